@@ -1,0 +1,16 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "ir",
+    srcs = ["cfg.cc"],
+    hdrs = [
+        "attributes.h",
+        "cfg.h",
+        "inst.h",
+        "limits.h",
+        "module.h",
+        "type.h",
+    ],
+    textual_hdrs = ["ops.def"],
+    deps = ["//src/support"],
+)

@@ -1,0 +1,63 @@
+// What a function or a call says about itself and its arguments.
+
+#ifndef FLOE_SRC_IR_ATTRIBUTES_H_
+#define FLOE_SRC_IR_ATTRIBUTES_H_
+
+#include <cstdint>
+#include <span>
+
+#include "src/ir/type.h"
+
+namespace floe {
+
+// How a narrow integer fills its register when it crosses a call.
+enum class Extension : uint8_t { kNone, kZero, kSign };
+
+struct ArgAttributes {
+  Extension extension = Extension::kNone;
+  bool is_sret = false;
+  bool is_noalias = false;
+  bool is_byval = false;
+  // The alignment of the byval copy, or of `whole`.
+  uint8_t align_log2 = 0;
+  uint32_t byval_size = 0;
+
+  // The legaliser passes a value of an illegal type as consecutive parts. So that the calling
+  // convention still sees the original, the first part records it and the number of parts.
+  Type whole = kVoid;
+  uint32_t num_parts = 1;
+
+  bool operator==(const ArgAttributes&) const = default;
+};
+
+inline constexpr ArgAttributes kPlainArg;
+
+enum class CallingConvention : uint8_t { kC, kArmBase };  // kArmBase passes floats as integers.
+
+// The part of a calling contract that the values' types don't give.
+struct Signature {
+  const ArgAttributes& arg(uint32_t i) const { return i < args.size() ? args[i] : kPlainArg; }
+
+  // May be shorter than the argument list. The Module or the Cfg owns the storage.
+  std::span<const ArgAttributes> args = {};
+  // The parts of a result that the legaliser split; empty otherwise.
+  std::span<const Type> result_parts = {};
+  Extension result_extension = Extension::kNone;
+  CallingConvention convention = CallingConvention::kC;
+  bool is_variadic = false;
+};
+
+enum class TailKind : uint8_t { kNone, kMay, kMust };
+
+struct CallSite {
+  Signature signature = {};
+  TailKind tail = TailKind::kNone;
+  // These hold if either the call or its callee says so.
+  bool never_returns = false;
+  bool returns_twice = false;
+  bool is_cold = false;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_IR_ATTRIBUTES_H_

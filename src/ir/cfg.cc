@@ -1,0 +1,116 @@
+#include "src/ir/cfg.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace floe {
+
+void Cfg::Reset(const Module& module, GlobalId function) {
+  module_ = &module;
+  function_ = function;
+  signature_ = {};
+  result_type_ = kVoid;
+  params_.clear();
+  insts_.Clear();
+  nodes_.Clear();
+  edges_.Clear();
+  bodies_.clear();
+  current_ = kNo<NodeId>;
+  has_copies_ = false;
+  lists_.assign(1, Value{0});  // ValueList::kEmpty.
+  numbers_.clear();
+  words_.clear();
+  helpers_.clear();
+  slots_.Clear();
+  labels_.Clear();
+  call_sites_.Clear();
+  arena_.Clear();
+}
+
+Value Cfg::AddParam(Type type) {
+  params_.push_back(New({Op::kParam, type, static_cast<uint32_t>(params_.size())}));
+  return params_.back();
+}
+
+void Cfg::Replace(Value value, Value with) {
+  insts_[value] = {Op::kCopy, type(with), with};
+  has_copies_ = true;
+}
+
+void Cfg::RemoveCopies() {
+  if (!has_copies_) return;
+  has_copies_ = false;
+
+  // Shortens the chain that it follows, so that a long one is walked once.
+  const auto original_of = [this](Value value) {
+    const Value original = Resolve(value);
+    while (value != original) value = std::exchange(insts_[value], {Op::kCopy, {}, original}).a();
+    return original;
+  };
+  const auto resolve_list = [&](ValueList id) {
+    for (Value& value : list(id)) value = original_of(value);
+  };
+
+  for (CfgNode& node : nodes_) {
+    uint32_t kept = node.body_begin;
+    node.num_phis = 0;
+    for (uint32_t i = node.body_begin; i < node.body_end; ++i) {
+      Inst& inst = insts_[bodies_[i]];
+      if (inst.op() == Op::kCopy) continue;
+      bodies_[kept++] = bodies_[i];
+      node.num_phis += inst.op() == Op::kPhi ? 1 : 0;
+      const OpInfo info = inst.info();
+      for (unsigned k = 0; k < info.num_fixed(); ++k)
+        inst.set_field(k, original_of(inst.operand(k)));
+      if (info.has_list()) resolve_list(inst.list());
+    }
+    node.body_end = kept;
+    for (const EdgeId id : node.edges) resolve_list(edges_[id].args);
+  }
+}
+
+Value Cfg::Words(Type type, std::span<const uint64_t> words) {
+  assert(words.size() == type.lanes() * WordsPerLane(type));
+  const uint32_t start = words_.size();
+  words_.append(words.begin(), words.end());
+  return New({Op::kWords, type, start});
+}
+
+Value Cfg::Zero(Type type) {
+  const bool is_small_scalar = (type.is_int() || type.is_float()) && type.bits() <= 64;
+  return is_small_scalar ? Const(type, 0) : New({Op::kZero, type});
+}
+
+Value Cfg::Helper(std::string_view name) {
+  helpers_.push_back(name);
+  return New({Op::kHelper, pointer_type(), static_cast<uint32_t>(helpers_.size() - 1)});
+}
+
+ValueList Cfg::AddList(std::span<const Value> values) {
+  const ValueList id = AddList(values.size());
+  std::ranges::copy(values, list(id).begin());
+  return id;
+}
+
+NumberList Cfg::AddNumbers(std::span<const uint32_t> numbers) {
+  const uint32_t start = numbers_.size();
+  numbers_.push_back(numbers.size());
+  numbers_.append(numbers.begin(), numbers.end());
+  return NumberList{start};
+}
+
+void Cfg::TransferEdges(NodeId from, NodeId to) {
+  nodes_[to].edges = std::exchange(nodes_[from].edges, {});
+  for (const EdgeId id : edges(to)) edges_[id].from = to;
+}
+
+NodeId Cfg::SplitEdge(EdgeId id) {
+  const NodeId middle = AddNode();
+  StartBody(middle);
+  Append({Op::kJump, kVoid});
+  AddEdge({.from = middle, .to = edges_[id].to, .args = edges_[id].args});
+  Repoint(id, middle);
+  return middle;
+}
+
+}  // namespace floe

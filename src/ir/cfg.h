@@ -1,0 +1,258 @@
+// One function in SSA form.
+//
+// Instructions live in one table, where a Value is an index that never changes. A node's body is a
+// run of Values in a pool: its phis, its other instructions, and a terminator. A pass that inserts
+// or deletes writes the body again at the pool's end.
+//
+// Edges are objects of their own, and each carries the values that it gives to its target's phis.
+// So two edges between the same nodes stay distinct, and moving an edge never touches a phi.
+
+#ifndef FLOE_SRC_IR_CFG_H_
+#define FLOE_SRC_IR_CFG_H_
+
+#include <cassert>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "src/ir/attributes.h"
+#include "src/ir/inst.h"
+#include "src/ir/module.h"
+#include "src/support/arena.h"
+#include "src/support/id.h"
+
+namespace floe {
+
+enum class NodeId : uint32_t { kEntry };  // No edge leads to the entry.
+enum class EdgeId : uint32_t {};
+enum class SlotId : uint32_t {};
+enum class LabelId : uint32_t {};
+enum class CallSiteId : uint32_t {};
+
+struct Edge {
+  NodeId from;
+  NodeId to;
+  ValueList args = ValueList::kEmpty;  // One for each phi of `to`. Edges may share a list.
+  uint32_t weight = 0;  // Relative to the node's other edges; all are 0 where nothing is known.
+};
+
+struct CfgNode {
+  uint32_t body_begin = 0;
+  uint32_t body_end = 0;
+  uint32_t num_phis = 0;
+  IdRange<EdgeId> edges;
+};
+
+// A fixed-size local variable.
+struct Slot {
+  uint32_t size;
+  uint8_t align_log2;
+};
+
+// A node whose address is taken.
+struct Label {
+  NodeId node;
+  GlobalId symbol = kNo<GlobalId>;  // Its name outside the function, if it needs one.
+};
+
+// A span that the Cfg returns is valid until the next addition to the same pool, and a reference
+// to an Inst until the next instruction is made.
+class Cfg {
+ public:
+  // Empties the Cfg for another function, and keeps the storage.
+  void Reset(const Module& module, GlobalId function);
+
+  const Module& module() const { return *module_; }
+  GlobalId function() const { return function_; }
+  Type pointer_type() const { return module_->pointer_type; }
+
+  Signature& signature() { return signature_; }
+  const Signature& signature() const { return signature_; }
+  // The result's type: kTuple once it is split into the signature's result_parts.
+  Type result_type() const { return result_type_; }
+  void set_result_type(Type type) { result_type_ = type; }
+  std::span<const Value> params() const { return params_; }
+  Value AddParam(Type type);
+  void ClearParams() { params_.clear(); }
+
+  // ----- Instructions -----
+
+  Inst& operator[](Value value) { return insts_[value]; }
+  const Inst& operator[](Value value) const { return insts_[value]; }
+  Type type(Value value) const { return insts_[value].type(); }
+  // All that were ever made, including those that no body holds any more.
+  IdRange<Value> values() const { return insts_.ids(); }
+
+  // Makes an instruction without placing it.
+  Value New(Inst inst) { return insts_.Add(inst); }
+
+  // Calls `visit` with each value that `inst` reads, edge arguments aside.
+  template <typename Visitor>
+  void ForEachOperand(Inst inst, Visitor visit) const {
+    const OpInfo info = inst.info();
+    for (unsigned i = 0; i < info.num_fixed(); ++i) visit(inst.operand(i));
+    if (!info.has_list()) return;
+    for (const Value value : list(inst.list())) visit(value);
+  }
+
+  // Turns `value` into a copy of `with`. A pass that does so ends with RemoveCopies, which points
+  // the uses at the original and drops the copies from the bodies.
+  void Replace(Value value, Value with);
+  Value Resolve(Value value) const {
+    while (insts_[value].op() == Op::kCopy) value = insts_[value].a();
+    return value;
+  }
+  void RemoveCopies();
+
+  // ----- Constants. Equal ones need not be the same Value. -----
+
+  // A scalar of at most 64 bits, from its low bits.
+  Value Const(Type type, uint64_t bits) {
+    const uint64_t extended = SignExtend(bits, type.bits());
+    return New(
+        {Op::kConst, type, static_cast<uint32_t>(extended), static_cast<uint32_t>(extended >> 32)});
+  }
+  // A vector or a wide scalar. Each lane takes WordsPerLane words, least significant first, and
+  // the bits above its width are zero.
+  Value Words(Type type, std::span<const uint64_t> words);
+  Value Zero(Type type);
+  Value Undef(Type type) { return New({Op::kUndef, type}); }
+  // The address of a routine of the C library or the compiler's runtime. `name` must be static.
+  Value Helper(std::string_view name);
+  Value AddSlot(Slot slot) { return New({Op::kSlot, pointer_type(), slots_.Add(slot)}); }
+
+  static uint32_t WordsPerLane(Type type) { return (type.lane_bits() + 63) / 64; }
+  std::span<const uint64_t> words(Inst inst) const {
+    return {&words_[inst.a<uint32_t>()], inst.type().lanes() * WordsPerLane(inst.type())};
+  }
+  std::string_view helper_name(Inst inst) const { return helpers_[inst.a<uint32_t>()]; }
+  std::optional<int64_t> AsConst(Value value) const {
+    if (insts_[value].op() != Op::kConst) return std::nullopt;
+    return insts_[value].signed_value();
+  }
+
+  // ----- Lists -----
+
+  // `values` must not lie in this Cfg's own lists.
+  ValueList AddList(std::span<const Value> values);
+  // The caller fills it in.
+  ValueList AddList(uint32_t size) {
+    if (size == 0) return ValueList::kEmpty;
+    const uint32_t start = lists_.size();
+    lists_.resize_for_overwrite(start + 1 + size);
+    lists_[start] = Value{size};
+    return ValueList{start};
+  }
+  std::span<Value> list(ValueList id) {
+    return {&lists_[IndexOf(id)] + 1, IndexOf(lists_[IndexOf(id)])};
+  }
+  std::span<const Value> list(ValueList id) const { return const_cast<Cfg*>(this)->list(id); }
+
+  NumberList AddNumbers(std::span<const uint32_t> numbers);
+  std::span<const uint32_t> numbers(NumberList id) const {
+    return {&numbers_[IndexOf(id)] + 1, numbers_[IndexOf(id)]};
+  }
+
+  // ----- Nodes -----
+
+  NodeId AddNode() { return nodes_.Add({}); }
+  // Some may be unreachable; a pass that follows a BlockOrder never meets those.
+  IdRange<NodeId> nodes() const { return nodes_.ids(); }
+  const CfgNode& node(NodeId id) const { return nodes_[id]; }
+
+  std::span<const Value> body(NodeId id) const {
+    return {bodies_.data() + nodes_[id].body_begin, bodies_.data() + nodes_[id].body_end};
+  }
+  std::span<const Value> phis(NodeId id) const { return body(id).first(nodes_[id].num_phis); }
+  Value terminator(NodeId id) const { return bodies_[nodes_[id].body_end - 1]; }
+
+  // Gives the node an empty body, which Place and Append then add to. The old body stays readable
+  // through body_entry, between the old node's body_begin and body_end.
+  void StartBody(NodeId id) {
+    current_ = id;
+    nodes_[id].body_begin = nodes_[id].body_end = bodies_.size();
+    nodes_[id].num_phis = 0;
+  }
+  Value body_entry(uint32_t i) const { return bodies_[i]; }
+  NodeId current_node() const { return current_; }
+  void Place(Value value) {
+    bodies_.push_back(value);
+    CfgNode& node = nodes_[current_];
+    ++node.body_end;
+    node.num_phis += insts_[value].op() == Op::kPhi ? 1 : 0;
+  }
+  Value Append(Inst inst) {
+    const Value value = New(inst);
+    Place(value);
+    return value;
+  }
+
+  // ----- Edges -----
+
+  // The edges of the node's terminator, in the order that ops.def gives.
+  IdRange<EdgeId> edges(NodeId id) const { return nodes_[id].edges; }
+  IdRange<EdgeId> all_edges() const { return edges_.ids(); }
+  Edge& edge(EdgeId id) { return edges_[id]; }
+  const Edge& edge(EdgeId id) const { return edges_[id]; }
+  bool IsUnconditional(NodeId id) const { return insts_[terminator(id)].op() == Op::kJump; }
+
+  // A node's edges are added one after another, with no other node's between them.
+  EdgeId AddEdge(Edge edge) {
+    const EdgeId id = edges_.Add(edge);
+    IdRange<EdgeId>& range = nodes_[edge.from].edges;
+    assert(range.empty() || range[range.size()] == id);
+    range = {range.empty() ? id : range[0], range.size() + 1};
+    return id;
+  }
+  void ClearEdges(NodeId id) { nodes_[id].edges = {}; }
+  // Hands all of a node's edges to another node, which takes over its terminator.
+  void TransferEdges(NodeId from, NodeId to);
+  // Moves exactly this edge, whichever others share its target.
+  void Repoint(EdgeId id, NodeId to, ValueList args = ValueList::kEmpty) {
+    edges_[id].to = to;
+    edges_[id].args = args;
+  }
+  // Puts a node that only jumps in the middle of the edge, and returns it.
+  NodeId SplitEdge(EdgeId id);
+
+  // ----- Side tables -----
+
+  IdVector<SlotId, Slot>& slots() { return slots_; }
+  const IdVector<SlotId, Slot>& slots() const { return slots_; }
+  IdVector<LabelId, Label>& labels() { return labels_; }
+  const IdVector<LabelId, Label>& labels() const { return labels_; }
+  CallSiteId AddCallSite(const CallSite& site) { return call_sites_.Add(site); }
+  CallSite& call_site(Inst call) { return call_sites_[call.c<CallSiteId>()]; }
+  const CallSite& call_site(Inst call) const { return call_sites_[call.c<CallSiteId>()]; }
+  const IdVector<CallSiteId, CallSite>& call_sites() const { return call_sites_; }
+  // For what signatures refer to.
+  Arena& arena() { return arena_; }
+
+ private:
+  const Module* module_ = nullptr;
+  GlobalId function_ = kNo<GlobalId>;
+  Signature signature_;
+  Type result_type_;
+  Vector<Value> params_;
+
+  IdVector<Value, Inst> insts_;
+  IdVector<NodeId, CfgNode> nodes_;
+  IdVector<EdgeId, Edge> edges_;
+  Vector<Value> bodies_;
+  NodeId current_ = kNo<NodeId>;
+  bool has_copies_ = false;
+
+  Vector<Value> lists_;  // Each list follows its size; so does each in numbers_.
+  Vector<uint32_t> numbers_;
+  Vector<uint64_t> words_;
+  Vector<std::string_view> helpers_;
+  IdVector<SlotId, Slot> slots_;
+  IdVector<LabelId, Label> labels_;
+  IdVector<CallSiteId, CallSite> call_sites_;
+  Arena arena_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_IR_CFG_H_

@@ -1,0 +1,20 @@
+// The sizes past which input is refused.
+
+#ifndef FLOE_SRC_IR_LIMITS_H_
+#define FLOE_SRC_IR_LIMITS_H_
+
+#include <cstdint>
+
+namespace floe {
+
+inline constexpr uint32_t kMaxIntegerBits = 8192;
+inline constexpr uint32_t kMaxLanes = 4095;
+inline constexpr uint32_t kMaxLaneBits = 511;
+inline constexpr uint32_t kMaxAggregateTypes = 1 << 21;
+inline constexpr uint32_t kMaxNesting = 256;  // Of types and of constants.
+inline constexpr uint32_t kMaxArguments = 30000;
+inline constexpr uint32_t kMaxFrameBytes = 1 << 30;
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_IR_LIMITS_H_

@@ -1,0 +1,6 @@
+cc_library(
+    name = "support",
+    hdrs = glob(["*.h"]),
+    visibility = ["//visibility:public"],
+    deps = ["//third_party:llvm_adt"],
+)
