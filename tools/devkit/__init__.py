@@ -1,0 +1,1 @@
+"""Floe's development scripts, and what they share with the cross-tests."""

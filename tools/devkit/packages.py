@@ -1,0 +1,94 @@
+"""Installs Debian's and npm's packages by name."""
+
+import os
+import shutil
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+from devkit.cache import cached, scratch_folder
+from devkit.process import Failure, attempt, note, run
+
+BUILD = ("bazel-bootstrap", "g++", "libabsl-dev", "libgmock-dev", "libgtest-dev", "llvm-19-dev")
+REFERENCE = ("binutils", "clang-19", "gcc", "libc6-dev", "llvm-19")
+UNIT_TESTS = ("clang-14", "clang-22", "llvm-14", "llvm-22", *REFERENCE)
+LINT = ("clang-format-19", "clang-tidy-19", "flake8", "git", "mypy", "shellcheck")
+
+_APT = threading.Lock()
+
+
+def _missing(names: Iterable[str]) -> list[str]:
+    wanted = set(names)
+    listing = attempt(["dpkg-query", "-W", "-f", "${db:Status-Status} ${Package}\n", *wanted])
+    states = (line.split() for line in listing.stdout.splitlines())
+    return sorted(wanted - {name for state, name in states if state == "installed"})
+
+
+def _apt_get(*arguments: str) -> None:
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    run([*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", "-y",
+         "-o", "DPkg::Lock::Timeout=600", *arguments])
+
+
+def _update_lists() -> None:
+    try:
+        _apt_get("update")
+    except Failure as failure:
+        # One unreachable third-party source fails the update, though Debian's lists are fresh.
+        note(f"warning: {failure}")
+
+
+def require(*names: str) -> None:
+    """Installs those of the Debian packages that are missing."""
+    with _APT:
+        if missing := _missing(names):
+            note(f"Installing {' '.join(missing)}")
+            _update_lists()
+            _apt_get("install", "--no-install-recommends", *missing)
+
+
+def _unpack(tarball: Path, folder: Path) -> None:
+    folder.mkdir()
+    run(["tar", "-xf", tarball, "-C", folder, "--strip-components=1", "--no-same-owner"])
+
+
+def _source_list() -> str:
+    """The system's Debian mirrors, as sources of source packages."""
+    query = ["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
+             "Identifier: Packages", "Origin: Debian"]
+    if not run(query):
+        with _APT:
+            _update_lists()
+    return "\n".join(sorted(set(run(query).splitlines()))) + "\n"
+
+
+def debian_source(name: str) -> Path:
+    """The upstream source tree of a Debian source package."""
+    def fetch(folder: Path) -> None:
+        note(f"Fetching the source of {name}")
+        # apt gets its own lists, so that the system's configuration stays as it is.
+        with scratch_folder() as work:
+            (work / "sources.list").write_text(_source_list())
+            (work / "lists/partial").mkdir(parents=True)
+            apt = ["apt-get", "-q", "-o", f"Dir::Etc::SourceList={work}/sources.list",
+                   "-o", "Dir::Etc::SourceParts=-", "-o", f"Dir::State::Lists={work}/lists",
+                   "-o", f"Dir::Cache={work}"]
+            run([*apt, "update"])
+            run([*apt, "source", "--download-only", name], cwd=work)
+            _unpack(next(work.glob("*.orig.tar.[gx]z")), folder)
+
+    return cached("sources", name, [], fetch)
+
+
+def npm_source(name: str, version: str) -> Path:
+    """The files of an npm package. None of its scripts is run."""
+    def fetch(folder: Path) -> None:
+        # Debian's npm conflicts with other builds of Node.js, which bring their own.
+        if not shutil.which("npm"):
+            require("npm", "ca-certificates")
+        note(f"Fetching the source of {name}")
+        with scratch_folder() as work:
+            run(["npm", "pack", "--ignore-scripts", f"{name}@{version}"], cwd=work)
+            _unpack(next(work.glob("*.tgz")), folder)
+
+    return cached("sources", name, [version], fetch)

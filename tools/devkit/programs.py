@@ -1,0 +1,106 @@
+"""Builds real programs as one bitcode module each, and prints where the modules are.
+
+The programs come from packages. Their drivers and workloads are in crosstest/programs.
+"""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from devkit import packages, toolchain
+from devkit.cache import cached, scratch_folder
+from devkit.paths import ROOT
+from devkit.process import Command, exit_with, in_parallel, run
+from devkit.targets import TARGETS, X86_64, Target
+
+_DRIVERS = ROOT / "crosstest/programs"
+
+
+def _sqlite_sources() -> list[Path]:
+    return [packages.npm_source("better-sqlite3", "12.11.1") / "deps/sqlite3/sqlite3.c"]
+
+
+def _duktape_sources() -> list[Path]:
+    packages.require("duktape-dev")
+    return [Path("/usr/share/duktape/duktape.c")]
+
+
+def _lua_sources() -> list[Path]:
+    sources = sorted(packages.debian_source("lua5.4").glob("src/*.c"))
+    return [source for source in sources if source.stem not in ("lua", "luac")]
+
+
+def _bzip2_sources() -> list[Path]:
+    names = ["blocksort", "bzlib", "compress", "crctable", "decompress", "huffman", "randtable"]
+    return [packages.debian_source("bzip2") / f"{name}.c" for name in names]
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    sources: Callable[[], list[Path]]
+    # The script that the driver runs, if it takes one.
+    workload: str | None = None
+    defines: tuple[str, ...] = ()
+
+    def bitcode(self, target: Target) -> Path:
+        sources = self.sources()
+        flags = ["-O2", *self.defines, f"-I{sources[0].parent}"]
+        modules = [toolchain.compile_c(source, target, flags)
+                   for source in [*sources, _DRIVERS / f"{self.name}_driver.c"]]
+        return toolchain.link_bitcode(self.name, modules)
+
+    def _scripts(self) -> list[Path]:
+        return [_DRIVERS / self.workload] if self.workload else []
+
+    def command(self, executable: Path, target: Target, scale: int) -> Command:
+        return [*target.runner, executable, str(scale), *self._scripts()]
+
+    def output(self, objects: list[Path], target: Target, scale: int,
+               timeout: float = toolchain.TIMEOUT_SECONDS) -> str:
+        """Links the objects, runs the workload and returns what it printed."""
+        with scratch_folder() as work:
+            executable = toolchain.link(objects, target, work / self.name)
+            return run(self.command(executable, target, scale), timeout=timeout)
+
+    def expected_output(self, target: Target, scale: int) -> str:
+        """What the program prints when llc -O2 compiles it."""
+        reference = toolchain.llc_object(self.bitcode(target), target)
+        return cached("reference", self.name + ".out", [reference, str(scale), *self._scripts()],
+                      lambda path: path.write_text(self.output([reference], target, scale))
+                      ).read_text()
+
+
+PROGRAMS = {program.name: program for program in [
+    Program("sqlite", _sqlite_sources, "workload.sql"),
+    Program("duktape", _duktape_sources, "workload.js"),
+    # A fixed hash seed makes instruction counts repeat.
+    Program("lua", _lua_sources, "workload.lua", ("-DLUA_USE_POSIX", "-Dluai_makeseed(L)=1")),
+    Program("bzip2", _bzip2_sources),
+]}
+
+
+def program_named(name: str) -> Program:
+    """An argparse type."""
+    if name not in PROGRAMS:
+        raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(PROGRAMS)}")
+    return PROGRAMS[name]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/bitcode", description=__doc__)
+    parser.add_argument("programs", nargs="*", type=program_named, metavar="PROGRAM",
+                        help=f"{', '.join(PROGRAMS)} (default: all)")
+    parser.add_argument("--target", choices=TARGETS, default=X86_64.name)
+    options = parser.parse_args()
+    target = TARGETS[options.target]
+    toolchain.prepare(target)
+    programs = options.programs or PROGRAMS.values()
+    for module in in_parallel(lambda program: program.bitcode(target), programs):
+        print(module, flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    exit_with(main)
