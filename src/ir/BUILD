@@ -9,6 +9,7 @@ cc_library(
         "inst.h",
         "limits.h",
         "module.h",
+        "symbol.h",
         "type.h",
     ],
     textual_hdrs = ["ops.def"],

@@ -127,6 +127,7 @@ class Cfg {
     return {&words_[inst.a<uint32_t>()], inst.type().lanes() * WordsPerLane(inst.type())};
   }
   std::string_view helper_name(Inst inst) const { return helpers_[inst.a<uint32_t>()]; }
+  std::span<const std::string_view> helpers() const { return helpers_; }
   std::optional<int64_t> AsConst(Value value) const {
     if (insts_[value].op() != Op::kConst) return std::nullopt;
     return insts_[value].signed_value();

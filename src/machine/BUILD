@@ -1,0 +1,17 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "machine",
+    srcs = ["machine_cfg.cc"],
+    hdrs = [
+        "descriptor.h",
+        "machine_cfg.h",
+        "machine_inst.h",
+        "policy.h",
+        "registers.h",
+    ],
+    deps = [
+        "//src/ir",
+        "//src/support",
+    ],
+)

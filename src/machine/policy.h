@@ -1,0 +1,35 @@
+// The choices that differ among an object file, the JIT and the sandbox.
+
+#ifndef FLOE_SRC_MACHINE_POLICY_H_
+#define FLOE_SRC_MACHINE_POLICY_H_
+
+#include <cstdint>
+
+#include "src/ir/module.h"
+#include "src/machine/registers.h"
+
+namespace floe {
+
+struct Policy {
+  enum class Relocation : uint8_t {
+    kPic,     // A symbol that the module doesn't call dso_local may lie in another object.
+    kStatic,  // The code is for an executable, where what the module defines is final.
+  };
+
+  // Whether code can reach the global by its distance, rather than through the GOT.
+  bool IsNear(const Global& global) const {
+    if (!global.is_defined && global.linkage == Linkage::kWeak) return false;  // It may be null.
+    if (global.kind == GlobalKind::kIfunc) return false;
+    return global.is_dso_local || (relocation == Relocation::kStatic && global.is_defined);
+  }
+
+  bool optimize = true;
+  Relocation relocation = Relocation::kPic;
+  // Whether the code may be linked into a shared library, which limits the TLS models.
+  bool may_be_shared = true;
+  Units reserved = 0;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_MACHINE_POLICY_H_
