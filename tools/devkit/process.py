@@ -50,7 +50,8 @@ def run(command: Command, *, cwd: Path | None = None, timeout: float | None = No
     return result.stdout
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int = 0) -> Iterator[R]:
+def in_parallel(work: Callable[[T], R], items: Iterable[T],
+                jobs: int | None = None) -> Iterator[R]:
     """Maps over the items in order, on `jobs` threads or else one for each core."""
     with ThreadPoolExecutor(jobs or len(os.sched_getaffinity(0))) as pool:
         yield from pool.map(work, items)

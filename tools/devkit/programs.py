@@ -6,13 +6,14 @@ The programs come from packages. Their drivers and workloads are in crosstest/pr
 import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from devkit import packages, toolchain
-from devkit.cache import cached, scratch_folder
+from devkit import options, packages, toolchain
+from devkit.cache import cached
 from devkit.paths import ROOT
 from devkit.process import Command, exit_with, in_parallel, run
-from devkit.targets import TARGETS, X86_64, Target
+from devkit.targets import Target
 
 _DRIVERS = ROOT / "crosstest/programs"
 
@@ -57,19 +58,21 @@ class Program:
     def command(self, executable: Path, target: Target, scale: int) -> Command:
         return [*target.runner, executable, str(scale), *self._scripts()]
 
-    def output(self, objects: list[Path], target: Target, scale: int,
+    def output(self, objects: list[Path], target: Target, scale: int, work: Path,
                timeout: float = toolchain.TIMEOUT_SECONDS) -> str:
-        """Links the objects, runs the workload and returns what it printed."""
-        with scratch_folder() as work:
-            executable = toolchain.link(objects, target, work / self.name)
-            return run(self.command(executable, target, scale), timeout=timeout)
+        """Links the objects in `work`, runs the workload and returns what it printed."""
+        executable = toolchain.link(objects, target, work / self.name)
+        return run(self.command(executable, target, scale), timeout=timeout)
 
     def expected_output(self, target: Target, scale: int) -> str:
         """What the program prints when llc -O2 compiles it."""
         reference = toolchain.llc_object(self.bitcode(target), target)
-        return cached("reference", self.name + ".out", [reference, str(scale), *self._scripts()],
-                      lambda path: path.write_text(self.output([reference], target, scale))
-                      ).read_text()
+
+        def record(path: Path) -> None:
+            path.write_text(self.output([reference], target, scale, path.parent))
+
+        inputs: list[str | Path] = [reference, str(scale), *self._scripts()]
+        return cached("reference", self.name + ".out", inputs, record).read_text()
 
 
 PROGRAMS = {program.name: program for program in [
@@ -81,23 +84,20 @@ PROGRAMS = {program.name: program for program in [
 ]}
 
 
-def program_named(name: str) -> Program:
-    """An argparse type."""
-    if name not in PROGRAMS:
-        raise argparse.ArgumentTypeError(f"'{name}' is not one of {', '.join(PROGRAMS)}")
-    return PROGRAMS[name]
+def add_programs_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("programs", nargs="*", type=options.entry_of(PROGRAMS), metavar="PROGRAM",
+                        default=list(PROGRAMS.values()),
+                        help=f"{', '.join(PROGRAMS)} (default: all)")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/bitcode", description=__doc__)
-    parser.add_argument("programs", nargs="*", type=program_named, metavar="PROGRAM",
-                        help=f"{', '.join(PROGRAMS)} (default: all)")
-    parser.add_argument("--target", choices=TARGETS, default=X86_64.name)
-    options = parser.parse_args()
-    target = TARGETS[options.target]
+    add_programs_argument(parser)
+    options.add_target(parser)
+    arguments = parser.parse_args()
+    target = arguments.target
     toolchain.prepare(target)
-    programs = options.programs or PROGRAMS.values()
-    for module in in_parallel(lambda program: program.bitcode(target), programs):
+    for module in in_parallel(partial(Program.bitcode, target=target), arguments.programs):
         print(module, flush=True)
     return 0
 

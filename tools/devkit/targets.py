@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class Target:
     name: str
     triple: str
+    pointer_bits: int
     # The prefix of the target's gcc, as and objcopy.
     tool_prefix: str
     # The size of the programs' workloads. 100 takes a second or less on real hardware.
@@ -22,6 +23,7 @@ class Target:
         return self.tool_prefix + name
 
 
-X86_64 = Target("x86_64", "x86_64-pc-linux-gnu", "x86_64-linux-gnu-", scale=100)
+X86_64 = Target("x86_64", "x86_64-pc-linux-gnu", pointer_bits=64, tool_prefix="x86_64-linux-gnu-",
+                scale=100)
 
 TARGETS = {target.name: target for target in [X86_64]}

@@ -2,6 +2,8 @@
 
 import subprocess
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from devkit import packages
@@ -13,16 +15,22 @@ from devkit.targets import Target
 CLANG = "clang-19"
 LLC = "llc-19"
 LLVM_AS = "llvm-as-19"
+LLVM_DIS = "llvm-dis-19"
+LLVM_EXTRACT = "llvm-extract-19"
 LLVM_LINK = "llvm-link-19"
+OPT = "opt-19"
+
+LEVELS = (0, 2)
 
 # Long enough for a loaded machine; it is there to end miscompiled loops.
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 60
 
 
 def prepare(target: Target) -> None:
     packages.require(*packages.REFERENCE, *target.packages)
 
 
+@cache
 def build_floe() -> Path:
     packages.require(*packages.BUILD)
     if subprocess.run(["bazel", "build", "-c", "opt", "//:floe"], cwd=ROOT).returncode != 0:
@@ -32,7 +40,7 @@ def build_floe() -> Path:
 
 def _cached_output(kind: str, name: str, command: Command, sources: Sequence[Path]) -> Path:
     """The file that `command SOURCES -o FILE` writes."""
-    inputs = [tool_stamp(str(command[0])), *map(str, command), *sources]
+    inputs: list[str | Path] = [tool_stamp(str(command[0])), *map(str, command), *sources]
     return cached(kind, name, inputs, lambda output: run([*command, *sources, "-o", output]))
 
 
@@ -50,26 +58,52 @@ def link_bitcode(name: str, modules: Sequence[Path]) -> Path:
     return _cached_output("bitcode", name + ".bc", [LLVM_LINK], modules)
 
 
-def codegen_command(compiler: str | Path, target: Target, level: int,
-                    filetype: str = "obj") -> list[str | Path]:
+def _codegen_command(compiler: str | Path, target: Target, level: int,
+                     filetype: str = "obj") -> list[str | Path]:
     """A command line that llc and Floe both take; the input and output are left to add."""
     return [compiler, f"-O{level}", f"-mtriple={target.triple}", *target.codegen_flags,
             "-relocation-model=pic", f"-filetype={filetype}"]
 
 
+def llc_command(bitcode: Path, output: Path, target: Target, level: int) -> Command:
+    return [*_codegen_command(LLC, target, level), bitcode, "-o", output]
+
+
 def llc_object(bitcode: Path, target: Target, level: int = 2) -> Path:
-    command = codegen_command(LLC, target, level)
+    command = _codegen_command(LLC, target, level)
     return _cached_output("reference", bitcode.stem + ".o", command, [bitcode])
 
 
-def native_object(source: Path, target: Target) -> Path:
-    """An object for a C file, made by the target's own C compiler."""
-    command = [target.tool("gcc"), "-O2", "-Wall", "-Wextra", "-Werror", "-c"]
-    return _cached_output("reference", source.stem + ".o", command, [source])
+@dataclass(frozen=True)
+class Floe:
+    """The compiler under test, and how to call it."""
+    path: Path
+    target: Target
+    level: int
+    flags: tuple[str, ...] = ()
+
+    def command(self, bitcode: Path, output: Path, filetype: str = "obj") -> Command:
+        return [*_codegen_command(self.path, self.target, self.level, filetype), *self.flags,
+                bitcode, "-o", output]
+
+    def compile(self, bitcode: Path, output: Path, filetype: str = "obj") -> Path:
+        run(self.command(bitcode, output, filetype), timeout=TIMEOUT_SECONDS)
+        return output
 
 
-def link(objects: Sequence[Path], target: Target, executable: Path) -> Path:
-    """Links a PIE. Text relocations and an executable stack are warnings, and so are fatal."""
-    run([target.tool("gcc"), "-pie", "-Wl,--fatal-warnings", *objects, "-o", executable,
-         "-lm", "-pthread"])
-    return executable
+def native_executable(source: Path, target: Target) -> Path:
+    """A program of one C file, made by the target's own C compiler."""
+    command = [target.tool("gcc"), "-O2", "-Wall", "-Wextra", "-Werror"]
+    return _cached_output("reference", source.stem, command, [source])
+
+
+def assemble(assembly: Path, target: Target, output: Path) -> Path:
+    run([target.tool("as"), "--fatal-warnings", assembly, "-o", output])
+    return output
+
+
+def link(objects: Sequence[Path], target: Target, output: Path, shared: bool = False) -> Path:
+    """Links a PIE or a shared library. Text relocations and an executable stack are errors."""
+    run([target.tool("gcc"), "-shared" if shared else "-pie", "-Wl,--fatal-warnings,-z,defs",
+         *objects, "-o", output, "-lm", "-pthread"])
+    return output

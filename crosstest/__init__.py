@@ -1,0 +1,1 @@
+"""Tests that run Floe's code and compare it with reference native code."""

@@ -1,0 +1,90 @@
+"""Compiles tests with Floe, runs them, and compares the results with llc's."""
+
+import argparse
+import shutil
+import tempfile
+import textwrap
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from crosstest import harness, whole_programs
+from crosstest.ops import suite as ops
+from crosstest.suite import Test
+from devkit import options, toolchain
+from devkit.process import Failure, exit_with, in_parallel
+from devkit.tally import Tally
+from devkit.targets import Target
+from devkit.toolchain import Floe
+
+SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
+    "cases": whole_programs.cases,
+    "ops": ops.tests,
+    "programs": whole_programs.programs,
+    "asm": whole_programs.assembly,
+    "harness": harness.tests,
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    test: Test
+    floe: Floe
+
+    def failure(self, keep: bool) -> str | None:
+        work = Path(tempfile.mkdtemp(prefix="floe-crosstest-"))
+        try:
+            self.test.check(self.floe, work)
+            return None
+        except Failure as failure:
+            return f"{failure}\nits files are in {work}" if keep else str(failure)
+        finally:
+            if not keep:
+                shutil.rmtree(work)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="crosstest/run", description=__doc__)
+    parser.add_argument("suites", nargs="*", type=options.key_of(SUITES), metavar="SUITE",
+                        help=f"{', '.join(SUITES)} (default: all)")
+    parser.add_argument("--filter", type=options.pattern, default="", metavar="REGEX",
+                        help="run only the tests with a match in their name")
+    parser.add_argument("-O", dest="levels", type=int, choices=toolchain.LEVELS, action="append",
+                        help="Floe's optimisation level (default: both)")
+    options.add_target(parser)
+    options.add_floe(parser)
+    parser.add_argument("-j", "--jobs", type=options.positive, help="default: one for each core")
+    parser.add_argument("--list", action="store_true", help="print the tests' names and stop")
+    parser.add_argument("--keep", action="store_true", help="keep each test's temporary files")
+    return parser.parse_intermixed_args()
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    target = arguments.target
+    selected = [(name, test, level)
+                for suite in arguments.suites or SUITES
+                for test in SUITES[suite](target)
+                for level in arguments.levels or toolchain.LEVELS
+                if arguments.filter.search(name := f"{suite}/{test.name}/O{level}")]
+    if not selected:
+        raise Failure("no test's name matches the filter")
+    if arguments.list:
+        print("\n".join(name for name, _, _ in selected))
+        return 0
+
+    toolchain.prepare(target)
+    jobs = [Job(name, test, options.floe(arguments, target, level, "--verify"))
+            for name, test, level in selected]
+    tally = Tally()
+    failures = in_parallel(lambda job: job.failure(arguments.keep), jobs, arguments.jobs)
+    for job, failure in zip(jobs, failures):
+        tally.count(failure is None)
+        if failure is not None:
+            print(f"FAIL {job.name}\n{textwrap.indent(failure, '  ')}", flush=True)
+    return tally.finish()
+
+
+if __name__ == "__main__":
+    exit_with(main)

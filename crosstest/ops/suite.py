@@ -1,0 +1,150 @@
+"""Groups the operations into modules, builds their references and runs the driver on them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from pathlib import Path
+
+from crosstest.ops import calls, control, environment, floats, integers, memory, vectors
+from crosstest.ops.operation import Operation
+from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I8, I16, I32, I64, INTEGER_VECTORS,
+                                 INTEGERS, MACHINE_INTEGERS, MASKS, Kind, Type, integer, pointers)
+from crosstest.suite import Test, directly
+from devkit import toolchain
+from devkit.cache import cached, digest, tool_stamp
+from devkit.process import Failure, attempt, describe_exit, run
+from devkit.targets import Target
+from devkit.toolchain import Floe
+
+_FOLDER = Path(__file__).parent
+_QUOTED_LINES = 30
+
+Generator = Callable[[], Iterable[Operation]]
+Family = tuple[Callable[[Type], Iterable[Operation]], list[Type]]
+
+
+def _families(target: Target) -> dict[str, Family]:
+    addresses = pointers(target.pointer_bits)
+    numbers = INTEGERS + INTEGER_VECTORS
+    reals = FLOATS + FLOAT_VECTORS
+    all_vectors = MASKS + INTEGER_VECTORS + FLOAT_VECTORS
+    everything = numbers + MASKS + reals + addresses
+    # Longer vectors only repeat what these do, at many times the cost in llc.
+    short = INTEGERS + [t for t in INTEGER_VECTORS if t.total_bits <= 256 and t.lanes <= 16]
+    maskable = [I8.times(16), I16.times(8), I32.times(8), I64.times(2), *FLOAT_VECTORS]
+    return {
+        "arithmetic": (integers.arithmetic, numbers + MASKS[:5]),
+        "arithmetic-constant": (integers.arithmetic_by_constants, short),
+        "divide": (integers.division, numbers[1:]),
+        "divide-constant": (integers.division_by_constants, short[1:]),
+        "icmp": (integers.comparison, numbers + MASKS[:5] + addresses),
+        "icmp-constant": (integers.comparison_with_constants, short),
+        "cast": (integers.casts, numbers + MASKS),
+        "intrinsic": (integers.intrinsics, numbers),
+        "funnel": (integers.funnel_shifts, short),
+        "overflow": (integers.overflow, [*INTEGERS, I32.times(4), I64.times(2)]),
+        "float-arithmetic": (floats.arithmetic, reals),
+        "fcmp": (floats.comparison, reals),
+        "float-convert": (floats.conversions, reals),
+        "float-saturate": (floats.saturating_conversions, reals),
+        "float-intrinsic": (floats.intrinsics, reals),
+        "element": (vectors.elements, all_vectors + addresses[1:]),
+        "shuffle": (vectors.shuffles, all_vectors + addresses[1:]),
+        "reduce": (vectors.reductions, all_vectors),
+        "bitcast": (vectors.bitcasts, all_vectors + FLOATS),
+        "mask": (vectors.mask_bits, INTEGER_VECTORS + FLOAT_VECTORS),
+        "select-phi": (control.data_flow, everything),
+        "switch": (control.switches, INTEGERS),
+        "memory": (memory.accesses, everything),
+        "masked-memory": (memory.masked, maskable),
+        "address": (memory.addresses, addresses),
+        "atomic": (memory.atomics, MACHINE_INTEGERS + FLOATS + addresses[:1]),
+        "call": (calls.passing, everything),
+    }
+
+
+def _modules(target: Target) -> Iterator[tuple[str, Generator]]:
+    for family, (generate, types) in _families(target).items():
+        for type_ in types:
+            yield f"{family}/{type_.name}", partial(generate, type_)
+    for name, aggregate in calls.AGGREGATES.items():
+        yield f"aggregate/{name}", partial(calls.aggregates, aggregate)
+    for name, generator in calls.CALLING_CONVENTION.items():
+        yield f"abi/{name}", generator
+    yield "abi/variadic", partial(calls.variadic_calls, integer(target.pointer_bits))
+    for name in ("memcpy", "memmove", "memset"):
+        yield f"bulk/{name}", partial(memory.bulk, name)
+    for generator in (environment.hints, environment.frames, environment.tables,
+                      environment.thread_locals):
+        yield f"environment/{generator.__name__}", generator
+
+
+@cache
+def _target_lines(target: Target) -> list[str]:
+    empty = run([toolchain.CLANG, f"--target={target.triple}", *target.clang_flags, "-S",
+                 "-emit-llvm", "-xc", "-", "-o", "-"])
+    return [line for line in empty.splitlines() if line.startswith("target ")]
+
+
+def _indented(text: str) -> Iterator[str]:
+    """Lays generated IR out for whoever has to read it after a failure."""
+    for line in filter(None, map(str.strip, text.splitlines())):
+        outermost = line.endswith(":") or line.startswith(("define", "declare", "}", "@", "!"))
+        yield line if outermost else "  " + line
+
+
+def _slot(type_: Type | None) -> str:
+    return f"{type_.lane_count} {type_.bits} {int(type_.kind == Kind.FLOAT)}" if type_ else "0 0 0"
+
+
+def _write_plan(operations: Iterable[Operation], folder: Path) -> None:
+    """Writes the two files that driver.c describes."""
+    offsets: dict[tuple[bytes, ...], int] = {}
+    with open(folder / "plan", "w") as plan, open(folder / "rows", "wb") as rows:
+        for operation in operations:
+            assert operation.rows, f"{operation.name} has no input"
+            if operation.rows not in offsets:
+                offsets[operation.rows] = rows.tell()
+                rows.writelines(operation.rows)
+            slots = [operation.result, *operation.stored, None, None, None][:4]
+            print(operation.name, offsets[operation.rows], len(operation.rows),
+                  int(operation.misaligned), *map(_slot, slots), file=plan)
+
+
+@cache
+def _generator_digest() -> str:
+    return digest([tool_stamp(toolchain.LLC), *sorted(_FOLDER.glob("*.py"))])
+
+
+def _reference(name: str, generate: Generator, target: Target) -> Path:
+    """A folder with the module, its inputs and llc's build of it."""
+    def make(folder: Path) -> None:
+        folder.mkdir()
+        operations = list(generate())
+        _write_plan(operations, folder)
+        definitions = ("\n".join(_indented(operation.definition())) for operation in operations)
+        (folder / "ops.ll").write_text("\n\n".join([*_target_lines(target), *definitions]) + "\n")
+        run([toolchain.LLVM_AS, folder / "ops.ll"])
+        code = toolchain.llc_object(folder / "ops.bc", target, level=0)
+        toolchain.link([code], target, folder / "reference.so", shared=True)
+
+    return cached("ops", name.replace("/", "."), [_generator_digest(), repr(target)], make)
+
+
+def _check(name: str, generate: Generator, floe: Floe, work: Path) -> None:
+    target = floe.target
+    folder = _reference(name, generate, target)
+    library = toolchain.link([directly(floe, folder / "ops.bc", work)], target, work / "floe.so",
+                             shared=True)
+    driver = toolchain.native_executable(_FOLDER / "driver.c", target)
+    result = attempt([*target.runner, driver, folder / "plan", folder / "rows",
+                      folder / "reference.so", library], timeout=toolchain.TIMEOUT_SECONDS)
+    if result.returncode != 0:
+        *details, last = (result.stdout + result.stderr).splitlines() or [""]
+        if result.returncode < 0:
+            last = f"the driver {describe_exit(result.returncode)}"
+        raise Failure("\n".join([*details[:_QUOTED_LINES], last, f"see {folder}/ops.ll"]))
+
+
+def tests(target: Target) -> Iterator[Test]:
+    for name, generate in _modules(target):
+        yield Test(name, partial(_check, name, generate))

@@ -1,0 +1,28 @@
+"""What every suite is made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from devkit import toolchain
+from devkit.toolchain import Floe
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    # Takes the compiler under test and an empty folder. Raises Failure if the test fails.
+    check: Callable[[Floe, Path], None]
+
+
+# Turns bitcode into an object in the given folder.
+Translate = Callable[[Floe, Path, Path], Path]
+
+
+def directly(floe: Floe, bitcode: Path, work: Path) -> Path:
+    return floe.compile(bitcode, work / f"{bitcode.stem}.o")
+
+
+def through_assembler(floe: Floe, bitcode: Path, work: Path) -> Path:
+    assembly = floe.compile(bitcode, work / f"{bitcode.stem}.s", "asm")
+    return toolchain.assemble(assembly, floe.target, assembly.with_suffix(".o"))

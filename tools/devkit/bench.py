@@ -1,0 +1,194 @@
+"""Measures Floe side by side with llc, and with tpde-llc where that is on PATH.
+
+Every figure is for the whole process, on one thread. Times are the least CPU time of several
+rounds, in which the compilers take turns.
+"""
+
+import argparse
+import math
+import re
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import geometric_mean
+
+from devkit import measure, options, toolchain
+from devkit.cache import scratch_folder
+from devkit.process import Command, Failure, attempt, exit_with, note, run
+from devkit.programs import Program, add_programs_argument
+from devkit.targets import X86_64
+from devkit.toolchain import Floe
+
+_TARGET = X86_64
+_BASELINE = "llc-O2"
+_TPDE = "tpde-llc"
+_COMPILERS = ("floe-O2", "floe-O0", _BASELINE, "llc-O0", _TPDE)
+
+# A figure for each compiler, or for each pass.
+Row = dict[str, float]
+
+
+@dataclass
+class Subject:
+    """A program, with a command to compile it and an object for each compiler that accepts it."""
+    program: Program
+    bitcode: Path
+    work: Path
+    commands: dict[str, Command] = field(default_factory=dict)
+    objects: dict[str, Path] = field(default_factory=dict)
+
+
+class Bench:
+    def __init__(self, arguments: argparse.Namespace, floe: Floe) -> None:
+        self.floe = floe
+        self.compilers: Sequence[str] = arguments.compilers
+        self.scale: int = arguments.scale
+        self.counting: bool = arguments.instructions
+        # Instruction counts repeat exactly.
+        self.rounds: int = 1 if self.counting else arguments.rounds
+        self.meter = measure.million_instructions if self.counting else measure.cpu_milliseconds
+
+    def prepare(self, program: Program, work: Path) -> Subject:
+        subject = Subject(program, program.bitcode(_TARGET), work)
+        for name in self.compilers:
+            output = work / f"{program.name}.{name}.o"
+            command: Command
+            if name == _TPDE:
+                command = [_TPDE, subject.bitcode, "-o", output]
+                if not shutil.which(_TPDE):
+                    continue
+                if attempt(command).returncode != 0:
+                    note(f"{_TPDE} refuses {program.name}")
+                    continue
+            elif name.startswith("llc"):
+                level = int(name[-1])
+                command = toolchain.llc_command(subject.bitcode, output, _TARGET, level)
+                output = toolchain.llc_object(subject.bitcode, _TARGET, level)
+            else:
+                command = replace(self.floe, level=int(name[-1])).command(subject.bitcode, output)
+                run(command)
+            subject.commands[name], subject.objects[name] = command, output
+        return subject
+
+    def compile_cost(self, subject: Subject) -> Row:
+        return measure.least_of(self.rounds, self.meter, subject.commands)
+
+    def peak_memory(self, subject: Subject) -> Row:
+        return measure.least_of(1, measure.peak_mebibytes, subject.commands)
+
+    def code_size(self, subject: Subject) -> Row:
+        def text_bytes(code: Path) -> int:
+            return sum(map(int, re.findall(r"(?m)^\.text\S*\s+(\d+)", run(["size", "-A", code]))))
+
+        return {name: text_bytes(code) / 1024 for name, code in subject.objects.items()}
+
+    def run_cost(self, subject: Subject) -> Row:
+        program = subject.program
+        commands = {}
+        for name, code in subject.objects.items():
+            executable = toolchain.link([code], _TARGET, subject.work / f"{program.name}.{name}")
+            commands[name] = program.command(executable, _TARGET, self.scale)
+            output = run(commands[name], timeout=toolchain.TIMEOUT_SECONDS)
+            if output != program.expected_output(_TARGET, self.scale):
+                raise Failure(f"{program.name} prints the wrong output when {name} compiles it")
+        return measure.least_of(self.rounds, self.meter, commands)
+
+    def pass_times(self, subject: Subject, compiler: str) -> Row:
+        """Reads the lines `NAME MILLISECONDS NS_PER_INSTRUCTION` that follow the header."""
+        best: Row = {}
+        for _ in range(self.rounds):
+            report = attempt([*subject.commands[compiler], "--time-passes"]).stderr
+            for line in report.splitlines()[1:]:
+                name, _, nanoseconds = line.split()[:3]
+                best[name] = min(float(nanoseconds), best.get(name, math.inf))
+        return best
+
+
+def _print_table(title: str, columns: Sequence[str], rows: Mapping[str, Sequence[str]]) -> None:
+    width = max(map(len, rows), default=0) + 2
+    print(f"\n{title}")
+    for label, cells in {"": columns, **rows}.items():
+        print(f"{label:{width}}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+
+
+def _cells(row: Row, columns: Sequence[str], digits: int = 1) -> list[str]:
+    return [f"{row[column]:.{digits}f}" if column in row else "-" for column in columns]
+
+
+def _print_comparison(title: str, rows: Mapping[str, Row], as_speedup: bool) -> None:
+    """A mean is shown only for a compiler that took every program, so that the means compare."""
+    columns = [name for name in _COMPILERS if any(name in row for row in rows.values())]
+    means = {name: geometric_mean(row[name] for row in rows.values())
+             for name in columns if all(name in row for row in rows.values())}
+    lines = {label: _cells(row, columns) for label, row in {**rows, "geomean": means}.items()}
+    if _BASELINE in means:
+        ratios = {name: (mean / means[_BASELINE]) ** (-1 if as_speedup else 1)
+                  for name, mean in means.items()}
+        lines[f"speed-up on {_BASELINE}" if as_speedup else f"ratio to {_BASELINE}"] = _cells(
+            ratios, columns, digits=3)
+    _print_table(title, columns, lines)
+
+
+def _print_passes(bench: Bench, subjects: Sequence[Subject]) -> None:
+    for compiler in (name for name in bench.compilers if name.startswith("floe")):
+        times = {subject.program.name: bench.pass_times(subject, compiler) for subject in subjects}
+        lines = {}
+        for name in dict.fromkeys(name for row in times.values() for name in row):
+            by_program = {program: row[name] for program, row in times.items() if name in row}
+            lines[name] = _cells(by_program, list(times))
+        _print_table(f"Passes of {compiler} (ns an IR instruction)", list(times), lines)
+
+
+def _print_binary(floe: Path, work: Path) -> None:
+    run(["strip", floe, "-o", work / "stripped"])
+    needed = re.findall(r"NEEDED\s+(\S+)", run(["objdump", "-p", floe]))
+    print(f"\nThe stripped command has {(work / 'stripped').stat().st_size:,} bytes, "
+          f"and needs {', '.join(needed)}.")
+
+
+_COMPARISONS: dict[str, tuple[str, Callable[[Bench, Subject], Row]]] = {
+    "compile": ("Compiling ({cost})", Bench.compile_cost),
+    "memory": ("Peak memory while compiling (MiB)", Bench.peak_memory),
+    "size": ("Code (KiB of .text)", Bench.code_size),
+    "run": ("Running ({cost})", Bench.run_cost),
+}
+_MEASURES = (*_COMPARISONS, "passes", "binary")
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
+    add_programs_argument(parser)
+    for flag, names in (("--measures", _MEASURES), ("--compilers", _COMPILERS)):
+        parser.add_argument(flag, type=options.keys_of(names), default=names, metavar="A,B",
+                            help=f"{', '.join(names)} (default: all)")
+    parser.add_argument("--instructions", action="store_true",
+                        help="count instructions instead of time, with perf or else valgrind")
+    parser.add_argument("--rounds", type=options.positive, default=3, help="default: 3")
+    parser.add_argument("--scale", type=options.positive, default=_TARGET.scale,
+                        help=f"the workloads' size (default: {_TARGET.scale})")
+    options.add_floe(parser)
+    return parser.parse_intermixed_args()
+
+
+def main() -> int:
+    arguments = _parse_arguments()
+    toolchain.prepare(_TARGET)
+    bench = Bench(arguments, options.floe(arguments, _TARGET, 2, "--threads=1"))
+    cost = "millions of instructions" if bench.counting else "ms of CPU time"
+    with scratch_folder() as work:
+        subjects = [bench.prepare(program, work) for program in arguments.programs]
+        for name in arguments.measures:
+            if name == "passes":
+                _print_passes(bench, subjects)
+            elif name == "binary":
+                _print_binary(bench.floe.path, work)
+            else:
+                title, figures = _COMPARISONS[name]
+                rows = {subject.program.name: figures(bench, subject) for subject in subjects}
+                _print_comparison(title.format(cost=cost), rows, as_speedup=name == "compile")
+    return 0
+
+
+if __name__ == "__main__":
+    exit_with(main)

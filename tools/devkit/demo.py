@@ -1,0 +1,42 @@
+"""Translates a real program's bitcode with Floe, runs it, and prints the compile time."""
+
+import argparse
+
+from devkit import options, toolchain
+from devkit.cache import scratch_folder
+from devkit.measure import cpu_milliseconds
+from devkit.process import Failure, exit_with, note
+from devkit.programs import PROGRAMS
+from devkit.targets import X86_64
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/demo", description=__doc__)
+    parser.add_argument("program", nargs="?", type=options.entry_of(PROGRAMS), default="lua",
+                        metavar="PROGRAM", help=f"{', '.join(PROGRAMS)} (default: lua)")
+    options.add_floe(parser)
+    arguments = parser.parse_args()
+    program, target = arguments.program, X86_64
+    toolchain.prepare(target)
+    floe = options.floe(arguments, target, 2)
+    note(f"Compiling {program.name} to bitcode with {toolchain.CLANG} -O2")
+    bitcode = program.bitcode(target)
+
+    with scratch_folder() as work:
+        note("Translating it with Floe, and running its workload\n")
+        ours = cpu_milliseconds(floe.command(bitcode, work / "floe.o"))
+        output = program.output([work / "floe.o"], target, target.scale, work)
+        print(output, flush=True)
+        note(f"Translating it with {toolchain.LLC}, to compare\n")
+        theirs = cpu_milliseconds(toolchain.llc_command(bitcode, work / "llc.o", target, 2))
+        if output != program.output([work / "llc.o"], target, target.scale, work):
+            raise Failure("llc's build prints something else")
+
+    print(f"{bitcode.name}, {bitcode.stat().st_size // 1024} KiB: both builds print the same.")
+    print(f"Compile time (CPU): floe -O2 {ours:.1f} ms, llc -O2 {theirs:.0f} ms, "
+          f"a ratio of {theirs / ours:.1f}.")
+    return 0
+
+
+if __name__ == "__main__":
+    exit_with(main)

@@ -1,0 +1,73 @@
+"""Installs what is missing, builds Floe, and runs the unit tests and the cross-tests."""
+
+import argparse
+import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlparse
+from xml.etree import ElementTree
+
+from devkit import packages
+from devkit.cache import scratch_folder
+from devkit.paths import ROOT
+from devkit.process import Command, exit_with
+from devkit.tally import Tally
+
+
+def _reported_cases(result: dict[str, Any]) -> Iterator[bool]:
+    """Whether each case that one test binary ran has passed."""
+    for output in result.get("testActionOutput", []):
+        if output["name"] == "test.xml":
+            report = ElementTree.parse(Path(unquote(urlparse(output["uri"]).path)))
+            for case in report.iter("testcase"):
+                if case.get("status") != "notrun" and case.find("skipped") is None:
+                    yield case.find("failure") is None and case.find("error") is None
+
+
+def _count_as_failure_if_unseen(status: int, tally: Tally, failed_before: int) -> None:
+    """A build error or a crash fails no case, and yet must not look like success."""
+    if status != 0 and tally.failed == failed_before:
+        tally.count(False)
+
+
+def run_bazel_tests(tally: Tally) -> None:
+    failed_before = tally.failed
+    with scratch_folder() as work:
+        events = work / "events.json"
+        events.touch()
+        status = subprocess.run(["bazel", "test", "-c", "opt", "--keep_going", "//...",
+                                 f"--build_event_json_file={events}"], cwd=ROOT).returncode
+        for event in map(json.loads, events.read_text().splitlines()):
+            for passed in _reported_cases(event.get("testResult", {})):
+                tally.count(passed)
+    _count_as_failure_if_unseen(status, tally, failed_before)
+
+
+def run_counted(command: Command, tally: Tally) -> None:
+    """Runs a command that ends with a tally's report, and shows the rest of its output."""
+    failed_before = tally.failed
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        for line in child.stdout or ():
+            if not tally.absorb(line):
+                print(line, end="", flush=True)
+    _count_as_failure_if_unseen(child.returncode, tally, failed_before)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/test", description=__doc__)
+    parser.add_argument("--lint", action="store_true",
+                        help="run tools/lint too, and count its failure as one failed test")
+    arguments = parser.parse_args()
+    packages.require(*packages.BUILD, *packages.UNIT_TESTS)
+    tally = Tally()
+    run_bazel_tests(tally)
+    run_counted([ROOT / "crosstest/run"], tally)
+    if arguments.lint:
+        run_counted([ROOT / "tools/lint"], tally)
+    return tally.finish()
+
+
+if __name__ == "__main__":
+    exit_with(main)
