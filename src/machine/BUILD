@@ -9,9 +9,12 @@ cc_library(
         "machine_inst.h",
         "policy.h",
         "registers.h",
+        "target.h",
     ],
     deps = [
         "//src/ir",
+        "//src/object",
         "//src/support",
+        "//third_party:absl",
     ],
 )

@@ -1,0 +1,59 @@
+// What the pipeline asks of a target: its fixed facts, and a back end for each thread.
+
+#ifndef FLOE_SRC_MACHINE_TARGET_H_
+#define FLOE_SRC_MACHINE_TARGET_H_
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "src/machine/policy.h"
+
+namespace floe {
+
+class AssemblyText;
+class BlockOrder;
+class Cfg;
+class CodeBuffer;
+class MachineCfg;
+struct ElfTarget;
+struct Legality;
+struct Placement;
+
+// Compiles one function after another, and reuses its storage. Its results must not depend on
+// which functions it has seen before.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Holds for the functions that follow. Either string may be empty; `features` is a list such as
+  // "+avx2,-fma", in which later entries win. Called only when the strings change.
+  virtual absl::Status SetSubtarget(std::string_view cpu, std::string_view features) = 0;
+
+  // What the legaliser must reduce a function to, for the current subtarget.
+  virtual const Legality& legality() const = 0;
+
+  // Resets `machine` and fills it in.
+  virtual absl::Status Select(Cfg& cfg, const BlockOrder& order, MachineCfg& machine) = 0;
+
+  // Lays out the frame, and appends the allocated code to an output that the caller has reset and
+  // will finish. The function's symbol, alignment and .cfi_startproc are the caller's business.
+  virtual absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
+                            CodeBuffer& out) = 0;
+  virtual absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
+                            AssemblyText& out) = 0;
+};
+
+// Each target's target.h declares one of these as `extern const Target kTarget`.
+struct Target {
+  std::string_view name;  // As messages give it.
+  // Whether it serves a triple's first field, such as "x86_64".
+  bool (*matches_architecture)(std::string_view architecture);
+  const ElfTarget& elf;
+  std::unique_ptr<Backend> (*new_backend)(const Policy& policy);
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_MACHINE_TARGET_H_

@@ -1,0 +1,35 @@
+// What the object writers know about a target.
+
+#ifndef FLOE_SRC_OBJECT_ELF_TARGET_H_
+#define FLOE_SRC_OBJECT_ELF_TARGET_H_
+
+#include <cstdint>
+#include <span>
+
+#include "src/object/cfi.h"
+#include "src/object/function_code.h"
+
+namespace floe {
+
+// Every target is little-endian.
+struct ElfTarget {
+  uint16_t machine;
+  uint32_t flags = 0;
+  uint8_t pointer_size;  // Chooses between ELF32 and ELF64.
+  uint8_t function_align_log2;
+  uint8_t code_fill;  // For the space between functions, which never runs.
+
+  // The psABI's number for a kind, or 0 if it has none.
+  uint32_t (*relocation_type)(RelocKind kind);
+  // Null where relocations carry their addends (RELA). Otherwise (REL), puts one in its field.
+  void (*store_addend)(RelocKind kind, int64_t addend, uint8_t* field) = nullptr;
+
+  // For .eh_frame: the return address's DWARF number, and the frame at a function's entry.
+  uint32_t eh_frame_type;
+  uint8_t return_address_column;
+  std::span<const Cfi> entry_frame;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_OBJECT_ELF_TARGET_H_

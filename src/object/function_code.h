@@ -1,0 +1,71 @@
+// One function's finished machine code, ready for an object file or for executable memory.
+
+#ifndef FLOE_SRC_OBJECT_FUNCTION_CODE_H_
+#define FLOE_SRC_OBJECT_FUNCTION_CODE_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "src/ir/module.h"
+#include "src/ir/symbol.h"
+
+namespace floe {
+
+// What the linker stores in a field. S is the symbol's address, A the addend, P the field's own
+// address, and GOT(x) the address of an entry of the global offset table that holds x. A field has
+// 32 bits unless its name says otherwise.
+enum class RelocKind : uint8_t {
+  kAbsolute32,  // S + A
+  kAbsolute64,
+  kRelative32,  // S + A - P
+  kRelative64,
+  kCall,                // S + A - P, by way of a stub if S is far away.
+  kGot,                 // GOT(S) + A - P
+  kGotRelaxable,        // Likewise, and the linker may rewrite the instruction to use S itself.
+  kGotRelaxablePrefix,  // Likewise, in an instruction with a register-extension prefix.
+  kTlsOffset,           // S's offset from the thread pointer, + A.
+  kTlsGot,              // GOT(that offset) + A - P
+  kTlsGeneralDynamic,   // GOT(S's module and its offset there) + A - P
+  kTlsLocalDynamic,     // GOT(S's module and zero) + A - P
+  kTlsModuleOffset,     // S's offset in its module's block, + A.
+};
+inline constexpr unsigned kNumRelocKinds = static_cast<unsigned>(RelocKind::kTlsModuleOffset) + 1;
+
+struct Relocation {
+  // What S is: `symbol`, or the start of one of the function's own parts.
+  enum class Base : uint8_t { kSymbol, kCode, kData };
+
+  uint32_t offset;
+  int32_t addend;
+  SymbolId symbol;
+  RelocKind kind;
+  Base base;
+};
+
+// Where a global of GlobalKind::kLabel lies in its function's code.
+struct LabelDefinition {
+  GlobalId symbol;
+  uint32_t offset;
+};
+
+// Refers to storage that it doesn't own.
+struct FunctionCode {
+  // Bytes that may be placed anywhere. The fields that relocations name hold zero.
+  struct Part {
+    std::span<const uint8_t> bytes;
+    std::span<const Relocation> relocations;
+    uint8_t align_log2 = 0;
+  };
+
+  Part code;
+  Part data;  // Read-only: constants and jump tables.
+  // DWARF call-frame instructions, with the factors of src/object/cfi.h.
+  std::span<const uint8_t> frame_program;
+  std::span<const LabelDefinition> labels;
+  std::span<const std::string_view> helpers;  // Indexed by HelperIndex.
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_OBJECT_FUNCTION_CODE_H_
