@@ -30,6 +30,7 @@ struct VRegInfo {
   uint8_t size;  // The bytes that a move or spill must carry.
   // Has the constant as its only operand, and leaves the flags alone.
   MachineInstId recipe = kNo<MachineInstId>;
+  SlotId slot = kNo<SlotId>;  // Where the allocator keeps it when it has no register.
 };
 
 // Read-only data, aligned to its size.
