@@ -1,0 +1,140 @@
+#include "src/target/x86_64/features.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+
+namespace floe::x86_64 {
+namespace {
+
+constexpr uint16_t kUpToSsse3 = kSse3 | kSsse3;
+constexpr uint16_t kUpToSse41 = kUpToSsse3 | kSse41;
+constexpr uint16_t kUpToSse42 = kUpToSse41 | kSse42;
+constexpr uint16_t kUpToAvx = kUpToSse42 | kAvx;
+
+struct NamedFeature {
+  absl::string_view name;
+  Feature feature;  // kBaseline for one that matters only for what it builds on.
+  uint16_t builds_on = 0;
+};
+
+constexpr NamedFeature kNamedFeatures[] = {
+    {"sse3", kSse3},
+    {"ssse3", kSsse3, kSse3},
+    {"sse4.1", kSse41, kUpToSsse3},
+    {"sse4.2", kSse42, kUpToSse41},
+    {"popcnt", kPopcnt},
+    {"lzcnt", kLzcnt},
+    {"bmi", kBmi},
+    {"bmi2", kBmi2},
+    {"cx16", kCx16},
+    {"movbe", kMovbe},
+    {"avx", kAvx, kUpToSse42},
+    {"avx2", kAvx2, kUpToAvx},
+    {"fma", kFma, kUpToAvx},
+    {"f16c", kF16c, kUpToAvx},
+    {"sse4a", kBaseline, kSse3},
+    {"avx512f", kBaseline, kUpToAvx | kAvx2 | kFma | kF16c},
+};
+
+// The psABI's levels.
+constexpr uint16_t kLevel2 = kUpToSse42 | kPopcnt | kCx16;
+constexpr uint16_t kLevel3 = kLevel2 | kAvx | kAvx2 | kBmi | kBmi2 | kF16c | kFma | kLzcnt | kMovbe;
+
+struct CpuGroup {
+  uint16_t features;
+  absl::string_view names;
+};
+
+constexpr CpuGroup kCpuGroups[] = {
+    {kBaseline, "generic x86-64 k8 opteron athlon64 athlon-fx"},
+    {kSse3 | kCx16, "nocona k8-sse3 opteron-sse3 athlon64-sse3"},
+    {kSse3 | kCx16 | kPopcnt | kLzcnt, "amdfam10 barcelona"},
+    {kUpToSsse3 | kCx16, "core2"},
+    {kUpToSsse3 | kCx16 | kMovbe, "bonnell atom"},
+    {kUpToSsse3 | kCx16 | kPopcnt | kLzcnt, "btver1"},
+    {kUpToSse41 | kCx16, "penryn"},
+    {kLevel2, "x86-64-v2 nehalem corei7 westmere"},
+    {kLevel2 | kMovbe, "silvermont slm goldmont goldmont-plus tremont"},
+    {kLevel2 | kAvx, "sandybridge corei7-avx"},
+    {kLevel2 | kAvx | kF16c, "ivybridge core-avx-i"},
+    {kLevel2 | kAvx | kLzcnt, "bdver1"},
+    {kLevel2 | kAvx | kLzcnt | kBmi | kF16c | kFma, "bdver2 bdver3"},
+    {kLevel2 | kAvx | kLzcnt | kBmi | kF16c | kMovbe, "btver2"},
+    {kLevel3,
+     "x86-64-v3 x86-64-v4 haswell core-avx2 broadwell skylake skylake-avx512 skx cascadelake "
+     "cooperlake cannonlake icelake-client icelake-server rocketlake tigerlake sapphirerapids "
+     "emeraldrapids graniterapids graniterapids-d diamondrapids alderlake raptorlake meteorlake "
+     "arrowlake arrowlake-s lunarlake pantherlake gracemont sierraforest grandridge "
+     "clearwaterforest knl knm bdver4 znver1 znver2 znver3 znver4 znver5"},
+};
+
+uint16_t HostFeatures() {
+  uint16_t bits = kBaseline;
+#ifdef __x86_64__
+  const auto add = [&bits](unsigned is_present, Feature feature) {
+    if (is_present != 0) bits |= feature;
+  };
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+  add(ecx & bit_SSE3, kSse3);
+  add(ecx & bit_SSSE3, kSsse3);
+  add(ecx & bit_SSE4_1, kSse41);
+  add(ecx & bit_SSE4_2, kSse42);
+  add(ecx & bit_POPCNT, kPopcnt);
+  add(ecx & bit_CMPXCHG16B, kCx16);
+  add(ecx & bit_MOVBE, kMovbe);
+  // The builtin also asks whether the system saves the wide registers.
+  if (__builtin_cpu_supports("avx")) {
+    bits |= kAvx;
+    add(ecx & bit_FMA, kFma);
+    add(ecx & bit_F16C, kF16c);
+    add(__builtin_cpu_supports("avx2"), kAvx2);
+  }
+  add(__builtin_cpu_supports("bmi"), kBmi);
+  add(__builtin_cpu_supports("bmi2"), kBmi2);
+  if (__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) != 0) add(ecx & bit_LZCNT, kLzcnt);
+#endif
+  return bits;
+}
+
+uint16_t WithDependents(Feature feature) {
+  uint16_t bits = feature;
+  for (const NamedFeature& other : kNamedFeatures) {
+    if ((other.builds_on & feature) != 0) bits |= other.feature;
+  }
+  return bits;
+}
+
+}  // namespace
+
+std::optional<Features> Features::OfCpu(std::string_view name) {
+  if (name.empty()) return Features();
+  if (name == "native") return Features(HostFeatures());
+  for (const CpuGroup& group : kCpuGroups) {
+    for (const absl::string_view cpu : absl::StrSplit(group.names, ' ')) {
+      if (cpu == absl::string_view(name.data(), name.size())) return Features(group.features);
+    }
+  }
+  return std::nullopt;
+}
+
+Features Features::With(std::string_view list) const {
+  uint16_t bits = bits_;
+  for (absl::string_view item : absl::StrSplit(absl::string_view(list.data(), list.size()), ',')) {
+    const bool removes = absl::ConsumePrefix(&item, "-");
+    if (!removes) absl::ConsumePrefix(&item, "+");
+    for (const NamedFeature& named : kNamedFeatures) {
+      if (named.name != item) continue;
+      bits =
+          removes ? bits & ~WithDependents(named.feature) : bits | named.feature | named.builds_on;
+    }
+  }
+  return Features(bits);
+}
+
+}  // namespace floe::x86_64

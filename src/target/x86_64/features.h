@@ -1,0 +1,52 @@
+// The extensions to x86-64 that code may use. SSE2 is always there.
+
+#ifndef FLOE_SRC_TARGET_X86_64_FEATURES_H_
+#define FLOE_SRC_TARGET_X86_64_FEATURES_H_
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace floe::x86_64 {
+
+enum Feature : uint16_t {
+  kBaseline = 0,
+  kSse3 = 1 << 0,
+  kSsse3 = 1 << 1,
+  kSse41 = 1 << 2,
+  kSse42 = 1 << 3,
+  kPopcnt = 1 << 4,
+  kLzcnt = 1 << 5,
+  kBmi = 1 << 6,
+  kBmi2 = 1 << 7,
+  kCx16 = 1 << 8,
+  kMovbe = 1 << 9,
+  kAvx = 1 << 10,
+  kAvx2 = 1 << 11,
+  kFma = 1 << 12,
+  kF16c = 1 << 13,
+};
+
+class Features {
+ public:
+  constexpr Features() = default;
+
+  // Takes LLVM's name for a processor, or "native". An empty name is the baseline.
+  static std::optional<Features> OfCpu(std::string_view name);
+
+  // Applies a list such as "+avx2,-bmi" from left to right. Adding a feature adds those that it
+  // builds on, and removing one removes those that build on it. Other features change nothing.
+  [[nodiscard]] Features With(std::string_view list) const;
+
+  constexpr bool has(Feature feature) const { return (bits_ & feature) == feature; }
+  constexpr bool operator==(const Features&) const = default;
+
+ private:
+  constexpr explicit Features(uint16_t bits) : bits_(bits) {}
+
+  uint16_t bits_ = kBaseline;
+};
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_FEATURES_H_
