@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -24,8 +25,10 @@ class BodyReader;
 // Constant once it is open, so threads may share it.
 class BitcodeFile {
  public:
-  // Reads all but the function bodies. `bytes` must outlive the file.
-  static absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::span<const uint8_t> bytes);
+  // Reads all but the function bodies. `bytes` must outlive the file. A module with neither a
+  // data layout nor a triple is laid out for `default_triple`, or else for x86-64.
+  static absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::span<const uint8_t> bytes,
+                                                           std::string_view default_triple = {});
   ~BitcodeFile();
 
   const Module& module() const { return module_; }

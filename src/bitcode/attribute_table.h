@@ -1,0 +1,57 @@
+// The attribute lists that functions and calls refer to, cut down to what affects the code.
+
+#ifndef FLOE_SRC_BITCODE_ATTRIBUTE_TABLE_H_
+#define FLOE_SRC_BITCODE_ATTRIBUTE_TABLE_H_
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <span>
+
+#include "src/bitcode/bitstream.h"
+#include "src/bitcode/type_table.h"
+#include "src/ir/attributes.h"
+#include "src/ir/module.h"
+
+namespace floe::bitcode {
+
+struct AttributeList {
+  std::span<const ArgAttributes> args;  // Up to the last that is not plain.
+  Extension result_extension = Extension::kNone;
+  bool never_returns = false;
+  bool returns_twice = false;
+  bool is_cold = false;
+  // Of the first two arguments, which is where the memory intrinsics have their pointers.
+  std::array<uint8_t, 2> pointee_align_log2 = {};
+  const char* refusal = nullptr;  // An attribute that Floe can't honour.
+  FunctionAttributes function;
+};
+
+class AttributeTable {
+ public:
+  void ReadGroups(const Stream& stream, const Block& block, const TypeTable& types, Arena& arena,
+                  FirstError& errors);
+  void ReadLists(const Stream& stream, const Block& block, Arena& arena, FirstError& errors);
+
+  // List 0 is empty.
+  const AttributeList& At(uint64_t id, FirstError& errors) const {
+    return lists_[errors.Expect(id < lists_.size(), "bad attribute list number") ? id : 0];
+  }
+
+  // The attributes of one position: the function, its result or an argument.
+  struct Group {
+    uint32_t position = 0;
+    ArgAttributes arg;
+    uint8_t align_log2 = 0;
+    AttributeList list;  // Only what concerns the whole function, and the refusal.
+  };
+
+ private:
+  std::map<uint64_t, Group> groups_;
+  uint64_t num_args_ = 0;  // In all the lists.
+  Vector<AttributeList> lists_ = Vector<AttributeList>(1);
+};
+
+}  // namespace floe::bitcode
+
+#endif  // FLOE_SRC_BITCODE_ATTRIBUTE_TABLE_H_

@@ -1,0 +1,159 @@
+// The container format under bitcode: nested blocks of records, each a code and a row of numbers.
+// A record is either all 6-bit VBR numbers, or follows an abbreviation that the stream defined.
+
+#ifndef FLOE_SRC_BITCODE_BITSTREAM_H_
+#define FLOE_SRC_BITCODE_BITSTREAM_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "src/bitcode/first_error.h"
+#include "src/support/id.h"
+
+namespace floe::bitcode {
+
+inline constexpr char kCutOff[] = "the bitcode is cut off; write or copy the file again";
+
+enum class BlockId : uint32_t {
+  kBlockInfo = 0,
+  kModule = 8,
+  kAttributeLists = 9,
+  kAttributeGroups = 10,
+  kConstants = 11,
+  kFunction = 12,
+  kIdentification = 13,
+  kMetadata = 15,
+  kAttachments = 16,
+  kTypes = 17,
+  kStringTable = 23,
+  kOther = 24,  // And all above it.
+};
+
+// Where a block's contents lie, in bits.
+struct Block {
+  uint64_t bits() const { return end - begin; }
+
+  BlockId id = BlockId::kOther;
+  uint32_t id_width = 0;  // Of the abbreviation id that opens each entry.
+  uint64_t begin = 0;
+  uint64_t end = 0;
+};
+
+struct Abbreviation {
+  enum class Encoding : uint8_t { kLiteral, kFixed, kVbr, kArray, kChar6, kBlob, kVbr6 };
+  struct Field {
+    Encoding encoding;
+    uint64_t value;  // The literal, or the width.
+  };
+
+  Vector<Field> scalars;               // The first is the record's code.
+  Encoding tail = Encoding::kLiteral;  // kArray or kBlob, if one follows them.
+  Field element = {};
+};
+
+struct Stream {
+  // Learns the abbreviations that all blocks of a kind share.
+  void ReadBlockInfo(const Block& block, FirstError& errors);
+
+  std::span<const uint8_t> bytes;
+  std::string producer;
+  std::array<Vector<Abbreviation>, IndexOf(BlockId::kOther) + 1> shared_abbreviations;
+};
+
+// Signed numbers keep their sign in the lowest bit; "minus zero" is the most negative one.
+constexpr uint64_t DecodeSigned(uint64_t field) {
+  if (field == 1) return uint64_t{1} << 63;
+  return (field & 1) != 0 ? -(field >> 1) : field >> 1;
+}
+
+// Operands are taken in order. Taking too many gives zeros, and the cursor then reports it.
+class Record {
+ public:
+  template <typename Code = uint64_t>
+  Code code() const {
+    return static_cast<Code>(fields_[0]);
+  }
+  uint32_t remaining() const { return next_ < size_ ? size_ - next_ : 0; }
+  uint64_t Take() { return next_++ < size_ ? fields_[next_ - 1] : 0; }
+  // For an operand that may be left out.
+  uint64_t TakeOptional() { return next_ < size_ ? fields_[next_++] : 0; }
+  std::span<const uint64_t> TakeRest() {
+    const uint32_t count = remaining();
+    next_ += count;
+    return std::span(fields_.data(), size_).last(count);
+  }
+  std::string TakeText() {
+    const std::span<const uint64_t> characters = TakeRest();
+    return {characters.begin(), characters.end()};
+  }
+  // Operand `i`, whatever has been taken; zero if there is none.
+  uint64_t operator[](uint32_t i) const { return i + 1 < size_ ? fields_[i + 1] : 0; }
+  std::string_view TakeBlob() { return std::exchange(blob_, {}); }
+
+ private:
+  friend class Cursor;
+
+  uint64_t* Resize(uint32_t size) {
+    if (size > fields_.size()) fields_.resize_for_overwrite(size);
+    size_ = size;
+    next_ = 1;
+    return fields_.data();
+  }
+
+  Vector<uint64_t> fields_;  // The code, then the operands.
+  uint32_t size_ = 0;
+  uint32_t next_ = 0;
+  std::string_view blob_;
+};
+
+class BitReader;
+
+// Walks the entries of one block.
+class Cursor {
+ public:
+  enum class Entry : uint8_t { kEnd, kBlock, kRecord };
+
+  Cursor(const Stream& stream, const Block& block, FirstError& errors)
+      : bytes_(stream.bytes),
+        position_(block.begin),
+        end_(block.end),
+        id_width_(block.id_width),
+        shared_(stream.shared_abbreviations[IndexOf(block.id)]),
+        errors_(errors) {}
+
+  // Steps over a nested block by its length. Gives kEnd once there is an error.
+  Entry Next(Record& record);
+  bool NextRecord(Record& record) {
+    Entry entry = Next(record);
+    while (entry == Entry::kBlock) entry = Next(record);
+    return entry == Entry::kRecord;
+  }
+  // The nested block that Next last met.
+  const Block& block() const { return block_; }
+
+ private:
+  friend struct Stream;
+
+  Entry ReadStructure(uint32_t id, Record& record);
+  void ReadBlockHeader(BitReader& bits);
+  void DefineAbbreviation(BitReader& bits);
+  void ReadTail(const Abbreviation& abbreviation, Record& record);
+  bool HasRoom(const BitReader& bits, uint64_t count, uint32_t width);
+
+  std::span<const uint8_t> bytes_;
+  uint64_t position_;
+  uint64_t end_;
+  uint32_t id_width_;
+  std::span<const Abbreviation> shared_;
+  Vector<Abbreviation> own_;
+  Block block_;
+  FirstError& errors_;
+};
+
+}  // namespace floe::bitcode
+
+#endif  // FLOE_SRC_BITCODE_BITSTREAM_H_

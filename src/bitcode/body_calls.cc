@@ -1,0 +1,241 @@
+// Calls, and the intrinsics that are written as calls.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "src/bitcode/body_reader.h"
+#include "src/ir/limits.h"
+
+namespace floe::bitcode {
+namespace {
+
+// The flags of a call record, around its calling convention.
+constexpr uint64_t kTail = 1, kMustTail = 1 << 14, kHasFastMath = 1 << 17;
+constexpr uint32_t ConventionOf(uint64_t flags) { return flags >> 1 & 1023; }
+
+constexpr uint64_t kReassociate = 1 << 7;  // Among the fast-math flags.
+
+// fastcc and coldcc leave the choice to the code generator.
+enum Convention : uint8_t { kC = 0, kFast = 8, kCold = 9, kAapcs = 67, kAapcsVfp = 68, kSysV = 78 };
+
+ArgAttributes Merged(ArgAttributes call, const ArgAttributes& callee) {
+  if (call.extension == Extension::kNone) call.extension = callee.extension;
+  call.is_sret |= callee.is_sret;
+  call.is_noalias |= callee.is_noalias;
+  if (!call.is_byval) {
+    call.is_byval = callee.is_byval;
+    call.byval_size = callee.byval_size;
+    call.align_log2 = callee.align_log2;
+  }
+  return call;
+}
+
+}  // namespace
+
+Signature BodyReader::SignatureOf(const LlvmType& type, const AttributeList& attributes,
+                                  uint32_t convention) {
+  if (attributes.refusal != nullptr) errors_.Unsupported(attributes.refusal);
+  if (convention != kC && convention != kFast && convention != kCold && convention != kAapcs &&
+      convention != kAapcsVfp && convention != kSysV) {
+    errors_.Unsupported("calling convention", std::to_string(convention));
+  }
+  return {.args = attributes.args,
+          .result_extension = attributes.result_extension,
+          .convention = convention == kAapcs ? CallingConvention::kArmBase : CallingConvention::kC,
+          .is_variadic = type.is_variadic};
+}
+
+void BodyReader::ReadCall() {
+  const AttributeList& attributes = tables_.attributes.At(record_.Take(), errors_);
+  const uint64_t flags = record_.Take();
+  const uint64_t fast_math = (flags & kHasFastMath) != 0 ? record_.Take() : 0;
+  const LlvmType& type = TakeType();
+  if (!errors_.Expect(type.kind == LlvmType::Kind::kFunction, "bad function type")) return;
+  const bool has_operand_bundle = std::exchange(has_operand_bundle_, false);
+
+  const uint32_t number = TakeValueNumber();
+  if (number < tables_.symbols.size() && tables_.symbols[number].global == kNo<GlobalId>) {
+    const Symbol& callee = tables_.symbols[number];
+    errors_.Expect(&type == callee.type, "an intrinsic is called with the wrong type");
+    return ReadIntrinsicCall(callee, attributes, fast_math);
+  }
+  if (has_operand_bundle) return errors_.Unsupported("operand bundle");
+  const Value callee =
+      Checked(ValueOf(number, number < next_number_ ? kVoid : TakeValueType()), pointer_type_);
+  TakeArguments(type);
+
+  CallSite site = {.signature = SignatureOf(type, attributes, ConventionOf(flags)),
+                   .tail = (flags & kMustTail) != 0 ? TailKind::kMust
+                           : (flags & kTail) != 0   ? TailKind::kMay
+                                                    : TailKind::kNone,
+                   .never_returns = attributes.never_returns,
+                   .returns_twice = attributes.returns_twice,
+                   .is_cold = attributes.is_cold};
+  const Inst target = InstOf(callee);
+  if (target.op() == Op::kSymbol && target.b<uint32_t>() == 0 &&
+      target.a<uint32_t>() < tables_.value_numbers.size()) {
+    MergeCallee(tables_.symbol(target.a<GlobalId>()), type, site);
+  }
+  const Type result =
+      type.element->kind == LlvmType::Kind::kVoid ? kVoid : ValueType(*type.element);
+  const Value call =
+      cfg_->Append({Op::kCall, result, callee, cfg_->AddList(operands_), cfg_->AddCallSite(site)});
+  if (!result.is_void()) Define(call);
+}
+
+void BodyReader::TakeArguments(const LlvmType& type) {
+  operands_.clear();
+  if (!errors_.Expect(type.count <= record_.remaining(), "a call has too few arguments")) return;
+  for (const LlvmType::Field& param : type.fields) {
+    operands_.push_back(TakeValue(ValueType(*param.type)));
+  }
+  while (type.is_variadic && record_.remaining() != 0) operands_.push_back(TakeValue());
+  if (operands_.size() > kMaxArguments) errors_.PastLimit("the number of arguments", kMaxArguments);
+}
+
+// What the callee says of its arguments counts only if it is called with its own type.
+void BodyReader::MergeCallee(const Symbol& callee, const LlvmType& type, CallSite& site) {
+  if (callee.attributes == nullptr) return;
+  const AttributeList& attributes = *callee.attributes;
+  site.never_returns |= attributes.never_returns;
+  site.returns_twice |= attributes.returns_twice;
+  site.is_cold |= attributes.is_cold;
+  if (callee.type != &type) return;
+  if (attributes.refusal != nullptr) errors_.Unsupported(attributes.refusal);
+
+  Signature& signature = site.signature;
+  if (signature.result_extension == Extension::kNone) {
+    signature.result_extension = attributes.result_extension;
+  }
+  if (signature.args.empty()) {
+    signature.args = attributes.args;
+    return;
+  }
+  const Signature declared = {.args = attributes.args};
+  const auto merged = [&](uint32_t i) { return Merged(signature.arg(i), declared.arg(i)); };
+  const uint32_t count = operands_.size();
+  uint32_t i = 0;
+  while (i < count && merged(i) == signature.arg(i)) ++i;
+  if (i == count) return;
+  const std::span<ArgAttributes> args = cfg_->arena().NewArray<ArgAttributes>(count);
+  for (i = 0; i < count; ++i) args[i] = merged(i);
+  signature.args = args;
+}
+
+// ----- Intrinsics -----
+
+void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& attributes,
+                                   uint64_t fast_math) {
+  if (callee.intrinsic == nullptr) return errors_.Unsupported("intrinsic", callee.name);
+  const Intrinsic& intrinsic = *callee.intrinsic;
+  const LlvmType& result = *callee.type->element;
+  const Type type = result.kind == LlvmType::Kind::kVoid ? kVoid : ValueType(result);
+  // The arguments of these may be metadata, so they are not even read.
+  if (intrinsic.lowering == Lowering::kDrop || intrinsic.lowering == Lowering::kConstant) {
+    if (type.is_void()) return;
+    return Define(intrinsic.lowering == Lowering::kDrop ? cfg_->Undef(type)
+                                                        : cfg_->Const(type, intrinsic.detail));
+  }
+  TakeArguments(*callee.type);
+  if (!errors_.ok()) return;
+  const Value value = Lower({intrinsic, type, attributes, (fast_math & kReassociate) != 0});
+  if (!type.is_void()) Define(value);
+}
+
+uint32_t BodyReader::Immediate(Value argument) {
+  const Inst inst = InstOf(argument);
+  const bool is_constant = inst.op() == Op::kConst;
+  return errors_.Expect(is_constant, "an intrinsic needs a constant") ? inst.unsigned_value() : 0;
+}
+
+// The arguments are in operands_, and fit the intrinsic's signature.
+Value BodyReader::Lower(const IntrinsicCall& call) {
+  const std::span<const Value> args = operands_;
+  const Op op = call.intrinsic.op;
+  const Type type = call.type;
+  switch (call.intrinsic.lowering) {
+    case Lowering::kDirect: {
+      Inst inst(op, type, {}, {}, call.intrinsic.detail);
+      for (unsigned i = 0; i < inst.info().num_fixed(); ++i) inst.set_field(i, args[i]);
+      return Emit(inst);
+    }
+    case Lowering::kWithImmediate: return Emit({op, type, args[0], {}, Immediate(args[1])});
+    case Lowering::kList: return Emit({op, type, {}, cfg_->AddList(args), call.intrinsic.detail});
+    case Lowering::kOverflow: return Pair({op, kTuple, args[0], args[1]}, TypeOf(args[0]), type);
+    case Lowering::kOrderedReduce: return LowerOrderedReduce(call);
+    case Lowering::kMinMaxNumber: return LowerMinMaxNumber(call);
+    case Lowering::kMemory: return LowerMemory(call);
+    case Lowering::kMasked: return LowerMasked(call);
+    case Lowering::kPrefetch:
+      if (Immediate(args[3]) == 0) return args[0];  // Of instructions.
+      return Emit({Op::kPrefetch, kVoid, args[0], Immediate(args[1]) & 1, Immediate(args[2]) & 3});
+    case Lowering::kFrameQuery: return Emit({op, type, Immediate(args[0])});
+    case Lowering::kIsConstant: return cfg_->Const(kI1, InstOf(args[0]).op() == Op::kConst ? 1 : 0);
+    case Lowering::kObjectSize:
+      // Unknown: zero as a lower bound, and all ones as an upper one.
+      if (type.bits() > 64) return Fail("bad llvm.objectsize");
+      return cfg_->Const(type, Immediate(args[1]) != 0 ? 0 : -1);
+    case Lowering::kPointerMask:
+      return Emit({Op::kAnd, type, args[0], Resize(args[1], type, Op::kZExt)});
+    case Lowering::kLoadRelative: {
+      const Value entry = AddIndex(args[0], args[1], 1);
+      return AddIndex(args[0], Emit({Op::kLoad, kI32, entry, {}, Access::Aligned(4)}), 1);
+    }
+    default: return args[0];
+  }
+}
+
+Value BodyReader::LowerOrderedReduce(const IntrinsicCall& call) {
+  const Op op = call.intrinsic.op;
+  Value result = operands_[0];
+  const Value vector = operands_[1];
+  if (call.may_reassociate) {
+    return Emit({op, call.type, result, Emit({Op::kReduce, call.type, vector, {}, op})});
+  }
+  for (uint32_t i = 0; i < TypeOf(vector).lanes(); ++i) {
+    result = Emit({op, call.type, result, ExtractLane(vector, cfg_->Const(kI32, i))});
+  }
+  return result;
+}
+
+// Like minimum and maximum, but a NaN gives way to the other operand.
+Value BodyReader::LowerMinMaxNumber(const IntrinsicCall& call) {
+  const auto unless_nan = [this](Value value, Value other) {
+    return Select(Compare(IndexOf(FloatPredicate::kOrd), value, value), value, other);
+  };
+  const Value a = unless_nan(operands_[0], operands_[1]);
+  return Emit({call.intrinsic.op, call.type, a, unless_nan(operands_[1], a)});
+}
+
+// To, from or a byte, the size, and whether it is volatile.
+Value BodyReader::LowerMemory(const IntrinsicCall& call) {
+  const Op op = call.intrinsic.op;
+  const auto [to, from] = call.attributes.pointee_align_log2;
+  const Access access = {op == Op::kMemSet ? to : std::min(to, from), Immediate(operands_[3]) != 0};
+  const Value list[] = {operands_[0], operands_[1], Resize(operands_[2], pointer_type_, Op::kZExt)};
+  return Emit({op, kVoid, {}, cfg_->AddList(list), access});
+}
+
+// A load has the address, the mask and the other lanes; a store the value, the address and the
+// mask. Before LLVM 22, the alignment follows the address.
+Value BodyReader::LowerMasked(const IntrinsicCall& call) {
+  const Op op = call.intrinsic.op;
+  const bool is_store = call.type.is_void();
+  const uint32_t address = is_store ? 1 : 0;
+  Access access = {call.attributes.pointee_align_log2[address]};
+  if (operands_.size() == 4) {
+    access = Access::Aligned(std::max(Immediate(operands_[address + 1]), 1U));
+    operands_.erase(&operands_[address + 1]);
+  }
+  const Value data = operands_[is_store ? 0 : 2];
+  const Type type = TypeOf(data);
+  if (!type.is_vector()) return Fail("bad masked access");
+  const bool has_many = op == Op::kGather || op == Op::kScatter;
+  const Value list[] = {
+      Checked(operands_[address], has_many ? type.WithLane(pointer_type_) : pointer_type_),
+      Checked(operands_[address + 1], type.WithLane(kI1)), data};
+  return Emit({op, call.type, {}, cfg_->AddList(list), access});
+}
+
+}  // namespace floe::bitcode

@@ -1,0 +1,49 @@
+// The only metadata that matters to the code: nodes of the form !{"branch_weights", i32, ...}.
+
+#ifndef FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_
+#define FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "src/bitcode/bitstream.h"
+#include "src/bitcode/constant_pool.h"
+
+namespace floe::bitcode {
+
+// Strings lie in the file as plain bytes, so one search tells whether all metadata can be skipped.
+bool MayHaveBranchWeights(const Stream& stream);
+
+// The metadata of a module, or of a function, whose numbers continue from its module's.
+class BranchWeights {
+ public:
+  void Reset(const BranchWeights* outer);
+  // `constants` are the module's.
+  void Read(const Stream& stream, const Block& block, const ConstantPool& constants, Record& record,
+            FirstError& errors);
+
+  bool empty() const { return weights_.empty() && (outer_ == nullptr || outer_->empty()); }
+  // Empty if that metadata is something else.
+  std::span<const uint32_t> Find(uint64_t number) const;
+
+ private:
+  struct Item {
+    enum class Kind : uint8_t { kOther, kTag, kNumber, kWeights };
+    Kind kind = Kind::kOther;
+    uint32_t value = 0;  // The number, or where the weights lie.
+  };
+
+  Item ItemAt(uint64_t number) const;
+  void ReadStrings(Record& record, FirstError& errors);
+  Item ReadNode(Record& record);
+
+  const BranchWeights* outer_ = nullptr;
+  uint32_t first_ = 0;
+  Vector<Item> items_;
+  Vector<uint32_t> weights_;  // Each list follows its size.
+};
+
+}  // namespace floe::bitcode
+
+#endif  // FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_

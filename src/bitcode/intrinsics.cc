@@ -1,0 +1,227 @@
+#include "src/bitcode/intrinsics.h"
+
+#include <algorithm>
+
+namespace floe::bitcode {
+namespace {
+
+using enum Lowering;
+
+constexpr Intrinsic kIntrinsics[] = {
+    // Hints and debug information.
+    {"lifetime.start", "", kDrop},
+    {"lifetime.end", "", kDrop},
+    {"dbg.declare", "", kDrop},
+    {"dbg.value", "", kDrop},
+    {"dbg.label", "", kDrop},
+    {"dbg.assign", "", kDrop},
+    {"dbg.addr", "", kDrop},
+    {"assume", "", kDrop},
+    {"experimental.noalias.scope.decl", "", kDrop},
+    {"invariant.start", "", kDrop},
+    {"invariant.end", "", kDrop},
+    {"donothing", "", kDrop},
+    {"sideeffect", "", kDrop},
+    {"va_end", "", kDrop},
+    {"fake.use", "", kDrop},
+    {"pseudoprobe", "", kDrop},
+    {"var.annotation", "", kDrop},
+    {"codeview.annotation", "", kDrop},
+    {"expect", "III", kFirstArgument},
+    {"expect.with.probability", "IIIF", kFirstArgument},
+    {"launder.invariant.group", "pp", kFirstArgument},
+    {"strip.invariant.group", "pp", kFirstArgument},
+    {"annotation", "IIppi", kFirstArgument},
+    {"ptr.annotation", "ppppip", kFirstArgument},
+    {"arithmetic.fence", "FF", kFirstArgument},
+    {"ssa.copy", "TT", kFirstArgument},
+    {"threadlocal.address", "pp", kFirstArgument},
+    {"allow.runtime.check", "b*", kConstant, Op::kConst, 1},
+    {"allow.ubsan.check", "b*", kConstant, Op::kConst, 1},
+    {"is.constant", "b*", kIsConstant},
+    {"objectsize", "ipbbb", kObjectSize},
+
+    // Integers.
+    {"smin", "III", kDirect, Op::kSMin},
+    {"smax", "III", kDirect, Op::kSMax},
+    {"umin", "III", kDirect, Op::kUMin},
+    {"umax", "III", kDirect, Op::kUMax},
+    {"sadd.sat", "III", kDirect, Op::kSAddSat},
+    {"uadd.sat", "III", kDirect, Op::kUAddSat},
+    {"ssub.sat", "III", kDirect, Op::kSSubSat},
+    {"usub.sat", "III", kDirect, Op::kUSubSat},
+    {"sshl.sat", "III", kDirect, Op::kSShlSat},
+    {"ushl.sat", "III", kDirect, Op::kUShlSat},
+    {"scmp", "jII", kDirect, Op::kSCmp},
+    {"ucmp", "jII", kDirect, Op::kUCmp},
+    {"abs", "IIb", kDirect, Op::kAbs},
+    {"ctlz", "IIb", kWithImmediate, Op::kCtlz},
+    {"cttz", "IIb", kWithImmediate, Op::kCttz},
+    {"ctpop", "II", kDirect, Op::kCtpop},
+    {"bswap", "II", kDirect, Op::kBswap},
+    {"bitreverse", "II", kDirect, Op::kBitReverse},
+    {"fshl", "IIII", kDirect, Op::kFunnelShl},
+    {"fshr", "IIII", kDirect, Op::kFunnelShr},
+    {"sadd.with.overflow", "*II", kOverflow, Op::kSAddOverflow},
+    {"uadd.with.overflow", "*II", kOverflow, Op::kUAddOverflow},
+    {"ssub.with.overflow", "*II", kOverflow, Op::kSSubOverflow},
+    {"usub.with.overflow", "*II", kOverflow, Op::kUSubOverflow},
+    {"smul.with.overflow", "*II", kOverflow, Op::kSMulOverflow},
+    {"umul.with.overflow", "*II", kOverflow, Op::kUMulOverflow},
+
+    // Floats.
+    {"fabs", "FF", kDirect, Op::kFAbs},
+    {"sqrt", "FF", kDirect, Op::kSqrt},
+    {"floor", "FF", kDirect, Op::kFloor},
+    {"ceil", "FF", kDirect, Op::kCeil},
+    {"rint", "FF", kDirect, Op::kRint},
+    {"nearbyint", "FF", kDirect, Op::kNearbyInt},
+    {"round", "FF", kDirect, Op::kRound},
+    {"roundeven", "FF", kDirect, Op::kRoundEven},
+    {"trunc", "FF", kDirect, Op::kFTrunc},
+    {"copysign", "FFF", kDirect, Op::kCopySign},
+    {"minnum", "FFF", kDirect, Op::kMinNum},
+    {"maxnum", "FFF", kDirect, Op::kMaxNum},
+    {"minimum", "FFF", kDirect, Op::kMinimum},
+    {"maximum", "FFF", kDirect, Op::kMaximum},
+    {"minimumnum", "FFF", kMinMaxNumber, Op::kMinimum},
+    {"maximumnum", "FFF", kMinMaxNumber, Op::kMaximum},
+    {"fma", "FFFF", kDirect, Op::kFma},
+    {"fmuladd", "FFFF", kDirect, Op::kFMulAdd},
+    {"is.fpclass", "jFi", kWithImmediate, Op::kIsFpClass},
+    {"fptosi.sat", "IF", kDirect, Op::kFpToSiSat},
+    {"fptoui.sat", "IF", kDirect, Op::kFpToUiSat},
+    {"sin", "FF", kList, Op::kMath, IndexOf(MathFunction::kSin)},
+    {"cos", "FF", kList, Op::kMath, IndexOf(MathFunction::kCos)},
+    {"tan", "FF", kList, Op::kMath, IndexOf(MathFunction::kTan)},
+    {"asin", "FF", kList, Op::kMath, IndexOf(MathFunction::kAsin)},
+    {"acos", "FF", kList, Op::kMath, IndexOf(MathFunction::kAcos)},
+    {"atan", "FF", kList, Op::kMath, IndexOf(MathFunction::kAtan)},
+    {"atan2", "FFF", kList, Op::kMath, IndexOf(MathFunction::kAtan2)},
+    {"sinh", "FF", kList, Op::kMath, IndexOf(MathFunction::kSinh)},
+    {"cosh", "FF", kList, Op::kMath, IndexOf(MathFunction::kCosh)},
+    {"tanh", "FF", kList, Op::kMath, IndexOf(MathFunction::kTanh)},
+    {"exp", "FF", kList, Op::kMath, IndexOf(MathFunction::kExp)},
+    {"exp2", "FF", kList, Op::kMath, IndexOf(MathFunction::kExp2)},
+    {"exp10", "FF", kList, Op::kMath, IndexOf(MathFunction::kExp10)},
+    {"log", "FF", kList, Op::kMath, IndexOf(MathFunction::kLog)},
+    {"log2", "FF", kList, Op::kMath, IndexOf(MathFunction::kLog2)},
+    {"log10", "FF", kList, Op::kMath, IndexOf(MathFunction::kLog10)},
+    {"pow", "FFF", kList, Op::kMath, IndexOf(MathFunction::kPow)},
+    {"powi", "FFi", kList, Op::kMath, IndexOf(MathFunction::kPowi)},
+    {"ldexp", "FFI", kList, Op::kMath, IndexOf(MathFunction::kLdexp)},
+    {"lround", "IF", kList, Op::kMath, IndexOf(MathFunction::kLround)},
+    {"llround", "IF", kList, Op::kMath, IndexOf(MathFunction::kLlround)},
+    {"lrint", "IF", kList, Op::kMath, IndexOf(MathFunction::kLrint)},
+    {"llrint", "IF", kList, Op::kMath, IndexOf(MathFunction::kLlrint)},
+
+    // Vectors. LLVM 22 moved the alignment of a masked access from an argument to an attribute.
+    {"vector.reduce.add", "lI", kDirect, Op::kReduce, IndexOf(Op::kAdd)},
+    {"vector.reduce.mul", "lI", kDirect, Op::kReduce, IndexOf(Op::kMul)},
+    {"vector.reduce.and", "lI", kDirect, Op::kReduce, IndexOf(Op::kAnd)},
+    {"vector.reduce.or", "lI", kDirect, Op::kReduce, IndexOf(Op::kOr)},
+    {"vector.reduce.xor", "lI", kDirect, Op::kReduce, IndexOf(Op::kXor)},
+    {"vector.reduce.smin", "lI", kDirect, Op::kReduce, IndexOf(Op::kSMin)},
+    {"vector.reduce.smax", "lI", kDirect, Op::kReduce, IndexOf(Op::kSMax)},
+    {"vector.reduce.umin", "lI", kDirect, Op::kReduce, IndexOf(Op::kUMin)},
+    {"vector.reduce.umax", "lI", kDirect, Op::kReduce, IndexOf(Op::kUMax)},
+    {"vector.reduce.fmin", "lF", kDirect, Op::kReduce, IndexOf(Op::kMinNum)},
+    {"vector.reduce.fmax", "lF", kDirect, Op::kReduce, IndexOf(Op::kMaxNum)},
+    {"vector.reduce.fminimum", "lF", kDirect, Op::kReduce, IndexOf(Op::kMinimum)},
+    {"vector.reduce.fmaximum", "lF", kDirect, Op::kReduce, IndexOf(Op::kMaximum)},
+    {"vector.reduce.fadd", "llF", kOrderedReduce, Op::kFAdd},
+    {"vector.reduce.fmul", "llF", kOrderedReduce, Op::kFMul},
+    {"masked.load", "Tp?jT", kMasked, Op::kMaskedLoad},
+    {"masked.store", "-Tp?j", kMasked, Op::kMaskedStore},
+    {"masked.gather", "Tj?jT", kMasked, Op::kGather},
+    {"masked.scatter", "-Tj?j", kMasked, Op::kScatter},
+
+    // Memory.
+    {"memcpy", "-ppib", kMemory, Op::kMemCopy},
+    {"memcpy.inline", "-ppib", kMemory, Op::kMemCopy},
+    {"memmove", "-ppib", kMemory, Op::kMemMove},
+    {"memset", "-pcib", kMemory, Op::kMemSet},
+    {"memset.inline", "-pcib", kMemory, Op::kMemSet},
+    {"prefetch", "-piii", kPrefetch},
+    {"ptrmask", "IIj", kPointerMask},
+    {"load.relative", "ppi", kLoadRelative},
+
+    // The frame, and traps.
+    {"stacksave", "p", kDirect, Op::kStackSave},
+    {"stackrestore", "-p", kDirect, Op::kStackRestore},
+    {"va_start", "-p", kDirect, Op::kVaStart},
+    {"va_copy", "-pp", kDirect, Op::kVaCopy},
+    {"frameaddress", "pi", kFrameQuery, Op::kFrameAddress},
+    {"returnaddress", "pi", kFrameQuery, Op::kReturnAddress},
+    {"get.dynamic.area.offset", "i", kConstant, Op::kConst, 0},
+    {"trap", "-", kDirect, Op::kTrap},
+    {"ubsantrap", "-c", kDirect, Op::kTrap},
+    {"debugtrap", "-", kDirect, Op::kTrap, 1},
+};
+
+// Cuts the name at the first part that spells a type, such as i32, f64, p0 or v4i32.
+std::string_view WithoutTypes(std::string_view name) {
+  for (size_t i = 0; i + 2 < name.size(); ++i) {
+    const bool is_type_letter = std::string_view("ifpva").find(name[i + 1]) != name.npos;
+    if (name[i] == '.' && is_type_letter && name[i + 2] >= '0' && name[i + 2] <= '9') {
+      return name.substr(0, i);
+    }
+  }
+  return name;
+}
+
+// Checks types against the letters of one signature.
+class SignatureMatcher {
+ public:
+  SignatureMatcher(Type pointer_type, Type last) : pointer_type_(pointer_type), last_(last) {}
+
+  bool Matches(char letter, Type type) {
+    switch (letter) {
+      case '-': return type.is_void();
+      case 'b': return type == kI1;
+      case 'c': return type == kI8;
+      case 'p': return type == pointer_type_;
+      case '?':  // May be left out.
+      case 'i': return type.is_int();
+      case 'j': return type.lane().is_int();
+      case 'l': return last_.is_vector() && type == last_.lane();
+      // A capital stands for the same type wherever it occurs.
+      case 'I': return type.lane().is_int() && Bind(integer_, type);
+      case 'F': return type.lane().is_float() && Bind(float_, type);
+      case 'T': return !type.is_void() && Bind(any_, type);
+      default: return true;
+    }
+  }
+
+ private:
+  static bool Bind(Type& bound, Type type) {
+    if (bound.is_void()) bound = type;
+    return bound == type;
+  }
+
+  Type pointer_type_, last_, integer_, float_, any_;
+};
+
+}  // namespace
+
+bool Intrinsic::Accepts(const LlvmType& function, Type pointer_type) const {
+  if (signature.empty()) return true;
+  const std::span<const LlvmType::Field> params = function.fields;
+  SignatureMatcher matcher(pointer_type, params.empty() ? kVoid : params.back().type->ir);
+  if (function.is_variadic || !matcher.Matches(signature[0], function.element->ir)) return false;
+  const bool is_short = params.size() + 1 < signature.size();
+  size_t i = 0;
+  for (const char letter : signature.substr(1)) {
+    if (letter == '?' && is_short) continue;
+    if (i == params.size() || !matcher.Matches(letter, params[i++].type->ir)) return false;
+  }
+  return i == params.size();
+}
+
+const Intrinsic* FindIntrinsic(std::string_view name) {
+  name.remove_prefix(std::string_view("llvm.").size());
+  const auto* found = std::ranges::find(kIntrinsics, WithoutTypes(name), &Intrinsic::name);
+  return found == std::end(kIntrinsics) ? nullptr : found;
+}
+
+}  // namespace floe::bitcode

@@ -1,0 +1,64 @@
+// What reading a module leaves behind for reading its function bodies.
+
+#ifndef FLOE_SRC_BITCODE_MODULE_TABLES_H_
+#define FLOE_SRC_BITCODE_MODULE_TABLES_H_
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "src/bitcode/attribute_table.h"
+#include "src/bitcode/bitstream.h"
+#include "src/bitcode/branch_weights.h"
+#include "src/bitcode/constant_pool.h"
+#include "src/bitcode/data_layout.h"
+#include "src/bitcode/intrinsics.h"
+#include "src/bitcode/type_table.h"
+#include "src/ir/module.h"
+
+namespace floe::bitcode {
+
+// A global as the bitcode has it. These take the first value numbers.
+struct Symbol {
+  std::string_view name;
+  GlobalId global = kNo<GlobalId>;      // None for the llvm.* names, which are not emitted.
+  const LlvmType* type = &kNoType;      // Of the variable or the function.
+  uint32_t definition = kNoDefinition;  // The value number of its initialiser, aliasee or resolver.
+
+  // A function.
+  const AttributeList* attributes = nullptr;
+  const Intrinsic* intrinsic = nullptr;
+  uint32_t convention = 0;
+  Block body;
+
+  static constexpr uint32_t kNoDefinition = ~uint32_t{0};
+};
+
+struct ModuleTables {
+  const Symbol& symbol(GlobalId id) const { return symbols[value_numbers[id]]; }
+
+  Stream stream;
+  DataLayout layout;
+  TypeTable types;
+  AttributeTable attributes;
+  Vector<Symbol> symbols;
+  IdVector<GlobalId, uint32_t> value_numbers;  // Labels have none.
+  ConstantPool constants;
+  bool may_have_weights = false;
+  BranchWeights weights;
+  // The globals that name blocks, by function and block number.
+  std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
+};
+
+// `default_triple` chooses the data layout of a module that has neither that nor a triple.
+void ReadModule(std::span<const uint8_t> file, std::string_view default_triple, Module& module,
+                ModuleTables& tables, FirstError& errors);
+
+// Works out variables' contents, the targets of aliases, and constructors and destructors.
+void ReadInitializers(Module& module, ModuleTables& tables, FirstError& errors);
+
+}  // namespace floe::bitcode
+
+#endif  // FLOE_SRC_BITCODE_MODULE_TABLES_H_
