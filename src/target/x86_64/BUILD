@@ -29,3 +29,25 @@ cc_library(
         "//src/support",
     ],
 )
+
+cc_library(
+    name = "assembler",
+    srcs = [
+        "assembler.cc",
+        "encoder.cc",
+        "printer.cc",
+    ],
+    hdrs = [
+        "assembler.h",
+        "encoder.h",
+        "instr.h",
+        "printer.h",
+    ],
+    deps = [
+        ":forms",
+        "//src/ir",
+        "//src/machine",
+        "//src/object",
+        "//src/support",
+    ],
+)

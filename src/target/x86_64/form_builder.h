@@ -180,14 +180,16 @@ class Form {
   constexpr void Add(Memory memory) {
     descriptor.traits |= memory;
     encoding.shape = Encoding::kMemoryInRm;
-    syntax.operands[num_printed_++] = kMemory;
+    syntax.operands[syntax.num_operands++] = {kMemory, 0};
   }
 
   constexpr void Add(Register operand) {
     registers_[num_registers_++] = operand;
+    const Syntax::Operand printed = {operand.kind, num_explicit_};
     if (operand.field != kNowhere || operand.kind == kCount) {
-      syntax.operands[num_printed_++] = operand.kind;
+      syntax.operands[syntax.num_operands++] = printed;
     }
+    if (operand.field == kRegAndRm) syntax.operands[syntax.num_operands++] = printed;
     if (operand.field == kNowhere) return;
     const uint8_t index = num_explicit_++;
     if (operand.field == kVvvv) encoding.vvvv = index;
@@ -228,7 +230,6 @@ class Form {
   Register registers_[Descriptor::kMaxOperands] = {};
   uint8_t num_registers_ = 0;
   uint8_t num_explicit_ = 0;
-  uint8_t num_printed_ = 0;
 };
 
 }  // namespace floe::x86_64::form_builder

@@ -35,6 +35,11 @@ enum class Sizing : uint8_t {
   kAnySize,  // It is 1, 2, 4 or 8.
 };
 
+// For a form that heeds the size.
+constexpr unsigned SmallestSize(Sizing sizing) {
+  return 1U << (IndexOf(Sizing::kAnySize) - IndexOf(sizing));
+}
+
 enum class ImmediateKind : uint8_t {
   kNoImm,
   kByteImm,
@@ -70,12 +75,17 @@ struct Encoding {
 
 // What the printer needs.
 struct Syntax {
-  enum Kind : uint8_t { kEnd, kSized, kByte, kWord, kLong, kQuad, kVector, kMemory, kCount };
+  enum Kind : uint8_t { kByte, kWord, kLong, kQuad, kSized, kVector, kMemory, kCount };
+  struct Operand {
+    Kind kind;
+    uint8_t index;  // Of a register, among the explicit ones.
+  };
 
   // Arrays, since pointers would need relocating each time that Floe starts.
   char mnemonic[12] = {};
   char wide_mnemonic[5] = {};  // For a size of 8, in a form that takes no suffix.
-  Kind operands[4] = {};       // In Intel order, without the immediate.
+  uint8_t num_operands = 0;
+  Operand operands[3] = {};  // In Intel order, without the immediate.
 };
 
 // Each is indexed by opcode.

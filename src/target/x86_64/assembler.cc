@@ -1,0 +1,81 @@
+#include "src/target/x86_64/assembler.h"
+
+#include "src/object/assembly_text.h"
+
+namespace floe::x86_64 {
+namespace {
+
+constexpr uint8_t kCallOpcode[] = {0xe8};
+constexpr uint8_t kJumpOpcode[] = {0xe9};
+// The psABI fixes these, idle prefixes and all, so that the linker can rewrite them.
+constexpr uint8_t kTlsLeaOpcode[] = {0x66, 0x48, 0x8d, 0x3d};
+constexpr uint8_t kTlsCallOpcode[] = {0x66, 0x66, 0x48, 0xe8};
+
+}  // namespace
+
+void Assembler::Jump(CodeLabel target) {
+  if (bytes_ != nullptr) return bytes_->Branch({0xeb, 1, {0xe9}}, target);
+  text_->Append("\tjmp ").AppendLabel(target).Append("\n");
+}
+
+void Assembler::JumpIf(Condition condition, CodeLabel target) {
+  const auto opcode = [=](unsigned first) -> uint8_t { return first + IndexOf(condition); };
+  if (bytes_ != nullptr) return bytes_->Branch({opcode(0x70), 2, {0x0f, opcode(0x80)}}, target);
+  text_->Append("\tj", NameOf(condition), " ").AppendLabel(target).Append("\n");
+}
+
+void Assembler::CallSymbol(SymbolId symbol) {
+  if (bytes_ != nullptr) return EncodeWithSymbol(kCallOpcode, RelocKind::kCall, symbol, *bytes_);
+  text_->Append("\tcall ").AppendSymbol(symbol).Append("@PLT\n");
+}
+
+void Assembler::JumpSymbol(SymbolId symbol) {
+  if (bytes_ != nullptr) return EncodeWithSymbol(kJumpOpcode, RelocKind::kCall, symbol, *bytes_);
+  text_->Append("\tjmp ").AppendSymbol(symbol).Append("@PLT\n");
+}
+
+void Assembler::CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr) {
+  if (bytes_ != nullptr) {
+    EncodeWithSymbol(kTlsLeaOpcode, RelocKind::kTlsGeneralDynamic, variable, *bytes_);
+    EncodeWithSymbol(kTlsCallOpcode, RelocKind::kCall, tls_get_addr, *bytes_);
+    return;
+  }
+  text_->Append("\t.byte 0x66\n\tleaq ").AppendSymbol(variable).Append("@TLSGD(%rip), %rdi\n");
+  text_->Append("\t.byte 0x66, 0x66, 0x48\n");
+  CallSymbol(tls_get_addr);
+}
+
+template <typename Action>
+auto Assembler::OnOutput(Action action) {
+  return bytes_ != nullptr ? action(*bytes_) : action(*text_);
+}
+
+IdRange<CodeLabel> Assembler::NewLabels(uint32_t count) {
+  return OnOutput([=](auto& out) { return out.NewLabels(count); });
+}
+
+void Assembler::Bind(CodeLabel label) {
+  OnOutput([=](auto& out) { out.Bind(label); });
+}
+
+void Assembler::BindSymbol(GlobalId symbol, CodeLabel label) {
+  OnOutput([=](auto& out) { out.BindSymbol(symbol, label); });
+}
+
+void Assembler::Align(unsigned align_log2, unsigned max_skip) {
+  OnOutput([=](auto& out) { out.Align(align_log2, max_skip, FillWithNops); });
+}
+
+void Assembler::Frame(Cfi directive) {
+  OnOutput([=](auto& out) { out.Frame(directive); });
+}
+
+void Assembler::AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2) {
+  OnOutput([=](auto& out) { out.AddConstant(label, bytes, align_log2); });
+}
+
+void Assembler::AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets) {
+  OnOutput([=](auto& out) { out.AddJumpTable(label, targets); });
+}
+
+}  // namespace floe::x86_64

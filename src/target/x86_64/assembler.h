@@ -1,0 +1,62 @@
+// Writes one function either as bytes or as assembly text, so that the emitter need not know which.
+
+#ifndef FLOE_SRC_TARGET_X86_64_ASSEMBLER_H_
+#define FLOE_SRC_TARGET_X86_64_ASSEMBLER_H_
+
+#include <cstdint>
+#include <span>
+
+#include "src/ir/symbol.h"
+#include "src/object/cfi.h"
+#include "src/object/code_buffer.h"
+#include "src/target/x86_64/encoder.h"
+#include "src/target/x86_64/instr.h"
+#include "src/target/x86_64/printer.h"
+
+namespace floe::x86_64 {
+
+class Assembler {
+ public:
+  explicit Assembler(CodeBuffer& bytes) : bytes_(&bytes) {}
+  explicit Assembler(AssemblyText& text) : text_(&text) {}
+
+  void Emit(const Instr& instr) {
+    if (bytes_ != nullptr) [[likely]] {
+      Encode(instr, *bytes_);
+    } else {
+      Print(instr, *text_);
+    }
+  }
+
+  void Jump(CodeLabel target);
+  void JumpIf(Condition condition, CodeLabel target);
+  // These go through the procedure linkage table if the symbol lies in another object.
+  void CallSymbol(SymbolId symbol);
+  void JumpSymbol(SymbolId symbol);
+  // Leaves the address of this thread's copy of `variable` in rax, and clobbers what a call does.
+  // `tls_get_addr` is the helper __tls_get_addr.
+  void CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr);
+
+  // ----- As in CodeBuffer -----
+
+  CodeLabel NewLabel() { return NewLabels(1)[0]; }
+  IdRange<CodeLabel> NewLabels(uint32_t count);
+  void Bind(CodeLabel label);
+  void BindSymbol(GlobalId symbol, CodeLabel label);
+  void Align(unsigned align_log2, unsigned max_skip);
+  void Frame(Cfi directive);
+  void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
+  void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
+
+ private:
+  template <typename Action>
+  auto OnOutput(Action action);
+
+  // Exactly one is set.
+  CodeBuffer* bytes_ = nullptr;
+  AssemblyText* text_ = nullptr;
+};
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_ASSEMBLER_H_

@@ -1,0 +1,23 @@
+// Spells instructions in the AT&T syntax of GNU as.
+
+#ifndef FLOE_SRC_TARGET_X86_64_PRINTER_H_
+#define FLOE_SRC_TARGET_X86_64_PRINTER_H_
+
+#include "src/target/x86_64/instr.h"
+#include "src/target/x86_64/registers.h"
+
+namespace floe {
+class AssemblyText;
+}  // namespace floe
+
+namespace floe::x86_64 {
+
+// Appends one line.
+void Print(const Instr& instr, AssemblyText& out);
+
+// As in "jne" and "setne".
+const char* NameOf(Condition condition);
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_PRINTER_H_
