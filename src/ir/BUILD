@@ -15,3 +15,42 @@ cc_library(
     textual_hdrs = ["ops.def"],
     deps = ["//src/support"],
 )
+
+# The printer and the parser.
+cc_library(
+    name = "text",
+    srcs = [
+        "parser.cc",
+        "parser.h",
+        "parser_function.cc",
+        "printer.cc",
+        "text_tokens.cc",
+        "text_tokens.h",
+    ],
+    hdrs = [
+        "text.h",
+        "text_syntax.h",
+    ],
+    # Only dumps and tests run this code, so its size matters more than its speed.
+    copts = ["-Os"],
+    deps = [
+        ":ir",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "verifier",
+    srcs = [
+        "type_rules.cc",
+        "type_rules.h",
+        "verifier.cc",
+    ],
+    hdrs = ["verifier.h"],
+    copts = ["-Os"],
+    deps = [
+        ":ir",
+        ":text",
+        "//third_party:absl",
+    ],
+)

@@ -107,6 +107,9 @@ struct Access {
   RmwOp rmw = RmwOp::kXchg;
 };
 
+// Weights that the input gave overrule the heuristics; those that a pass guessed combine with them.
+enum class WeightSource : uint8_t { kGiven, kGuessed };
+
 // In a shuffle's list, a lane whose value does not matter.
 inline constexpr uint32_t kAnyLane = ~uint32_t{0};
 

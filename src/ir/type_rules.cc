@@ -1,0 +1,257 @@
+#include "src/ir/type_rules.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "src/ir/text_syntax.h"
+
+namespace floe {
+namespace {
+
+using enum Op;
+
+bool HasIntLanes(Type type) { return type.lane().is_int(); }
+bool HasFloatLanes(Type type) { return type.lane().is_float(); }
+bool HasLanes(Type type) { return HasIntLanes(type) || HasFloatLanes(type); }
+bool HaveOneShape(Type a, Type b) { return a.WithLane(b.lane()) == b; }
+
+// Whether `mask` holds a truth for each lane. Legalisation widens a vector's to fill their lanes.
+bool IsMaskFor(Type mask, Type type) {
+  return mask == type.WithLane(kI1) ||
+         (type.is_vector() && mask == type.WithLane(Type::Int(type.lane_bits())));
+}
+
+class TypeChecker {
+ public:
+  TypeChecker(const Cfg& cfg, Inst inst)
+      : cfg_(cfg), inst_(inst), op_(inst.op()), type_(inst.type()), pointer_(cfg.pointer_type()) {
+    cfg.ForEachOperand(inst, [this](Value value) { operands_.push_back(cfg_.type(value)); });
+  }
+
+  bool Check() const {
+    const syntax::Names choices = syntax::ChoicesOf(op_);
+    if (!choices.empty() && inst_.c<uint32_t>() >= choices.size()) return false;
+    if (!IsKnown(type_) || Contains(kVoid) || (op_ != kResult && Contains(kTuple))) return false;
+    if (op_ < kPhi) return CheckFloating();
+    if (op_ < kAdd) return CheckGeneric();
+    if (op_ < kFAdd) return CheckInteger();
+    if (op_ < kTrunc) return CheckFloat();
+    if (op_ < kBuild) return CheckConversion();
+    if (op_ < kOffset) return CheckComposite();
+    if (op_ < kCall) return CheckMemory();
+    return CheckControl();
+  }
+
+ private:
+  bool IsKnown(Type type) const {
+    return !type.is_aggregate() || IndexOf(type.aggregate()) < cfg_.module().aggregates.size();
+  }
+  Type operand(size_t i) const { return i < operands_.size() ? operands_[i] : kVoid; }
+  bool Contains(Type type) const { return std::ranges::count(operands_, type) != 0; }
+  bool AllAre(Type type) const {
+    return std::ranges::all_of(operands_, [type](Type operand) { return operand == type; });
+  }
+  bool Is(Type result, std::initializer_list<Type> operands) const {
+    return type_ == result && std::ranges::equal(operands_, operands);
+  }
+  bool HasValue() const { return !type_.is_void() && type_ != kTuple; }
+
+  bool CheckFloating() const {
+    const auto id = inst_.a<uint32_t>();
+    switch (op_) {
+      case kConst:
+        return HasLanes(type_) && !type_.is_vector() && type_.bits() <= 64 &&
+               FitsSigned(inst_.signed_value(), type_.bits());
+      case kWords: return HasLanes(type_);
+      case kSymbol: return type_ == pointer_ && id < cfg_.module().globals.size();
+      case kHelper: return type_ == pointer_ && id < cfg_.helpers().size();
+      case kSlot: return type_ == pointer_ && id < cfg_.slots().size();
+      case kLabel: return type_ == pointer_ && id < cfg_.labels().size();
+      default: return HasValue();
+    }
+  }
+
+  bool CheckGeneric() const {
+    switch (op_) {
+      case kResult:
+        return operand(0) == kTuple && CheckResult(cfg_[inst_.a()], inst_.b<uint32_t>());
+      case kSelect:
+        return (operand(0) == kI1 || IsMaskFor(operand(0), type_)) &&
+               Is(operand(1), {operand(0), type_, type_});
+      default: return HasValue() && AllAre(type_);
+    }
+  }
+
+  bool CheckResult(Inst tuple, uint32_t index) const {
+    switch (tuple.op()) {
+      case kCall: {
+        const std::span<const Type> parts = cfg_.call_site(tuple).signature.result_parts;
+        return index < parts.size() && type_ == parts[index];
+      }
+      case kAddWide:
+      case kSubWide: {
+        const std::span<const Value> words = cfg_.list(tuple.list());
+        return index < words.size() / 2 && type_ == cfg_.type(words[2 * index]);
+      }
+      case kSMulWide:
+      case kUMulWide: return index < 2 && type_ == cfg_.type(tuple.a());
+      default: {
+        const Type first =
+            cfg_.type(tuple.op() == kCmpXchg ? cfg_.list(tuple.list())[1] : tuple.a());
+        return index == 0 ? type_ == first : index == 1 && IsMaskFor(type_, first);
+      }
+    }
+  }
+
+  bool CheckInteger() const {
+    const Type first = operand(0);
+    if (!HasIntLanes(first) || !AllAre(first)) return false;
+    switch (op_) {
+      case kICmp: return IsMaskFor(type_, first);
+      case kSCmp:
+      case kUCmp: return HasIntLanes(type_) && HaveOneShape(first, type_) && type_.lane_bits() > 1;
+      case kBswap: return type_ == first && first.lane_bits() % 16 == 0;
+      case kAddWide:
+      case kSubWide: return type_ == kTuple && operands_.size() % 2 == 0;
+      case kCmpWide: return type_ == kI1 && operands_.size() % 2 == 0;
+      default: return type_ == (op_ >= kSAddOverflow ? kTuple : first);
+    }
+  }
+
+  bool CheckFloat() const {
+    const Type first = operand(0);
+    if (!HasFloatLanes(first)) return false;
+    if (op_ == kMath) return CheckMath(first);
+    return AllAre(first) &&
+           (op_ == kFCmp || op_ == kIsFpClass ? IsMaskFor(type_, first) : type_ == first);
+  }
+
+  bool CheckMath(Type first) const {
+    using enum MathFunction;
+    const auto function = inst_.c<MathFunction>();
+    if (function >= kLround) return HasIntLanes(type_) && Is(first.WithLane(type_.lane()), {first});
+    if (function >= kPowi) return HasIntLanes(operand(1)) && Is(first, {first, operand(1)});
+    return function == kAtan2 || function == kPow ? Is(first, {first, first}) : Is(first, {first});
+  }
+
+  bool CheckConversion() const {
+    const Type from = operand(0);
+    if (!HasLanes(from) || !HasLanes(type_)) return false;
+    if (op_ == kBitcast) return from.bits() == type_.bits();
+    const bool from_float = op_ >= kFpTrunc && op_ <= kFpToUiSat;
+    const bool to_float = op_ == kFpTrunc || op_ == kFpExt || op_ >= kSiToFp;
+    if (HasFloatLanes(from) != from_float || HasFloatLanes(type_) != to_float) return false;
+    if (!HaveOneShape(from, type_)) return false;
+    if (op_ == kTrunc || op_ == kFpTrunc) return type_.lane_bits() < from.lane_bits();
+    return from_float != to_float || type_.lane_bits() > from.lane_bits();
+  }
+
+  // Void if there is no such field or lane.
+  Type PartOf(Type whole, uint64_t index) const {
+    if (whole.is_vector()) return index < whole.lanes() ? whole.lane() : kVoid;
+    if (!whole.is_aggregate() || !IsKnown(whole)) return kVoid;
+    const AggregateType& aggregate = cfg_.module().aggregate(whole);
+    return index < aggregate.num_fields ? aggregate.field_type(index) : kVoid;
+  }
+
+  bool CheckComposite() const {
+    const Type first = operand(0);
+    const auto number = inst_.c<uint32_t>();
+    switch (op_) {
+      case kBuild:
+        for (size_t i = 0; i <= operands_.size(); ++i) {
+          if (operand(i) != PartOf(type_, i)) return false;
+        }
+        return type_.is_vector() || type_.is_aggregate();
+      case kExtractField:
+        return first.is_aggregate() && HasValue() && type_ == PartOf(first, number);
+      case kInsertField: return first.is_aggregate() && Is(first, {first, PartOf(first, number)});
+      case kSplat: return type_.is_vector() && first == type_.lane();
+      default: return first.is_vector() && CheckVector(first);
+    }
+  }
+
+  bool CheckVector(Type first) const {
+    const Type lane = first.lane();
+    switch (op_) {
+      case kExtractLane: return type_ == lane && operand(1).is_int();
+      case kInsertLane: return type_ == first && operand(1) == lane && operand(2).is_int();
+      case kShuffle: {
+        const std::span<const uint32_t> picks = cfg_.numbers(inst_.c<NumberList>());
+        return Is(Type::VectorOf(lane, picks.size()), {first, first}) &&
+               std::ranges::all_of(picks, [&](uint32_t pick) {
+                 return pick == kAnyLane || pick < 2 * first.lanes();
+               });
+      }
+      case kReduce: return type_ == lane;
+      case kZExtHalf:
+      case kSExtHalf:
+        return lane.is_int() && inst_.c<uint32_t>() < 2 &&
+               type_ == Type::VectorOf(Type::Int(2 * lane.bits()), first.lanes() / 2);
+      case kNarrow:
+        return lane.is_int() &&
+               Is(Type::VectorOf(Type::Int(lane.bits() / 2), 2 * first.lanes()), {first, first});
+      default: return type_ == kI32;
+    }
+  }
+
+  bool CheckMemory() const {
+    const Type data = operand(2);
+    switch (op_) {
+      case kOffset:
+      case kAlloca: return Is(pointer_, {pointer_});
+      case kIndex: return Is(pointer_, {pointer_, pointer_}) && inst_.c<int32_t>() > 0;
+      case kTlsAddress:
+        return type_ == pointer_ && inst_.a<uint32_t>() < cfg_.module().globals.size();
+      case kLoad: return HasValue() && operand(0) == pointer_;
+      case kStore: return Is(kVoid, {pointer_, operand(1)});
+      case kAtomicRmw: return Is(operand(1), {pointer_, type_});
+      case kCmpXchg: return Is(kTuple, {pointer_, data, data});
+      case kMemSet: return Is(kVoid, {pointer_, kI8, pointer_});
+      case kMemCopy:
+      case kMemMove: return Is(kVoid, {pointer_, pointer_, pointer_});
+      case kMaskedLoad:
+      case kMaskedStore:
+      case kGather:
+      case kScatter: {
+        const Type address = op_ >= kGather ? data.WithLane(pointer_) : pointer_;
+        const Type result = op_ == kMaskedLoad || op_ == kGather ? data : kVoid;
+        return data.is_vector() && IsMaskFor(operand(1), data) &&
+               Is(result, {address, operand(1), data});
+      }
+      case kStackSave:
+      case kFrameAddress:
+      case kReturnAddress: return type_ == pointer_;
+      default: return type_.is_void() && AllAre(pointer_);
+    }
+  }
+
+  bool CheckControl() const {
+    switch (op_) {
+      case kCall:
+        return operand(0) == pointer_ && inst_.c<uint32_t>() < cfg_.call_sites().size() &&
+               (type_ != kTuple || !cfg_.call_site(inst_).signature.result_parts.empty());
+      case kBranch: return Is(kVoid, {kI1});
+      case kSwitch: return type_.is_void() && operand(0).is_int() && AllAre(operand(0));
+      case kReturn:
+        if (cfg_.result_type() == kTuple) {
+          return type_.is_void() && std::ranges::equal(operands_, cfg_.signature().result_parts);
+        }
+        return cfg_.result_type().is_void() ? Is(kVoid, {}) : Is(kVoid, {cfg_.result_type()});
+      default: return type_.is_void() && AllAre(pointer_);
+    }
+  }
+
+  const Cfg& cfg_;
+  const Inst inst_;
+  const Op op_;
+  const Type type_;
+  const Type pointer_;
+  llvm::SmallVector<Type, 4> operands_;
+};
+
+}  // namespace
+
+bool IsWellTyped(const Cfg& cfg, Inst inst) { return TypeChecker(cfg, inst).Check(); }
+
+}  // namespace floe

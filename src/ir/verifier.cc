@@ -1,0 +1,190 @@
+// Two walks over the reachable nodes: the first finds them and the values that they define, and the
+// second checks each instruction and edge against those.
+
+#include "src/ir/verifier.h"
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/str_format.h"
+#include "src/ir/text.h"
+#include "src/ir/type_rules.h"
+
+namespace floe {
+namespace {
+
+// What is wrong; empty if nothing is.
+using Fault = std::string;
+
+class StructureVerifier {
+ public:
+  explicit StructureVerifier(const Cfg& cfg) : cfg_(cfg) {}
+
+  absl::Status Run() {
+    if (cfg_.nodes().empty()) return absl::InternalError("there is no entry node");
+    for (const Label& label : cfg_.labels()) {
+      if (!Exists(label.node)) return absl::InternalError("a label names no node");
+    }
+    is_placed_.Assign(cfg_.values().size(), false);
+    is_reached_.Assign(cfg_.nodes().size(), false);
+    reached_.push_back(NodeId::kEntry);
+    for (uint32_t i = 0; i < reached_.size(); ++i) {
+      const NodeId node = reached_[i];
+      Fault fault = CheckLayout(node);
+      if (fault.empty()) fault = ReachSuccessors(node);
+      if (!fault.empty()) {
+        return absl::InternalError(absl::StrFormat("n%d: %s", IndexOf(node), fault));
+      }
+    }
+    for (const NodeId node : reached_) {
+      for (uint32_t i = 0; i < cfg_.body(node).size(); ++i) {
+        if (const Fault fault = CheckInst(node, i); !fault.empty()) {
+          return FaultAt(cfg_, node, i, fault);
+        }
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  bool Exists(NodeId node) const { return IndexOf(node) < cfg_.nodes().size(); }
+  bool Exists(Value value) const { return IndexOf(value) < cfg_.values().size(); }
+
+  Fault CheckLayout(NodeId node) {
+    const std::span<const Value> body = cfg_.body(node);
+    for (size_t i = 0; i < body.size(); ++i) {
+      if (!Exists(body[i]) || IndexOf(cfg_[body[i]].op()) >= kNumOps) {
+        return "the body holds what is no instruction";
+      }
+      const Inst inst = cfg_[body[i]];
+      if (std::exchange(is_placed_[body[i]], true)) return "an instruction is placed twice";
+      if (inst.is_floating()) return "a floating value is placed";
+      if (inst.op() == Op::kCopy) return "a copy is left";
+      if ((inst.op() == Op::kPhi) != (i < cfg_.node(node).num_phis)) return "phis must come first";
+      if (inst.is_terminator() && i + 1 < body.size()) return "a terminator must come last";
+    }
+    if (body.empty() || !cfg_[body.back()].is_terminator()) return "there is no terminator";
+    if (node == NodeId::kEntry && !cfg_.phis(node).empty()) return "the entry has phis";
+    return {};
+  }
+
+  Fault ReachSuccessors(NodeId node) {
+    for (const EdgeId id : cfg_.edges(node)) {
+      const Edge& edge = cfg_.edge(id);
+      if (edge.from != node) return "an edge names another node as its source";
+      if (!Exists(edge.to)) return "an edge leads to no node";
+      if (edge.to == NodeId::kEntry) return "an edge leads to the entry";
+      if (!std::exchange(is_reached_[edge.to], true)) reached_.push_back(edge.to);
+    }
+    return {};
+  }
+
+  Fault CheckInst(NodeId node, uint32_t index) const {
+    const std::span<const Value> body = cfg_.body(node);
+    const Inst inst = cfg_[body[index]];
+    Fault fault;
+    cfg_.ForEachOperand(inst, [&](Value operand) {
+      if (fault.empty()) fault = CheckUse(operand);
+    });
+    if (!fault.empty()) return fault;
+    if (inst.op() == Op::kResult && (index == 0 || TupleOf(body[index - 1]) != inst.a())) {
+      return "a result must directly follow its tuple";
+    }
+    if (!IsWellTyped(cfg_, inst)) return "wrong types or fields: " + PrintTypes(inst);
+    return inst.is_terminator() ? CheckTerminator(node, inst) : Fault();
+  }
+
+  Value TupleOf(Value value) const {
+    return cfg_[value].op() == Op::kResult ? cfg_[value].a() : value;
+  }
+
+  std::string PrintTypes(Inst inst) const {
+    std::string operands;
+    cfg_.ForEachOperand(inst, [&](Value operand) {
+      operands += (operands.empty() ? "" : ", ") + PrintType(cfg_.type(operand));
+    });
+    return absl::StrFormat("(%s) -> %s", operands, PrintType(inst.type()));
+  }
+
+  Fault CheckUse(Value value) const {
+    if (!Exists(value) || IndexOf(cfg_[value].op()) >= kNumOps) return "uses what is no value";
+    const Inst inst = cfg_[value];
+    const std::string name(OpName(inst.op()));
+    if (!inst.is_floating()) {
+      return is_placed_[value] ? Fault()
+                               : "uses a value (" + name + ") that no reachable node holds";
+    }
+    const auto position = inst.a<uint32_t>();
+    if (inst.op() == Op::kParam &&
+        (position >= cfg_.params().size() || cfg_.params()[position] != value)) {
+      return "uses a parameter that the function does not have";
+    }
+    return IsWellTyped(cfg_, inst) ? Fault() : "uses a malformed " + name;
+  }
+
+  Fault CheckTerminator(NodeId node, Inst inst) const {
+    if (!FitsEdges(inst, cfg_.edges(node).size())) return "wrong number of edges";
+    for (const EdgeId id : cfg_.edges(node)) {
+      if (Fault fault = CheckArguments(cfg_.edge(id)); !fault.empty()) {
+        return absl::StrFormat("the edge to n%d %s", IndexOf(cfg_.edge(id).to), fault);
+      }
+    }
+    return inst.op() == Op::kSwitch ? CheckCases(cfg_.list(inst.list())) : Fault();
+  }
+
+  bool FitsEdges(Inst terminator, uint32_t num_edges) const {
+    switch (terminator.op()) {
+      case Op::kJump: return num_edges == 1;
+      case Op::kBranch: return num_edges == 2;
+      case Op::kSwitch: return num_edges == cfg_.list(terminator.list()).size() + 1;
+      case Op::kJumpTable: {
+        const std::span<const uint32_t> table = cfg_.numbers(terminator.c<NumberList>());
+        return !table.empty() && std::ranges::max(table) < num_edges;
+      }
+      case Op::kIndirectJump: return true;
+      default: return num_edges == 0;
+    }
+  }
+
+  Fault CheckArguments(const Edge& edge) const {
+    const std::span<const Value> args = cfg_.list(edge.args);
+    const std::span<const Value> phis = cfg_.phis(edge.to);
+    if (args.size() != phis.size()) return "needs one argument for each phi";
+    for (size_t i = 0; i < args.size(); ++i) {
+      if (Fault fault = CheckUse(args[i]); !fault.empty()) return fault;
+      if (cfg_.type(args[i]) != cfg_.type(phis[i])) return "has an argument of the wrong type";
+    }
+    return {};
+  }
+
+  Fault CheckCases(std::span<const Value> cases) const {
+    Vector<int64_t> numbers;
+    for (const Value value : cases) {
+      const Op op = cfg_[value].op();
+      if (op == Op::kConst) {
+        numbers.push_back(cfg_[value].signed_value());
+      } else if (op != Op::kZero && op != Op::kWords) {
+        return "a case is not a constant";
+      }
+    }
+    std::ranges::sort(numbers);
+    return std::ranges::adjacent_find(numbers) == numbers.end() ? "" : "two cases are equal";
+  }
+
+  const Cfg& cfg_;
+  IdVector<Value, bool> is_placed_;
+  IdVector<NodeId, bool> is_reached_;
+  Vector<NodeId> reached_;
+};
+
+}  // namespace
+
+absl::Status VerifyStructure(const Cfg& cfg) { return StructureVerifier(cfg).Run(); }
+
+absl::Status FaultAt(const Cfg& cfg, NodeId node, uint32_t index, std::string_view fault) {
+  const std::string op(OpName(cfg[cfg.body(node)[index]].op()));
+  return absl::InternalError(absl::StrFormat("n%d, instruction %d (%s): %s", IndexOf(node), index,
+                                             op, std::string(fault)));
+}
+
+}  // namespace floe
