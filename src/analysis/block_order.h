@@ -22,8 +22,8 @@ struct Loop {
   uint32_t depth;  // 1 for an outermost loop.
 };
 
-// Each node comes after its dominators, and each loop is contiguous. In a reducible graph, the only
-// edges that lead backwards are those to a loop's header from inside it.
+// Each node comes after its dominators, and each loop is contiguous. The only edges that lead
+// backwards are those to a loop's header from inside it, even in an irreducible graph.
 class BlockOrder {
  public:
   static constexpr uint32_t kUnreachable = ~uint32_t{0};
@@ -40,6 +40,22 @@ class BlockOrder {
   LoopId loop_of(NodeId node) const { return facts_[node].loop; }
   const IdVector<LoopId, Loop>& loops() const { return loops_; }
 
+  // Visits the edges that lead to a loop's header from inside it.
+  template <typename Visitor>
+  void ForEachBackEdge(NodeId header, Visitor visit) const {
+    ForEachInChain(visits_[header].back_edges, visit);
+  }
+  // Visits the node's other edges, as if the graph were reducible: an edge that enters loops from
+  // the side counts for the header of the outermost, and not for its own target.
+  template <typename Visitor>
+  void ForEachEntry(NodeId node, Visitor visit) const {
+    ForEachInChain(visits_[node].entries, visit);
+  }
+
+  // The depth-first search behind the order. The entry has no parent.
+  std::span<const NodeId> preorder() const { return preorder_; }
+  NodeId search_parent(NodeId node) const { return visits_[node].parent; }
+
  private:
   struct NodeFacts {
     uint32_t position = kUnreachable;
@@ -48,10 +64,41 @@ class BlockOrder {
     uint32_t num_in_edges = 0;
   };
 
+  enum class Progress : uint8_t { kUnseen, kOpen, kFinished };
+
+  struct Visit {
+    NodeId parent = kNo<NodeId>;
+    NodeId header = kNo<NodeId>;    // Of the innermost loop around this node, its own aside.
+    NodeId shortcut = kNo<NodeId>;  // That header, or one further out.
+    EdgeId entries = kNo<EdgeId>;   // These two start chains through next_edge_.
+    EdgeId back_edges = kNo<EdgeId>;
+    uint32_t size = 1;  // Of a header, how many nodes its loop holds.
+    Progress progress = Progress::kUnseen;
+  };
+
+  template <typename Visitor>
+  void ForEachInChain(EdgeId first, Visitor visit) const {
+    for (EdgeId id = first; id != kNo<EdgeId>; id = next_edge_[id]) visit(id);
+  }
+
+  void Search(const Cfg& cfg);
+  void Open(const Cfg& cfg, NodeId node, NodeId parent);
+  NodeId OutermostHeader(NodeId node);
+  void CollectLoop(const Cfg& cfg, NodeId header);
+  void PlaceNodes();
+  void ListInEdges(const Cfg& cfg);
+
   Vector<NodeId> nodes_;
   IdVector<NodeId, NodeFacts> facts_;
   Vector<EdgeId> in_edges_;
   IdVector<LoopId, Loop> loops_;
+
+  IdVector<NodeId, Visit> visits_;
+  IdVector<EdgeId, EdgeId> next_edge_;
+  Vector<NodeId> preorder_;
+  Vector<NodeId> postorder_;
+  Vector<EdgeId> pending_edges_;  // None marks where an open node's edges end.
+  Vector<NodeId> worklist_;
 };
 
 }  // namespace floe

@@ -1,0 +1,27 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "analysis",
+    srcs = [
+        "block_order.cc",
+        "dominators.cc",
+        "frequencies.cc",
+    ],
+    hdrs = [
+        "block_order.h",
+        "dominators.h",
+        "frequencies.h",
+    ],
+    deps = ["//src/ir"],
+)
+
+cc_library(
+    name = "verifier",
+    srcs = ["verifier.cc"],
+    hdrs = ["verifier.h"],
+    deps = [
+        ":analysis",
+        "//src/ir:verifier",
+        "//third_party:absl",
+    ],
+)
