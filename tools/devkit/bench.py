@@ -164,7 +164,7 @@ def _parse_arguments() -> argparse.Namespace:
                             help=f"{', '.join(names)} (default: all)")
     parser.add_argument("--instructions", action="store_true",
                         help="count instructions instead of time, with perf or else valgrind")
-    parser.add_argument("--rounds", type=options.positive, default=3, help="default: 3")
+    parser.add_argument("--rounds", type=options.positive, default=5, help="default: 5")
     parser.add_argument("--scale", type=options.positive, default=_TARGET.scale,
                         help=f"the workloads' size (default: {_TARGET.scale})")
     options.add_floe(parser)

@@ -63,6 +63,8 @@ def note(message: str) -> None:
 
 def exit_with(main: Callable[[], int]) -> NoReturn:
     """Runs a script's main function, and reports a Failure as a plain message."""
+    # Stop quietly when piped into head.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         sys.exit(main())
     except Failure as failure:
