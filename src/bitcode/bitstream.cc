@@ -1,6 +1,7 @@
 #include "src/bitcode/bitstream.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "src/bitcode/bit_reader.h"
 
@@ -19,79 +20,116 @@ constexpr char kChar6[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0
 
 [[gnu::always_inline]] inline uint64_t ReadScalar(BitReader& bits,
                                                   const Abbreviation::Field& field) {
-  if (field.encoding == Encoding::kFixed) return bits.Fixed(field.value);
-  if (field.encoding == Encoding::kVbr6) return bits.Vbr6();
-  if (field.encoding == Encoding::kLiteral) return field.value;
-  return field.encoding == Encoding::kVbr ? bits.Vbr(field.value) : kChar6[bits.Fixed(6)];
+  if (field.encoding == Encoding::kVbr) return bits.Vbr(field.width);
+  const uint64_t chunk = bits.Fixed(field.width);
+  return field.encoding == Encoding::kChar6 ? kChar6[chunk] : field.literal | chunk;
 }
 
 }  // namespace
 
-inline bool Cursor::HasRoom(const BitReader& bits, uint64_t count, uint32_t width) {
-  return errors_.Expect(count <= kMaxOperands && bits.position() + count * width <= end_,
+inline bool Cursor::HasRoom(uint64_t position, uint64_t count, uint32_t width) {
+  return errors_.Expect(count <= kMaxOperands && position + count * width <= end_,
                         "a record runs past the end of its block");
 }
 
+// Only chooses among functions that it jumps to, so that each of those has all the registers.
 Cursor::Entry Cursor::Next(Record& record) {
-  errors_.Expect(record.next_ <= record.size_, "a record has too few operands");
-  if (!errors_.ok()) return Entry::kEnd;
-
-  BitReader bits(bytes_, position_);
-  const uint32_t id = bits.Fixed(id_width_);
-  if (id == kUnabbreviated) {
-    const uint64_t code = bits.Vbr6();
-    const uint64_t count = bits.Vbr6();
-    if (!HasRoom(bits, count, 6)) return Entry::kEnd;
-    uint64_t* fields = record.Resize(count + 1);
-    fields[0] = code;
-    for (uint32_t i = 1; i <= count; ++i) fields[i] = bits.Vbr6();
-    position_ = bits.position();
-    return Entry::kRecord;
-  }
-  if (id < kFirstDefined) {
-    position_ = bits.position();
-    return ReadStructure(id, record);
-  }
-
-  const uint32_t index = id - kFirstDefined;
-  const bool is_shared = index < shared_.size();
-  if (!errors_.Expect(is_shared || index - shared_.size() < own_.size(), "unknown abbreviation")) {
-    return Entry::kEnd;
-  }
-  const Abbreviation& abbreviation = is_shared ? shared_[index] : own_[index - shared_.size()];
-  uint64_t* fields = record.Resize(abbreviation.scalars.size());
-  for (const Abbreviation::Field& field : abbreviation.scalars) *fields++ = ReadScalar(bits, field);
-  position_ = bits.position();
-  if (abbreviation.tail != Encoding::kLiteral) ReadTail(abbreviation, record);
-  return HasRoom(bits, 0, 0) ? Entry::kRecord : Entry::kEnd;
+  if (record.is_too_short_ || !errors_.ok()) [[unlikely]]
+    return ReadOtherEntry(kEndBlock, record);
+  const uint64_t window = BitReader(bytes_, position_).Peek();
+  const uint32_t id = window & ((uint64_t{1} << id_width_) - 1);
+  position_ += id_width_;
+  if (id == kUnabbreviated) return ReadUnabbreviated(record);
+  if (id - kFirstDefined >= shared_.size()) return ReadOtherEntry(id, record);
+  return ReadAbbreviated(shared_[id - kFirstDefined], window >> id_width_, record);
 }
 
-void Cursor::ReadTail(const Abbreviation& abbreviation, Record& record) {
+[[gnu::noinline]] Cursor::Entry Cursor::ReadUnabbreviated(Record& record) {
   BitReader bits(bytes_, position_);
-  const uint64_t count = bits.Vbr6();
+  // Nearly always, the code has one or two chunks and the count has one.
+  const uint64_t window = bits.Peek();
+  const bool has_long_code = (window & 32) != 0;
+  uint64_t code = (window & 31) | (has_long_code ? window >> 1 & 0x7e0 : 0);
+  uint64_t count = window >> (has_long_code ? 12 : 6) & 63;
+  if (code < 1024 && count < 32) [[likely]] {
+    bits.Skip(has_long_code ? 18 : 12);
+  } else {
+    code = bits.Vbr(6);
+    count = bits.Vbr(6);
+  }
+  if (!HasRoom(bits.position(), count, 6)) return Entry::kEnd;
+  uint64_t* fields = record.Resize(count + 1);
+  fields[0] = code;
+  bits.Vbr6(fields + 1, fields + 1 + count);
+  position_ = bits.position();
+  return Entry::kRecord;
+}
+
+// Decodes all the scalars from the bits at hand, and checks afterwards that those were enough.
+[[gnu::noinline]] Cursor::Entry Cursor::ReadAbbreviated(const Abbreviation& abbreviation,
+                                                        uint64_t window, Record& record) {
+  uint64_t* fields = record.Resize(abbreviation.scalars.size());
+  uint32_t used = 0;
+  uint32_t unfinished = 0;
+  for (const Abbreviation::Field& field : abbreviation.scalars) {
+    uint32_t width = field.width;
+    if (field.is_vbr6()) {
+      *fields++ = BitReader::ShortVbr6(window, width);
+    } else {
+      *fields++ = field.literal | (window & field.mask);
+      unfinished |= window & field.more;
+    }
+    window >>= width;
+    used += width;
+  }
+  if (unfinished == 0 && used + id_width_ <= BitReader::kWindowBits && !abbreviation.has_char6)
+      [[likely]] {
+    position_ += used;
+  } else {
+    ReadScalarsOneByOne(abbreviation, record);
+  }
+  if (abbreviation.tail != Encoding::kLiteral) return ReadTail(abbreviation, record);
+  return HasRoom(position_, 0, 0) ? Entry::kRecord : Entry::kEnd;
+}
+
+[[gnu::noinline]] void Cursor::ReadScalarsOneByOne(const Abbreviation& abbreviation,
+                                                   Record& record) {
+  BitReader bits(bytes_, position_);
+  uint64_t* fields = record.fields_.data();
+  for (const Abbreviation::Field& field : abbreviation.scalars) *fields++ = ReadScalar(bits, field);
+  position_ = bits.position();
+}
+
+Cursor::Entry Cursor::ReadTail(const Abbreviation& abbreviation, Record& record) {
+  BitReader bits(bytes_, position_);
+  const uint64_t count = bits.Vbr(6);
   if (abbreviation.tail == Encoding::kArray) {
     const Abbreviation::Field element = abbreviation.element;
-    if (!HasRoom(bits, count, element.value)) return;
-    const uint32_t start = record.size_;
-    for (uint64_t& field : std::span(record.Resize(start + count) + start, count)) {
-      field = ReadScalar(bits, element);
+    if (!HasRoom(bits.position(), count, element.width)) return Entry::kEnd;
+    const uint32_t start = record.size();
+    uint64_t* const fields = record.Resize(start + count) + start;
+    if (element.is_vbr6()) {
+      bits.Vbr6(fields, fields + count);
+    } else {
+      for (uint64_t& field : std::span(fields, count)) field = ReadScalar(bits, element);
     }
   } else {
     bits.AlignToWord();
-    if (!HasRoom(bits, count, 8)) return;
+    if (!HasRoom(bits.position(), count, 8)) return Entry::kEnd;
     record.blob_ = {reinterpret_cast<const char*>(bytes_.data()) + bits.position() / 8,
                     static_cast<size_t>(count)};
     bits.Skip(count * 8);
     bits.AlignToWord();
   }
   position_ = bits.position();
+  return Entry::kRecord;
 }
 
-// Handles the entries that are not records. Definitions are absorbed, up to the next other entry.
-Cursor::Entry Cursor::ReadStructure(uint32_t id, Record& record) {
+[[gnu::noinline]] Cursor::Entry Cursor::ReadOtherEntry(uint32_t id, Record& record) {
   BitReader bits(bytes_, position_);
   if (id == kEndBlock) {
-    HasRoom(bits, 0, 0);
+    errors_.Expect(!std::exchange(record.is_too_short_, false), "a record has too few operands");
+    HasRoom(position_, 0, 0);
     return Entry::kEnd;
   }
   if (id == kEnterBlock) {
@@ -99,11 +137,16 @@ Cursor::Entry Cursor::ReadStructure(uint32_t id, Record& record) {
     position_ = bits.position();
     return errors_.ok() ? Entry::kBlock : Entry::kEnd;
   }
-  do {
-    DefineAbbreviation(bits);
-    position_ = bits.position();
-  } while (errors_.ok() && bits.Fixed(id_width_) == kDefine);
-  return Next(record);
+  if (id == kDefine) {
+    do {
+      DefineAbbreviation(bits);
+      position_ = bits.position();
+    } while (errors_.ok() && bits.Fixed(id_width_) == kDefine);
+    return Next(record);
+  }
+  const uint32_t index = id - kFirstDefined - shared_.size();
+  if (!errors_.Expect(index < own_.size(), "unknown abbreviation")) return Entry::kEnd;
+  return ReadAbbreviated(own_[index], bits.Peek(), record);
 }
 
 void Cursor::ReadBlockHeader(BitReader& bits) {
@@ -121,19 +164,21 @@ void Cursor::ReadBlockHeader(BitReader& bits) {
 
 namespace {
 
-// An array's element always has its width as its value, which bounds the array's length.
 Abbreviation::Field ReadField(BitReader& bits, FirstError& errors) {
-  if (bits.Fixed(1) != 0) return {Encoding::kLiteral, bits.Vbr(8)};
+  if (bits.Fixed(1) != 0) return {.literal = bits.Vbr(8)};
   const auto encoding = static_cast<Encoding>(bits.Fixed(3));
   if (encoding != Encoding::kFixed && encoding != Encoding::kVbr) {
     errors.Expect(encoding >= Encoding::kArray && encoding <= Encoding::kBlob, "bad abbreviation");
     return {encoding, 6};
   }
   const uint64_t width = bits.Vbr(5);
-  if (width == 0) return {Encoding::kLiteral, 0};
   const bool is_vbr = encoding == Encoding::kVbr;
   errors.Expect(width <= kMaxWidth && !(is_vbr && width == 1), "bad abbreviation");
-  return {is_vbr && width == 6 ? Encoding::kVbr6 : encoding, width};
+  if (width == 0 || !errors.ok()) return {};
+  return {.encoding = encoding,
+          .width = static_cast<uint8_t>(width),
+          .mask = static_cast<uint32_t>(LowMask(width)),
+          .more = is_vbr ? uint32_t{1} << (width - 1) : 0};
 }
 
 bool IsTail(Encoding encoding) {
@@ -150,6 +195,7 @@ void Cursor::DefineAbbreviation(BitReader& bits) {
     const Abbreviation::Field field = ReadField(bits, errors_);
     if (!IsTail(field.encoding)) {
       abbreviation.scalars.push_back(field);
+      abbreviation.has_char6 |= field.encoding == Encoding::kChar6;
       continue;
     }
     abbreviation.tail = field.encoding;
@@ -163,7 +209,7 @@ void Cursor::DefineAbbreviation(BitReader& bits) {
     break;
   }
   errors_.Expect(!abbreviation.scalars.empty(), "bad abbreviation");
-  HasRoom(bits, 0, 0);
+  HasRoom(bits.position(), 0, 0);
 }
 
 void Stream::ReadBlockInfo(const Block& block, FirstError& errors) {

@@ -44,15 +44,22 @@ struct Block {
 };
 
 struct Abbreviation {
-  enum class Encoding : uint8_t { kLiteral, kFixed, kVbr, kArray, kChar6, kBlob, kVbr6 };
+  enum class Encoding : uint8_t { kLiteral, kFixed, kVbr, kArray, kChar6, kBlob };
   struct Field {
-    Encoding encoding;
-    uint64_t value;  // The literal, or the width.
+    bool is_vbr6() const { return more == 1 << 5; }
+
+    Encoding encoding = Encoding::kLiteral;
+    uint8_t width = 0;  // Of one chunk.
+    // Most fields are one chunk, and then their value is `literal | (chunk & mask)`.
+    uint32_t mask = 0;
+    uint32_t more = 0;  // The bit of a VBR chunk that says that another follows.
+    uint64_t literal = 0;
   };
 
   Vector<Field> scalars;               // The first is the record's code.
   Encoding tail = Encoding::kLiteral;  // kArray or kBlob, if one follows them.
-  Field element = {};
+  Field element;
+  bool has_char6 = false;  // Among the scalars.
 };
 
 struct Stream {
@@ -77,36 +84,40 @@ class Record {
   Code code() const {
     return static_cast<Code>(fields_[0]);
   }
-  uint32_t remaining() const { return next_ < size_ ? size_ - next_ : 0; }
-  uint64_t Take() { return next_++ < size_ ? fields_[next_ - 1] : 0; }
-  // For an operand that may be left out.
-  uint64_t TakeOptional() { return next_ < size_ ? fields_[next_++] : 0; }
-  std::span<const uint64_t> TakeRest() {
-    const uint32_t count = remaining();
-    next_ += count;
-    return std::span(fields_.data(), size_).last(count);
+  uint32_t remaining() const { return end_ - next_; }
+  uint64_t Take() {
+    if (next_ != end_) [[likely]]
+      return *next_++;
+    is_too_short_ = true;
+    return 0;
   }
+  // For an operand that may be left out.
+  uint64_t TakeOptional() { return next_ != end_ ? *next_++ : 0; }
+  std::span<const uint64_t> TakeRest() { return {std::exchange(next_, end_), end_}; }
   std::string TakeText() {
     const std::span<const uint64_t> characters = TakeRest();
     return {characters.begin(), characters.end()};
   }
   // Operand `i`, whatever has been taken; zero if there is none.
-  uint64_t operator[](uint32_t i) const { return i + 1 < size_ ? fields_[i + 1] : 0; }
+  uint64_t operator[](uint32_t i) const { return i + 1 < size() ? fields_[i + 1] : 0; }
   std::string_view TakeBlob() { return std::exchange(blob_, {}); }
 
  private:
   friend class Cursor;
 
+  uint32_t size() const { return end_ - fields_.data(); }
   uint64_t* Resize(uint32_t size) {
-    if (size > fields_.size()) fields_.resize_for_overwrite(size);
-    size_ = size;
-    next_ = 1;
+    if (size > fields_.size()) [[unlikely]]
+      fields_.resize_for_overwrite(size);
+    next_ = fields_.data() + 1;
+    end_ = fields_.data() + size;
     return fields_.data();
   }
 
   Vector<uint64_t> fields_;  // The code, then the operands.
-  uint32_t size_ = 0;
-  uint32_t next_ = 0;
+  const uint64_t* next_ = nullptr;
+  const uint64_t* end_ = nullptr;
+  bool is_too_short_ = false;
   std::string_view blob_;
 };
 
@@ -138,11 +149,14 @@ class Cursor {
  private:
   friend struct Stream;
 
-  Entry ReadStructure(uint32_t id, Record& record);
+  Entry ReadUnabbreviated(Record& record);
+  Entry ReadAbbreviated(const Abbreviation& abbreviation, uint64_t window, Record& record);
+  Entry ReadOtherEntry(uint32_t id, Record& record);
+  void ReadScalarsOneByOne(const Abbreviation& abbreviation, Record& record);
   void ReadBlockHeader(BitReader& bits);
   void DefineAbbreviation(BitReader& bits);
-  void ReadTail(const Abbreviation& abbreviation, Record& record);
-  bool HasRoom(const BitReader& bits, uint64_t count, uint32_t width);
+  Entry ReadTail(const Abbreviation& abbreviation, Record& record);
+  bool HasRoom(uint64_t position, uint64_t count, uint32_t width);
 
   std::span<const uint8_t> bytes_;
   uint64_t position_;

@@ -84,7 +84,7 @@ void BodyReader::ReadRecords(Cursor& cursor) {
   }
 }
 
-inline void BodyReader::ReadInstruction() {
+[[gnu::always_inline]] inline void BodyReader::ReadInstruction() {
   switch (record_.code<Code>()) {
     case Code::kUnary: {
       const Value operand = TakeValue();
@@ -145,7 +145,7 @@ inline void BodyReader::ReadInstruction() {
     case Code::kSwitch: return ReadSwitch();
     case Code::kIndirectBranch: return ReadIndirectBranch();
     case Code::kReturn: return ReadReturn();
-    case Code::kUnreachable: return Terminate({Op::kUnreachable, kVoid});
+    case Code::kUnreachable: return Terminate(Op::kUnreachable);
     case Code::kInvoke: return errors_.Unsupported("instruction invoke");
     case Code::kLandingPad: return errors_.Unsupported("instruction landingpad");
     case Code::kResume: return errors_.Unsupported("instruction resume");

@@ -30,10 +30,7 @@ absl::Status BodyReader::Read(GlobalId function, Cfg& cfg) {
 void BodyReader::Start(GlobalId function, Cfg& cfg) {
   cfg_ = &cfg;
   cfg.Reset(module_, function);
-  if (!errors_.ok()) {
-    errors_ = {};
-    record_ = {};
-  }
+  errors_ = {};
   for (const uint32_t number : module_values_used_) values_[number] = kNo<Value>;
   module_values_used_.clear();
   next_number_ = tables_.constants.end();
@@ -160,20 +157,20 @@ void BodyReader::DropUnusedPairs() {
 
 // ----- Terminators -----
 
-NodeId BodyReader::TakeNode() {
+inline NodeId BodyReader::TakeNode() {
   const uint64_t block = record_.Take();
   return static_cast<NodeId>(errors_.Expect(block < nodes_.size(), "bad block number") ? block : 0);
 }
 
-void BodyReader::AddEdge(NodeId to) {
+inline void BodyReader::AddEdge(NodeId to) {
   NodeInfo& target = nodes_[to];
   previous_edge_in_.Add(target.last_edge_in);
   target.last_edge_in = cfg_->AddEdge({.from = cfg_->current_node(), .to = to});
   ++target.num_edges_in;
 }
 
-void BodyReader::Terminate(Inst terminator) {
-  cfg_->Append(terminator);
+void BodyReader::Terminate(Op op, Value operand, ValueList list) {
+  cfg_->Append({op, kVoid, operand, list});
   nodes_[cfg_->current_node()].terminator_number = num_instructions_;
   if (++num_finished_nodes_ == nodes_.size()) return;
   const NodeId next{num_finished_nodes_};
@@ -183,9 +180,9 @@ void BodyReader::Terminate(Inst terminator) {
 
 void BodyReader::ReadBranch() {
   AddEdge(TakeNode());
-  if (record_.remaining() == 0) return Terminate({Op::kJump, kVoid});
+  if (record_.remaining() == 0) return Terminate(Op::kJump);
   AddEdge(TakeNode());
-  Terminate({Op::kBranch, kVoid, TakeValue(kI1)});
+  Terminate(Op::kBranch, TakeValue(kI1));
 }
 
 void BodyReader::ReadSwitch() {
@@ -201,15 +198,15 @@ void BodyReader::ReadSwitch() {
     operands_.push_back(value);
     AddEdge(TakeNode());
   }
-  Terminate({Op::kSwitch, kVoid, selector, cfg_->AddList(operands_)});
+  Terminate(Op::kSwitch, selector, cfg_->AddList(operands_));
 }
 
 void BodyReader::ReadIndirectBranch() {
   TakeType();
   const Value address = TakeValue(pointer_type_);
-  if (record_.remaining() == 0) return Terminate({Op::kUnreachable, kVoid});
+  if (record_.remaining() == 0) return Terminate(Op::kUnreachable);
   while (record_.remaining() != 0) AddEdge(TakeNode());
-  Terminate({Op::kIndirectJump, kVoid, address});
+  Terminate(Op::kIndirectJump, address);
 }
 
 void BodyReader::ReadReturn() {
@@ -218,7 +215,7 @@ void BodyReader::ReadReturn() {
     const Value result = Checked(TakeValue(), cfg_->result_type());
     results = cfg_->AddList({&result, 1});
   }
-  Terminate({Op::kReturn, kVoid, {}, results});
+  Terminate(Op::kReturn, {}, results);
 }
 
 LabelId BodyReader::LabelOf(uint64_t block) {

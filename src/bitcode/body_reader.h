@@ -98,11 +98,14 @@ class BodyReader {
     }
     ++next_number_;
   }
-  Value Emit(Inst inst) {
+  [[gnu::always_inline]] Value Emit(Inst inst) {
+    const Value value = cfg_->New(inst);
     if (prologue_depth_ == 0) [[likely]] {
-      return cfg_->Append(inst);
+      cfg_->Place(value, inst.op());
+    } else {
+      prologue_.push_back(value);
     }
-    return EmitInPrologue(inst);
+    return value;
   }
 
   // ----- body_reader.cc: the function as a whole, and its control flow -----
@@ -117,7 +120,7 @@ class BodyReader {
 
   NodeId TakeNode();
   void AddEdge(NodeId to);
-  void Terminate(Inst terminator);
+  void Terminate(Op op, Value operand = {}, ValueList list = ValueList::kEmpty);
   void ReadBranch();
   void ReadSwitch();
   void ReadIndirectBranch();
@@ -132,7 +135,6 @@ class BodyReader {
   Value FirstUse(uint32_t number, Type type);
   Value ForwardUse(uint32_t number, Type type);
   void DefineAfterForwardUse(Value value);
-  Value EmitInPrologue(Inst inst);
   const Constant* FindConstant(uint64_t number) const;
   Value ConstantOperand(uint64_t number);
   Value AddressOf(const Symbol& symbol);
@@ -145,7 +147,7 @@ class BodyReader {
   // ----- body_instructions.cc: the records of ordinary instructions -----
 
   void ReadRecords(Cursor& cursor);
-  void ReadInstruction();
+  inline void ReadInstruction();
   void ReadGep();
   void ReadAlloca();
   void ReadLoad(bool is_atomic);

@@ -60,11 +60,6 @@ void BodyReader::DefineAfterForwardUse(Value value) {
 
 // ----- Constants -----
 
-Value BodyReader::EmitInPrologue(Inst inst) {
-  prologue_.push_back(cfg_->New(inst));
-  return prologue_.back();
-}
-
 const Constant* BodyReader::FindConstant(uint64_t number) const {
   return (number < tables_.constants.end() ? tables_.constants : constants_).Find(number);
 }
@@ -81,7 +76,7 @@ Value BodyReader::AddressOf(const Symbol& symbol) {
     errors_.Unsupported("use of the address of", symbol.name);
     return cfg_->Undef(pointer_type_);
   }
-  if (module_.globals[symbol.global].tls != TlsModel::kNone) {
+  if (symbol.is_thread_local) {
     return Emit({Op::kTlsAddress, pointer_type_, symbol.global});
   }
   return cfg_->New({Op::kSymbol, pointer_type_, symbol.global});

@@ -69,7 +69,7 @@ void BranchWeights::ReadStrings(Record& record, FirstError& errors) {
   BitReader lengths({reinterpret_cast<const uint8_t*>(text.data()), text.size()}, 0);
   text.remove_prefix(lengths_size);
   for (uint64_t i = 0; i < count; ++i) {
-    const std::string_view string = text.substr(0, lengths.Vbr6());
+    const std::string_view string = text.substr(0, lengths.Vbr(6));
     text.remove_prefix(string.size());
     items_.push_back({string == kTag ? Item::Kind::kTag : Item::Kind::kOther});
   }

@@ -225,6 +225,7 @@ class ModuleReader {
     Global global = ReadSharedOperands(record);
     Symbol& symbol = tables_.symbols.emplace_back();
     symbol.name = global.name;
+    symbol.is_thread_local = global.tls != TlsModel::kNone;
     symbol.type = &tables_.types.At(record[kType], errors_);
     if (global.kind == GlobalKind::kVariable) {
       ReadVariable(record, global, symbol);

@@ -23,7 +23,8 @@ namespace floe::bitcode {
 // A global as the bitcode has it. These take the first value numbers.
 struct Symbol {
   std::string_view name;
-  GlobalId global = kNo<GlobalId>;      // None for the llvm.* names, which are not emitted.
+  GlobalId global = kNo<GlobalId>;  // None for the llvm.* names, which are not emitted.
+  bool is_thread_local = false;
   const LlvmType* type = &kNoType;      // Of the variable or the function.
   uint32_t definition = kNoDefinition;  // The value number of its initialiser, aliasee or resolver.
 

@@ -177,15 +177,17 @@ class Cfg {
   }
   Value body_entry(uint32_t i) const { return bodies_[i]; }
   NodeId current_node() const { return current_; }
-  void Place(Value value) {
+  void Place(Value value) { Place(value, insts_[value].op()); }
+  // For a caller that knows the operation, which then costs nothing to check.
+  void Place(Value value, Op op) {
     bodies_.push_back(value);
     CfgNode& node = nodes_[current_];
     ++node.body_end;
-    node.num_phis += insts_[value].op() == Op::kPhi ? 1 : 0;
+    if (op == Op::kPhi) ++node.num_phis;
   }
   Value Append(Inst inst) {
     const Value value = New(inst);
-    Place(value);
+    Place(value, inst.op());
     return value;
   }
 

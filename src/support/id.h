@@ -62,7 +62,8 @@ class IdVector {
   const T& operator[](Key key) const { return items_[IndexOf(key)]; }
 
   Key Add(T item) {
-    items_.push_back(std::move(item));
+    // push_back would assemble the item on the stack and stall on loading it back whole.
+    items_.emplace_back(std::move(item));
     return static_cast<Key>(items_.size() - 1);
   }
   void Assign(uint32_t size, const T& item) { items_.assign(size, item); }
