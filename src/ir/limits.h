@@ -17,6 +17,8 @@ inline constexpr uint32_t kMaxFrameBytes = 1 << 30;
 inline constexpr uint32_t kMaxDataBytes = 1 << 30;  // In a module, but for variables' final zeros.
 // How many more values initialisers may expand to than the file has bits.
 inline constexpr uint32_t kMaxSharedConstants = 1 << 24;
+inline constexpr uint64_t kMaxSectionBytes = uint64_t{1} << 47;  // In memory.
+inline constexpr uint64_t kMaxObjectBytes = uint64_t{1} << 31;
 
 }  // namespace floe
 

@@ -11,13 +11,13 @@
 #include <string>
 #include <string_view>
 
-#include "absl/strings/str_cat.h"
 #include "src/ir/cfg.h"
 #include "src/ir/symbol.h"
 #include "src/object/cfi.h"
 #include "src/object/code_buffer.h"
 #include "src/support/arena.h"
 #include "src/support/id.h"
+#include "src/support/strings.h"
 
 namespace floe {
 
@@ -27,6 +27,8 @@ class AssemblyNames;
 struct FunctionText {
   std::string_view code;
   std::string_view data;
+  std::span<const GlobalId> imports;  // The undefined globals that it mentions, with repeats.
+  std::span<const GlobalId> labels;   // The globals that it defines with BindSymbol.
 };
 
 class AssemblyText {
@@ -38,10 +40,10 @@ class AssemblyText {
 
   // ----- Instructions. The target writes whole lines, from the tab to the newline. -----
 
-  // Takes what absl::StrCat does.
+  // Takes what Concat does.
   template <typename... Pieces>
   AssemblyText& Append(const Pieces&... pieces) {
-    absl::StrAppend(&code_, pieces...);
+    AppendTo(code_, pieces...);
     return *this;
   }
   // These write a name that is safe in any operand.
@@ -64,12 +66,15 @@ class AssemblyText {
 
  private:
   std::string NameOf(CodeLabel label) const;
+  void BindInData(CodeLabel label, unsigned align_log2);
 
   const AssemblyNames* names_ = nullptr;
   const Cfg* cfg_ = nullptr;
   uint32_t num_labels_ = 0;
   std::string code_;
   std::string data_;
+  Vector<GlobalId> imports_;
+  Vector<GlobalId> labels_;
 };
 
 }  // namespace floe

@@ -15,7 +15,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -23,6 +22,7 @@
 #include "src/object/cfi.h"
 #include "src/object/function_code.h"
 #include "src/support/arena.h"
+#include "src/support/check.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -112,12 +112,18 @@ class CodeBuffer {
   static constexpr uint32_t kInData = ~uint32_t{0} - 1;
   static constexpr Position kUnbound = {0, ~uint32_t{0}};
 
+  static constexpr uint8_t kShortBranchSize = 2;
+
   // A branch, or without a target an alignment.
   struct Gap {
+    bool is_branch() const { return target != kNo<CodeLabel>; }
+    bool is_short_branch() const { return is_branch() && size == kShortBranchSize; }
+    uint8_t long_size() const { return forms.long_opcode_size + sizeof(int32_t); }
+
     uint32_t offset;
     CodeLabel target = kNo<CodeLabel>;
     BranchForms forms = {};
-    uint8_t size = 0;
+    uint8_t size = kShortBranchSize;
     uint8_t align_log2 = 0;
     uint8_t max_skip = 0;
   };
@@ -150,10 +156,26 @@ class CodeBuffer {
     return {static_cast<uint32_t>(at - bytes_.data()), static_cast<uint32_t>(gaps_.size())};
   }
   uint32_t FinalOffset(Position position) const {
+    Check(position.num_gaps < kInData, "a label in the code was never bound");
     return position.offset + shifts_[position.num_gaps];
   }
 
+  // Of a branch, given the shifts of the moment.
+  int64_t Displacement(uint32_t gap) const {
+    return int64_t{FinalOffset(labels_[gaps_[gap].target])} - gaps_[gap].offset - shifts_[gap + 1];
+  }
+
   void Grow();
+  void BindInData(CodeLabel label, unsigned align_log2);
+  void SizeGaps();
+  void ComputeShifts();
+  bool LengthenFarBranches();
+  void LengthenDoubtfulBranches();
+  std::span<uint8_t> CopyCode(Arena& arena) const;
+  void WriteGap(uint32_t index, uint8_t* at) const;
+  FunctionCode::Part FinishCode(Arena& arena);
+  FunctionCode::Part FinishData(Arena& arena) const;
+  std::span<const uint8_t> FinishFrameProgram(Arena& arena);
 
   Vector<uint8_t> bytes_;  // Its size is the room; the code ends at cursor_.
   uint8_t* cursor_ = bytes_.data();
@@ -172,6 +194,10 @@ class CodeBuffer {
   Vector<uint8_t> data_;
   uint8_t data_align_log2_ = 0;
   Vector<TableEntry> table_entries_;
+
+  // Scratch for Finish.
+  Vector<Relocation> relocations_;
+  Vector<uint8_t> frame_program_;
 };
 
 }  // namespace floe

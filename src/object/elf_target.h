@@ -3,9 +3,11 @@
 #ifndef FLOE_SRC_OBJECT_ELF_TARGET_H_
 #define FLOE_SRC_OBJECT_ELF_TARGET_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
+#include "src/ir/module.h"
 #include "src/object/cfi.h"
 #include "src/object/function_code.h"
 
@@ -13,9 +15,15 @@ namespace floe {
 
 // Every target is little-endian.
 struct ElfTarget {
+  uint8_t AlignLog2Of(const Global& function) const {
+    const bool is_small = function.function != nullptr && function.function->optimizes_for_size;
+    return std::max(function.align_log2, is_small ? instruction_align_log2 : function_align_log2);
+  }
+
   uint16_t machine;
   uint32_t flags = 0;
   uint8_t pointer_size;  // Chooses between ELF32 and ELF64.
+  uint8_t instruction_align_log2;
   uint8_t function_align_log2;
   uint8_t code_fill;  // For the space between functions, which never runs.
 

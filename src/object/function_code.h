@@ -30,7 +30,6 @@ enum class RelocKind : uint8_t {
   kTlsLocalDynamic,     // GOT(S's module and zero) + A - P
   kTlsModuleOffset,     // S's offset in its module's block, + A.
 };
-inline constexpr unsigned kNumRelocKinds = static_cast<unsigned>(RelocKind::kTlsModuleOffset) + 1;
 
 struct Relocation {
   // What S is: `symbol`, or the start of one of the function's own parts.

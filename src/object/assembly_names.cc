@@ -1,0 +1,80 @@
+#include "src/object/assembly_names.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "src/object/bytes.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+constexpr size_t kBytesPerLine = 64;
+
+// The assembler makes these sections, or the module's writer may.
+constexpr std::string_view kImplicitSections[] = {".text",   ".data",     ".bss",
+                                                  ".rodata", ".eh_frame", ".note.GNU-stack"};
+
+bool IsPlain(std::string_view name) {
+  return (absl::ascii_isalpha(name[0]) || name[0] == '_') && std::ranges::all_of(name, [](char c) {
+           return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '$';
+         });
+}
+
+}  // namespace
+
+AssemblyNames::AssemblyNames(const ObjectPlan& plan) : plan_(plan) {
+  absl::flat_hash_set<std::string_view> sections(std::begin(kImplicitSections),
+                                                 std::end(kImplicitSections));
+  for (const SectionSpec& section : plan.sections()) {
+    sections.insert(section.name);
+    AvoidPrefixOf(section.name);
+  }
+  for (const std::string_view comdat : plan.module().comdats) AvoidPrefixOf(comdat);
+  for (const GlobalId id : plan.module().globals.ids()) {
+    const std::string_view name = plan.name(id);
+    AvoidPrefixOf(name);
+    Spelling spelling = IsPlain(name) ? Spelling::kPlain : Spelling::kQuoted;
+    if (sections.contains(name)) {
+      spelling = plan.module().globals[id].is_local() ? Spelling::kAnonymous : Spelling::kTaken;
+    }
+    spellings_.Add(plan.IsAnonymous(id) ? Spelling::kAnonymous : spelling);
+  }
+}
+
+// A longer prefix still avoids the names seen before.
+void AssemblyNames::AvoidPrefixOf(std::string_view name) {
+  if (!name.starts_with(local_prefix_)) return;
+  local_prefix_ += name.substr(local_prefix_.size()).starts_with('_') ? 'x' : '_';
+}
+
+std::string AssemblyNames::Operand(GlobalId global) const {
+  if (spelling(global) == Spelling::kPlain) return std::string(plan_.name(global));
+  return Concat(local_prefix_, "g", IndexOf(global));
+}
+
+// Only these three escapes mean the same in a symbol's name as in a string.
+std::string StringLiteral(std::string_view text) {
+  std::string literal = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\' || c == '\n') literal += '\\';
+    literal += c == '\n' ? 'n' : c;
+  }
+  return literal + '"';
+}
+
+void AppendByteDirectives(std::span<const uint8_t> bytes, std::string& text) {
+  for (std::string_view rest = AsText(bytes); !rest.empty();) {
+    const std::string_view line = rest.substr(0, kBytesPerLine);
+    AppendTo(text, "\t.ascii \"", absl::CEscape(ForAbseil(line)), "\"\n");
+    rest.remove_prefix(line.size());
+  }
+}
+
+}  // namespace floe

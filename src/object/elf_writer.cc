@@ -1,0 +1,388 @@
+// Lays the globals out in their sections, then settles each reference: one that the linker can't
+// change is patched here, and the rest become relocations. No code or data is copied until the file
+// is written.
+
+#include "src/object/elf_writer.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "src/ir/limits.h"
+#include "src/ir/module.h"
+#include "src/ir/symbol.h"
+#include "src/object/eh_frame.h"
+#include "src/object/elf_file.h"
+#include "src/support/arena.h"
+#include "src/support/bits.h"
+#include "src/support/check.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+constexpr unsigned FieldSize(RelocKind kind) {
+  return kind == RelocKind::kAbsolute64 || kind == RelocKind::kRelative64 ? 8 : 4;
+}
+
+constexpr bool IsDistance(RelocKind kind) {
+  return kind == RelocKind::kRelative32 || kind == RelocKind::kRelative64 ||
+         kind == RelocKind::kCall;
+}
+
+// Whether only S + A matters, rather than which symbol S is.
+constexpr bool NeedsOnlyAddress(RelocKind kind) {
+  return IsDistance(kind) || kind == RelocKind::kAbsolute32 || kind == RelocKind::kAbsolute64;
+}
+
+uint8_t BindingOf(const Global& global) {
+  if (global.is_local()) return STB_LOCAL;
+  return global.linkage == Linkage::kWeak ? STB_WEAK : STB_GLOBAL;
+}
+
+uint8_t VisibilityOf(const Global& global) {
+  if (global.visibility == Visibility::kHidden) return STV_HIDDEN;
+  return global.visibility == Visibility::kProtected ? STV_PROTECTED : STV_DEFAULT;
+}
+
+class ObjectBuilder {
+ public:
+  ObjectBuilder(ObjectPlan& plan, std::span<const FunctionCode> functions, const ElfTarget& target)
+      : plan_(plan),
+        module_(plan.module()),
+        functions_(functions),
+        target_(target),
+        eh_frame_(target) {}
+
+  absl::Status Write(ByteSink sink) {
+    AddSections();
+    if (absl::Status status = LayOut(); !status.ok()) return status;
+    AddSymbols();
+    for (size_t i = 0; i < functions_.size(); ++i) RelocateFunction(i);
+    for (const GlobalId id : module_.globals.ids()) RelocateVariable(id);
+    AddInitializers();
+    AddEhFrame();
+    for (ElfSection& section : file_.sections) SortPatches(section);
+    return WriteElfFile(file_, target_, sink);
+  }
+
+ private:
+  struct Location {
+    Location operator+(int64_t distance) const { return {section, offset + distance}; }
+
+    SectionId section = kNo<SectionId>;
+    uint64_t offset = 0;
+  };
+  struct GlobalState {
+    Location location;
+    uint64_t size = 0;
+    ElfSymbolId symbol = kNo<ElfSymbolId>;
+    bool is_fixed = false;  // Whether its location is all that a reference needs.
+  };
+  // What is to be relocated. `bytes` is what it holds now; null means zero.
+  struct Field {
+    Location location;
+    RelocKind kind;
+    const uint8_t* bytes = nullptr;
+  };
+
+  // ----- Layout -----
+
+  void AddSections() {
+    data_locations_.resize(functions_.size());
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      if (functions_[i].data.bytes.empty()) continue;
+      data_locations_[i].section = plan_.AddDataSectionOf(plan_.functions()[i]);
+    }
+    for (const SectionSpec& spec : plan_.sections()) file_.sections.Add({spec});
+    file_.sections.Add({{".note.GNU-stack", SHT_PROGBITS}});  // The stack isn't executable.
+    section_symbols_.Resize(file_.sections.size(), kNo<ElfSymbolId>);
+  }
+
+  Location Append(SectionId id, std::span<const uint8_t> bytes, uint64_t size,
+                  unsigned align_log2) {
+    ElfSection& section = file_.sections[id];
+    const uint64_t offset = AlignUp(section.size, uint64_t{1} << align_log2);
+    section.align_log2 = std::max<uint8_t>(section.align_log2, align_log2);
+    section.chunks.push_back({offset, size, bytes});
+    section.size = offset + size;
+    return {id, offset};
+  }
+
+  absl::Status LayOut() {
+    globals_.Resize(module_.globals.size());
+    size_t next_function = 0;
+    for (const GlobalId id : module_.globals.ids()) {
+      const ObjectPlan::Home& home = plan_.home(id);
+      if (home.owner != id || home.section == kNo<SectionId>) continue;
+      const Global& global = module_.globals[id];
+      if (global.kind == GlobalKind::kFunction) {
+        LayOutFunction(id, next_function++);
+        continue;
+      }
+      globals_[id].location = Append(home.section, global.contents,
+                                     ObjectPlan::StorageSize(global), global.align_log2);
+      globals_[id].size = global.size;
+      if (file_.sections[home.section].size > kMaxSectionBytes) {
+        return plan_.Refuse(id, "it makes its section too large");
+      }
+    }
+    for (const GlobalId id : module_.globals.ids()) LayOutReference(id);
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      for (const LabelDefinition& label : functions_[i].labels) {
+        globals_[label.symbol].location = globals_[plan_.functions()[i]].location + label.offset;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void LayOutFunction(GlobalId id, size_t index) {
+    const FunctionCode::Part& code = functions_[index].code;
+    const FunctionCode::Part& data = functions_[index].data;
+    globals_[id].size = code.bytes.size();
+    globals_[id].location =
+        Append(plan_.home(id).section, code.bytes, code.bytes.size(),
+               std::max(code.align_log2, target_.AlignLog2Of(module_.globals[id])));
+    if (data.bytes.empty()) return;
+    Location& location = data_locations_[index];
+    location = Append(location.section, data.bytes, data.bytes.size(), data.align_log2);
+  }
+
+  // A label whose node was dropped as unreachable stays at its function's start.
+  void LayOutReference(GlobalId id) {
+    const ObjectPlan::Home& home = plan_.home(id);
+    if (home.section == kNo<SectionId>) return;
+    GlobalState& state = globals_[id];
+    state.is_fixed = (module_.globals[id].is_local() || plan_.IsAnonymous(id)) && !home.is_ifunc &&
+                     (plan_.sections()[home.section].flags & (SHF_MERGE | SHF_TLS)) == 0;
+    if (home.owner == id) return;
+    const GlobalState& owner = globals_[home.owner];
+    state.location = owner.location + home.offset;
+    state.size = home.SizeWithin(owner.size);
+  }
+
+  // ----- Symbols -----
+
+  void AddSymbols() {
+    if (!plan_.source_name().empty()) {
+      file_.symbols.Add({.name = plan_.source_name(),
+                         .place = ElfSymbol::Place::kAbsolute,
+                         .type = STT_FILE});
+    }
+    file_.signatures.Resize(module_.comdats.size(), kNo<ElfSymbolId>);
+    for (const GlobalId id : module_.globals.ids()) {
+      if (!plan_.IsDefined(id) || plan_.IsAnonymous(id)) continue;
+      const ElfSymbolId symbol = SymbolFor(id);
+      const ComdatId comdat = module_.globals[id].comdat;
+      if (comdat != kNo<ComdatId> && module_.comdats[comdat] == plan_.name(id)) {
+        file_.signatures[comdat] = symbol;
+      }
+    }
+    for (const SectionSpec& section : plan_.sections()) {
+      const ComdatId comdat = section.comdat;
+      if (comdat == kNo<ComdatId> || file_.signatures[comdat] != kNo<ElfSymbolId>) continue;
+      file_.signatures[comdat] = file_.symbols.Add({.name = module_.comdats[comdat],
+                                                    .index = IndexOf(comdat),
+                                                    .place = ElfSymbol::Place::kGroup});
+    }
+  }
+
+  // Symbols are made on demand, so an unused declaration leaves no trace.
+  ElfSymbolId SymbolFor(GlobalId id) {
+    ElfSymbolId& symbol = globals_[id].symbol;
+    if (symbol == kNo<ElfSymbolId>) symbol = file_.symbols.Add(Describe(id));
+    return symbol;
+  }
+
+  ElfSymbol Describe(GlobalId id) {
+    const Global& global = module_.globals[id];
+    const ObjectPlan::Home& home = plan_.home(id);
+    ElfSymbol symbol = {.name = plan_.name(id),
+                        .binding = BindingOf(global),
+                        .type = TypeOf(id),
+                        .visibility = VisibilityOf(global)};
+    if (!plan_.IsDefined(id)) {
+      symbol.place = ElfSymbol::Place::kUndefined;
+      symbol.binding = std::max<uint8_t>(symbol.binding, STB_GLOBAL);
+    } else if (home.section == kNo<SectionId>) {
+      symbol.place = ElfSymbol::Place::kCommon;
+      symbol.value = uint64_t{1} << global.align_log2;
+      symbol.size = ObjectPlan::StorageSize(global);
+    } else {
+      symbol.index = IndexOf(home.section);
+      symbol.value = globals_[id].location.offset;
+      symbol.size = globals_[id].size;
+    }
+    if (plan_.IsAnonymous(id)) {
+      // The prefix lets the linker drop it.
+      symbol.name = arena_.CopyText(Concat(".L", symbol.name));
+    }
+    return symbol;
+  }
+
+  uint8_t TypeOf(GlobalId id) const {
+    const ObjectPlan::Home& home = plan_.home(id);
+    const Global& owner = module_.globals[plan_.IsDefined(id) ? home.owner : id];
+    if (owner.tls != TlsModel::kNone) return STT_TLS;
+    if (!plan_.IsDefined(id)) return STT_NOTYPE;
+    if (home.is_ifunc) return STT_GNU_IFUNC;
+    return owner.kind == GlobalKind::kFunction ? STT_FUNC : STT_OBJECT;
+  }
+
+  ElfSymbolId SymbolFor(SectionId id) {
+    ElfSymbolId& symbol = section_symbols_[id];
+    if (symbol == kNo<ElfSymbolId>) {
+      symbol = file_.symbols.Add({.index = IndexOf(id), .type = STT_SECTION});
+    }
+    return symbol;
+  }
+
+  // Helpers are few and fixed by Floe, so a scan for each costs less than indexing every name.
+  ElfSymbolId SymbolForHelper(std::string_view name) {
+    const auto [entry, is_new] = helpers_.try_emplace(name);
+    if (!is_new) return entry->second;
+    for (const GlobalId id : module_.globals.ids()) {
+      if (plan_.name(id) == name && !plan_.IsAnonymous(id)) return entry->second = SymbolFor(id);
+    }
+    return entry->second = file_.symbols.Add(
+               {.name = name, .place = ElfSymbol::Place::kUndefined, .binding = STB_GLOBAL});
+  }
+
+  // ----- References -----
+
+  ElfSection::Patch& AddPatch(Location location, uint64_t value, uint8_t size) {
+    auto& patches = file_.sections[location.section].patches;
+    patches.push_back({location.offset, size, {}});
+    StoreNumber(patches.back().bytes, value, sizeof(value));
+    return patches.back();
+  }
+
+  void Store(const Field& field, int64_t value) {
+    const unsigned size = FieldSize(field.kind);
+    ElfSection::Patch& patch = AddPatch(field.location, value, size);
+    if (target_.store_addend == nullptr) return;
+    std::ranges::fill(patch.bytes, 0);
+    if (field.bytes != nullptr) std::copy_n(field.bytes, size, patch.bytes);
+    target_.store_addend(field.kind, value, patch.bytes);
+  }
+
+  void Refer(const Field& field, ElfSymbolId symbol, int64_t addend) {
+    const uint32_t type = target_.relocation_type(field.kind);
+    Check(type != 0, "the target has no relocation of this kind");
+    file_.sections[field.location.section].relocations.push_back(
+        {field.location.offset, addend, symbol, type});
+    if (target_.store_addend != nullptr) Store(field, addend);
+  }
+
+  void Refer(const Field& field, Location target) {
+    if (IsDistance(field.kind) && target.section == field.location.section) {
+      return Store(field, target.offset - field.location.offset);
+    }
+    Refer(field, SymbolFor(target.section), target.offset);
+  }
+
+  void Refer(const Field& field, GlobalId id, int64_t addend) {
+    const GlobalState& state = globals_[id];
+    // An addend that shares its field with an instruction has no room for a section offset.
+    const bool has_room = target_.store_addend == nullptr || field.bytes == nullptr ||
+                          (IsDistance(field.kind) && state.location.section == field.location.section);
+    if (state.is_fixed && has_room && NeedsOnlyAddress(field.kind)) {
+      return Refer(field, state.location + addend);
+    }
+    Refer(field, SymbolFor(id), addend);
+  }
+
+  void RelocateFunction(size_t index) {
+    const FunctionCode& function = functions_[index];
+    const Location code = globals_[plan_.functions()[index]].location;
+    const Location data = data_locations_[index];
+    const auto relocate = [&](const FunctionCode::Part& part, Location start) {
+      for (const Relocation& item : part.relocations) {
+        const Field field = {start + item.offset, item.kind, &part.bytes[item.offset]};
+        if (item.base != Relocation::Base::kSymbol) {
+          Refer(field, (item.base == Relocation::Base::kCode ? code : data) + item.addend);
+        } else if (IsHelper(item.symbol)) {
+          Refer(field, SymbolForHelper(function.helpers[HelperIndex(item.symbol)]), item.addend);
+        } else {
+          Refer(field, GlobalOf(item.symbol), item.addend);
+        }
+      }
+    };
+    relocate(function.code, code);
+    relocate(function.data, data);
+  }
+
+  void RelocateVariable(GlobalId id) {
+    if (!plan_.IsDefined(id)) return;
+    for (const DataFixup& fixup : module_.globals[id].fixups) {
+      const Location location = globals_[id].location + fixup.offset;
+      if (fixup.base == kNo<GlobalId>) {
+        Refer({location, AbsoluteKind(fixup.size)}, fixup.target, fixup.addend);
+        continue;
+      }
+      const uint64_t addend = fixup.addend - globals_[fixup.base].location.offset;
+      if (plan_.IsConstantDifference(fixup)) {
+        AddPatch(location, globals_[fixup.target].location.offset + addend, fixup.size);
+      } else {
+        // The base lies in this section, at a known distance from the field.
+        Refer({location, fixup.size == 8 ? RelocKind::kRelative64 : RelocKind::kRelative32},
+              fixup.target, location.offset + addend);
+      }
+    }
+  }
+
+  static RelocKind AbsoluteKind(unsigned size) {
+    return size == 8 ? RelocKind::kAbsolute64 : RelocKind::kAbsolute32;
+  }
+
+  static void SortPatches(ElfSection& section) {
+    if (std::ranges::is_sorted(section.patches, {}, &ElfSection::Patch::offset)) return;
+    std::ranges::sort(section.patches, {}, &ElfSection::Patch::offset);
+  }
+
+  // ----- Tables -----
+
+  void AddInitializers() {
+    const unsigned size = target_.pointer_size;
+    for (const ObjectPlan::Initializer& entry : plan_.initializers()) {
+      Refer({Append(entry.section, {}, size, Log2(size)), AbsoluteKind(size)}, entry.function, 0);
+    }
+  }
+
+  void AddEhFrame() {
+    if (functions_.empty()) return;
+    const SectionId section = file_.sections.Add({{".eh_frame", target_.eh_frame_type, SHF_ALLOC}});
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      const Location field = {section, eh_frame_.AddFunction(functions_[i])};
+      Refer({field, RelocKind::kRelative32}, globals_[plan_.functions()[i]].location);
+    }
+    Append(section, eh_frame_.bytes(), eh_frame_.bytes().size(), Log2(target_.pointer_size));
+  }
+
+  ObjectPlan& plan_;
+  const Module& module_;
+  std::span<const FunctionCode> functions_;
+  const ElfTarget& target_;
+
+  ElfFile file_;
+  EhFrame eh_frame_;
+  Arena arena_;
+  IdVector<GlobalId, GlobalState> globals_;
+  Vector<Location> data_locations_;  // For each function.
+  IdVector<SectionId, ElfSymbolId> section_symbols_;
+  absl::flat_hash_map<std::string_view, ElfSymbolId> helpers_;
+};
+
+}  // namespace
+
+absl::Status WriteObject(ObjectPlan& plan, std::span<const FunctionCode> functions,
+                         const ElfTarget& target, ByteSink sink) {
+  return ObjectBuilder(plan, functions, target).Write(sink);
+}
+
+}  // namespace floe

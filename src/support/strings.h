@@ -1,0 +1,38 @@
+// Abseil's string building, extended to std::string_view: Debian's Abseil has a view of its own.
+
+#ifndef FLOE_SRC_SUPPORT_STRINGS_H_
+#define FLOE_SRC_SUPPORT_STRINGS_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+
+namespace floe {
+
+template <typename Piece>
+const Piece& ForAbseil(const Piece& piece) {
+  return piece;
+}
+inline absl::string_view ForAbseil(std::string_view text) { return {text.data(), text.size()}; }
+
+template <typename... Pieces>
+std::string Concat(const Pieces&... pieces) {
+  return absl::StrCat(ForAbseil(pieces)...);
+}
+
+template <typename... Pieces>
+void AppendTo(std::string& text, const Pieces&... pieces) {
+  absl::StrAppend(&text, ForAbseil(pieces)...);
+}
+
+// A user's name as a message shows it: in single quotes, and on one line.
+inline std::string Quoted(std::string_view name) {
+  return Concat("'", absl::Utf8SafeCEscape(ForAbseil(name)), "'");
+}
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_SUPPORT_STRINGS_H_
