@@ -18,9 +18,9 @@ struct CfiSyntax {
 
 // In the order of Cfi::Op.
 constexpr CfiSyntax kCfiSyntax[] = {
-    {"def_cfa", true, true},         {"def_cfa_offset", false, true},
+    {"def_cfa", true, true},           {"def_cfa_offset", false, true},
     {"def_cfa_register", true, false}, {"offset", true, true},
-    {"restore", true, false},        {"remember_state", false, false},
+    {"restore", true, false},          {"remember_state", false, false},
     {"restore_state", false, false},
 };
 

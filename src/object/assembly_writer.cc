@@ -29,18 +29,12 @@ constexpr std::pair<uint32_t, char> kFlagLetters[] = {
 
 std::string_view SectionTypeName(uint32_t type) {
   switch (type) {
-    case SHT_NOBITS:
-      return "nobits";
-    case SHT_NOTE:
-      return "note";
-    case SHT_INIT_ARRAY:
-      return "init_array";
-    case SHT_FINI_ARRAY:
-      return "fini_array";
-    case SHT_PREINIT_ARRAY:
-      return "preinit_array";
-    default:
-      return "progbits";
+    case SHT_NOBITS: return "nobits";
+    case SHT_NOTE: return "note";
+    case SHT_INIT_ARRAY: return "init_array";
+    case SHT_FINI_ARRAY: return "fini_array";
+    case SHT_PREINIT_ARRAY: return "preinit_array";
+    default: return "progbits";
   }
 }
 
@@ -166,7 +160,8 @@ class AssemblyWriter {
       }
       AppendTo(line, is_grouped ? "G" : "", "\",%", SectionTypeName(section.type));
       if (section.entry_size != 0) AppendTo(line, ",", section.entry_size);
-      if (is_grouped) AppendTo(line, ",", StringLiteral(module_.comdats[section.comdat]), ",comdat");
+      if (is_grouped)
+        AppendTo(line, ",", StringLiteral(module_.comdats[section.comdat]), ",comdat");
       Line(line);
     }
     if (align_log2 != 0) Line("\t.p2align ", align_log2);
@@ -195,7 +190,8 @@ class AssemblyWriter {
     Enter(plan_.home(id).section, global.align_log2);
     Line(DefinitionName(id), ":");
     const bool has_bytes = plan_.sections()[current_section_].type != SHT_NOBITS;
-    const std::span<const uint8_t> contents = global.contents.first(has_bytes ? global.contents.size() : 0);
+    const std::span<const uint8_t> contents =
+        global.contents.first(has_bytes ? global.contents.size() : 0);
 
     Vector<DataFixup> fixups(global.fixups.begin(), global.fixups.end());
     std::ranges::sort(fixups, {}, &DataFixup::offset);

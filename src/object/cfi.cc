@@ -44,8 +44,7 @@ void EncodeCfi(Cfi directive, Vector<uint8_t>& program) {
     case Cfi::Op::kDefCfa:
       AppendWithOperand(kDefCfa, directive.reg, program);
       return AppendUleb128(directive.offset, program);
-    case Cfi::Op::kDefCfaOffset:
-      return AppendWithOperand(kDefCfaOffset, directive.offset, program);
+    case Cfi::Op::kDefCfaOffset: return AppendWithOperand(kDefCfaOffset, directive.offset, program);
     case Cfi::Op::kDefCfaRegister:
       return AppendWithOperand(kDefCfaRegister, directive.reg, program);
     case Cfi::Op::kOffset:
@@ -54,10 +53,8 @@ void EncodeCfi(Cfi directive, Vector<uint8_t>& program) {
       return AppendUleb128(directive.offset / kCfiDataFactor, program);
     case Cfi::Op::kRestore:
       return AppendWithRegister(kRestore, kRestoreExtended, directive.reg, program);
-    case Cfi::Op::kRememberState:
-      return program.push_back(kRememberState);
-    case Cfi::Op::kRestoreState:
-      return program.push_back(kRestoreState);
+    case Cfi::Op::kRememberState: return program.push_back(kRememberState);
+    case Cfi::Op::kRestoreState: return program.push_back(kRestoreState);
   }
 }
 

@@ -85,7 +85,15 @@ class Writer {
  private:
   static constexpr uint64_t kWord = sizeof(typename Elf::Address);
 
-  enum class Role : uint8_t { kNull, kStrings, kSymbols, kIndexes, kGroup, kContents, kRelocations };
+  enum class Role : uint8_t {
+    kNull,
+    kStrings,
+    kSymbols,
+    kIndexes,
+    kGroup,
+    kContents,
+    kRelocations
+  };
 
   // A section header, and what the section holds: `id` is a ComdatId or a SectionId.
   struct Row {
@@ -259,14 +267,10 @@ class Writer {
   void WriteSection(const Row& row, ByteStream& out) const {
     out.FillTo(row.offset);
     switch (row.role) {
-      case Role::kNull:
-        return;
-      case Role::kStrings:
-        return WriteStrings(out);
-      case Role::kSymbols:
-        return WriteSymbols(out);
-      case Role::kIndexes:
-        return WriteIndexes(out);
+      case Role::kNull: return;
+      case Role::kStrings: return WriteStrings(out);
+      case Role::kSymbols: return WriteSymbols(out);
+      case Role::kIndexes: return WriteIndexes(out);
       case Role::kGroup:
         out.WriteRecord(uint32_t{GRP_COMDAT});
         for (const uint32_t member : groups_[ComdatId{row.id}].members) out.WriteRecord(member);
@@ -275,8 +279,7 @@ class Writer {
         if (row.type == SHT_NOBITS) return;
         return WriteContents(file_.sections[SectionId{row.id}],
                              (row.flags & SHF_EXECINSTR) != 0 ? target_.code_fill : 0, out);
-      case Role::kRelocations:
-        return WriteRelocations(file_.sections[SectionId{row.id}], out);
+      case Role::kRelocations: return WriteRelocations(file_.sections[SectionId{row.id}], out);
     }
   }
 

@@ -125,8 +125,8 @@ class ObjectBuilder {
         LayOutFunction(id, next_function++);
         continue;
       }
-      globals_[id].location = Append(home.section, global.contents,
-                                     ObjectPlan::StorageSize(global), global.align_log2);
+      globals_[id].location =
+          Append(home.section, global.contents, ObjectPlan::StorageSize(global), global.align_log2);
       globals_[id].size = global.size;
       if (file_.sections[home.section].size > kMaxSectionBytes) {
         return plan_.Refuse(id, "it makes its section too large");
@@ -170,9 +170,8 @@ class ObjectBuilder {
 
   void AddSymbols() {
     if (!plan_.source_name().empty()) {
-      file_.symbols.Add({.name = plan_.source_name(),
-                         .place = ElfSymbol::Place::kAbsolute,
-                         .type = STT_FILE});
+      file_.symbols.Add(
+          {.name = plan_.source_name(), .place = ElfSymbol::Place::kAbsolute, .type = STT_FILE});
     }
     file_.signatures.Resize(module_.comdats.size(), kNo<ElfSymbolId>);
     for (const GlobalId id : module_.globals.ids()) {
@@ -289,8 +288,9 @@ class ObjectBuilder {
   void Refer(const Field& field, GlobalId id, int64_t addend) {
     const GlobalState& state = globals_[id];
     // An addend that shares its field with an instruction has no room for a section offset.
-    const bool has_room = target_.store_addend == nullptr || field.bytes == nullptr ||
-                          (IsDistance(field.kind) && state.location.section == field.location.section);
+    const bool has_room =
+        target_.store_addend == nullptr || field.bytes == nullptr ||
+        (IsDistance(field.kind) && state.location.section == field.location.section);
     if (state.is_fixed && has_room && NeedsOnlyAddress(field.kind)) {
       return Refer(field, state.location + addend);
     }

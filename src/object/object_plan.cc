@@ -88,16 +88,15 @@ absl::Status ObjectPlan::Compute() {
 }
 
 absl::Status ObjectPlan::Refuse(GlobalId global, std::string_view cause) const {
-  return absl::UnimplementedError(
-      Concat("in global ", Quoted(name(global)), ": ", cause));
+  return absl::UnimplementedError(Concat("in global ", Quoted(name(global)), ": ", cause));
 }
 
 // ----- Globals -----
 
 absl::Status ObjectPlan::Name(GlobalId id) {
   const Global& global = module_.globals[id];
-  names_[id] = global.name.empty() ? arena_.CopyText(Concat("__unnamed_", IndexOf(id)))
-                                   : global.name;
+  names_[id] =
+      global.name.empty() ? arena_.CopyText(Concat("__unnamed_", IndexOf(id))) : global.name;
   if (HasNul(global.name) || HasNul(global.section) ||
       (global.comdat != kNo<ComdatId> && HasNul(module_.comdats[global.comdat]))) {
     return Refuse(id, "an ELF name can't hold a zero byte");
@@ -120,7 +119,8 @@ absl::Status ObjectPlan::House(GlobalId id) {
   const Kind kind = Classify(global);
   if (!global.section.empty()) {
     home.section = CustomSection(kind, global);
-  } else if (const auto merged = kind == Kind::kReadOnly ? MergeableSection(global) : std::nullopt) {
+  } else if (const auto merged =
+                 kind == Kind::kReadOnly ? MergeableSection(global) : std::nullopt) {
     home.section = *merged;
   } else {
     home.section = StandardSection(

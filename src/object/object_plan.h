@@ -63,7 +63,9 @@ class ObjectPlan {
   absl::Status Compute();
 
   // Distinct variables have distinct addresses, even empty ones.
-  static uint64_t StorageSize(const Global& variable) { return std::max<uint64_t>(variable.size, 1); }
+  static uint64_t StorageSize(const Global& variable) {
+    return std::max<uint64_t>(variable.size, 1);
+  }
 
   const Module& module() const { return module_; }
   // Without its folder. May be empty.

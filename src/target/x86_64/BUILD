@@ -51,3 +51,10 @@ cc_library(
         "//src/support",
     ],
 )
+
+cc_library(
+    name = "elf",
+    srcs = ["elf.cc"],
+    hdrs = ["elf.h"],
+    deps = ["//src/object"],
+)

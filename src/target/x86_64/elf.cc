@@ -19,32 +19,19 @@ constexpr Cfi kEntryFrame[] = {Cfi::DefCfa(kDwarfRsp, 8), Cfi::Offset(kDwarfRetu
 
 uint32_t RelocationType(RelocKind kind) {
   switch (kind) {
-    case RelocKind::kAbsolute32:
-      return R_X86_64_32;
-    case RelocKind::kAbsolute64:
-      return R_X86_64_64;
-    case RelocKind::kRelative32:
-      return R_X86_64_PC32;
-    case RelocKind::kRelative64:
-      return R_X86_64_PC64;
-    case RelocKind::kCall:
-      return R_X86_64_PLT32;
-    case RelocKind::kGot:
-      return R_X86_64_GOTPCREL;
-    case RelocKind::kGotRelaxable:
-      return R_X86_64_GOTPCRELX;
-    case RelocKind::kGotRelaxablePrefix:
-      return R_X86_64_REX_GOTPCRELX;
-    case RelocKind::kTlsOffset:
-      return R_X86_64_TPOFF32;
-    case RelocKind::kTlsGot:
-      return R_X86_64_GOTTPOFF;
-    case RelocKind::kTlsGeneralDynamic:
-      return R_X86_64_TLSGD;
-    case RelocKind::kTlsLocalDynamic:
-      return R_X86_64_TLSLD;
-    case RelocKind::kTlsModuleOffset:
-      return R_X86_64_DTPOFF32;
+    case RelocKind::kAbsolute32: return R_X86_64_32;
+    case RelocKind::kAbsolute64: return R_X86_64_64;
+    case RelocKind::kRelative32: return R_X86_64_PC32;
+    case RelocKind::kRelative64: return R_X86_64_PC64;
+    case RelocKind::kCall: return R_X86_64_PLT32;
+    case RelocKind::kGot: return R_X86_64_GOTPCREL;
+    case RelocKind::kGotRelaxable: return R_X86_64_GOTPCRELX;
+    case RelocKind::kGotRelaxablePrefix: return R_X86_64_REX_GOTPCRELX;
+    case RelocKind::kTlsOffset: return R_X86_64_TPOFF32;
+    case RelocKind::kTlsGot: return R_X86_64_GOTTPOFF;
+    case RelocKind::kTlsGeneralDynamic: return R_X86_64_TLSGD;
+    case RelocKind::kTlsLocalDynamic: return R_X86_64_TLSLD;
+    case RelocKind::kTlsModuleOffset: return R_X86_64_DTPOFF32;
   }
   return R_X86_64_NONE;
 }
