@@ -18,3 +18,23 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "placement",
+    srcs = ["placement.cc"],
+    hdrs = ["placement.h"],
+    deps = [
+        ":machine",
+        "//src/analysis",
+    ],
+)
+
+cc_library(
+    name = "printer",
+    srcs = ["printer.cc"],
+    hdrs = ["printer.h"],
+    deps = [
+        ":machine",
+        "//third_party:absl",
+    ],
+)

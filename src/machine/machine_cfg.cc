@@ -8,7 +8,7 @@ void MachineCfg::Reset(Cfg& cfg, const RegisterFile& registers,
                        std::span<const Descriptor> descriptors) {
   cfg_ = &cfg;
   registers_ = &registers;
-  descriptors_ = descriptors.data();
+  descriptors_ = descriptors;
   frame_ = {};
   vregs_.Clear();
   pool_.Clear();

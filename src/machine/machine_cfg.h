@@ -84,6 +84,7 @@ class MachineCfg {
 
   MachineInst& operator[](MachineInstId id) { return insts_[id]; }
   const MachineInst& operator[](MachineInstId id) const { return insts_[id]; }
+  std::span<const Descriptor> descriptors() const { return descriptors_; }
   const Descriptor& descriptor(Opcode opcode) const { return descriptors_[IndexOf(opcode)]; }
   const Descriptor& descriptor(const MachineInst& inst) const { return descriptor(inst.opcode); }
   std::span<Operand> operands(const MachineInst& inst) {
@@ -150,7 +151,7 @@ class MachineCfg {
  private:
   Cfg* cfg_ = nullptr;
   const RegisterFile* registers_ = nullptr;
-  const Descriptor* descriptors_ = nullptr;
+  std::span<const Descriptor> descriptors_;
   FrameNeeds frame_;
 
   IdVector<VReg, VRegInfo> vregs_;

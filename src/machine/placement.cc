@@ -1,0 +1,380 @@
+// The layout grows from the entry. Each node is followed by its likeliest successor, unless that
+// still awaits other paths of some weight: estimates are too rough to tear an if-else apart for a
+// small gain. Where no successor will do, the earliest node that is left comes next, which keeps
+// branches short.
+//
+// A loop that is begun is finished before anything else is placed. It is then a ring, and is cut
+// wherever that leaves the fewest taken branches. Nodes that only very unlikely edges lead to take
+// no part in all this, and go last.
+
+#include "src/machine/placement.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace floe {
+namespace {
+
+// An edge is cold if it has less than this part of its fair share.
+constexpr float kColdShare = 1.0F / 200;
+// To be followed early, an edge must outweigh the rest into its target this many times,
+constexpr float kLeadOverAwaited = 2;
+// and its sibling this many.
+constexpr float kLeadOverSibling = 3;
+// What a jump instruction costs, beyond the 1 of any taken branch.
+constexpr float kJumpCost = 0.5F;
+// A loop's top is aligned if it runs this often, relative to the entry and to the loop's header.
+constexpr float kAlignedShare = 0.2F;
+
+bool OnlyJumps(const MachineCfg& code, NodeId node) {
+  const std::span<const MachineInstId> body = code.body(node);
+  if (body.empty() || code[body.back()].opcode != Opcode::kJump) return false;
+  return std::ranges::all_of(body.subspan(1, body.size() - 2),
+                             [&](MachineInstId id) { return code[id].opcode == Opcode::kNop; });
+}
+
+}  // namespace
+
+// ----- Empty nodes -----
+
+void BlockPlacer::RemoveEmptyBlocks(MachineCfg& code, const BlockOrder& order) {
+  Cfg& cfg = code.cfg();
+  destinations_.Assign(cfg.nodes().size(), kNo<NodeId>);
+  const auto repoint = [&](EdgeId edge) {
+    const NodeId destination = Destination(code, cfg.edge(edge).to);
+    if (destination != cfg.edge(edge).to) {
+      cfg.Repoint(edge, destination);
+      // The phis are lowered, and this edge has no arguments for them.
+      code[code.body(destination).front()].num_operands = 0;
+    }
+    return destination;
+  };
+  for (const NodeId node : order.nodes()) {
+    for (const EdgeId edge : cfg.edges(node)) {
+      // The order doesn't list the nodes on split edges. Each is a target with one edge.
+      const IdRange<EdgeId> onward = cfg.edges(repoint(edge));
+      if (onward.size() == 1) repoint(onward[0]);
+    }
+  }
+  for (Label& label : cfg.labels()) {
+    if (label.node != kNo<NodeId>) label.node = Destination(code, label.node);
+  }
+}
+
+// A node counts as its own destination while it is on the path, so a cycle keeps one node.
+NodeId BlockPlacer::Destination(const MachineCfg& code, NodeId node) {
+  stack_.clear();
+  while (destinations_[node] == kNo<NodeId>) {
+    destinations_[node] = node;
+    if (!OnlyJumps(code, node)) break;
+    stack_.push_back(node);
+    node = code.cfg().edge(code.cfg().edges(node)[0]).to;
+  }
+  const NodeId destination = destinations_[node];
+  for (const NodeId passed : stack_) destinations_[passed] = destination;
+  return destination;
+}
+
+// ----- The survey -----
+
+void BlockPlacer::PlaceBlocks(const MachineCfg& code, const BlockOrder& order,
+                              const Frequencies* frequencies) {
+  cfg_ = &code.cfg();
+  order_ = &order;
+  frequencies_ = frequencies;
+  layout_.clear();
+  ListReachedNodes();
+  if (frequencies != nullptr) {
+    ListMembers();
+    FindHotNodes();
+    PlaceHotNodes();
+    for (NodeId node = NodeId::kEntry; node != kNo<NodeId>; node = blocks_[node].next) {
+      layout_.push_back({node, blocks_[node].is_aligned});
+    }
+  }
+  for (const NodeId node : sequence_) {
+    if (!blocks_[node].is_placed) layout_.push_back({node, false});
+  }
+}
+
+// Offers `follows` each edge of the entry, and of the targets of the edges that it accepts.
+template <typename Follows>
+void BlockPlacer::Flood(Follows follows) {
+  stack_.assign(1, NodeId::kEntry);
+  while (!stack_.empty()) {
+    for (const EdgeId edge : cfg_->edges(stack_.pop_back_val())) {
+      const NodeId target = cfg_->edge(edge).to;
+      if (follows(edge, blocks_[target])) stack_.push_back(target);
+    }
+  }
+}
+
+void BlockPlacer::ListReachedNodes() {
+  blocks_.Assign(cfg_->nodes().size(), {});
+  for (const NodeId node : order_->nodes()) {
+    blocks_[node].position = order_->position(node);
+    if (frequencies_ == nullptr) continue;
+    blocks_[node].loop = order_->loop_of(node);
+    blocks_[node].frequency = frequencies_->of(node);
+  }
+  blocks_[NodeId::kEntry].is_reached = true;
+  Flood([](EdgeId, Block& target) {
+    if (target.is_reached) return false;
+    return target.is_reached = true;
+  });
+
+  sequence_.clear();
+  for (const NodeId node : order_->nodes()) {
+    if (!blocks_[node].is_reached) continue;
+    sequence_.push_back(node);
+    for (size_t i = sequence_.size() - 1; i < sequence_.size(); ++i) {
+      for (const EdgeId edge : cfg_->edges(sequence_[i])) {
+        const NodeId target = cfg_->edge(edge).to;
+        if (blocks_[target].position != BlockOrder::kUnreachable) continue;
+        DescribeSplit(target, edge);
+        sequence_.push_back(target);
+      }
+    }
+  }
+}
+
+void BlockPlacer::DescribeSplit(NodeId split, EdgeId in_edge) {
+  const NodeId source = cfg_->edge(in_edge).from;
+  Block& block = blocks_[split];
+  block.is_split = true;
+  block.position = blocks_[source].position;
+  if (frequencies_ == nullptr) return;
+  block.frequency = FrequencyOf(in_edge);
+  // It belongs to the innermost loop that holds both ends of its edge.
+  block.loop = blocks_[cfg_->edge(cfg_->edges(split)[0]).to].loop;
+  while (!Contains(block.loop, source)) block.loop = order_->loops()[block.loop].parent;
+}
+
+void BlockPlacer::ListMembers() {
+  members_.Clear();
+  regions_.assign(order_->loops().size() + 1, {});
+  for (const NodeId node : sequence_) {
+    // A loop joins its parent along with its own first member.
+    Member member = {node, kNo<LoopId>};
+    for (LoopId loop = blocks_[node].loop;; loop = order_->loops()[loop].parent) {
+      Region& region = RegionOf(loop);
+      const bool is_first = region.first == kNo<MemberId>;
+      const MemberId id = members_.Add(member);
+      (is_first ? region.first : members_[region.last].next) = id;
+      region.last = id;
+      if (!is_first || loop == kNo<LoopId>) break;
+      member = {kNo<NodeId>, loop};
+    }
+    for (const EdgeId edge : cfg_->edges(node)) {
+      const LoopId entered = blocks_[cfg_->edge(edge).to].loop;
+      if (!Contains(entered, node)) RegionOf(entered).entry_frequency += FrequencyOf(edge);
+    }
+  }
+}
+
+void BlockPlacer::FindHotNodes() {
+  blocks_[NodeId::kEntry].is_hot = true;
+  Flood([this](EdgeId edge, Block& target) {
+    if (IsForward(edge)) {
+      ++target.awaited_edges;
+      target.awaited_frequency += FrequencyOf(edge);
+    }
+    if (target.is_hot || IsCold(edge)) return false;
+    return target.is_hot = true;
+  });
+}
+
+bool BlockPlacer::IsCold(EdgeId edge) const {
+  const NodeId from = cfg_->edge(edge).from;
+  const Block& source = blocks_[from];
+  const uint32_t num_edges = cfg_->edges(from).size();
+  if (num_edges == 1) return false;
+  // However long a loop runs, it is left as often as it is entered.
+  const float shared = Contains(source.loop, cfg_->edge(edge).to)
+                           ? source.frequency
+                           : std::min(source.frequency, RegionOf(source.loop).entry_frequency);
+  return FrequencyOf(edge) * num_edges < shared * kColdShare;
+}
+
+// ----- Growing the layout -----
+
+void BlockPlacer::PlaceHotNodes() {
+  seams_.clear();
+  loop_ = kNo<LoopId>;
+  last_ = kNo<NodeId>;
+  Place(NodeId::kEntry);
+  while (true) {
+    NodeId node = ChooseSuccessor();
+    if (node == kNo<NodeId>) node = NextUnplacedMember();
+    if (node != kNo<NodeId>) {
+      Place(node);
+    } else if (loop_ != kNo<LoopId>) {
+      EndLoop();
+    } else {
+      return;
+    }
+  }
+}
+
+NodeId BlockPlacer::ChooseSuccessor() const {
+  if (!CanFallThrough(last_)) return kNo<NodeId>;
+  NodeId best = kNo<NodeId>;
+  float best_score = 0;
+  for (const EdgeId edge : cfg_->edges(last_)) {
+    const NodeId node = cfg_->edge(edge).to;
+    const Block& block = blocks_[node];
+    if (block.is_placed || !block.is_hot) continue;
+    const bool enters_child =
+        block.loop != kNo<LoopId> && order_->loops()[block.loop].parent == loop_;
+    if (block.loop != loop_ && !enters_child) continue;
+    float score = FrequencyOf(edge);
+    if (block.awaited_edges != 0) {
+      if (score < kLeadOverAwaited * block.awaited_frequency) continue;
+      score /= kLeadOverSibling;
+    }
+    if (best == kNo<NodeId> || score > best_score ||
+        (score == best_score && block.position < blocks_[best].position)) {
+      best = node;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+// Goes into the loops that it meets.
+NodeId BlockPlacer::NextUnplacedMember() {
+  while (RegionOf(loop_).first != kNo<MemberId>) {
+    const Member member = members_[RegionOf(loop_).first];
+    RegionOf(loop_).first = member.next;
+    if (member.loop != kNo<LoopId>) {
+      if (RegionOf(member.loop).before == kNo<NodeId>) BeginLoop(member.loop);
+    } else if (blocks_[member.node].is_hot && !blocks_[member.node].is_placed) {
+      return member.node;
+    }
+  }
+  return kNo<NodeId>;
+}
+
+void BlockPlacer::Place(NodeId node) {
+  if (blocks_[node].loop != loop_) BeginLoop(blocks_[node].loop);
+  if (last_ != kNo<NodeId>) blocks_[last_].next = node;
+  last_ = node;
+  if (loop_ != kNo<LoopId>) seams_.push_back(node);
+  blocks_[node].is_placed = true;
+  for (const EdgeId edge : cfg_->edges(node)) {
+    if (!IsForward(edge)) continue;
+    Block& target = blocks_[cfg_->edge(edge).to];
+    --target.awaited_edges;
+    target.awaited_frequency -= FrequencyOf(edge);
+  }
+}
+
+void BlockPlacer::BeginLoop(LoopId loop) {
+  loop_ = loop;
+  RegionOf(loop).before = last_;
+  RegionOf(loop).first_seam = seams_.size();
+}
+
+void BlockPlacer::EndLoop() {
+  const Region& region = RegionOf(loop_);
+  if (last_ != region.before) {
+    Rotate(region.before, std::span<const NodeId>(seams_).subspan(region.first_seam));
+    seams_.truncate(region.first_seam);
+    seams_.push_back(last_);
+  }
+  loop_ = order_->loops()[loop_].parent;
+}
+
+// The ring runs from the loop's first node to the latch that would best fall into that. What was
+// placed after the latch are side paths, which stay beside the ring.
+void BlockPlacer::Rotate(NodeId before, std::span<const NodeId> seams) {
+  const NodeId first = blocks_[before].next;
+  size_t latch_index = seams.size() - 1;
+  float closing_gain = 0;
+  for (size_t i = 0; i < seams.size(); ++i) {
+    const float gain = FallThroughGain(seams[i], first);
+    if (gain == 0 || gain < closing_gain) continue;
+    latch_index = i;
+    closing_gain = gain;
+  }
+  const NodeId latch = seams[latch_index];
+  const NodeId side = blocks_[latch].next;
+
+  NodeId bottom = latch;
+  float best_gain = FallThroughGain(before, first) +
+                    (side == kNo<NodeId> ? ExitGain(latch) : FallThroughGain(latch, side));
+  for (const NodeId seam : seams.first(latch_index)) {
+    const float gain = closing_gain + ExitGain(seam) - FallThroughGain(seam, blocks_[seam].next);
+    if (gain < best_gain || (gain == best_gain && bottom == latch)) continue;
+    bottom = seam;
+    best_gain = gain;
+  }
+
+  NodeId top = first;
+  if (bottom != latch) {
+    top = std::exchange(blocks_[bottom].next, kNo<NodeId>);
+    blocks_[latch].next = first;
+    // The way in is a jump now, so the side paths cost nothing there.
+    if (side != kNo<NodeId>) blocks_[last_].next = top;
+    blocks_[before].next = side != kNo<NodeId> ? side : top;
+    last_ = bottom;
+  }
+  if (blocks_[top].frequency >= kAlignedShare * std::max(1.0F, blocks_[first].frequency)) {
+    blocks_[top].is_aligned = true;
+  }
+}
+
+// ----- Measures -----
+
+float BlockPlacer::FrequencyOf(EdgeId edge) const {
+  const Block& source = blocks_[cfg_->edge(edge).from];
+  return source.is_split ? source.frequency : frequencies_->of(edge);
+}
+
+bool BlockPlacer::IsForward(EdgeId edge) const {
+  const Block& source = blocks_[cfg_->edge(edge).from];
+  const Block& target = blocks_[cfg_->edge(edge).to];
+  return target.position + (target.is_split ? 1 : 0) > source.position;
+}
+
+bool BlockPlacer::CanFallThrough(NodeId node) const {
+  const Op op = (*cfg_)[cfg_->terminator(node)].op();
+  return cfg_->edges(node).size() <= 2 && op != Op::kJumpTable && op != Op::kIndirectJump;
+}
+
+// A node that falls through neither way needs a jump, which its less frequent edge takes.
+float BlockPlacer::FallThroughGain(EdgeId edge) const {
+  const IdRange<EdgeId> edges = cfg_->edges(cfg_->edge(edge).from);
+  const float jumps = std::min(FrequencyOf(edges[0]), FrequencyOf(edges[edges.size() - 1]));
+  return FrequencyOf(edge) + kJumpCost * jumps;
+}
+
+float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
+  if (!CanFallThrough(from)) return 0;
+  for (const EdgeId edge : cfg_->edges(from)) {
+    if (cfg_->edge(edge).to == to) return FallThroughGain(edge);
+  }
+  return 0;
+}
+
+// What falling out of the loop that has just been placed would gain.
+float BlockPlacer::ExitGain(NodeId node) const {
+  if (!CanFallThrough(node)) return 0;
+  float gain = 0;
+  for (const EdgeId edge : cfg_->edges(node)) {
+    const Block& target = blocks_[cfg_->edge(edge).to];
+    if (target.is_hot && !target.is_placed) gain = std::max(gain, FallThroughGain(edge));
+  }
+  return gain;
+}
+
+bool BlockPlacer::Contains(LoopId loop, NodeId node) const {
+  const LoopId innermost = blocks_[node].loop;
+  if (loop == kNo<LoopId> || loop == innermost) return true;
+  if (innermost == kNo<LoopId>) return false;
+  const Loop& outer = order_->loops()[loop];
+  const Loop& inner = order_->loops()[innermost];
+  return inner.depth > outer.depth && outer.begin <= inner.begin && inner.begin < outer.end;
+}
+
+}  // namespace floe

@@ -1,0 +1,24 @@
+// Machine code as text, for dumps and messages. It needs nothing of a target but its descriptors.
+//
+//   n1(v3:rax, v4):
+//     v5:rax = AddRM.4 v3:rax, [slot2 + v1:rdi + v2:rsi*4 + 8]
+//     Branch cc5 -> n1(v5, v4), n2
+//
+// A register follows its VReg once it is assigned; one that is only required has a '!' before it.
+
+#ifndef FLOE_SRC_MACHINE_PRINTER_H_
+#define FLOE_SRC_MACHINE_PRINTER_H_
+
+#include <string>
+
+#include "src/machine/machine_cfg.h"
+
+namespace floe {
+
+std::string PrintMachineInst(const MachineCfg& code, const MachineInst& inst);
+// The constants' recipes come first, and then each node that has a body.
+std::string PrintMachineCfg(const MachineCfg& code);
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_MACHINE_PRINTER_H_

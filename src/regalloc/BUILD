@@ -1,0 +1,13 @@
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "checker",
+    srcs = ["checker.cc"],
+    hdrs = ["checker.h"],
+    deps = [
+        "//src/analysis",
+        "//src/machine",
+        "//src/machine:printer",
+        "//third_party:absl",
+    ],
+)
