@@ -58,3 +58,13 @@ cc_library(
     hdrs = ["elf.h"],
     deps = ["//src/object"],
 )
+
+cc_library(
+    name = "legality",
+    srcs = ["legality.cc"],
+    hdrs = ["legality.h"],
+    deps = [
+        ":features",
+        "//src/transform/legalize:legality",
+    ],
+)

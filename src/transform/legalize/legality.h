@@ -80,8 +80,7 @@ struct RuntimeHelper {
 
 // An operation is looked up by its subject: the type of what it compares, converts, stores or takes
 // apart, and otherwise the type of its result. What the table does not allow, the legaliser does on
-// a wider type that is allowed, or hands to a helper, or builds from other operations, in that
-// order.
+// 32 bits if it is narrower, hands to a helper, or builds from other operations.
 //
 // Some limits hold on every target:
 // - The bits of a register above its value's width are undefined.

@@ -21,6 +21,8 @@ class Legalizer {
   absl::Status Run(Cfg& cfg, const Legality& legality);
 
  private:
+  void OrderNodes(Cfg& cfg);
+
   Vector<uint8_t> illegal_;  // For each Value.
   Vector<uint8_t> reached_;  // For each node.
   Vector<NodeId> order_;

@@ -1,0 +1,78 @@
+#include "src/target/x86_64/legality.h"
+
+namespace floe::x86_64 {
+namespace {
+
+using enum Op;
+
+constexpr TypeSet kWideIntegers = {kI32, kI64};
+constexpr TypeSet kIntegers = kWideIntegers | TypeSet{kI8, kI16};
+constexpr TypeSet kIntegersAndBit = kIntegers | TypeSet{kI1};
+constexpr TypeSet kFloats = {kF32, kF64};
+constexpr TypeSet kIntegerVectors = {kI8x16, kI16x8, kI32x4, kI64x2};
+constexpr TypeSet kFloatVectors = {kF32x4, kF64x2};
+constexpr TypeSet kVectors = kIntegerVectors | kFloatVectors;
+
+constexpr RuntimeHelper kLibgcc[] = {
+    {kUDiv, kI128, kI128, "__udivti3"},      {kSDiv, kI128, kI128, "__divti3"},
+    {kURem, kI128, kI128, "__umodti3"},      {kSRem, kI128, kI128, "__modti3"},
+    {kFpToSi, kI128, kF32, "__fixsfti"},     {kFpToSi, kI128, kF64, "__fixdfti"},
+    {kFpToUi, kI128, kF32, "__fixunssfti"},  {kFpToUi, kI128, kF64, "__fixunsdfti"},
+    {kSiToFp, kF32, kI128, "__floattisf"},   {kSiToFp, kF64, kI128, "__floattidf"},
+    {kUiToFp, kF32, kI128, "__floatuntisf"}, {kUiToFp, kF64, kI128, "__floatuntidf"},
+};
+
+void AllowIntegers(Legality& table, Features features) {
+  table.Allow({kAnd, kOr, kXor, kICmp, kTrunc, kZExt, kSExt}, kIntegersAndBit);
+  table.Allow({kAdd, kSub, kMul, kUDiv, kSDiv, kURem, kSRem, kShl, kLShr, kAShr}, kIntegers);
+  table.Allow({kSMin, kSMax, kUMin, kUMax, kAbs, kSwitch, kAtomicRmw, kCmpXchg}, kIntegers);
+  table.Allow({kSAddOverflow, kUAddOverflow, kSSubOverflow, kUSubOverflow}, kIntegers);
+  table.Allow({kSMulOverflow, kUMulOverflow, kCtlz, kCttz, kFunnelShl, kFunnelShr}, kWideIntegers);
+  table.Allow({kBswap}, kIntegers - TypeSet{kI8});
+  table.Allow({kSMulWide, kUMulWide}, {kI64});
+  table.Allow({RmwOp::kXchg, RmwOp::kAdd, RmwOp::kSub, RmwOp::kAnd, RmwOp::kOr, RmwOp::kXor});
+  table.rotates = kIntegers;
+  if (features.has(kPopcnt)) table.Allow({kCtpop}, kWideIntegers);
+}
+
+void AllowFloats(Legality& table, Features features) {
+  table.Allow({kFAdd, kFSub, kFMul, kFDiv, kFCmp, kFNeg, kFAbs, kSqrt}, kFloats | kFloatVectors);
+  table.Allow({kCopySign, kFpTrunc, kFpExt}, kFloats);
+  table.Allow({kFpToSi}, kFloats | TypeSet{kF32x4}, kWideIntegers | TypeSet{kI32x4});
+  table.Allow({kSiToFp}, kWideIntegers | TypeSet{kI32x4}, kFloats | TypeSet{kF32x4});
+  table.Allow({kBitcast}, kIntegers | kFloats);
+  if (features.has(kSse41))
+    table.Allow({kFloor, kCeil, kFTrunc, kRint, kNearbyInt, kRoundEven}, kFloats);
+}
+
+void AllowVectors(Legality& table) {
+  table.Allow({kBitcast, kSplat, kBuild, kExtractLane, kInsertLane, kShuffle}, kVectors);
+  table.Allow({kAnd, kOr, kXor, kAdd, kSub, kShl, kLShr, kICmp, kSignBits}, kIntegerVectors);
+  table.Allow({kAShr, kZExtHalf, kSExtHalf}, kIntegerVectors - TypeSet{kI64x2});
+  table.Allow({kMul, kNarrow}, kIntegerVectors - TypeSet{kI8x16});
+  table.Allow({kUMin, kUMax}, {kI8x16});
+  table.Allow({kSMin, kSMax}, {kI16x8});
+  table.Allow({kSAddSat, kUAddSat, kSSubSat, kUSubSat}, {kI8x16, kI16x8});
+  table.Allow({kFpExtHalf}, {kF32x4}, {kF64x2});
+  table.Allow({kSiToFpHalf}, {kI32x4}, {kF64x2});
+  table.Allow({kFpTruncPair}, {kF64x2}, {kF32x4});
+  table.Allow({kFpToSiPair}, {kF64x2}, {kI32x4});
+}
+
+}  // namespace
+
+Legality LegalityFor(Features features) {
+  Legality table(kI64, kIntegersAndBit | kFloats | kVectors);
+  AllowIntegers(table, features);
+  AllowFloats(table, features);
+  AllowVectors(table);
+  table.helpers = kLibgcc;
+  table.max_wide_words = 4;
+  table.max_integer_results = 3;  // rax, rdx, rcx.
+  table.max_float_results = 4;    // xmm0 to xmm3.
+  table.max_align_log2 = 4;
+  table.max_inline_copy_bytes = 128;
+  return table;
+}
+
+}  // namespace floe::x86_64

@@ -1,0 +1,109 @@
+// Atomic accesses. All work on integers. An update that the target lacks becomes a loop around a
+// compare-and-exchange, and an access wider than a word calls libatomic.
+
+#include <utility>
+
+#include "src/support/check.h"
+#include "src/transform/legalize/checks.h"
+#include "src/transform/legalize/lowerings.h"
+
+namespace floe::legalize {
+namespace {
+
+struct AtomicRoutines {
+  uint32_t bits;
+  const char* load;
+  const char* store;
+  const char* compare_exchange;
+};
+
+constexpr AtomicRoutines kRoutines[] = {
+    {64, "__atomic_load_8", "__atomic_store_8", "__atomic_compare_exchange_8"},
+    {128, "__atomic_load_16", "__atomic_store_16", "__atomic_compare_exchange_16"},
+};
+
+// C's memory_order_seq_cst, which serves for every ordering.
+constexpr int64_t kSequentiallyConsistent = 5;
+
+Value CallLibatomic(Builder& b, Inst inst, Type type, const AtomicRoutines& routines) {
+  const Value order = b.Constant(kI32, kSequentiallyConsistent);
+  if (inst.op() == Op::kLoad) return b.CallHelper(routines.load, type, {inst.a(), order});
+  if (inst.op() == Op::kStore)
+    return b.CallHelper(routines.store, kVoid, {inst.a(), inst.b(), order});
+
+  const Values operands = b.ListOf(inst);
+  const Value expected = b.SlotFor(type);
+  b.Store(operands[1], expected, b.AlignedFor(type));
+  const Value succeeded = b.CallHelper(routines.compare_exchange, kI1,
+                                       {operands[0], expected, operands[2], order, order});
+  return b.Tuple({b.Load(type, expected, b.AlignedFor(type)), succeeded});
+}
+
+Value Updated(Builder& b, RmwOp op, Value old, Value operand) {
+  using enum IntPredicate;
+  switch (op) {
+    case RmwOp::kXchg: return operand;
+    case RmwOp::kAdd: return b.Add(old, operand);
+    case RmwOp::kSub: return b.Sub(old, operand);
+    case RmwOp::kAnd: return b.And(old, operand);
+    case RmwOp::kNand: return b.Not(b.And(old, operand));
+    case RmwOp::kOr: return b.Or(old, operand);
+    case RmwOp::kXor: return b.Xor(old, operand);
+    case RmwOp::kSMax: return b.Binary(Op::kSMax, old, operand);
+    case RmwOp::kSMin: return b.Binary(Op::kSMin, old, operand);
+    case RmwOp::kUMax: return b.Binary(Op::kUMax, old, operand);
+    case RmwOp::kUMin: return b.Binary(Op::kUMin, old, operand);
+    case RmwOp::kFAdd: return b.Binary(Op::kFAdd, old, operand);
+    case RmwOp::kFSub: return b.Binary(Op::kFSub, old, operand);
+    case RmwOp::kFMax: return b.Binary(Op::kMaxNum, old, operand);
+    case RmwOp::kFMin: return b.Binary(Op::kMinNum, old, operand);
+    case RmwOp::kUIncWrap: {
+      const Value next = b.Add(old, 1);
+      return b.Select(b.Compare(kUlt, old, operand), next, 0);
+    }
+    // Zero wraps to the greatest number, so one minimum covers both ways to start again.
+    case RmwOp::kUDecWrap: return b.Binary(Op::kUMin, b.Add(old, -1), operand);
+  }
+  Bug("unknown atomic update");
+}
+
+Value UpdateInLoop(Builder& b, Inst inst) {
+  const Type type = inst.type(), bits = Type::Int(type.bits());
+  const Value address = inst.a();
+  Access access = inst.access();
+  const RmwOp op = std::exchange(access.rmw, RmwOp::kXchg);
+  // The first guess need not be atomic: the exchange checks it.
+  Values state = {b.Load(bits, address, {.align_log2 = access.align_log2})};
+  Value& old = state[0];
+  b.Loop(state, [&] {
+    const Value updated = b.Bitcast(Updated(b, op, b.Bitcast(old, type), inst.b()), bits);
+    const Value tuple = b.EmitList(Op::kCmpXchg, kTuple, {address, old, updated}, access);
+    old = b.Emit({Op::kResult, bits, tuple, 0});
+    return b.Not(b.Emit({Op::kResult, kI1, tuple, 1}));
+  });
+  return b.Bitcast(old, type);
+}
+
+}  // namespace
+
+Value LowerAtomic(Builder& b, Inst inst) {
+  const Op op = inst.op();
+  const Type type = SubjectOf(b.cfg(), inst);
+  if (op == Op::kAtomicRmw && (type.is_int() || inst.access().rmw != RmwOp::kXchg))
+    return UpdateInLoop(b, inst);
+
+  if (!type.is_int() && !type.is_aggregate() && op != Op::kCmpXchg) {
+    const Type bits = Type::Int(type.bits());
+    if (op != Op::kLoad) inst.set_field(1, b.Bitcast(inst.b(), bits));
+    if (op == Op::kStore) return b.Emit(inst);
+    inst.set_type(bits);
+    return b.Bitcast(b.Emit(inst), type);
+  }
+  for (const AtomicRoutines& routines : kRoutines) {
+    if (type == Type::Int(routines.bits)) return CallLibatomic(b, inst, type, routines);
+  }
+  b.Refuse("atomic access: its size must be 1, 2, 4, 8 or 16 bytes");
+  return b.cfg().Undef(inst.type());
+}
+
+}  // namespace floe::legalize

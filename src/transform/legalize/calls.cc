@@ -1,0 +1,194 @@
+// Parameters, arguments and results of illegal types cross a call as legal parts, the same parts
+// that llc uses. A result with more parts than the target has registers for goes through a hidden
+// pointer.
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "src/ir/limits.h"
+#include "src/transform/legalize/lowerings.h"
+
+namespace floe::legalize {
+namespace {
+
+using Types = llvm::SmallVector<Type, 4>;
+using Attributes = llvm::SmallVector<ArgAttributes, 8>;
+
+// The type as which a vector crosses a call, or void if it goes lane by lane.
+Type CarriedAs(const Builder& b, Type vector) {
+  const Form form = b.FormOf(vector);
+  const bool splits_evenly = std::has_single_bit(vector.lanes());
+  if (form == Form::kLegal || form == Form::kRegisters)
+    return splits_evenly || vector.bits() < kVectorBits ? vector : kVoid;
+  // Odd integer lanes are widened until they fill one register.
+  if (!splits_evenly || vector.lanes() == 1 || !vector.lane().is_int()) return kVoid;
+  const Type filled = IntLanes(vector, kVectorBits / vector.lanes());
+  return filled.lane_bits() > vector.lane_bits() && b.legality().types.Has(filled) ? filled : kVoid;
+}
+
+uint64_t NumFields(Builder& b, Type type) {
+  const AggregateType& aggregate = b.aggregate(type);
+  if (aggregate.size > uint64_t{kMaxArguments} * kI8x16.bytes())
+    b.Refuse("argument: an aggregate this large must be passed by address");
+  return aggregate.size == 0 || !b.status().ok() ? 0 : aggregate.num_fields;
+}
+
+void Send(Builder& b, Value value, Values& parts) {
+  const Type type = b.TypeOf(value);
+  if (type.is_aggregate()) {
+    for (uint32_t i = 0, count = NumFields(b, type); i < count; ++i)
+      Send(b, b.Emit({Op::kExtractField, b.aggregate(type).field_type(i), value, {}, i}), parts);
+    return;
+  }
+  const Type carried = type.is_vector() ? CarriedAs(b, type) : type;
+  if (carried.is_void()) {
+    for (uint32_t i = 0; i < type.lanes(); ++i) b.Flatten(b.Lane(value, i), parts);
+  } else {
+    b.Flatten(carried == type ? value : b.AnyExt(value, carried), parts);
+  }
+}
+
+Value Receive(Builder& b, Type type, llvm::function_ref<Value(Type)> next_part) {
+  Values members;
+  if (type.is_aggregate()) {
+    for (uint32_t i = 0, count = NumFields(b, type); i < count; ++i)
+      members.push_back(Receive(b, b.aggregate(type).field_type(i), next_part));
+    return members.empty() ? b.cfg().Undef(type) : b.EmitList(Op::kBuild, type, members);
+  }
+  const Type carried = type.is_vector() ? CarriedAs(b, type) : type;
+  if (carried.is_void()) {
+    for (uint32_t i = 0; i < type.lanes(); ++i)
+      members.push_back(b.Assemble(type.lane(), next_part));
+    return b.EmitList(Op::kBuild, type, members);
+  }
+  const Value value = b.Assemble(carried, next_part);
+  return carried == type ? value : b.Trunc(value, type);
+}
+
+// Fills an odd integer's parts as its zeroext or signext attribute promises.
+Value Extended(Builder& b, Value value, Extension extension) {
+  const Type type = b.TypeOf(value);
+  if (extension == Extension::kNone || !type.is_int()) return value;
+  return b.Convert(extension == Extension::kSign ? Op::kSExt : Op::kZExt, value, b.Container(type));
+}
+
+// Adds the attributes of an argument that has become `count` parts.
+void Describe(Builder& b, ArgAttributes first, Type type, uint32_t count, Attributes& attributes) {
+  if (count == 0) return;
+  if (b.FormOf(type) != Form::kLegal) {
+    first.whole = type;
+    first.num_parts = count;
+    first.align_log2 = b.AlignedFor(type).align_log2;
+  }
+  attributes.push_back(first);
+  attributes.append(count - 1, kPlainArg);
+  if (attributes.size() > kMaxArguments) b.Refuse("call: its arguments have too many parts");
+}
+
+// The registers that a result takes, or none if it goes through memory.
+std::optional<Types> ResultParts(Builder& b, Type type) {
+  if (type.is_void()) return Types();
+  if (b.FormOf(type) == Form::kMemory) return std::nullopt;
+  Types parts;
+  Receive(b, type, [&](Type part) {
+    parts.push_back(part);
+    return b.cfg().Undef(part);
+  });
+  const size_t integers = std::ranges::count_if(parts, &Type::is_int);
+  if (integers > b.legality().max_integer_results ||
+      parts.size() - integers > b.legality().max_float_results) {
+    return std::nullopt;
+  }
+  return parts;
+}
+
+// Records the parts in the signature, and returns the result's new type.
+Type SetResultParts(Builder& b, Signature& signature, const Types& parts) {
+  if (parts.size() == 1) return parts[0];
+  signature.result_extension = Extension::kNone;
+  signature.result_parts = b.cfg().arena().Copy(parts);
+  return parts.empty() ? kVoid : kTuple;
+}
+
+constexpr ArgAttributes kHiddenResult = {.is_sret = true};
+
+}  // namespace
+
+void LowerSignature(Builder& b) {
+  Cfg& cfg = b.cfg();
+  const auto is_legal = [&](Type type) { return b.legality().types.Has(type); };
+  const Values params(cfg.params().begin(), cfg.params().end());
+  if (is_legal(cfg.result_type()) &&
+      std::ranges::all_of(params, is_legal, [&](Value param) { return cfg.type(param); })) {
+    return;
+  }
+
+  Signature& signature = cfg.signature();
+  const std::optional<Types> results = ResultParts(b, cfg.result_type());
+  cfg.set_result_type(SetResultParts(b, signature, results.value_or(Types())));
+  cfg.ClearParams();
+  Attributes attributes;
+  if (!results) {
+    b.set_result_address(cfg.AddParam(cfg.pointer_type()));
+    attributes.push_back(kHiddenResult);
+  }
+  for (uint32_t i = 0; i < params.size(); ++i) {
+    const Type type = cfg.type(params[i]);
+    cfg.Replace(params[i], Receive(b, type, [&](Type part) { return cfg.AddParam(part); }));
+    Describe(b, signature.arg(i), type, cfg.params().size() - attributes.size(), attributes);
+  }
+  signature.args = cfg.arena().Copy(attributes);
+}
+
+Value LowerCall(Builder& b, Inst inst) {
+  Cfg& cfg = b.cfg();
+  CallSite site = cfg.call_site(inst);
+  const Type type = inst.type();
+  const std::optional<Types> results = ResultParts(b, type);
+  // A call that must be the last thing done writes straight to the function's own result.
+  const bool forwards = site.tail == TailKind::kMust && b.result_address() != kNoValue;
+
+  Values parts;
+  Attributes attributes;
+  if (!results) {
+    parts.push_back(forwards ? b.result_address() : b.SlotFor(type));
+    attributes.push_back(kHiddenResult);
+    if (!forwards) site.tail = TailKind::kNone;
+  }
+  const Values arguments = b.ListOf(inst);
+  for (uint32_t i = 0; i < arguments.size(); ++i) {
+    const ArgAttributes& original = site.signature.arg(i);
+    Send(b, Extended(b, arguments[i], original.extension), parts);
+    Describe(b, original, b.TypeOf(arguments[i]), parts.size() - attributes.size(), attributes);
+  }
+  site.signature.args = cfg.arena().Copy(attributes);
+  const Type returned = SetResultParts(b, site.signature, results.value_or(Types()));
+  cfg.call_site(inst) = site;
+  const Value call = cfg.Append({Op::kCall, returned, inst.a(), cfg.AddList(parts), inst.c()});
+
+  if (type.is_void()) return kNoValue;
+  if (!results) {
+    if (forwards) return cfg.Undef(type);
+    if (b.FormOf(type) == Form::kMemory) return b.Join(type, {parts[0]});
+    return b.Load(type, parts[0], b.AlignedFor(type));
+  }
+  Values values;
+  for (uint32_t i = 0; i < results->size(); ++i)
+    values.push_back(returned == kTuple ? cfg.Append({Op::kResult, (*results)[i], call, i}) : call);
+  const Value* next = values.begin();
+  return Receive(b, type, [&](Type) { return *next++; });
+}
+
+Value LowerReturn(Builder& b, Inst inst) {
+  const Value value = b.cfg().list(inst.list())[0];
+  Values parts;
+  if (b.result_address() != kNoValue) {
+    b.Store(value, b.result_address(), {});
+  } else {
+    Send(b, Extended(b, value, b.cfg().signature().result_extension), parts);
+  }
+  return b.cfg().Append({Op::kReturn, kVoid, {}, b.cfg().AddList(parts)});
+}
+
+}  // namespace floe::legalize

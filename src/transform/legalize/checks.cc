@@ -1,0 +1,140 @@
+#include "src/transform/legalize/checks.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <functional>
+
+namespace floe::legalize {
+namespace {
+
+struct OpFacts {
+  enum Subject : uint8_t { kA, kB, kResult };
+
+  Subject subject = kResult;
+  // The scalar subjects for which the table's word is not the last.
+  TypeSet doubtful;
+};
+
+constexpr auto kFacts = [] {
+  using enum Op;
+  std::array<OpFacts, kNumOps> facts;
+  const auto look_at_a = [&](Op first, Op last) {
+    for (uint32_t i = IndexOf(first); i <= IndexOf(last); ++i) facts[i].subject = OpFacts::kA;
+  };
+  look_at_a(kSAddOverflow, kUMulOverflow);
+  look_at_a(kTrunc, kBitcast);
+  look_at_a(kZExtHalf, kSignBits);
+  for (const Op op : {kICmp, kSCmp, kUCmp, kSMulWide, kUMulWide, kFCmp, kIsFpClass, kExtractField,
+                      kExtractLane, kReduce, kSwitch}) {
+    look_at_a(op, op);
+  }
+  facts[IndexOf(kStore)].subject = OpFacts::kB;
+
+  facts[IndexOf(kICmp)].doubtful = {kI1};
+  facts[IndexOf(kLoad)].doubtful = facts[IndexOf(kStore)].doubtful = {kF16, kF32, kF64, kF128};
+  facts[IndexOf(kFCmp)].doubtful = facts[IndexOf(kAtomicRmw)].doubtful = TypeSet::All();
+  return facts;
+}();
+
+bool IsUniform(const Cfg& cfg, Value vector) {
+  const Inst inst = cfg[vector];
+  if (inst.op() != Op::kWords) return inst.op() == Op::kSplat || inst.op() == Op::kZero;
+  const auto lanes = cfg.words(inst);
+  return std::ranges::adjacent_find(lanes, std::not_equal_to()) == lanes.end();
+}
+
+bool IsLaneOf(const Cfg& cfg, Value index, Type vector) {
+  return cfg[index].op() == Op::kConst && cfg[index].unsigned_value() < vector.lanes();
+}
+
+// Whether an operation that the table allows stays within the limits that hold on every target.
+bool IsWithinLimits(const Cfg& cfg, const Legality& legality, Inst inst, Type subject) {
+  switch (inst.op()) {
+    case Op::kResult: return cfg[inst.a()].op() != Op::kParts;
+    case Op::kShl:
+    case Op::kLShr:
+    case Op::kAShr: return !subject.is_vector() || IsUniform(cfg, inst.b());
+    case Op::kICmp: return subject != kI1 || IsEquality(inst.c<IntPredicate>());
+    case Op::kFCmp:
+      return inst.c<FloatPredicate>() != FloatPredicate::kFalse &&
+             inst.c<FloatPredicate>() != FloatPredicate::kTrue;
+    case Op::kExtractLane: return IsLaneOf(cfg, inst.b(), subject);
+    case Op::kInsertLane: return IsLaneOf(cfg, inst.c(), subject);
+    case Op::kShuffle: return cfg.type(inst.a()) == subject;
+    case Op::kLoad:
+    case Op::kStore: return subject.is_int() || inst.access().ordering == Ordering::kNotAtomic;
+    case Op::kAtomicRmw: return legality.Allows(inst.access().rmw);
+    default: return true;
+  }
+}
+
+// Whether an operation that the table does not allow in general is legal with these operands.
+bool IsLegalSpecialCase(const Cfg& cfg, const Legality& legality, Inst inst) {
+  if (inst.op() == Op::kFunnelShl || inst.op() == Op::kFunnelShr)
+    return inst.a() == inst.b() && legality.rotates.Has(inst.type());
+  return IsDivision(inst.op()) && legality.Allows(Op::kMul, inst.type()) &&
+         cfg.AsConst(inst.b()).value_or(0) != 0;
+}
+
+}  // namespace
+
+Type SubjectOf(const Cfg& cfg, Inst inst) {
+  if (inst.op() == Op::kCmpXchg) return cfg.type(cfg.list(inst.list())[1]);
+  const OpFacts::Subject subject = kFacts[IndexOf(inst.op())].subject;
+  return subject == OpFacts::kResult ? inst.type() : cfg.type(inst.operand(subject));
+}
+
+bool IsLegal(const Cfg& cfg, const Legality& legality, Inst inst) {
+  const Type subject = SubjectOf(cfg, inst);
+  if (!legality.Allows(inst.op(), subject, inst.type()))
+    return IsLegalSpecialCase(cfg, legality, inst);
+  bool is_legal = IsWithinLimits(cfg, legality, inst, subject);
+  cfg.ForEachOperand(inst, [&](Value value) { is_legal &= legality.types.Has(cfg.type(value)); });
+  return is_legal;
+}
+
+// Operations follow one another unpredictably, so the first loop clears nearly all of them without
+// a branch, and only the rest get the full test.
+Finding FindIllegal(const Cfg& cfg, const Legality& legality, Vector<uint8_t>& illegal) {
+  const uint32_t size = cfg.values().size();
+  illegal.resize_for_overwrite(size);
+  uint8_t* const flags = illegal.data();
+  const Inst* const insts = &cfg[Value{0}];
+  for (uint32_t i = 0; i < size; ++i) {
+    const Inst& inst = insts[i];
+    const OpFacts& facts = kFacts[IndexOf(inst.op())];
+    const Legality::Rule& rule = legality.rules[IndexOf(inst.op())];
+    const uint32_t candidates[] = {inst.a<uint32_t>(), inst.b<uint32_t>(), i};
+    const bool subject_is_fine =
+        (rule.subjects - facts.doubtful).HasScalar(insts[candidates[facts.subject]].type());
+    const bool result_is_fine = rule.results.HasScalar(inst.type());
+    flags[i] = (subject_is_fine & result_is_fine) ^ 1;
+  }
+
+  Finding finding =
+      legality.types.Has(cfg.result_type()) ? Finding::kNothing : Finding::kIllegalTypes;
+  for (uint8_t* flag = flags;; ++flag) {
+    flag = static_cast<uint8_t*>(std::memchr(flag, 1, flags + size - flag));
+    if (flag == nullptr) break;
+    const Inst inst = insts[flag - flags];
+    if (IsLegal(cfg, legality, inst)) {
+      *flag = 0;
+    } else {
+      const bool has_legal_type = legality.types.Has(inst.type());
+      finding =
+          std::max(finding, has_legal_type ? Finding::kIllegalOperations : Finding::kIllegalTypes);
+    }
+  }
+
+  // Calls and returns take values of any type, which their subject says nothing about.
+  if (finding == Finding::kIllegalTypes) {
+    for (uint32_t i = 0; i < size; ++i) {
+      if (insts[i].op() == Op::kCall || insts[i].op() == Op::kReturn)
+        flags[i] = IsLegal(cfg, legality, insts[i]) ? 0 : 1;
+    }
+  }
+  return finding;
+}
+
+}  // namespace floe::legalize

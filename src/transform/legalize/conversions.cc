@@ -1,0 +1,241 @@
+// Conversions between widths, and between integers and floats.
+
+#include <algorithm>
+#include <optional>
+
+#include "src/support/check.h"
+#include "src/transform/legalize/lowerings.h"
+
+namespace floe::legalize {
+namespace {
+
+using enum Op;
+
+// ----- Vectors, a register at a time -----
+
+// The operation on registers that does `op`, where it doubles or halves the lanes' width.
+std::optional<Op> ResizingOp(Op op, bool widens) {
+  switch (op) {
+    case kZExt: return kZExtHalf;
+    case kSExt: return kSExtHalf;
+    case kTrunc: return kNarrow;
+    case kFpExt: return kFpExtHalf;
+    case kFpTrunc: return kFpTruncPair;
+    case kSiToFp: return widens ? std::optional(kSiToFpHalf) : std::nullopt;
+    case kFpToSi: return widens ? std::nullopt : std::optional(kFpToSiPair);
+    default: return std::nullopt;
+  }
+}
+
+bool IsNative(const Builder& b, Op op, Type from, Type to) {
+  if (!from.is_vector()) return b.legality().Allows(op, from, to);
+  const uint32_t in = from.lane_bits(), out = to.lane_bits();
+  if (out != in && out != 2 * in && in != 2 * out) return false;
+  const std::optional<Op> on_registers = in == out ? op : ResizingOp(op, out > in);
+  return on_registers &&
+         b.legality().Allows(*on_registers, RegisterOf(from.lane()), RegisterOf(to.lane()));
+}
+
+Value HalveLanes(Builder& b, Op op, Value x, Type to, bool is_mask) {
+  Values in = b.Parts(x), out;
+  if (in.size() % 2 != 0) in.push_back(Value{in.back()});
+  for (size_t i = 0; i < in.size(); i += 2)
+    out.push_back(b.Emit({op, b.PartType(to), in[i], in[i + 1], is_mask ? 1u : 0u}));
+  return b.Join(to, out);
+}
+
+Value ConvertRegisters(Builder& b, Inst inst) {
+  const Type from = b.TypeOf(inst.a()), to = inst.type();
+  if (from.lane_bits() == to.lane_bits()) return MapParts(b, inst, to);
+  const bool widens = to.lane_bits() > from.lane_bits();
+  const Op op = *ResizingOp(inst.op(), widens);
+  if (!widens) return HalveLanes(b, op, inst.a(), to, false);
+  Values parts;
+  for (uint32_t i = 0; i < b.NumParts(to); ++i)
+    parts.push_back(b.Emit({op, b.PartType(to), b.Part(inst.a(), i / 2), {}, i % 2}));
+  return b.Join(to, parts);
+}
+
+Value ResizeLanes(Builder& b, Inst inst) {
+  const Op op = inst.op();
+  const Value x = inst.a();
+  const Type from = b.TypeOf(x), to = inst.type();
+  if (to.lane() == kI1) return b.Compare(IntPredicate::kSlt, b.Shl(x, from.lane_bits() - 1), 0);
+  if (from.lane() == kI1) {
+    const Value lanes = b.MaskLanes(x, to.lane_bits());
+    return op == kSExt ? lanes : b.And(lanes, 1);
+  }
+  const Type step = IntLanes(from, op == kTrunc ? from.lane_bits() / 2 : from.lane_bits() * 2);
+  return step == to ? Scalarize(b, inst) : b.Convert(op, b.Convert(op, x, step), to);
+}
+
+// ----- Between integers and floats -----
+
+// Infinity if it is too large.
+Value PowerOfTwo(Builder& b, Type type, int32_t exponent) {
+  const FloatFormat format(type);
+  const int64_t field = std::min(exponent, format.bias + 1) + format.bias;
+  return b.Constant(type, field << format.fraction_bits);
+}
+
+Value UnsignedToFloat(Builder& b, Value x, Type to) {
+  const Type type = b.TypeOf(x);
+  const uint32_t half = type.lane_bits() / 2;
+  if (half <= FloatFormat(to).fraction_bits) {
+    // Both halves convert exactly, so only their sum rounds.
+    const Value high = b.Convert(kSiToFp, b.LShr(x, half), to);
+    const Value scaled = b.Binary(kFMul, high, PowerOfTwo(b, to, half));
+    return b.Binary(kFAdd, scaled, b.Convert(kSiToFp, b.And(x, b.Ones(type, 0, half)), to));
+  }
+  // Halves a number whose top bit is set, keeping the lost bit so that it rounds the same way.
+  const Value is_large = b.Compare(IntPredicate::kSlt, x, 0);
+  const Value lost = b.And(x, 1);
+  const Value converted = b.Convert(kSiToFp, b.Select(is_large, b.Or(b.LShr(x, 1), lost), x), to);
+  const Value if_large = b.And(b.Bitcast(converted, AsInt(to)), b.SExt(is_large, AsInt(to)));
+  return b.Binary(kFAdd, converted, b.Bitcast(if_large, to));
+}
+
+Value FloatToUnsigned(Builder& b, Value x, Type to) {
+  const Value middle = PowerOfTwo(b, b.TypeOf(x), to.lane_bits() - 1);
+  const Value if_small = b.Convert(kFpToSi, x, to);
+  const Value if_large = b.Xor(b.Convert(kFpToSi, b.Binary(kFSub, x, middle), to), b.TopBit(to));
+  return b.Select(b.Compare(FloatPredicate::kOge, x, middle), if_large, if_small);
+}
+
+// Converts the top 64 significant bits, with a sticky bit for the rest, and scales the result.
+Value WideToFloat(Builder& b, bool is_signed, Value x, Type to) {
+  const Type type = b.TypeOf(x);
+  Check(type.bits() > 64, "the target cannot convert an i64 to a float");
+  const FloatFormat format(to);
+  const uint32_t low_bits = type.bits() - 64;
+  const Value magnitude = is_signed ? b.Unary(kAbs, x) : x;
+  const Value zeros = b.Emit({kCtlz, type, b.Or(magnitude, 1), {}, 1});
+  const Value normal = b.Shl(magnitude, zeros);
+  const Value top = b.Trunc(b.LShr(normal, low_bits), kI64);
+  const Value sticky = b.Compare(IntPredicate::kNe, b.Trunc(normal, Type::Int(low_bits)), 0);
+  const Value unscaled = b.Convert(kUiToFp, b.Or(top, b.ZExt(sticky, kI64)), to);
+
+  const Value largest = b.Constant(kI32, low_bits + format.bias);
+  const Value field = b.Binary(kSMin, b.Sub(largest, b.Trunc(zeros, kI32)), 2 * format.bias);
+  const Value scale = b.Bitcast(b.Shl(b.ZExt(field, AsInt(to)), format.fraction_bits), to);
+  const Value result = b.Binary(kFMul, unscaled, scale);
+  if (!is_signed) return result;
+  const Value negated = b.Unary(kFNeg, result);
+  return b.Select(b.Compare(IntPredicate::kSlt, x, 0), negated, result);
+}
+
+// Shifts the significand by the exponent.
+Value FloatToWide(Builder& b, Value x, Type to) {
+  const Type type = AsInt(b.TypeOf(x));
+  const FloatFormat format(type);
+  const int64_t one = int64_t{1} << format.fraction_bits;
+  const Value bits = b.Bitcast(x, type);
+  const Value significand = b.Or(b.And(bits, one - 1), one);
+  const Value field = b.And(b.Trunc(b.LShr(bits, format.fraction_bits), kI32), 2 * format.bias + 1);
+  const Value exponent = b.Sub(field, format.bias + format.fraction_bits);
+  const Value left = b.Binary(kSMax, exponent, 0);
+  const Value right = b.Binary(kUMin, b.Sub(left, exponent), type.bits() - 1);
+  const Value whole = b.Resize(b.LShr(significand, b.ZExt(right, type)), to);
+  const Value magnitude = b.Shl(whole, b.Resize(left, to));
+  return b.NegateIf(b.SExt(b.Compare(IntPredicate::kSlt, bits, 0), to), magnitude);
+}
+
+Value IntegerToFloat(Builder& b, Inst inst) {
+  const bool is_signed = inst.op() == kSiToFp;
+  const Value x = inst.a();
+  const Type from = b.TypeOf(x), to = inst.type();
+  const auto extend = [&](Type via) { return b.Convert(is_signed ? kSExt : kZExt, x, via); };
+  for (const uint32_t bits : {32, 64}) {
+    const Type via = IntLanes(from, bits);
+    if (bits > from.lane_bits() && IsNative(b, kSiToFp, via, to))
+      return b.Convert(kSiToFp, extend(via), to);
+  }
+  if (IsNative(b, kSiToFp, from, to)) return UnsignedToFloat(b, x, to);
+  if (from.is_vector()) return Scalarize(b, inst);
+  for (const Type via : {kI32, kI64, kI128}) {
+    const RuntimeHelper* helper = b.legality().FindHelper(inst.op(), via, to);
+    if (helper != nullptr && via.bits() >= from.bits())
+      return b.CallHelper(helper->name, to, {extend(via)}, helper->convention);
+  }
+  return WideToFloat(b, is_signed, x, to);
+}
+
+Value FloatToInteger(Builder& b, Inst inst) {
+  const Value x = inst.a();
+  const Type from = b.TypeOf(x), to = inst.type();
+  for (const uint32_t bits : {32, 64}) {
+    const Type via = IntLanes(to, bits);
+    if (bits > to.lane_bits() && IsNative(b, kFpToSi, from, via))
+      return b.Trunc(b.Convert(kFpToSi, x, via), to);
+  }
+  if (IsNative(b, kFpToSi, from, to)) return FloatToUnsigned(b, x, to);
+  if (from.is_vector()) return Scalarize(b, inst);
+  for (const Type via : {kI32, kI64, kI128}) {
+    const RuntimeHelper* helper = b.legality().FindHelper(inst.op(), from, via);
+    if (helper != nullptr && via.bits() >= to.bits())
+      return b.Trunc(b.CallHelper(helper->name, via, {x}, helper->convention), to);
+  }
+  return FloatToWide(b, x, to);
+}
+
+Value SaturatingToInteger(Builder& b, bool is_signed, Value x, Type to) {
+  using enum FloatPredicate;
+  const Type from = b.TypeOf(x);
+  const uint32_t value_bits = to.lane_bits() - (is_signed ? 1 : 0);
+  const Value limit = PowerOfTwo(b, from, value_bits);
+  const Value greatest = b.Ones(to, 0, value_bits);
+  Value result = b.Convert(is_signed ? kFpToSi : kFpToUi, x, to);
+  result = b.Select(b.Compare(kOge, x, limit), greatest, result);
+  if (!is_signed) return b.Select(b.Compare(kOgt, x, b.Constant(from, 0)), result, 0);
+
+  const Value least = b.TopBit(to);
+  result = b.Select(b.Compare(kOle, x, b.Unary(kFNeg, limit)), least, result);
+  return b.Select(b.Compare(kOrd, x, x), result, 0);
+}
+
+}  // namespace
+
+Value ResizeMaskLanes(Builder& b, Value lanes, uint32_t bits) {
+  const Type type = b.TypeOf(lanes);
+  if (bits == type.lane_bits()) return lanes;
+  if (bits < type.lane_bits()) {
+    const Type half = IntLanes(type, type.lane_bits() / 2);
+    return ResizeMaskLanes(b, HalveLanes(b, kNarrow, lanes, half, true), bits);
+  }
+  // A lane of equal bits is extended by a copy of itself.
+  const Type twice = IntLanes(type, type.lane_bits() * 2);
+  const uint32_t count = b.PartType(type).lanes();
+  Values parts;
+  for (uint32_t i = 0; i < b.NumParts(twice); ++i) {
+    llvm::SmallVector<uint32_t, 16> doubled;
+    for (uint32_t k = 0; k < count; ++k) doubled.push_back((i % 2 * count + k) / 2);
+    const Value source = b.Part(lanes, i / 2);
+    parts.push_back(b.Bitcast(b.Shuffle(source, source, doubled), b.PartType(twice)));
+  }
+  return ResizeMaskLanes(b, b.Join(twice, parts), bits);
+}
+
+Value LowerConversion(Builder& b, Inst inst) {
+  const Op op = inst.op();
+  const Type from = b.TypeOf(inst.a()), to = inst.type();
+  if (from.is_vector()) {
+    if (b.FormOf(from) == Form::kLanes || b.FormOf(to) == Form::kLanes) return Scalarize(b, inst);
+    if (IsNative(b, op, from, to)) return ConvertRegisters(b, inst);
+  }
+  switch (op) {
+    case kTrunc:
+    case kZExt:
+    case kSExt: return from.is_vector() ? ResizeLanes(b, inst) : LowerIntegerCast(b, inst);
+    case kSiToFp:
+    case kUiToFp: return IntegerToFloat(b, inst);
+    case kFpToSi:
+    case kFpToUi: return FloatToInteger(b, inst);
+    case kFpToSiSat:
+    case kFpToUiSat: return SaturatingToInteger(b, op == kFpToSiSat, inst.a(), to);
+    default:
+      Check(from.is_vector(), "the target cannot convert between its floats");
+      return Scalarize(b, inst);
+  }
+}
+
+}  // namespace floe::legalize

@@ -1,0 +1,159 @@
+// One scan of the instruction table finds what is illegal, and usually nothing is. Otherwise the
+// nodes that hold something illegal are written again, each after its dominators, so that an
+// operand's parts are known when it is used. Legal instructions keep their Values.
+
+#include "src/transform/legalize/legalizer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/transform/legalize/builder.h"
+#include "src/transform/legalize/checks.h"
+#include "src/transform/legalize/lowerings.h"
+
+namespace floe {
+namespace legalize {
+namespace {
+
+class NodeRewriter {
+ public:
+  NodeRewriter(Builder& builder, const Vector<uint8_t>& illegal, bool has_illegal_types)
+      : b_(builder),
+        cfg_(builder.cfg()),
+        illegal_(illegal),
+        has_illegal_types_(has_illegal_types) {}
+
+  void Rewrite(NodeId node) {
+    const bool lowers_signature = has_illegal_types_ && node == NodeId::kEntry;
+    if (!lowers_signature && !HoldsIllegal(node)) return;
+
+    const CfgNode old = cfg_.node(node);
+    cfg_.StartBody(node);
+    if (lowers_signature) LowerSignature(b_);
+    RewritePhis(old);
+    for (uint32_t i = old.body_begin + old.num_phis; i < old.body_end && b_.status().ok(); ++i) {
+      if (has_illegal_types_ && i + 1 == old.body_end) RewriteEdges();
+      RewriteInst(cfg_.body_entry(i));
+    }
+  }
+
+ private:
+  bool IsMarked(Value value) const { return illegal_[IndexOf(value)] != 0; }
+
+  bool HasIllegalArgs(EdgeId edge) const {
+    return std::ranges::any_of(cfg_.list(cfg_.edge(edge).args), [&](Value value) {
+      return !b_.legality().types.Has(cfg_.type(value));
+    });
+  }
+
+  bool HoldsIllegal(NodeId node) const {
+    for (const Value value : cfg_.body(node)) {
+      if (IsMarked(value)) return true;
+    }
+    if (!has_illegal_types_) return false;
+    for (const EdgeId edge : cfg_.edges(node)) {
+      if (HasIllegalArgs(edge)) return true;
+    }
+    return false;
+  }
+
+  void RewritePhis(const CfgNode& old) {
+    llvm::SmallVector<Pair, 2> in_memory;  // Each such phi, and its value so far.
+    for (uint32_t i = old.body_begin; i < old.body_begin + old.num_phis; ++i) {
+      const Value phi = cfg_.body_entry(i);
+      if (!IsMarked(phi)) {
+        cfg_.Place(phi);
+        continue;
+      }
+      const Value value =
+          b_.Assemble(cfg_.type(phi), [&](Type type) { return cfg_.Append({Op::kPhi, type}); });
+      cfg_.Replace(phi, value);
+      if (b_.FormOf(cfg_.type(value)) == Form::kMemory) in_memory.push_back({phi, value});
+    }
+
+    // A loop may overwrite what such a phi points to while the phi is live, so it gets its own
+    // copy. One phi may point to another's copy, so several are copied in two rounds.
+    for (size_t round = 0; round < std::min<size_t>(in_memory.size(), 2); ++round) {
+      for (auto& [phi, value] : in_memory) {
+        const Type type = cfg_.type(value);
+        value = b_.Load(type, b_.Part(value, 0), b_.AlignedFor(type));
+        cfg_.Replace(phi, value);
+      }
+    }
+  }
+
+  void RewriteEdges() {
+    for (const EdgeId edge : cfg_.edges(cfg_.current_node())) {
+      if (!HasIllegalArgs(edge)) continue;
+      const auto list = cfg_.list(cfg_.edge(edge).args);
+      Values legal;
+      for (const Value arg : Values(list.begin(), list.end())) b_.Flatten(cfg_.Resolve(arg), legal);
+      cfg_.edge(edge).args = cfg_.AddList(legal);
+    }
+  }
+
+  void RewriteInst(Value value) {
+    Inst inst = cfg_[value];
+    const bool lost_its_tuple = inst.op() == Op::kResult && IsMarked(inst.a());
+    if (!IsMarked(value) && !lost_its_tuple) return cfg_.Place(value);
+
+    for (unsigned i = 0; i < inst.info().num_fixed(); ++i)
+      inst.set_field(i, cfg_.Resolve(inst.operand(i)));
+    if (inst.info().has_list()) {
+      for (Value& operand : cfg_.list(inst.list())) operand = cfg_.Resolve(operand);
+    }
+    const Value lowered = b_.Emit(inst);
+    if (!inst.type().is_void()) cfg_.Replace(value, lowered);
+  }
+
+  Builder& b_;
+  Cfg& cfg_;
+  const Vector<uint8_t>& illegal_;
+  const bool has_illegal_types_;
+};
+
+}  // namespace
+}  // namespace legalize
+
+// Any search from the entry meets a node's dominators before the node.
+void Legalizer::OrderNodes(Cfg& cfg) {
+  reached_.assign(cfg.nodes().size(), 0);
+  reached_[IndexOf(NodeId::kEntry)] = 1;
+  order_.resize_for_overwrite(cfg.nodes().size() + 1);
+  order_[0] = NodeId::kEntry;
+  uint32_t size = 1;
+  for (uint32_t i = 0; i < size; ++i) {
+    for (const EdgeId edge : cfg.edges(order_[i])) {
+      const NodeId to = order_[size] = cfg.edge(edge).to;
+      size += 1 - std::exchange(reached_[IndexOf(to)], 1);
+    }
+  }
+  order_.truncate(size);
+  if (size == cfg.nodes().size()) return;
+
+  // The other nodes are not rewritten, so they must not refer to anything that is.
+  for (const NodeId node : cfg.nodes()) {
+    if (reached_[IndexOf(node)] != 0) continue;
+    cfg.ClearEdges(node);
+    cfg.StartBody(node);
+    cfg.Append({Op::kUnreachable, kVoid});
+  }
+}
+
+absl::Status Legalizer::Run(Cfg& cfg, const Legality& legality) {
+  using legalize::Finding;
+  const Finding finding = legalize::FindIllegal(cfg, legality, illegal_);
+  if (finding == Finding::kNothing) return absl::OkStatus();
+
+  OrderNodes(cfg);
+  legalize::Builder builder(cfg, legality);
+  legalize::NodeRewriter rewriter(builder, illegal_, finding == Finding::kIllegalTypes);
+  for (const NodeId node : order_) {
+    rewriter.Rewrite(node);
+    if (!builder.status().ok()) return builder.status();
+  }
+  cfg.RemoveCopies();
+  return absl::OkStatus();
+}
+
+}  // namespace floe

@@ -1,0 +1,91 @@
+// The lowerings, by file. Each takes an illegal instruction and returns the value that replaces it,
+// or kNoValue if it has none. Those named Try return kNoValue where they do not apply.
+
+#ifndef FLOE_SRC_TRANSFORM_LEGALIZE_LOWERINGS_H_
+#define FLOE_SRC_TRANSFORM_LEGALIZE_LOWERINGS_H_
+
+#include <cstdint>
+
+#include "src/transform/legalize/builder.h"
+
+namespace floe::legalize {
+
+// lower.cc: picks the lowering.
+Value Lower(Builder& b, Inst inst);
+// Repeats `inst` on each part of its operands, and joins the results as `type`.
+Value MapParts(Builder& b, Inst inst, Type type);
+
+// fold.cc
+Value TryFold(Builder& b, Inst inst);
+
+// narrow_integers.cc
+Value TryPromote(Builder& b, Inst inst, Type wider);
+Value LowerIntegerCast(Builder& b, Inst inst);
+
+// wide_integers.cc
+Value TryLowerWide(Builder& b, Inst inst);
+
+// integer_expansions.cc
+Value TryExpandInteger(Builder& b, Inst inst);
+
+// divisions.cc
+Value TryDivideByPowerOfTwo(Builder& b, Inst inst);
+Value LowerDivision(Builder& b, Inst inst);
+
+// switches.cc
+Value LowerSwitch(Builder& b, Inst inst);
+
+// floats.cc
+struct FloatFormat {
+  explicit FloatFormat(Type type) : fraction_bits(type.lane_bits() == 32 ? 23 : 52) {
+    bias = (1 << (type.lane_bits() - fraction_bits - 2)) - 1;
+  }
+  uint32_t fraction_bits;
+  int32_t bias;
+};
+Value TryExpandFloat(Builder& b, Inst inst);
+Value CallMathLibrary(Builder& b, Inst inst);
+
+// conversions.cc
+Value LowerConversion(Builder& b, Inst inst);
+Value ResizeMaskLanes(Builder& b, Value lanes, uint32_t bits);
+
+// bitcasts.cc
+Value LowerBitcast(Builder& b, Inst inst);
+
+// vectors.cc
+Value LowerLanewise(Builder& b, Inst inst);
+Value LowerReduce(Builder& b, Inst inst);
+Value Scalarize(Builder& b, Inst inst);
+
+// lanes.cc
+Value LowerBuildVector(Builder& b, Inst inst);
+Value LowerSplat(Builder& b, Inst inst);
+Value LowerExtractLane(Builder& b, Inst inst);
+Value LowerInsertLane(Builder& b, Inst inst);
+Value LowerShuffle(Builder& b, Inst inst);
+
+// aggregates.cc
+Value LowerBuildAggregate(Builder& b, Inst inst);
+Value LowerExtractField(Builder& b, Inst inst);
+Value LowerInsertField(Builder& b, Inst inst);
+
+// memory.cc
+Value LowerLoad(Builder& b, Inst inst);
+Value LowerStore(Builder& b, Inst inst);
+Value LowerMaskedAccess(Builder& b, Inst inst);
+
+// copies.cc
+Value LowerCopyOrFill(Builder& b, Inst inst);
+
+// atomics.cc
+Value LowerAtomic(Builder& b, Inst inst);
+
+// calls.cc
+void LowerSignature(Builder& b);
+Value LowerCall(Builder& b, Inst inst);
+Value LowerReturn(Builder& b, Inst inst);
+
+}  // namespace floe::legalize
+
+#endif  // FLOE_SRC_TRANSFORM_LEGALIZE_LOWERINGS_H_

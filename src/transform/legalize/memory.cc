@@ -1,0 +1,150 @@
+// Loads and stores of illegal types. They touch exactly the bytes of the type.
+
+#include <algorithm>
+#include <bit>
+
+#include "src/transform/legalize/lowerings.h"
+
+namespace floe::legalize {
+namespace {
+
+// Whether a vector's lanes lie in memory as the bits of one integer, and have no addresses.
+bool IsPacked(Type type) { return type.is_vector() && type.lane_bits() % 8 != 0; }
+
+// Where a part lies in memory. Only the last one of an integer or a vector may be short.
+struct Extent {
+  uint64_t offset;
+  uint32_t bytes;
+  bool is_short;
+};
+
+Extent ExtentOf(const Builder& b, Type type, uint32_t i) {
+  if (type.is_aggregate()) return {b.aggregate(type).field_offset(i), 0, false};
+  const uint32_t stride = b.PartType(type).bytes();
+  const uint32_t bytes = std::min(stride, type.bytes() - i * stride);
+  return {i * stride, bytes, bytes < stride};
+}
+
+// The widest piece of a short part that one access moves. A vector's pieces are floats where they
+// can be, since those move straight between memory and a vector register.
+Type PieceOf(const Builder& b, Type part, uint32_t bytes) {
+  if (!part.is_vector()) return Type::Int(8 * std::bit_floor(bytes));
+  for (const Type piece : {kF64, kF32, kI32, kI16}) {
+    if (piece.bytes() <= bytes && b.legality().types.Has(RegisterOf(piece))) return piece;
+  }
+  return kI8;
+}
+
+Value LoadShort(Builder& b, Type type, Value address, Access access, Extent extent) {
+  Value part = type.is_vector() ? b.cfg().Undef(type) : b.Constant(type, 0);
+  for (uint32_t at = 0; at < extent.bytes;) {
+    const Type piece = PieceOf(b, type, extent.bytes - at);
+    const Value loaded = b.Load(piece, address, access, extent.offset + at);
+    part = type.is_vector()
+               ? b.WithLane(b.Bitcast(part, RegisterOf(piece)), at / piece.bytes(), loaded)
+               : b.Or(part, b.Shl(b.ZExt(loaded, type), 8 * at));
+    at += piece.bytes();
+  }
+  return b.Bitcast(part, type);
+}
+
+void StoreShort(Builder& b, Value part, Value address, Access access, Extent extent) {
+  const Type type = b.TypeOf(part);
+  for (uint32_t at = 0; at < extent.bytes;) {
+    const Type piece = PieceOf(b, type, extent.bytes - at);
+    const Value value = type.is_vector()
+                            ? b.Lane(b.Bitcast(part, RegisterOf(piece)), at / piece.bytes())
+                            : b.Trunc(b.LShr(part, 8 * at), piece);
+    b.Store(value, address, access, extent.offset + at);
+    at += piece.bytes();
+  }
+}
+
+// For kMemCopy or kMemSet.
+void WriteAggregate(Builder& b, Op op, Type type, Value to, Value source, Access access) {
+  const uint64_t size = b.aggregate(type).size;
+  access.align_log2 = std::min(access.align_log2, b.aggregate(type).align_log2);
+  b.EmitList(op, kVoid, {to, source, b.Constant(b.TypeOf(to), size)}, access);
+}
+
+}  // namespace
+
+Value LowerLoad(Builder& b, Inst inst) {
+  const Type type = inst.type();
+  const Value address = inst.a();
+  if (IsPacked(type))
+    return b.Bitcast(b.Load(Type::Int(type.bits()), address, inst.access()), type);
+  if (b.FormOf(type) == Form::kMemory) {
+    const Value slot = b.SlotFor(type);
+    WriteAggregate(b, Op::kMemCopy, type, slot, address, inst.access());
+    return b.Join(type, {slot});
+  }
+  Values parts;
+  for (uint32_t i = 0, count = b.NumParts(type); i < count; ++i) {
+    const Type part = b.PartType(type, i);
+    const Extent extent = ExtentOf(b, type, i);
+    parts.push_back(extent.is_short ? LoadShort(b, part, address, inst.access(), extent)
+                                    : b.Load(part, address, inst.access(), extent.offset));
+  }
+  return b.Join(type, parts);
+}
+
+Value LowerStore(Builder& b, Inst inst) {
+  const Value address = inst.a(), value = inst.b();
+  const Type type = b.TypeOf(value);
+  const Access access = inst.access();
+  const Op source = b.cfg()[value].op();
+  if (source == Op::kUndef && !access.is_volatile) return kNoValue;
+
+  if (IsPacked(type)) {
+    b.Store(b.Bitcast(value, Type::Int(type.bits())), address, access);
+  } else if (type.is_int() && type.bits() % 8 != 0) {
+    // llc writes zeros above the value, and its loads rely on them.
+    b.Store(b.ZExt(value, Type::Int(8 * type.bytes())), address, access);
+  } else if (b.FormOf(type) == Form::kMemory) {
+    if (source == Op::kParts) {
+      WriteAggregate(b, Op::kMemCopy, type, address, b.Part(value, 0), access);
+    } else {
+      WriteAggregate(b, Op::kMemSet, type, address, b.Constant(kI8, 0), access);
+    }
+  } else {
+    for (uint32_t i = 0, count = b.NumParts(type); i < count; ++i) {
+      const Extent extent = ExtentOf(b, type, i);
+      if (extent.is_short) {
+        StoreShort(b, b.Part(value, i), address, access, extent);
+      } else {
+        b.Store(b.Part(value, i), address, access, extent.offset);
+      }
+    }
+  }
+  return kNoValue;
+}
+
+// A lane that is switched off goes to a slot instead, so that no branch is needed.
+Value LowerMaskedAccess(Builder& b, Inst inst) {
+  const Values operands = b.ListOf(inst);
+  const Value addresses = operands[0], mask = operands[1], values = operands[2];
+  const Type type = b.TypeOf(values), lane = type.lane();
+  const bool is_scattered = b.TypeOf(addresses).is_vector();
+  const bool stores = inst.type().is_void();
+  if (!is_scattered && IsPacked(type)) b.Refuse("masked access to lanes that are not whole bytes");
+
+  const Value slot = b.SlotFor(lane);
+  Access access = inst.access();
+  access.align_log2 = std::min<int>(
+      {access.align_log2, b.AlignedFor(lane).align_log2, std::countr_zero(lane.bytes())});
+  Values lanes;
+  for (uint32_t i = 0; i < type.lanes(); ++i) {
+    const Value wanted =
+        is_scattered ? b.Lane(addresses, i) : b.Offset(addresses, i * lane.bytes());
+    const Value address = b.Select(b.Lane(mask, i), wanted, slot);
+    if (stores) {
+      b.Store(b.Lane(values, i), address, access);
+    } else {
+      lanes.push_back(b.Load(lane, address, access));
+    }
+  }
+  return stores ? kNoValue : b.Select(mask, b.EmitList(Op::kBuild, type, lanes), values);
+}
+
+}  // namespace floe::legalize
