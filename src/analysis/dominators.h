@@ -20,8 +20,9 @@ class Dominators {
   NodeId immediate(NodeId node) const { return tree_[node].parent; }
   // A node dominates itself.
   bool Dominates(NodeId a, NodeId b) const { return tree_[b].rank - tree_[a].rank < tree_[a].size; }
-  // The node's place in a preorder walk of the tree.
+  // The node's place in a preorder walk of the tree, and the first place after its subtree.
   uint32_t rank(NodeId node) const { return tree_[node].rank; }
+  uint32_t end_rank(NodeId node) const { return tree_[node].rank + tree_[node].size; }
 
  private:
   struct TreeNode {

@@ -99,6 +99,14 @@ NumberList Cfg::AddNumbers(std::span<const uint32_t> numbers) {
   return NumberList{start};
 }
 
+Value Cfg::ReopenBody(NodeId id) {
+  const CfgNode old = nodes_[id];
+  StartBody(id);
+  ClearEdges(id);
+  for (uint32_t i = old.body_begin; i + 1 < old.body_end; ++i) Place(bodies_[i]);
+  return bodies_[old.body_end - 1];
+}
+
 void Cfg::TransferEdges(NodeId from, NodeId to) {
   nodes_[to].edges = std::exchange(nodes_[from].edges, {});
   for (const EdgeId id : edges(to)) edges_[id].from = to;

@@ -175,6 +175,9 @@ class Cfg {
     nodes_[id].body_begin = nodes_[id].body_end = bodies_.size();
     nodes_[id].num_phis = 0;
   }
+  // Takes away the node's edges and its terminator, which it returns. Place and Append then add to
+  // the rest of the body.
+  Value ReopenBody(NodeId id);
   Value body_entry(uint32_t i) const { return bodies_[i]; }
   NodeId current_node() const { return current_; }
   void Place(Value value) { Place(value, insts_[value].op()); }
