@@ -1,6 +1,7 @@
 // Calls, and the intrinsics that are written as calls.
 
 #include <algorithm>
+#include <bit>
 #include <string>
 #include <utility>
 
@@ -18,6 +19,19 @@ constexpr uint64_t kReassociate = 1 << 7;  // Among the fast-math flags.
 
 // fastcc and coldcc leave the choice to the code generator.
 enum Convention : uint8_t { kC = 0, kFast = 8, kCold = 9, kAapcs = 67, kAapcsVfp = 68, kSysV = 78 };
+
+struct MathRoutine {
+  std::string_view intrinsic;
+  Type type;
+  std::string_view name;
+};
+
+constexpr MathRoutine kMathRoutines[] = {
+    {"frexp", kF32, "frexpf"},     {"frexp", kF64, "frexp"},    {"frexp", kF80, "frexpl"},
+    {"frexp", kF128, "frexpf128"}, {"modf", kF32, "modff"},     {"modf", kF64, "modf"},
+    {"modf", kF80, "modfl"},       {"modf", kF128, "modff128"}, {"sincos", kF32, "sincosf"},
+    {"sincos", kF64, "sincos"},    {"sincos", kF80, "sincosl"}, {"sincos", kF128, "sincosf128"},
+};
 
 ArgAttributes Merged(ArgAttributes call, const ArgAttributes& callee) {
   if (call.extension == Extension::kNone) call.extension = callee.extension;
@@ -162,9 +176,11 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
     }
     case Lowering::kWithImmediate: return Emit({op, type, args[0], {}, Immediate(args[1])});
     case Lowering::kList: return Emit({op, type, {}, cfg_->AddList(args), call.intrinsic.detail});
-    case Lowering::kOverflow: return Pair({op, kTuple, args[0], args[1]}, TypeOf(args[0]), type);
+    case Lowering::kOverflow:
+      return WithFlag({op, kTuple, args[0], args[1]}, TypeOf(args[0]), type);
     case Lowering::kOrderedReduce: return LowerOrderedReduce(call);
     case Lowering::kMinMaxNumber: return LowerMinMaxNumber(call);
+    case Lowering::kThroughMemory: return LowerThroughMemory(call);
     case Lowering::kMemory: return LowerMemory(call);
     case Lowering::kMasked: return LowerMasked(call);
     case Lowering::kPrefetch:
@@ -206,6 +222,30 @@ Value BodyReader::LowerMinMaxNumber(const IntrinsicCall& call) {
   };
   const Value a = unless_nan(operands_[0], operands_[1]);
   return Emit({call.intrinsic.op, call.type, a, unless_nan(operands_[1], a)});
+}
+
+// The routine returns the first result, unless it stores both.
+Value BodyReader::LowerThroughMemory(const IntrinsicCall& call) {
+  const Type type = TypeOf(operands_[0]);
+  const auto* routine = std::ranges::find_if(kMathRoutines, [&](const MathRoutine& row) {
+    return row.intrinsic == call.intrinsic.name && row.type == type;
+  });
+  const Type stored = FieldType(call.type, 1);
+  if (routine == std::end(kMathRoutines) ||
+      stored != (routine->intrinsic == "frexp" ? kI32 : type)) {
+    errors_.Unsupported("type for the intrinsic llvm." + std::string(call.intrinsic.name));
+    return cfg_->Undef(call.type);
+  }
+  const uint32_t size = std::bit_ceil(stored.bytes());
+  const Access access = Access::Aligned(size);
+  for (uint32_t i = 0; i < call.intrinsic.detail; ++i) {
+    operands_.push_back(cfg_->AddSlot({size, access.align_log2}));
+  }
+  const bool stores_both = call.intrinsic.detail == 2;
+  Value first = Emit({Op::kCall, stores_both ? kVoid : type, cfg_->Helper(routine->name),
+                      cfg_->AddList(operands_), cfg_->AddCallSite({})});
+  if (stores_both) first = Emit({Op::kLoad, stored, operands_[1], {}, access});
+  return Pair(first, Emit({Op::kLoad, stored, operands_.back(), {}, access}), call.type);
 }
 
 // To, from or a byte, the size, and whether it is volatile.

@@ -282,8 +282,8 @@ void BodyReader::ReadCmpXchg() {
   access.ordering = Stronger(success, TakeOrdering());
   record_.Take();  // Whether it may fail spuriously, which Floe's never does.
   access.align_log2 = DecodeAlignment(record_.Take(), type);
-  Define(Pair({Op::kCmpXchg, kTuple, {}, cfg_->AddList(operands), access}, type,
-              tables_.types.PairWithFlag(type)));
+  Define(WithFlag({Op::kCmpXchg, kTuple, {}, cfg_->AddList(operands), access}, type,
+                  tables_.types.PairWithFlag(type)));
 }
 
 }  // namespace floe::bitcode

@@ -284,16 +284,18 @@ Value BodyReader::ExtractField(Value aggregate, uint64_t field) {
   return Emit({Op::kExtractField, type, aggregate, {}, static_cast<uint32_t>(field)});
 }
 
-// Emits an instruction that gives a value and a flag, and packs them into LLVM's struct.
-Value BodyReader::Pair(Inst tuple, Type first, Type pair) {
-  const Type flag = first.WithLane(kI1);
-  if (!first.lane().is_int() || FieldType(pair, 0) != first || FieldType(pair, 1) != flag ||
-      !errors_.ok() || module_.aggregate(pair).num_fields != 2) {
-    return Fail("bad type for a value and a flag");
-  }
+// Emits an instruction that gives an integer and a flag.
+Value BodyReader::WithFlag(Inst tuple, Type type, Type pair) {
+  if (!type.lane().is_int()) return Fail("an operand is not an integer");
   const Value both = Emit(tuple);
-  const Value results[] = {Emit({Op::kResult, first, both, 0}), Emit({Op::kResult, flag, both, 1})};
-  pairs_.push_back(Emit({Op::kBuild, pair, {}, cfg_->AddList(results)}));
+  const Value first = Emit({Op::kResult, type, both, 0});
+  return Pair(first, Emit({Op::kResult, type.WithLane(kI1), both, 1}), pair);
+}
+
+Value BodyReader::Pair(Value first, Value second, Type pair) {
+  const Value fields[] = {Checked(first, FieldType(pair, 0)), Checked(second, FieldType(pair, 1))};
+  if (!errors_.ok() || module_.aggregate(pair).num_fields != 2) return Fail("bad pair of results");
+  pairs_.push_back(Emit({Op::kBuild, pair, {}, cfg_->AddList(fields)}));
   return pairs_.back();
 }
 

@@ -178,7 +178,8 @@ class BodyReader {
   Value Shuffle(Value a, Value b, uint64_t mask_number);
   Type FieldType(Type aggregate, uint64_t field);
   Value ExtractField(Value aggregate, uint64_t field);
-  Value Pair(Inst tuple, Type first, Type pair);
+  Value WithFlag(Inst tuple, Type type, Type pair);
+  Value Pair(Value first, Value second, Type pair);
 
   // ----- body_calls.cc: calls and intrinsics -----
 
@@ -191,6 +192,7 @@ class BodyReader {
   uint32_t Immediate(Value argument);
   Value LowerOrderedReduce(const IntrinsicCall& call);
   Value LowerMinMaxNumber(const IntrinsicCall& call);
+  Value LowerThroughMemory(const IntrinsicCall& call);
   Value LowerMemory(const IntrinsicCall& call);
   Value LowerMasked(const IntrinsicCall& call);
 
@@ -219,7 +221,7 @@ class BodyReader {
   IdVector<EdgeId, EdgeId> previous_edge_in_;
   Vector<Phi> phis_;
   Vector<PhiInput> phi_inputs_;
-  Vector<Value> pairs_;  // The kBuilds that follow tuples.
+  Vector<Value> pairs_;  // The kBuilds of two results into the struct that LLVM has.
 
   // Scratch.
   Vector<Value> operands_;

@@ -114,6 +114,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"llround", "IF", kList, Op::kMath, IndexOf(MathFunction::kLlround)},
     {"lrint", "IF", kList, Op::kMath, IndexOf(MathFunction::kLrint)},
     {"llrint", "IF", kList, Op::kMath, IndexOf(MathFunction::kLlrint)},
+    {"frexp", "*F", kThroughMemory, Op::kCall, 1},
+    {"modf", "*F", kThroughMemory, Op::kCall, 1},
+    {"sincos", "*F", kThroughMemory, Op::kCall, 2},
 
     // Vectors. LLVM 22 moved the alignment of a masked access from an argument to an attribute.
     {"vector.reduce.add", "lI", kDirect, Op::kReduce, IndexOf(Op::kAdd)},
@@ -153,7 +156,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"va_copy", "-pp", kDirect, Op::kVaCopy},
     {"frameaddress", "pi", kFrameQuery, Op::kFrameAddress},
     {"returnaddress", "pi", kFrameQuery, Op::kReturnAddress},
-    {"get.dynamic.area.offset", "i", kConstant, Op::kConst, 0},
+    {"get.dynamic.area.offset", "p", kConstant, Op::kConst, 0},
     {"trap", "-", kDirect, Op::kTrap},
     {"ubsantrap", "-c", kDirect, Op::kTrap},
     {"debugtrap", "-", kDirect, Op::kTrap, 1},
@@ -183,11 +186,11 @@ class SignatureMatcher {
       case 'p': return type == pointer_type_;
       case '?':  // May be left out.
       case 'i': return type.is_int();
-      case 'j': return type.lane().is_int();
+      case 'j': return type.lane().is_int() && HasShape(type);
       case 'l': return last_.is_vector() && type == last_.lane();
       // A capital stands for the same type wherever it occurs.
-      case 'I': return type.lane().is_int() && Bind(integer_, type);
-      case 'F': return type.lane().is_float() && Bind(float_, type);
+      case 'I': return type.lane().is_int() && HasShape(type) && Bind(integer_, type);
+      case 'F': return type.lane().is_float() && HasShape(type) && Bind(float_, type);
       case 'T': return !type.is_void() && Bind(any_, type);
       default: return true;
     }
@@ -199,7 +202,10 @@ class SignatureMatcher {
     return bound == type;
   }
 
-  Type pointer_type_, last_, integer_, float_, any_;
+  // All that may be vectors have the same number of lanes.
+  bool HasShape(Type type) { return Bind(shape_, type.WithLane(kI1)); }
+
+  Type pointer_type_, last_, integer_, float_, any_, shape_;
 };
 
 }  // namespace

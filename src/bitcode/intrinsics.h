@@ -21,6 +21,7 @@ enum class Lowering : uint8_t {
   kOverflow,
   kOrderedReduce,
   kMinMaxNumber,
+  kThroughMemory,  // A routine of the maths library that stores `detail` of its two results.
   kMemory,
   kMasked,
   kPrefetch,

@@ -1,0 +1,15 @@
+cc_test(
+    name = "bitcode_test",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    data = ["sample.c"],
+    deps = [
+        "//src/analysis:verifier",
+        "//src/bitcode",
+        "//src/ir:text",
+        "//tests/support:test_function",
+        "//third_party:gtest_main",
+    ],
+)

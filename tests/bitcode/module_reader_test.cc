@@ -1,0 +1,142 @@
+#include <gmock/gmock.h>
+
+#include <string>
+#include <vector>
+
+#include "tests/bitcode/test_module.h"
+
+namespace floe {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+
+constexpr GlobalId kNone = kNo<GlobalId>;
+
+template <typename T>
+std::vector<T> ToVector(std::span<const T> items) {
+  return {items.begin(), items.end()};
+}
+
+TEST(GlobalTest, KeepsWhatTheLinkerNeeds) {
+  const TestModule m(Assemble(R"(
+    $group = comdat any
+    @"\01raw" = linkonce_odr hidden unnamed_addr constant i8 1, section "mine", comdat($group)
+    @shared = common global i32 0
+    @local = internal thread_local(initialexec) global i32 0
+    @maybe = extern_weak hidden global i32
+    @elsewhere = available_externally global i32 5
+    @llvm.used = appending global [1 x ptr] [ptr @local], section "llvm.metadata")"));
+  EXPECT_EQ(m["raw"].linkage, Linkage::kWeak);
+  EXPECT_EQ(m["raw"].visibility, Visibility::kHidden);
+  EXPECT_EQ(m["raw"].section, "mine");
+  EXPECT_EQ(m.module().comdats[m["raw"].comdat], "group");
+  EXPECT_TRUE(m["raw"].is_constant && m["raw"].is_unnamed_addr && m["raw"].is_dso_local);
+  EXPECT_EQ(m["shared"].linkage, Linkage::kCommon);
+  EXPECT_FALSE(m["shared"].is_dso_local);
+  EXPECT_EQ(m["local"].tls, TlsModel::kInitialExec);
+  EXPECT_TRUE(m["local"].is_dso_local);
+  EXPECT_FALSE(m["maybe"].is_defined || m["maybe"].is_dso_local);
+  EXPECT_FALSE(m["elsewhere"].is_defined);
+  EXPECT_EQ(m.id("llvm.used"), kNone);
+}
+
+TEST(GlobalTest, AlignsAVariableAsLlcDoes) {
+  const TestModule m(Assemble(R"(@small = global i16 0
+                                 @pair = global {i8, i8} zeroinitializer
+                                 @large = global [17 x i8] zeroinitializer
+                                 @raised = global i64 0, align 1
+                                 @exact = global i64 0, section "s", align 1)"));
+  EXPECT_EQ(m["small"].align_log2, 1);
+  EXPECT_EQ(m["pair"].align_log2, 3);
+  EXPECT_EQ(m["large"].align_log2, 4);
+  EXPECT_EQ(m["raised"].align_log2, 3);
+  EXPECT_EQ(m["exact"].align_log2, 0);
+}
+
+TEST(GlobalTest, TheLayoutComesFromTheModuleOrElseFromATriple) {
+  const std::string variable = "@v = global {ptr, i8, i128} zeroinitializer";
+  EXPECT_EQ(TestModule(Assemble(variable))["v"].size, 32);
+  EXPECT_EQ(TestModule(Assemble(variable), "armv7-linux-gnueabihf")["v"].size, 24);
+  EXPECT_EQ(TestModule(Assemble("target datalayout = \"p:32:32-i128:32\"" + variable))["v"].size,
+            24);
+  EXPECT_THAT(TestModule(Assemble("target datalayout = \"E\"")).error(), HasSubstr("big-endian"));
+}
+
+TEST(GlobalTest, AliasesNameTheirFinalTargetAndStructorsTheirFunction) {
+  const TestModule m(Assemble(R"(
+    @v = global [4 x i32] zeroinitializer
+    @outer = alias i8, getelementptr (i8, ptr @inner, i64 1)
+    @inner = alias i32, getelementptr (i32, ptr @v, i64 2)
+    @chosen = ifunc void (), ptr @f
+    @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 7, ptr @f, ptr @v}]
+    define ptr @f() "target-features"="+avx" { ret ptr null })"));
+  EXPECT_EQ(m["outer"].target, m.id("v"));
+  EXPECT_EQ(m["outer"].target_offset, 9);
+  EXPECT_EQ(m["chosen"].kind, GlobalKind::kIfunc);
+  EXPECT_EQ(m["chosen"].target, m.id("f"));
+  EXPECT_THAT(m.module().constructors, ElementsAre(FieldsAre(m.id("f"), 7, m.id("v"))));
+  EXPECT_EQ(m["f"].function->features, "+avx");
+  EXPECT_GT(m.file().body_bytes(m.id("f")), 0);
+}
+
+TEST(InitializerTest, NumbersBecomeLittleEndianBytesWithoutTheFinalZeros) {
+  const TestModule m(Assemble(R"(
+    @mixed = global {i8, [2 x i16], [99 x i8]} {i8 -1, [2 x i16] [i16 258, i16 3], [99 x i8] undef}
+    @text = constant [3 x i8] c"hi\00"
+    @bits = global <10 x i1> <i1 1, i1 0, i1 1, i1 0, i1 0, i1 0, i1 0, i1 0, i1 0, i1 1>
+    @wide = global i72 -2
+    @short = global i72 5
+    @x87 = global x86_fp80 0xK400182030405060708FF)"));
+  EXPECT_THAT(ToVector(m["mixed"].contents), ElementsAre(255, 0, 2, 1, 3, 0));
+  EXPECT_EQ(m["mixed"].size, 106);
+  EXPECT_THAT(ToVector(m["text"].contents), ElementsAre('h', 'i', 0));
+  EXPECT_THAT(ToVector(m["bits"].contents), ElementsAre(5, 2));
+  EXPECT_THAT(ToVector(m["wide"].contents),
+              ElementsAre(254, 255, 255, 255, 255, 255, 255, 255, 255));
+  EXPECT_THAT(ToVector(m["short"].contents), ElementsAre(5, 0, 0, 0, 0, 0, 0, 0, 0));
+  EXPECT_THAT(ToVector(m["x87"].contents), ElementsAre(255, 8, 7, 6, 5, 4, 3, 0x82, 1, 0x40));
+}
+
+TEST(InitializerTest, AddressesAndTheirDifferencesBecomeFixups) {
+  const TestModule m(Assemble(R"(
+    @a = external global [9 x i32]
+    @t = global {ptr, i32} {
+      ptr getelementptr (i32, ptr @a, i64 -2),
+      i32 trunc (i64 sub (i64 ptrtoint (ptr @a to i64),
+                          i64 ptrtoint (ptr getelementptr (i8, ptr @t, i64 8) to i64)) to i32)})"));
+  EXPECT_THAT(ToVector(m["t"].fixups), ElementsAre(FieldsAre(0, -8, m.id("a"), kNone, 8),
+                                                   FieldsAre(8, -8, m.id("a"), m.id("t"), 4)));
+  EXPECT_EQ(
+      TestModule(Assemble("@x = global i64 xor (i64 ptrtoint (ptr @x to i64), i64 4)")).error(),
+      "unsupported constant expression, which no relocation can express, in x");
+}
+
+TEST(InitializerTest, ABlockAddressIsALabelThatItsFunctionExports) {
+  const TestModule m(Assemble(R"(@where = global ptr blockaddress(@f, %there)
+                                 define void @f() {
+                                   indirectbr ptr blockaddress(@f, %there), [label %there]
+                                 there:
+                                   ret void
+                                 })"));
+  const GlobalId label = m["where"].fixups[0].target;
+  EXPECT_EQ(m.module().globals[label].kind, GlobalKind::kLabel);
+  EXPECT_EQ(m.module().globals[label].target, m.id("f"));
+  EXPECT_THAT(m.text(), HasSubstr("export &n1 as @" + std::to_string(IndexOf(label))));
+  EXPECT_THAT(m.text(), HasSubstr("indirectjump &n1"));
+}
+
+TEST(LimitTest, DeepTypesAndHugeContentsAreRefused) {
+  std::string type = "i8";
+  for (int i = 0; i < 300; ++i) type.insert(0, "{").append("}");
+  EXPECT_EQ(TestModule(Assemble("@v = external global " + type)).error(),
+            "the nesting of types exceeds the limit of 256");
+  EXPECT_THAT(TestModule(Assemble(R"(%T = type {[4000000000 x i8], i8}
+                                     @v = global %T {[4000000000 x i8] zeroinitializer, i8 1})"))
+                  .error(),
+              HasSubstr("initialised data exceeds"));
+}
+
+}  // namespace
+}  // namespace floe

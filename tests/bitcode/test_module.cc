@@ -1,0 +1,76 @@
+#include "tests/bitcode/test_module.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdio>
+#include <fstream>
+#include <utility>
+
+#include "src/analysis/verifier.h"
+#include "src/ir/text.h"
+#include "src/support/check.h"
+
+namespace floe {
+
+std::string OutputOf(const std::string& command, std::string_view input) {
+  const std::string path = testing::TempDir() + "/input";
+  std::ofstream(path) << input;
+  FILE* pipe = popen((command + " <'" + path + "'").c_str(), "r");
+  Check(pipe != nullptr, "cannot run a command");
+  std::string output;
+  for (int c; (c = std::fgetc(pipe)) != EOF;) output.push_back(static_cast<char>(c));
+  EXPECT_EQ(pclose(pipe), 0) << command;
+  return output;
+}
+
+std::string Assemble(std::string_view llvm_ir, int version) {
+  return OutputOf("llvm-as-" + std::to_string(version), llvm_ir);
+}
+
+std::string CompileSample(const std::string& compiler) {
+  return OutputOf(compiler + " -c -emit-llvm tests/bitcode/sample.c -o -");
+}
+
+TestModule::TestModule(std::string bitcode, std::string_view default_triple)
+    : bitcode_(std::move(bitcode)) {
+  auto file = BitcodeFile::Open(
+      {reinterpret_cast<const uint8_t*>(bitcode_.data()), bitcode_.size()}, default_triple);
+  if (!file.ok()) {
+    error_ = std::string(file.status().message());
+    return;
+  }
+  file_ = *std::move(file);
+  FunctionReader reader(*file_);
+  Cfg cfg;
+  for (const GlobalId id : module().globals.ids()) {
+    if (module().globals[id].function == nullptr) continue;
+    if (const absl::Status status = reader.Read(id, cfg); !status.ok()) {
+      if (error_.empty()) error_ = std::string(status.message());
+    } else if (const absl::Status verdict = Verify(cfg); !verdict.ok()) {
+      verifier_error_ += verdict.ToString();
+    } else {
+      text_ += PrintCfg(cfg);
+    }
+  }
+}
+
+const std::string& TestModule::text() const {
+  EXPECT_EQ(error_, "");
+  EXPECT_EQ(verifier_error_, "");
+  return text_;
+}
+
+GlobalId TestModule::id(std::string_view name) const {
+  Check(file_ != nullptr, error_.c_str());
+  for (const GlobalId id : module().globals.ids()) {
+    if (module().globals[id].name == name) return id;
+  }
+  return kNo<GlobalId>;
+}
+
+const Global& TestModule::operator[](std::string_view name) const {
+  Check(id(name) != kNo<GlobalId>, "the module has no such global");
+  return module().globals[id(name)];
+}
+
+}  // namespace floe
