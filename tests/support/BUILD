@@ -11,3 +11,17 @@ cc_library(
         "//third_party:gtest_main",
     ],
 )
+
+cc_library(
+    name = "machine_function",
+    testonly = True,
+    srcs = ["machine_function.cc"],
+    hdrs = ["machine_function.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        ":test_function",
+        "//src/analysis",
+        "//src/machine",
+        "//src/target/x86_64:forms",
+    ],
+)

@@ -215,7 +215,9 @@ class InstrEncoder {
   bool has_rex_ = false;
 };
 
-// Row i has i + 1 bytes. Longer ones need more prefixes than some processors decode quickly.
+constexpr size_t kMaxInstrBytes = 15;
+
+// Row i has i + 1 bytes. Longer ones repeat the last row's first prefix.
 constexpr uint8_t kNops[][10] = {
     {0x90},
     {0x66, 0x90},
@@ -246,8 +248,9 @@ void EncodeWithSymbol(std::span<const uint8_t> opcode, RelocKind kind, SymbolId 
 
 void FillWithNops(std::span<uint8_t> bytes) {
   while (!bytes.empty()) {
-    const size_t size = std::min(bytes.size(), std::size(kNops));
-    std::copy_n(kNops[size - 1], size, bytes.begin());
+    const size_t size = std::min(bytes.size(), kMaxInstrBytes);
+    const size_t core = std::min(size, std::size(kNops));
+    std::copy_n(kNops[core - 1], core, std::fill_n(bytes.begin(), size - core, kWordPrefix));
     bytes = bytes.subspan(size);
   }
 }

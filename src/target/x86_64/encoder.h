@@ -17,7 +17,7 @@ void Encode(const Instr& instr, CodeBuffer& out);
 void EncodeWithSymbol(std::span<const uint8_t> opcode, RelocKind kind, SymbolId symbol,
                       CodeBuffer& out);
 
-// Uses as few instructions as run at full speed.
+// Uses as few instructions as it can.
 void FillWithNops(std::span<uint8_t> bytes);
 
 }  // namespace floe::x86_64

@@ -74,6 +74,11 @@ void PrintMnemonic(const Instr& instr, unsigned size, AssemblyText& out) {
   if (encoding.sizing >= Sizing::kLong) out.Append(kSizeSuffixes[Log2(size)]);
 }
 
+unsigned SizeOf(const Instr& instr) {
+  if (EncodingOf(instr.opcode).sizing == Sizing::kWide) return 8;
+  return instr.opcode == kMovRI ? instr.size_to_move() : instr.size;
+}
+
 int64_t ImmediateOf(const Instr& instr, unsigned size) {
   const bool is_byte = EncodingOf(instr.opcode).immediate <= ImmediateKind::kCountImm;
   return is_byte ? instr.immediate & 0xff : SignExtend(instr.immediate, 8 * size);
@@ -84,7 +89,7 @@ int64_t ImmediateOf(const Instr& instr, unsigned size) {
 void Print(const Instr& instr, AssemblyText& out) {
   Check(!IsPseudo(instr.opcode), "a pseudo-instruction reached the printer");
   const Encoding& encoding = EncodingOf(instr.opcode);
-  const unsigned size = instr.opcode == kMovRI ? instr.size_to_move() : instr.size;
+  const unsigned size = SizeOf(instr);
   PrintMnemonic(instr, size, out);
 
   const char* separator =

@@ -1,0 +1,11 @@
+cc_test(
+    name = "machine_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        "//src/machine:placement",
+        "//src/machine:printer",
+        "//src/target/x86_64:forms",
+        "//tests/support:machine_function",
+        "//third_party:gtest_main",
+    ],
+)

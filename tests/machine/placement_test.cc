@@ -1,0 +1,188 @@
+#include "src/machine/placement.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <set>
+#include <vector>
+
+#include "src/target/x86_64/forms.h"
+#include "tests/support/machine_function.h"
+
+namespace floe {
+namespace {
+
+using testing::ElementsAre;
+
+class Layout : public MachineFunction {
+ public:
+  explicit Layout(const TestGraph& graph) : MachineFunction(graph) {
+    frequencies_.Compute(cfg(), order());
+  }
+
+  void Fill(NodeId node) { SetBody(node, {}, {{{x86_64::kPause}}}); }
+  NodeId Split(EdgeId edge) {
+    const NodeId node = code().SplitEdge(edge);
+    Fill(node);
+    return node;
+  }
+  uint32_t TargetOf(uint32_t node, uint32_t index = 0) {
+    return IndexOf(cfg().edge(edge(node, index)).to);
+  }
+
+  void RemoveEmptyBlocks() { placer_.RemoveEmptyBlocks(code(), order()); }
+  std::vector<uint32_t> Place(bool optimizes = true) {
+    placer_.PlaceBlocks(code(), order(), optimizes ? &frequencies_ : nullptr);
+    return Nodes(false);
+  }
+  std::vector<uint32_t> Aligned() const { return Nodes(true); }
+
+ private:
+  std::vector<uint32_t> Nodes(bool only_aligned) const {
+    std::vector<uint32_t> nodes;
+    for (const auto [node, is_aligned] : placer_.layout()) {
+      if (is_aligned || !only_aligned) nodes.push_back(IndexOf(node));
+    }
+    return nodes;
+  }
+
+  Frequencies frequencies_;
+  BlockPlacer placer_;
+};
+
+TEST(PlacementTest, TheLikelierArmOfADiamondComesFirst) {
+  EXPECT_THAT(Layout({{{1, 40}, {2, 60}}, {{3}}, {{3}}, {}}).Place(), ElementsAre(0, 2, 1, 3));
+}
+
+TEST(PlacementTest, AnArmThatIsOnlySomewhatUnlikelyStaysInLine) {
+  EXPECT_THAT(Layout({{{1, 35}, {2, 65}}, {{2}}, {}}).Place(), ElementsAre(0, 1, 2));
+}
+
+TEST(PlacementTest, AnUnlikelyArmMovesOutOfLine) {
+  EXPECT_THAT(Layout({{{1, 10}, {2, 90}}, {{2}}, {}}).Place(), ElementsAre(0, 2, 1));
+}
+
+TEST(PlacementTest, ALoopThatTestsAtTheTopIsRotated) {
+  Layout layout({{{1}}, {{2}, {3}}, {{1}}, {}});
+  EXPECT_THAT(layout.Place(), ElementsAre(0, 2, 1, 3));
+  EXPECT_THAT(layout.Aligned(), ElementsAre(2));
+}
+
+TEST(PlacementTest, ALoopThatTestsAtTheBottomStaysAsItIs) {
+  Layout layout({{{1}}, {{2}}, {{1}, {3}}, {}});
+  EXPECT_THAT(layout.Place(), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(layout.Aligned(), ElementsAre(1));
+}
+
+TEST(PlacementTest, TheMovesOfABackEdgeFallIntoTheHeader) {
+  Layout layout({{{1}}, {{1}, {2}}, {}});
+  layout.Split(layout.edge(1));
+  EXPECT_THAT(layout.Place(), ElementsAre(0, 3, 1, 2));
+}
+
+TEST(PlacementTest, ColdNodesLeaveTheirLoopAndGoLast) {
+  Layout layout({{{1}}, {{2, 1}, {3, 2000}}, {{3}}, {{1}, {4}}, {}});
+  EXPECT_THAT(layout.Place(), ElementsAre(0, 1, 3, 4, 2));
+}
+
+TEST(PlacementTest, TheOnlyExitOfALongLoopIsNotCold) {
+  Layout layout({{{4, 1}, {1, 2000}}, {{1, 4000}, {2, 1}}, {{2}, {3}}, {}, {}});
+  EXPECT_THAT(layout.Place(), ElementsAre(0, 1, 2, 3, 4));
+  EXPECT_THAT(layout.Aligned(), ElementsAre(1, 2));
+}
+
+TEST(PlacementTest, TheCasesOfAJumpTableKeepTheirOrder) {
+  EXPECT_THAT(Layout({{{1, 1}, {2, 1}, {3, 9}}, {}, {}, {}}).Place(), ElementsAre(0, 1, 2, 3));
+}
+
+TEST(PlacementTest, WithoutFrequenciesTheOrderStays) {
+  Layout layout({{{1}}, {{2}, {3}}, {{1}}, {}});
+  layout.Split(layout.edge(1, 1));
+  EXPECT_THAT(layout.Place(false), ElementsAre(0, 1, 4, 2, 3));
+  EXPECT_THAT(layout.Aligned(), ElementsAre());
+}
+
+TEST(EmptyBlockTest, EdgesAndLabelsGoPastAChainOfEmptyNodes) {
+  Layout layout({{{1}, {4}}, {{2}}, {{3}}, {}, {{2}}});
+  layout.SetBody(NodeId{2}, {}, {{{Opcode::kNop}}});
+  layout.Fill(NodeId{4});
+  const LabelId label = layout.cfg().labels().Add({NodeId{1}});
+  layout.RemoveEmptyBlocks();
+  EXPECT_EQ(layout.TargetOf(0), 3);
+  EXPECT_EQ(layout.TargetOf(0, 1), 4);
+  EXPECT_EQ(layout.TargetOf(4), 3);
+  EXPECT_EQ(layout.cfg().labels()[label].node, NodeId{3});
+  EXPECT_THAT(layout.Place(), ElementsAre(0, 4, 3));
+}
+
+TEST(EmptyBlockTest, ACycleOfEmptyNodesStillLoops) {
+  Layout layout({{{1}}, {{2}}, {{3}}, {{1}}});
+  layout.RemoveEmptyBlocks();
+  EXPECT_EQ(layout.TargetOf(1), 1);
+  EXPECT_THAT(layout.Place(), ElementsAre(0, 1));
+}
+
+TestGraph RandomGraph(std::mt19937& random) {
+  TestGraph graph(2 + random() % 24);
+  for (std::vector<TestEdge>& edges : graph) {
+    edges.resize(random() % 16 == 0 ? 0 : 1 + random() % 5 / 2);
+    for (TestEdge& edge : edges) {
+      edge.to = 1 + random() % (graph.size() - 1);
+      edge.weight = 1 << random() % 4 * random() % 12;
+    }
+  }
+  return graph;
+}
+
+std::set<uint32_t> Reached(const Cfg& cfg) {
+  BlockOrder order;
+  order.Compute(cfg);
+  std::set<uint32_t> nodes;
+  for (const NodeId node : order.nodes()) nodes.insert(IndexOf(node));
+  return nodes;
+}
+
+TEST(PlacementTest, AnyGraphHasEachReachedNodePlacedOnceAfterTheEntry) {
+  std::mt19937 random(1);
+  for (int i = 0; i < 2000; ++i) {
+    Layout layout(RandomGraph(random));
+    for (const NodeId node : layout.order().nodes()) {
+      if (random() % 2 == 0) layout.Fill(node);
+      for (const EdgeId edge : layout.cfg().edges(node)) {
+        if (random() % 4 == 0) layout.Split(edge);
+      }
+    }
+    layout.RemoveEmptyBlocks();
+    const std::set<uint32_t> reached = Reached(layout.cfg());
+    for (const bool optimizes : {false, true}) {
+      std::vector<uint32_t> nodes = layout.Place(optimizes);
+      ASSERT_EQ(nodes.front(), 0) << i;
+      std::ranges::sort(nodes);
+      ASSERT_TRUE(std::ranges::equal(nodes, reached)) << i;
+    }
+  }
+}
+
+TEST(PlacementTest, ALoopWithoutColdNodesIsContiguous) {
+  std::mt19937 random(2);
+  for (int i = 0; i < 2000; ++i) {
+    TestGraph graph = RandomGraph(random);
+    for (std::vector<TestEdge>& edges : graph) {
+      for (TestEdge& edge : edges) edge.weight = 1 + edge.weight % 7;
+    }
+    Layout layout(graph);
+    const std::vector<uint32_t> nodes = layout.Place();
+    for (const Loop& loop : layout.order().loops()) {
+      const auto is_inside = [&](uint32_t node) {
+        return layout.order().position(NodeId{node}) - loop.begin < loop.end - loop.begin;
+      };
+      const auto first = std::ranges::find_if(nodes, is_inside);
+      ASSERT_TRUE(std::all_of(first, first + (loop.end - loop.begin), is_inside)) << i;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace floe

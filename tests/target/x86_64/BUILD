@@ -1,0 +1,13 @@
+cc_test(
+    name = "x86_64_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        "//src/object",
+        "//src/target/x86_64:assembler",
+        "//src/target/x86_64:features",
+        "//src/target/x86_64:forms",
+        "//tests/support:test_function",
+        "//third_party:absl",
+        "//third_party:gtest_main",
+    ],
+)

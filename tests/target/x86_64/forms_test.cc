@@ -1,0 +1,92 @@
+// The allocator trusts the rows. These tests hold them against one another.
+
+#include "src/target/x86_64/forms.h"
+
+#include <gtest/gtest.h>
+
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "src/target/x86_64/registers.h"
+
+namespace floe::x86_64 {
+namespace {
+
+constexpr unsigned kMemoryTraits =
+    Descriptor::kHasAddress | Descriptor::kLoads | Descriptor::kStores;
+// These speak of the operands, and so may differ between twins.
+constexpr unsigned kOperandTraits =
+    Descriptor::kCommutes | Descriptor::kMayUntie | Descriptor::kPlainLoad;
+
+// The roles and fixed registers of the operands whose bits are clear in `dropped`.
+std::vector<std::tuple<Role, Reg>> Rules(const Descriptor& descriptor, unsigned dropped = 0) {
+  std::vector<std::tuple<Role, Reg>> rules;
+  for (unsigned i = 0; i < descriptor.num_operands; ++i) {
+    const OperandRule& rule = descriptor.operands[i];
+    if ((dropped >> i & 1) == 0) rules.emplace_back(rule.role, rule.fixed);
+  }
+  return rules;
+}
+
+void ExpectTwins(const Descriptor& form, Opcode twin_opcode, unsigned dropped, unsigned access) {
+  SCOPED_TRACE(form.name);
+  const Descriptor& twin = DescriptorOf(twin_opcode);
+  EXPECT_FALSE(form.has(kMemoryTraits));
+  EXPECT_EQ(Rules(form, dropped), Rules(twin));
+  EXPECT_EQ((form.traits | access) & ~kOperandTraits, twin.traits & ~kOperandTraits);
+  EXPECT_EQ(kRequiredFeatures[&form - kDescriptors.data()], RequiredFeature(twin_opcode));
+}
+
+TEST(FormsTest, AMemoryTwinLacksOneFreeUseAndLoadsInstead) {
+  for (const Descriptor& form : kDescriptors) {
+    if (form.memory_twin == Opcode::kNop) continue;
+    EXPECT_EQ(form.operands[form.twin_operand].role, Role::kUse) << form.name;
+    EXPECT_EQ(form.operands[form.twin_operand].fixed, kNo<Reg>) << form.name;
+    EXPECT_FALSE(form.operands[0].role == Role::kTiedDef &&
+                 form.operands[0].tied == form.twin_operand)
+        << form.name;
+    ExpectTwins(form, form.memory_twin, 1 << form.twin_operand,
+                Descriptor::kHasAddress | Descriptor::kLoads);
+  }
+}
+
+TEST(FormsTest, AnInPlaceTwinLacksTheTiedPairAndUpdatesMemoryInstead) {
+  for (const Descriptor& form : kDescriptors) {
+    if (form.in_place_twin == Opcode::kNop) continue;
+    EXPECT_EQ(form.operands[0].role, Role::kTiedDef) << form.name;
+    ExpectTwins(form, form.in_place_twin, 1 | 1 << form.operands[0].tied, kMemoryTraits);
+  }
+}
+
+TEST(FormsTest, DivisionHasItsResultsFirstAndItsDivisorLast) {
+  const std::vector<std::tuple<Role, Reg>> expected = {{Role::kDef, kRax},
+                                                       {Role::kDef, kRdx},
+                                                       {Role::kUse, kRax},
+                                                       {Role::kUse, kRdx},
+                                                       {Role::kUse, kNo<Reg>}};
+  EXPECT_EQ(Rules(DescriptorOf(kDivR)), expected);
+}
+
+TEST(FormsTest, OnlyAnAdditionWhoseFlagsAreNotNeededMayUntie) {
+  std::vector<std::string_view> names;
+  for (unsigned i = IndexOf(Opcode::kFirstOfTarget); i < kNumOpcodes; ++i) {
+    const bool may_untie = kDescriptors[i].has(Descriptor::kMayUntie);
+    if (may_untie && !IsPseudo(static_cast<Opcode>(i))) names.push_back(kDescriptors[i].name);
+  }
+  EXPECT_EQ(names, (std::vector<std::string_view>{"AddRR", "AddRI"}));
+}
+
+TEST(ConditionTest, SwappingIsItsOwnInverseAndCommutesWithNegation) {
+  for (uint8_t i = 0; i < 16; ++i) {
+    const Condition condition{i};
+    EXPECT_EQ(Swapped(Swapped(condition)), condition);
+    EXPECT_EQ(Swapped(Negated(condition)), Negated(Swapped(condition)));
+  }
+  EXPECT_EQ(Swapped(Condition::kBelow), Condition::kAbove);
+  EXPECT_EQ(Swapped(Condition::kLess), Condition::kGreater);
+  EXPECT_EQ(Negated(Condition::kLess), Condition::kGreaterOrEqual);
+}
+
+}  // namespace
+}  // namespace floe::x86_64
