@@ -97,6 +97,9 @@ constexpr bool IsNumberField(Op op, unsigned field) {
     case kInsertField:
     case kZExtHalf:
     case kSExtHalf:
+    case kNarrow:
+    case kFpExtHalf:
+    case kSiToFpHalf:
     case kIndex:
     case kAlloca:
     case kTrap: return field == 2;

@@ -191,6 +191,15 @@ class TypeChecker {
       case kNarrow:
         return lane.is_int() &&
                Is(Type::VectorOf(Type::Int(lane.bits() / 2), 2 * first.lanes()), {first, first});
+      case kFpExtHalf:
+      case kSiToFpHalf:
+        return lane == (op_ == kFpExtHalf ? kF32 : kI32) && inst_.c<uint32_t>() < 2 &&
+               type_ == Type::VectorOf(kF64, first.lanes() / 2);
+      case kFpTruncPair:
+      case kFpToSiPair: {
+        const Type result = Type::VectorOf(op_ == kFpTruncPair ? kF32 : kI32, 2 * first.lanes());
+        return lane == kF64 && Is(result, {first, first});
+      }
       default: return type_ == kI32;
     }
   }
