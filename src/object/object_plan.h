@@ -15,6 +15,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/ir/module.h"
+#include "src/object/section_options.h"
 #include "src/support/arena.h"
 #include "src/support/id.h"
 
@@ -29,12 +30,6 @@ struct SectionSpec {
   uint32_t flags = 0;
   uint32_t entry_size = 0;
   ComdatId comdat = kNo<ComdatId>;
-};
-
-// Whether each function, and each variable, gets a section of its own.
-struct SectionOptions {
-  bool function_sections = false;
-  bool data_sections = false;
 };
 
 class ObjectPlan {
