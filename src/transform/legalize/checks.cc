@@ -9,7 +9,8 @@ namespace floe::legalize {
 namespace {
 
 struct OpFacts {
-  enum Subject : uint8_t { kA, kB, kResult };
+  // The default is 0 because GCC 12 drops other defaults from a constexpr array.
+  enum Subject : uint8_t { kResult, kA, kB };
 
   Subject subject = kResult;
   // The scalar subjects for which the table's word is not the last.
@@ -82,7 +83,7 @@ bool IsLegalSpecialCase(const Cfg& cfg, const Legality& legality, Inst inst) {
 Type SubjectOf(const Cfg& cfg, Inst inst) {
   if (inst.op() == Op::kCmpXchg) return cfg.type(cfg.list(inst.list())[1]);
   const OpFacts::Subject subject = kFacts[IndexOf(inst.op())].subject;
-  return subject == OpFacts::kResult ? inst.type() : cfg.type(inst.operand(subject));
+  return subject == OpFacts::kResult ? inst.type() : cfg.type(inst.operand(subject - OpFacts::kA));
 }
 
 bool IsLegal(const Cfg& cfg, const Legality& legality, Inst inst) {
@@ -105,7 +106,7 @@ Finding FindIllegal(const Cfg& cfg, const Legality& legality, Vector<uint8_t>& i
     const Inst& inst = insts[i];
     const OpFacts& facts = kFacts[IndexOf(inst.op())];
     const Legality::Rule& rule = legality.rules[IndexOf(inst.op())];
-    const uint32_t candidates[] = {inst.a<uint32_t>(), inst.b<uint32_t>(), i};
+    const uint32_t candidates[] = {i, inst.a<uint32_t>(), inst.b<uint32_t>()};
     const bool subject_is_fine =
         (rule.subjects - facts.doubtful).HasScalar(insts[candidates[facts.subject]].type());
     const bool result_is_fine = rule.results.HasScalar(inst.type());
