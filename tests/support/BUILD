@@ -25,3 +25,10 @@ cc_library(
         "//src/target/x86_64:forms",
     ],
 )
+
+cc_library(
+    name = "random_graph",
+    testonly = True,
+    hdrs = ["random_graph.h"],
+    visibility = ["//tests:__subpackages__"],
+)
