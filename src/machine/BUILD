@@ -38,3 +38,42 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "liveness",
+    srcs = ["liveness.cc"],
+    hdrs = ["liveness.h"],
+    deps = [
+        ":machine",
+        "//src/analysis",
+    ],
+)
+
+cc_library(
+    name = "selector",
+    srcs = [
+        "selector.cc",
+        "use_facts.cc",
+    ],
+    hdrs = [
+        "selector.h",
+        "use_facts.h",
+    ],
+    deps = [
+        ":machine",
+        "//src/analysis",
+        "//src/ir:text",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "frame_layout",
+    srcs = ["frame_layout.cc"],
+    hdrs = ["frame_layout.h"],
+    deps = [
+        ":machine",
+        ":placement",
+        "//third_party:absl",
+    ],
+)

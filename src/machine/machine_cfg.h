@@ -44,6 +44,7 @@ struct PoolEntry {
 // What the frame must provide.
 struct FrameNeeds {
   uint32_t outgoing_bytes = 0;
+  uint8_t align_log2 = 0;  // The most that a local variable or a stack argument asks for.
   bool makes_calls = false;
   bool calls_returns_twice = false;
   bool moves_stack_pointer = false;

@@ -33,6 +33,7 @@ enum class Anchor : uint8_t {
   kOutgoing,   // The stack arguments of the next call.
   kPool,       // PoolId `id`.
   kLabel,      // LabelId `id`.
+  kTable,      // The jump table of NodeId `id`.
   kSymbol,     // SymbolId `id`, as are the rest.
   kGot,        // The symbol's entry in the global offset table.
   kTlsOffset,  // The symbol's offset from the thread pointer.

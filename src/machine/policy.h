@@ -3,6 +3,7 @@
 #ifndef FLOE_SRC_MACHINE_POLICY_H_
 #define FLOE_SRC_MACHINE_POLICY_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "src/ir/module.h"
@@ -21,6 +22,13 @@ struct Policy {
     if (!global.is_defined && global.linkage == Linkage::kWeak) return false;  // It may be null.
     if (global.kind == GlobalKind::kIfunc) return false;
     return global.is_dso_local || (relocation == Relocation::kStatic && global.is_defined);
+  }
+
+  // The quickest model that the link allows, or the one that the variable asks for.
+  TlsModel TlsModelOf(const Global& variable) const {
+    if (may_be_shared && relocation == Relocation::kPic) return variable.tls;
+    const bool is_here = variable.is_defined || variable.is_dso_local;
+    return std::max(variable.tls, is_here ? TlsModel::kLocalExec : TlsModel::kInitialExec);
   }
 
   bool optimize = true;

@@ -20,21 +20,24 @@ inline constexpr unsigned kMaxRegs = 128;
 using Units = uint64_t;
 inline constexpr unsigned kMaxUnits = 64;
 
-// An index into RegisterFile::classes.
+// An index into RegisterFile::classes. The first holds the integers.
 enum class RegClass : uint8_t {};
 
 struct RegisterFile {
   struct Register {
     std::string_view name;
     Units units;
+    RegClass reg_class = {};
   };
   struct Class {
     // The order of preference: those that a call clobbers come first.
     std::span<const Reg> order;
     Units units;
+    uint8_t bytes;
   };
 
   Units units(Reg reg) const { return registers[IndexOf(reg)].units; }
+  bool Holds(RegClass id, Reg reg) const { return registers[IndexOf(reg)].reg_class == id; }
   const Class& operator[](RegClass id) const { return classes[IndexOf(id)]; }
 
   std::span<const Register> registers;

@@ -11,3 +11,19 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "regalloc",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["checker*"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["checker*"],
+    ),
+    deps = [
+        "//src/analysis",
+        "//src/machine",
+    ],
+)

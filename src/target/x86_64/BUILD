@@ -68,3 +68,26 @@ cc_library(
         "//src/transform/legalize:legality",
     ],
 )
+
+cc_library(
+    name = "x86_64",
+    srcs = glob([
+        "emit*",
+        "frame.*",
+        "select*",
+    ]) + [
+        "abi.h",
+        "pseudo.h",
+        "target.cc",
+    ],
+    hdrs = ["target.h"],
+    # The target adds its own opcodes to the shared enumeration, and switches on them.
+    copts = ["-Wno-switch"],
+    deps = [
+        ":assembler",
+        ":elf",
+        ":legality",
+        "//src/machine:frame_layout",
+        "//src/machine:selector",
+    ],
+)

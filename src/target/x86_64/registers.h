@@ -27,17 +27,38 @@ constexpr Units UnitsOf(Regs... regs) {
 }
 
 inline constexpr RegisterFile::Register kRegisters[] = {
-    {"rax", UnitsOf(kRax)},     {"rcx", UnitsOf(kRcx)},     {"rdx", UnitsOf(kRdx)},
-    {"rbx", UnitsOf(kRbx)},     {"rsp", UnitsOf(kRsp)},     {"rbp", UnitsOf(kRbp)},
-    {"rsi", UnitsOf(kRsi)},     {"rdi", UnitsOf(kRdi)},     {"r8", UnitsOf(kR8)},
-    {"r9", UnitsOf(kR9)},       {"r10", UnitsOf(kR10)},     {"r11", UnitsOf(kR11)},
-    {"r12", UnitsOf(kR12)},     {"r13", UnitsOf(kR13)},     {"r14", UnitsOf(kR14)},
-    {"r15", UnitsOf(kR15)},     {"xmm0", UnitsOf(kXmm0)},   {"xmm1", UnitsOf(kXmm1)},
-    {"xmm2", UnitsOf(kXmm2)},   {"xmm3", UnitsOf(kXmm3)},   {"xmm4", UnitsOf(kXmm4)},
-    {"xmm5", UnitsOf(kXmm5)},   {"xmm6", UnitsOf(kXmm6)},   {"xmm7", UnitsOf(kXmm7)},
-    {"xmm8", UnitsOf(kXmm8)},   {"xmm9", UnitsOf(kXmm9)},   {"xmm10", UnitsOf(kXmm10)},
-    {"xmm11", UnitsOf(kXmm11)}, {"xmm12", UnitsOf(kXmm12)}, {"xmm13", UnitsOf(kXmm13)},
-    {"xmm14", UnitsOf(kXmm14)}, {"xmm15", UnitsOf(kXmm15)},
+    {"rax", UnitsOf(kRax)},
+    {"rcx", UnitsOf(kRcx)},
+    {"rdx", UnitsOf(kRdx)},
+    {"rbx", UnitsOf(kRbx)},
+    {"rsp", UnitsOf(kRsp)},
+    {"rbp", UnitsOf(kRbp)},
+    {"rsi", UnitsOf(kRsi)},
+    {"rdi", UnitsOf(kRdi)},
+    {"r8", UnitsOf(kR8)},
+    {"r9", UnitsOf(kR9)},
+    {"r10", UnitsOf(kR10)},
+    {"r11", UnitsOf(kR11)},
+    {"r12", UnitsOf(kR12)},
+    {"r13", UnitsOf(kR13)},
+    {"r14", UnitsOf(kR14)},
+    {"r15", UnitsOf(kR15)},
+    {"xmm0", UnitsOf(kXmm0), kXmm},
+    {"xmm1", UnitsOf(kXmm1), kXmm},
+    {"xmm2", UnitsOf(kXmm2), kXmm},
+    {"xmm3", UnitsOf(kXmm3), kXmm},
+    {"xmm4", UnitsOf(kXmm4), kXmm},
+    {"xmm5", UnitsOf(kXmm5), kXmm},
+    {"xmm6", UnitsOf(kXmm6), kXmm},
+    {"xmm7", UnitsOf(kXmm7), kXmm},
+    {"xmm8", UnitsOf(kXmm8), kXmm},
+    {"xmm9", UnitsOf(kXmm9), kXmm},
+    {"xmm10", UnitsOf(kXmm10), kXmm},
+    {"xmm11", UnitsOf(kXmm11), kXmm},
+    {"xmm12", UnitsOf(kXmm12), kXmm},
+    {"xmm13", UnitsOf(kXmm13), kXmm},
+    {"xmm14", UnitsOf(kXmm14), kXmm},
+    {"xmm15", UnitsOf(kXmm15), kXmm},
 };
 
 // Of the callee-saved registers, r12, r13 and rbp come last: as a base, each costs a byte more.
@@ -47,8 +68,8 @@ inline constexpr Reg kXmmOrder[] = {kXmm0, kXmm1, kXmm2,  kXmm3,  kXmm4,  kXmm5,
                                     kXmm8, kXmm9, kXmm10, kXmm11, kXmm12, kXmm13, kXmm14, kXmm15};
 
 inline constexpr RegisterFile::Class kRegisterClasses[] = {
-    {kGprOrder, Units{0xffff} & ~UnitsOf(kRsp)},
-    {kXmmOrder, Units{0xffff} << IndexOf(kXmm0)},
+    {kGprOrder, Units{0xffff} & ~UnitsOf(kRsp), 8},
+    {kXmmOrder, Units{0xffff} << IndexOf(kXmm0), 16},
 };
 
 inline constexpr RegisterFile kRegisterFile = {

@@ -1,0 +1,252 @@
+// The part of instruction selection that is the same for every target.
+//
+// Selection runs backwards, through the nodes and through each node, so an instruction is met after
+// all its users. A user either folds it into itself or asks for its register, and one that nobody
+// asked for is skipped. Because a user may fold a value from any dominating node, this is also what
+// sinks address arithmetic and comparisons to their uses.
+//
+// A target derives from Selector<Target> and supplies:
+//
+//   VReg NewVRegFor(Type type);
+//   VReg Borrow(Value value);        // A constant or another value's register, if no code is
+//   needed. void Select(Value value);        // Emits the code for one instruction, in forward
+//   order. void SelectParameters();         // Likewise for the entry; fills header_.
+
+#ifndef FLOE_SRC_MACHINE_SELECTOR_H_
+#define FLOE_SRC_MACHINE_SELECTOR_H_
+
+#include <algorithm>
+#include <cassert>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "src/analysis/block_order.h"
+#include "src/ir/cfg.h"
+#include "src/machine/machine_cfg.h"
+#include "src/machine/use_facts.h"
+#include "src/support/id.h"
+
+namespace floe {
+
+// An address with its registers.
+struct Memory {
+  static Memory At(Anchor anchor, uint32_t id, int32_t displacement, MemorySpace space) {
+    return {{.displacement = displacement, .id = id, .anchor = anchor, .space = space}};
+  }
+  static Memory At(VReg base, int32_t displacement = 0) {
+    return {{.displacement = displacement, .has_base = true}, base};
+  }
+  [[nodiscard]] Memory Plus(int32_t offset) const {
+    Memory moved = *this;
+    moved.address.displacement += offset;
+    return moved;
+  }
+  [[nodiscard]] Memory Indexed(VReg by, unsigned scale) const {
+    Memory indexed = *this;
+    indexed.index = by;
+    indexed.address.scale = scale;
+    return indexed;
+  }
+
+  Address address;
+  VReg base = kNo<VReg>;
+  VReg index = kNo<VReg>;
+};
+
+// For an instruction that the legaliser should not have let through.
+absl::Status CannotSelect(const Cfg& cfg, Inst inst);
+
+template <typename Target>
+class Selector {
+ protected:
+  using VRegs = std::initializer_list<VReg>;
+
+  // `code` has been reset.
+  absl::Status SelectFunction(const BlockOrder& order, MachineCfg& code) {
+    code_ = &code;
+    cfg_ = &code.cfg();
+    order_ = &order;
+    status_ = absl::OkStatus();
+    facts_.Compute(*cfg_, order);
+    bindings_.Assign(cfg_->values().size(), {});
+
+    // The pool fills back to front, and is turned round at the end.
+    const std::span<const NodeId> nodes = order.nodes();
+    for (size_t i = nodes.size(); i-- > 0;) SelectNode(nodes[i]);
+    std::ranges::reverse(code.entries());
+    const uint32_t size = code.entries().size();
+    for (const NodeId node : nodes) {
+      code.extent(node) = {size - code.extent(node).end, size - code.extent(node).begin};
+    }
+    return status_;
+  }
+
+  void Refuse(absl::Status reason) { status_.Update(std::move(reason)); }
+
+  // ----- Reading the IR -----
+
+  Inst At(Value value) const { return (*cfg_)[value]; }
+  Type TypeOf(Value value) const { return cfg_->type(value); }
+  bool HasOneUse(Value value) const { return facts_[value].num_uses == 1; }
+  bool IsInThisNode(Value value) const { return facts_[value].epoch >= node_epoch_; }
+  // Whether it is computed in the innermost loop around this node, or there is no such loop.
+  bool IsInThisLoop(Value value) const {
+    const LoopId loop = order_->loop_of(node_);
+    return loop == kNo<LoopId> ||
+           facts_[value].epoch >= EpochOf(order_->nodes()[order_->loops()[loop].begin]);
+  }
+  // Whether it is an `op` that would disappear if its user did its work.
+  bool IsAbsorbable(Value value, Op op) const {
+    return At(value).op() == op && HasOneUse(value) && IsInThisNode(value);
+  }
+  // Whether it is a load that the instruction being selected can make instead.
+  bool IsFoldableLoad(Value value) const {
+    return At(value).op() == Op::kLoad && HasOneUse(value) && !is_repeating_ &&
+           facts_[value].epoch == facts_[current_].epoch;
+  }
+  bool IsNeeded(Value value) const { return bindings_[value].vreg != kNo<VReg>; }
+  // The instruction that comes `distance` before the one being selected, or none.
+  Value Preceding(uint32_t distance) const {
+    return distance <= index_ ? cfg_->body(node_)[index_ - distance] : kNo<Value>;
+  }
+  // Skips the instructions that the one being selected has dealt with, just before it.
+  void Consume(uint32_t count) { index_ -= count; }
+
+  // ----- Registers -----
+
+  VReg Use(Value value) {
+    if (!IsNeeded(value)) {
+      const VReg borrowed = target().Borrow(value);
+      const bool needs_code = borrowed == kNo<VReg>;
+      bindings_[value] = {needs_code ? target().NewVRegFor(TypeOf(value)) : borrowed, needs_code};
+    }
+    return bindings_[value].vreg;
+  }
+  // The register for the result of an instruction that is being selected.
+  VReg Def(Value value) {
+    return IsNeeded(value) ? bindings_[value].vreg : target().NewVRegFor(TypeOf(value));
+  }
+  // The kResult that names result `i` of the tuple being selected, if anything needs it.
+  Value NeededResult(uint32_t i) const {
+    const auto found =
+        std::ranges::find_if(results_, [&](Value v) { return At(v).template b<uint32_t>() == i; });
+    return found != results_.end() ? *found : kNo<Value>;
+  }
+  VReg DefResult(uint32_t i, Type type) {
+    const Value result = NeededResult(i);
+    return result != kNo<Value> ? bindings_[result].vreg : target().NewVRegFor(type);
+  }
+  VReg NewConstant(VReg vreg, const MachineInst& recipe) {
+    (*code_)[vreg].recipe = code_->New(recipe);
+    code_->AddOperand({vreg, {Role::kDef}});
+    return vreg;
+  }
+
+  // ----- Emitting. The reference that these return lasts until the next instruction is made. -----
+
+  // `vregs` are the descriptor's operands.
+  MachineInst& Emit(Opcode opcode, unsigned size, VRegs vregs = {}, int64_t immediate = 0) {
+    const Descriptor& descriptor = code_->descriptor(opcode);
+    assert(vregs.size() == descriptor.num_operands);
+    const MachineInstId id =
+        code_->New({.opcode = opcode, .size = static_cast<uint8_t>(size), .immediate = immediate});
+    const OperandRule* rule = descriptor.operands;
+    for (const VReg vreg : vregs) code_->AddOperand({vreg, *rule++});
+    code_->Place(id);
+    return (*code_)[id];
+  }
+  MachineInst& Emit(Opcode opcode, unsigned size, VRegs vregs, const Memory& memory,
+                    int64_t immediate = 0) {
+    MachineInst& inst = Emit(opcode, size, vregs, immediate);
+    AddAddress(inst, memory);
+    return inst;
+  }
+  // For the instruction made last, after its other operands.
+  void AddAddress(MachineInst& inst, const Memory& memory) {
+    inst.address = memory.address;
+    if (memory.address.has_base) code_->AddOperand({memory.base});
+    if (memory.address.scale != 0) code_->AddOperand({memory.index});
+  }
+  void Copy(VReg result, VReg source) {
+    Emit(Opcode::kCopy, (*code_)[result].size, {result, source});
+  }
+
+  Cfg* cfg_ = nullptr;
+  MachineCfg* code_ = nullptr;
+  UseFacts facts_;
+  NodeId node_ = {};
+  Value current_ = {};
+  // Set while emitting a value that other users emit too, whose loads must not be made twice.
+  bool is_repeating_ = false;
+  Vector<Operand> header_;
+
+ private:
+  struct Binding {
+    VReg vreg = kNo<VReg>;
+    bool needs_code = false;
+  };
+
+  Target& target() { return static_cast<Target&>(*this); }
+  uint32_t EpochOf(NodeId node) const { return facts_[cfg_->body(node).front()].epoch; }
+
+  template <typename Action>
+  void EmitGroup(Action action) {
+    const size_t start = code_->entries().size();
+    action();
+    std::reverse(code_->entries().begin() + start, code_->entries().end());
+  }
+
+  void SelectNode(NodeId node) {
+    node_ = node;
+    node_epoch_ = EpochOf(node);
+    code_->StartBody(node);
+    for (const EdgeId edge : cfg_->edges(node)) SelectArguments(edge);
+
+    const std::span<const Value> body = cfg_->body(node);
+    const uint32_t num_phis = cfg_->node(node).num_phis;
+    for (index_ = body.size(); index_-- > num_phis;) {
+      current_ = body[index_];
+      const Inst inst = At(current_);
+      if (inst.op() == Op::kResult) {
+        if (IsNeeded(current_)) results_.push_back(current_);
+      } else if (inst.has_effect() || !results_.empty() || bindings_[current_].needs_code) {
+        EmitGroup([&] { target().Select(current_); });
+        results_.clear();
+      }
+    }
+
+    header_.clear();
+    if (node == NodeId::kEntry) EmitGroup([&] { target().SelectParameters(); });
+    for (const Value phi : body.first(num_phis)) header_.push_back({Use(phi), {Role::kDef}});
+    code_->Place(code_->New({.opcode = Opcode::kHeader}));
+    for (const Operand& operand : header_) code_->AddOperand(operand);
+    code_->EndBody(node);
+  }
+
+  void SelectArguments(EdgeId edge) {
+    const std::span<const Value> values = cfg_->list(cfg_->edge(edge).args);
+    if (values.empty()) return;
+    args_.clear();
+    for (const Value value : values) {
+      // Even an undefined i1 has to be 0 or 1.
+      const bool is_undefined = At(value).op() == Op::kUndef && TypeOf(value) != kI1;
+      args_.push_back(is_undefined ? kNo<VReg> : Use(value));
+    }
+    code_->SetArgs(edge, args_);
+  }
+
+  const BlockOrder* order_ = nullptr;
+  absl::Status status_;
+  IdVector<Value, Binding> bindings_;
+  uint32_t node_epoch_ = 0;
+  uint32_t index_ = 0;  // Of current_, in its node's body.
+  Vector<Value> results_;
+  Vector<VReg> args_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_MACHINE_SELECTOR_H_

@@ -1,0 +1,67 @@
+// Puts in order a set of moves that must seem to happen at once.
+//
+// A move goes ahead once nothing still has to read its destination. When only cycles are left, one
+// source steps aside into a free register, or into a slot if none is free.
+
+#ifndef FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_
+#define FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_
+
+#include "src/machine/machine_cfg.h"
+#include "src/regalloc/spill_code.h"
+#include "src/support/id.h"
+
+namespace floe {
+
+// A register or a slot. As the source of a constant it can be neither.
+struct Place {
+  bool is_reg() const { return reg != kNo<Reg>; }
+  bool is_slot() const { return slot != kNo<SlotId>; }
+  bool operator==(const Place&) const = default;
+
+  Reg reg = kNo<Reg>;
+  SlotId slot = kNo<SlotId>;
+};
+
+class ParallelMove {
+ public:
+  void Reset(MachineCfg& code, SpillCode& spill_code);
+
+  // No two moves may share a destination.
+  void Add(VReg vreg, Place to, Place from) {
+    if (to != from) moves_.push_back({vreg, to, from});
+  }
+  bool empty() const { return moves_.empty(); }
+  // Adds the moves to the body that is being written, and forgets them. Besides the destinations,
+  // it may overwrite the registers in `spare`.
+  void Emit(Units spare);
+
+ private:
+  struct Move {
+    VReg vreg;
+    Place to;
+    Place from;
+  };
+
+  Units UnitsOf(Place place) const {
+    return place.is_reg() ? code_->registers().units(place.reg) : 0;
+  }
+  uint32_t& ReadersOf(SlotId slot);
+  bool EmitReadyMoves();
+  void EmitOne(const Move& move);
+  void EmitBetweenSlots(const Move& move);
+  void BreakCycle();
+  Reg FindSpare(VReg vreg) const;
+  SlotId TemporarySlot();
+
+  MachineCfg* code_ = nullptr;
+  SpillCode* spill_code_ = nullptr;
+  Vector<Move> moves_;
+  Units spare_ = 0;
+  Units sources_ = 0;                   // What the waiting moves read.
+  IdVector<SlotId, uint32_t> readers_;  // Likewise; all zero between calls.
+  Vector<SlotId> temporaries_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_

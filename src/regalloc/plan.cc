@@ -1,0 +1,344 @@
+#include "src/regalloc/plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace floe {
+namespace {
+
+// Costs are counted in memory accesses for each call of the function.
+constexpr float kSaveAndRestore = 1.9F;
+// Making a constant again is cheaper than a reload.
+constexpr float kConstantDiscount = 0.5F;
+// A bundle whose calls cost less than this share of its worth leaves the callee-saved registers to
+// the others, and takes one afterwards if any is left.
+constexpr float kTolerableCallShare = 0.25F;
+// Splitting walks up the loop tree from each use, so it stops at this depth.
+constexpr uint32_t kMaxSplitDepth = 12;
+
+// What it costs to save the value before each call and to reload it afterwards, if and when needed.
+template <typename Request>
+float CostAroundCalls(const Request& request) {
+  return std::min(request.defs, request.calls) + std::min(request.uses, request.calls);
+}
+
+}  // namespace
+
+void RegisterPlan::Reset(const MachineCfg& code, const BlockOrder& order,
+                         const Intervals& intervals, const Bundles& bundles) {
+  code_ = &code;
+  registers_ = &code.registers();
+  order_ = &order;
+  intervals_ = &intervals;
+  bundles_ = &bundles;
+  homes_.Assign(code.vregs().size(), {});
+  pieces_.Clear();
+  hoisted_.assign(intervals.blocks().size(), kNo<PieceId>);
+  saved_ = 0;
+  taken_.clear();
+}
+
+void RegisterPlan::Make(const Frequencies& frequencies) {
+  frequencies_ = &frequencies;
+  requests_.clear();
+  makeshifts_.clear();
+  splits_.Assign(order_->loops().size(), {});
+  NoteConstraints();
+  GatherRequests();
+  MeasureRoom();
+
+  while (!queue_.empty()) {
+    std::ranges::pop_heap(queue_);
+    const Request request = requests_[static_cast<uint32_t>(queue_.pop_back_val())];
+    Decide(request);
+  }
+  for (const Request& request : makeshifts_) Reconsider(request);
+}
+
+Units RegisterPlan::TakenDuring(Range range) const {
+  Units taken = 0;
+  const uint32_t end = std::min<uint32_t>(range.to, taken_.size());
+  for (uint32_t position = range.from; position < end; ++position) taken |= taken_[position];
+  return taken;
+}
+
+Range RegisterPlan::RangeOf(LoopId loop) const {
+  const std::span<const Intervals::Block> blocks = intervals_->blocks();
+  return {blocks[order_->loops()[loop].begin].begin, blocks[order_->loops()[loop].end - 1].end};
+}
+
+RegisterPlan::Demand RegisterPlan::DemandOf(RegClass reg_class) const {
+  const Units units = registers_->units((*registers_)[reg_class].order.front());
+  return {reg_class == RegClass{0} ? 0U : 1U,
+          static_cast<int>(std::bit_width(units)) - std::countr_zero(units)};
+}
+
+// Calls `visit` with each range that the request covers, until it returns false.
+template <typename Visitor>
+bool RegisterPlan::ForEachRange(const Request& request, Visitor visit) const {
+  const std::span<const Range> ranges = bundles_->ranges(request.leader);
+  if (request.loop == kNo<LoopId>) return std::ranges::all_of(ranges, visit);
+
+  const Range loop = RangeOf(request.loop);
+  if ((*code_)[request.leader].is_constant()) return visit(loop);
+  const Range* const end = ranges.data() + ranges.size();
+  for (const Range* r = FirstRangeAfter(ranges, loop.from); r != end && r->from < loop.to; ++r) {
+    if (!visit(Range{std::max(r->from, loop.from), std::min(r->to, loop.to)})) return false;
+  }
+  return true;
+}
+
+void RegisterPlan::NoteConstraints() {
+  const uint32_t size = intervals_->num_positions();
+  taken_.assign(size, 0);
+  calls_before_.resize_for_overwrite(size + 1);
+  uint32_t filled = 0;
+  double calls = 0;
+  const std::span<const Intervals::Constraint> constraints = intervals_->constraints();
+  for (size_t i = constraints.size(); i-- > 0;) {
+    const Intervals::Constraint& constraint = constraints[i];
+    if (!constraint.is_call) {
+      taken_[constraint.position - 1] |= constraint.units;
+      continue;
+    }
+    for (; filled <= constraint.position; ++filled) calls_before_[filled] = calls;
+    calls += intervals_->blocks()[constraint.block].frequency;
+  }
+  for (; filled <= size; ++filled) calls_before_[filled] = calls;
+}
+
+void RegisterPlan::GatherRequests() {
+  for (Vector<int32_t>& changes : pressure_changes_) changes.assign(taken_.size() + 1, 0);
+  for (const VReg vreg : code_->vregs()) {
+    const Intervals::Interval& interval = (*intervals_)[vreg];
+    if (interval.uses == kNo<Intervals::UseId>) continue;
+    if (interval.num_ranges == 0) {
+      if (!order_->loops().empty()) SplitAtLoops(vreg, kNo<LoopId>);
+      continue;
+    }
+    const Range range = intervals_->ranges(vreg).front();
+    if (interval.is_local && !bundles_->touches_phi(vreg) && CallsAcross(range) == 0) {
+      const Demand demand = DemandOf((*code_)[vreg].reg_class);
+      pressure_changes_[demand.bank][range.from] += demand.units;
+      pressure_changes_[demand.bank][range.to] -= demand.units;
+    } else if (bundles_->leader(vreg) == vreg) {
+      Request request = {vreg, kNo<LoopId>, 0, 0, 0};
+      bundles_->ForEachMember(vreg, [&](VReg member) {
+        intervals_->ForEachUse(member, [&](const auto& use) { request.uses += use.weight; });
+        request.defs += intervals_->DefinitionWeight(member);
+      });
+      Submit(request);
+    }
+  }
+}
+
+void RegisterPlan::MeasureRoom() {
+  std::array<int, kNumBanks> capacity = {};
+  for (uint32_t i = 0; i < registers_->classes.size(); ++i) {
+    const auto reg_class = static_cast<RegClass>(i);
+    const Demand demand = DemandOf(reg_class);
+    int units = 0;
+    for (const Reg reg : (*registers_)[reg_class].order) {
+      if ((registers_->units(reg) & code_->frame().reserved) == 0) units += demand.units;
+    }
+    capacity[demand.bank] = std::max(capacity[demand.bank], units);
+  }
+  for (unsigned bank = 0; bank < kNumBanks; ++bank) {
+    room_[bank].resize_for_overwrite(taken_.size());
+    uint8_t* const room = room_[bank].data();
+    const int32_t* const changes = pressure_changes_[bank].data();
+    int left = capacity[bank];
+    for (size_t position = 0, end = taken_.size(); position < end; ++position) {
+      left -= changes[position];
+      room[position] = std::max(left, 0);
+    }
+  }
+}
+
+void RegisterPlan::Submit(Request request) {
+  uint32_t length = 0;
+  ForEachRange(request, [&](Range range) {
+    length += range.to - range.from;
+    request.calls += CallsAcross(range);
+    return true;
+  });
+  const float priority = (request.uses + request.defs) / std::sqrt(static_cast<float>(length + 4));
+  // Positive floats sort as their bits do.
+  queue_.push_back(uint64_t{std::bit_cast<uint32_t>(priority)} << 32 | requests_.size());
+  std::ranges::push_heap(queue_);
+  requests_.push_back(request);
+}
+
+// Those of `wanted` that are free throughout, if there is room for one more home.
+Units RegisterPlan::FreeFor(const Request& request, Units wanted) const {
+  const Demand demand = DemandOf((*code_)[request.leader].reg_class);
+  const uint8_t* const room = room_[demand.bank].data();
+  const bool fits = ForEachRange(request, [&](Range range) {
+    constexpr uint32_t kStride = 256;  // Most requests that fail do so early.
+    for (uint32_t from = range.from; from < range.to; from += kStride) {
+      const uint32_t to = std::min(range.to, from + kStride);
+      uint8_t least = 0xff;
+      for (uint32_t position = from; position < to; ++position) {
+        least = std::min(least, room[position]);
+      }
+      wanted &= ~TakenDuring({from, to});
+      if (wanted == 0 || least < demand.units) return false;
+    }
+    return true;
+  });
+  return fits ? wanted : 0;
+}
+
+// Prefers a register that saves a move.
+Reg RegisterPlan::Choose(const Request& request, Units candidates) const {
+  if (candidates == 0) return kNo<Reg>;
+  const RegClass reg_class = (*code_)[request.leader].reg_class;
+  const auto is_candidate = [&](Reg reg) {
+    return reg != kNo<Reg> && (registers_->units(reg) & ~candidates) == 0;
+  };
+  const auto home_of = [&](VReg other) {
+    const bool is_alike = other != kNo<VReg> && (*code_)[other].reg_class == reg_class;
+    return is_alike ? homes_[other].reg : kNo<Reg>;
+  };
+
+  Reg best = kNo<Reg>;
+  float best_weight = 0;
+  bundles_->ForEachMember(request.leader, [&](VReg member) {
+    const Intervals::Interval& interval = (*intervals_)[member];
+    const float weight = intervals_->blocks()[interval.def_block].frequency;
+    for (const Reg reg : {home_of(interval.heir), home_of(interval.donor), interval.hint,
+                          home_of(bundles_->partner(member))}) {
+      if (weight > best_weight && is_candidate(reg)) {
+        best = reg;
+        best_weight = weight;
+      }
+    }
+  });
+  if (best != kNo<Reg>) return best;
+
+  // Short-lived values and arguments take the first of the registers that calls clobber.
+  const std::span<const Reg> order = (*registers_)[reg_class].order;
+  for (const Reg reg : order) {
+    if (!is_candidate(reg)) continue;
+    if ((registers_->units(reg) & intervals_->parameters()) == 0) return reg;
+    if (best == kNo<Reg>) best = reg;
+  }
+  return best;
+}
+
+Reg RegisterPlan::ChooseCalleeSaved(const Request& request, Units free, float gain) const {
+  const Reg paid_for = Choose(request, free & saved_);
+  if (paid_for != kNo<Reg> || gain < kSaveAndRestore) return paid_for;
+  return Choose(request, free & registers_->callee_saved);
+}
+
+void RegisterPlan::Decide(const Request& request) {
+  const float worth = request.uses + request.defs;
+  const float around_calls = CostAroundCalls(request);
+  Units wanted = (*registers_)[(*code_)[request.leader].reg_class].units & ~code_->frame().reserved;
+  if (request.calls >= request.uses && request.calls > 0) wanted &= registers_->callee_saved;
+  const Units free = FreeFor(request, wanted);
+
+  Reg reg = Choose(request, free & ~registers_->callee_saved);
+  if (reg == kNo<Reg>) {
+    reg = ChooseCalleeSaved(request, free, worth);
+  } else if (around_calls > kTolerableCallShare * worth) {
+    const Reg better = ChooseCalleeSaved(request, free, around_calls);
+    if (better != kNo<Reg>) reg = better;
+  }
+  if (reg == kNo<Reg>) return SplitAtLoops(request.leader, request.loop);
+
+  Grant(request, reg);
+  const bool is_clobbered = request.calls > 0 && (registers_->units(reg) & saved_) == 0;
+  if (is_clobbered && request.loop == kNo<LoopId>) makeshifts_.push_back(request);
+}
+
+// Moves a bundle to a callee-saved register, now that the others have had their turn.
+void RegisterPlan::Reconsider(const Request& request) {
+  const Units old = registers_->units(homes_[request.leader].reg);
+  const Units wanted =
+      registers_->callee_saved & (*registers_)[(*code_)[request.leader].reg_class].units;
+  Units free = wanted & ~code_->frame().reserved;
+  ForEachRange(request, [&](Range range) { return (free &= ~TakenDuring(range)) != 0; });
+  const Reg reg = ChooseCalleeSaved(request, free, CostAroundCalls(request));
+  if (reg == kNo<Reg>) return;
+
+  const Units units = registers_->units(reg);
+  saved_ |= units;
+  ForEachRange(request, [&](Range range) {
+    for (uint32_t position = range.from; position < range.to; ++position) {
+      taken_[position] ^= old | units;
+    }
+    return true;
+  });
+  bundles_->ForEachMember(request.leader, [&](VReg member) { homes_[member].reg = reg; });
+}
+
+void RegisterPlan::Grant(const Request& request, Reg reg) {
+  const Units units = registers_->units(reg);
+  saved_ |= units & registers_->callee_saved;
+  const Demand demand = DemandOf((*code_)[request.leader].reg_class);
+  uint8_t* const room = room_[demand.bank].data();
+  Units* const taken = taken_.data();
+  ForEachRange(request, [=](Range range) {
+    for (size_t position = range.from; position < range.to; ++position) taken[position] |= units;
+    for (size_t position = range.from; position < range.to; ++position) {
+      room[position] -= demand.units;
+    }
+    return true;
+  });
+
+  Home home = {.reg = reg};
+  if (request.loop != kNo<LoopId>) {
+    PieceId& hoisted = hoisted_[order_->loops()[request.loop].begin];
+    home = {.pieces = pieces_.Add({request.leader, RangeOf(request.loop), reg,
+                                   homes_[request.leader].pieces, hoisted})};
+    if ((*code_)[request.leader].is_constant()) hoisted = home.pieces;
+  }
+  bundles_->ForEachMember(request.leader, [&](VReg member) { homes_[member] = home; });
+}
+
+// Makes a request for each loop just inside `parent` that uses the bundle.
+void RegisterPlan::SplitAtLoops(VReg leader, LoopId parent) {
+  const IdVector<LoopId, Loop>& loops = order_->loops();
+  const uint32_t depth = parent == kNo<LoopId> ? 1 : loops[parent].depth + 1;
+  const auto request_around = [&](uint32_t block) -> Request* {
+    LoopId loop = order_->loop_of(order_->nodes()[block]);
+    if (loop == kNo<LoopId> || loops[loop].depth < depth || loops[loop].depth > kMaxSplitDepth) {
+      return nullptr;
+    }
+    while (loops[loop].depth > depth) loop = loops[loop].parent;
+    if (loops[loop].parent != parent) return nullptr;
+    if (splits_[loop].calls == 0) {  // Marks the loop as met, until the request is submitted.
+      splits_[loop] = {leader, loop, 0, 0, 1};
+      split_loops_.push_back(loop);
+    }
+    return &splits_[loop];
+  };
+
+  const bool is_constant = (*code_)[leader].is_constant();
+  bundles_->ForEachMember(leader, [&](VReg member) {
+    intervals_->ForEachUse(member, [&](const Intervals::BlockUse& use) {
+      if (Request* request = request_around(use.block)) request->uses += use.weight;
+    });
+    if (is_constant) return;
+    if (Request* request = request_around((*intervals_)[member].def_block)) {
+      request->defs += intervals_->DefinitionWeight(member);
+    }
+  });
+
+  for (const LoopId loop : split_loops_) {
+    Request& request = splits_[loop];
+    request.calls = 0;
+    for (const EdgeId edge : order_->in_edges(order_->nodes()[loops[loop].begin])) {
+      const bool enters = order_->position(code_->cfg().edge(edge).from) < loops[loop].begin;
+      if (enters) request.uses -= frequencies_->of(edge);
+    }
+    if (is_constant) request.uses *= kConstantDiscount;
+    if (request.uses > 0) Submit(request);
+  }
+  split_loops_.clear();
+}
+
+}  // namespace floe

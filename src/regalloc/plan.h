@@ -1,0 +1,134 @@
+// The allocation policy: which register each long-lived value should call home.
+//
+// Bundles are taken in order of how much a register would save for each position that it is held,
+// so a value is never turned out for a cheaper one. A bundle that finds no register for its whole
+// life is split: it asks again for each loop that uses it, and then for the loops inside those.
+// Constants ask only for loops, which hoists them.
+//
+// Values that stay inside a node and cross no call get no home. The plan only leaves room for them.
+//
+// A plan is advice. The Assigner makes correct code from any plan, the empty one included, and it
+// splits further where it must: around a call that clobbers a home, or under local pressure.
+
+#ifndef FLOE_SRC_REGALLOC_PLAN_H_
+#define FLOE_SRC_REGALLOC_PLAN_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "src/analysis/block_order.h"
+#include "src/analysis/frequencies.h"
+#include "src/machine/machine_cfg.h"
+#include "src/regalloc/bundles.h"
+#include "src/regalloc/intervals.h"
+#include "src/support/id.h"
+
+namespace floe {
+
+class RegisterPlan {
+ public:
+  // Leaves the plan empty.
+  void Reset(const MachineCfg& code, const BlockOrder& order, const Intervals& intervals,
+             const Bundles& bundles);
+  void Make(const Frequencies& frequencies);
+
+  Reg HomeAt(VReg vreg, uint32_t position) const {
+    const Home& home = homes_[vreg];
+    for (PieceId id = home.pieces; id != kNo<PieceId>; id = pieces_[id].next) {
+      const Piece& piece = pieces_[id];
+      if (piece.range.from <= position && position < piece.range.to) return piece.reg;
+    }
+    return home.reg;
+  }
+  // The registers that are spoken for at some position in the range.
+  Units TakenDuring(Range range) const;
+  // The callee-saved registers that the prologue has to save anyway.
+  Units saved() const { return saved_; }
+  // The summed frequency of the calls that a value with this range lives across.
+  float CallsAcross(Range range) const {
+    return range.to > range.from + 1 ? calls_before_[range.to] - calls_before_[range.from + 1] : 0;
+  }
+  Range RangeOf(LoopId loop) const;
+
+  // The constants that have a home in some loop that starts at this block.
+  template <typename Visitor>
+  void ForEachHoisted(uint32_t block, Visitor visit) const {
+    for (PieceId id = hoisted_[block]; id != kNo<PieceId>; id = pieces_[id].next_hoisted) {
+      visit(pieces_[id].vreg);
+    }
+  }
+
+ private:
+  enum class PieceId : uint32_t {};
+
+  struct Home {
+    Reg reg = kNo<Reg>;
+    PieceId pieces = kNo<PieceId>;
+  };
+  // A home for the length of one loop.
+  struct Piece {
+    VReg vreg;
+    Range range;
+    Reg reg;
+    PieceId next;
+    PieceId next_hoisted;
+  };
+  // A bundle's bid for a register, for one loop or (with none) for all its life.
+  struct Request {
+    VReg leader;
+    LoopId loop;
+    float uses;   // What it would cost to read the value from memory at each use,
+    float defs;   // and to write it there at each definition.
+    float calls;  // The frequency of the calls that it crosses.
+  };
+  // Integer registers are one bank, and all the others, however they overlap, are the second.
+  static constexpr unsigned kNumBanks = 2;
+  struct Demand {
+    unsigned bank;
+    int units;
+  };
+
+  void NoteConstraints();
+  void GatherRequests();
+  void MeasureRoom();
+  void Submit(Request request);
+  void Decide(const Request& request);
+  void Reconsider(const Request& request);
+  void SplitAtLoops(VReg leader, LoopId parent);
+  Units FreeFor(const Request& request, Units wanted) const;
+  Reg Choose(const Request& request, Units candidates) const;
+  Reg ChooseCalleeSaved(const Request& request, Units free, float gain) const;
+  void Grant(const Request& request, Reg reg);
+  Demand DemandOf(RegClass reg_class) const;
+  template <typename Visitor>
+  bool ForEachRange(const Request& request, Visitor visit) const;
+
+  const MachineCfg* code_ = nullptr;
+  const RegisterFile* registers_ = nullptr;
+  const BlockOrder* order_ = nullptr;
+  const Frequencies* frequencies_ = nullptr;
+  const Intervals* intervals_ = nullptr;
+  const Bundles* bundles_ = nullptr;
+
+  IdVector<VReg, Home> homes_;
+  IdVector<PieceId, Piece> pieces_;
+  Vector<PieceId> hoisted_;  // For each block.
+  Units saved_ = 0;
+
+  // For each position.
+  Vector<Units> taken_;
+  std::array<Vector<uint8_t>, kNumBanks> room_;  // Units left after homes and short-lived values.
+  std::array<Vector<int32_t>, kNumBanks> pressure_changes_;
+  Vector<double> calls_before_;
+
+  Vector<Request> requests_;
+  Vector<uint64_t> queue_;      // A heap of priorities, each over an index into requests_.
+  Vector<Request> makeshifts_;  // Given a register that their calls clobber.
+  IdVector<LoopId, Request> splits_;
+  Vector<LoopId> split_loops_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_REGALLOC_PLAN_H_

@@ -1,0 +1,83 @@
+// Where the System V ABI puts arguments and results. Callers and callees share this.
+
+#ifndef FLOE_SRC_TARGET_X86_64_ABI_H_
+#define FLOE_SRC_TARGET_X86_64_ABI_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "src/ir/attributes.h"
+#include "src/ir/type.h"
+#include "src/support/bits.h"
+#include "src/target/x86_64/registers.h"
+
+namespace floe::x86_64 {
+
+inline constexpr Reg kIntArgs[] = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
+inline constexpr Reg kFloatArgs[] = {kXmm0, kXmm1, kXmm2, kXmm3, kXmm4, kXmm5, kXmm6, kXmm7};
+// The ABI has two of each. LLVM uses the others for results that no C function has.
+inline constexpr Reg kIntResults[] = {kRax, kRdx, kRcx};
+inline constexpr Reg kFloatResults[] = {kXmm0, kXmm1, kXmm2, kXmm3};
+
+inline constexpr uint32_t kStackAlignment = 16;
+inline constexpr uint32_t kRedZoneBytes = 128;
+
+// A register or, without one, an offset among the stack arguments.
+struct ArgLocation {
+  Reg reg = kNo<Reg>;
+  uint32_t offset = 0;
+};
+
+// Hands out locations, to one argument or result after another.
+class ArgAssigner {
+ public:
+  static ArgAssigner ForArguments() { return {kIntArgs, kFloatArgs}; }
+  static ArgAssigner ForResults() { return {kIntResults, kFloatResults}; }
+
+  ArgLocation Next(Type type, const ArgAttributes& attributes = kPlainArg) {
+    if (attributes.is_byval) return OnStack(attributes.byval_size, attributes.align_log2);
+    if (!type.is_int()) {
+      if (num_floats_ < floats_.size()) return {floats_[num_floats_++]};
+      return OnStack(type.bytes(), Log2(type.bytes()));
+    }
+    if (follows_to_stack_) {
+      follows_to_stack_ = false;
+      return OnStack(8, 0);
+    }
+    // An i128 is never split between a register and the stack, and leaves r9 for what follows.
+    if (attributes.whole == kI128 && num_ints_ + 2 > ints_.size()) {
+      follows_to_stack_ = true;
+      return OnStack(8, 4);
+    }
+    return num_ints_ < ints_.size() ? ArgLocation{ints_[num_ints_++]} : OnStack(8, 0);
+  }
+
+  uint32_t num_ints() const { return num_ints_; }
+  uint32_t num_floats() const { return num_floats_; }
+  uint64_t stack_bytes() const { return stack_bytes_; }
+  unsigned stack_align_log2() const { return stack_align_log2_; }
+
+ private:
+  ArgAssigner(std::span<const Reg> ints, std::span<const Reg> floats)
+      : ints_(ints), floats_(floats) {}
+
+  ArgLocation OnStack(uint64_t size, unsigned align_log2) {
+    stack_align_log2_ = std::max(stack_align_log2_, align_log2);
+    const uint64_t offset = AlignUp(stack_bytes_, uint64_t{1} << align_log2);
+    stack_bytes_ = offset + AlignUp(size, 8);
+    return {.offset = static_cast<uint32_t>(offset)};
+  }
+
+  std::span<const Reg> ints_;
+  std::span<const Reg> floats_;
+  uint32_t num_ints_ = 0;
+  uint32_t num_floats_ = 0;
+  uint64_t stack_bytes_ = 0;
+  unsigned stack_align_log2_ = 0;
+  bool follows_to_stack_ = false;
+};
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_ABI_H_

@@ -1,0 +1,215 @@
+// How the emitter writes one instruction.
+
+#include <algorithm>
+#include <utility>
+
+#include "src/support/check.h"
+#include "src/target/x86_64/emitter.h"
+
+namespace floe::x86_64 {
+namespace {
+
+// How far ahead the emitter looks for readers of the flags.
+constexpr size_t kFlagsHorizon = 12;
+
+Opcode XmmAccess(unsigned size, bool is_store) {
+  if (size == 4) return is_store ? kMovssMR : kMovssRM;
+  if (size == 8) return is_store ? kMovsdMR : kMovsdRM;
+  return is_store ? kMovapsMR : kMovapsRM;
+}
+
+}  // namespace
+
+MemoryOperand Emitter::Locate(const MachineInst& inst) const {
+  const Address& address = inst.address;
+  MemoryOperand memory = {.displacement = address.displacement};
+  switch (address.anchor) {
+    case Anchor::kNone: break;
+    case Anchor::kSlot:
+    case Anchor::kIncoming:
+    case Anchor::kOutgoing: memory = frame_.Locate(address); break;
+    case Anchor::kPool: return MemoryOperand::At(pool_labels_[address.id], address.displacement);
+    case Anchor::kTable: return MemoryOperand::At(table_labels_[address.id]);
+    case Anchor::kLabel:
+      return MemoryOperand::At(LabelOf(cfg_->labels()[LabelId{address.id}].node), address.displacement);
+    default: memory = MemoryOperand::At(address.anchor, SymbolId{address.id}, address.displacement);
+  }
+  const std::span<const Operand> registers = code_->operands(inst).last(address.num_registers());
+  if (address.has_base) memory.base = registers.front().reg;
+  if (address.scale != 0) {
+    memory.index = registers.back().reg;
+    memory.scale = address.scale;
+  }
+  return memory;
+}
+
+Instr Emitter::Lower(const MachineInst& inst) const {
+  Instr instr = {.opcode = inst.opcode,
+                 .size = inst.size,
+                 .condition = static_cast<Condition>(inst.condition),
+                 .immediate = inst.immediate};
+  const std::span<const Operand> operands = code_->operands(inst);
+  size_t tied_use = operands.size();
+  Reg* next = instr.regs;
+  for (size_t i = 0, end = operands.size() - inst.address.num_registers(); i < end; ++i) {
+    const Operand& operand = operands[i];
+    if (operand.rule.role == Role::kTiedDef) tied_use = operand.rule.tied;
+    if (i != tied_use && operand.rule.fixed == kNo<Reg> && operand.reg != kNo<Reg>) *next++ = operand.reg;
+  }
+  if (code_->descriptor(inst).has(Descriptor::kHasAddress)) instr.memory = Locate(inst);
+  return instr;
+}
+
+void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
+  Instr instr = Lower(inst);
+  switch (inst.opcode) {
+    case Opcode::kNop: return;
+    case Opcode::kCopy:
+    case Opcode::kMove: return EmitMove(instr.regs[0], code_->operands(inst)[1].reg, inst.size);
+    case Opcode::kSpill:
+      instr.opcode = IsXmm(instr.regs[0]) ? XmmAccess(inst.size, true) : kMovMR;
+      break;
+    case Opcode::kReload:
+      instr.opcode = IsXmm(instr.regs[0]) ? XmmAccess(inst.size, false) : kMovRM;
+      break;
+    case kAddRR:
+    case kAddRI: return EmitAdd(inst, instr);
+    case kMovRI:
+      if (inst.immediate == 0 && AreFlagsDead(rest)) {
+        instr = {.opcode = kXorSelfR, .size = 4, .regs = {instr.regs[0]}};
+        flags_ = nullptr;
+      }
+      break;
+    case kCmpRI:
+    case kCmpRR:
+    case kTestRI:
+    case kTestRR:
+    case kUcomissRR:
+    case kUcomisdRR:
+      if (flags_ != nullptr && FlagsAnswer(inst, rest)) return;
+      if (inst.opcode == kCmpRI && inst.immediate == 0) {
+        instr.opcode = kTestRR;
+        instr.regs[1] = instr.regs[0];
+      }
+      break;
+    // These keep the result's other lanes, and so would wait for whatever last wrote them.
+    case kCvtsi2ssRR:
+    case kCvtsi2sdRR:
+    case kCvtsi2ssRM:
+    case kCvtsi2sdRM:
+    case kCvtss2sdRR:
+    case kCvtsd2ssRR:
+    case kCvtss2sdRM:
+    case kCvtsd2ssRM:
+    case kSqrtssRR:
+    case kSqrtsdRR:
+    case kSqrtssRM:
+    case kSqrtsdRM:
+      if (instr.regs[0] != instr.regs[1]) out_->Emit({.opcode = kXorpsSelfR, .regs = {instr.regs[0]}});
+      break;
+    default: break;
+  }
+  if (code_->descriptor(inst).has(Descriptor::kWritesFlags)) flags_ = &inst;
+  if (IsPseudo(instr.opcode)) return EmitPseudo(inst, instr);
+  out_->Emit(instr);
+}
+
+void Emitter::EmitMove(Reg to, Reg from, unsigned size) {
+  if (to == from) return;
+  out_->Emit({.opcode = IsXmm(to) ? kMovapsRR : kMovRR, .size = static_cast<uint8_t>(size), .regs = {to, from}});
+}
+
+void Emitter::EmitAdd(const MachineInst& inst, Instr instr) {
+  const Reg result = instr.regs[0];
+  Reg first = code_->operands(inst)[1].reg;
+  Reg second = inst.opcode == kAddRR ? instr.regs[1] : kNo<Reg>;
+  if (second == result) std::swap(first, second);
+  if (first != result) {
+    const auto displacement = static_cast<int32_t>(inst.immediate);
+    return out_->Emit({.opcode = kLeaRM,
+                       .size = inst.size,
+                       .regs = {result},
+                       .memory = {.base = first, .index = second, .displacement = displacement}});
+  }
+  if (inst.opcode == kAddRR) instr.regs[1] = second;
+  if (inst.immediate == 1) instr.opcode = kIncR;
+  if (inst.immediate == -1) instr.opcode = kDecR;
+  out_->Emit(instr);
+  flags_ = &inst;
+}
+
+void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
+  const Reg first = instr.regs[0];
+  const Reg second = instr.regs[1];
+  switch (inst.opcode) {
+    case kBarrier: return;
+    case kCallSymbol: return out_->CallSymbol(SymbolId{inst.address.id});
+    case kTlsCall:
+      return out_->CallForTlsAddress(SymbolId{inst.address.id}, static_cast<SymbolId>(inst.immediate));
+    case kThreadPointer: return out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = {.in_fs = true}});
+    case kFarAddress:
+      out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = instr.memory});
+      return out_->Emit({.opcode = kLeaRM, .regs = {first}, .memory = MemoryOperand::At(first, inst.immediate)});
+    case kMoveXmmIf: {
+      const CodeLabel done = out_->NewLabel();
+      out_->JumpIf(Negated(instr.condition), done);
+      EmitMove(first, second, 16);
+      return out_->Bind(done);
+    }
+    case kAtomicLoop: {
+      const CodeLabel retry = out_->NewLabel();
+      out_->Bind(retry);
+      EmitMove(first, kRax, 8);
+      out_->Emit({.opcode = static_cast<Opcode>(inst.immediate), .regs = {first, second}});
+      out_->Emit({.opcode = kLockCmpxchgMR, .size = inst.size, .regs = {first}, .memory = instr.memory});
+      return out_->JumpIf(Condition::kNotEqual, retry);
+    }
+    case kAlloca: return frame_.EmitAlloca(*out_, first, second, inst.immediate);
+    case kReadStackPointer: return EmitMove(first, kRsp, 8);
+    case kWriteStackPointer: return EmitMove(kRsp, first, 8);
+    default: Bug("no expansion for a pseudo-instruction");
+  }
+}
+
+bool Emitter::AreFlagsDead(Insts rest) const {
+  for (const MachineInstId id : rest.first(std::min(rest.size(), kFlagsHorizon))) {
+    const Descriptor& descriptor = code_->descriptor((*code_)[id]);
+    if (descriptor.has(Descriptor::kReadsFlags)) return false;
+    if (descriptor.has(Descriptor::kWritesFlags | Descriptor::kTerminates)) return true;
+  }
+  return false;
+}
+
+// Whether the flags, as they stand, would tell the comparison's readers the same.
+bool Emitter::FlagsAnswer(const MachineInst& compare, Insts rest) const {
+  const MachineInst& last = *flags_;
+  if (last.size != compare.size) return false;
+  const std::span<const Operand> compared = code_->operands(compare);
+  if (last.opcode == compare.opcode) {
+    return last.immediate == compare.immediate &&
+           std::ranges::equal(code_->operands(last), compared, {}, &Operand::vreg, &Operand::vreg);
+  }
+
+  // Arithmetic compares its own result with zero.
+  if (compare.opcode != kCmpRI || compare.immediate != 0 || last.num_operands == 0 ||
+      code_->operands(last).front().vreg != compared.front().vreg) {
+    return false;
+  }
+  constexpr Opcode kLogic[] = {kAndRR, kAndRI, kAndRM, kOrRR, kOrRI, kOrRM, kXorRR, kXorRI, kXorRM};
+  constexpr Opcode kSums[] = {kAddRR, kAddRI, kAddRM, kSubRR, kSubRI, kSubRM, kNegR};
+  if (std::ranges::count(kLogic, last.opcode) != 0) return true;
+  if (std::ranges::count(kSums, last.opcode) == 0) return false;
+
+  // A sum leaves its own carry and overflow, so only zero and sign are right.
+  for (const MachineInstId id : rest.first(std::min(rest.size(), kFlagsHorizon))) {
+    const Descriptor& descriptor = code_->descriptor((*code_)[id]);
+    if (descriptor.has(Descriptor::kReadsFlags)) {
+      const auto holds = static_cast<Condition>((*code_)[id].condition & ~1);
+      if (holds != Condition::kEqual && holds != Condition::kSign) return false;
+    }
+    if (descriptor.has(Descriptor::kWritesFlags | Descriptor::kTerminates)) return true;
+  }
+  return false;
+}
+
+}  // namespace floe::x86_64

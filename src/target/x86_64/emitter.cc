@@ -1,0 +1,151 @@
+// The emitter's walk over the layout: labels, branches, exits and data.
+
+#include "src/target/x86_64/emitter.h"
+
+#include <utility>
+
+#include "src/support/bits.h"
+#include "src/target/x86_64/pseudo.h"
+
+namespace floe::x86_64 {
+namespace {
+
+constexpr unsigned kLoopAlignLog2 = 4;
+// The longest bodies that are copied, header and terminator included. Each copy of an interpreter's
+// dispatch gets its own entry in the branch predictor, which is worth a good deal.
+constexpr size_t kMaxCopiedDispatch = 24;
+constexpr size_t kMaxCopiedReturn = 4;
+
+}  // namespace
+
+absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout, Assembler out) {
+  if (absl::Status status = frame_.Compute(code, layout); !status.ok()) return status;
+  code_ = &code;
+  cfg_ = &code.cfg();
+  out_ = &out;
+  node_labels_ = out.NewLabels(cfg_->nodes().size());
+  table_labels_ = out.NewLabels(cfg_->nodes().size());
+  pool_labels_ = out.NewLabels(code.pool().size());
+  nodes_.Assign(cfg_->nodes().size(), {});
+  ++nodes_[NodeId::kEntry].num_entries;
+  for (const Label& label : cfg_->labels()) nodes_[label.node].num_entries += 2;
+  for (const Placement& placement : layout) {
+    for (const EdgeId edge : cfg_->edges(placement.node)) ++nodes_[cfg_->edge(edge).to].num_entries;
+  }
+
+  frame_.EmitPrologue(out);
+  for (size_t i = 0; i < layout.size(); ++i) {
+    const NodeId node = layout[i].node;
+    if (nodes_[node].num_entries == 0) continue;  // Every jump to it has a copy instead.
+    next_ = i + 1 < layout.size() ? layout[i + 1].node : kNo<NodeId>;
+    if (layout[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
+    out.Bind(LabelOf(node));
+    nodes_[node].is_bound = true;
+    flags_ = nodes_[node].flags;
+    EmitBody(node);
+  }
+  EmitData(layout);
+  return absl::OkStatus();
+}
+
+void Emitter::EmitBody(NodeId node) {
+  const Insts body = code_->body(node);
+  for (size_t i = 1; i + 1 < body.size(); ++i) EmitInst((*code_)[body[i]], body.subspan(i + 1));
+  EmitTerminator(node);
+}
+
+bool Emitter::ShouldCopy(NodeId node) const {
+  if (!policy_.optimize) return false;
+  const Opcode last = code_->terminator(node).opcode;
+  const size_t size = code_->body(node).size();
+  if (last == kReturn) return size <= kMaxCopiedReturn && frame_.has_short_epilogue();
+  return (last == kJmpR || last == kJmpM) && size <= kMaxCopiedDispatch;
+}
+
+void Emitter::EmitTerminator(NodeId node) {
+  const MachineInst& inst = code_->terminator(node);
+  switch (inst.opcode) {
+    case Opcode::kJump: {
+      const NodeId target = Successor(node, 0);
+      if (target == next_) return;
+      if (!ShouldCopy(target)) return out_->Jump(LabelOf(target));
+      --nodes_[target].num_entries;
+      return EmitBody(target);
+    }
+    case kBranch: return EmitBranch(node, static_cast<Condition>(inst.condition));
+    case kReturn:
+    case kTailCallR:
+    case kTailCallSymbol: return EmitExit(inst);
+    case kUnreachable: {
+      const Insts body = code_->body(node);
+      const MachineInst& before = (*code_)[body[body.size() - 2]];
+      const bool has_left = before.opcode == kUd2 || code_->descriptor(before).has(Descriptor::kCalls);
+      if (!has_left) out_->Emit({.opcode = kUd2});
+      return;
+    }
+    default: out_->Emit(Lower(inst));
+  }
+}
+
+void Emitter::EmitBranch(NodeId node, Condition condition) {
+  NodeId taken = Successor(node, 0);
+  NodeId other = Successor(node, 1);
+  for (const NodeId target : {taken, other}) {
+    if (nodes_[target].num_entries == 1 && !ShouldCopy(target)) nodes_[target].flags = flags_;
+  }
+  if (taken == next_) {
+    std::swap(taken, other);
+    condition = Negated(condition);
+  }
+  if (condition == kUnequalOrUnordered) {
+    out_->JumpIf(Condition::kNotEqual, LabelOf(taken));
+    condition = Condition::kParity;
+  } else if (condition == kEqualAndOrdered) {
+    out_->JumpIf(Condition::kNotEqual, LabelOf(other));
+    condition = Condition::kNoParity;
+  }
+  out_->JumpIf(condition, LabelOf(taken));
+  if (other != next_) out_->Jump(LabelOf(other));
+}
+
+void Emitter::EmitExit(const MachineInst& inst) {
+  // The code that follows still has its frame.
+  const bool resumes = next_ != kNo<NodeId> && !frame_.is_empty();
+  if (resumes) out_->Frame(Cfi::RememberState());
+  frame_.EmitEpilogue(*out_);
+  if (inst.opcode == kReturn) {
+    out_->Emit({.opcode = kRet});
+  } else if (inst.opcode == kTailCallSymbol) {
+    out_->JumpSymbol(SymbolId{inst.address.id});
+  } else {
+    out_->Emit({.opcode = kJmpR, .regs = {code_->operands(inst).back().reg}});
+  }
+  if (resumes) out_->Frame(Cfi::RestoreState());
+}
+
+void Emitter::EmitData(std::span<const Placement> layout) {
+  for (const Label& label : cfg_->labels()) {
+    // No jump reaches it, but its address must still be one of this function's.
+    if (!std::exchange(nodes_[label.node].is_bound, true)) {
+      out_->Bind(LabelOf(label.node));
+      out_->Emit({.opcode = kUd2});
+    }
+    if (label.symbol != kNo<GlobalId>) out_->BindSymbol(label.symbol, LabelOf(label.node));
+  }
+  for (const PoolId id : code_->pool().ids()) {
+    const PoolEntry& entry = code_->pool()[id];
+    out_->AddConstant(pool_labels_[IndexOf(id)],
+                      {reinterpret_cast<const uint8_t*>(entry.words), entry.size}, Log2(entry.size));
+  }
+  for (const Placement& placement : layout) {
+    const Inst terminator = (*cfg_)[cfg_->terminator(placement.node)];
+    if (terminator.op() != Op::kJumpTable) continue;
+    table_.clear();
+    for (const uint32_t edge : cfg_->numbers(terminator.c<NumberList>())) {
+      table_.push_back(LabelOf(Successor(placement.node, edge)));
+    }
+    out_->AddJumpTable(table_labels_[IndexOf(placement.node)], table_);
+  }
+}
+
+}  // namespace floe::x86_64

@@ -1,0 +1,73 @@
+// Writes allocated code in its final order.
+//
+// Pseudo-instructions expand here, and so do the choices that wait on registers or on layout: lea
+// for an addition whose result has moved, xor for a zero where the flags are dead, no comparison
+// where the flags already hold its answer, and a copy of a short block in place of a jump to it.
+
+#ifndef FLOE_SRC_TARGET_X86_64_EMITTER_H_
+#define FLOE_SRC_TARGET_X86_64_EMITTER_H_
+
+#include <cstdint>
+#include <span>
+
+#include "absl/status/status.h"
+#include "src/machine/machine_cfg.h"
+#include "src/machine/placement.h"
+#include "src/machine/policy.h"
+#include "src/target/x86_64/assembler.h"
+#include "src/target/x86_64/frame.h"
+
+namespace floe::x86_64 {
+
+class Emitter {
+ public:
+  explicit Emitter(const Policy& policy) : policy_(policy) {}
+
+  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout, Assembler out);
+
+ private:
+  using Insts = std::span<const MachineInstId>;
+
+  struct NodeState {
+    uint32_t num_entries = 0;  // The edges and labels that lead to it.
+    bool is_bound = false;
+    const MachineInst* flags = nullptr;  // What set them, if there is one way in.
+  };
+
+  CodeLabel LabelOf(NodeId node) const { return node_labels_[IndexOf(node)]; }
+  NodeId Successor(NodeId node, uint32_t i) const { return cfg_->edge(cfg_->edges(node)[i]).to; }
+
+  void EmitBody(NodeId node);
+  bool ShouldCopy(NodeId node) const;
+  void EmitTerminator(NodeId node);
+  void EmitBranch(NodeId node, Condition condition);
+  void EmitExit(const MachineInst& inst);
+  void EmitData(std::span<const Placement> layout);
+
+  // `rest` is what follows in the body.
+  void EmitInst(const MachineInst& inst, Insts rest);
+  Instr Lower(const MachineInst& inst) const;
+  MemoryOperand Locate(const MachineInst& inst) const;
+  void EmitMove(Reg to, Reg from, unsigned size);
+  void EmitAdd(const MachineInst& inst, Instr instr);
+  void EmitPseudo(const MachineInst& inst, Instr instr);
+  bool AreFlagsDead(Insts rest) const;
+  bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
+
+  const Policy& policy_;
+  const MachineCfg* code_ = nullptr;
+  const Cfg* cfg_ = nullptr;
+  Assembler* out_ = nullptr;
+  Frame frame_;
+  IdRange<CodeLabel> node_labels_;
+  IdRange<CodeLabel> table_labels_;
+  IdRange<CodeLabel> pool_labels_;
+  IdVector<NodeId, NodeState> nodes_;
+  NodeId next_ = kNo<NodeId>;           // In the layout.
+  const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
+  Vector<CodeLabel> table_;
+};
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_EMITTER_H_

@@ -1,0 +1,28 @@
+// What the selector and the emitter agree on, beyond the rows of pseudo_forms.def.
+
+#ifndef FLOE_SRC_TARGET_X86_64_PSEUDO_H_
+#define FLOE_SRC_TARGET_X86_64_PSEUDO_H_
+
+#include "src/machine/machine_cfg.h"
+#include "src/target/x86_64/abi.h"
+#include "src/target/x86_64/registers.h"
+
+namespace floe::x86_64 {
+
+// Equality of floats takes two flags. Each of these is the other's negation.
+inline constexpr Condition kEqualAndOrdered{16};
+inline constexpr Condition kUnequalOrUnordered{17};
+
+// Holds the bottom of the locals in a frame that is both realigned and of variable size.
+inline constexpr Reg kBasePointer = kRbx;
+
+inline bool IsRealigned(const FrameNeeds& frame) {
+  return (uint64_t{1} << frame.align_log2) > kStackAlignment;
+}
+inline bool HasBasePointer(const FrameNeeds& frame) {
+  return IsRealigned(frame) && frame.moves_stack_pointer;
+}
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_PSEUDO_H_

@@ -1,0 +1,341 @@
+// Dispatch, constants, conversions between integers, and terminators.
+
+#include <algorithm>
+
+#include "src/support/bits.h"
+#include "src/target/x86_64/selector.h"
+
+namespace floe::x86_64 {
+
+absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features features,
+                               MachineCfg& code) {
+  features_ = features;
+  pool_constants_.Clear();
+  code.Reset(cfg, kRegisterFile, kDescriptors);
+  cfg_ = &cfg;
+  code_ = &code;
+
+  FrameNeeds& frame = code.frame();
+  frame.calls_returns_twice = std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice);
+  for (const Slot& slot : cfg.slots())
+    frame.align_log2 = std::max(frame.align_log2, slot.align_log2);
+  AssignParameters();
+  absl::Status status = SelectFunction(order, code);
+
+  const FunctionAttributes* attributes = cfg.module().globals[cfg.function()].function;
+  frame.needs_frame_pointer |= frame.moves_stack_pointer || IsRealigned(frame) ||
+                               (attributes != nullptr && attributes->keeps_frame_pointer);
+  frame.reserved = policy_.reserved | (frame.needs_frame_pointer ? UnitsOf(kRbp) : 0) |
+                   (HasBasePointer(frame) ? UnitsOf(kBasePointer) : 0);
+  return status;
+}
+
+void InstSelector::Select(Value value) {
+  const Inst inst = At(value);
+  const Op op = inst.op();
+  if (inst.type().is_vector() && op != Op::kLoad && op != Op::kCall && op != Op::kFreeze &&
+      op != Op::kBitcast && !(op == Op::kSelect && TypeOf(inst.a()) == kI1)) {
+    return SelectVector(value);
+  }
+  switch (op) {
+    case Op::kAdd: return SelectAdd(value);
+    case Op::kAnd: return SelectAnd(value);
+    case Op::kSub:
+    case Op::kOr:
+    case Op::kXor: return SelectAlu(value);
+    case Op::kMul: return SelectMul(value);
+    case Op::kUDiv:
+    case Op::kSDiv:
+    case Op::kURem:
+    case Op::kSRem: return SelectDivide(value);
+    case Op::kShl:
+    case Op::kLShr:
+    case Op::kAShr: return SelectShift(value);
+    case Op::kFunnelShl:
+    case Op::kFunnelShr: return SelectFunnelShift(value);
+    case Op::kCtlz:
+    case Op::kCttz:
+    case Op::kCtpop: return SelectBitCount(value);
+    case Op::kBswap: return SelectBswap(value);
+    case Op::kSAddOverflow:
+    case Op::kUAddOverflow:
+    case Op::kSSubOverflow:
+    case Op::kUSubOverflow:
+    case Op::kSMulOverflow:
+    case Op::kUMulOverflow: return SelectOverflow(value);
+    case Op::kAddWide:
+    case Op::kSubWide: return SelectCarryChain(value);
+    case Op::kSMulWide:
+    case Op::kUMulWide: return SelectMulWide(value);
+
+    case Op::kICmp:
+    case Op::kFCmp:
+    case Op::kCmpWide: return SelectComparison(value);
+    case Op::kSelect: return inst.type().is_int() ? SelectSelect(value) : SelectFloatSelect(value);
+    case Op::kSMin:
+    case Op::kSMax:
+    case Op::kUMin:
+    case Op::kUMax: return SelectMinMax(value);
+    case Op::kAbs: return SelectAbs(value);
+
+    case Op::kFreeze:
+    case Op::kTrunc:
+    case Op::kZExt:
+    case Op::kSExt: return SelectCast(value);
+    case Op::kFpTrunc:
+    case Op::kFpExt:
+    case Op::kFpToSi:
+    case Op::kSiToFp:
+    case Op::kBitcast: return SelectFloatCast(value);
+    case Op::kFNeg:
+    case Op::kFAbs:
+    case Op::kCopySign: return SelectSignOperation(value);
+    case Op::kExtractLane:
+    case Op::kSignBits: return SelectVector(value);
+
+    case Op::kOffset:
+    case Op::kIndex: return SelectAddress(value);
+    case Op::kTlsAddress: return SelectTlsAddress(value);
+    case Op::kLoad: return Load(inst.type(), Def(value), AddressOf(inst));
+    case Op::kStore: return SelectStore(value);
+    case Op::kAtomicRmw: return SelectAtomicRmw(value);
+    case Op::kCmpXchg: return SelectCmpXchg(value);
+    case Op::kFence:
+    case Op::kPrefetch:
+    case Op::kAlloca:
+    case Op::kStackSave:
+    case Op::kStackRestore:
+    case Op::kVaCopy:
+    case Op::kFrameAddress:
+    case Op::kReturnAddress: return SelectFrameOperation(value);
+    case Op::kVaStart: return SelectVaStart(value);
+    case Op::kCall: return SelectCall(value, false);
+    case Op::kReturn: return SelectReturn(value);
+    case Op::kTrap: Emit(inst.c<uint32_t>() != 0 ? kInt3 : kUd2, 8); return;
+    default:
+      if (inst.is_terminator()) return SelectTerminator(value);
+      return inst.type().is_float() ? SelectFloat(value) : Refuse(CannotSelect(*cfg_, inst));
+  }
+}
+
+VReg InstSelector::Borrow(Value value) {
+  const Inst inst = At(value);
+  const Type type = inst.type();
+  switch (inst.op()) {
+    case Op::kUndef:
+    case Op::kZero:
+      return type.is_int() ? IntConstant(0, SizeFor(type)) : XmmConstant({{}, type.bytes()});
+    case Op::kConst:
+      return type.is_int() ? IntConstant(inst.unsigned_value(), SizeFor(type))
+                           : XmmConstant({{inst.unsigned_value()}, type.bytes()});
+    case Op::kWords: {
+      PoolEntry entry = {{}, 16};
+      unsigned bit = 0;
+      for (const uint64_t lane : cfg_->words(inst)) {
+        entry.words[bit / 64] |= lane << (bit % 64);
+        bit += std::min(type.lane_bits(), 64U);
+      }
+      return XmmConstant(entry);
+    }
+    case Op::kHelper: return AddressFromGot(HelperSymbol(inst.a<uint32_t>()), 0);
+    case Op::kSymbol:
+    case Op::kSlot:
+    case Op::kLabel:
+    case Op::kOffset: {
+      if (const std::optional<Memory> fixed = FixedAddress(value, 0))
+        return AddressConstant(*fixed);
+      if (inst.op() != Op::kSymbol) return kNo<VReg>;
+      return AddressFromGot(SymbolOf(inst.a<GlobalId>()), inst.b<int32_t>());
+    }
+    case Op::kParam: return StackParameter(value);
+
+    default: break;
+  }
+
+  // A long chain of these gets a copy now and then, which bounds the recursion.
+  constexpr unsigned kMaxAliasDepth = 32;
+  if (alias_depth_ == kMaxAliasDepth) return kNo<VReg>;
+  ++alias_depth_;
+  const VReg alias = Alias(inst);
+  --alias_depth_;
+  return alias;
+}
+
+VReg InstSelector::Alias(Inst inst) {
+  const Type type = inst.type();
+  switch (inst.op()) {
+    case Op::kFreeze: return Use(inst.a());
+    case Op::kTrunc: return type != kI1 && type.is_int() ? Use(inst.a()) : kNo<VReg>;
+    case Op::kBitcast:
+      return type.is_int() == TypeOf(inst.a()).is_int() ? Use(inst.a()) : kNo<VReg>;
+    case Op::kZExt:
+      if (!type.is_int() || ZeroedBits(inst.a()) < 8 * SizeFor(type)) return kNo<VReg>;
+      return Extended(inst.a(), Extension::kZero, SizeFor(type));
+    default: return kNo<VReg>;
+  }
+}
+
+VReg InstSelector::IntConstant(uint64_t bits, unsigned size) {
+  return NewConstant(NewGpr(size), {.opcode = kMovRI,
+                                    .size = static_cast<uint8_t>(size),
+                                    .immediate = static_cast<int64_t>(bits)});
+}
+
+VReg InstSelector::XmmConstant(PoolEntry entry) {
+  const auto size = static_cast<uint8_t>(entry.size);
+  if ((entry.words[0] | entry.words[1]) == 0) {
+    return NewConstant(NewXmm(size), {.opcode = kXorpsSelfR, .size = size});
+  }
+  if ((entry.words[0] & entry.words[1]) == ~uint64_t{0}) {
+    return NewConstant(NewXmm(size), {.opcode = kPcmpeqdSelfR, .size = size});
+  }
+  const PoolId id = code_->AddToPool(entry);
+  if (IndexOf(id) == pool_constants_.size()) {
+    const Opcode load = size == 4 ? kMovssRM : size == 8 ? kMovsdRM : kMovapsRM;
+    const Address address = Memory::At(Anchor::kPool, IndexOf(id), 0, MemorySpace::kPool).address;
+    pool_constants_.Add(
+        NewConstant(NewXmm(size), {.opcode = load, .size = size, .address = address}));
+  }
+  return pool_constants_[id];
+}
+
+VReg InstSelector::AddressConstant(const Memory& memory) {
+  return NewConstant(NewGpr(8), {.opcode = kLeaRM, .size = 8, .address = memory.address});
+}
+
+std::optional<int32_t> InstSelector::AsImmediate(Value value) const {
+  const Inst inst = At(value);
+  if (inst.op() != Op::kConst || !FitsSigned(inst.signed_value(), 32)) return std::nullopt;
+  return inst.type() == kI1 ? inst.unsigned_value() : inst.signed_value();
+}
+
+unsigned InstSelector::ZeroedBits(Value value, unsigned depth) const {
+  const Inst inst = At(value);
+  const unsigned bits = inst.type().bits();
+  const unsigned unknown = std::max(bits, 8U);
+  constexpr unsigned kMaxDepth = 2;
+  const auto operand_is_clean = [&](Value operand) {
+    return depth < kMaxDepth && ZeroedBits(operand, depth + 1) >= 32;
+  };
+  switch (inst.op()) {
+    case Op::kConst:
+    case Op::kLoad: return 64;
+    case Op::kZExt:
+      // It is a real instruction unless it borrows a register that is clean up to 32 bits.
+      return bits == 64 || (depth < kMaxDepth && ZeroedBits(inst.a(), depth + 1) != 32) ? 64 : 32;
+    case Op::kParam:
+      return cfg_->signature().arg(inst.a<uint32_t>()).extension == Extension::kZero
+                 ? std::max(bits, 32U)
+                 : unknown;
+    case Op::kLShr:
+    case Op::kUDiv:
+    case Op::kURem: return 64;
+    case Op::kAnd:
+      // A narrow mask is applied zero-extended.
+      return bits >= 32 || (bits > 1 && At(inst.b()).op() == Op::kConst) ||
+                     operand_is_clean(inst.a()) || operand_is_clean(inst.b())
+                 ? 64
+                 : unknown;
+    case Op::kAdd:
+    case Op::kSub:
+    case Op::kMul:
+    case Op::kOr:
+    case Op::kXor:
+    case Op::kShl:
+    case Op::kAShr:
+    case Op::kSExt:
+    case Op::kSelect:
+    case Op::kSMin:
+    case Op::kSMax:
+    case Op::kUMin:
+    case Op::kUMax:
+    case Op::kAbs:
+    case Op::kBswap:
+    case Op::kCtlz:
+    case Op::kCttz:
+    case Op::kCtpop: return bits >= 32 ? 64 : unknown;
+    default: return unknown;
+  }
+}
+
+VReg InstSelector::Extended(Value value, Extension extension, unsigned size) {
+  const bool is_free = extension == Extension::kZero ? ZeroedBits(value) >= 8 * size
+                                                     : TypeOf(value).bits() >= 8 * size;
+  if (is_free && size == 4) return Use(value);
+  if (TypeOf(value).bits() == 64) return Use(value);
+  if (At(value).op() == Op::kConst) {
+    const Inst inst = At(value);
+    return IntConstant(extension == Extension::kZero ? inst.unsigned_value() : inst.signed_value(),
+                       size);
+  }
+  if (is_free) {
+    const VReg vreg = Use(value);
+    (*code_)[vreg].size = 8;
+    return vreg;
+  }
+  const VReg result = NewGpr(size);
+  Extend(result, value, extension, size);
+  return result;
+}
+
+void InstSelector::Extend(VReg result, Value value, Extension extension, unsigned size) {
+  const unsigned bits = TypeOf(value).bits();
+  if (extension == Extension::kSign && bits == 1) {
+    Emit(kNegR, size, {result, Extended(value, Extension::kZero, size)});
+    return;
+  }
+  const bool is_signed = extension == Extension::kSign;
+  Opcode opcode = is_signed ? kMovsx32RR : kMovRR;
+  if (bits <= 8) opcode = is_signed ? kMovsx8RR : kMovzx8RR;
+  if (bits == 16) opcode = is_signed ? kMovsx16RR : kMovzx16RR;
+  if (!is_signed) size = 4;
+  if (const std::optional<Memory> memory = FoldLoad(value)) {
+    Emit(DescriptorOf(opcode).memory_twin, size, {result}, *memory);
+  } else {
+    Emit(opcode, size, {result, Use(value)});
+  }
+}
+
+void InstSelector::SelectCast(Value value) {
+  const Inst inst = At(value);
+  if (inst.op() == Op::kTrunc && inst.type() == kI1) {
+    Emit(kAndRI, 4, {Def(value), Use(inst.a())}, 1);
+    return;
+  }
+  if (inst.op() != Op::kZExt && inst.op() != Op::kSExt) return Copy(Def(value), Use(inst.a()));
+  Extend(Def(value), inst.a(), inst.op() == Op::kZExt ? Extension::kZero : Extension::kSign,
+         SizeFor(inst.type()));
+}
+
+void InstSelector::SelectTerminator(Value value) {
+  const Inst inst = At(value);
+  switch (inst.op()) {
+    case Op::kJump: Emit(Opcode::kJump, 0); return;
+    case Op::kUnreachable: Emit(kUnreachable, 0); return;
+    case Op::kIndirectJump:
+      if (const std::optional<Memory> memory = FoldLoad(inst.a())) {
+        Emit(kJmpM, 8, {}, *memory);
+      } else {
+        Emit(kJmpR, 8, {Use(inst.a())});
+      }
+      return;
+    case Op::kBranch: {
+      const Condition condition = SetFlags(inst.a(), true);
+      Emit(kBranch, 0).condition = IndexOf(condition);
+      return;
+    }
+    case Op::kJumpTable: {
+      const VReg table =
+          AddressConstant(Memory::At(Anchor::kTable, IndexOf(node_), 0, MemorySpace::kPool));
+      Memory entry = Memory::At(table).Indexed(Use(inst.a()), 4);
+      entry.address.space = MemorySpace::kPool;
+      const VReg offset = NewGpr(8);
+      Emit(kMovsx32RM, 8, {offset}, entry);
+      Emit(kJmpR, 8, {Compute(kAddRR, 8, offset, table)});
+      return;
+    }
+    default: Refuse(CannotSelect(*cfg_, inst));
+  }
+}
+
+}  // namespace floe::x86_64

@@ -1,0 +1,157 @@
+// Scalar floats, which live in the low lane of an xmm register. The other lanes hold nothing.
+
+#include <utility>
+
+#include "src/target/x86_64/selector.h"
+
+namespace floe::x86_64 {
+namespace {
+
+struct FloatForm {
+  Op op;
+  Opcode single;
+  Opcode doubled;
+  uint8_t immediate = 0;
+};
+
+// A rounding immediate is a direction, or 4 for the current one, plus 8 to keep "inexact" quiet.
+constexpr FloatForm kFloatForms[] = {
+    {Op::kFAdd, kAddssRR, kAddsdRR},
+    {Op::kFSub, kSubssRR, kSubsdRR},
+    {Op::kFMul, kMulssRR, kMulsdRR},
+    {Op::kFDiv, kDivssRR, kDivsdRR},
+    {Op::kSqrt, kSqrtssRR, kSqrtsdRR},
+    {Op::kFma, kVfmadd213ssRRR, kVfmadd213sdRRR},
+    {Op::kRoundEven, kRoundssRRI, kRoundsdRRI, 8},
+    {Op::kFloor, kRoundssRRI, kRoundsdRRI, 9},
+    {Op::kCeil, kRoundssRRI, kRoundsdRRI, 10},
+    {Op::kFTrunc, kRoundssRRI, kRoundsdRRI, 11},
+    {Op::kRint, kRoundssRRI, kRoundsdRRI, 4},
+    {Op::kNearbyInt, kRoundssRRI, kRoundsdRRI, 12},
+};
+
+}  // namespace
+
+void InstSelector::EmitSse(Opcode rr, VReg result, Value a, int64_t immediate) {
+  const Descriptor& descriptor = DescriptorOf(rr);
+  const unsigned size = TypeOf(a).bytes();
+  if (const auto memory = descriptor.twin_bytes <= size ? FoldLoad(a) : std::nullopt) {
+    Emit(descriptor.memory_twin, size, {result}, *memory, immediate);
+  } else {
+    Emit(rr, size, {result, Use(a)}, immediate);
+  }
+}
+
+void InstSelector::EmitSse(Opcode rr, VReg result, Value a, Value b, int64_t immediate) {
+  const Descriptor& descriptor = DescriptorOf(rr);
+  if (descriptor.has(Descriptor::kCommutes) && IsFoldableLoad(a)) std::swap(a, b);
+  const unsigned size = TypeOf(b).bytes();
+  if (const auto memory = descriptor.twin_bytes <= size ? FoldLoad(b) : std::nullopt) {
+    Emit(descriptor.memory_twin, size, {result, Use(a)}, *memory, immediate);
+  } else {
+    Emit(rr, size, {result, Use(a), Use(b)}, immediate);
+  }
+}
+
+void InstSelector::SelectFloat(Value value) {
+  const Inst inst = At(value);
+  const FloatForm* form = std::ranges::find(kFloatForms, inst.op(), &FloatForm::op);
+  if (form == std::end(kFloatForms)) return Refuse(CannotSelect(*cfg_, inst));
+  const Opcode opcode = inst.type() == kF32 ? form->single : form->doubled;
+  switch (inst.info().num_fixed()) {
+    case 1: return EmitSse(opcode, Def(value), inst.a(), form->immediate);
+    case 2: return EmitSse(opcode, Def(value), inst.a(), inst.b());
+    default:
+      Emit(opcode, inst.type().bytes(), {Def(value), Use(inst.a()), Use(inst.b()), Use(inst.c())});
+  }
+}
+
+void InstSelector::SelectSignOperation(Value value) {
+  const Inst inst = At(value);
+  const uint64_t sign = uint64_t{1} << (inst.type().bits() - 1);
+  const auto apply = [&](Opcode opcode, VReg result, Value operand, uint64_t mask) {
+    Emit(opcode, 16, {result, Use(operand), XmmConstant({{mask, 0}, 16})});
+    return result;
+  };
+  if (inst.op() == Op::kFNeg) {
+    apply(kXorpsRR, Def(value), inst.a(), sign);
+  } else if (inst.op() == Op::kFAbs) {
+    apply(kAndpsRR, Def(value), inst.a(), sign - 1);
+  } else {
+    const VReg magnitude = apply(kAndpsRR, NewVRegFor(inst.type()), inst.a(), sign - 1);
+    const VReg sign_only = apply(kAndpsRR, NewVRegFor(inst.type()), inst.b(), sign);
+    Emit(kOrpsRR, 16, {Def(value), magnitude, sign_only});
+  }
+}
+
+void InstSelector::SelectFloatCast(Value value) {
+  const Inst inst = At(value);
+  const Type to = inst.type();
+  const Type from = TypeOf(inst.a());
+  switch (inst.op()) {
+    case Op::kFpTrunc: return EmitSse(kCvtsd2ssRR, Def(value), inst.a());
+    case Op::kFpExt: return EmitSse(kCvtss2sdRR, Def(value), inst.a());
+    case Op::kSiToFp: return EmitSse(to == kF32 ? kCvtsi2ssRR : kCvtsi2sdRR, Def(value), inst.a());
+    case Op::kFpToSi:
+      Emit(from == kF32 ? kCvttss2siRR : kCvttsd2siRR, SizeFor(to), {Def(value), Use(inst.a())});
+      return;
+    default:
+      if (to.is_int() == from.is_int()) return Copy(Def(value), Use(inst.a()));
+      if (const std::optional<Memory> memory = FoldLoad(inst.a()))
+        return Load(to, Def(value), *memory);
+      Emit(to.is_int() ? kMovdFromXmmRR : kMovdToXmmRR, to.bytes(), {Def(value), Use(inst.a())});
+  }
+}
+
+VReg InstSelector::ComparisonMask(Inst comparison) {
+  using enum FloatPredicate;
+  // In the order of cmpss's immediate. The other predicates are these, with the operands swapped.
+  static constexpr FloatPredicate kEncoded[] = {kOeq, kOlt, kOle, kUno, kUne, kUge, kUgt, kOrd};
+  const auto predicate = comparison.c<FloatPredicate>();
+  Value a = comparison.a();
+  Value b = comparison.b();
+  const FloatPredicate* found = std::ranges::find(kEncoded, predicate);
+  if (found == std::end(kEncoded)) {
+    found = std::ranges::find(kEncoded, Swapped(predicate));
+    std::swap(a, b);
+  }
+  if (found == std::end(kEncoded)) return kNo<VReg>;
+  const VReg mask = NewVRegFor(TypeOf(a));
+  EmitSse(TypeOf(a) == kF32 ? kCmpssRRI : kCmpsdRRI, mask, a, b, found - kEncoded);
+  return mask;
+}
+
+void InstSelector::SelectFloatSelect(Value value) {
+  const Inst inst = At(value);
+  const Type type = inst.type();
+  const Inst comparison = At(inst.a());
+  if (comparison.op() == Op::kFCmp && TypeOf(comparison.a()) == type) {
+    // minss gives its first operand if that is less, and otherwise its second, NaN or not.
+    const bool is_straight = comparison.a() == inst.b() && comparison.b() == inst.c();
+    const bool is_crossed = comparison.a() == inst.c() && comparison.b() == inst.b();
+    const auto predicate = comparison.c<FloatPredicate>();
+    if ((is_straight || is_crossed) &&
+        (predicate == FloatPredicate::kOlt || predicate == FloatPredicate::kOgt)) {
+      const bool is_min = is_straight == (predicate == FloatPredicate::kOlt);
+      const Opcode single = is_min ? kMinssRR : kMaxssRR;
+      const Opcode doubled = is_min ? kMinsdRR : kMaxsdRR;
+      return EmitSse(type == kF32 ? single : doubled, Def(value), inst.b(), inst.c());
+    }
+
+    is_repeating_ = !HasOneUse(inst.a());
+    const VReg mask = ComparisonMask(comparison);
+    is_repeating_ = false;
+    if (mask != kNo<VReg>) {
+      const VReg if_true = NewVRegFor(type);
+      const VReg if_false = NewVRegFor(type);
+      Emit(kAndpsRR, 16, {if_true, Use(inst.b()), mask});
+      Emit(kAndnpsRR, 16, {if_false, mask, Use(inst.c())});
+      Emit(kOrpsRR, 16, {Def(value), if_true, if_false});
+      return;
+    }
+  }
+  const Condition condition = SetFlags(inst.a());
+  Emit(kMoveXmmIf, 16, {Def(value), Use(inst.c()), Use(inst.b())}).condition = IndexOf(condition);
+}
+
+}  // namespace floe::x86_64

@@ -1,0 +1,188 @@
+// Instruction selection for x86-64. Each select_*.cc file has one family of operations.
+//
+// Integers narrower than 32 bits are computed at 32. The bits of a register above its value's width
+// are undefined, except that an i1 is 0 or 1 as a byte; ZeroedBits says when they are known to be
+// zero, and the selection of each operation must keep what it promises.
+
+#ifndef FLOE_SRC_TARGET_X86_64_SELECTOR_H_
+#define FLOE_SRC_TARGET_X86_64_SELECTOR_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "absl/status/status.h"
+#include "src/ir/symbol.h"
+#include "src/machine/policy.h"
+#include "src/machine/selector.h"
+#include "src/target/x86_64/abi.h"
+#include "src/target/x86_64/features.h"
+#include "src/target/x86_64/forms.h"
+#include "src/target/x86_64/pseudo.h"
+#include "src/target/x86_64/registers.h"
+
+namespace floe::x86_64 {
+
+class InstSelector : public Selector<InstSelector> {
+ public:
+  explicit InstSelector(const Policy& policy) : policy_(policy) {}
+
+  absl::Status Run(Cfg& cfg, const BlockOrder& order, Features features, MachineCfg& code);
+
+ private:
+  friend class Selector<InstSelector>;
+
+  // The forms of one arithmetic operation.
+  struct AluForms {
+    Opcode rr, ri, rm, mr, mi;
+  };
+  // The forms of one shift. Only some have a form for BMI2.
+  struct ShiftForms {
+    Opcode ri, rc, rrr;
+  };
+
+  // The size at which an integer of this type is computed.
+  static unsigned SizeFor(Type type) { return type.bits() <= 32 ? 4 : 8; }
+
+  // ----- select.cc: dispatch, constants, and what needs no code -----
+
+  void Select(Value value);
+  VReg NewVRegFor(Type type) {
+    return type.is_int() ? NewGpr(SizeFor(type)) : NewXmm(type.bytes());
+  }
+  VReg NewGpr(unsigned size) { return code_->NewVReg(kGpr, size); }
+  VReg NewXmm(unsigned size = 16) { return code_->NewVReg(kXmm, size); }
+  VReg Borrow(Value value);
+  VReg Alias(Inst inst);
+  VReg IntConstant(uint64_t bits, unsigned size);
+  // Of 4, 8 or 16 bytes.
+  VReg XmmConstant(PoolEntry entry);
+  VReg AddressConstant(const Memory& memory);
+  // The value as the immediate of an instruction that works on its type.
+  std::optional<int32_t> AsImmediate(Value value) const;
+  // The bits of the value's register from its width up to this many are zero.
+  unsigned ZeroedBits(Value value, unsigned depth = 0) const;
+  // A register that holds the value extended to `size` bytes.
+  VReg Extended(Value value, Extension extension, unsigned size = 4);
+  void Extend(VReg result, Value value, Extension extension, unsigned size);
+  void SelectCast(Value value);
+  void SelectTerminator(Value value);
+
+  // ----- select_address.cc -----
+
+  // The one maker of operands in program memory.
+  Memory AddressOf(Value pointer);
+  Memory AddressOf(Inst access);
+  // The operand that makes the value's load, if the instruction being selected may do that.
+  std::optional<Memory> FoldLoad(Value value);
+  std::optional<Memory> FixedAddress(Value value, int64_t offset) const;
+  bool ShouldFoldIndex(Value index) const;
+  void AddIndex(Memory& memory, Value index, uint32_t scale);
+  VReg AddressFromGot(SymbolId symbol, int32_t offset);
+  bool IsNear(SymbolId symbol) const;
+  void SelectAddress(Value value);
+  void SelectTlsAddress(Value value);
+
+  // ----- select_integer.cc -----
+
+  static const AluForms* FormsOf(Op op);
+  void SelectAdd(Value value);
+  void SelectAnd(Value value);
+  void SelectAlu(Value value);
+  void Alu(const AluForms& forms, unsigned size, VReg result, Value a, Value b, bool commutes);
+  void SelectMul(Value value);
+  void MultiplyBy(unsigned size, VReg result, VReg factor, int64_t constant);
+  void SelectShift(Value value);
+  VReg ShiftCount(Value count, unsigned bits);
+  void SelectFunnelShift(Value value);
+  void SelectBitCount(Value value);
+  void SelectBswap(Value value);
+  Condition EmitOverflowing(Inst inst, VReg result);
+  void SelectOverflow(Value value);
+  void SelectCarryChain(Value value);
+  void SelectMulWide(Value value);
+  // Emits a form with one result, one use and perhaps an immediate, into a new register.
+  VReg Compute(Opcode opcode, unsigned size, VReg a, int64_t immediate = 0);
+  VReg Compute(Opcode opcode, unsigned size, VReg a, VReg b);
+
+  // ----- select_divide.cc -----
+
+  void SelectDivide(Value value);
+  VReg UnsignedQuotient(VReg dividend, uint64_t divisor, unsigned size, unsigned precision);
+  VReg SignedQuotient(VReg dividend, int64_t divisor, unsigned size);
+  VReg ExactQuotient(VReg dividend, int64_t divisor, unsigned size, bool is_signed);
+  VReg HighProduct(Opcode multiply, VReg factor, uint64_t constant);
+
+  // ----- select_condition.cc -----
+
+  // Sets the flags, and returns the condition that they meet if the i1 is true. Only a branch can
+  // take one of the conditions of two flags that pseudo.h adds.
+  Condition SetFlags(Value condition, bool is_for_branch = false);
+  Condition Compare(IntPredicate predicate, Value a, Value b);
+  Condition TestBits(Inst mask);
+  Condition CompareWide(Inst inst);
+  Condition CompareFloats(Inst inst);
+  void SetIf(VReg result, Condition condition);
+  void MoveIf(unsigned size, VReg result, Condition condition, VReg if_true, VReg if_false);
+  void SelectComparison(Value value);
+  void SelectSelect(Value value);
+  void SelectMinMax(Value value);
+  void SelectAbs(Value value);
+
+  // ----- select_memory.cc -----
+
+  static Opcode LoadFor(Type type);
+  static Opcode StoreFor(Type type);
+  void Load(Type type, VReg result, const Memory& memory);
+  void Store(const Memory& memory, Value value);
+  void SelectStore(Value value);
+  bool SelectUpdate(Inst store);
+  void SelectAtomicRmw(Value value);
+  void SelectCmpXchg(Value value);
+  void CopyBytes(const Memory& to, const Memory& from, uint32_t size);
+  void SelectFrameOperation(Value value);
+
+  // ----- select_float.cc -----
+
+  // `rr` is a form with a memory twin and one result. The last of its uses may be a folded load.
+  void EmitSse(Opcode rr, VReg result, Value a, int64_t immediate = 0);
+  void EmitSse(Opcode rr, VReg result, Value a, Value b, int64_t immediate = 0);
+  void SelectFloat(Value value);
+  void SelectSignOperation(Value value);
+  void SelectFloatCast(Value value);
+  void SelectFloatSelect(Value value);
+  // The low lane is all ones if the comparison holds, else zero. None for kOne and kUeq.
+  VReg ComparisonMask(Inst comparison);
+
+  // ----- select_vector.cc -----
+
+  // For every operation that gives or takes a vector, but for loads, stores, calls, bitcasts and
+  // selects on an i1.
+  void SelectVector(Value value);
+
+  // ----- select_call.cc -----
+
+  void AssignParameters();
+  void SelectParameters();
+  void SaveVariadicRegisters();
+  VReg StackParameter(Value value);
+  void SelectCall(Value value, bool is_tail);
+  void PassArguments(Inst call);
+  VReg Widened(Value value, Extension extension);
+  void SelectReturn(Value value);
+  uint32_t DistanceToTailCall(Inst ret) const;
+  void SelectVaStart(Value value);
+
+  const Policy& policy_;
+  Features features_;
+  unsigned alias_depth_ = 0;
+  IdVector<PoolId, VReg> pool_constants_;
+  Vector<ArgLocation> parameters_;
+  ArgAssigner incoming_ = ArgAssigner::ForArguments();
+  SlotId register_save_area_ = kNo<SlotId>;
+  Vector<Operand> operands_;  // Of the call or return being selected.
+};
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_SELECTOR_H_
