@@ -38,9 +38,11 @@ constexpr auto kFacts = [] {
   return facts;
 }();
 
-bool IsUniform(const Cfg& cfg, Value vector) {
+// Whether the vector's lanes are plainly equal, and will be once it has been legalised too.
+bool IsUniform(const Cfg& cfg, const Legality& legality, Value vector) {
   const Inst inst = cfg[vector];
-  if (inst.op() != Op::kWords) return inst.op() == Op::kSplat || inst.op() == Op::kZero;
+  if (inst.op() == Op::kSplat) return legality.types.Has(inst.type().lane());
+  if (inst.op() != Op::kWords) return inst.op() == Op::kZero;
   const auto lanes = cfg.words(inst);
   return std::ranges::adjacent_find(lanes, std::not_equal_to()) == lanes.end();
 }
@@ -55,7 +57,7 @@ bool IsWithinLimits(const Cfg& cfg, const Legality& legality, Inst inst, Type su
     case Op::kResult: return cfg[inst.a()].op() != Op::kParts;
     case Op::kShl:
     case Op::kLShr:
-    case Op::kAShr: return !subject.is_vector() || IsUniform(cfg, inst.b());
+    case Op::kAShr: return !subject.is_vector() || IsUniform(cfg, legality, inst.b());
     case Op::kICmp: return subject != kI1 || IsEquality(inst.c<IntPredicate>());
     case Op::kFCmp:
       return inst.c<FloatPredicate>() != FloatPredicate::kFalse &&

@@ -1,0 +1,142 @@
+// What the legaliser promises beyond keeping the meaning: the ABI, good code and clear refusals.
+
+#include "src/transform/legalize/legalizer.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/substitute.h"
+#include "src/target/x86_64/legality.h"
+#include "tests/support/test_function.h"
+
+namespace floe {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+absl::Status Legalize(TestFunction& function, std::string_view features = "") {
+  return Legalizer().Run(function.cfg(), x86_64::LegalityFor(x86_64::Features().With(features)));
+}
+
+TestFunction Legalized(std::string_view text, std::string_view features = "") {
+  TestFunction function(text);
+  EXPECT_EQ(Legalize(function, features), absl::OkStatus());
+  return function;
+}
+
+std::vector<Type> ParamTypes(const Cfg& cfg) {
+  std::vector<Type> types;
+  for (const Value param : cfg.params()) types.push_back(cfg.type(param));
+  return types;
+}
+
+TEST(LegalizerTest, ALegalFunctionIsLeftAsItIs) {
+  constexpr std::string_view kText = R"(
+    function @f(%p: ptr, %x: i16, %v: <4 x i32>) -> i16 {
+      %shifted = shl %v, [3, 3, 3, 3]
+      store %p, %shifted
+      %r = fshl %x, %x, 3
+      return %r
+    })";
+  EXPECT_EQ(Legalized(kText).Print(), Canonical(kText));
+}
+
+TEST(LegalizerTest, AnInstructionIsUsedOnlyWithItsFeature) {
+  constexpr std::string_view kText = "function @f(%x: i64) -> i64 {\n%r = ctpop %x\nreturn %r\n}";
+  EXPECT_EQ(Legalized(kText).Count(Op::kCtpop), 0);
+  EXPECT_EQ(Legalized(kText, "+popcnt").Count(Op::kCtpop), 1);
+}
+
+TEST(LegalizerTest, AProductOfExtendedWordsIsOneMultiply) {
+  for (const auto& [extension, op] : {std::pair("zext", Op::kUMulWide), {"sext", Op::kSMulWide}}) {
+    TestFunction function = Legalized(absl::Substitute(R"(
+      function @f(%a: i64, %b: i64) -> i128 {
+        %x: i128 = $0 %a
+        %y: i128 = $0 %b
+        %r = mul %x, %y
+        return %r
+      })",
+                                                       extension));
+    EXPECT_EQ(function.Count(op), 1);
+    EXPECT_EQ(function.Count(Op::kMul) + function.Count(Op::kAddWide), 0);
+  }
+}
+
+TEST(LegalizerTest, ACopyOverlapsItsTail) {
+  TestFunction function =
+      Legalized("function @f(%p: ptr, %q: ptr) {\nmemcpy %p, %q, 31\nreturn\n}");
+  EXPECT_EQ(function.Count(Op::kLoad), 2);
+}
+
+TEST(LegalizerTest, AVectorisedLoopsBodyStaysInVectorRegisters) {
+  TestFunction function = Legalized(R"(
+    function @f(%p: ptr) -> i32 {
+      %bytes: <8 x i8> = load %p
+      %words: <8 x i32> = zext %bytes
+      %large = icmp ugt %words, [9, 9, 9, 9, 9, 9, 9, 9]
+      %kept = select %large, %words, zero
+      %r = reduce add %kept
+      return %r
+    })");
+  EXPECT_EQ(function.Count(Op::kLoad), 1);
+  EXPECT_EQ(function.Count(Op::kBuild), 0);
+  EXPECT_EQ(function.Count(Op::kExtractLane), 2);
+}
+
+TEST(AbiTest, ArgumentsTakeThePartsThatLlcGivesThem) {
+  TestFunction function = Legalized(R"(
+    function @f(%a: i128, %b: i24, %c: <3 x i8>, %d: <4 x i1>, %e: <8 x f32>, %f: <3 x f64>) {
+      return
+    })");
+  EXPECT_THAT(ParamTypes(function.cfg()),
+              ElementsAre(kI64, kI64, kI32, kI8x16, kI32x4, kF32x4, kF32x4, kF64, kF64, kF64));
+  EXPECT_EQ(function.cfg().signature().arg(0),
+            (ArgAttributes{.align_log2 = 4, .whole = kI128, .num_parts = 2}));
+}
+
+TEST(AbiTest, AnOddIntegerIsExtendedAsItsAttributeSays) {
+  TestFunction function = Legalized("function @f() -> i5 zeroext {\nreturn -1\n}");
+  EXPECT_EQ(function.Print(), Canonical("function @f() -> i8 zeroext {\nreturn 31\n}"));
+}
+
+TEST(AbiTest, AResultOfMoreThanThreeWordsGoesThroughAHiddenPointer) {
+  TestFunction three = Legalized("function @f() -> i192 {\nreturn 1\n}");
+  EXPECT_EQ(three.cfg().signature().result_parts.size(), 3);
+  TestFunction four = Legalized("function @f() -> i256 {\nreturn 1\n}");
+  EXPECT_TRUE(four.cfg().signature().arg(0).is_sret);
+  EXPECT_EQ(four.Count(Op::kStore), 4);
+}
+
+TEST(LegalizerTest, MathsCallsTheRoutineForItsType) {
+  TestFunction function =
+      Legalized("function @f(%x: <2 x f32>) -> <2 x f32> {\n%r = math pow %x, %x\nreturn %r\n}");
+  EXPECT_THAT(function.Print(), HasSubstr("\"powf\""));
+  EXPECT_EQ(function.Count(Op::kCall), 2);
+}
+
+TEST(LegalizerTest, FloatsThatTheTargetLacksAreRefusedByName) {
+  for (const auto& [type, name] :
+       {std::pair("f16", "half"), {"<2 x f80>", "x86_fp80"}, {"$s", "fp128"}}) {
+    TestFunction function(absl::Substitute(R"(
+      type $$s = {i8, f128}
+      function @f(%p: ptr) {
+        %x: $0 = load %p
+        store %p, %x
+        return
+      })",
+                                           type));
+    EXPECT_THAT(std::string(Legalize(function).message()), HasSubstr(name));
+  }
+}
+
+TEST(LegalizerTest, AHugeAggregateIsRefusedAsAnArgumentWithoutBeingTakenApart) {
+  TestFunction function("type $a = [1000000000 x i8]\nfunction @f(%x: $a) {\nreturn\n}");
+  EXPECT_THAT(std::string(Legalize(function).message()), HasSubstr("by address"));
+}
+
+}  // namespace
+}  // namespace floe
