@@ -219,7 +219,8 @@ bool Intrinsic::Accepts(const LlvmType& function, Type pointer_type) const {
   size_t i = 0;
   for (const char letter : signature.substr(1)) {
     if (letter == '?' && is_short) continue;
-    if (i == params.size() || !matcher.Matches(letter, params[i++].type->ir)) return false;
+    if (i == params.size() || !matcher.Matches(letter, params[i].type->ir)) return false;
+    ++i;
   }
   return i == params.size();
 }
