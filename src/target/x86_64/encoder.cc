@@ -31,22 +31,33 @@ constexpr uint8_t Pack(unsigned high, unsigned middle, unsigned low) {
   return high << 6 | (middle & 7) << 3 | (low & 7);
 }
 
+// Each shape, with an immediate and without, gets code of its own, in which most tests fold away.
+template <Encoding::Shape kShape, bool kHasImmediate>
 class InstrEncoder {
  public:
-  InstrEncoder(const Instr& instr, CodeBuffer& out)
-      : instr_(instr), form_(EncodingOf(instr.opcode)), out_(out), at_(out.Reserve()) {}
-
-  void Run() {
-    Check(form_.sizing != Sizing::kPseudo, "a pseudo-instruction reached the encoder");
-    if (form_.immediate != ImmediateKind::kNoImm) ChooseImmediate();
-    WriteOpcode();
-    if (shape_ == Encoding::kRegisterInRm) Put(Pack(kDirect, reg_, rm_));
-    if (shape_ == Encoding::kMemoryInRm) WriteMemory(instr_.memory);
-    PutNumber(immediate_, immediate_bytes_);
-    out_.Commit(at_);
+  // Inlining it all keeps the encoder's state in registers.
+  [[gnu::flatten]] static void Encode(const Instr& instr, const Encoding& form, CodeBuffer& out) {
+    InstrEncoder(instr, form, out).Run();
   }
 
  private:
+  static constexpr bool kHasMemory = kShape == Encoding::kMemoryInRm;
+
+  InstrEncoder(const Instr& instr, const Encoding& form, CodeBuffer& out)
+      : instr_(instr), form_(form), out_(out), at_(out.Reserve()) {}
+
+  void Run() {
+    if (kShape == Encoding::kBare) {
+      Check(form_.sizing != Sizing::kPseudo, "a pseudo-instruction reached the encoder");
+    }
+    if (kHasImmediate) ChooseImmediate();
+    WriteOpcode();
+    if (shape_ == Encoding::kRegisterInRm) Put(Pack(kDirect, reg_, rm_));
+    if (kHasMemory) WriteMemory(instr_.memory);
+    if (kHasImmediate) PutNumber(instr_.immediate, immediate_bytes_);
+    out_.Commit(at_);
+  }
+
   unsigned Operand(uint8_t index, unsigned otherwise) const {
     return index == Encoding::kNoOperand ? otherwise : NumberOf(instr_.regs[index]);
   }
@@ -65,7 +76,7 @@ class InstrEncoder {
     immediate_bytes_ = 1;
     switch (form_.immediate) {
       case ImmediateKind::kCountImm:
-        if (static_cast<uint8_t>(immediate_) != 1) return;
+        if (static_cast<uint8_t>(instr_.immediate) != 1) return;
         opcode_ += 0x10;
         immediate_bytes_ = 0;
         return;
@@ -78,13 +89,14 @@ class InstrEncoder {
       case ImmediateKind::kImm:
         Check(FitsSigned(instr_.sized_immediate(), 32), "an immediate is too large for its form");
         immediate_bytes_ = std::min(size_, 4U);
-        if (form_.rax_opcode == 0 || rm_ != NumberOf(kRax)) return;
+        if (kHasMemory || form_.rax_opcode == 0 || rm_ != NumberOf(kRax)) return;
         opcode_ = form_.rax_opcode;
         shape_ = Encoding::kBare;
         return;
       case ImmediateKind::kWholeImm:
+        if (kShape != Encoding::kRegisterInOpcode) return;
         immediate_bytes_ = size_ = instr_.size_to_move();
-        if (size_ < 8 || !FitsSigned(immediate_, 32)) return;
+        if (size_ < 8 || !FitsSigned(instr_.immediate, 32)) return;
         opcode_ = EncodingOf(kMovMI).opcode;
         shape_ = Encoding::kRegisterInRm;
         immediate_bytes_ = 4;
@@ -93,55 +105,59 @@ class InstrEncoder {
     }
   }
 
-  // The bits that extend the fields, and kRex if the prefix is needed even without them.
-  unsigned RexBits(bool is_bytewise) const {
-    const bool is_wide =
-        form_.sizing == Sizing::kWide || (form_.sizing > Sizing::kWide && size_ == 8);
-    unsigned rex = (is_wide ? kRexW : 0) | (reg_ >= 8 ? kRexR : 0) | (rm_ >= 8 ? kRexB : 0);
-    if (shape_ == Encoding::kMemoryInRm) {
-      const auto is_extended = [](Reg reg) { return reg >= kR8 && reg <= kR15; };
-      rex |= (is_extended(instr_.memory.index) ? kRexX : 0) |
-             (is_extended(instr_.memory.base) ? kRexB : 0);
-    }
-    // Without the prefix, the numbers of spl to dil mean ah to bh.
-    if ((is_bytewise || form_.rm_is_byte) && rm_ >= 4) rex |= kRex;
-    if (is_bytewise && form_.reg != Encoding::kNoOperand && reg_ >= 4) rex |= kRex;
-    return rex;
+  // The bits of REX that extend the registers' fields. Bit 4 is set only in kNo<Reg>.
+  unsigned ExtensionBits() const {
+    const auto high_bit = [](Reg reg) { return (IndexOf(reg) & ~IndexOf(reg) >> 1) >> 3 & 1; };
+    if (!kHasMemory) return reg_ / 8 * kRexR + rm_ / 8 * kRexB;
+    return reg_ / 8 * kRexR + high_bit(instr_.memory.index) * kRexX +
+           high_bit(instr_.memory.base) * kRexB;
   }
 
   void WriteOpcode() {
-    Check(form_.sizing < Sizing::kLong || size_ >= SmallestSize(form_.sizing),
-          "an instruction is too narrow for its form");
-    const bool is_bytewise = form_.sizing == Sizing::kAnySize && size_ == 1;
-    const unsigned rex = RexBits(is_bytewise);
-    PutIf(shape_ == Encoding::kMemoryInRm && instr_.memory.in_fs, kFsPrefix);
-    if (form_.is_vex) [[unlikely]] {
-      WriteVex(rex);
-    } else {
-      PutIf(form_.sizing >= Sizing::kWord && size_ == 2, kWordPrefix);
-      PutIf(form_.is_locked, kLockPrefix);
-      PutIf(form_.prefix != 0, form_.prefix);
-      has_rex_ = rex != 0;
-      PutIf(has_rex_, kRex | rex);
-      PutIf(form_.map != Encoding::kOneByte, 0x0f);
-      PutIf(form_.map >= Encoding::k0f38, form_.map == Encoding::k0f38 ? 0x38 : 0x3a);
+    const bool is_sized = form_.sizing >= Sizing::kLong;
+    const bool is_wide = (form_.sizing == Sizing::kWide) | (is_sized & (size_ == 8));
+    rex_ = ExtensionBits() | (is_wide ? kRexW : 0);
+    if (kHasMemory && instr_.memory.in_fs) [[unlikely]] {
+      Put(kFsPrefix);
     }
-    unsigned opcode = opcode_ + (form_.has_condition ? IndexOf(instr_.condition) : 0);
-    if (shape_ == Encoding::kRegisterInOpcode) {
-      opcode += (rm_ & 7) - (is_bytewise ? 8 : 0);
+    if (is_sized & (size_ < 4)) Narrow();
+    if (form_.is_simple) [[likely]] {
+      PutIf(rex_ != 0, kRex | rex_);
     } else {
-      opcode -= is_bytewise ? 1 : 0;
+      WritePrefixesAndMap();
     }
-    Put(opcode);
+    Put(opcode_ + (shape_ == Encoding::kRegisterInOpcode ? rm_ & 7 : 0));
+  }
+
+  void Narrow() {
+    Check(size_ >= SmallestSize(form_.sizing), "an instruction is too narrow for its form");
+    if (size_ == 2) return Put(kWordPrefix);
+    opcode_ -= kShape == Encoding::kRegisterInOpcode ? 8 : 1;
+    NoteByteRegister(rm_);
+    NoteByteRegister(Operand(form_.reg, 0));
+  }
+
+  // Without REX, the numbers of spl to dil mean ah to bh.
+  void NoteByteRegister(unsigned number) { rex_ |= number >= 4 ? kRex : 0; }
+
+  void WritePrefixesAndMap() {
+    if (form_.is_vex) return WriteVex();
+    if (form_.rm_is_byte) NoteByteRegister(rm_);
+    if (form_.has_condition) opcode_ += IndexOf(instr_.condition);
+    PutIf(form_.is_locked, kLockPrefix);
+    PutIf(form_.prefix != 0, form_.prefix);
+    PutIf(rex_ != 0, kRex | rex_);
+    PutIf(form_.map != Encoding::kOneByte, 0x0f);
+    PutIf(form_.map >= Encoding::k0f38, form_.map == Encoding::k0f38 ? 0x38 : 0x3a);
   }
 
   // No form lies in the one map that the shorter VEX prefix can name.
-  void WriteVex(unsigned rex) {
+  void WriteVex() {
     const uint8_t prefix = form_.prefix;
     const unsigned prefix_code = prefix == 0 ? 0 : prefix == 0x66 ? 1 : prefix == 0xf3 ? 2 : 3;
     Put(kVexPrefix);
-    Put((~rex & 7) << 5 | form_.map);
-    Put((rex & kRexW) << 4 | (~Operand(form_.vvvv, 0) & 15) << 3 | prefix_code);
+    Put((~rex_ & 7) << 5 | form_.map);
+    Put((rex_ & kRexW) << 4 | (~Operand(form_.vvvv, 0) & 15) << 3 | prefix_code);
   }
 
   void WriteMemory(const MemoryOperand& memory) {
@@ -195,25 +211,32 @@ class InstrEncoder {
         if (instr_.opcode != kMovRM && instr_.opcode != kCallM && instr_.opcode != kJmpM) {
           return RelocKind::kGot;
         }
-        return has_rex_ ? RelocKind::kGotRelaxablePrefix : RelocKind::kGotRelaxable;
+        return rex_ != 0 ? RelocKind::kGotRelaxablePrefix : RelocKind::kGotRelaxable;
       default: Bug("an unresolved anchor reached the encoder");
     }
   }
 
   const Instr& instr_;
-  const Encoding form_;
+  const Encoding& form_;
   CodeBuffer& out_;
   uint8_t* at_;
 
   const unsigned reg_ = Operand(form_.reg, form_.extension);
-  const unsigned rm_ = Operand(form_.rm, 0);
-  const int64_t immediate_ = instr_.immediate;
+  const unsigned rm_ = kHasMemory ? 0 : Operand(form_.rm, 0);
   unsigned size_ = instr_.size;
   unsigned opcode_ = form_.opcode;
-  Encoding::Shape shape_ = form_.shape;
+  Encoding::Shape shape_ = kShape;
   unsigned immediate_bytes_ = 0;
-  bool has_rex_ = false;
+  unsigned rex_ = 0;
 };
+
+using EncodeFunction = void (*)(const Instr&, const Encoding&, CodeBuffer&);
+
+template <Encoding::Shape... kShapes>
+constexpr EncodeFunction kEncodersOf[][2] = {
+    {InstrEncoder<kShapes, false>::Encode, InstrEncoder<kShapes, true>::Encode}...};
+constexpr auto& kEncoders = kEncodersOf<Encoding::kBare, Encoding::kRegisterInOpcode,
+                                        Encoding::kRegisterInRm, Encoding::kMemoryInRm>;
 
 constexpr size_t kMaxInstrBytes = 15;
 
@@ -233,9 +256,9 @@ constexpr uint8_t kNops[][10] = {
 
 }  // namespace
 
-// Inlining it all keeps the encoder's state in registers.
-[[gnu::flatten]] void Encode(const Instr& instr, CodeBuffer& out) {
-  InstrEncoder(instr, out).Run();
+void Encode(const Instr& instr, CodeBuffer& out) {
+  const Encoding& form = EncodingOf(instr.opcode);
+  kEncoders[form.shape][form.immediate != ImmediateKind::kNoImm ? 1 : 0](instr, form, out);
 }
 
 void EncodeWithSymbol(std::span<const uint8_t> opcode, RelocKind kind, SymbolId symbol,

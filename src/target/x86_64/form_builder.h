@@ -128,6 +128,9 @@ class Form {
     (Add(parts), ...);
     ListOperands();
     encoding.has_condition = descriptor.has(kHasCondition);
+    encoding.is_simple = encoding.map == Encoding::kOneByte && encoding.prefix == 0 &&
+                         !encoding.rm_is_byte && !encoding.has_condition && !encoding.is_locked &&
+                         !encoding.is_vex;
     if (syntax.mnemonic[0] == '\0' && encoding.sizing != Sizing::kPseudo) SpellAfterName();
   }
 

@@ -67,6 +67,8 @@ struct Encoding {
   uint8_t reg = kNoOperand;
   uint8_t rm = kNoOperand;
   uint8_t vvvv = kNoOperand;
+  // Has a one-byte opcode, no prefix of its own, and none of the traits below.
+  bool is_simple : 1 = false;
   bool rm_is_byte : 1 = false;
   bool has_condition : 1 = false;
   bool is_locked : 1 = false;
