@@ -1,0 +1,28 @@
+cc_library(
+    name = "pipeline",
+    srcs = glob(["*.cc"]) + ["workspace.h"],
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["workspace.h"],
+    ),
+    visibility = ["//visibility:public"],
+    deps = [
+        "//src/analysis",
+        "//src/analysis:verifier",
+        "//src/bitcode",
+        "//src/ir",
+        "//src/ir:text",
+        "//src/machine",
+        "//src/machine:liveness",
+        "//src/machine:placement",
+        "//src/machine:printer",
+        "//src/object",
+        "//src/regalloc",
+        "//src/regalloc:checker",
+        "//src/support",
+        "//src/target/x86_64",
+        "//src/transform",
+        "//src/transform/legalize",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,91 @@
+#include "src/pipeline/function_compiler.h"
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "src/pipeline/workspace.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+absl::Status WithContext(std::string_view context, const absl::Status& status) {
+  return {status.code(), Concat(context, ": ", status.message())};
+}
+
+}  // namespace
+
+FunctionCompiler::FunctionCompiler(const BitcodeFile& file, std::unique_ptr<Backend> backend,
+                                   const CompileOptions& options,
+                                   const AssemblyNames* assembly_names, Arena& results)
+    : module_(file.module()),
+      options_(options),
+      passes_(PassesToRun(options.optimize, options.disabled)),
+      workspace_(new Workspace{.optimize = options.optimize,
+                               .assembly_names = assembly_names,
+                               .results = results,
+                               .reader = FunctionReader(file),
+                               .backend = std::move(backend)}) {}
+
+FunctionCompiler::~FunctionCompiler() = default;
+
+const FunctionCode& FunctionCompiler::code() const { return workspace_->code; }
+const FunctionText& FunctionCompiler::text() const { return workspace_->text; }
+
+absl::Status FunctionCompiler::Compile(GlobalId function) {
+  const Global& global = module_.globals[function];
+  workspace_->function = function;
+  absl::Status status = SetSubtarget(*global.function);
+  if (status.ok()) status = RunPasses();
+  return status.ok() ? status : WithContext("in function " + Quoted(global.name), status);
+}
+
+absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes) {
+  if (subtarget_ == &attributes || (subtarget_ != nullptr && subtarget_->cpu == attributes.cpu &&
+                                    subtarget_->features == attributes.features)) {
+    return absl::OkStatus();
+  }
+  const bool keeps_own = options_.cpu.empty();
+  std::string features(keeps_own ? attributes.features : "");
+  if (!features.empty() && !options_.features.empty()) features += ',';
+  features += options_.features;
+  absl::Status status =
+      workspace_->backend->SetSubtarget(keeps_own ? attributes.cpu : options_.cpu, features);
+  subtarget_ = status.ok() ? &attributes : nullptr;
+  return status;
+}
+
+absl::Status FunctionCompiler::RunPasses() {
+  const std::span<const Pass> passes = Passes();
+  const bool inspects = options_.verify || options_.print_after.any();
+  Stopwatch stopwatch(options_.time_passes);
+  for (size_t i = 0; i < passes.size(); ++i) {
+    if (!passes_[i]) continue;
+    if (absl::Status status = passes[i].run(*workspace_); !status.ok()) return status;
+    stopwatch.Lap(timings_.passes[i]);
+    if (!inspects) continue;
+    if (absl::Status status = Inspect(i, stopwatch); !status.ok()) return status;
+  }
+  timings_.num_instructions += workspace_->reader.num_instructions();
+  return absl::OkStatus();
+}
+
+// Prints first, so that what fails verification can be seen.
+absl::Status FunctionCompiler::Inspect(size_t pass, Stopwatch& stopwatch) {
+  const Pass& facts = Passes()[pass];
+  if (options_.print_after[pass]) {
+    options_.print(Concat("; ", Quoted(module_.globals[workspace_->function].name), " after ",
+                          facts.name, "\n", facts.print(*workspace_), "\n"));
+    stopwatch.Restart();
+  }
+  if (!options_.verify || facts.verify == nullptr) return absl::OkStatus();
+  const absl::Status status = facts.verify(*workspace_);
+  stopwatch.Lap(timings_.verify);
+  return status.ok() ? status
+                     : WithContext(Concat("verification failed after ", facts.name), status);
+}
+
+}  // namespace floe

@@ -1,0 +1,44 @@
+// All that a user can choose about a compilation.
+
+#ifndef FLOE_SRC_PIPELINE_OPTIONS_H_
+#define FLOE_SRC_PIPELINE_OPTIONS_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "src/machine/policy.h"
+#include "src/object/section_options.h"
+#include "src/pipeline/passes.h"
+
+namespace floe {
+
+enum class OutputFormat : uint8_t { kObject, kAssembly };
+
+struct CompileOptions {
+  bool optimize = true;
+  OutputFormat format = OutputFormat::kObject;
+  Policy::Relocation relocation = Policy::Relocation::kPic;
+  SectionOptions sections;
+
+  // Each is empty to follow the module. A cpu replaces a function's own cpu and features;
+  // `features` are applied last.
+  std::string triple;
+  std::string cpu;
+  std::string features;
+
+  // 0 means one for each available core, or fewer for a small module. The output is the same.
+  unsigned threads = 0;
+
+  bool verify = false;
+  bool time_passes = false;
+  PassSet disabled;  // Only optional passes.
+  // Any of these makes the compilation use one thread, so that dumps come in the module's order.
+  PassSet print_after;
+  std::function<void(std::string_view)> print;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_PIPELINE_OPTIONS_H_

@@ -1,0 +1,150 @@
+#include "src/pipeline/passes.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "src/analysis/verifier.h"
+#include "src/ir/text.h"
+#include "src/machine/printer.h"
+#include "src/pipeline/workspace.h"
+#include "src/regalloc/checker.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+// ----- Running -----
+
+absl::Status Read(Workspace& w) { return w.reader.Read(w.function, w.cfg); }
+void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
+void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
+void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
+absl::Status Legalize(Workspace& w) { return w.legalizer.Run(w.cfg, w.backend->legality()); }
+void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
+void Order(Workspace& w) { w.order.Compute(w.cfg); }
+void Estimate(Workspace& w) { w.frequencies.Compute(w.cfg, w.order); }
+absl::Status Select(Workspace& w) { return w.backend->Select(w.cfg, w.order, w.machine); }
+void MarkLive(Workspace& w) { w.liveness.MarkLive(w.machine, w.order); }
+void RemoveDead(Workspace& w) { w.liveness.RemoveDead(w.machine, w.order); }
+void BuildIntervals(Workspace& w) {
+  w.allocator.BuildIntervals(w.machine, w.order, w.frequencies_if_any());
+}
+void Plan(Workspace& w) { w.allocator.Plan(); }
+void Allocate(Workspace& w) { w.allocator.Assign(); }
+void LowerPhis(Workspace& w) { w.allocator.LowerPhis(); }
+void RemoveEmptyBlocks(Workspace& w) { w.placer.RemoveEmptyBlocks(w.machine, w.order); }
+void PlaceBlocks(Workspace& w) { w.placer.PlaceBlocks(w.machine, w.order, w.frequencies_if_any()); }
+
+absl::Status Emit(Workspace& w) {
+  if (w.assembly_names != nullptr) {
+    w.assembly_text.Reset(*w.assembly_names, w.cfg);
+    absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), w.assembly_text);
+    if (status.ok()) w.text = w.assembly_text.Finish(w.results);
+    return status;
+  }
+  w.code_buffer.Reset();
+  absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), w.code_buffer);
+  if (status.ok()) w.code = w.code_buffer.Finish(w.cfg.helpers(), w.results);
+  return status;
+}
+
+template <void (*Run)(Workspace&)>
+absl::Status Infallible(Workspace& w) {
+  Run(w);
+  return absl::OkStatus();
+}
+
+// ----- Printing -----
+
+std::string PrintIr(const Workspace& w) { return PrintCfg(w.cfg); }
+std::string PrintMachine(const Workspace& w) { return PrintMachineCfg(w.machine); }
+
+std::string PrintOrder(const Workspace& w) {
+  std::string text;
+  for (const NodeId node : w.order.nodes()) {
+    const LoopId loop = w.order.loop_of(node);
+    AppendTo(text, "n", IndexOf(node), loop == kNo<LoopId> ? "" : Concat(" loop ", IndexOf(loop)),
+             "\n");
+  }
+  return text;
+}
+
+std::string PrintFrequencies(const Workspace& w) {
+  std::string text;
+  for (const NodeId node : w.order.nodes()) {
+    AppendTo(text, "n", IndexOf(node), " ", w.frequencies.of(node), "\n");
+  }
+  return text;
+}
+
+std::string PrintLayout(const Workspace& w) {
+  std::string text;
+  for (const Placement& placement : w.placer.layout()) {
+    AppendTo(text, "n", IndexOf(placement.node), placement.is_aligned ? " aligned\n" : "\n");
+  }
+  return text;
+}
+
+std::string PrintOutput(const Workspace& w) {
+  if (w.assembly_names != nullptr) return Concat(w.text.code, w.text.data);
+  return Concat(w.code.code.bytes.size(), " bytes of code, ", w.code.data.bytes.size(),
+                " of data\n");
+}
+
+// ----- Verifying -----
+
+absl::Status VerifyIr(const Workspace& w) { return Verify(w.cfg); }
+absl::Status VerifyAllocation(const Workspace& w) { return CheckAllocation(w.machine, w.order); }
+
+using enum Pass::Levels;
+using enum Pass::Need;
+
+constexpr Pass kPasses[] = {
+    {"read", kAll, kRequired, Read, PrintIr, VerifyIr},
+    {"promote-allocas", kOptimizing, kOptional, Infallible<Promote>, PrintIr, VerifyIr},
+    {"fold", kOptimizing, kOptional, Infallible<Simplify>, PrintIr, VerifyIr},
+    {"isolate-labels", kAll, kRequired, Infallible<Isolate>, PrintIr, VerifyIr},
+    {"legalize", kAll, kRequired, Legalize, PrintIr, VerifyIr},
+    {"lower-switches", kAll, kRequired, Infallible<Switches>, PrintIr, VerifyIr},
+    {"order", kAll, kRequired, Infallible<Order>, PrintOrder},
+    {"frequencies", kOptimizing, kRequired, Infallible<Estimate>, PrintFrequencies},
+    {"select", kAll, kRequired, Select, PrintMachine},
+    {"liveness", kOptimizing, kOptional, Infallible<MarkLive>, PrintMachine},
+    {"remove-dead", kOptimizing, kOptional, Infallible<RemoveDead>, PrintMachine, nullptr,
+     "liveness"},
+    {"intervals", kAll, kRequired, Infallible<BuildIntervals>, PrintMachine},
+    {"plan", kOptimizing, kOptional, Infallible<Plan>, PrintMachine},
+    {"allocate", kAll, kRequired, Infallible<Allocate>, PrintMachine},
+    {"lower-phis", kAll, kRequired, Infallible<LowerPhis>, PrintMachine, VerifyAllocation},
+    {"remove-empty-blocks", kAll, kOptional, Infallible<RemoveEmptyBlocks>, PrintMachine},
+    {"place-blocks", kAll, kRequired, Infallible<PlaceBlocks>, PrintLayout},
+    {"emit", kAll, kRequired, Emit, PrintOutput},
+};
+static_assert(std::size(kPasses) <= kMaxPasses);
+
+}  // namespace
+
+std::span<const Pass> Passes() { return kPasses; }
+
+std::optional<size_t> FindPass(std::string_view name) {
+  const Pass* pass = std::ranges::find(kPasses, name, &Pass::name);
+  if (pass == std::end(kPasses)) return std::nullopt;
+  return pass - kPasses;
+}
+
+PassSet PassesToRun(bool optimize, PassSet disabled) {
+  PassSet chosen;
+  for (size_t i = 0; i < std::size(kPasses); ++i) {
+    const Pass& pass = kPasses[i];
+    chosen[i] = (optimize || pass.levels == kAll) && !(disabled[i] && pass.need == kOptional) &&
+                (pass.prerequisite.empty() || chosen[*FindPass(pass.prerequisite)]);
+  }
+  return chosen;
+}
+
+}  // namespace floe

@@ -1,0 +1,45 @@
+#include "src/pipeline/targets.h"
+
+#include <algorithm>
+#include <ranges>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "src/support/strings.h"
+#include "src/target/x86_64/target.h"
+
+namespace floe {
+namespace {
+
+constexpr const Target* kTargets[] = {&x86_64::kTarget};
+
+// Fields of a triple that name no operating system.
+constexpr std::string_view kNeutralFields[] = {"", "unknown", "pc", "none", "elf"};
+
+// Other systems differ in their object format or their calling convention, and so does x32.
+bool IsLinuxOrBare(std::string_view fields) {
+  if (fields.find("-linux") != std::string_view::npos) return !fields.ends_with("x32");
+  return std::ranges::all_of(std::views::split(fields, '-'), [](const auto& field) {
+    return std::ranges::count(kNeutralFields, std::string_view(field.begin(), field.end())) != 0;
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<const Target*> FindTarget(std::string_view triple) {
+  if (triple.empty()) return kTargets[0];
+  const std::string_view architecture = triple.substr(0, triple.find('-'));
+  std::string known;
+  for (const Target* target : kTargets) {
+    if (target->matches_architecture(architecture) &&
+        IsLinuxOrBare(triple.substr(architecture.size()))) {
+      return target;
+    }
+    AppendTo(known, known.empty() ? "" : " and ", target->name);
+  }
+  return absl::UnimplementedError(
+      Concat("unsupported target ", Quoted(triple), "; Floe compiles for Linux on ", known));
+}
+
+}  // namespace floe

@@ -1,0 +1,65 @@
+// What one thread's passes work on. All of it is reused from function to function.
+
+#ifndef FLOE_SRC_PIPELINE_WORKSPACE_H_
+#define FLOE_SRC_PIPELINE_WORKSPACE_H_
+
+#include <memory>
+
+#include "src/analysis/block_order.h"
+#include "src/analysis/frequencies.h"
+#include "src/bitcode/reader.h"
+#include "src/ir/cfg.h"
+#include "src/machine/liveness.h"
+#include "src/machine/machine_cfg.h"
+#include "src/machine/placement.h"
+#include "src/machine/target.h"
+#include "src/object/assembly_text.h"
+#include "src/object/code_buffer.h"
+#include "src/regalloc/allocator.h"
+#include "src/support/arena.h"
+#include "src/transform/fold.h"
+#include "src/transform/isolate_labels.h"
+#include "src/transform/legalize/legalizer.h"
+#include "src/transform/lower_switches.h"
+#include "src/transform/promote_allocas.h"
+
+namespace floe {
+
+struct Workspace {
+  const Frequencies* frequencies_if_any() const { return optimize ? &frequencies : nullptr; }
+
+  // ----- The task -----
+
+  bool optimize;
+  const AssemblyNames* assembly_names;  // Null unless the output is text.
+  Arena& results;
+  GlobalId function = kNo<GlobalId>;
+
+  // ----- The function, stage by stage -----
+
+  Cfg cfg = {};
+  BlockOrder order = {};
+  Frequencies frequencies = {};
+  MachineCfg machine = {};
+  FunctionCode code = {};
+  FunctionText text = {};
+
+  // ----- The passes' own storage -----
+
+  FunctionReader reader;
+  std::unique_ptr<Backend> backend;
+  PromoteAllocas promote_allocas = {};
+  Fold fold = {};
+  IsolateLabels isolate_labels = {};
+  Legalizer legalizer = {};
+  LowerSwitches lower_switches = {};
+  Liveness liveness = {};
+  RegisterAllocator allocator = {};
+  BlockPlacer placer = {};
+  CodeBuffer code_buffer = {};
+  AssemblyText assembly_text = {};
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_PIPELINE_WORKSPACE_H_
