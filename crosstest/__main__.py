@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest import harness, whole_programs
+from crosstest import command, harness, whole_programs
 from crosstest.ops import suite as ops
 from crosstest.suite import Test
 from devkit import options, toolchain
@@ -22,6 +22,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "ops": ops.tests,
     "programs": whole_programs.programs,
     "asm": whole_programs.assembly,
+    "command": command.tests,
     "harness": harness.tests,
 }
 

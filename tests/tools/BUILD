@@ -1,0 +1,8 @@
+cc_test(
+    name = "tools_test",
+    srcs = glob(["*.cc"]),
+    deps = [
+        "//third_party:gtest_main",
+        "//tools/floe:command_line",
+    ],
+)

@@ -1,0 +1,142 @@
+#include "tools/floe/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+constexpr size_t kReadBytes = size_t{1} << 16;
+constexpr size_t kMaxStreamBytes = size_t{1} << 30;  // Ends an endless input, such as /dev/zero.
+constexpr int kMaxLinks = 40;                        // Linux's own limit.
+
+absl::Status SystemError(std::string_view action, int error = errno) {
+  return absl::UnavailableError(Concat("cannot ", action, ": ", std::strerror(error)));
+}
+
+// With its final slash; empty for the working folder.
+std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+// Unlike realpath, this copes with a link to a file that doesn't exist yet. It stops at /proc,
+// where /dev/stdout and /dev/fd lead: a link there stands for an open file rather than for a name.
+std::string FollowLinks(std::string path) {
+  struct stat proc = {};
+  struct stat link = {};
+  for (int depth = 0; depth < kMaxLinks; ++depth) {
+    char target[PATH_MAX];
+    const ssize_t size = readlink(path.c_str(), target, sizeof(target));
+    if (size <= 0) break;
+    if (lstat(path.c_str(), &link) == 0 && lstat("/proc/self", &proc) == 0 &&
+        link.st_dev == proc.st_dev) {
+      break;
+    }
+    path = Concat(target[0] == '/' ? "" : FolderOf(path), std::string_view(target, size));
+  }
+  return path;
+}
+
+}  // namespace
+
+// ----- Input -----
+
+InputFile::~InputFile() {
+  if (!mapping_.empty()) munmap(const_cast<uint8_t*>(mapping_.data()), mapping_.size());
+}
+
+absl::Status InputFile::Open(const std::string& path) {
+  if (path == "-") return Load(STDIN_FILENO);
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return SystemError("open");
+  absl::Status status = Load(descriptor);
+  close(descriptor);
+  return status;
+}
+
+absl::Status InputFile::Load(int descriptor) {
+  struct stat facts = {};
+  if (fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0 &&
+      lseek(descriptor, 0, SEEK_CUR) == 0) {
+    const size_t size = facts.st_size;
+    const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (start == MAP_FAILED) return SystemError("map");
+    mapping_ = {static_cast<const uint8_t*>(start), size};
+    return absl::OkStatus();
+  }
+  while (true) {
+    uint8_t piece[kReadBytes];
+    const ssize_t size = read(descriptor, piece, sizeof(piece));
+    if (size < 0) return SystemError("read");
+    if (size == 0) return absl::OkStatus();
+    copy_.insert(copy_.end(), piece, piece + size);
+    if (copy_.size() > kMaxStreamBytes) return SystemError("read", EFBIG);
+  }
+}
+
+// ----- Output -----
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+absl::Status OutputFile::Open(const std::string& path) {
+  if (path == "-") {
+    descriptor_ = dup(STDOUT_FILENO);
+  } else {
+    destination_ = FollowLinks(path);
+    struct stat facts = {};
+    if (lstat(destination_.c_str(), &facts) != 0 || S_ISREG(facts.st_mode)) return OpenTemporary();
+    descriptor_ = open(destination_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
+  }
+  return descriptor_ < 0 ? SystemError("open") : absl::OkStatus();
+}
+
+// Beside the destination, since a rename can't cross file systems. mkstemp would ignore the umask.
+absl::Status OutputFile::OpenTemporary() {
+  for (unsigned attempt = 0;; ++attempt) {
+    std::string path = Concat(FolderOf(destination_), ".floe-", getpid(), "-", attempt, ".tmp");
+    descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ >= 0) {
+      temporary_ = std::move(path);
+      return absl::OkStatus();
+    }
+    if (errno != EEXIST) return SystemError("create");
+  }
+}
+
+void OutputFile::Write(std::string_view bytes) {
+  while (!bytes.empty() && write_error_ == 0) {
+    const ssize_t size = write(descriptor_, bytes.data(), bytes.size());
+    if (size < 0) {
+      write_error_ = errno;
+    } else {
+      bytes.remove_prefix(size);
+    }
+  }
+}
+
+absl::Status OutputFile::Commit() {
+  if (write_error_ != 0) return SystemError("write", write_error_);
+  // Some file systems report a full disk only now.
+  if (close(std::exchange(descriptor_, -1)) != 0) return SystemError("write");
+  if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
+    return SystemError("replace");
+  }
+  temporary_.clear();
+  return absl::OkStatus();
+}
+
+}  // namespace floe
