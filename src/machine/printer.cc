@@ -43,6 +43,7 @@ std::string PrintAnchor(const Cfg& cfg, const Address& address) {
     case Anchor::kOutgoing: return "outgoing";
     case Anchor::kPool: return absl::StrCat("pool", address.id);
     case Anchor::kLabel: return absl::StrCat("label", address.id);
+    case Anchor::kTable: return absl::StrCat("table", address.id);
     case Anchor::kSymbol: return symbol();
     case Anchor::kGot: return "got" + symbol();
     case Anchor::kTlsOffset: return "tlsoffset" + symbol();
