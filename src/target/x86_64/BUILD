@@ -78,6 +78,7 @@ cc_library(
     ]) + [
         "abi.h",
         "pseudo.h",
+        "shuffle_mask.h",
         "target.cc",
     ],
     hdrs = ["target.h"],

@@ -42,10 +42,10 @@ void AllowFloats(Legality& table, Features features) {
   table.Allow({kSiToFp}, kWideIntegers | TypeSet{kI32x4}, kFloats | TypeSet{kF32x4});
   table.Allow({kBitcast}, kIntegers | kFloats);
   if (features.has(kSse41))
-    table.Allow({kFloor, kCeil, kFTrunc, kRint, kNearbyInt, kRoundEven}, kFloats);
+    table.Allow({kFloor, kCeil, kFTrunc, kRint, kNearbyInt, kRoundEven}, kFloats | kFloatVectors);
 }
 
-void AllowVectors(Legality& table) {
+void AllowVectors(Legality& table, Features features) {
   table.Allow({kBitcast, kSplat, kBuild, kExtractLane, kInsertLane, kShuffle}, kVectors);
   table.Allow({kAnd, kOr, kXor, kAdd, kSub, kShl, kLShr, kICmp, kSignBits}, kIntegerVectors);
   table.Allow({kAShr, kZExtHalf, kSExtHalf}, kIntegerVectors - TypeSet{kI64x2});
@@ -57,6 +57,9 @@ void AllowVectors(Legality& table) {
   table.Allow({kSiToFpHalf}, {kI32x4}, {kF64x2});
   table.Allow({kFpTruncPair}, {kF64x2}, {kF32x4});
   table.Allow({kFpToSiPair}, {kF64x2}, {kI32x4});
+  if (features.has(kSsse3)) table.Allow({kAbs}, kIntegerVectors - TypeSet{kI64x2});
+  if (features.has(kSse41))
+    table.Allow({kSMin, kSMax, kUMin, kUMax}, kIntegerVectors - TypeSet{kI64x2});
 }
 
 }  // namespace
@@ -65,7 +68,7 @@ Legality LegalityFor(Features features) {
   Legality table(kI64, kIntegersAndBit | kFloats | kVectors);
   AllowIntegers(table, features);
   AllowFloats(table, features);
-  AllowVectors(table);
+  AllowVectors(table, features);
   table.helpers = kLibgcc;
   table.max_wide_words = 4;
   table.max_integer_results = 3;  // rax, rdx, rcx.

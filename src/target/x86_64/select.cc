@@ -165,6 +165,8 @@ VReg InstSelector::Alias(Inst inst) {
   const Type type = inst.type();
   switch (inst.op()) {
     case Op::kFreeze: return Use(inst.a());
+    case Op::kExtractLane:
+      return type.is_float() && AsImmediate(inst.b()) == 0 ? Use(inst.a()) : kNo<VReg>;
     case Op::kTrunc: return type != kI1 && type.is_int() ? Use(inst.a()) : kNo<VReg>;
     case Op::kBitcast:
       return type.is_int() == TypeOf(inst.a()).is_int() ? Use(inst.a()) : kNo<VReg>;

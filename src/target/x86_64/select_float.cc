@@ -1,4 +1,5 @@
 // Scalar floats, which live in the low lane of an xmm register. The other lanes hold nothing.
+// Vectors of floats share the arithmetic and the comparisons.
 
 #include <utility>
 
@@ -7,27 +8,39 @@
 namespace floe::x86_64 {
 namespace {
 
+// The forms for f32, for f64, and for vectors of each.
+struct ByFloatType {
+  Opcode operator[](Type type) const {
+    return forms[(type.is_vector() ? 2 : 0) + (type.lane() == kF64 ? 1 : 0)];
+  }
+  Opcode forms[4];
+};
+
+constexpr ByFloatType kRounding = {kRoundssRRI, kRoundsdRRI, kRoundpsRRI, kRoundpdRRI};
+constexpr ByFloatType kComparing = {kCmpssRRI, kCmpsdRRI, kCmppsRRI, kCmppdRRI};
+constexpr ByFloatType kLesser = {kMinssRR, kMinsdRR, kMinpsRR, kMinpdRR};
+constexpr ByFloatType kGreater = {kMaxssRR, kMaxsdRR, kMaxpsRR, kMaxpdRR};
+
 struct FloatForm {
   Op op;
-  Opcode single;
-  Opcode doubled;
+  ByFloatType forms;
   uint8_t immediate = 0;
 };
 
 // A rounding immediate is a direction, or 4 for the current one, plus 8 to keep "inexact" quiet.
 constexpr FloatForm kFloatForms[] = {
-    {Op::kFAdd, kAddssRR, kAddsdRR},
-    {Op::kFSub, kSubssRR, kSubsdRR},
-    {Op::kFMul, kMulssRR, kMulsdRR},
-    {Op::kFDiv, kDivssRR, kDivsdRR},
-    {Op::kSqrt, kSqrtssRR, kSqrtsdRR},
-    {Op::kFma, kVfmadd213ssRRR, kVfmadd213sdRRR},
-    {Op::kRoundEven, kRoundssRRI, kRoundsdRRI, 8},
-    {Op::kFloor, kRoundssRRI, kRoundsdRRI, 9},
-    {Op::kCeil, kRoundssRRI, kRoundsdRRI, 10},
-    {Op::kFTrunc, kRoundssRRI, kRoundsdRRI, 11},
-    {Op::kRint, kRoundssRRI, kRoundsdRRI, 4},
-    {Op::kNearbyInt, kRoundssRRI, kRoundsdRRI, 12},
+    {Op::kFAdd, {kAddssRR, kAddsdRR, kAddpsRR, kAddpdRR}},
+    {Op::kFSub, {kSubssRR, kSubsdRR, kSubpsRR, kSubpdRR}},
+    {Op::kFMul, {kMulssRR, kMulsdRR, kMulpsRR, kMulpdRR}},
+    {Op::kFDiv, {kDivssRR, kDivsdRR, kDivpsRR, kDivpdRR}},
+    {Op::kSqrt, {kSqrtssRR, kSqrtsdRR, kSqrtpsRR, kSqrtpdRR}},
+    {Op::kFma, {kVfmadd213ssRRR, kVfmadd213sdRRR, kVfmadd213psRRR, kVfmadd213pdRRR}},
+    {Op::kRoundEven, kRounding, 8},
+    {Op::kFloor, kRounding, 9},
+    {Op::kCeil, kRounding, 10},
+    {Op::kFTrunc, kRounding, 11},
+    {Op::kRint, kRounding, 4},
+    {Op::kNearbyInt, kRounding, 12},
 };
 
 }  // namespace
@@ -57,7 +70,7 @@ void InstSelector::SelectFloat(Value value) {
   const Inst inst = At(value);
   const FloatForm* form = std::ranges::find(kFloatForms, inst.op(), &FloatForm::op);
   if (form == std::end(kFloatForms)) return Refuse(CannotSelect(*cfg_, inst));
-  const Opcode opcode = inst.type() == kF32 ? form->single : form->doubled;
+  const Opcode opcode = form->forms[inst.type()];
   switch (inst.info().num_fixed()) {
     case 1: return EmitSse(opcode, Def(value), inst.a(), form->immediate);
     case 2: return EmitSse(opcode, Def(value), inst.a(), inst.b());
@@ -117,27 +130,33 @@ VReg InstSelector::ComparisonMask(Inst comparison) {
   }
   if (found == std::end(kEncoded)) return kNo<VReg>;
   const VReg mask = NewVRegFor(TypeOf(a));
-  EmitSse(TypeOf(a) == kF32 ? kCmpssRRI : kCmpsdRRI, mask, a, b, found - kEncoded);
+  EmitSse(kComparing[TypeOf(a)], mask, a, b, found - kEncoded);
   return mask;
+}
+
+// minss gives its first operand if that is less, and otherwise its second, NaN or not.
+Opcode InstSelector::MinOrMaxForm(Inst select) const {
+  const Inst comparison = At(select.a());
+  if (comparison.op() != Op::kFCmp) return Opcode::kNop;
+  const bool is_straight = comparison.a() == select.b() && comparison.b() == select.c();
+  const bool is_crossed = comparison.a() == select.c() && comparison.b() == select.b();
+  if (!is_straight && !is_crossed) return Opcode::kNop;
+  const auto predicate = comparison.c<FloatPredicate>();
+  switch (is_straight ? predicate : Swapped(predicate)) {
+    case FloatPredicate::kOlt: return kLesser[select.type()];
+    case FloatPredicate::kOgt: return kGreater[select.type()];
+    default: return Opcode::kNop;
+  }
 }
 
 void InstSelector::SelectFloatSelect(Value value) {
   const Inst inst = At(value);
+  if (const Opcode extreme = MinOrMaxForm(inst); extreme != Opcode::kNop) {
+    return EmitSse(extreme, Def(value), inst.b(), inst.c());
+  }
   const Type type = inst.type();
   const Inst comparison = At(inst.a());
   if (comparison.op() == Op::kFCmp && TypeOf(comparison.a()) == type) {
-    // minss gives its first operand if that is less, and otherwise its second, NaN or not.
-    const bool is_straight = comparison.a() == inst.b() && comparison.b() == inst.c();
-    const bool is_crossed = comparison.a() == inst.c() && comparison.b() == inst.b();
-    const auto predicate = comparison.c<FloatPredicate>();
-    if ((is_straight || is_crossed) &&
-        (predicate == FloatPredicate::kOlt || predicate == FloatPredicate::kOgt)) {
-      const bool is_min = is_straight == (predicate == FloatPredicate::kOlt);
-      const Opcode single = is_min ? kMinssRR : kMaxssRR;
-      const Opcode doubled = is_min ? kMinsdRR : kMaxsdRR;
-      return EmitSse(type == kF32 ? single : doubled, Def(value), inst.b(), inst.c());
-    }
-
     is_repeating_ = !HasOneUse(inst.a());
     const VReg mask = ComparisonMask(comparison);
     is_repeating_ = false;

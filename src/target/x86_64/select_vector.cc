@@ -1,9 +1,385 @@
-// Vectors of 128 bits.
+// Operations on vectors that work lane by lane. select_lanes.cc has those that move lanes.
 
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "src/support/bits.h"
 #include "src/target/x86_64/selector.h"
 
 namespace floe::x86_64 {
+namespace {
 
-void InstSelector::SelectVector(Value value) { Refuse(CannotSelect(*cfg_, At(value))); }
+constexpr Opcode kNone = Opcode::kNop;
+
+// The forms for lanes of 1, 2, 4 and 8 bytes.
+struct ByWidth {
+  Opcode operator[](Type vector) const { return forms[Log2(vector.lane().bytes())]; }
+  Opcode forms[4];
+};
+
+struct VectorForm {
+  Op op;
+  ByWidth forms;
+};
+
+constexpr VectorForm kVectorForms[] = {
+    {Op::kAdd, {kPaddbRR, kPaddwRR, kPadddRR, kPaddqRR}},
+    {Op::kSub, {kPsubbRR, kPsubwRR, kPsubdRR, kPsubqRR}},
+    {Op::kAnd, {kPandRR, kPandRR, kPandRR, kPandRR}},
+    {Op::kOr, {kPorRR, kPorRR, kPorRR, kPorRR}},
+    {Op::kXor, {kPxorRR, kPxorRR, kPxorRR, kPxorRR}},
+    {Op::kMul, {kNone, kPmullwRR, kPmulldRR}},
+    {Op::kSMin, {kPminsbRR, kPminswRR, kPminsdRR}},
+    {Op::kSMax, {kPmaxsbRR, kPmaxswRR, kPmaxsdRR}},
+    {Op::kUMin, {kPminubRR, kPminuwRR, kPminudRR}},
+    {Op::kUMax, {kPmaxubRR, kPmaxuwRR, kPmaxudRR}},
+    {Op::kAbs, {kPabsbRR, kPabswRR, kPabsdRR}},
+    {Op::kSAddSat, {kPaddsbRR, kPaddswRR}},
+    {Op::kUAddSat, {kPaddusbRR, kPadduswRR}},
+    {Op::kSSubSat, {kPsubsbRR, kPsubswRR}},
+    {Op::kUSubSat, {kPsubusbRR, kPsubuswRR}},
+    {Op::kFpToSi, {kNone, kNone, kCvttps2dqRR}},
+    {Op::kSiToFp, {kNone, kNone, kCvtdq2psRR}},
+};
+
+Opcode FormFor(Op op, Type type) {
+  const VectorForm* row = std::ranges::find(kVectorForms, op, &VectorForm::op);
+  return row != std::end(kVectorForms) ? row->forms[type] : kNone;
+}
+
+constexpr ByWidth kEqualForms = {kPcmpeqbRR, kPcmpeqwRR, kPcmpeqdRR, kPcmpeqqRR};
+constexpr ByWidth kGreaterForms = {kPcmpgtbRR, kPcmpgtwRR, kPcmpgtdRR, kPcmpgtqRR};
+
+// Bytes have no shifts, and borrow those of words.
+struct PackedShiftForms {
+  ByWidth by_immediate;
+  ByWidth by_register;
+};
+constexpr PackedShiftForms kShlForms = {{kPsllwRI, kPsllwRI, kPslldRI, kPsllqRI},
+                                        {kPsllwRR, kPsllwRR, kPslldRR, kPsllqRR}};
+constexpr PackedShiftForms kLShrForms = {{kPsrlwRI, kPsrlwRI, kPsrldRI, kPsrlqRI},
+                                         {kPsrlwRR, kPsrlwRR, kPsrldRR, kPsrlqRR}};
+constexpr PackedShiftForms kAShrForms = {{kPsrawRI, kPsrawRI, kPsradRI},
+                                         {kPsrawRR, kPsrawRR, kPsradRR}};
+
+// Immediates of pshufd.
+constexpr int kEvenTwice = 0b10'10'00'00, kOddTwice = 0b11'11'01'01, kPairsSwapped = 0b10'11'00'01,
+              kEvenFirst = 0b11'10'10'00;
+
+constexpr uint64_t SignBitOf(Type vector) { return uint64_t{1} << (vector.lane_bits() - 1); }
+
+}  // namespace
+
+void InstSelector::SelectVector(Value value) {
+  const VReg computed = VectorResult(At(value));
+  if (computed == kNo<VReg>) return SelectFloat(value);
+  // Nothing has read the last instruction's result yet, so it can still be renamed.
+  const std::span<Operand> last = code_->operands((*code_)[code_->entries().back()]);
+  if (!last.empty() && !last.front().is_use() && last.front().vreg == computed) {
+    last.front().vreg = Def(value);
+  } else {
+    Copy(Def(value), computed);
+  }
+}
+
+// None for the arithmetic that floats do alike in scalars and in vectors.
+VReg InstSelector::VectorResult(Inst inst) {
+  const Type type = inst.type();
+  const auto lane_index = [&](Value index) -> int { return At(index).unsigned_value(); };
+  switch (inst.op()) {
+    case Op::kSplat: return Splat(type, inst.a());
+    case Op::kBuild: return Build(type, cfg_->list(inst.list()));
+    case Op::kExtractLane: return ExtractLane(inst.a(), lane_index(inst.b()));
+    case Op::kInsertLane:
+      return WithLane(type, At(inst.a()).op() == Op::kUndef ? kNo<VReg> : Use(inst.a()), inst.b(),
+                      lane_index(inst.c()));
+    case Op::kShuffle: return ShuffleLanes(inst);
+    case Op::kZExtHalf:
+    case Op::kSExtHalf: return ExtendHalf(inst);
+    case Op::kNarrow: return Narrow(inst);
+    case Op::kFpExtHalf:
+    case Op::kSiToFpHalf:
+    case Op::kFpTruncPair:
+    case Op::kFpToSiPair: return ConvertDoubles(inst);
+    case Op::kSignBits: return SignBits(inst.a());
+
+    case Op::kShl:
+    case Op::kLShr:
+    case Op::kAShr: return ShiftLanes(inst);
+    case Op::kICmp: {
+      const auto [mask, is_inverted] = CompareLanes(inst);
+      return is_inverted ? Packed(kPxorRR, mask, RepeatedConstant(0xff, 1)) : mask;
+    }
+    case Op::kFCmp: return CompareFloatLanes(inst);
+    case Op::kSelect: return BlendLanes(inst);
+    case Op::kFNeg:
+      return Packed(kXorpsRR, Use(inst.a()),
+                    RepeatedConstant(SignBitOf(type), type.lane().bytes()));
+    case Op::kFAbs:
+      return Packed(kAndpsRR, Use(inst.a()),
+                    RepeatedConstant(SignBitOf(type) - 1, type.lane().bytes()));
+    case Op::kAnd:
+      for (const auto& [inverted, other] :
+           {std::pair(inst.a(), inst.b()), std::pair(inst.b(), inst.a())}) {
+        if (IsAbsorbable(inverted, Op::kXor) &&
+            UniformLane(At(inverted).b()) == LowMask(type.lane_bits())) {
+          return Packed(kPandnRR, At(inverted).a(), other);
+        }
+      }
+      break;
+    case Op::kMul:
+      if (type.lane() == kI64) return MultiplyQuadwords(inst.a(), inst.b());
+      if (type.lane() == kI32 && !Supports(kPmulldRR))
+        return MultiplyDoublewords(inst.a(), inst.b());
+      break;
+    default: break;
+  }
+  const Opcode form = FormFor(inst.op(), type);
+  if (!Supports(form)) return kNo<VReg>;
+  if (inst.info().num_fixed() == 2) return Packed(form, inst.a(), inst.b());
+  const VReg result = NewXmm();
+  EmitSse(form, result, inst.a());
+  return result;
+}
+
+// ----- Tools -----
+
+VReg InstSelector::Packed(Opcode opcode, VReg a, int immediate) {
+  const VReg result = NewXmm();
+  Emit(opcode, 16, {result, a}, immediate);
+  return result;
+}
+
+VReg InstSelector::Packed(Opcode opcode, VReg a, VReg b, int immediate) {
+  const VReg result = NewXmm();
+  Emit(opcode, 16, {result, a, b}, immediate);
+  return result;
+}
+
+VReg InstSelector::Packed(Opcode opcode, Value a, Value b) {
+  const VReg result = NewXmm();
+  EmitSse(opcode, result, a, b);
+  return result;
+}
+
+VReg InstSelector::RepeatedConstant(uint64_t lane, unsigned width) {
+  const uint64_t ones = LowMask(8 * width);
+  const uint64_t word = (lane & ones) * (~uint64_t{0} / ones);
+  return XmmConstant({{word, word}, 16});
+}
+
+std::optional<uint64_t> InstSelector::UniformLane(Value vector) const {
+  const Inst inst = At(vector);
+  if (inst.op() == Op::kZero) return 0;
+  if (inst.op() == Op::kSplat && At(inst.a()).op() == Op::kConst)
+    return At(inst.a()).unsigned_value();
+  if (inst.op() != Op::kWords) return std::nullopt;
+  const std::span<const uint64_t> lanes = cfg_->words(inst);
+  if (std::ranges::count(lanes, lanes[0]) != std::ssize(lanes)) return std::nullopt;
+  return lanes[0];
+}
+
+bool InstSelector::FitsHalfLane(Value vector, Extension extension) const {
+  const Inst inst = At(vector);
+  const unsigned half = inst.type().lane_bits() / 2;
+  const bool is_signed = extension == Extension::kSign;
+  const auto is_small_constant = [&](Value value) {
+    const auto fits = [&](uint64_t lane) { return FitsUnsigned(lane, half - (is_signed ? 1 : 0)); };
+    return At(value).op() == Op::kWords && std::ranges::all_of(cfg_->words(At(value)), fits);
+  };
+  switch (inst.op()) {
+    case Op::kZExtHalf: return !is_signed;
+    case Op::kSExtHalf: return is_signed;
+    case Op::kLShr: return UniformLane(inst.b()) >= half + (is_signed ? 1 : 0);
+    case Op::kAShr: return is_signed && UniformLane(inst.b()) >= half;
+    case Op::kAnd:
+    case Op::kUMin: return is_small_constant(inst.b());
+    default: return is_small_constant(vector);
+  }
+}
+
+// ----- Multiplication, from pmuludq: the whole products of the even doublewords -----
+
+VReg InstSelector::MultiplyDoublewords(Value a, Value b) {
+  const auto odd_lanes = [&](Value value) {
+    const bool is_uniform = At(value).op() == Op::kSplat || UniformLane(value).has_value();
+    return is_uniform ? Use(value) : Packed(kPshufdRRI, Use(value), kOddTwice);
+  };
+  const VReg odd_a = odd_lanes(a);
+  const VReg odd = Packed(kPmuludqRR, odd_a, odd_lanes(b));
+  const VReg even = Packed(kPmuludqRR, Use(a), Use(b));
+  const VReg even_lows = Packed(kPshufdRRI, even, kEvenFirst);
+  return Packed(kPunpckldqRR, even_lows, Packed(kPshufdRRI, odd, kEvenFirst));
+}
+
+VReg InstSelector::MultiplyQuadwords(Value a, Value b) {
+  if (Supports(kPmuldqRR) && FitsHalfLane(a, Extension::kSign) &&
+      FitsHalfLane(b, Extension::kSign)) {
+    return Packed(kPmuldqRR, a, b);
+  }
+  // pmuludq reads nothing else, so a mask for the low halves need not be applied.
+  const auto low_halves = [&](Value value) {
+    const Inst inst = At(value);
+    return Use(IsAbsorbable(value, Op::kAnd) && UniformLane(inst.b()) == LowMask(32) ? inst.a()
+                                                                                     : value);
+  };
+  VReg crossed = kNo<VReg>;
+  for (const auto& [high, low] : {std::pair(a, b), std::pair(b, a)}) {
+    if (FitsHalfLane(high, Extension::kZero)) continue;
+    const std::optional<uint64_t> constant = UniformLane(high);
+    const VReg high_halves = constant.has_value() ? RepeatedConstant(*constant >> 32, 8)
+                                                  : Packed(kPshufdRRI, Use(high), kOddTwice);
+    const VReg product = Packed(kPmuludqRR, high_halves, low_halves(low));
+    crossed = crossed == kNo<VReg> ? product : Packed(kPaddqRR, crossed, product);
+  }
+  const VReg low_a = low_halves(a);
+  const VReg product = Packed(kPmuludqRR, low_a, low_halves(b));
+  return crossed == kNo<VReg> ? product : Packed(kPaddqRR, product, Packed(kPsllqRI, crossed, 32));
+}
+
+// ----- Shifts -----
+
+VReg InstSelector::ShiftLanes(Inst inst) {
+  const Type type = inst.type();
+  const Op op = inst.op();
+  const PackedShiftForms& forms = op == Op::kShl    ? kShlForms
+                                  : op == Op::kLShr ? kLShrForms
+                                                    : kAShrForms;
+  const VReg source = Use(inst.a());
+  if (const std::optional<uint64_t> constant = UniformLane(inst.b())) {
+    const int count = *constant % type.lane_bits();
+    if (op == Op::kShl && count == 1) return Packed(FormFor(Op::kAdd, type), source, source);
+    if (type.lane() == kI8) return ShiftBytes(op, source, count);
+    return Packed(forms.by_immediate[type], source, count);
+  }
+
+  const VReg count = NewXmm();
+  const Value amount = At(inst.b()).a();
+  Emit(kMovdToXmmRR, 4, {count, Extended(amount, Extension::kZero)});
+  const auto shift = [&](VReg vector) { return Packed(forms.by_register[type], vector, count); };
+  if (type.lane() != kI8) return shift(source);
+
+  // The even bytes and the odd ones are shifted apart, so that neither spills into the other.
+  const auto even = [&](VReg words) { return Packed(kPandRR, words, RepeatedConstant(0x00ff, 2)); };
+  const auto odd = [&](VReg words) { return Packed(kPandRR, words, RepeatedConstant(0xff00, 2)); };
+  const VReg odd_bytes = op == Op::kShl ? shift(odd(source)) : odd(shift(source));
+  if (op == Op::kAShr)
+    return Packed(kPorRR, odd_bytes, Packed(kPsrlwRI, shift(Packed(kPsllwRI, source, 8)), 8));
+  return Packed(kPorRR, odd_bytes, op == Op::kShl ? even(shift(source)) : shift(even(source)));
+}
+
+VReg InstSelector::ShiftBytes(Op op, VReg source, int count) {
+  if (op == Op::kShl) {
+    return Packed(kPandRR, Packed(kPsllwRI, source, count), RepeatedConstant(0xff << count, 1));
+  }
+  if (op == Op::kAShr && count == 7) return Packed(kPcmpgtbRR, RepeatedConstant(0, 1), source);
+  const VReg logical =
+      Packed(kPandRR, Packed(kPsrlwRI, source, count), RepeatedConstant(0xff >> count, 1));
+  if (op == Op::kLShr) return logical;
+  const VReg sign = RepeatedConstant(0x80 >> count, 1);
+  return Packed(kPsubbRR, Packed(kPxorRR, logical, sign), sign);
+}
+
+// ----- Comparisons. The processor has only "equal" and signed "greater". -----
+
+InstSelector::LaneMask InstSelector::CompareLanes(Inst inst) {
+  using enum IntPredicate;
+  const Type type = TypeOf(inst.a());
+  auto predicate = inst.c<IntPredicate>();
+  Value a = inst.a();
+  Value b = inst.b();
+  if (IsEquality(predicate)) {
+    if (Supports(kEqualForms[type])) return {Packed(kEqualForms[type], a, b), predicate == kNe};
+    const VReg halves = Packed(kPcmpeqdRR, a, b);
+    return {Packed(kPandRR, halves, Packed(kPshufdRRI, halves, kPairsSwapped)), predicate == kNe};
+  }
+  if (predicate == kUlt || predicate == kUge || predicate == kSlt || predicate == kSge) {
+    std::swap(a, b);
+    predicate = Swapped(predicate);
+  }
+  const bool is_at_most = predicate == kUle || predicate == kSle;
+  if (!IsSigned(predicate)) {
+    const Opcode minimum = FormFor(Op::kUMin, type);
+    if (Supports(minimum)) {
+      const VReg left = Use(a);
+      return {Packed(kEqualForms[type], Packed(minimum, Use(b), left), left), !is_at_most};
+    }
+    if (type.lane() == kI16) {
+      return {Packed(kPcmpeqwRR, Packed(kPsubuswRR, a, b), RepeatedConstant(0, 1)), !is_at_most};
+    }
+  }
+  return {GreaterLanes(a, b, IsSigned(predicate)), is_at_most};
+}
+
+VReg InstSelector::GreaterLanes(Value a, Value b, bool is_signed) {
+  const Type type = TypeOf(a);
+  const unsigned width = type.lane().bytes();
+  const bool is_direct = Supports(kGreaterForms[type]);
+  if (is_direct && is_signed) return Packed(kGreaterForms[type], a, b);
+  if (is_signed && (UniformLane(a) == 0 || UniformLane(b) == LowMask(64))) {
+    // Only the sign matters, and the high half has that.
+    return Packed(kPshufdRRI, Packed(kPcmpgtdRR, a, b), kOddTwice);
+  }
+
+  // Flipping the sign bits makes a signed comparison unsigned. Low halves always need that.
+  const uint64_t bias = (is_signed ? 0 : SignBitOf(type)) | (is_direct ? 0 : uint64_t{1} << 31);
+  const auto biased = [&](Value value) {
+    const std::optional<uint64_t> constant = UniformLane(value);
+    if (constant.has_value()) return RepeatedConstant(*constant ^ bias, width);
+    return Packed(kPxorRR, Use(value), RepeatedConstant(bias, width));
+  };
+  const VReg left = biased(a);
+  const VReg right = biased(b);
+  if (is_direct) return Packed(kGreaterForms[type], left, right);
+  const VReg greater = Packed(kPcmpgtdRR, left, right);
+  const VReg high_equal = Packed(kPshufdRRI, Packed(kPcmpeqdRR, left, right), kOddTwice);
+  const VReg by_low = Packed(kPandRR, high_equal, Packed(kPshufdRRI, greater, kEvenTwice));
+  return Packed(kPorRR, by_low, Packed(kPshufdRRI, greater, kOddTwice));
+}
+
+VReg InstSelector::CompareFloatLanes(Inst inst) {
+  using enum FloatPredicate;
+  if (const VReg mask = ComparisonMask(inst); mask != kNo<VReg>) return mask;
+  const auto mask_for = [&](FloatPredicate predicate) {
+    return ComparisonMask({Op::kFCmp, inst.type(), inst.a(), inst.b(), predicate});
+  };
+  const bool is_equal = inst.c<FloatPredicate>() == kUeq;
+  is_repeating_ = true;
+  const VReg order = mask_for(is_equal ? kUno : kOrd);
+  const VReg equality = mask_for(is_equal ? kOeq : kUne);
+  is_repeating_ = false;
+  return Packed(is_equal ? kOrpsRR : kAndpsRR, order, equality);
+}
+
+VReg InstSelector::BlendLanes(Inst inst) {
+  const Type type = inst.type();
+  const bool is_float = type.lane().is_float();
+  Value if_true = inst.b();
+  Value if_false = inst.c();
+  if (const Opcode extreme = MinOrMaxForm(inst); extreme != kNone)
+    return Packed(extreme, if_true, if_false);
+
+  const auto [mask, is_inverted] = IsAbsorbable(inst.a(), Op::kICmp)
+                                       ? CompareLanes(At(inst.a()))
+                                       : LaneMask{Use(inst.a()), false};
+  if (is_inverted) std::swap(if_true, if_false);
+  const auto where_true = [&] { return Packed(is_float ? kAndpsRR : kPandRR, Use(if_true), mask); };
+  const auto where_false = [&] {
+    return Packed(is_float ? kAndnpsRR : kPandnRR, mask, Use(if_false));
+  };
+  const Opcode join = is_float ? kOrpsRR : kPorRR;
+  if (UniformLane(if_false) == 0) return where_true();
+  if (UniformLane(if_true) == 0) return where_false();
+  if (UniformLane(if_true) == LowMask(type.lane_bits())) return Packed(join, mask, Use(if_false));
+  if (features_.has(kSse41)) {
+    const VReg result = NewXmm();
+    Emit(is_float ? kBlendvpsRR : kPblendvbRR, 16, {result, Use(if_false), Use(if_true), mask});
+    return result;
+  }
+  const VReg chosen = where_true();
+  return Packed(join, chosen, where_false());
+}
 
 }  // namespace floe::x86_64

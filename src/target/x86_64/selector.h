@@ -23,6 +23,8 @@
 
 namespace floe::x86_64 {
 
+class ShuffleMask;
+
 class InstSelector : public Selector<InstSelector> {
  public:
   explicit InstSelector(const Policy& policy) : policy_(policy) {}
@@ -40,6 +42,13 @@ class InstSelector : public Selector<InstSelector> {
   struct ShiftForms {
     Opcode ri, rc, rrr;
   };
+
+  // Lanes of all ones where a comparison holds or, if it is inverted, where it does not.
+  struct LaneMask {
+    VReg vreg;
+    bool is_inverted;
+  };
+  class Shuffler;
 
   // The size at which an integer of this type is computed.
   static unsigned SizeFor(Type type) { return type.bits() <= 32 ? 4 : 8; }
@@ -153,12 +162,58 @@ class InstSelector : public Selector<InstSelector> {
   void SelectFloatSelect(Value value);
   // The low lane is all ones if the comparison holds, else zero. None for kOne and kUeq.
   VReg ComparisonMask(Inst comparison);
+  // The form that makes a select of its two values the lesser or the greater, or kNop.
+  Opcode MinOrMaxForm(Inst select) const;
 
   // ----- select_vector.cc -----
 
   // For every operation that gives or takes a vector, but for loads, stores, calls, bitcasts and
   // selects on an i1.
   void SelectVector(Value value);
+  // The rest give their result in a register of their own choosing.
+  VReg VectorResult(Inst inst);
+  bool Supports(Opcode form) const {
+    return form != Opcode::kNop && features_.has(RequiredFeature(form));
+  }
+  VReg Packed(Opcode opcode, VReg a, int immediate = 0);
+  VReg Packed(Opcode opcode, VReg a, VReg b, int immediate = 0);
+  VReg Packed(Opcode opcode, Value a, Value b);
+  // A vector whose lanes have `width` bytes and are all alike.
+  VReg RepeatedConstant(uint64_t lane, unsigned width);
+  std::optional<uint64_t> UniformLane(Value vector) const;
+  // Whether each lane is known to be such an extension of its own low half.
+  bool FitsHalfLane(Value vector, Extension extension) const;
+  VReg MultiplyDoublewords(Value a, Value b);
+  VReg MultiplyQuadwords(Value a, Value b);
+  VReg ShiftLanes(Inst inst);
+  VReg ShiftBytes(Op op, VReg source, int count);
+  LaneMask CompareLanes(Inst inst);
+  VReg GreaterLanes(Value a, Value b, bool is_signed);
+  VReg CompareFloatLanes(Inst inst);
+  VReg BlendLanes(Inst inst);
+
+  // ----- select_lanes.cc -----
+
+  // The other lanes hold nothing.
+  VReg IntoLowLane(Value scalar);
+  bool CanInsert(Type lane) const;
+  VReg WithLane(Type type, VReg vector, Value scalar, int index);
+  VReg Splat(Type type, Value scalar);
+  VReg Build(Type type, std::span<const Value> lanes);
+  VReg BuildByUnpacking(Type type, std::span<const Value> lanes);
+  VReg ExtractLane(Value vector, int index);
+  VReg ShuffleLanes(Inst inst);
+  VReg ExtendHalf(Inst inst);
+  VReg Narrow(Inst inst);
+  VReg ConvertDoubles(Inst inst);
+  VReg SignBits(Value vector);
+
+  // ----- select_shuffle.cc -----
+
+  // One source may be none, if the mask doesn't read it.
+  VReg Shuffle(Type type, VReg a, VReg b, const ShuffleMask& mask);
+  // Interleaves lanes of `width` bytes from the low halves (0) or the high ones (1).
+  VReg Unpack(unsigned width, bool is_float, unsigned half, VReg a, VReg b);
 
   // ----- select_call.cc -----
 
