@@ -1,4 +1,4 @@
-// Structs and arrays as values. A large one lives in a slot, and each change makes a new copy.
+// Structs and arrays as values. A large one lives in a slot, and a change makes a new copy.
 
 #include "src/transform/legalize/lowerings.h"
 

@@ -35,6 +35,7 @@ class NodeRewriter {
       if (has_illegal_types_ && i + 1 == old.body_end) RewriteEdges();
       RewriteInst(cfg_.body_entry(i));
     }
+    last_insertion_ = kNoValue;
   }
 
  private:
@@ -97,6 +98,8 @@ class NodeRewriter {
     const bool lost_its_tuple = inst.op() == Op::kResult && IsMarked(inst.a());
     if (!IsMarked(value) && !lost_its_tuple) return cfg_.Place(value);
 
+    if (inst.op() == Op::kInsertField && TryInsertInPlace(value, inst)) return;
+
     for (unsigned i = 0; i < inst.info().num_fixed(); ++i)
       inst.set_field(i, cfg_.Resolve(inst.operand(i)));
     if (inst.info().has_list()) {
@@ -106,10 +109,35 @@ class NodeRewriter {
     if (!inst.type().is_void()) cfg_.Replace(value, lowered);
   }
 
+  // A run of insertions into a large aggregate shares one copy, if nothing else sees its steps.
+  bool TryInsertInPlace(Value value, Inst inst) {
+    const Type type = inst.type();
+    if (b_.FormOf(type) != Form::kMemory) return false;
+    if (uses_.empty()) CountUses();
+    if (std::exchange(last_insertion_, value) != inst.a() || uses_[inst.a()] != 1) return false;
+    const Value whole = cfg_.Resolve(inst.a());
+    b_.Store(cfg_.Resolve(inst.b()), b_.Part(whole, 0), b_.AlignedFor(type),
+             b_.aggregate(type).field_offset(inst.c<uint32_t>()));
+    cfg_.Replace(value, whole);
+    return true;
+  }
+
+  void CountUses() {
+    uses_.Assign(cfg_.values().size(), 0);
+    const auto count = [&](Value value) { ++uses_[value]; };
+    for (const Value value : cfg_.values()) cfg_.ForEachOperand(cfg_[value], count);
+    for (const EdgeId edge : cfg_.all_edges())
+      std::ranges::for_each(cfg_.list(cfg_.edge(edge).args), count);
+  }
+
   Builder& b_;
   Cfg& cfg_;
   const Vector<uint8_t>& illegal_;
   const bool has_illegal_types_;
+  // Counted at the first insertion into a large aggregate, when all the later ones' users are
+  // intact.
+  IdVector<Value, uint32_t> uses_;
+  Value last_insertion_ = kNoValue;  // In this node.
 };
 
 }  // namespace

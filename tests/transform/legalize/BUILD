@@ -9,6 +9,7 @@ cc_test(
         "//src/ir:text",
         "//src/target/x86_64:legality",
         "//src/transform/legalize",
+        "//src/transform/legalize:checks",
         "//tests/support:test_function",
         "//third_party:absl",
         "//third_party:gtest_main",

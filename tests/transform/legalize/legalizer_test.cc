@@ -87,6 +87,19 @@ TEST(LegalizerTest, AVectorisedLoopsBodyStaysInVectorRegisters) {
   EXPECT_EQ(function.Count(Op::kExtractLane), 2);
 }
 
+TEST(LegalizerTest, ARunOfInsertionsIntoALargeArrayTakesOneSlot) {
+  TestFunction function = Legalized(R"(
+    type $a = [1000 x i32]
+    function @f(%p: ptr, %n: i32) {
+      %x = insertfield $a undef, %n, 0
+      %y = insertfield %x, %n, 1
+      %z = insertfield %y, %n, 2
+      store %p, %z
+      return
+    })");
+  EXPECT_EQ(function.cfg().slots().size(), 1);
+}
+
 TEST(AbiTest, ArgumentsTakeThePartsThatLlcGivesThem) {
   TestFunction function = Legalized(R"(
     function @f(%a: i128, %b: i24, %c: <3 x i8>, %d: <4 x i1>, %e: <8 x f32>, %f: <3 x f64>) {

@@ -106,6 +106,17 @@ TEST(AggregateTest, ChangingAFieldLeavesTheOriginalAlone) {
                    kAggregates);
 }
 
+TEST(AggregateTest, ARunOfInsertionsKeepsAStepThatIsUsedAgain) {
+  ExpectEquivalent({{kI32}}, R"(
+      %second = offset %out, 512
+      %x = insertfield $large zero, %a, 1
+      %y = insertfield %x, %a, 2
+      %z = insertfield %y, %a, 3
+      store %out, %y
+      store %second, %z)",
+                   kAggregates);
+}
+
 TEST(SwitchTest, EveryWidthTakesTheRightEdge) {
   const struct {
     Type type;
