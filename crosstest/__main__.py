@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest import command, harness, whole_programs
+from crosstest import command, harness, signatures, whole_programs
 from crosstest.ops import suite as ops
 from crosstest.suite import Test
 from devkit import options, toolchain
@@ -20,6 +20,7 @@ from devkit.toolchain import Floe
 SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "cases": whole_programs.cases,
     "ops": ops.tests,
+    "abi": signatures.tests,
     "programs": whole_programs.programs,
     "asm": whole_programs.assembly,
     "command": command.tests,

@@ -20,8 +20,8 @@ _QUOTED_DIFF_LINES = 16
 
 def _case_modules(target: Target) -> Iterator[tuple[str, Callable[[], Path]]]:
     for source in sorted(_CASES.iterdir()):
-        # NAME.TARGET.c is for that target alone.
-        if source.suffixes[:-1] not in ([], [f".{target.name}"]):
+        # NAME.ARCHITECTURE.c is for that architecture alone.
+        if source.suffixes[:-1] not in ([], [f".{target.architecture}"]):
             continue
         if source.suffix == ".ll":
             yield source.name, partial(toolchain.assemble_ir, source)

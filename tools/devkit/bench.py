@@ -17,10 +17,8 @@ from devkit import measure, options, toolchain
 from devkit.cache import scratch_folder
 from devkit.process import Command, Failure, attempt, exit_with, note, run
 from devkit.programs import Program, add_programs_argument
-from devkit.targets import X86_64
 from devkit.toolchain import Floe
 
-_TARGET = X86_64
 _BASELINE = "llc-O2"
 _TPDE = "tpde-llc"
 _COMPILERS = ("floe-O2", "floe-O0", _BASELINE, "llc-O0", _TPDE)
@@ -42,29 +40,30 @@ class Subject:
 class Bench:
     def __init__(self, arguments: argparse.Namespace, floe: Floe) -> None:
         self.floe = floe
+        self.target = floe.target
         self.compilers: Sequence[str] = arguments.compilers
-        self.scale: int = arguments.scale
+        self.scale: int = arguments.scale or self.target.scale
         self.counting: bool = arguments.instructions
         # Instruction counts repeat exactly.
         self.rounds: int = 1 if self.counting else arguments.rounds
         self.meter = measure.million_instructions if self.counting else measure.cpu_milliseconds
 
     def prepare(self, program: Program, work: Path) -> Subject:
-        subject = Subject(program, program.bitcode(_TARGET), work)
+        subject = Subject(program, program.bitcode(self.target), work)
         for name in self.compilers:
             output = work / f"{program.name}.{name}.o"
             command: Command
             if name == _TPDE:
                 command = [_TPDE, subject.bitcode, "-o", output]
-                if not shutil.which(_TPDE):
+                if self.target.runner or not shutil.which(_TPDE):
                     continue
                 if attempt(command).returncode != 0:
                     note(f"{_TPDE} refuses {program.name}")
                     continue
             elif name.startswith("llc"):
                 level = int(name[-1])
-                command = toolchain.llc_command(subject.bitcode, output, _TARGET, level)
-                output = toolchain.llc_object(subject.bitcode, _TARGET, level)
+                command = toolchain.llc_command(subject.bitcode, output, self.target, level)
+                output = toolchain.llc_object(subject.bitcode, self.target, level)
             else:
                 command = replace(self.floe, level=int(name[-1])).command(subject.bitcode, output)
                 run(command)
@@ -87,10 +86,11 @@ class Bench:
         program = subject.program
         commands = {}
         for name, code in subject.objects.items():
-            executable = toolchain.link([code], _TARGET, subject.work / f"{program.name}.{name}")
-            commands[name] = program.command(executable, _TARGET, self.scale)
+            executable = subject.work / f"{program.name}.{name}"
+            toolchain.link([code], self.target, executable)
+            commands[name] = program.command(executable, self.target, self.scale)
             output = run(commands[name], timeout=toolchain.TIMEOUT_SECONDS)
-            if output != program.expected_output(_TARGET, self.scale):
+            if output != program.expected_output(self.target, self.scale):
                 raise Failure(f"{program.name} prints the wrong output when {name} compiles it")
         return measure.least_of(self.rounds, self.meter, commands)
 
@@ -151,7 +151,7 @@ _COMPARISONS: dict[str, tuple[str, Callable[[Bench, Subject], Row]]] = {
     "compile": ("Compiling ({cost})", Bench.compile_cost),
     "memory": ("Peak memory while compiling (MiB)", Bench.peak_memory),
     "size": ("Code (KiB of .text)", Bench.code_size),
-    "run": ("Running ({cost})", Bench.run_cost),
+    "run": ("Running ({cost}{emulated})", Bench.run_cost),
 }
 _MEASURES = (*_COMPARISONS, "passes", "binary")
 
@@ -165,17 +165,19 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--instructions", action="store_true",
                         help="count instructions instead of time, with perf or else valgrind")
     parser.add_argument("--rounds", type=options.positive, default=5, help="default: 5")
-    parser.add_argument("--scale", type=options.positive, default=_TARGET.scale,
-                        help=f"the workloads' size (default: {_TARGET.scale})")
+    parser.add_argument("--scale", type=options.positive,
+                        help="the workloads' size (default: the target's own)")
+    options.add_target(parser)
     options.add_floe(parser)
     return parser.parse_intermixed_args()
 
 
 def main() -> int:
     arguments = _parse_arguments()
-    toolchain.prepare(_TARGET)
-    bench = Bench(arguments, options.floe(arguments, _TARGET, 2, "--threads=1"))
+    toolchain.prepare(arguments.target)
+    bench = Bench(arguments, options.floe(arguments, arguments.target, 2, "--threads=1"))
     cost = "millions of instructions" if bench.counting else "ms of CPU time"
+    emulated = f", emulated by {bench.target.runner[0]}" if bench.target.runner else ""
     with scratch_folder() as work:
         subjects = [bench.prepare(program, work) for program in arguments.programs]
         for name in arguments.measures:
@@ -186,7 +188,8 @@ def main() -> int:
             else:
                 title, figures = _COMPARISONS[name]
                 rows = {subject.program.name: figures(bench, subject) for subject in subjects}
-                _print_comparison(title.format(cost=cost), rows, as_speedup=name == "compile")
+                _print_comparison(title.format(cost=cost, emulated=emulated), rows,
+                                  as_speedup=name == "compile")
     return 0
 
 

@@ -97,6 +97,11 @@ def native_executable(source: Path, target: Target) -> Path:
     return _cached_output("reference", source.stem, command, [source])
 
 
+def native_object(source: Path, target: Target) -> Path:
+    """The target's own C compiler's object for a C file."""
+    return _cached_output("reference", source.stem + ".o", [target.tool("gcc"), "-c"], [source])
+
+
 def assemble(assembly: Path, target: Target, output: Path) -> Path:
     run([target.tool("as"), "--fatal-warnings", assembly, "-o", output])
     return output
