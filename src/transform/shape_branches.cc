@@ -9,6 +9,7 @@ namespace {
 
 // A condition that is further from its branch than this may well be computed for other users too.
 constexpr size_t kMaxDistance = 12;
+constexpr unsigned kMaxDepth = 4;
 
 struct Junction {
   Value first;
@@ -30,7 +31,7 @@ std::optional<Junction> AsJunction(const Cfg& cfg, Value condition) {
 void SplitBranch(Cfg& cfg, NodeId node, NodeId origin, unsigned depth) {
   const Value branch = cfg.terminator(node);
   const std::optional<Junction> junction = AsJunction(cfg, cfg[branch].a());
-  if (!junction.has_value() || depth == kMaxDistance) return;
+  if (!junction.has_value() || depth == kMaxDepth) return;
   const std::span<const Value> body = cfg.body(origin);
   if (std::ranges::count(body.last(std::min(body.size(), kMaxDistance)), cfg[branch].a()) == 0) return;
 
