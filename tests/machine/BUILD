@@ -6,6 +6,8 @@ cc_test(
         "//src/machine:printer",
         "//src/target/x86_64:forms",
         "//tests/support:machine_function",
+        "//src/target/x86_64",
+        "//tests/support:compiled_function",
         "//third_party:gtest_main",
     ],
 )

@@ -5,6 +5,9 @@ cc_test(
         "//src/regalloc:checker",
         "//src/target/x86_64:forms",
         "//tests/support:machine_function",
+        "//src/target/x86_64",
+        "//tests/support:compiled_function",
+        "//tests/support:random_graph",
         "//third_party:gtest_main",
     ],
 )

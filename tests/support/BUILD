@@ -32,3 +32,29 @@ cc_library(
     hdrs = ["random_graph.h"],
     visibility = ["//tests:__subpackages__"],
 )
+
+cc_library(
+    name = "compiled_function",
+    testonly = True,
+    srcs = ["compiled_function.cc"],
+    hdrs = ["compiled_function.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        ":test_function",
+        "//src/machine",
+        "//src/machine:liveness",
+        "//src/machine:placement",
+        "//src/object",
+        "//src/regalloc",
+        "//src/regalloc:checker",
+    ],
+)
+
+cc_test(
+    name = "support_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        "//src/support",
+        "//third_party:gtest_main",
+    ],
+)

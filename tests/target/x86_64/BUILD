@@ -8,6 +8,8 @@ cc_test(
         "//src/target/x86_64:forms",
         "//tests/support:test_function",
         "//third_party:absl",
+        "//src/target/x86_64",
+        "//tests/support:compiled_function",
         "//third_party:gtest_main",
     ],
 )

@@ -1,0 +1,83 @@
+#include "tests/support/compiled_function.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "src/machine/liveness.h"
+#include "src/machine/placement.h"
+#include "src/object/assembly_names.h"
+#include "src/object/assembly_text.h"
+#include "src/regalloc/allocator.h"
+#include "src/regalloc/checker.h"
+#include "tests/support/test_function.h"
+
+namespace floe {
+
+CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
+                                   const Policy& policy, std::string_view features) {
+  const auto expect_ok = [&](const absl::Status& status) {
+    EXPECT_TRUE(status.ok()) << status << "\n" << text;
+    return status.ok();
+  };
+  TestFunction function(text);
+  Cfg& cfg = function.cfg();
+  const std::unique_ptr<Backend> backend = target.new_backend(policy);
+  expect_ok(backend->SetSubtarget("", features));
+
+  BlockOrder order;
+  order.Compute(cfg);
+  Frequencies estimates;
+  estimates.Compute(cfg, order);
+  const Frequencies* frequencies = policy.optimize ? &estimates : nullptr;
+  MachineCfg code;
+  if (!expect_ok(backend->Select(cfg, order, code))) return;
+  if (policy.optimize) {
+    Liveness liveness;
+    liveness.MarkLive(code, order);
+    liveness.RemoveDead(code, order);
+  }
+
+  const uint32_t num_nodes = cfg.nodes().size();
+  RegisterAllocator allocator;
+  allocator.BuildIntervals(code, order, frequencies);
+  if (policy.optimize) allocator.Plan();
+  allocator.Assign();
+  allocator.LowerPhis();
+  num_split_edges = cfg.nodes().size() - num_nodes;
+  if (!expect_ok(CheckAllocation(code, order))) return;
+
+  BlockPlacer placer;
+  placer.RemoveEmptyBlocks(code, order);
+  placer.PlaceBlocks(code, order, frequencies);
+  ObjectPlan plan(function.module(), {});
+  expect_ok(plan.Compute());
+  const AssemblyNames names(plan);
+  AssemblyText out;
+  out.Reset(names, cfg);
+  expect_ok(backend->Emit(code, placer.layout(), out));
+
+  Arena arena;
+  std::istringstream lines{std::string(out.Finish(arena).code)};
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with('\t') || line.starts_with("\t.")) continue;
+    std::ranges::replace(line, '\t', ' ');
+    instructions.push_back(line.substr(1));
+  }
+}
+
+std::string CompiledFunction::Mnemonics() const {
+  std::string words;
+  for (const std::string& line : instructions) {
+    words += (words.empty() ? "" : " ") + line.substr(0, line.find(' '));
+  }
+  return words;
+}
+
+int CompiledFunction::Count(std::string_view text) const {
+  return std::ranges::count_if(
+      instructions, [&](const std::string& line) { return line.find(text) != std::string::npos; });
+}
+
+}  // namespace floe
