@@ -14,6 +14,7 @@
 #include "src/pipeline/workspace.h"
 #include "src/regalloc/checker.h"
 #include "src/support/strings.h"
+#include "src/transform/shape_branches.h"
 
 namespace floe {
 namespace {
@@ -26,6 +27,7 @@ void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
 absl::Status Legalize(Workspace& w) { return w.legalizer.Run(w.cfg, w.backend->legality()); }
 void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
+void Shape(Workspace& w) { ShapeBranches(w.cfg); }
 void Order(Workspace& w) { w.order.Compute(w.cfg); }
 void Estimate(Workspace& w) { w.frequencies.Compute(w.cfg, w.order); }
 absl::Status Select(Workspace& w) { return w.backend->Select(w.cfg, w.order, w.machine); }
@@ -111,6 +113,7 @@ constexpr Pass kPasses[] = {
     {"isolate-labels", kAll, kRequired, Infallible<Isolate>, PrintIr, VerifyIr},
     {"legalize", kAll, kRequired, Legalize, PrintIr, VerifyIr},
     {"lower-switches", kAll, kRequired, Infallible<Switches>, PrintIr, VerifyIr},
+    {"shape-branches", kOptimizing, kOptional, Infallible<Shape>, PrintIr, VerifyIr},
     {"order", kAll, kRequired, Infallible<Order>, PrintOrder},
     {"frequencies", kOptimizing, kRequired, Infallible<Estimate>, PrintFrequencies},
     {"select", kAll, kRequired, Select, PrintMachine},
