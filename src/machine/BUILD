@@ -56,6 +56,7 @@ cc_library(
         "use_facts.cc",
     ],
     hdrs = [
+        "call_selector.h",
         "selector.h",
         "use_facts.h",
     ],

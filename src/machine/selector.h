@@ -8,9 +8,9 @@
 // A target derives from Selector<Target> and supplies:
 //
 //   VReg NewVRegFor(Type type);
-//   VReg Borrow(Value value);        // A constant or another value's register, if no code is
-//   needed. void Select(Value value);        // Emits the code for one instruction, in forward
-//   order. void SelectParameters();         // Likewise for the entry; fills header_.
+//   VReg Borrow(Value value);  // A constant or another value's register, if no code is needed.
+//   void Select(Value value);  // Emits the code for one instruction, in forward order.
+//   void SelectParameters();   // Likewise for the entry; fills header_.
 
 #ifndef FLOE_SRC_MACHINE_SELECTOR_H_
 #define FLOE_SRC_MACHINE_SELECTOR_H_
@@ -19,6 +19,7 @@
 #include <cassert>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -58,18 +59,38 @@ struct Memory {
 
 // For an instruction that the legaliser should not have let through.
 absl::Status CannotSelect(const Cfg& cfg, Inst inst);
+// For what the input asks of a call in vain.
+absl::Status TooManyStackArguments();
+absl::Status CannotJump();
+
+// The bytes of a kWords of at most 16.
+PoolEntry PackWords(const Cfg& cfg, Inst words);
+// What every lane of a constant vector holds, if that is the same.
+std::optional<uint64_t> UniformLaneOf(const Cfg& cfg, Value vector);
 
 template <typename Target>
 class Selector {
  protected:
   using VRegs = std::initializer_list<VReg>;
 
+  Target& target() { return static_cast<Target&>(*this); }
+
   // `code` has been reset.
-  absl::Status SelectFunction(const BlockOrder& order, MachineCfg& code) {
+  void StartFunction(MachineCfg& code) {
     code_ = &code;
     cfg_ = &code.cfg();
-    order_ = &order;
     status_ = absl::OkStatus();
+    FrameNeeds& frame = code.frame();
+    frame.calls_returns_twice = std::ranges::any_of(cfg_->call_sites(), &CallSite::returns_twice);
+    for (const Slot& slot : cfg_->slots())
+      frame.align_log2 = std::max(frame.align_log2, slot.align_log2);
+    const FunctionAttributes* attributes = cfg_->module().globals[cfg_->function()].function;
+    frame.needs_frame_pointer = attributes != nullptr && attributes->keeps_frame_pointer;
+  }
+
+  absl::Status SelectFunction(const BlockOrder& order) {
+    MachineCfg& code = *code_;
+    order_ = &order;
     facts_.Compute(*cfg_, order);
     bindings_.Assign(cfg_->values().size(), {});
 
@@ -107,6 +128,7 @@ class Selector {
     return At(value).op() == Op::kLoad && HasOneUse(value) && !is_repeating_ &&
            facts_[value].epoch == facts_[current_].epoch;
   }
+  std::optional<uint64_t> UniformLane(Value vector) const { return UniformLaneOf(*cfg_, vector); }
   bool IsNeeded(Value value) const { return bindings_[value].vreg != kNo<VReg>; }
   // The instruction that comes `distance` before the one being selected, or none.
   Value Preceding(uint32_t distance) const {
@@ -119,7 +141,7 @@ class Selector {
 
   VReg Use(Value value) {
     if (!IsNeeded(value)) {
-      const VReg borrowed = target().Borrow(value);
+      const VReg borrowed = TryBorrow(value);
       const bool needs_code = borrowed == kNo<VReg>;
       bindings_[value] = {needs_code ? target().NewVRegFor(TypeOf(value)) : borrowed, needs_code};
     }
@@ -173,6 +195,15 @@ class Selector {
   void Copy(VReg result, VReg source) {
     Emit(Opcode::kCopy, (*code_)[result].size, {result, source});
   }
+  // Makes `computed`, which nothing has read since it was made, the result of `value`.
+  void Yield(Value value, VReg computed) {
+    for (Operand& operand : code_->operands((*code_)[code_->entries().back()])) {
+      if (operand.is_use() || operand.vreg != computed) continue;
+      operand.vreg = Def(value);
+      return;
+    }
+    Copy(Def(value), computed);
+  }
 
   Cfg* cfg_ = nullptr;
   MachineCfg* code_ = nullptr;
@@ -189,7 +220,15 @@ class Selector {
     bool needs_code = false;
   };
 
-  Target& target() { return static_cast<Target&>(*this); }
+  VReg TryBorrow(Value value) {
+    // A long chain of borrowers gets a copy now and then, which bounds the recursion.
+    constexpr unsigned kMaxDepth = 32;
+    if (borrow_depth_ >= kMaxDepth && !At(value).is_floating()) return kNo<VReg>;
+    ++borrow_depth_;
+    const VReg borrowed = target().Borrow(value);
+    --borrow_depth_;
+    return borrowed;
+  }
   uint32_t EpochOf(NodeId node) const { return facts_[cfg_->body(node).front()].epoch; }
 
   template <typename Action>
@@ -241,6 +280,7 @@ class Selector {
   const BlockOrder* order_ = nullptr;
   absl::Status status_;
   IdVector<Value, Binding> bindings_;
+  unsigned borrow_depth_ = 0;
   uint32_t node_epoch_ = 0;
   uint32_t index_ = 0;  // Of current_, in its node's body.
   Vector<Value> results_;

@@ -12,19 +12,12 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
   features_ = features;
   pool_constants_.Clear();
   code.Reset(cfg, kRegisterFile, kDescriptors);
-  cfg_ = &cfg;
-  code_ = &code;
+  StartFunction(code);
+  AssignParameters();
+  absl::Status status = SelectFunction(order);
 
   FrameNeeds& frame = code.frame();
-  frame.calls_returns_twice = std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice);
-  for (const Slot& slot : cfg.slots())
-    frame.align_log2 = std::max(frame.align_log2, slot.align_log2);
-  AssignParameters();
-  absl::Status status = SelectFunction(order, code);
-
-  const FunctionAttributes* attributes = cfg.module().globals[cfg.function()].function;
-  frame.needs_frame_pointer |= frame.moves_stack_pointer || IsRealigned(frame) ||
-                               (attributes != nullptr && attributes->keeps_frame_pointer);
+  frame.needs_frame_pointer |= frame.moves_stack_pointer || IsRealigned(frame);
   frame.reserved = policy_.reserved | (frame.needs_frame_pointer ? UnitsOf(kRbp) : 0) |
                    (HasBasePointer(frame) ? UnitsOf(kBasePointer) : 0);
   return status;
@@ -128,15 +121,7 @@ VReg InstSelector::Borrow(Value value) {
     case Op::kConst:
       return type.is_int() ? IntConstant(inst.unsigned_value(), SizeFor(type))
                            : XmmConstant({{inst.unsigned_value()}, type.bytes()});
-    case Op::kWords: {
-      PoolEntry entry = {{}, 16};
-      unsigned bit = 0;
-      for (const uint64_t lane : cfg_->words(inst)) {
-        entry.words[bit / 64] |= lane << (bit % 64);
-        bit += std::min(type.lane_bits(), 64U);
-      }
-      return XmmConstant(entry);
-    }
+    case Op::kWords: return XmmConstant(PackWords(*cfg_, inst));
     case Op::kHelper: return AddressFromGot(HelperSymbol(inst.a<uint32_t>()), 0);
     case Op::kSymbol:
     case Op::kSlot:
@@ -149,21 +134,6 @@ VReg InstSelector::Borrow(Value value) {
     }
     case Op::kParam: return StackParameter(value);
 
-    default: break;
-  }
-
-  // A long chain of these gets a copy now and then, which bounds the recursion.
-  constexpr unsigned kMaxAliasDepth = 32;
-  if (alias_depth_ == kMaxAliasDepth) return kNo<VReg>;
-  ++alias_depth_;
-  const VReg alias = Alias(inst);
-  --alias_depth_;
-  return alias;
-}
-
-VReg InstSelector::Alias(Inst inst) {
-  const Type type = inst.type();
-  switch (inst.op()) {
     case Op::kFreeze: return Use(inst.a());
     case Op::kExtractLane:
       return type.is_float() && AsImmediate(inst.b()) == 0 ? Use(inst.a()) : kNo<VReg>;

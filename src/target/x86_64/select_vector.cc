@@ -75,13 +75,7 @@ constexpr uint64_t SignBitOf(Type vector) { return uint64_t{1} << (vector.lane_b
 void InstSelector::SelectVector(Value value) {
   const VReg computed = VectorResult(At(value));
   if (computed == kNo<VReg>) return SelectFloat(value);
-  // Nothing has read the last instruction's result yet, so it can still be renamed.
-  const std::span<Operand> last = code_->operands((*code_)[code_->entries().back()]);
-  if (!last.empty() && !last.front().is_use() && last.front().vreg == computed) {
-    last.front().vreg = Def(value);
-  } else {
-    Copy(Def(value), computed);
-  }
+  Yield(value, computed);
 }
 
 // None for the arithmetic that floats do alike in scalars and in vectors.
@@ -168,17 +162,6 @@ VReg InstSelector::RepeatedConstant(uint64_t lane, unsigned width) {
   const uint64_t ones = LowMask(8 * width);
   const uint64_t word = (lane & ones) * (~uint64_t{0} / ones);
   return XmmConstant({{word, word}, 16});
-}
-
-std::optional<uint64_t> InstSelector::UniformLane(Value vector) const {
-  const Inst inst = At(vector);
-  if (inst.op() == Op::kZero) return 0;
-  if (inst.op() == Op::kSplat && At(inst.a()).op() == Op::kConst)
-    return At(inst.a()).unsigned_value();
-  if (inst.op() != Op::kWords) return std::nullopt;
-  const std::span<const uint64_t> lanes = cfg_->words(inst);
-  if (std::ranges::count(lanes, lanes[0]) != std::ssize(lanes)) return std::nullopt;
-  return lanes[0];
 }
 
 bool InstSelector::FitsHalfLane(Value vector, Extension extension) const {

@@ -13,8 +13,8 @@
 
 #include "absl/status/status.h"
 #include "src/ir/symbol.h"
+#include "src/machine/call_selector.h"
 #include "src/machine/policy.h"
-#include "src/machine/selector.h"
 #include "src/target/x86_64/abi.h"
 #include "src/target/x86_64/features.h"
 #include "src/target/x86_64/forms.h"
@@ -25,7 +25,7 @@ namespace floe::x86_64 {
 
 class ShuffleMask;
 
-class InstSelector : public Selector<InstSelector> {
+class InstSelector : public CallSelector<InstSelector> {
  public:
   explicit InstSelector(const Policy& policy) : policy_(policy) {}
 
@@ -33,6 +33,7 @@ class InstSelector : public Selector<InstSelector> {
 
  private:
   friend class Selector<InstSelector>;
+  friend class CallSelector<InstSelector>;
 
   // The forms of one arithmetic operation.
   struct AluForms {
@@ -62,7 +63,6 @@ class InstSelector : public Selector<InstSelector> {
   VReg NewGpr(unsigned size) { return code_->NewVReg(kGpr, size); }
   VReg NewXmm(unsigned size = 16) { return code_->NewVReg(kXmm, size); }
   VReg Borrow(Value value);
-  VReg Alias(Inst inst);
   VReg IntConstant(uint64_t bits, unsigned size);
   // Of 4, 8 or 16 bytes.
   VReg XmmConstant(PoolEntry entry);
@@ -180,7 +180,6 @@ class InstSelector : public Selector<InstSelector> {
   VReg Packed(Opcode opcode, Value a, Value b);
   // A vector whose lanes have `width` bytes and are all alike.
   VReg RepeatedConstant(uint64_t lane, unsigned width);
-  std::optional<uint64_t> UniformLane(Value vector) const;
   // Whether each lane is known to be such an extension of its own low half.
   bool FitsHalfLane(Value vector, Extension extension) const;
   VReg MultiplyDoublewords(Value a, Value b);
@@ -223,19 +222,17 @@ class InstSelector : public Selector<InstSelector> {
   VReg StackParameter(Value value);
   void SelectCall(Value value, bool is_tail);
   void PassArguments(Inst call);
-  VReg Widened(Value value, Extension extension);
+  void KeepLowBit(VReg result, VReg source) { Emit(kAndRI, 4, {result, source}, 1); }
   void SelectReturn(Value value);
-  uint32_t DistanceToTailCall(Inst ret) const;
+  bool CanJumpTo(Inst call) const;
   void SelectVaStart(Value value);
 
   const Policy& policy_;
   Features features_;
-  unsigned alias_depth_ = 0;
   IdVector<PoolId, VReg> pool_constants_;
   Vector<ArgLocation> parameters_;
   ArgAssigner incoming_ = ArgAssigner::ForArguments();
   SlotId register_save_area_ = kNo<SlotId>;
-  Vector<Operand> operands_;  // Of the call or return being selected.
 };
 
 }  // namespace floe::x86_64
