@@ -5,6 +5,7 @@ cc_library(
     srcs = ["machine_cfg.cc"],
     hdrs = [
         "descriptor.h",
+        "form_table.h",
         "machine_cfg.h",
         "machine_inst.h",
         "policy.h",

@@ -59,7 +59,7 @@ struct Descriptor {
     // Gives exactly the bytes at its address, so another form can read them from there instead.
     kPlainLoad = 1 << 12,
   };
-  static constexpr unsigned kMaxOperands = 6;
+  static constexpr unsigned kMaxOperands = 7;
 
   constexpr bool has(unsigned any_of) const { return (traits & any_of) != 0; }
 

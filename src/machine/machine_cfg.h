@@ -44,6 +44,9 @@ struct PoolEntry {
 // What the frame must provide.
 struct FrameNeeds {
   uint32_t outgoing_bytes = 0;
+  // Room just below the stack arguments, at negative displacements from Anchor::kIncoming. The code
+  // stores register arguments there, to make one run of memory with those on the stack.
+  uint8_t incoming_room = 0;
   uint8_t align_log2 = 0;  // The most that a local variable or a stack argument asks for.
   bool makes_calls = false;
   bool calls_returns_twice = false;

@@ -1,0 +1,55 @@
+// The extensions to ARMv7-A that code may use. VFPv3 with 16 double registers is always there.
+
+#ifndef FLOE_SRC_TARGET_ARM32_FEATURES_H_
+#define FLOE_SRC_TARGET_ARM32_FEATURES_H_
+
+#include <cstdint>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace floe::arm32 {
+
+enum Feature : uint8_t {
+  kBaseline = 0,
+  kD32 = 1 << 0,  // Registers d16 to d31.
+  kNeon = 1 << 1,
+  kFp16 = 1 << 2,  // Conversions to and from half precision.
+  kVfp4 = 1 << 3,  // Fused multiply-add.
+  kDivide = 1 << 4,
+  // Floe compiles for neither of these.
+  kSoftFloat = 1 << 5,
+  kThumbOnly = 1 << 6,
+};
+
+// Whether a triple's first field is any 32-bit ARM, even one that CheckTriple refuses.
+bool IsArchitecture(std::string_view architecture);
+// Refuses soft float, big-endian, Thumb-only cores, and whatever is older than ARMv7.
+absl::Status CheckTriple(std::string_view triple);
+
+class Features {
+ public:
+  constexpr Features() = default;
+  constexpr explicit Features(uint8_t bits) : bits_(bits) {}
+
+  // Takes LLVM's name for a processor, or "native". One that Floe doesn't know is the baseline.
+  static Features OfCpu(std::string_view name);
+
+  // Applies a list such as "+neon,-vfp4d16" from left to right. Adding a feature adds those that it
+  // builds on, and removing one removes those that build on it. Other features change nothing.
+  [[nodiscard]] Features With(std::string_view list) const;
+
+  // Refuses kSoftFloat and kThumbOnly.
+  absl::Status Check() const;
+
+  constexpr bool has(Feature feature) const { return (bits_ & feature) == feature; }
+  constexpr uint8_t bits() const { return bits_; }
+  constexpr bool operator==(const Features&) const = default;
+
+ private:
+  uint8_t bits_ = kBaseline;
+};
+
+}  // namespace floe::arm32
+
+#endif  // FLOE_SRC_TARGET_ARM32_FEATURES_H_
