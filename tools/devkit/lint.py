@@ -11,7 +11,7 @@ from devkit.cache import cached, tool_stamp
 from devkit.paths import CACHE, ROOT
 from devkit.process import Command, Failure, attempt, exit_with, in_parallel, run
 
-_CLANG_TIDY = "clang-tidy-19"
+_CLANG_TIDY = "clang-tidy-22"
 _COMPILE_FLAGS = ["-xc++", "-std=c++20", "-fno-exceptions", "-fno-rtti", "-Wall", "-Wextra",
                   "-iquote", ".", "-isystem", "/usr/lib/llvm-19/include"]
 # The cases' layout is part of what they test, or keeps their macros readable.
