@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest import command, harness, signatures, whole_programs
+from crosstest import command, conformance, harness, random_ir, signatures, whole_programs
 from crosstest.ops import suite as ops
-from crosstest.suite import Test
+from crosstest.suite import NoReference, Test
 from devkit import options, toolchain
 from devkit.process import Failure, exit_with, in_parallel
 from devkit.tally import Tally
@@ -23,6 +23,9 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "abi": signatures.tests,
     "programs": whole_programs.programs,
     "asm": whole_programs.assembly,
+    "torture": conformance.torture,
+    "csmith": conformance.csmith,
+    "random": random_ir.tests,
     "command": command.tests,
     "harness": harness.tests,
 }
@@ -34,11 +37,13 @@ class Job:
     test: Test
     floe: Floe
 
-    def failure(self, keep: bool) -> str | None:
+    def failure(self, keep: bool) -> str | NoReference | None:
         work = Path(tempfile.mkdtemp(prefix="floe-crosstest-"))
         try:
             self.test.check(self.floe, work)
             return None
+        except NoReference as reason:
+            return reason
         except Failure as failure:
             return f"{failure}\nits files are in {work}" if keep else str(failure)
         finally:
@@ -52,6 +57,8 @@ def parse_arguments() -> argparse.Namespace:
                         help=f"{', '.join(SUITES)} (default: all)")
     parser.add_argument("--filter", type=options.pattern, default="", metavar="REGEX",
                         help="run only the tests with a match in their name")
+    parser.add_argument("--all", action="store_true",
+                        help="run the whole of each long suite, not a seeded share")
     parser.add_argument("-O", dest="levels", type=int, choices=toolchain.LEVELS, action="append",
                         help="Floe's optimisation level (default: both)")
     options.add_target(parser)
@@ -67,7 +74,7 @@ def main() -> int:
     target = arguments.target
     selected = [(name, test, level)
                 for suite in arguments.suites or SUITES
-                for test in SUITES[suite](target)
+                for test in SUITES[suite](target) if arguments.all or not test.is_long
                 for level in arguments.levels or toolchain.LEVELS
                 if arguments.filter.search(name := f"{suite}/{test.name}/O{level}")]
     if not selected:
@@ -82,6 +89,9 @@ def main() -> int:
     tally = Tally()
     failures = in_parallel(lambda job: job.failure(arguments.keep), jobs, arguments.jobs)
     for job, failure in zip(jobs, failures):
+        if isinstance(failure, NoReference):
+            print(f"no reference for {job.name}: {failure}", flush=True)
+            continue
         tally.count(failure is None)
         if failure is not None:
             print(f"FAIL {job.name}\n{textwrap.indent(failure, '  ')}", flush=True)

@@ -13,6 +13,12 @@ class Test:
     name: str
     # Takes the compiler under test and an empty folder. Raises Failure if the test fails.
     check: Callable[[Floe, Path], None]
+    # Whether it runs only under --all.
+    is_long: bool = False
+
+
+class NoReference(Exception):
+    """An outside test that clang and llc don't pass either, so it says nothing about Floe."""
 
 
 # Turns bitcode into an object in the given folder.

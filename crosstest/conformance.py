@@ -1,0 +1,97 @@
+"""Programs from outside: GCC's torture tests, and Csmith's random C."""
+
+import random
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from crosstest.suite import NoReference, Test, directly
+from devkit import packages, toolchain
+from devkit.cache import cached, scratch_folder, tool_stamp
+from devkit.process import Failure, run
+from devkit.targets import Target
+from devkit.toolchain import Floe
+
+_TORTURE_FLAGS = ["-std=gnu89", "-w", "-fwrapv", "-fno-strict-aliasing", "-Wno-int-conversion",
+                  "-Wno-incompatible-function-pointer-types", "-Wno-return-mismatch"]
+_QUICK_TORTURE_TESTS = 60
+_CSMITH_PROGRAMS = 1000
+_QUICK_CSMITH_PROGRAMS = 8
+# Some of Csmith's programs never end. The others take milliseconds.
+_REFERENCE_SECONDS = 3
+
+
+def output_of(code: Path, target: Target, work: Path,
+              timeout: float = toolchain.TIMEOUT_SECONDS) -> str:
+    """Links an object and runs it. Any exit status but 0 is a failure."""
+    executable = work / "program"
+    # Unlike toolchain.link, this bears with the linker's warnings about old C library functions.
+    run([target.tool("gcc"), code, "-o", executable, "-lm"])
+    return run([*target.runner, executable], cwd=work, timeout=timeout)
+
+
+def reference_output(bitcode: Path, target: Target) -> str:
+    def make(output: Path) -> None:
+        with scratch_folder() as work:
+            code = toolchain.llc_object(bitcode, target, level=0)
+            output.write_text(output_of(code, target, work, _REFERENCE_SECONDS))
+
+    return cached("reference", "output", [target.name, bitcode], make).read_text()
+
+
+def _torture_folder() -> Path:
+    def unpack(folder: Path) -> None:
+        packages.require("gcc-12-source", "xz-utils")
+        folder.mkdir()
+        run(["tar", "-xf", next(Path("/usr/src/gcc-12").glob("gcc-12*.tar.xz")), "-C", folder,
+             "--no-same-owner", "--strip-components=3", "--wildcards",
+             "*/gcc/testsuite/gcc.c-torture/execute/*", "*/gcc/testsuite/gcc.dg/*"])
+
+    return cached("sources", "gcc-testsuite", [], unpack) / "gcc.c-torture/execute"
+
+
+def _check_torture(source: Path, level: str, floe: Floe, work: Path) -> None:
+    target = floe.target
+    try:
+        bitcode = toolchain.compile_c(source, target, [level, *_TORTURE_FLAGS])
+    except Failure:
+        raise NoReference("clang rejects it") from None
+    try:
+        output_of(directly(floe, bitcode, work), target, work)
+    except Failure as failure:
+        # The test checks itself, so llc is asked only whether it can be passed.
+        try:
+            output_of(toolchain.llc_object(bitcode, target), target, work)
+        except Failure:
+            raise NoReference("it fails through llc too") from None
+        raise failure
+
+
+def torture(_: Target) -> Iterator[Test]:
+    folder = _torture_folder()
+    sources = sorted([*folder.glob("*.c"), *folder.glob("ieee/*.c")])
+    quick = set(random.Random(1).sample(sources, _QUICK_TORTURE_TESTS))
+    for source in sources:
+        for level in ("-O0", "-O2"):
+            yield Test(f"{source.relative_to(folder)}/clang{level}",
+                       partial(_check_torture, source, level), is_long=source not in quick)
+
+
+def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
+    packages.require("csmith", "libcsmith-dev")
+    command = ["csmith", "--seed", str(seed)]
+    source = cached("csmith", f"csmith{seed}.c", [tool_stamp("csmith"), *command],
+                    lambda output: output.write_text(run(command, cwd=work)))
+    level = ("-O2", "-O1", "-O0", "-Os", "-O3")[seed % 5]
+    bitcode = toolchain.compile_c(source, floe.target, [level, "-w", "-I/usr/include/csmith"])
+    try:
+        expected = reference_output(bitcode, floe.target)
+    except Failure:
+        raise NoReference("it does not finish through llc") from None
+    if (actual := output_of(directly(floe, bitcode, work), floe.target, work)) != expected:
+        raise Failure(f"{bitcode} prints {actual!r}, and through llc {expected!r}")
+
+
+def csmith(_: Target) -> Iterator[Test]:
+    for seed in range(1, _CSMITH_PROGRAMS + 1):
+        yield Test(str(seed), partial(_check_csmith, seed), is_long=seed > _QUICK_CSMITH_PROGRAMS)
