@@ -14,13 +14,16 @@ cc_library(
 cc_binary(
     name = "floe",
     srcs = [
+        "allocation_failure.cc",
+        "allocation_failure.h",
         "files.cc",
         "files.h",
         "main.cc",
     ],
-    # Loading the shared C++ library would take longer than compiling a small module.
+    # The C++ library stays shared. A static one starts 0.6 ms sooner, but Abseil's use of streams
+    # makes it cost 500 KB.
     linkopts = [
-        "-l:libstdc++.a",
+        "-Wl,--exclude-libs,ALL",
         "-Wl,--as-needed",
     ],
     deps = [
@@ -28,5 +31,6 @@ cc_binary(
         "//src/pipeline",
         "//src/support",
         "//third_party:absl",
+        "//third_party:llvm_adt",
     ],
 )

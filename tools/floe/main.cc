@@ -15,6 +15,7 @@
 #include "absl/strings/ascii.h"
 #include "src/pipeline/compilation.h"
 #include "src/support/strings.h"
+#include "tools/floe/allocation_failure.h"
 #include "tools/floe/command_line.h"
 #include "tools/floe/files.h"
 
@@ -90,10 +91,7 @@ void Run(std::span<const char* const> arguments) {
   // A write that is refused should be an error like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  std::set_new_handler([] {
-    PrintToStderr("floe: out of memory\n");
-    std::_Exit(EXIT_FAILURE);
-  });
+  std::set_new_handler(ExitOutOfMemory);
 
   absl::StatusOr<CommandLine> command = ParseCommandLine(arguments);
   if (!command.ok()) Fail(std::string(command.status().message()));
