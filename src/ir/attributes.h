@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "src/ir/type.h"
 
@@ -42,6 +43,7 @@ struct Signature {
   std::span<const ArgAttributes> args = {};
   // The parts of a result that the legaliser split; empty otherwise.
   std::span<const Type> result_parts = {};
+  Type whole_result = kVoid;  // What those make up, if it is one vector.
   Extension result_extension = Extension::kNone;
   CallingConvention convention = CallingConvention::kC;
   bool is_variadic = false;
@@ -56,6 +58,15 @@ struct CallSite {
   bool never_returns = false;
   bool returns_twice = false;
   bool is_cold = false;
+};
+
+// A callee that the target expands in place. inline_asm.h says how assembly takes its operands.
+struct Builtin {
+  enum class Kind : uint8_t { kIntrinsic, kAsm, kIntelAsm };
+
+  Kind kind;
+  std::string_view text;  // The intrinsic's whole name, or the template.
+  std::string_view constraints = {};
 };
 
 }  // namespace floe

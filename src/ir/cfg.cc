@@ -24,6 +24,7 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   slots_.Clear();
   labels_.Clear();
   call_sites_.Clear();
+  builtins_.Clear();
   arena_.Clear();
 }
 

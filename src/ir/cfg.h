@@ -29,6 +29,7 @@ enum class EdgeId : uint32_t {};
 enum class SlotId : uint32_t {};
 enum class LabelId : uint32_t {};
 enum class CallSiteId : uint32_t {};
+enum class BuiltinId : uint32_t {};
 
 struct Edge {
   NodeId from;
@@ -232,6 +233,16 @@ class Cfg {
   CallSite& call_site(Inst call) { return call_sites_[call.c<CallSiteId>()]; }
   const CallSite& call_site(Inst call) const { return call_sites_[call.c<CallSiteId>()]; }
   const IdVector<CallSiteId, CallSite>& call_sites() const { return call_sites_; }
+  // Its text must last as long as the function does.
+  Value AddBuiltin(const Builtin& builtin) {
+    return New({Op::kBuiltin, pointer_type(), builtins_.Add(builtin)});
+  }
+  const IdVector<BuiltinId, Builtin>& builtins() const { return builtins_; }
+  // Null for an ordinary call.
+  const Builtin* BuiltinCalled(Inst call) const {
+    const Inst callee = insts_[call.a()];
+    return callee.op() == Op::kBuiltin ? &builtins_[callee.a<BuiltinId>()] : nullptr;
+  }
   // For what signatures refer to.
   Arena& arena() { return arena_; }
 
@@ -256,6 +267,7 @@ class Cfg {
   IdVector<SlotId, Slot> slots_;
   IdVector<LabelId, Label> labels_;
   IdVector<CallSiteId, CallSite> call_sites_;
+  IdVector<BuiltinId, Builtin> builtins_;
   Arena arena_;
 };
 

@@ -164,6 +164,10 @@ class FunctionParser {
 
   bool AcceptSignatureWord(Signature& signature) {
     if (tokens_.Accept("variadic")) return signature.is_variadic = true;
+    if (tokens_.Accept("whole")) {
+      signature.whole_result = parser_.ReadType();
+      return true;
+    }
     if (tokens_.Accept("parts")) {
       Vector<Type> parts;
       tokens_.Expect("(");
@@ -463,6 +467,11 @@ class FunctionParser {
       return cfg_.New({Op::kSymbol, pointer, id, offset});
     }
     if (tokens_.Accept("helper")) return cfg_.Helper(parser_.ReadText());
+    if (Builtin builtin = {}; tokens_.Accept(kBuiltinKinds, builtin.kind)) {
+      builtin.text = parser_.ReadText();
+      if (builtin.kind != Builtin::Kind::kIntrinsic) builtin.constraints = parser_.ReadText();
+      return cfg_.AddBuiltin(builtin);
+    }
     if (tokens_.Accept("&")) {
       const auto [entry, is_new] = labels_.try_emplace(ReadNode());
       if (is_new) entry->second = cfg_.labels().Add({entry->first});

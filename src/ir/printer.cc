@@ -172,6 +172,7 @@ class CfgPrinter {
     out_.Choice(syntax::kExtensions, signature.result_extension);
     out_.Choice(syntax::kConventions, signature.convention);
     if (signature.is_variadic) out_.Word("variadic");
+    if (!signature.whole_result.is_void()) out_ << " whole " << signature.whole_result;
     if (signature.result_parts.empty()) return;
     std::string_view separator = " parts(";
     for (const Type part : signature.result_parts) out_ << std::exchange(separator, ", ") << part;
@@ -333,10 +334,16 @@ class CfgPrinter {
         return PrintLiteral(inst);
       case Op::kSymbol: return out_.Symbol(inst.a<GlobalId>(), inst.b<int32_t>());
       case Op::kHelper: (out_ << "helper ").Quoted(cfg_.helper_name(inst)); return;
+      case Op::kBuiltin: return PrintBuiltin(cfg_.builtins()[inst.a<BuiltinId>()]);
       case Op::kSlot: out_ << "%s" << slot_numbers_[inst.a<SlotId>()]; return;
       case Op::kLabel: out_ << "&" << cfg_.labels()[inst.a<LabelId>()].node; return;
       default: numbers_[value] == kUnnumbered ? out_ << "%?" : out_ << "%" << numbers_[value];
     }
+  }
+
+  void PrintBuiltin(const Builtin& builtin) {
+    (out_ << syntax::kBuiltinKinds[IndexOf(builtin.kind)] << " ").Quoted(builtin.text);
+    if (builtin.kind != Builtin::Kind::kIntrinsic) (out_ << " ").Quoted(builtin.constraints);
   }
 
   void PrintLiteral(Inst inst) {

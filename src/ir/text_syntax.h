@@ -36,6 +36,7 @@ inline constexpr std::string_view kRmwOps[] = {
 inline constexpr std::string_view kWeightSources[] = {"", "guessed"};
 inline constexpr std::string_view kExtensions[] = {"", "zeroext", "signext"};
 inline constexpr std::string_view kConventions[] = {"", "arm_base"};
+inline constexpr std::string_view kBuiltinKinds[] = {"intrinsic", "asm", "intel_asm"};
 inline constexpr std::string_view kTailKinds[] = {"", "tail", "musttail"};
 inline constexpr std::string_view kGlobalKinds[] = {"declare", "variable", "alias", "ifunc",
                                                     "label"};

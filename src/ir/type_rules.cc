@@ -32,6 +32,7 @@ class TypeChecker {
     const syntax::Names choices = syntax::ChoicesOf(op_);
     if (!choices.empty() && inst_.c<uint32_t>() >= choices.size()) return false;
     if (!IsKnown(type_) || Contains(kVoid) || (op_ != kResult && Contains(kTuple))) return false;
+    if (MisusesBuiltin()) return false;
     if (op_ < kPhi) return CheckFloating();
     if (op_ < kAdd) return CheckGeneric();
     if (op_ < kFAdd) return CheckInteger();
@@ -56,6 +57,16 @@ class TypeChecker {
   }
   bool HasValue() const { return !type_.is_void() && type_ != kTuple; }
 
+  bool MisusesBuiltin() const {
+    bool may_be_one = op_ == kCall;
+    bool misuses = false;
+    cfg_.ForEachOperand(inst_, [&](Value value) {
+      misuses |= !may_be_one && cfg_[value].op() == kBuiltin;
+      may_be_one = false;
+    });
+    return misuses;
+  }
+
   bool CheckFloating() const {
     const auto id = inst_.a<uint32_t>();
     switch (op_) {
@@ -65,6 +76,7 @@ class TypeChecker {
       case kWords: return HasLanes(type_);
       case kSymbol: return type_ == pointer_ && id < cfg_.module().globals.size();
       case kHelper: return type_ == pointer_ && id < cfg_.helpers().size();
+      case kBuiltin: return type_ == pointer_ && id < cfg_.builtins().size();
       case kSlot: return type_ == pointer_ && id < cfg_.slots().size();
       case kLabel: return type_ == pointer_ && id < cfg_.labels().size();
       default: return HasValue();

@@ -8,7 +8,7 @@ Legality::Legality(Type word_type, TypeSet register_types)
   Allow({kParam, kUndef, kConst, kZero, kWords, kSymbol, kHelper, kSlot, kLabel}, types);
   Allow({kPhi, kCopy, kFreeze, kResult, kSelect, kOffset, kIndex, kTlsAddress}, types);
   Allow({kLoad, kStore, kFence, kPrefetch, kAlloca, kStackSave, kStackRestore}, types);
-  Allow({kVaStart, kVaCopy, kFrameAddress, kReturnAddress, kCall, kTrap}, types);
+  Allow({kVaStart, kVaCopy, kFrameAddress, kReturnAddress, kBuiltin, kCall, kTrap}, types);
   Allow({kJump, kBranch, kJumpTable, kIndirectJump, kReturn, kUnreachable}, types);
   Allow({kAddWide, kSubWide, kCmpWide}, types);
 }
