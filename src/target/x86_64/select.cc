@@ -203,11 +203,8 @@ unsigned InstSelector::ZeroedBits(Value value, unsigned depth) const {
     case Op::kUDiv:
     case Op::kURem: return 64;
     case Op::kAnd:
-      // A narrow mask is applied zero-extended.
-      return bits >= 32 || (bits > 1 && At(inst.b()).op() == Op::kConst) ||
-                     operand_is_clean(inst.a()) || operand_is_clean(inst.b())
-                 ? 64
-                 : unknown;
+      // A narrow constant counts as clean: SelectAnd applies it zero-extended.
+      return bits >= 32 || operand_is_clean(inst.a()) || operand_is_clean(inst.b()) ? 64 : unknown;
     case Op::kAdd:
     case Op::kSub:
     case Op::kMul:

@@ -84,18 +84,21 @@ void InstSelector::SelectAdd(Value value) {
 void InstSelector::SelectAnd(Value value) {
   const Inst inst = At(value);
   const unsigned size = SizeFor(inst.type());
-  if (At(inst.b()).op() == Op::kConst && At(inst.b()).unsigned_value() <= LowMask(32)) {
-    const uint64_t mask = At(inst.b()).unsigned_value();
+  const bool is_mask_first = At(inst.a()).op() == Op::kConst;
+  const Value masked = is_mask_first ? inst.b() : inst.a();
+  const Inst constant = At(is_mask_first ? inst.a() : inst.b());
+  if (constant.op() == Op::kConst && constant.unsigned_value() <= LowMask(32)) {
+    const uint64_t mask = constant.unsigned_value();
     const Opcode move = mask == LowMask(8)    ? kMovzx8RR
                         : mask == LowMask(16) ? kMovzx16RR
                         : mask == LowMask(32) ? kMovRR
                                               : Opcode::kNop;
     if (move == Opcode::kNop) {
-      Emit(kAndRI, 4, {Def(value), Use(inst.a())}, static_cast<int32_t>(mask));
-    } else if (const std::optional<Memory> memory = FoldLoad(inst.a())) {
+      Emit(kAndRI, 4, {Def(value), Use(masked)}, static_cast<int32_t>(mask));
+    } else if (const std::optional<Memory> memory = FoldLoad(masked)) {
       Emit(DescriptorOf(move).memory_twin, 4, {Def(value)}, *memory);
     } else {
-      Emit(move, 4, {Def(value), Use(inst.a())});
+      Emit(move, 4, {Def(value), Use(masked)});
     }
     return;
   }
