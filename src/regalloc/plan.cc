@@ -7,13 +7,14 @@
 namespace floe {
 namespace {
 
-// Costs are counted in memory accesses for each call of the function.
-constexpr float kSaveAndRestore = 1.9F;
+// Costs are counted in memory accesses for each call of the function. A push and a pop are off the
+// critical path, so the two together count for less than one.
+constexpr float kSaveAndRestore = 0.9F;
 // Making a constant again is cheaper than a reload.
 constexpr float kConstantDiscount = 0.5F;
 // A bundle whose calls cost less than this share of its worth leaves the callee-saved registers to
 // the others, and takes one afterwards if any is left.
-constexpr float kTolerableCallShare = 0.25F;
+constexpr float kTolerableCallShare = 0.125F;
 // Splitting walks up the loop tree from each use, so it stops at this depth.
 constexpr uint32_t kMaxSplitDepth = 12;
 
