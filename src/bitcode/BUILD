@@ -1,3 +1,7 @@
+load("//src:layers.bzl", "visible_to_later_layers")
+
+package(default_visibility = visible_to_later_layers("bitcode"))
+
 cc_library(
     name = "bitcode",
     srcs = glob(
@@ -8,7 +12,6 @@ cc_library(
         exclude = ["reader.h"],
     ),
     hdrs = ["reader.h"],
-    visibility = ["//visibility:public"],
     deps = [
         "//src/ir",
         "//src/support",

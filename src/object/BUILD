@@ -1,8 +1,11 @@
+load("//src:layers.bzl", "visible_to_later_layers")
+
+package(default_visibility = visible_to_later_layers("object"))
+
 cc_library(
     name = "object",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//visibility:public"],
     deps = [
         "//src/ir",
         "//src/support",

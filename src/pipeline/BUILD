@@ -1,3 +1,7 @@
+load("//src:layers.bzl", "visible_to_later_layers")
+
+package(default_visibility = visible_to_later_layers("pipeline"))
+
 cc_library(
     name = "pipeline",
     srcs = glob(["*.cc"]) + ["workspace.h"],
@@ -5,7 +9,6 @@ cc_library(
         ["*.h"],
         exclude = ["workspace.h"],
     ),
-    visibility = ["//visibility:public"],
     deps = [
         "//src/analysis",
         "//src/analysis:verifier",

@@ -1,7 +1,10 @@
+load("//src:layers.bzl", "visible_to_later_layers")
+
+package(default_visibility = visible_to_later_layers("support"))
+
 cc_library(
     name = "support",
     hdrs = glob(["*.h"]),
-    visibility = ["//visibility:public"],
     deps = [
         "//third_party:absl",
         "//third_party:llvm_adt",

@@ -1,4 +1,6 @@
-package(default_visibility = ["//visibility:public"])
+load("//src:layers.bzl", "visible_to_later_layers")
+
+package(default_visibility = visible_to_later_layers("transform"))
 
 cc_library(
     name = "legality",
