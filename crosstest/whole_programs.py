@@ -18,11 +18,14 @@ _CASES = ROOT / "crosstest/cases"
 _QUOTED_DIFF_LINES = 16
 
 
+def case_sources(target: Target) -> list[Path]:
+    """NAME.ARCHITECTURE.c is for that architecture alone."""
+    return [source for source in sorted(_CASES.iterdir())
+            if source.suffixes[:-1] in ([], [f".{target.architecture}"])]
+
+
 def _case_modules(target: Target) -> Iterator[tuple[str, Callable[[], Path]]]:
-    for source in sorted(_CASES.iterdir()):
-        # NAME.ARCHITECTURE.c is for that architecture alone.
-        if source.suffixes[:-1] not in ([], [f".{target.architecture}"]):
-            continue
+    for source in case_sources(target):
         if source.suffix == ".ll":
             yield source.name, partial(toolchain.assemble_ir, source)
         elif source.suffix == ".c":
@@ -31,7 +34,7 @@ def _case_modules(target: Target) -> Iterator[tuple[str, Callable[[], Path]]]:
                        partial(toolchain.compile_c, source, target, [level]))
 
 
-def _check_case(bitcode: Callable[[], Path], translate: Translate, floe: Floe, work: Path) -> None:
+def check_case(bitcode: Callable[[], Path], translate: Translate, floe: Floe, work: Path) -> None:
     executable = toolchain.link([translate(floe, bitcode(), work)], floe.target, work / "case")
     run([*floe.target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
 
@@ -51,7 +54,7 @@ def _check_program(program: Program, translate: Translate, floe: Floe, work: Pat
 
 def cases(target: Target, translate: Translate = directly) -> Iterator[Test]:
     for name, bitcode in _case_modules(target):
-        yield Test(name, partial(_check_case, bitcode, translate))
+        yield Test(name, partial(check_case, bitcode, translate))
 
 
 def programs(target: Target, translate: Translate = directly) -> Iterator[Test]:

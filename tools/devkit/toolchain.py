@@ -44,9 +44,9 @@ def _cached_output(kind: str, name: str, command: Command, sources: Sequence[Pat
     return cached(kind, name, inputs, lambda output: run([*command, *sources, "-o", output]))
 
 
-def compile_c(source: Path, target: Target, flags: Sequence[str]) -> Path:
+def compile_c(source: Path, target: Target, flags: Sequence[str], clang: str = CLANG) -> Path:
     """Bitcode for a C file. The cache assumes that the headers that it includes never change."""
-    command = [CLANG, f"--target={target.triple}", *target.clang_flags, *flags, "-emit-llvm", "-c"]
+    command = [clang, f"--target={target.triple}", *target.clang_flags, *flags, "-emit-llvm", "-c"]
     return _cached_output("bitcode", source.stem + ".bc", command, [source])
 
 

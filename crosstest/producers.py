@@ -1,0 +1,38 @@
+"""The cases again, from other versions of clang and with the flags that real builds use."""
+
+import random
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from crosstest import whole_programs
+from crosstest.suite import Test, directly
+from devkit import packages, toolchain
+from devkit.targets import Target
+
+_CLANGS = ("clang-14", "clang-19", "clang-22")
+_FLAGS = [("-O0", "-g"), ("-O1",), ("-O2", "-g"), ("-O3",), ("-Os",), ("-O2", "-flto"),
+          ("-O2", "-flto=thin"), ("-O2", "-fstack-protector-strong"), ("-O2", "-fPIC"),
+          ("-O2", "-ffunction-sections", "-fno-omit-frame-pointer")]
+_X86_FLAGS = [("-O2", "-march=x86-64-v3")]
+_QUICK_SHARE = 0.05
+# Its own front end passes i128 wrongly.
+_BEYOND_CLANG_14 = "i128_args.x86_64.c"
+
+
+def _bitcode(source: Path, target: Target, clang: str, flags: Sequence[str]) -> Path:
+    packages.require(clang)
+    return toolchain.compile_c(source, target, flags, clang)
+
+
+def tests(target: Target) -> Iterator[Test]:
+    rng = random.Random(1)
+    for source in whole_programs.case_sources(target):
+        for clang in _CLANGS:
+            if source.suffix != ".c" or (clang, source.name) == ("clang-14", _BEYOND_CLANG_14):
+                continue
+            for flags in _FLAGS + (_X86_FLAGS if target.architecture == "x86_64" else []):
+                bitcode = partial(_bitcode, source, target, clang, flags)
+                yield Test(f"{source.name}/{clang}{''.join(flags)}",
+                           partial(whole_programs.check_case, bitcode, directly),
+                           is_long=rng.random() > _QUICK_SHARE)
