@@ -1,6 +1,7 @@
 """Groups the operations into modules, builds their references and runs the driver on them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from devkit.toolchain import Floe
 
 _FOLDER = Path(__file__).parent
 _QUOTED_LINES = 30
+_REGISTER_VECTORS = [t for t in INTEGER_VECTORS + FLOAT_VECTORS
+                     if t.total_bits == 128 and t.bits in (8, 16, 32, 64)]
 
 Generator = Callable[[], Iterable[Operation]]
 Family = tuple[Callable[[Type], Iterable[Operation]], list[Type]]
@@ -49,6 +52,7 @@ def _families(target: Target) -> dict[str, Family]:
         "float-intrinsic": (floats.intrinsics, reals),
         "element": (vectors.elements, all_vectors + addresses[1:]),
         "shuffle": (vectors.shuffles, all_vectors + addresses[1:]),
+        "shuffle-random": (vectors.random_shuffles, _REGISTER_VECTORS),
         "reduce": (vectors.reductions, all_vectors),
         "bitcast": (vectors.bitcasts, all_vectors + FLOATS),
         "mask": (vectors.mask_bits, INTEGER_VECTORS + FLOAT_VECTORS),
@@ -145,6 +149,13 @@ def _check(name: str, generate: Generator, floe: Floe, work: Path) -> None:
         raise Failure("\n".join([*details[:_QUOTED_LINES], last, f"see {folder}/ops.ll"]))
 
 
+def _check_with(features: str, name: str, generate: Generator, floe: Floe, work: Path) -> None:
+    _check(name, generate, replace(floe, flags=(*floe.flags, f"-mattr={features}")), work)
+
+
 def tests(target: Target) -> Iterator[Test]:
     for name, generate in _modules(target):
         yield Test(name, partial(_check, name, generate))
+        if name.endswith(tuple(f"/{t.name}" for t in _REGISTER_VECTORS)):
+            for features in target.vector_features:
+                yield Test(name + features, partial(_check_with, features, name, generate))

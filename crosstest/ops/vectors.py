@@ -70,6 +70,34 @@ def shuffles(t: Type) -> Iterator[Operation]:
             {indices} {indices.constant(*range(0, 2 * t.lanes, 2))}""")
 
 
+def random_shuffles(t: Type) -> Iterator[Operation]:
+    """Shuffles of whole registers, with the runs, strides and gaps that special cases look for."""
+    n, indices, noise = t.lanes, t.of(I32), seeded(t.lanes)
+    regular = [lanes for lanes in _shuffle_patterns(n).values() if len(lanes) == n]
+    for k in range(40 * n):
+        run, reach = 2 ** noise.randrange(n.bit_length()), noise.choice([n // 2, n, n, 2 * n, 2 * n])
+        stride, offset, start = noise.choice([0, 1, 1, 2]), noise.randrange(n), noise.choice([0, n])
+        lanes = noise.choice([
+            noise.choice(regular),
+            [base + i for base in noise.choices(range(0, reach, run), k=n // run)
+             for i in range(run)],
+            [(i * stride + offset) % reach for i in range(n)],
+            [i - i % run + (i + offset) % run + (i % run + offset % run) // run * start
+             for i in range(n)],
+            [i + noise.choice([0, n]) for i in range(n)],
+            [i % 2 * n + noise.randrange(n) for i in range(n)],
+        ])
+        flip, density = noise.choice([0, n]), noise.choice([0.2, 0.6, 1, 1])
+        kept = [i for i in range(n) if noise.random() < density] or [0]
+        mask = ", ".join(f"i32 {lanes[i] ^ flip if i in kept else 'poison'}" for i in range(n))
+        second = noise.choice(["%b", "%b", "%b", "%a", "zeroinitializer"])
+        # The second shuffle fills the gaps.
+        filled = indices.constant(*(i if i in kept else n + i for i in range(n)))
+        yield computed(f"shuffle.{k}", [t, t], t, f"""
+            %x = shufflevector {t} %a, {t} {second}, {indices} <{mask}>
+            %r = shufflevector {t} %x, {t} zeroinitializer, {indices} {filled}""")
+
+
 def reductions(t: Type) -> Iterator[Operation]:
     def reduce(name: str, *start: str) -> str:
         return intrinsic(f"vector.reduce.{name}", t.scalar, *start, f"{t} %a")

@@ -19,6 +19,8 @@ class Target:
     codegen_flags: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()
     has_vector_registers: bool = True
+    # Values of -mattr that change how vectors are compiled.
+    vector_features: tuple[str, ...] = ()
 
     @property
     def architecture(self) -> str:
@@ -29,7 +31,7 @@ class Target:
 
 
 X86_64 = Target("x86_64", "x86_64-pc-linux-gnu", pointer_bits=64, tool_prefix="x86_64-linux-gnu-",
-                scale=100)
+                scale=100, vector_features=("+ssse3", "+sse4.2"))
 
 # What clang assumes of ARMv7-A: VFPv3-D16, no NEON and no division. llc alone would assume NEON.
 ARM32 = Target("arm32", "armv7-unknown-linux-gnueabihf", pointer_bits=32,
