@@ -26,6 +26,14 @@ def elements(t: Type) -> Iterator[Operation]:
         lanes = Input(index, tuple(range(t.lanes)))
         yield computed(f"extract.at_{index}", [t, lanes], t.scalar, extract(f"{index} %b"))
         yield computed(f"insert.at_{index}", [t, t.scalar, lanes], t, insert("%a", f"{index} %c"))
+    # Chains of insertions, with more and more constants among them.
+    for name, picks in {"variables": "ab", "mixed": "a0b", "constants": "000a"}.items():
+        values = [{"a": "%a", "b": "%b", "0": t.scalar.constant(1)}[picks[lane % len(picks)]]
+                  for lane in range(t.lanes)]
+        yield computed(f"build.{name}", [t.scalar, t.scalar], t, "\n".join(
+            f"{'%r' if i == t.lanes - 1 else f'%v{i}'} = insertelement {t} "
+            f"{f'%v{i - 1}' if i else 'poison'}, {t.scalar} {value}, i32 {i}"
+            for i, value in enumerate(values)))
     yield computed("splat", [t.scalar], t, f"""%x = insertelement {t} poison, {t.scalar} %a, i64 0
         %r = shufflevector {t} %x, {t} poison, {t.of(I32)} zeroinitializer""")
 

@@ -11,6 +11,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
                                MachineCfg& code) {
   features_ = features;
   pool_constants_.Clear();
+  zero_vector_ = kNo<VReg>;
   code.Reset(cfg, kRegisterFile, kDescriptors);
   StartFunction(code);
   AssignParameters();
@@ -156,7 +157,10 @@ VReg InstSelector::IntConstant(uint64_t bits, unsigned size) {
 VReg InstSelector::XmmConstant(PoolEntry entry) {
   const auto size = static_cast<uint8_t>(entry.size);
   if ((entry.words[0] | entry.words[1]) == 0) {
-    return NewConstant(NewXmm(size), {.opcode = kXorpsSelfR, .size = size});
+    if (size == 16 && zero_vector_ != kNo<VReg>) return zero_vector_;
+    const VReg zero = NewConstant(NewXmm(size), {.opcode = kXorpsSelfR, .size = size});
+    if (size == 16) zero_vector_ = zero;
+    return zero;
   }
   if ((entry.words[0] & entry.words[1]) == ~uint64_t{0}) {
     return NewConstant(NewXmm(size), {.opcode = kPcmpeqdSelfR, .size = size});

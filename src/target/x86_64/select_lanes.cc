@@ -1,6 +1,7 @@
 // Moving scalars into and out of vectors, and changing the width of lanes.
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 
@@ -41,6 +42,9 @@ bool InstSelector::CanInsert(Type lane) const {
 // `vector` is none if its other lanes don't matter.
 VReg InstSelector::WithLane(Type type, VReg vector, Value scalar, int index) {
   const int width = WidthOf(type);
+  // movd and movq clear the other lanes.
+  if (index == 0 && IsZeroVector(vector) && type.lane().is_int() && width >= 4)
+    return IntoLowLane(scalar);
   if (vector != kNo<VReg> && CanInsert(type.lane())) {
     const Opcode insert = kInserts[Log2(width)];
     const std::optional<Memory> memory = FoldLoad(scalar);
@@ -57,6 +61,24 @@ VReg InstSelector::WithLane(Type type, VReg vector, Value scalar, int index) {
     return i == index ? type.lanes() : vector == kNo<VReg> ? ShuffleMask::kAny : i;
   };
   return Shuffle(type, vector, lane, ShuffleMask::Of(width, source_of));
+}
+
+// A chain of insertions that fills a vector from nothing is better built all at once.
+VReg InstSelector::InsertLanes(Inst last) {
+  const Type type = last.type();
+  const auto index_of = [&](Inst insert) { return At(insert.c()).unsigned_value(); };
+  std::array<Value, ShuffleMask::kBytes> storage;
+  const std::span<Value> lanes = std::span(storage).first(type.lanes());
+  std::ranges::fill(lanes, kNo<Value>);
+  for (Inst insert = last; lanes[index_of(insert)] == kNo<Value>; insert = At(insert.a())) {
+    lanes[index_of(insert)] = insert.b();
+    if (At(insert.a()).op() == Op::kUndef) {
+      std::ranges::replace(lanes, kNo<Value>, insert.a());
+      return Build(type, lanes);
+    }
+    if (!IsAbsorbable(insert.a(), Op::kInsertLane)) break;
+  }
+  return WithLane(type, Use(last.a()), last.b(), index_of(last));
 }
 
 VReg InstSelector::Splat(Type type, Value scalar) {
@@ -180,7 +202,11 @@ VReg InstSelector::ConvertDoubles(Inst inst) {
 }
 
 VReg InstSelector::SignBits(Value vector) {
-  const VReg source = Use(vector);
+  const Inst inst = At(vector);
+  const bool copies_signs = inst.op() == Op::kICmp &&
+                            inst.c<IntPredicate>() == IntPredicate::kSlt &&
+                            UniformLane(inst.b()) == 0 && IsInThisNode(vector);
+  const VReg source = Use(copies_signs ? inst.a() : vector);
   switch (WidthOf(TypeOf(vector))) {
     case 1: return Compute(kPmovmskbRR, 4, source);
     case 2: return Compute(kPmovmskbRR, 4, Packed(kPacksswbRR, source, RepeatedConstant(0, 1)));

@@ -151,10 +151,7 @@ class InstSelector::Shuffler {
   };
 
   bool Has(Feature feature) const { return selector_.features_.has(feature); }
-  bool IsZero(VReg vreg) const {
-    const MachineCfg& code = *selector_.code_;
-    return code[vreg].is_constant() && code[code[vreg].recipe].opcode == kXorpsSelfR;
-  }
+  bool IsZero(VReg vreg) const { return selector_.IsZeroVector(vreg); }
   template <typename... Operands>
   VReg Do(Opcode opcode, Operands... operands) {
     return selector_.Packed(opcode, operands...);

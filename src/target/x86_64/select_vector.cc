@@ -81,14 +81,11 @@ void InstSelector::SelectVector(Value value) {
 // None for the arithmetic that floats do alike in scalars and in vectors.
 VReg InstSelector::VectorResult(Inst inst) {
   const Type type = inst.type();
-  const auto lane_index = [&](Value index) -> int { return At(index).unsigned_value(); };
   switch (inst.op()) {
     case Op::kSplat: return Splat(type, inst.a());
     case Op::kBuild: return Build(type, cfg_->list(inst.list()));
-    case Op::kExtractLane: return ExtractLane(inst.a(), lane_index(inst.b()));
-    case Op::kInsertLane:
-      return WithLane(type, At(inst.a()).op() == Op::kUndef ? kNo<VReg> : Use(inst.a()), inst.b(),
-                      lane_index(inst.c()));
+    case Op::kExtractLane: return ExtractLane(inst.a(), At(inst.b()).unsigned_value());
+    case Op::kInsertLane: return InsertLanes(inst);
     case Op::kShuffle: return ShuffleLanes(inst);
     case Op::kZExtHalf:
     case Op::kSExtHalf: return ExtendHalf(inst);

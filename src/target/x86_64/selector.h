@@ -195,8 +195,10 @@ class InstSelector : public CallSelector<InstSelector> {
 
   // The other lanes hold nothing.
   VReg IntoLowLane(Value scalar);
+  bool IsZeroVector(VReg vreg) const { return vreg != kNo<VReg> && vreg == zero_vector_; }
   bool CanInsert(Type lane) const;
   VReg WithLane(Type type, VReg vector, Value scalar, int index);
+  VReg InsertLanes(Inst last);
   VReg Splat(Type type, Value scalar);
   VReg Build(Type type, std::span<const Value> lanes);
   VReg BuildByUnpacking(Type type, std::span<const Value> lanes);
@@ -230,6 +232,7 @@ class InstSelector : public CallSelector<InstSelector> {
   const Policy& policy_;
   Features features_;
   IdVector<PoolId, VReg> pool_constants_;
+  VReg zero_vector_ = kNo<VReg>;
   Vector<ArgLocation> parameters_;
   ArgAssigner incoming_ = ArgAssigner::ForArguments();
   SlotId register_save_area_ = kNo<SlotId>;
