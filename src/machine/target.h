@@ -50,6 +50,8 @@ struct Target {
   std::string_view name;  // As messages give it.
   // Whether it serves a triple's first field, such as "x86_64".
   bool (*matches_architecture)(std::string_view architecture);
+  // Only a user's own choice is held to this: a module may name a processor newer than Floe.
+  bool (*knows_cpu)(std::string_view cpu);
   const ElfTarget& elf;
   std::unique_ptr<Backend> (*new_backend)(const Policy& policy);
 };

@@ -56,9 +56,9 @@ absl::Status Compilation::ChooseTarget() {
   policy_ = {.optimize = options_.optimize,
              .relocation = options_.relocation,
              .may_be_shared = options_.relocation == Policy::Relocation::kPic};
-  if (options_.cpu.empty() && options_.features.empty()) return absl::OkStatus();
-  // A fault in the options is no function's fault.
-  return target_->new_backend(policy_)->SetSubtarget(options_.cpu, options_.features);
+  if (options_.cpu.empty() || target_->knows_cpu(options_.cpu)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      Concat("unknown processor ", Quoted(options_.cpu), " for ", target_->name));
 }
 
 unsigned Compilation::ChooseThreadCount() const {
