@@ -239,11 +239,11 @@ def the_command_line_overrides_a_functions_processor(shell: Shell) -> None:
     attributes = '"target-cpu"="nehalem" "target-features"="+popcnt"'
     shell.add_module("b.bc", GOOD.replace("(i32 %x)", f"(i32 %x) {attributes}"))
     for name, flags, uses_popcnt in (
-            ("a.bc", [], False), ("a.bc", ["-mcpu=nehalem"], True),
-            ("a.bc", ["-mattr=+popcnt"], True), ("b.bc", [], True),
-            ("b.bc", ["-mattr=+sse3"], True), ("b.bc", ["-mattr=-popcnt"], False),
-            ("b.bc", ["-mcpu=x86-64"], False)):
-        expect_match(shell.text(*flags, name=name), "popcnt", uses_popcnt)
+            ("a.bc", "", False), ("a.bc", "-mcpu=nehalem", True),
+            ("a.bc", "-mattr=+popcnt", True), ("b.bc", "", True),
+            ("b.bc", "-mattr=+sse3", True), ("b.bc", "-mattr=-popcnt", False),
+            ("b.bc", "-mcpu=x86-64", False)):
+        expect_match(shell.text(*flags.split(), name=name), "popcnt", uses_popcnt)
 
 
 CHECKS = (
