@@ -81,3 +81,14 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "layout_walk",
+    srcs = ["layout_walk.cc"],
+    hdrs = ["layout_walk.h"],
+    deps = [
+        ":machine",
+        ":placement",
+        "//third_party:absl",
+    ],
+)

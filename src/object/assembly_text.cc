@@ -29,7 +29,7 @@ constexpr CfiSyntax kCfiSyntax[] = {
 void AssemblyText::Reset(const AssemblyNames& names, const Cfg& cfg) {
   names_ = &names;
   cfg_ = &cfg;
-  num_labels_ = 0;
+  num_labels_ = features_ = 0;
   code_.clear();
   data_.clear();
   imports_.clear();
@@ -37,7 +37,8 @@ void AssemblyText::Reset(const AssemblyNames& names, const Cfg& cfg) {
 }
 
 FunctionText AssemblyText::Finish(Arena& arena) const {
-  return {arena.CopyText(code_), arena.CopyText(data_), arena.Copy(imports_), arena.Copy(labels_)};
+  return {arena.CopyText(code_), arena.CopyText(data_), arena.Copy(imports_), arena.Copy(labels_),
+          features_};
 }
 
 std::string AssemblyText::NameOf(CodeLabel label) const {

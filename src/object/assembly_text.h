@@ -29,6 +29,7 @@ struct FunctionText {
   std::string_view data;
   std::span<const GlobalId> imports;  // The undefined globals that it mentions, with repeats.
   std::span<const GlobalId> labels;   // The globals that it defines with BindSymbol.
+  uint32_t features = 0;
 };
 
 class AssemblyText {
@@ -61,6 +62,7 @@ class AssemblyText {
   void BindSymbol(GlobalId symbol, CodeLabel label);
   void Align(unsigned align_log2, unsigned max_skip, PadFunction pad);
   void Frame(Cfi directive);
+  void SetFeatures(uint32_t features) { features_ = features; }
   void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
   void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
 
@@ -71,6 +73,7 @@ class AssemblyText {
   const AssemblyNames* names_ = nullptr;
   const Cfg* cfg_ = nullptr;
   uint32_t num_labels_ = 0;
+  uint32_t features_ = 0;
   std::string code_;
   std::string data_;
   Vector<GlobalId> imports_;

@@ -59,6 +59,7 @@ class AssemblyWriter {
       if (absl::Status status = CheckName(id); !status.ok()) return status;
     }
     if (!plan_.source_name().empty()) Line("\t.file ", StringLiteral(plan_.source_name()));
+    if (target_.preamble != nullptr) out_.Write(target_.preamble(FeaturesOf(functions_)));
     for (const GlobalId id : module_.globals.ids()) Declare(id);
     size_t next_function = 0;
     for (const GlobalId id : module_.globals.ids()) {
@@ -171,9 +172,10 @@ class AssemblyWriter {
     Line();
     Enter(plan_.home(id).section, target_.AlignLog2Of(module_.globals[id]));
     const std::string label = DefinitionName(id);
-    Line(label, ":\n\t.cfi_startproc");
+    const bool has_cfi = target_.unwinding == ElfTarget::Unwinding::kEhFrame;
+    Line(label, has_cfi ? ":\n\t.cfi_startproc" : ":\n\t.fnstart");
     out_.Write(function.code);
-    Line("\t.cfi_endproc");
+    Line(has_cfi ? "\t.cfi_endproc" : "\t.fnend");
     FinishDefinition(id, "function", Concat(".-", label));
     if (function.data.empty()) return;
     Enter(plan_.AddDataSectionOf(id), 0);

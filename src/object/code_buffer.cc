@@ -31,7 +31,10 @@ void CodeBuffer::Reset() {
   symbol_fields_.clear();
   label_fields_.clear();
   frame_steps_.clear();
+  frame_program_.clear();
   exports_.clear();
+  data_runs_.clear();
+  features_ = 0;
   data_.clear();
   table_entries_.clear();
 }
@@ -161,8 +164,13 @@ FunctionCode::Part CodeBuffer::FinishCode(Arena& arena) {
     if (target.num_gaps == kInData) {
       relocations_.push_back({offset, static_cast<int32_t>(target.offset + field.addend),
                               kNo<SymbolId>, RelocKind::kRelative32, Relocation::Base::kData});
+      continue;
+    }
+    const auto distance = static_cast<int32_t>(FinalOffset(target) + field.addend - offset);
+    if (field.writer != nullptr) {
+      field.writer(distance, &code[offset]);
     } else {
-      StoreNumber(&code[offset], FinalOffset(target) + field.addend - offset, sizeof(int32_t));
+      StoreNumber(&code[offset], distance, sizeof(distance));
     }
   }
   return {code, arena.Copy(relocations_), code_align_log2_};
@@ -180,7 +188,6 @@ FunctionCode::Part CodeBuffer::FinishData(Arena& arena) const {
 }
 
 std::span<const uint8_t> CodeBuffer::FinishFrameProgram(Arena& arena) {
-  frame_program_.clear();
   uint32_t reached = 0;
   for (const FrameStep& step : frame_steps_) {
     const uint32_t offset = FinalOffset(step.position);
@@ -199,6 +206,8 @@ FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena
   });
   return {.code = FinishCode(arena),
           .data = FinishData(arena),
+          .data_runs = arena.Copy(data_runs_),
+          .features = features_,
           .frame_program = FinishFrameProgram(arena),
           .labels = labels,
           .helpers = arena.Copy(helpers)};

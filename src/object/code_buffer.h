@@ -39,6 +39,8 @@ struct BranchForms {
 
 // Fills the bytes with instructions that do nothing.
 using PadFunction = void (*)(std::span<uint8_t> bytes);
+// Puts a distance into an instruction's own kind of field.
+using FieldWriter = void (*)(int32_t distance, uint8_t* field);
 
 class CodeBuffer {
  public:
@@ -68,9 +70,11 @@ class CodeBuffer {
   void Relocate(const uint8_t* field, RelocKind kind, SymbolId symbol, int32_t addend) {
     symbol_fields_.push_back({PositionOf(field), symbol, addend, kind});
   }
-  // The field has 32 bits, and will hold label + addend - its own address.
-  void ReferToLabel(const uint8_t* field, CodeLabel label, int32_t addend) {
-    label_fields_.push_back({PositionOf(field), label, addend});
+  // The field will hold label + addend - its own address: in 32 bits, or as `writer` has it, which
+  // is only for a label in the code.
+  void ReferToLabel(const uint8_t* field, CodeLabel label, int32_t addend,
+                    FieldWriter writer = nullptr) {
+    label_fields_.push_back({PositionOf(field), label, addend, writer});
   }
 
   // ----- Labels and layout: only between instructions -----
@@ -95,6 +99,13 @@ class CodeBuffer {
 
   // The directive holds from the end of the last instruction.
   void Frame(Cfi directive) { frame_steps_.push_back({PositionOf(cursor_), directive}); }
+  // Instead of those, for a target that has its own instructions for unwinding.
+  void SetFrameProgram(std::span<const uint8_t> program) {
+    frame_program_.assign(program.begin(), program.end());
+  }
+  void SetFeatures(uint32_t features) { features_ = features; }
+  // The next `size` bytes are not instructions. Only for code that has no gaps.
+  void MarkData(uint32_t size) { data_runs_.push_back({PositionOf(cursor_).offset, size}); }
 
   // ----- Read-only data, which these define `label` as the start of -----
 
@@ -137,6 +148,7 @@ class CodeBuffer {
     Position position;
     CodeLabel label;
     int32_t addend;
+    FieldWriter writer;
   };
   struct TableEntry {
     uint32_t offset;
@@ -189,7 +201,10 @@ class CodeBuffer {
   Vector<SymbolField> symbol_fields_;
   Vector<LabelField> label_fields_;
   Vector<FrameStep> frame_steps_;
+  Vector<uint8_t> frame_program_;
   Vector<Export> exports_;
+  Vector<DataRun> data_runs_;
+  uint32_t features_ = 0;
 
   Vector<uint8_t> data_;
   uint8_t data_align_log2_ = 0;
@@ -197,7 +212,6 @@ class CodeBuffer {
 
   // Scratch for Finish.
   Vector<Relocation> relocations_;
-  Vector<uint8_t> frame_program_;
 };
 
 }  // namespace floe

@@ -197,6 +197,7 @@ class Writer {
                      .entry_size = section.spec.entry_size,
                      .alignment = uint64_t{1} << section.align_log2,
                      .size = section.size});
+    if (section.link != kNo<SectionId>) rows_.back().link = section_numbers_[section.link];
     JoinGroup(comdat);
     if (section.relocations.empty()) return;
     AddTable(Role::kRelocations, relocations_name, has_addends() ? SHT_RELA : SHT_REL,

@@ -54,6 +54,7 @@ struct ElfSection {
   };
 
   SectionSpec spec;
+  SectionId link = kNo<SectionId>;  // An earlier one, for SHF_LINK_ORDER.
   uint8_t align_log2 = 0;
   uint64_t size = 0;
   // Both are sorted, and free of overlaps.

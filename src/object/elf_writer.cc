@@ -16,6 +16,7 @@
 #include "src/ir/limits.h"
 #include "src/ir/module.h"
 #include "src/ir/symbol.h"
+#include "src/object/arm_unwind_entry.h"
 #include "src/object/eh_frame.h"
 #include "src/object/elf_file.h"
 #include "src/support/arena.h"
@@ -30,9 +31,12 @@ constexpr unsigned FieldSize(RelocKind kind) {
   return kind == RelocKind::kAbsolute64 || kind == RelocKind::kRelative64 ? 8 : 4;
 }
 
+constexpr bool IsBranch(RelocKind kind) {
+  return kind == RelocKind::kCall || kind == RelocKind::kJump;
+}
+
 constexpr bool IsDistance(RelocKind kind) {
-  return kind == RelocKind::kRelative32 || kind == RelocKind::kRelative64 ||
-         kind == RelocKind::kCall;
+  return kind == RelocKind::kRelative32 || kind == RelocKind::kRelative64 || IsBranch(kind);
 }
 
 // Whether only S + A matters, rather than which symbol S is.
@@ -66,7 +70,13 @@ class ObjectBuilder {
     for (size_t i = 0; i < functions_.size(); ++i) RelocateFunction(i);
     for (const GlobalId id : module_.globals.ids()) RelocateVariable(id);
     AddInitializers();
-    AddEhFrame();
+    if (target_.unwinding == ElfTarget::Unwinding::kEhFrame) {
+      AddEhFrame();
+    } else {
+      AddArmIndexes();
+    }
+    if (target_.has_mapping_symbols) AddMappingSymbols();
+    if (target_.attributes != nullptr) AddAttributes();
     for (ElfSection& section : file_.sections) SortPatches(section);
     return WriteElfFile(file_, target_, sink);
   }
@@ -99,9 +109,13 @@ class ObjectBuilder {
       if (functions_[i].data.bytes.empty()) continue;
       data_locations_[i].section = plan_.AddDataSectionOf(plan_.functions()[i]);
     }
-    for (const SectionSpec& spec : plan_.sections()) file_.sections.Add({spec});
-    file_.sections.Add({{".note.GNU-stack", SHT_PROGBITS}});  // The stack isn't executable.
-    section_symbols_.Resize(file_.sections.size(), kNo<ElfSymbolId>);
+    for (const SectionSpec& spec : plan_.sections()) AddSection(spec);
+    AddSection({".note.GNU-stack", SHT_PROGBITS});  // The stack isn't executable.
+  }
+
+  SectionId AddSection(const SectionSpec& spec) {
+    section_symbols_.Add(kNo<ElfSymbolId>);
+    return file_.sections.Add({spec});
   }
 
   Location Append(SectionId id, std::span<const uint8_t> bytes, uint64_t size,
@@ -289,8 +303,9 @@ class ObjectBuilder {
     const GlobalState& state = globals_[id];
     // An addend that shares its field with an instruction has no room for a section offset.
     const bool has_room =
-        target_.store_addend == nullptr || field.bytes == nullptr ||
-        (IsDistance(field.kind) && state.location.section == field.location.section);
+        target_.store_addend == nullptr || !IsBranch(field.kind) ||
+        (state.location.section == field.location.section &&
+         FitsSigned(state.location.offset + addend - field.location.offset, target_.call_bits));
     if (state.is_fixed && has_room && NeedsOnlyAddress(field.kind)) {
       return Refer(field, state.location + addend);
     }
@@ -356,12 +371,79 @@ class ObjectBuilder {
 
   void AddEhFrame() {
     if (functions_.empty()) return;
-    const SectionId section = file_.sections.Add({{".eh_frame", target_.eh_frame_type, SHF_ALLOC}});
+    const SectionId section = AddSection({".eh_frame", target_.eh_frame_type, SHF_ALLOC});
     for (size_t i = 0; i < functions_.size(); ++i) {
       const Location field = {section, eh_frame_.AddFunction(functions_[i])};
       Refer({field, RelocKind::kRelative32}, globals_[plan_.functions()[i]].location);
     }
     Append(section, eh_frame_.bytes(), eh_frame_.bytes().size(), Log2(target_.pointer_size));
+  }
+
+  // Each section of code has an index of its own, so that the linker can sort and discard them
+  // together. An entry is the function's address, and how to unwind it.
+  void AddArmIndexes() {
+    struct Tables {
+      SectionId index = kNo<SectionId>;
+      SectionId overflow = kNo<SectionId>;
+    };
+    IdVector<SectionId, Tables> tables;
+    tables.Resize(file_.sections.size());
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      const Location code = globals_[plan_.functions()[i]].location;
+      auto& [index, overflow] = tables[code.section];
+      if (index == kNo<SectionId>) {
+        index =
+            AddCompanion(code.section, {".ARM.exidx", SHT_ARM_EXIDX, SHF_ALLOC | SHF_LINK_ORDER});
+        file_.sections[index].link = code.section;
+      }
+      const ArmUnwindEntry entry = PackArmUnwindEntry(functions_[i].frame_program, arena_);
+      const Location address = Append(index, {}, 4, 2);
+      Refer({address, RelocKind::kRelative31}, code);
+      file_.sections[index].relocations.push_back(
+          {address.offset, 0, SymbolForHelper(entry.personality()), R_ARM_NONE});
+      if (entry.is_inline()) {
+        Append(index, entry.bytes, 4, 2);
+        continue;
+      }
+      if (overflow == kNo<SectionId>) {
+        overflow = AddCompanion(code.section, {".ARM.extab", SHT_PROGBITS, SHF_ALLOC});
+      }
+      Refer({Append(index, {}, 4, 2), RelocKind::kRelative31},
+            Append(overflow, entry.bytes, entry.bytes.size(), 2));
+    }
+  }
+
+  SectionId AddCompanion(SectionId code, SectionSpec spec) {
+    const SectionSpec& owner = plan_.sections()[code];
+    if (owner.name != ".text") spec.name = arena_.CopyText(Concat(spec.name, owner.name));
+    spec.comdat = owner.comdat;
+    return AddSection(spec);
+  }
+
+  void AddMappingSymbols() {
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      const Location code = globals_[plan_.functions()[i]].location;
+      const auto mark = [&](std::string_view name, uint32_t offset) {
+        if (offset == functions_[i].code.bytes.size()) return;
+        file_.symbols.Add(
+            {.name = name, .value = code.offset + offset, .index = IndexOf(code.section)});
+      };
+      uint32_t start = 0;
+      for (const DataRun& run : functions_[i].data_runs) {
+        if (start != run.offset) {
+          mark("$a", start);
+          mark("$d", run.offset);
+        }
+        start = run.offset + run.size;
+      }
+      mark("$a", start);
+    }
+  }
+
+  void AddAttributes() {
+    const std::string_view text = arena_.CopyText(target_.attributes(FeaturesOf(functions_)));
+    Append(AddSection({".ARM.attributes", SHT_ARM_ATTRIBUTES}),
+           {reinterpret_cast<const uint8_t*>(text.data()), text.size()}, text.size(), 0);
   }
 
   ObjectPlan& plan_;

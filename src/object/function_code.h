@@ -20,8 +20,10 @@ enum class RelocKind : uint8_t {
   kAbsolute64,
   kRelative32,  // S + A - P
   kRelative64,
-  kCall,                // S + A - P, by way of a stub if S is far away.
-  kGot,                 // GOT(S) + A - P
+  kRelative31,  // The top bit is not part of the field.
+  kCall,  // S + A - P, by way of a stub if S is far away. On ARM, the field is an instruction.
+  kJump,  // Likewise, for an ARM branch that the linker can't turn into blx.
+  kGot,   // GOT(S) + A - P
   kGotRelaxable,        // Likewise, and the linker may rewrite the instruction to use S itself.
   kGotRelaxablePrefix,  // Likewise, in an instruction with a register-extension prefix.
   kTlsOffset,           // S's offset from the thread pointer, + A.
@@ -48,6 +50,12 @@ struct LabelDefinition {
   uint32_t offset;
 };
 
+// Literals or a jump table, amid the instructions.
+struct DataRun {
+  uint32_t offset;
+  uint32_t size;
+};
+
 // Refers to storage that it doesn't own.
 struct FunctionCode {
   // Bytes that may be placed anywhere. The fields that relocations name hold zero.
@@ -59,7 +67,10 @@ struct FunctionCode {
 
   Part code;
   Part data;  // Read-only: constants and jump tables.
-  // DWARF call-frame instructions, with the factors of src/object/cfi.h.
+  std::span<const DataRun> data_runs = {};
+  uint32_t features = 0;  // What the processor must have, in the target's own numbering.
+  // How to unwind: DWARF call-frame instructions with the factors of src/object/cfi.h, or ARM's
+  // unwinding instructions, as ElfTarget::unwinding says.
   std::span<const uint8_t> frame_program;
   std::span<const LabelDefinition> labels;
   std::span<const std::string_view> helpers;  // Indexed by HelperIndex.

@@ -91,6 +91,7 @@ cc_library(
         ":elf",
         ":legality",
         "//src/machine:frame_layout",
+        "//src/machine:layout_walk",
         "//src/machine:selector",
     ],
 )

@@ -45,37 +45,4 @@ void Assembler::CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr) {
   CallSymbol(tls_get_addr);
 }
 
-template <typename Action>
-auto Assembler::OnOutput(Action action) {
-  return bytes_ != nullptr ? action(*bytes_) : action(*text_);
-}
-
-IdRange<CodeLabel> Assembler::NewLabels(uint32_t count) {
-  return OnOutput([=](auto& out) { return out.NewLabels(count); });
-}
-
-void Assembler::Bind(CodeLabel label) {
-  OnOutput([=](auto& out) { out.Bind(label); });
-}
-
-void Assembler::BindSymbol(GlobalId symbol, CodeLabel label) {
-  OnOutput([=](auto& out) { out.BindSymbol(symbol, label); });
-}
-
-void Assembler::Align(unsigned align_log2, unsigned max_skip) {
-  OnOutput([=](auto& out) { out.Align(align_log2, max_skip, FillWithNops); });
-}
-
-void Assembler::Frame(Cfi directive) {
-  OnOutput([=](auto& out) { out.Frame(directive); });
-}
-
-void Assembler::AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2) {
-  OnOutput([=](auto& out) { out.AddConstant(label, bytes, align_log2); });
-}
-
-void Assembler::AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets) {
-  OnOutput([=](auto& out) { out.AddJumpTable(label, targets); });
-}
-
 }  // namespace floe::x86_64

@@ -3,22 +3,17 @@
 #ifndef FLOE_SRC_TARGET_X86_64_ASSEMBLER_H_
 #define FLOE_SRC_TARGET_X86_64_ASSEMBLER_H_
 
-#include <cstdint>
-#include <span>
-
 #include "src/ir/symbol.h"
-#include "src/object/cfi.h"
-#include "src/object/code_buffer.h"
+#include "src/object/code_output.h"
 #include "src/target/x86_64/encoder.h"
 #include "src/target/x86_64/instr.h"
 #include "src/target/x86_64/printer.h"
 
 namespace floe::x86_64 {
 
-class Assembler {
+class Assembler : public CodeOutput {
  public:
-  explicit Assembler(CodeBuffer& bytes) : bytes_(&bytes) {}
-  explicit Assembler(AssemblyText& text) : text_(&text) {}
+  using CodeOutput::CodeOutput;
 
   void Emit(const Instr& instr) {
     if (bytes_ != nullptr) [[likely]] {
@@ -37,24 +32,9 @@ class Assembler {
   // `tls_get_addr` is the helper __tls_get_addr.
   void CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr);
 
-  // ----- As in CodeBuffer -----
-
-  CodeLabel NewLabel() { return NewLabels(1)[0]; }
-  IdRange<CodeLabel> NewLabels(uint32_t count);
-  void Bind(CodeLabel label);
-  void BindSymbol(GlobalId symbol, CodeLabel label);
-  void Align(unsigned align_log2, unsigned max_skip);
-  void Frame(Cfi directive);
-  void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
-  void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
-
- private:
-  template <typename Action>
-  auto OnOutput(Action action);
-
-  // Exactly one is set.
-  CodeBuffer* bytes_ = nullptr;
-  AssemblyText* text_ = nullptr;
+  void Align(unsigned align_log2, unsigned max_skip) {
+    CodeOutput::Align(align_log2, max_skip, FillWithNops);
+  }
 };
 
 }  // namespace floe::x86_64

@@ -32,8 +32,8 @@ uint32_t RelocationType(RelocKind kind) {
     case RelocKind::kTlsGeneralDynamic: return R_X86_64_TLSGD;
     case RelocKind::kTlsLocalDynamic: return R_X86_64_TLSLD;
     case RelocKind::kTlsModuleOffset: return R_X86_64_DTPOFF32;
+    default: return R_X86_64_NONE;
   }
-  return R_X86_64_NONE;
 }
 
 }  // namespace

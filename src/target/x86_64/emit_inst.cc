@@ -31,7 +31,7 @@ MemoryOperand Emitter::Locate(const MachineInst& inst) const {
     case Anchor::kPool: return MemoryOperand::At(pool_labels_[address.id], address.displacement);
     case Anchor::kTable: return MemoryOperand::At(table_labels_[address.id]);
     case Anchor::kLabel:
-      return MemoryOperand::At(LabelOf(cfg_->labels()[LabelId{address.id}].node), address.displacement);
+      return MemoryOperand::At(LabelOf(LabelId{address.id}), address.displacement);
     default: memory = MemoryOperand::At(address.anchor, SymbolId{address.id}, address.displacement);
   }
   const std::span<const Operand> registers = code_->operands(inst).last(address.num_registers());

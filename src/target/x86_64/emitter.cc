@@ -20,28 +20,20 @@ constexpr size_t kMaxCopiedReturn = 4;
 
 absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout, Assembler out) {
   if (absl::Status status = frame_.Compute(code, layout); !status.ok()) return status;
-  code_ = &code;
-  cfg_ = &code.cfg();
+  BeginWalk(code, layout, out);
   out_ = &out;
-  node_labels_ = out.NewLabels(cfg_->nodes().size());
   table_labels_ = out.NewLabels(cfg_->nodes().size());
   pool_labels_ = out.NewLabels(code.pool().size());
-  nodes_.Assign(cfg_->nodes().size(), {});
-  ++nodes_[NodeId::kEntry].num_entries;
-  for (const Label& label : cfg_->labels()) nodes_[label.node].num_entries += 2;
-  for (const Placement& placement : layout) {
-    for (const EdgeId edge : cfg_->edges(placement.node)) ++nodes_[cfg_->edge(edge).to].num_entries;
-  }
+  entry_flags_.Assign(cfg_->nodes().size(), nullptr);
 
   frame_.EmitPrologue(out);
   for (size_t i = 0; i < layout.size(); ++i) {
     const NodeId node = layout[i].node;
-    if (nodes_[node].num_entries == 0) continue;  // Every jump to it has a copy instead.
+    if (num_entries_[node] == 0) continue;  // Every jump to it has a copy instead.
     next_ = i + 1 < layout.size() ? layout[i + 1].node : kNo<NodeId>;
     if (layout[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
-    out.Bind(LabelOf(node));
-    nodes_[node].is_bound = true;
-    flags_ = nodes_[node].flags;
+    BindNode(node, out);
+    flags_ = entry_flags_[node];
     EmitBody(node);
   }
   EmitData(layout);
@@ -69,7 +61,7 @@ void Emitter::EmitTerminator(NodeId node) {
       const NodeId target = Successor(node, 0);
       if (target == next_) return;
       if (!ShouldCopy(target)) return out_->Jump(LabelOf(target));
-      --nodes_[target].num_entries;
+      --num_entries_[target];
       return EmitBody(target);
     }
     case kBranch: return EmitBranch(node, static_cast<Condition>(inst.condition));
@@ -91,7 +83,7 @@ void Emitter::EmitBranch(NodeId node, Condition condition) {
   NodeId taken = Successor(node, 0);
   NodeId other = Successor(node, 1);
   for (const NodeId target : {taken, other}) {
-    if (nodes_[target].num_entries == 1 && !ShouldCopy(target)) nodes_[target].flags = flags_;
+    if (num_entries_[target] == 1 && !ShouldCopy(target)) entry_flags_[target] = flags_;
   }
   if (taken == next_) {
     std::swap(taken, other);
@@ -124,27 +116,15 @@ void Emitter::EmitExit(const MachineInst& inst) {
 }
 
 void Emitter::EmitData(std::span<const Placement> layout) {
-  for (const Label& label : cfg_->labels()) {
-    // No jump reaches it, but its address must still be one of this function's.
-    if (!std::exchange(nodes_[label.node].is_bound, true)) {
-      out_->Bind(LabelOf(label.node));
-      out_->Emit({.opcode = kUd2});
-    }
-    if (label.symbol != kNo<GlobalId>) out_->BindSymbol(label.symbol, LabelOf(label.node));
-  }
+  EndWalk(*out_, [&] { out_->Emit({.opcode = kUd2}); });
   for (const PoolId id : code_->pool().ids()) {
     const PoolEntry& entry = code_->pool()[id];
     out_->AddConstant(pool_labels_[IndexOf(id)],
                       {reinterpret_cast<const uint8_t*>(entry.words), entry.size}, Log2(entry.size));
   }
   for (const Placement& placement : layout) {
-    const Inst terminator = (*cfg_)[cfg_->terminator(placement.node)];
-    if (terminator.op() != Op::kJumpTable) continue;
-    table_.clear();
-    for (const uint32_t edge : cfg_->numbers(terminator.c<NumberList>())) {
-      table_.push_back(LabelOf(Successor(placement.node, edge)));
-    }
-    out_->AddJumpTable(table_labels_[IndexOf(placement.node)], table_);
+    const std::span<const CodeLabel> table = TableOf(placement.node);
+    if (!table.empty()) out_->AddJumpTable(table_labels_[IndexOf(placement.node)], table);
   }
 }
 

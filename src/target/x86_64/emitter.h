@@ -11,6 +11,7 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "src/machine/layout_walk.h"
 #include "src/machine/machine_cfg.h"
 #include "src/machine/placement.h"
 #include "src/machine/policy.h"
@@ -19,24 +20,13 @@
 
 namespace floe::x86_64 {
 
-class Emitter {
+class Emitter : private LayoutWalk {
  public:
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
   absl::Status Run(const MachineCfg& code, std::span<const Placement> layout, Assembler out);
 
  private:
-  using Insts = std::span<const MachineInstId>;
-
-  struct NodeState {
-    uint32_t num_entries = 0;  // The edges and labels that lead to it.
-    bool is_bound = false;
-    const MachineInst* flags = nullptr;  // What set them, if there is one way in.
-  };
-
-  CodeLabel LabelOf(NodeId node) const { return node_labels_[IndexOf(node)]; }
-  NodeId Successor(NodeId node, uint32_t i) const { return cfg_->edge(cfg_->edges(node)[i]).to; }
-
   void EmitBody(NodeId node);
   bool ShouldCopy(NodeId node) const;
   void EmitTerminator(NodeId node);
@@ -55,17 +45,13 @@ class Emitter {
   bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
 
   const Policy& policy_;
-  const MachineCfg* code_ = nullptr;
-  const Cfg* cfg_ = nullptr;
   Assembler* out_ = nullptr;
   Frame frame_;
-  IdRange<CodeLabel> node_labels_;
   IdRange<CodeLabel> table_labels_;
   IdRange<CodeLabel> pool_labels_;
-  IdVector<NodeId, NodeState> nodes_;
+  IdVector<NodeId, const MachineInst*> entry_flags_;  // What set them, if there is one way in.
   NodeId next_ = kNo<NodeId>;           // In the layout.
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
-  Vector<CodeLabel> table_;
 };
 
 }  // namespace floe::x86_64

@@ -1,0 +1,48 @@
+// What every target's emitter needs as it walks the layout: each node's label, and its ways in.
+
+#ifndef FLOE_SRC_MACHINE_LAYOUT_WALK_H_
+#define FLOE_SRC_MACHINE_LAYOUT_WALK_H_
+
+#include <cstdint>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "src/machine/machine_cfg.h"
+#include "src/machine/placement.h"
+#include "src/object/code_output.h"
+#include "src/support/id.h"
+
+namespace floe {
+
+class LayoutWalk {
+ protected:
+  using Insts = std::span<const MachineInstId>;
+
+  void BeginWalk(const MachineCfg& code, std::span<const Placement> layout, CodeOutput& out);
+  void BindNode(NodeId node, CodeOutput& out) {
+    out.Bind(LabelOf(node));
+    is_bound_[node] = true;
+  }
+  // Defines the labels whose address is taken. One that no jump reaches gets a trap to stand at.
+  void EndWalk(CodeOutput& out, absl::FunctionRef<void()> emit_trap);
+
+  CodeLabel LabelOf(NodeId node) const { return node_labels_[IndexOf(node)]; }
+  CodeLabel LabelOf(LabelId label) const { return LabelOf(cfg_->labels()[label].node); }
+  NodeId Successor(NodeId node, uint32_t i) const { return cfg_->edge(cfg_->edges(node)[i]).to; }
+  // The entries of the node's jump table, if it ends with one. They last until the next call.
+  std::span<const CodeLabel> TableOf(NodeId node);
+
+  const MachineCfg* code_ = nullptr;
+  const Cfg* cfg_ = nullptr;
+  // The edges that lead to each node, and two more where there is another way in.
+  IdVector<NodeId, uint32_t> num_entries_;
+
+ private:
+  IdRange<CodeLabel> node_labels_;
+  IdVector<NodeId, bool> is_bound_;
+  Vector<CodeLabel> table_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_MACHINE_LAYOUT_WALK_H_

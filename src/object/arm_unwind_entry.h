@@ -1,0 +1,31 @@
+// Packs a function's unwinding instructions for .ARM.exidx and .ARM.extab, as the Exception
+// Handling ABI for the ARM Architecture lays them out.
+
+#ifndef FLOE_SRC_OBJECT_ARM_UNWIND_ENTRY_H_
+#define FLOE_SRC_OBJECT_ARM_UNWIND_ENTRY_H_
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "src/support/arena.h"
+
+namespace floe {
+
+struct ArmUnwindEntry {
+  // One word stands in the index itself. More go in .ARM.extab, and the index points at them.
+  bool is_inline() const { return bytes.size() == 4; }
+  // The routine that interprets it.
+  std::string_view personality() const {
+    return is_inline() ? "__aeabi_unwind_cpp_pr0" : "__aeabi_unwind_cpp_pr1";
+  }
+
+  std::span<const uint8_t> bytes;
+};
+
+// The result lives in `arena`.
+ArmUnwindEntry PackArmUnwindEntry(std::span<const uint8_t> instructions, Arena& arena);
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_OBJECT_ARM_UNWIND_ENTRY_H_
