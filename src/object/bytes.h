@@ -26,7 +26,7 @@ inline void AppendNumber(uint64_t value, size_t size, Vector<uint8_t>& bytes) {
   StoreNumber(bytes.end() - size, value, size);
 }
 
-inline void AppendUleb128(uint64_t value, Vector<uint8_t>& bytes) {
+inline void AppendUleb128(uint64_t value, llvm::SmallVectorImpl<uint8_t>& bytes) {
   for (; value >= 0x80; value >>= 7) bytes.push_back(value | 0x80);
   bytes.push_back(value);
 }

@@ -32,3 +32,55 @@ cc_library(
         "//src/support",
     ],
 )
+
+cc_library(
+    name = "assembler",
+    srcs = [
+        "assembler.cc",
+        "elf.cc",
+        "encoder.cc",
+        "printer.cc",
+        "unwind.cc",
+    ],
+    hdrs = [
+        "assembler.h",
+        "elf.h",
+        "encoder.h",
+        "instr.h",
+        "printer.h",
+        "unwind.h",
+    ],
+    # The target adds its own opcodes to the shared enumeration, and switches on them.
+    copts = ["-Wno-switch"],
+    deps = [
+        ":forms",
+        "//src/ir",
+        "//src/machine",
+        "//src/object",
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "emitter",
+    srcs = [
+        "emit_inst.cc",
+        "emitter.cc",
+        "expansions.cc",
+        "expansions.h",
+        "frame.cc",
+        "instr_list.cc",
+    ],
+    hdrs = [
+        "emitter.h",
+        "frame.h",
+        "instr_list.h",
+    ],
+    copts = ["-Wno-switch"],
+    deps = [
+        ":assembler",
+        "//src/machine:frame_layout",
+        "//src/machine:layout_walk",
+    ],
+)
