@@ -12,6 +12,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/support/check.h"
+
 namespace floe {
 namespace {
 
@@ -83,10 +85,8 @@ void BlockPlacer::PlaceBlocks(const MachineCfg& code, const BlockOrder& order,
   order_ = &order;
   frequencies_ = frequencies;
   layout_.clear();
-  ListReachedNodes();
+  Survey();
   if (frequencies != nullptr) {
-    ListMembers();
-    FindHotNodes();
     PlaceHotNodes();
     for (NodeId node = NodeId::kEntry; node != kNo<NodeId>; node = blocks_[node].next) {
       layout_.push_back({node, blocks_[node].is_aligned});
@@ -97,19 +97,8 @@ void BlockPlacer::PlaceBlocks(const MachineCfg& code, const BlockOrder& order,
   }
 }
 
-// Offers `follows` each edge of the entry, and of the targets of the edges that it accepts.
-template <typename Follows>
-void BlockPlacer::Flood(Follows follows) {
-  stack_.assign(1, NodeId::kEntry);
-  while (!stack_.empty()) {
-    for (const EdgeId edge : cfg_->edges(stack_.pop_back_val())) {
-      const NodeId target = cfg_->edge(edge).to;
-      if (follows(edge, blocks_[target])) stack_.push_back(target);
-    }
-  }
-}
-
-void BlockPlacer::ListReachedNodes() {
+// One sweep is enough, as some edge reaches each node from earlier in the order.
+void BlockPlacer::Survey() {
   blocks_.Assign(cfg_->nodes().size(), {});
   for (const NodeId node : order_->nodes()) {
     blocks_[node].position = order_->position(node);
@@ -117,83 +106,71 @@ void BlockPlacer::ListReachedNodes() {
     blocks_[node].loop = order_->loop_of(node);
     blocks_[node].frequency = frequencies_->of(node);
   }
-  blocks_[NodeId::kEntry].is_reached = true;
-  Flood([](EdgeId, Block& target) {
-    if (target.is_reached) return false;
-    return target.is_reached = true;
-  });
-
+  blocks_[NodeId::kEntry].is_reached = blocks_[NodeId::kEntry].is_hot = true;
   sequence_.clear();
+  members_.Clear();
+  regions_.assign(order_->loops().size() + 1, {});
   for (const NodeId node : order_->nodes()) {
     if (!blocks_[node].is_reached) continue;
     sequence_.push_back(node);
-    for (size_t i = sequence_.size() - 1; i < sequence_.size(); ++i) {
-      for (const EdgeId edge : cfg_->edges(sequence_[i])) {
-        const NodeId target = cfg_->edge(edge).to;
-        if (blocks_[target].position != BlockOrder::kUnreachable) continue;
-        DescribeSplit(target, edge);
-        sequence_.push_back(target);
-      }
-    }
+    for (size_t i = sequence_.size() - 1; i < sequence_.size(); ++i) SurveyNode(sequence_[i]);
   }
+}
+
+void BlockPlacer::SurveyNode(NodeId node) {
+  const Block& block = blocks_[node];
+  const bool is_weighed = frequencies_ != nullptr && block.is_hot;
+  if (is_weighed) AddMember(node);
+  for (const EdgeId edge : cfg_->edges(node)) {
+    const NodeId to = cfg_->edge(edge).to;
+    Block& target = blocks_[to];
+    if (target.position == BlockOrder::kUnreachable) DescribeSplit(to, edge);
+    const bool is_forward = IsForward(block, target);
+    Check(is_forward || target.is_reached, "a node is reached only from later in the order");
+    target.is_reached = true;
+    if (!is_weighed || !is_forward) continue;
+    const float frequency = FrequencyOf(block, edge);
+    ++target.awaited_edges;
+    target.awaited_frequency += frequency;
+    if (!Contains(target.loop, node)) RegionOf(target.loop).entry_frequency += frequency;
+    if (!target.is_hot && !target.is_listed) target.is_hot = !IsCold(node, to, frequency);
+  }
+  blocks_[node].is_listed = true;
 }
 
 void BlockPlacer::DescribeSplit(NodeId split, EdgeId in_edge) {
   const NodeId source = cfg_->edge(in_edge).from;
   Block& block = blocks_[split];
+  sequence_.push_back(split);
   block.is_split = true;
   block.position = blocks_[source].position;
   if (frequencies_ == nullptr) return;
-  block.frequency = FrequencyOf(in_edge);
+  block.frequency = FrequencyOf(blocks_[source], in_edge);
   // It belongs to the innermost loop that holds both ends of its edge.
   block.loop = blocks_[cfg_->edge(cfg_->edges(split)[0]).to].loop;
   while (!Contains(block.loop, source)) block.loop = order_->loops()[block.loop].parent;
 }
 
-void BlockPlacer::ListMembers() {
-  members_.Clear();
-  regions_.assign(order_->loops().size() + 1, {});
-  for (const NodeId node : sequence_) {
-    // A loop joins its parent along with its own first member.
-    Member member = {node, kNo<LoopId>};
-    for (LoopId loop = blocks_[node].loop;; loop = order_->loops()[loop].parent) {
-      Region& region = RegionOf(loop);
-      const bool is_first = region.first == kNo<MemberId>;
-      const MemberId id = members_.Add(member);
-      (is_first ? region.first : members_[region.last].next) = id;
-      region.last = id;
-      if (!is_first || loop == kNo<LoopId>) break;
-      member = {kNo<NodeId>, loop};
-    }
-    for (const EdgeId edge : cfg_->edges(node)) {
-      const LoopId entered = blocks_[cfg_->edge(edge).to].loop;
-      if (!Contains(entered, node)) RegionOf(entered).entry_frequency += FrequencyOf(edge);
-    }
+// A loop joins its parent along with its own first member.
+void BlockPlacer::AddMember(NodeId node) {
+  Member member = {node, kNo<LoopId>};
+  for (LoopId loop = blocks_[node].loop;; loop = order_->loops()[loop].parent) {
+    Region& region = RegionOf(loop);
+    const bool is_first = region.first == kNo<MemberId>;
+    const MemberId id = members_.Add(member);
+    (is_first ? region.first : members_[region.last].next) = id;
+    region.last = id;
+    if (!is_first || loop == kNo<LoopId>) return;
+    member = {kNo<NodeId>, loop};
   }
 }
 
-void BlockPlacer::FindHotNodes() {
-  blocks_[NodeId::kEntry].is_hot = true;
-  Flood([this](EdgeId edge, Block& target) {
-    if (IsForward(edge)) {
-      ++target.awaited_edges;
-      target.awaited_frequency += FrequencyOf(edge);
-    }
-    if (target.is_hot || IsCold(edge)) return false;
-    return target.is_hot = true;
-  });
-}
-
-bool BlockPlacer::IsCold(EdgeId edge) const {
-  const NodeId from = cfg_->edge(edge).from;
+bool BlockPlacer::IsCold(NodeId from, NodeId to, float frequency) const {
   const Block& source = blocks_[from];
-  const uint32_t num_edges = cfg_->edges(from).size();
-  if (num_edges == 1) return false;
+  const float as_share = frequency * cfg_->edges(from).size() / kColdShare;
+  if (as_share >= source.frequency) return false;
   // However long a loop runs, it is left as often as it is entered.
-  const float shared = Contains(source.loop, cfg_->edge(edge).to)
-                           ? source.frequency
-                           : std::min(source.frequency, RegionOf(source.loop).entry_frequency);
-  return FrequencyOf(edge) * num_edges < shared * kColdShare;
+  return Contains(source.loop, to) || as_share < RegionOf(source.loop).entry_frequency;
 }
 
 // ----- Growing the layout -----
@@ -227,7 +204,7 @@ NodeId BlockPlacer::ChooseSuccessor() const {
     const bool enters_child =
         block.loop != kNo<LoopId> && order_->loops()[block.loop].parent == loop_;
     if (block.loop != loop_ && !enters_child) continue;
-    float score = FrequencyOf(edge);
+    float score = FrequencyOf(blocks_[last_], edge);
     if (block.awaited_edges != 0) {
       if (score < kLeadOverAwaited * block.awaited_frequency) continue;
       score /= kLeadOverSibling;
@@ -248,7 +225,7 @@ NodeId BlockPlacer::NextUnplacedMember() {
     RegionOf(loop_).first = member.next;
     if (member.loop != kNo<LoopId>) {
       if (RegionOf(member.loop).before == kNo<NodeId>) BeginLoop(member.loop);
-    } else if (blocks_[member.node].is_hot && !blocks_[member.node].is_placed) {
+    } else if (!blocks_[member.node].is_placed) {
       return member.node;
     }
   }
@@ -262,10 +239,10 @@ void BlockPlacer::Place(NodeId node) {
   if (loop_ != kNo<LoopId>) seams_.push_back(node);
   blocks_[node].is_placed = true;
   for (const EdgeId edge : cfg_->edges(node)) {
-    if (!IsForward(edge)) continue;
     Block& target = blocks_[cfg_->edge(edge).to];
+    if (!IsForward(blocks_[node], target)) continue;
     --target.awaited_edges;
-    target.awaited_frequency -= FrequencyOf(edge);
+    target.awaited_frequency -= FrequencyOf(blocks_[node], edge);
   }
 }
 
@@ -326,14 +303,11 @@ void BlockPlacer::Rotate(NodeId before, std::span<const NodeId> seams) {
 
 // ----- Measures -----
 
-float BlockPlacer::FrequencyOf(EdgeId edge) const {
-  const Block& source = blocks_[cfg_->edge(edge).from];
+float BlockPlacer::FrequencyOf(const Block& source, EdgeId edge) const {
   return source.is_split ? source.frequency : frequencies_->of(edge);
 }
 
-bool BlockPlacer::IsForward(EdgeId edge) const {
-  const Block& source = blocks_[cfg_->edge(edge).from];
-  const Block& target = blocks_[cfg_->edge(edge).to];
+bool BlockPlacer::IsForward(const Block& source, const Block& target) {
   return target.position + (target.is_split ? 1 : 0) > source.position;
 }
 
@@ -344,13 +318,15 @@ bool BlockPlacer::CanFallThrough(NodeId node) const {
 
 // A node that falls through neither way needs a jump, which its less frequent edge takes.
 float BlockPlacer::FallThroughGain(EdgeId edge) const {
-  const IdRange<EdgeId> edges = cfg_->edges(cfg_->edge(edge).from);
-  const float jumps = std::min(FrequencyOf(edges[0]), FrequencyOf(edges[edges.size() - 1]));
-  return FrequencyOf(edge) + kJumpCost * jumps;
+  const NodeId from = cfg_->edge(edge).from;
+  if (!CanFallThrough(from)) return 0;
+  const IdRange<EdgeId> edges = cfg_->edges(from);
+  const auto frequency = [&](EdgeId id) { return FrequencyOf(blocks_[from], id); };
+  return frequency(edge) +
+         kJumpCost * std::min(frequency(edges[0]), frequency(edges[edges.size() - 1]));
 }
 
 float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
-  if (!CanFallThrough(from)) return 0;
   for (const EdgeId edge : cfg_->edges(from)) {
     if (cfg_->edge(edge).to == to) return FallThroughGain(edge);
   }
@@ -359,7 +335,6 @@ float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
 
 // What falling out of the loop that has just been placed would gain.
 float BlockPlacer::ExitGain(NodeId node) const {
-  if (!CanFallThrough(node)) return 0;
   float gain = 0;
   for (const EdgeId edge : cfg_->edges(node)) {
     const Block& target = blocks_[cfg_->edge(edge).to];

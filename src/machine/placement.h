@@ -42,11 +42,12 @@ class BlockPlacer {
     NodeId next = kNo<NodeId>;  // In the layout.
     bool is_split : 1 = false;
     bool is_reached : 1 = false;
+    bool is_listed : 1 = false;
     bool is_hot : 1 = false;
     bool is_placed : 1 = false;
     bool is_aligned : 1 = false;
   };
-  // A node or a loop that lies directly in a region. Each region lists its members in order.
+  // A hot node or a loop that lies directly in a region. Each region lists its members in order.
   enum class MemberId : uint32_t {};
   struct Member {
     NodeId node;
@@ -64,13 +65,11 @@ class BlockPlacer {
 
   NodeId Destination(const MachineCfg& code, NodeId node);
 
-  template <typename Follows>
-  void Flood(Follows follows);
-  void ListReachedNodes();
+  void Survey();
+  void SurveyNode(NodeId node);
   void DescribeSplit(NodeId split, EdgeId in_edge);
-  void ListMembers();
-  void FindHotNodes();
-  bool IsCold(EdgeId edge) const;
+  void AddMember(NodeId node);
+  bool IsCold(NodeId from, NodeId to, float frequency) const;
 
   void PlaceHotNodes();
   NodeId ChooseSuccessor() const;
@@ -80,8 +79,8 @@ class BlockPlacer {
   void EndLoop();
   void Rotate(NodeId before, std::span<const NodeId> seams);
 
-  float FrequencyOf(EdgeId edge) const;
-  bool IsForward(EdgeId edge) const;
+  float FrequencyOf(const Block& source, EdgeId edge) const;
+  static bool IsForward(const Block& source, const Block& target);
   bool CanFallThrough(NodeId node) const;
   float FallThroughGain(EdgeId edge) const;
   float FallThroughGain(NodeId from, NodeId to) const;
