@@ -111,26 +111,44 @@ static double FloatLane(Slot slot, const Byte* value, int lane) {
   return slot.bits == 32 ? bits.narrow : bits.wide;
 }
 
+static bool IsNative(Slot slot) { return slot.is_float && (slot.bits == 32 || slot.bits == 64); }
+
+static int Bit(Slot slot, const Byte* value, int lane, int bit) {
+  int at = lane * slot.bits + bit;
+  return value[at / 8] >> at % 8 & 1;
+}
+
+static bool IsNan(Slot slot, const Byte* value, int lane) {
+  if (IsNative(slot)) return isnan(FloatLane(slot, value, lane));
+  int exponent = slot.bits == 16 ? 10 : slot.bits - 16;
+  for (int bit = exponent; bit < slot.bits - 1; ++bit) {
+    if (!Bit(slot, value, lane, bit)) return false;
+  }
+  for (int bit = 0; bit < (slot.bits == 80 ? 63 : exponent); ++bit) {
+    if (Bit(slot, value, lane, bit)) return true;
+  }
+  return false;
+}
+
 // Erases what LLVM leaves unspecified: the padding in a last byte, and which NaN a NaN is.
 static void Canonicalize(Slot slot, Byte* value) {
   int used = slot.lanes * slot.bits % 8;
   if (used) value[SlotSize(slot) - 1] &= (1 << used) - 1;
   for (int lane = 0; slot.is_float && lane < slot.lanes; ++lane) {
-    if (isnan(FloatLane(slot, value, lane))) {
+    if (IsNan(slot, value, lane)) {
       memset(value + lane * slot.bits / 8, 0xff, slot.bits / 8);
     }
   }
 }
 
 static void PrintLane(Slot slot, const Byte* value, int lane) {
-  if (slot.is_float) {
+  if (IsNative(slot)) {
     printf("%.*g", slot.bits == 32 ? 9 : 17, FloatLane(slot, value, lane));
     return;
   }
   int digit = 0;
   for (int bit = slot.bits - 1; bit >= 0; --bit) {
-    int at = lane * slot.bits + bit;
-    digit = digit << 1 | (value[at / 8] >> at % 8 & 1);
+    digit = digit << 1 | Bit(slot, value, lane, bit);
     if (bit % 4 == 0) {
       printf("%x", digit);
       digit = 0;
@@ -142,7 +160,7 @@ static void PrintSlot(const char* owner, const Operation* operation, int k, cons
   Slot slot = operation->slots[k];
   printf("  %-5s %-3s =", owner, kSlotNames[k]);
   for (int lane = 0; lane < slot.lanes; ++lane) {
-    printf(slot.is_float || slot.lanes > 1 ? " " : " 0x");
+    printf(IsNative(slot) || slot.lanes > 1 ? " " : " 0x");
     PrintLane(slot, state->windows[k] + kMargin, lane);
   }
   printf("\n");

@@ -5,17 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from crosstest.ops.operation import (Operation, Shape, computed, elementwise, in_every_shape,
                                      intrinsic, uses_of_test)
-from crosstest.ops.types import F32, F64, I1, I8, I16, I32, I64, I128, Type, integer
+from crosstest.ops.types import F16, F32, F64, I1, I8, I16, I32, I64, I128, Type, integer
 from crosstest.ops.values import Input, edge_values, float_values, wrapped
 
 _PREDICATES = ("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge",
                "ult", "ule", "une", "uno", "true")
 _SCALAR_PARTNERS = (I1, I8, I16, integer(24), I32, integer(33), I64, integer(96), I128)
 _VECTOR_PARTNERS = (I1, I8, I16, I32, I64)
-
-
-def _precision(t: Type) -> int:
-    return 24 if t.bits == 32 else 53
 
 
 def arithmetic(t: Type) -> Iterator[Operation]:
@@ -45,27 +41,37 @@ def comparison(t: Type) -> Iterator[Operation]:
 def _rounding_cases(source: Type, t: Type) -> Input:
     """Integers at and beside the ties of the float type, where rounding twice goes wrong."""
     tops = [top for top in (31, 32, 63, 64, source.bits - 1, source.bits)
-            if _precision(t) < top <= source.bits]
-    ties = ((1 << top - 1) + (odd << top - 1 - _precision(t)) + offset
+            if t.precision < top <= source.bits]
+    ties = ((1 << top - 1) + (odd << top - 1 - t.precision) + offset
             for top in tops for odd in (1, 3) for offset in (-1, 0, 1))
     return Input(source, wrapped(source, [*edge_values(source), *ties]))
 
 
 def _near_limits(t: Type, to: Type) -> tuple[int, ...]:
     powers = (t.from_float(2.0**bits) for bits in (to.bits - 1, min(to.bits, 127)))
-    near = [power + step | sign for power in powers for step in (-1, 0, 1)
-            for sign in (0, t.sign_bit)]
+    near = [t.from_ordinal(t.ordinal(power) + step) | sign for power in powers
+            for step in (-1, 0, 1) for sign in (0, t.sign_bit)]
     return wrapped(t, [*edge_values(t), *near])
 
 
 def _that_fit(t: Type, values: Sequence[int], least: int, greatest: int) -> tuple[int, ...]:
     return tuple(value for value in values
-                 if math.isfinite(real := t.to_float(value)) and least <= int(real) <= greatest)
+                 if (real := t.exact(value)) is not None and least <= int(real) <= greatest)
+
+
+def _beside_ties(t: Type, narrow: Type) -> Input:
+    """Numbers that go wrong if they are rounded twice on their way to the narrower type."""
+    ties = (t.ordinal(t.from_float(1 + odd * 2.0**-min(narrow.precision, 52))) for odd in (1, 3))
+    near = (t.from_ordinal(tie + step) for tie in ties for step in (-1, 0, 1))
+    return Input(t, wrapped(t, [*edge_values(t), *near]))
 
 
 def conversions(t: Type) -> Iterator[Operation]:
-    other, opcode = (t.of(F64), "fpext") if t.bits == 32 else (t.of(F32), "fptrunc")
-    yield from in_every_shape(opcode, [t], other, f"%r = {opcode} {t} %a to {other}")
+    for narrow in (t.of(other) for other in (F16, F32, F64) if other.bits < t.bits):
+        yield from in_every_shape(f"fpext.{narrow.name}", [narrow], t,
+                                  f"%r = fpext {narrow} %a to {t}")
+        yield from in_every_shape(f"fptrunc.{narrow.name}", [_beside_ties(t, narrow)], narrow,
+                                  f"%r = fptrunc {t} %a to {narrow}")
     for partner in map(t.of, _VECTOR_PARTNERS if t.lanes else _SCALAR_PARTNERS):
         ranges = {"si": (-partner.sign_bit, partner.sign_bit - 1), "ui": (0, partner.ones)}
         for sign, limits in ranges.items():
@@ -86,7 +92,7 @@ def saturating_conversions(t: Type) -> Iterator[Operation]:
 
 def _not_both_zero(t: Type, values: Sequence[int]) -> bool:
     """minnum and maxnum may return either of two zeros."""
-    return any(t.to_float(value) != 0 for value in values)
+    return any(t.ordinal(value) != 0 for value in values)
 
 
 def intrinsics(t: Type) -> Iterator[Operation]:
@@ -102,8 +108,9 @@ def intrinsics(t: Type) -> Iterator[Operation]:
     exact = Input(t, float_values(t, (0.0, 0.5, 3.0, 100.0, math.inf)))
     yield elementwise("fmuladd", [exact, exact, exact])
 
-    infinity, least_normal = t.from_float(math.inf), 1 << _precision(t) - 1
-    borders = (1, least_normal - 1, least_normal, infinity + 1, t.ones)
+    least_normal = 1 << t.precision - 1
+    ordinals = (1, least_normal - 1, least_normal, t.infinite_ordinal + 1)
+    borders = (*map(t.from_ordinal, ordinals), t.ones)
     classes = Input(t, wrapped(t, [*edge_values(t), *borders, *(v | t.sign_bit for v in borders)]))
     for mask in (*(1 << bit for bit in range(10)), 0x3, 0x60, 0x90, 0x108, 0x1f8, 0x204, 0x207):
         yield computed(f"is.fpclass.{mask:#x}", [classes], t.mask,

@@ -8,7 +8,8 @@ from pathlib import Path
 from crosstest.ops import calls, control, environment, floats, integers, memory, vectors
 from crosstest.ops.operation import Operation
 from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I8, I16, I32, I64, INTEGER_VECTORS,
-                                 INTEGERS, MACHINE_INTEGERS, MASKS, Kind, Type, integer, pointers)
+                                 INTEGERS, MACHINE_INTEGERS, MASKS, Kind, Type, integer,
+                                 other_floats, pointers)
 from crosstest.suite import Test, directly
 from devkit import toolchain
 from devkit.cache import cached, digest, tool_stamp
@@ -28,7 +29,7 @@ Family = tuple[Callable[[Type], Iterable[Operation]], list[Type]]
 def _families(target: Target) -> dict[str, Family]:
     addresses = pointers(target.pointer_bits)
     numbers = INTEGERS + INTEGER_VECTORS
-    reals = FLOATS + FLOAT_VECTORS
+    reals = FLOATS + FLOAT_VECTORS + other_floats(target.architecture)
     all_vectors = MASKS + INTEGER_VECTORS + FLOAT_VECTORS
     everything = numbers + MASKS + reals + addresses
     # Longer vectors only repeat what these do, at many times the cost in llc.

@@ -39,7 +39,7 @@ def float_values(type_: Type, magnitudes: Iterable[float]) -> tuple[int, ...]:
 def edge_values(type_: Type) -> tuple[int, ...]:
     if type_.kind == Kind.FLOAT:
         # The least denormal, the greatest finite number, and a quiet NaN.
-        extremes = (1, type_.from_float(math.inf) - 1, type_.from_float(math.nan))
+        extremes = (1, type_.from_ordinal(type_.infinite_ordinal - 1), type_.from_float(math.nan))
         return (*float_values(type_, _MAGNITUDES), *extremes)
     top = type_.sign_bit
     seams = [1 << bit for bit in (7, 8, 15, 16, 31, 32, 63, 64, 128) if bit < type_.bits][-4:]

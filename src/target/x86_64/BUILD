@@ -24,6 +24,7 @@ cc_library(
         "integer_forms.def",
         "pseudo_forms.def",
         "sse_forms.def",
+        "x87_forms.def",
     ],
     deps = [
         ":features",

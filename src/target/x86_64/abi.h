@@ -37,6 +37,7 @@ class ArgAssigner {
 
   ArgLocation Next(Type type, const ArgAttributes& attributes = kPlainArg) {
     if (attributes.is_byval) return OnStack(attributes.byval_size, attributes.align_log2);
+    if (type == kF80) return OnStack(16, 4);
     if (!type.is_int()) {
       if (num_floats_ < floats_.size()) return {floats_[num_floats_++]};
       return OnStack(type.bytes(), Log2(type.bytes()));

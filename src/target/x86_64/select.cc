@@ -12,6 +12,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
   features_ = features;
   pool_constants_.Clear();
   zero_vector_ = kNo<VReg>;
+  x87_scratch_ = kNo<SlotId>;
   code.Reset(cfg, kRegisterFile, kDescriptors);
   StartFunction(code);
   AssignParameters();
@@ -118,7 +119,7 @@ VReg InstSelector::Borrow(Value value) {
   switch (inst.op()) {
     case Op::kUndef:
     case Op::kZero:
-      return type.is_int() ? IntConstant(0, SizeFor(type)) : XmmConstant({{}, type.bytes()});
+      return type.is_int() ? IntConstant(0, SizeFor(type)) : XmmConstant({{}, RegisterBytes(type)});
     case Op::kConst:
       return type.is_int() ? IntConstant(inst.unsigned_value(), SizeFor(type))
                            : XmmConstant({{inst.unsigned_value()}, type.bytes()});

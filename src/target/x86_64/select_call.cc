@@ -14,6 +14,10 @@ constexpr uint32_t kSaveAreaBytes = kFloatSaveOffset + 16 * std::size(kFloatArgs
 // Holds the target of an indirect tail call: no argument uses it, and no epilogue restores it.
 constexpr Reg kTailCallTarget = kR11;
 
+size_t NumX87Results(Type result, const Signature& signature) {
+  return result == kF80 ? 1 : std::ranges::count(signature.result_parts, kF80);
+}
+
 }  // namespace
 
 void InstSelector::AssignParameters() {
@@ -32,9 +36,10 @@ VReg InstSelector::StackParameter(Value value) {
   const Type type = TypeOf(value);
   if (location.reg != kNo<Reg> || type == kI1) return kNo<VReg>;
   const Memory memory = Memory::At(Anchor::kIncoming, 0, location.offset, MemorySpace::kFrame);
-  return NewConstant(NewVRegFor(type), {.opcode = LoadFor(type),
-                                        .size = static_cast<uint8_t>(std::max(type.bytes(), 4U)),
-                                        .address = memory.address});
+  return NewConstant(NewVRegFor(type),
+                     {.opcode = LoadFor(type),
+                      .size = static_cast<uint8_t>(std::max(RegisterBytes(type), 4U)),
+                      .address = memory.address});
 }
 
 void InstSelector::SelectParameters() {
@@ -114,7 +119,9 @@ void InstSelector::PassArguments(Inst call) {
 void InstSelector::SelectCall(Value value, bool is_tail) {
   const Inst call = At(value);
   ArgAssigner results = ArgAssigner::ForResults();
+  llvm::SmallVector<VReg, 2> on_x87;
   StartCall(value, is_tail, [&](Type type, VReg vreg) {
+    if (type == kF80) return on_x87.push_back(vreg);
     const Reg reg = results.Next(type).reg;
     if (vreg != kNo<VReg>) operands_.push_back(FixedDef(vreg, reg));
   });
@@ -133,12 +140,18 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
     if (!memory.has_value()) operands_.push_back({Use(call.a())});
   }
   EmitListed(opcode, 8, memory);
+  for (const VReg result : on_x87) Pop(result);
 }
 
 bool InstSelector::CanJumpTo(Inst call) const {
   const CallSite& site = cfg_->call_site(call);
   const bool returns_sret = std::ranges::any_of(cfg_->signature().args, &ArgAttributes::is_sret);
   if (returns_sret && site.tail != TailKind::kMust) return false;
+  // Our caller pops only what it expects.
+  if (NumX87Results(call.type(), site.signature) !=
+      NumX87Results(cfg_->result_type(), cfg_->signature())) {
+    return false;
+  }
   ArgAssigner assigner = ArgAssigner::ForArguments();
   uint32_t index = 0;
   for (const Value arg : cfg_->list(call.list()))
@@ -153,8 +166,11 @@ void InstSelector::SelectReturn(Value value) {
   operands_.clear();
   ArgAssigner results = ArgAssigner::ForResults();
   const Signature& signature = cfg_->signature();
-  for (const Value part : cfg_->list(inst.list()))
-    PassIn(results.Next(TypeOf(part)).reg, part, signature.result_extension);
+  for (const Value part : cfg_->list(inst.list())) {
+    if (TypeOf(part) != kF80)
+      PassIn(results.Next(TypeOf(part)).reg, part, signature.result_extension);
+  }
+  PushReturned(inst);
   // The address of a result in memory goes back to the caller.
   const auto sret = std::ranges::find_if(signature.args, &ArgAttributes::is_sret);
   if (sret != signature.args.end() && results.num_ints() == 0) {

@@ -181,7 +181,9 @@ Condition InstSelector::CompareFloats(Inst inst) {
     predicate = Swapped(predicate);
   }
   const Opcode compare = TypeOf(a) == kF32 ? kUcomissRR : kUcomisdRR;
-  if (const std::optional<Memory> memory = FoldLoad(b)) {
+  if (TypeOf(a) == kF80) {
+    CompareExtended(a, b);
+  } else if (const std::optional<Memory> memory = FoldLoad(b)) {
     Emit(DescriptorOf(compare).memory_twin, TypeOf(a).bytes(), {Use(a)}, *memory);
   } else {
     Emit(compare, TypeOf(a).bytes(), {Use(a), Use(b)});
@@ -218,7 +220,14 @@ void InstSelector::SelectComparison(Value value) {
   const Inst inst = At(value);
   // Its branches and selects compare for themselves.
   is_repeating_ = !HasOneUse(value);
-  if (inst.op() == Op::kFCmp && TakesTwoFlags(inst.c<FloatPredicate>())) {
+  const bool takes_two_flags = inst.op() == Op::kFCmp && TakesTwoFlags(inst.c<FloatPredicate>());
+  if (takes_two_flags && TypeOf(inst.a()) == kF80) {
+    const bool is_equality = CompareFloats(inst) == kEqualAndOrdered;
+    const VReg by_value = NewGpr(4), by_order = NewGpr(4);
+    SetIf(by_value, is_equality ? Condition::kEqual : Condition::kNotEqual);
+    SetIf(by_order, is_equality ? Condition::kNoParity : Condition::kParity);
+    Emit(is_equality ? kAndRR : kOrRR, 4, {Def(value), by_value, by_order});
+  } else if (takes_two_flags) {
     Emit(kAndRI, 4, {Def(value), Compute(kMovdFromXmmRR, 4, ComparisonMask(inst))}, 1);
   } else if (inst.op() == Op::kFCmp) {
     SetIf(Def(value), CompareFloats(inst));

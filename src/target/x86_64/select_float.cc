@@ -68,6 +68,7 @@ void InstSelector::EmitSse(Opcode rr, VReg result, Value a, Value b, int64_t imm
 
 void InstSelector::SelectFloat(Value value) {
   const Inst inst = At(value);
+  if (inst.type() == kF80) return SelectX87(value);
   const FloatForm* form = std::ranges::find(kFloatForms, inst.op(), &FloatForm::op);
   if (form == std::end(kFloatForms)) return Refuse(CannotSelect(*cfg_, inst));
   const Opcode opcode = form->forms[inst.type()];
@@ -81,6 +82,7 @@ void InstSelector::SelectFloat(Value value) {
 
 void InstSelector::SelectSignOperation(Value value) {
   const Inst inst = At(value);
+  if (inst.type() == kF80) return SelectX87(value);
   const uint64_t sign = uint64_t{1} << (inst.type().bits() - 1);
   const auto apply = [&](Opcode opcode, VReg result, Value operand, uint64_t mask) {
     Emit(opcode, 16, {result, Use(operand), XmmConstant({{mask, 0}, 16})});
@@ -101,6 +103,7 @@ void InstSelector::SelectFloatCast(Value value) {
   const Inst inst = At(value);
   const Type to = inst.type();
   const Type from = TypeOf(inst.a());
+  if (from == kF80 || to == kF80) return SelectX87(value);
   switch (inst.op()) {
     case Op::kFpTrunc: return EmitSse(kCvtsd2ssRR, Def(value), inst.a());
     case Op::kFpExt: return EmitSse(kCvtss2sdRR, Def(value), inst.a());
@@ -137,7 +140,7 @@ VReg InstSelector::ComparisonMask(Inst comparison) {
 // minss gives its first operand if that is less, and otherwise its second, NaN or not.
 Opcode InstSelector::MinOrMaxForm(Inst select) const {
   const Inst comparison = At(select.a());
-  if (comparison.op() != Op::kFCmp) return Opcode::kNop;
+  if (comparison.op() != Op::kFCmp || select.type() == kF80) return Opcode::kNop;
   const bool is_straight = comparison.a() == select.b() && comparison.b() == select.c();
   const bool is_crossed = comparison.a() == select.c() && comparison.b() == select.b();
   if (!is_straight && !is_crossed) return Opcode::kNop;
@@ -156,7 +159,7 @@ void InstSelector::SelectFloatSelect(Value value) {
   }
   const Type type = inst.type();
   const Inst comparison = At(inst.a());
-  if (comparison.op() == Op::kFCmp && TypeOf(comparison.a()) == type) {
+  if (comparison.op() == Op::kFCmp && TypeOf(comparison.a()) == type && type != kF80) {
     is_repeating_ = !HasOneUse(inst.a());
     const VReg mask = ComparisonMask(comparison);
     is_repeating_ = false;

@@ -26,11 +26,13 @@ Opcode InstSelector::StoreFor(Type type) {
 }
 
 void InstSelector::Load(Type type, VReg result, const Memory& memory) {
+  if (type == kF80) return LoadExtended(result, memory);
   Emit(LoadFor(type), std::max(type.bytes(), 4U), {result}, memory);
 }
 
 void InstSelector::Store(const Memory& memory, Value value) {
   const Type type = TypeOf(value);
+  if (type == kF80) return StoreExtended(memory, value);
   if (const std::optional<int32_t> immediate = AsImmediate(value)) {
     Emit(kMovMI, type.bytes(), {}, memory, *immediate);
   } else {

@@ -53,12 +53,14 @@ class InstSelector : public CallSelector<InstSelector> {
 
   // The size at which an integer of this type is computed.
   static unsigned SizeFor(Type type) { return type.bits() <= 32 ? 4 : 8; }
+  // The bytes that moving the type's register must carry.
+  static unsigned RegisterBytes(Type type) { return type == kF80 ? 16 : type.bytes(); }
 
   // ----- select.cc: dispatch, constants, and what needs no code -----
 
   void Select(Value value);
   VReg NewVRegFor(Type type) {
-    return type.is_int() ? NewGpr(SizeFor(type)) : NewXmm(type.bytes());
+    return type.is_int() ? NewGpr(SizeFor(type)) : NewXmm(RegisterBytes(type));
   }
   VReg NewGpr(unsigned size) { return code_->NewVReg(kGpr, size); }
   VReg NewXmm(unsigned size = 16) { return code_->NewVReg(kXmm, size); }
@@ -165,6 +167,24 @@ class InstSelector : public CallSelector<InstSelector> {
   // The form that makes a select of its two values the lesser or the greater, or kNop.
   Opcode MinOrMaxForm(Inst select) const;
 
+  // ----- select_x87.cc -----
+
+  // For arithmetic on an x86_fp80, and conversions from or to one.
+  void SelectX87(Value value);
+  Memory X87Scratch();
+  bool IsFoldableX87(Value value) const;
+  // `depth` is no less than what the stack holds already.
+  void Push(Value value, unsigned depth = 0);
+  void PushResultOf(Inst inst, unsigned depth);
+  void PushReturned(Inst ret);
+  // Drops the value if `result` is none.
+  void Pop(VReg result);
+  void PopTruncated();
+  void LoadExtended(VReg result, const Memory& memory);
+  void StoreExtended(const Memory& memory, Value value);
+  // Sets the flags as ucomisd does.
+  void CompareExtended(Value a, Value b);
+
   // ----- select_vector.cc -----
 
   // For every operation that gives or takes a vector, but for loads, stores, calls, bitcasts and
@@ -236,6 +256,7 @@ class InstSelector : public CallSelector<InstSelector> {
   Vector<ArgLocation> parameters_;
   ArgAssigner incoming_ = ArgAssigner::ForArguments();
   SlotId register_save_area_ = kNo<SlotId>;
+  SlotId x87_scratch_ = kNo<SlotId>;
 };
 
 }  // namespace floe::x86_64

@@ -111,6 +111,8 @@ Value IntegerToVector(Builder& b, Value integer, Type to) {
 Value LowerBitcast(Builder& b, Inst inst) {
   const Value x = inst.a();
   const Type from = b.TypeOf(x), to = inst.type();
+  if (b.FormOf(from) == Form::kBits) return b.Bitcast(b.Part(x, 0), to);
+  if (b.FormOf(to) == Form::kBits) return b.Join(to, {b.Bitcast(x, AsInt(to))});
   if (from.is_int() && to.is_vector()) return IntegerToVector(b, x, to);
   if (from.is_vector() && to.is_int()) return VectorToInteger(b, x);
   if (from.is_int() || to.is_int()) {

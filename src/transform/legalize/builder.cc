@@ -16,9 +16,8 @@ void Builder::Refuse(std::string_view what) {
 }
 
 bool Builder::Refuses(Type type) {
-  const Type lane = type.lane();
-  if (!lane.is_float() || legality_.types.Has(lane)) return false;
-  Refuse(lane == kF16 ? "type half" : lane == kF80 ? "type x86_fp80" : "type fp128");
+  if (type.lane() != kF80 || legality_.types.Has(kF80)) return false;
+  Refuse("type x86_fp80");
   return true;
 }
 

@@ -38,6 +38,7 @@ inline constexpr Value kNoValue = kNo<Value>;
 enum class Form : uint8_t {
   kLegal,      // As itself.
   kInteger,    // As the next wider legal integer, or as words, least significant first.
+  kBits,       // A float that the target lacks, as one integer.
   kRegisters,  // A vector, as legal vectors with the same type of lane.
   kMask,       // A vector of i1, as one vector of wider lanes, each 0 or -1. Any width may occur.
   kLanes,      // A vector, as its lanes.

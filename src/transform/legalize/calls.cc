@@ -15,6 +15,8 @@ namespace {
 using Types = llvm::SmallVector<Type, 4>;
 using Attributes = llvm::SmallVector<ArgAttributes, 8>;
 
+constexpr size_t kMaxExtendedResults = 2;  // x86_fp80 has registers of its own.
+
 // The type as which a vector crosses a call, or void if it goes lane by lane.
 Type CarriedAs(const Builder& b, Type vector) {
   const Form form = b.FormOf(vector);
@@ -25,6 +27,22 @@ Type CarriedAs(const Builder& b, Type vector) {
   if (!splits_evenly || vector.lanes() == 1 || !vector.lane().is_int()) return kVoid;
   const Type filled = IntLanes(vector, kVectorBits / vector.lanes());
   return filled.lane_bits() > vector.lane_bits() && b.legality().types.Has(filled) ? filled : kVoid;
+}
+
+// The type whose registers take the bits of floats that the target lacks, or void if there is none.
+Type StandInFor(const Builder& b, Type type) {
+  if (type == kF16) return kF32;
+  if (type == kF128 && b.word() == kI64) return kI64x2;
+  const bool fills_lanes =
+      type.lane() == kF16 && type.lanes() > 1 && b.legality().types.Has(kI16x8);
+  return fills_lanes ? AsInt(type) : kVoid;
+}
+
+// Adds zeros above the value's bits, or drops the highest.
+Value Recast(Builder& b, Value value, Type to) {
+  const Type from = b.TypeOf(value);
+  if (from.bits() != to.bits()) value = b.Resize(b.Bitcast(value, AsInt(from)), AsInt(to));
+  return b.Bitcast(value, to);
 }
 
 uint64_t NumFields(Builder& b, Type type) {
@@ -41,9 +59,11 @@ void Send(Builder& b, Value value, Values& parts) {
       Send(b, b.Emit({Op::kExtractField, b.aggregate(type).field_type(i), value, {}, i}), parts);
     return;
   }
+  if (const Type stand_in = StandInFor(b, type); !stand_in.is_void())
+    return Send(b, Recast(b, value, stand_in), parts);
   const Type carried = type.is_vector() ? CarriedAs(b, type) : type;
   if (carried.is_void()) {
-    for (uint32_t i = 0; i < type.lanes(); ++i) b.Flatten(b.Lane(value, i), parts);
+    for (uint32_t i = 0; i < type.lanes(); ++i) Send(b, b.Lane(value, i), parts);
   } else {
     b.Flatten(carried == type ? value : b.AnyExt(value, carried), parts);
   }
@@ -56,10 +76,12 @@ Value Receive(Builder& b, Type type, llvm::function_ref<Value(Type)> next_part) 
       members.push_back(Receive(b, b.aggregate(type).field_type(i), next_part));
     return members.empty() ? b.cfg().Undef(type) : b.EmitList(Op::kBuild, type, members);
   }
+  if (const Type stand_in = StandInFor(b, type); !stand_in.is_void())
+    return Recast(b, Receive(b, stand_in, next_part), type);
   const Type carried = type.is_vector() ? CarriedAs(b, type) : type;
   if (carried.is_void()) {
     for (uint32_t i = 0; i < type.lanes(); ++i)
-      members.push_back(b.Assemble(type.lane(), next_part));
+      members.push_back(Receive(b, type.lane(), next_part));
     return b.EmitList(Op::kBuild, type, members);
   }
   const Value value = b.Assemble(carried, next_part);
@@ -96,8 +118,9 @@ std::optional<Types> ResultParts(Builder& b, Type type) {
     return b.cfg().Undef(part);
   });
   const size_t integers = std::ranges::count_if(parts, &Type::is_int);
-  if (integers > b.legality().max_integer_results ||
-      parts.size() - integers > b.legality().max_float_results) {
+  const size_t extended = std::ranges::count(parts, kF80);
+  if (integers > b.legality().max_integer_results || extended > kMaxExtendedResults ||
+      parts.size() - integers - extended > b.legality().max_float_results) {
     return std::nullopt;
   }
   return parts;

@@ -33,7 +33,7 @@ constexpr auto kFacts = [] {
   facts[IndexOf(kStore)].subject = OpFacts::kB;
 
   facts[IndexOf(kICmp)].doubtful = {kI1};
-  facts[IndexOf(kLoad)].doubtful = facts[IndexOf(kStore)].doubtful = {kF16, kF32, kF64, kF128};
+  facts[IndexOf(kLoad)].doubtful = facts[IndexOf(kStore)].doubtful = {kF32, kF64, kF80};
   facts[IndexOf(kFCmp)].doubtful = facts[IndexOf(kAtomicRmw)].doubtful = TypeSet::All();
   return facts;
 }();

@@ -75,7 +75,12 @@ Value ResizeLanes(Builder& b, Inst inst) {
 Value PowerOfTwo(Builder& b, Type type, int32_t exponent) {
   const FloatFormat format(type);
   const int64_t field = std::min(exponent, format.bias + 1) + format.bias;
-  return b.Constant(type, field << format.fraction_bits);
+  if (type.lane_bits() <= 64) return b.Constant(type, field << format.fraction_bits);
+  const bool is_x87 = type == kF80;
+  const uint64_t words[] = {is_x87 ? uint64_t{1} << 63 : 0,
+                            static_cast<uint64_t>(field)
+                                << (is_x87 ? 0 : format.fraction_bits - 64)};
+  return b.cfg().Words(type, words);
 }
 
 Value UnsignedToFloat(Builder& b, Value x, Type to) {
@@ -140,6 +145,11 @@ Value FloatToWide(Builder& b, Value x, Type to) {
   return b.NegateIf(b.SExt(b.Compare(IntPredicate::kSlt, bits, 0), to), magnitude);
 }
 
+Value RefuseWide(Builder& b, Type to) {
+  b.Refuse("conversion between x86_fp80 or fp128 and an integer of more than 128 bits");
+  return b.cfg().Undef(to);
+}
+
 Value IntegerToFloat(Builder& b, Inst inst) {
   const bool is_signed = inst.op() == kSiToFp;
   const Value x = inst.a();
@@ -157,7 +167,7 @@ Value IntegerToFloat(Builder& b, Inst inst) {
     if (helper != nullptr && via.bits() >= from.bits())
       return b.CallHelper(helper->name, to, {extend(via)}, helper->convention);
   }
-  return WideToFloat(b, is_signed, x, to);
+  return to.bits() > 64 ? RefuseWide(b, to) : WideToFloat(b, is_signed, x, to);
 }
 
 Value FloatToInteger(Builder& b, Inst inst) {
@@ -175,7 +185,7 @@ Value FloatToInteger(Builder& b, Inst inst) {
     if (helper != nullptr && via.bits() >= to.bits())
       return b.Trunc(b.CallHelper(helper->name, via, {x}, helper->convention), to);
   }
-  return FloatToWide(b, x, to);
+  return from.bits() > 64 ? RefuseWide(b, to) : FloatToWide(b, x, to);
 }
 
 Value SaturatingToInteger(Builder& b, bool is_signed, Value x, Type to) {
@@ -222,6 +232,7 @@ Value LowerConversion(Builder& b, Inst inst) {
     if (b.FormOf(from) == Form::kLanes || b.FormOf(to) == Form::kLanes) return Scalarize(b, inst);
     if (IsNative(b, op, from, to)) return ConvertRegisters(b, inst);
   }
+  if (const Value soft = TryLowerSoftFloat(b, inst); soft != kNoValue) return soft;
   switch (op) {
     case kTrunc:
     case kZExt:

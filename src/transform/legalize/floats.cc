@@ -1,5 +1,8 @@
 // Float operations that the target lacks: built from others, or left to the maths library.
 
+#include <algorithm>
+#include <array>
+#include <string_view>
 #include <utility>
 
 #include "src/support/check.h"
@@ -10,31 +13,36 @@ namespace {
 
 using enum FloatPredicate;
 
-struct Routine {
-  const char* For(Type type) const { return type == kF32 ? for_float : for_double; }
+// A routine's names for float, double, x86_fp80 and fp128.
+class Routine {
+ public:
+  using Suffixes = std::array<std::string_view, 4>;
 
-  const char* for_double;
-  const char* for_float;
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  constexpr Routine(const char* stem, Suffixes suffixes = {"f", "", "l", "f128"}) {
+    for (size_t i = 0; i < suffixes.size(); ++i)
+      std::ranges::copy(suffixes[i], std::ranges::copy(std::string_view(stem), names_[i]).out);
+  }
+  const char* For(Type type) const { return names_[type == kF80 ? 2 : type.bits() / 32 - 1]; }
+
+ private:
+  char names_[4][sizeof "nearbyintf128"] = {};
 };
+
+constexpr Routine kPowi("__powi", {"sf2", "df2", "xf2", "tf2"});
 
 // In the order of MathFunction.
 constexpr Routine kMathRoutines[] = {
-    {"sin", "sinf"},     {"cos", "cosf"},       {"tan", "tanf"},
-    {"asin", "asinf"},   {"acos", "acosf"},     {"atan", "atanf"},
-    {"atan2", "atan2f"}, {"sinh", "sinhf"},     {"cosh", "coshf"},
-    {"tanh", "tanhf"},   {"exp", "expf"},       {"exp2", "exp2f"},
-    {"exp10", "exp10f"}, {"log", "logf"},       {"log2", "log2f"},
-    {"log10", "log10f"}, {"pow", "powf"},       {"__powidf2", "__powisf2"},
-    {"ldexp", "ldexpf"}, {"lround", "lroundf"}, {"llround", "llroundf"},
-    {"lrint", "lrintf"}, {"llrint", "llrintf"},
+    "sin",  "cos",  "tan",   "asin",   "acos",    "atan",  "atan2",  "sinh",
+    "cosh", "tanh", "exp",   "exp2",   "exp10",   "log",   "log2",   "log10",
+    "pow",  kPowi,  "ldexp", "lround", "llround", "lrint", "llrint",
 };
 
 constexpr std::pair<Op, Routine> kOpRoutines[] = {
-    {Op::kFRem, {"fmod", "fmodf"}},    {Op::kSqrt, {"sqrt", "sqrtf"}},
-    {Op::kFma, {"fma", "fmaf"}},       {Op::kFloor, {"floor", "floorf"}},
-    {Op::kCeil, {"ceil", "ceilf"}},    {Op::kFTrunc, {"trunc", "truncf"}},
-    {Op::kRint, {"rint", "rintf"}},    {Op::kNearbyInt, {"nearbyint", "nearbyintf"}},
-    {Op::kRound, {"round", "roundf"}}, {Op::kRoundEven, {"roundeven", "roundevenf"}},
+    {Op::kFRem, "fmod"},           {Op::kSqrt, "sqrt"},           {Op::kFma, "fma"},
+    {Op::kFloor, "floor"},         {Op::kCeil, "ceil"},           {Op::kFTrunc, "trunc"},
+    {Op::kRint, "rint"},           {Op::kNearbyInt, "nearbyint"}, {Op::kRound, "round"},
+    {Op::kRoundEven, "roundeven"},
 };
 
 Value BitsOf(Builder& b, Value x) { return b.Bitcast(x, AsInt(b.TypeOf(x))); }
@@ -71,9 +79,14 @@ Value MinimumOrMaximum(Builder& b, FloatPredicate picks_x, Value x, Value y) {
 // `classes` has a bit for each: zero, subnormal, normal, infinite, signalling and quiet.
 Value IsInClasses(Builder& b, Value magnitude, uint32_t classes, FloatFormat format) {
   const Type type = b.TypeOf(magnitude);
-  const int64_t normal = int64_t{1} << format.fraction_bits;
-  const int64_t infinite = (2 * format.bias + 1) * normal;
-  const int64_t starts[] = {0, 1, normal, infinite, infinite + 1, infinite + normal / 2};
+  const uint32_t fraction = format.fraction_bits, top = fraction + Log2(format.bias + 1) + 1;
+  const Value infinite = b.Ones(type, fraction, top);
+  const Value starts[] = {b.Constant(type, 0),
+                          b.Constant(type, 1),
+                          b.Ones(type, fraction, fraction + 1),
+                          infinite,
+                          b.Or(infinite, 1),
+                          b.Ones(type, fraction - 1, top)};
   Value result = b.Constant(IntLanes(type, 1), 0);
   for (uint32_t begin = 0, end = 0; begin < std::size(starts); begin = ++end) {
     while ((classes >> end & 1) != 0) ++end;
@@ -81,10 +94,20 @@ Value IsInClasses(Builder& b, Value magnitude, uint32_t classes, FloatFormat for
     const Value in_range = end == std::size(starts)
                                ? b.Compare(IntPredicate::kSge, magnitude, starts[begin])
                                : b.Compare(IntPredicate::kUlt, b.Sub(magnitude, starts[begin]),
-                                           starts[end] - starts[begin]);
+                                           b.Sub(starts[end], starts[begin]));
     result = b.Or(result, in_range);
   }
   return result;
+}
+
+// Takes the leading bit out of an x86_fp80's magnitude. Where it is wrong, the value is a NaN.
+Value WithoutLeadingBit(Builder& b, Value magnitude) {
+  const Type type = b.TypeOf(magnitude);
+  const Value exponent = b.LShr(magnitude, 64);
+  const Value leads = b.Compare(IntPredicate::kSlt, b.Trunc(magnitude, kI64), 0);
+  const Value is_valid = b.Xor(leads, b.Compare(IntPredicate::kEq, exponent, 0));
+  const Value packed = b.Or(b.Shl(exponent, 63), b.And(magnitude, b.Ones(type, 0, 63)));
+  return b.Select(is_valid, packed, b.Ones(type, 0, type.bits() - 2));
 }
 
 // From bit 0, LLVM's mask has signalling and quiet NaN, then minus infinity up to plus infinity.
@@ -96,7 +119,8 @@ Value IsFpClass(Builder& b, Value x, uint32_t mask) {
   for (uint32_t i = 0; i < 4; ++i) negative |= (mask >> (5 - i) & 1) << i;
 
   const Value bits = BitsOf(b, x);
-  const Value magnitude = Magnitude(b, bits);
+  Value magnitude = Magnitude(b, bits);
+  if (b.TypeOf(x) == kF80) magnitude = WithoutLeadingBit(b, magnitude);
   const Value if_positive = IsInClasses(b, magnitude, positive, format);
   if (negative == positive) return if_positive;
   const Value if_negative = IsInClasses(b, magnitude, negative, format);
@@ -104,6 +128,13 @@ Value IsFpClass(Builder& b, Value x, uint32_t mask) {
 }
 
 }  // namespace
+
+FloatFormat::FloatFormat(Type type) {
+  const uint32_t bits = type.lane_bits();
+  const uint32_t exponent_bits = bits == 16 ? 5 : bits == 32 ? 8 : bits == 64 ? 11 : 15;
+  fraction_bits = bits == 80 ? 63 : bits - exponent_bits - 1;
+  bias = (1 << (exponent_bits - 1)) - 1;
+}
 
 Value TryExpandFloat(Builder& b, Inst inst) {
   const Value x = inst.a(), y = inst.b();

@@ -28,6 +28,7 @@ Value LowerArithmetic(Builder& b, Inst inst) {
   const Type subject = SubjectOf(b.cfg(), inst);
   if (subject.is_vector()) return LowerLanewise(b, inst);
   if (subject.is_int() && inst.op() != Op::kMath) return LowerInteger(b, inst, subject);
+  if (const Value soft = TryLowerSoftFloat(b, inst); soft != kNoValue) return soft;
   const Value expansion = TryExpandFloat(b, inst);
   return expansion != kNoValue ? expansion : CallMathLibrary(b, inst);
 }
@@ -71,6 +72,16 @@ Value MapParts(Builder& b, Inst inst, Type type) {
     parts.push_back(b.Emit(part));
   }
   return b.Join(type, parts);
+}
+
+Inst MapOperands(Builder& b, Inst inst, llvm::function_ref<Value(Value)> map) {
+  for (unsigned k = 0; k < inst.info().num_fixed(); ++k) inst.set_field(k, map(inst.operand(k)));
+  if (inst.info().has_list()) {
+    Values operands = b.ListOf(inst);
+    for (Value& operand : operands) operand = map(operand);
+    inst.set_field(1, b.cfg().AddList(operands));
+  }
+  return inst;
 }
 
 Value Lower(Builder& b, Inst inst) {

@@ -14,6 +14,8 @@ namespace floe::legalize {
 Value Lower(Builder& b, Inst inst);
 // Repeats `inst` on each part of its operands, and joins the results as `type`.
 Value MapParts(Builder& b, Inst inst, Type type);
+// The instruction with each operand replaced.
+Inst MapOperands(Builder& b, Inst inst, llvm::function_ref<Value(Value)> map);
 
 // fold.cc
 Value TryFold(Builder& b, Inst inst);
@@ -37,14 +39,15 @@ Value LowerSwitch(Builder& b, Inst inst);
 
 // floats.cc
 struct FloatFormat {
-  explicit FloatFormat(Type type) : fraction_bits(type.lane_bits() == 32 ? 23 : 52) {
-    bias = (1 << (type.lane_bits() - fraction_bits - 2)) - 1;
-  }
-  uint32_t fraction_bits;
+  explicit FloatFormat(Type type);
+  uint32_t fraction_bits;  // Without the leading one, which only x86_fp80 stores.
   int32_t bias;
 };
 Value TryExpandFloat(Builder& b, Inst inst);
 Value CallMathLibrary(Builder& b, Inst inst);
+
+// soft_floats.cc
+Value TryLowerSoftFloat(Builder& b, Inst inst);
 
 // conversions.cc
 Value LowerConversion(Builder& b, Inst inst);

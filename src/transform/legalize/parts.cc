@@ -19,6 +19,7 @@ constexpr uint32_t DivideUp(uint32_t x, uint32_t y) { return (x + y - 1) / y; }
 Form Builder::FormOf(Type type) const {
   if (legality_.types.Has(type)) return Form::kLegal;
   if (type.is_int()) return Form::kInteger;
+  if (type == kF16 || type == kF128) return Form::kBits;
   if (type.is_aggregate())
     return aggregate(type).size <= kMaxFlattenedBytes ? Form::kFields : Form::kMemory;
   if (!type.is_vector()) return Form::kLegal;  // A float that will be refused.
@@ -45,6 +46,7 @@ Type Builder::PartType(Type type, uint32_t i) const {
       while (!legality_.types.Has(Type::Int(bits))) bits *= 2;
       return Type::Int(bits);
     }
+    case Form::kBits: return AsInt(type);
     case Form::kRegisters: return RegisterOf(type.lane());
     case Form::kMask:
       return IntLanes(type, std::max(kVectorBits / std::bit_ceil(type.lanes()), 8u));
@@ -60,6 +62,11 @@ Value Builder::PartOfConstant(Value constant, uint32_t i) {
   const Type part = PartType(type, i);
   switch (FormOf(type)) {
     case Form::kMask: return MaskLanes(constant, part.lane_bits());
+    case Form::kBits: {
+      Inst bits = inst;
+      bits.set_type(part);
+      return cfg_.New(bits);
+    }
     case Form::kMemory: {
       const Value slot = SlotFor(type);
       Store(constant, slot, AlignedFor(type));

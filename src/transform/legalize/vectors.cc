@@ -98,14 +98,7 @@ Value Scalarize(Builder& b, Inst inst) {
   Values lanes, overflows;
   for (uint32_t i = 0; i < shape.lanes(); ++i) {
     const auto lane_of = [&](Value x) { return b.TypeOf(x).is_vector() ? b.Lane(x, i) : x; };
-    Inst scalar = inst;
-    for (unsigned k = 0; k < inst.info().num_fixed(); ++k)
-      scalar.set_field(k, lane_of(inst.operand(k)));
-    if (inst.info().has_list()) {
-      Values operands = b.ListOf(inst);
-      for (Value& operand : operands) operand = lane_of(operand);
-      scalar.set_field(1, b.cfg().AddList(operands));
-    }
+    Inst scalar = MapOperands(b, inst, lane_of);
     if (inst.type() == kTuple) {
       const Pair results = b.BinaryPair(inst.op(), scalar.a(), scalar.b());
       lanes.push_back(results.first);
