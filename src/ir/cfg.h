@@ -47,8 +47,12 @@ struct CfgNode {
 
 // A fixed-size local variable.
 struct Slot {
+  // A protected frame has its slots in this order, from low addresses to high.
+  enum Rank : uint8_t { kPlain, kExposed, kArray, kCanary };
+
   uint32_t size;
   uint8_t align_log2;
+  Rank rank = kPlain;
 };
 
 // A node whose address is taken.

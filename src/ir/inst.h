@@ -87,7 +87,7 @@ enum class Ordering : uint8_t { kNotAtomic, kRelaxed, kAcquire, kRelease, kAcqRe
 enum class RmwOp : uint8_t {
   // clang-format off
   kXchg, kAdd, kSub, kAnd, kNand, kOr, kXor, kSMax, kSMin, kUMax, kUMin,
-  kFAdd, kFSub, kFMax, kFMin, kUIncWrap, kUDecWrap,
+  kFAdd, kFSub, kFMax, kFMin, kUIncWrap, kUDecWrap, kUSubCond, kUSubSat, kFMaximum, kFMinimum,
   // clang-format on
 };
 

@@ -52,6 +52,9 @@ struct DataFixup {
   uint8_t size;
 };
 
+// Which frames get a canary. Each level covers more than the last.
+enum class StackProtection : uint8_t { kNone, kArrays, kStrong, kAlways };
+
 // What a function definition asks of its code.
 struct FunctionAttributes {
   std::string_view cpu;
@@ -59,6 +62,7 @@ struct FunctionAttributes {
   bool keeps_frame_pointer = false;
   bool forbids_red_zone = false;
   bool optimizes_for_size = false;
+  StackProtection protection = StackProtection::kNone;
 };
 
 struct Global {

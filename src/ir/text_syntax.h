@@ -31,8 +31,9 @@ inline constexpr std::string_view kMathFunctions[] = {
 inline constexpr std::string_view kOrderings[] = {"",        "relaxed", "acquire",
                                                   "release", "acq_rel", "seq_cst"};
 inline constexpr std::string_view kRmwOps[] = {
-    "xchg", "add",  "sub",  "and",  "nand", "or",   "xor",       "smax",     "smin",
-    "umax", "umin", "fadd", "fsub", "fmax", "fmin", "uinc_wrap", "udec_wrap"};
+    "xchg", "add",       "sub",       "and",       "nand",     "or",       "xor",
+    "smax", "smin",      "umax",      "umin",      "fadd",     "fsub",     "fmax",
+    "fmin", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat", "fmaximum", "fminimum"};
 inline constexpr std::string_view kWeightSources[] = {"", "guessed"};
 inline constexpr std::string_view kExtensions[] = {"", "zeroext", "signext"};
 inline constexpr std::string_view kConventions[] = {"", "arm_base"};

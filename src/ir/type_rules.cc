@@ -228,6 +228,9 @@ class TypeChecker {
       case kStore: return Is(kVoid, {pointer_, operand(1)});
       case kAtomicRmw: return Is(operand(1), {pointer_, type_});
       case kCmpXchg: return Is(kTuple, {pointer_, data, data});
+      case kVaArg: return HasValue() && operand(0) == pointer_;
+      case kRoundingMode: return type_ == kI32;
+      case kCycleCount: return type_ == kI64;
       case kMemSet: return Is(kVoid, {pointer_, kI8, pointer_});
       case kMemCopy:
       case kMemMove: return Is(kVoid, {pointer_, pointer_, pointer_});
@@ -241,6 +244,7 @@ class TypeChecker {
                Is(result, {address, operand(1), data});
       }
       case kStackSave:
+      case kThreadPointer:
       case kFrameAddress:
       case kReturnAddress: return type_ == pointer_;
       default: return type_.is_void() && AllAre(pointer_);

@@ -63,6 +63,10 @@ Value Updated(Builder& b, RmwOp op, Value old, Value operand) {
     }
     // Zero wraps to the greatest number, so one minimum covers both ways to start again.
     case RmwOp::kUDecWrap: return b.Binary(Op::kUMin, b.Add(old, -1), operand);
+    case RmwOp::kUSubCond: return b.Binary(Op::kUMin, b.Sub(old, operand), old);
+    case RmwOp::kUSubSat: return b.Binary(Op::kUSubSat, old, operand);
+    case RmwOp::kFMaximum: return b.Binary(Op::kMaximum, old, operand);
+    case RmwOp::kFMinimum: return b.Binary(Op::kMinimum, old, operand);
   }
   Bug("unknown atomic update");
 }

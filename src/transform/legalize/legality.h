@@ -129,6 +129,10 @@ struct Legality {
   uint8_t max_align_log2 = 0;  // The most that the ABI aligns an integer or a vector argument.
   // Longer copies and fills call the C library.
   uint32_t max_inline_copy_bytes = 0;
+  // Whether a va_list is System V's for x86-64, and not just a pointer.
+  bool has_register_save_area = false;
+  // From the thread pointer to the stack protector's secret; 0 if that is a variable.
+  uint32_t stack_guard_offset = 0;
 };
 
 }  // namespace floe

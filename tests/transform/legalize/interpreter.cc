@@ -30,8 +30,9 @@ constexpr std::pair<std::string_view, Op> kLibraryOps[] = {
     {"memcpy", kMemCopy},      {"memmove", kMemMove}, {"memset", kMemSet}};
 
 // In the order of RmwOp, as far as each is an operation.
-constexpr Op kUpdates[] = {kCopy, kAdd,  kSub,  kAnd,  kAnd,  kOr,     kXor,   kSMax,
-                           kSMin, kUMax, kUMin, kFAdd, kFSub, kMaxNum, kMinNum};
+constexpr Op kUpdates[] = {kCopy,   kAdd,  kSub,  kAnd,  kAnd,     kOr,      kXor,
+                           kSMax,   kSMin, kUMax, kUMin, kFAdd,    kFSub,    kMaxNum,
+                           kMinNum, kCopy, kCopy, kCopy, kUSubSat, kMaximum, kMinimum};
 
 // The bits of a scalar, or of the members side by side with the first lowest.
 APInt Packed(const Datum& datum) {
@@ -158,6 +159,8 @@ class Machine {
       updated.bits = old.bits.uge(operand.bits) ? APInt(type.bits(), 0) : old.bits + 1;
     } else if (op == RmwOp::kUDecWrap) {
       if (!old.bits.isZero() && old.bits.ule(operand.bits)) updated.bits = old.bits - 1;
+    } else if (op == RmwOp::kUSubCond) {
+      updated.bits = old.bits.uge(operand.bits) ? old.bits - operand.bits : old.bits;
     } else if (op != RmwOp::kXchg) {
       updated = Lanewise(kUpdates[IndexOf(op)], 0, type, {old, operand});
       if (op == RmwOp::kNand) updated.bits.flipAllBits();
