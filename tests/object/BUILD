@@ -8,6 +8,7 @@ cc_test(
         "//src/support",
         "//src/target/x86_64:elf",
         "//third_party:absl",
+        "//tests/support:shell",
         "//third_party:gtest_main",
     ],
 )

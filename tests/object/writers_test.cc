@@ -4,8 +4,6 @@
 #include <elf.h>
 
 #include <cstdint>
-#include <cstdio>
-#include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +15,7 @@
 #include "src/object/elf_writer.h"
 #include "src/support/strings.h"
 #include "src/target/x86_64/elf.h"
+#include "tests/support/shell.h"
 
 namespace floe {
 namespace {
@@ -24,19 +23,6 @@ namespace {
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
-
-// Runs a command in the test's folder, and returns what it printed.
-std::string Shell(const std::string& command) {
-  FILE* pipe = popen(Concat("cd ", testing::TempDir(), " && (", command, ") 2>&1").c_str(), "r");
-  std::string output;
-  for (int c; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
-  EXPECT_EQ(pclose(pipe), 0) << command << "\n" << output;
-  return output;
-}
-
-void Save(const std::string& name, std::string_view contents) {
-  std::ofstream(testing::TempDir() + "/" + name, std::ios::binary) << contents;
-}
 
 // A few x86-64 instructions, as bytes or as text.
 void Put(CodeBuffer& out, std::string_view bytes, std::string_view /*text*/) {

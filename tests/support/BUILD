@@ -50,6 +50,17 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "shell",
+    testonly = True,
+    hdrs = ["shell.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//src/support",
+        "//third_party:gtest_main",
+    ],
+)
+
 cc_test(
     name = "support_test",
     srcs = glob(["*_test.cc"]),
