@@ -83,7 +83,8 @@ def random_shuffles(t: Type) -> Iterator[Operation]:
     n, indices, noise = t.lanes, t.of(I32), seeded(t.lanes)
     regular = [lanes for lanes in _shuffle_patterns(n).values() if len(lanes) == n]
     for k in range(40 * n):
-        run, reach = 2 ** noise.randrange(n.bit_length()), noise.choice([n // 2, n, n, 2 * n, 2 * n])
+        run = 2 ** noise.randrange(n.bit_length())
+        reach = noise.choice([n // 2, n, n, 2 * n, 2 * n])
         stride, offset, start = noise.choice([0, 1, 1, 2]), noise.randrange(n), noise.choice([0, n])
         lanes = noise.choice([
             noise.choice(regular),

@@ -232,11 +232,15 @@ class InstrEncoder {
 
 using EncodeFunction = void (*)(const Instr&, const Encoding&, CodeBuffer&);
 
-template <Encoding::Shape... kShapes>
-constexpr EncodeFunction kEncodersOf[][2] = {
-    {InstrEncoder<kShapes, false>::Encode, InstrEncoder<kShapes, true>::Encode}...};
-constexpr auto& kEncoders = kEncodersOf<Encoding::kBare, Encoding::kRegisterInOpcode,
-                                        Encoding::kRegisterInRm, Encoding::kMemoryInRm>;
+constexpr EncodeFunction kEncoders[][2] = {
+    {InstrEncoder<Encoding::kBare, false>::Encode, InstrEncoder<Encoding::kBare, true>::Encode},
+    {InstrEncoder<Encoding::kRegisterInOpcode, false>::Encode,
+     InstrEncoder<Encoding::kRegisterInOpcode, true>::Encode},
+    {InstrEncoder<Encoding::kRegisterInRm, false>::Encode,
+     InstrEncoder<Encoding::kRegisterInRm, true>::Encode},
+    {InstrEncoder<Encoding::kMemoryInRm, false>::Encode,
+     InstrEncoder<Encoding::kMemoryInRm, true>::Encode},
+};
 
 constexpr size_t kMaxInstrBytes = 15;
 
