@@ -140,7 +140,8 @@ class _Block:
             x, y = (self.emit(f"sitofp i32 {self.pick(_I32)} to double") for _ in range(2))
             exact = self.emit(f"fadd double {x}, {y}")
             return self.convert(self.emit(f"fptosi double {exact} to i64"), _I64, type_)
-        return self.emit(f"{rng.choice(['add', 'sub', 'mul', 'and', 'or', 'xor'])} {type_} {a}, {b}")
+        plain = rng.choice(["add", "sub", "mul", "and", "or", "xor"])
+        return self.emit(f"{plain} {type_} {a}, {b}")
 
     def digest(self, hash_: str) -> str:
         for type_, value in self.rng.sample(self.values, 2):

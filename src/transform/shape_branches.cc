@@ -33,7 +33,8 @@ void SplitBranch(Cfg& cfg, NodeId node, NodeId origin, unsigned depth) {
   const std::optional<Junction> junction = AsJunction(cfg, cfg[branch].a());
   if (!junction.has_value() || depth == kMaxDepth) return;
   const std::span<const Value> body = cfg.body(origin);
-  if (std::ranges::count(body.last(std::min(body.size(), kMaxDistance)), cfg[branch].a()) == 0) return;
+  if (std::ranges::count(body.last(std::min(body.size(), kMaxDistance)), cfg[branch].a()) == 0)
+    return;
 
   // Each half is taken to decide as often as the other.
   const EdgeId deciding = cfg.edges(node)[junction->deciding_edge];
@@ -66,13 +67,15 @@ void ReturnAfterTailCall(Cfg& cfg, NodeId node) {
   const Edge edge = cfg.edge(cfg.edges(node)[0]);
   const std::span<const Value> phis = cfg.phis(edge.to);
   const Inst exit = cfg[cfg.terminator(edge.to)];
-  if (exit.op() != Op::kReturn || cfg.body(edge.to).size() != phis.size() + 1 || phis.size() > 1) return;
+  if (exit.op() != Op::kReturn || cfg.body(edge.to).size() != phis.size() + 1 || phis.size() > 1)
+    return;
   const std::span<const Value> returned = cfg.list(exit.list());
   const bool returns_call = returned.size() == 1 && phis.size() == 1 && returned[0] == phis[0] &&
                             cfg.list(edge.args)[0] == call;
   if (!returns_call && !returned.empty()) return;
 
-  cfg[body.back()] = {Op::kReturn, kVoid, 0, returns_call ? cfg.AddList({&call, 1}) : ValueList::kEmpty};
+  cfg[body.back()] = {Op::kReturn, kVoid, 0,
+                      returns_call ? cfg.AddList({&call, 1}) : ValueList::kEmpty};
   cfg.ClearEdges(node);
 }
 

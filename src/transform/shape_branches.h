@@ -1,4 +1,5 @@
-// Undoes two things that LLVM's optimiser does to make control flow simple, and that make code slow.
+// Undoes two things that LLVM's optimiser does to make control flow simple, and that make code
+// slow.
 //
 // A branch on `a && b` or `a || b` becomes two branches, each of which fuses with its comparison.
 // And a tail call that jumps to a shared return gets a return of its own, to become a jump.

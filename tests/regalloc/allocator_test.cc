@@ -22,7 +22,9 @@ std::string TangledFunction(std::mt19937& random) {
   for (size_t node = 0; node < graph.size(); ++node) {
     const std::string name = "n" + std::to_string(node);
     std::vector<std::string> values = {"%x", "%y"};
-    const auto add_value = [&] { return values.emplace_back("%" + name + "v" + std::to_string(values.size())); };
+    const auto add_value = [&] {
+      return values.emplace_back("%" + name + "v" + std::to_string(values.size()));
+    };
     const auto any = [&] { return values[random() % values.size()]; };
     for (uint32_t i = 0; node != 0 && i < num_carried; ++i) {
       text += (i == 0 ? name + "(" : ", ") + add_value() + ": i64";

@@ -18,7 +18,8 @@ TEST(MagicDivisorTest, GivesEveryQuotientOfTenBitWords) {
     for (uint64_t n = 0; n < 1 << kBits; ++n) {
       ASSERT_EQ(n * multiplier >> (kBits + magic.shift), n / divisor) << n << " / " << divisor;
       const int64_t signed_n = SignExtend(n, kBits);
-      const int64_t floor = signed_n * static_cast<int64_t>(halved.multiplier) >> (kBits + halved.shift);
+      const int64_t floor =
+          signed_n * static_cast<int64_t>(halved.multiplier) >> (kBits + halved.shift);
       ASSERT_EQ(floor + (signed_n < 0 ? 1 : 0), signed_n / static_cast<int64_t>(divisor));
     }
   }

@@ -92,7 +92,8 @@ TEST(SelectorTest, ATailCallBecomesAJumpUnlessItHasStackArguments) {
 }
 
 TEST(FrameTest, AFrameOfSeveralPagesIsProbedAndASmallLeafUsesTheRedZone) {
-  EXPECT_NE(Code("%s = slot 20000 align 8\nstore %s, %x").find("testl subq cmpq ja"), std::string::npos);
+  EXPECT_NE(Code("%s = slot 20000 align 8\nstore %s, %x").find("testl subq cmpq ja"),
+            std::string::npos);
   EXPECT_EQ(Code("%s = slot 64 align 8\nstore %s, %x"), "movq ret");
 }
 
