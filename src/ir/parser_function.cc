@@ -62,9 +62,13 @@ bool ParseScalar(std::string_view text, Type type, std::span<uint64_t> words) {
 Type InferResultType(Op op, Type operands, Type pointer) {
   using enum Op;
   if (op >= kSAddOverflow && op <= kUMulWide) return op == kCmpWide ? kI1 : kTuple;
+  if (op == kToWords) return kTuple;
   if (op >= kTrunc && op <= kExtractField) return kVoid;
   switch (op) {
-    case kCmpXchg: return kTuple;
+    case kCmpXchg:
+    case kLoadPair:
+    case kAtomicRmwPair:
+    case kCmpXchgPair: return kTuple;
     case kICmp:
     case kFCmp:
     case kIsFpClass: return operands.WithLane(kI1);
@@ -321,7 +325,7 @@ class FunctionParser {
       }
     } else if (HasAccess(op)) {
       Access access;
-      if (op == Op::kAtomicRmw) {
+      if (syntax::HasRmwOp(op)) {
         access.rmw = static_cast<RmwOp>(tokens_.ExpectOneOf(kRmwOps, "an atomic operation"));
       }
       access.is_volatile = tokens_.Accept("volatile");

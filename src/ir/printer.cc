@@ -236,7 +236,7 @@ class CfgPrinter {
         if ((inst.c<uint32_t>() >> bit & 1) != 0) out_.Word(syntax::kIntFlagBits[bit]);
       }
     } else if (syntax::HasAccess(op)) {
-      if (op == Op::kAtomicRmw) out_.Choice(syntax::kRmwOps, inst.access().rmw);
+      if (syntax::HasRmwOp(op)) out_.Choice(syntax::kRmwOps, inst.access().rmw);
       if (inst.access().is_volatile) out_.Word("volatile");
       out_.Choice(syntax::kOrderings, inst.access().ordering);
     } else if (syntax::HasWeightSource(op)) {

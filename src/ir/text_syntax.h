@@ -69,6 +69,7 @@ inline constexpr Flag<FunctionAttributes> kFunctionFlags[] = {
 constexpr bool HasIntFlags(Op op) { return op >= Op::kAdd && op <= Op::kAShr; }
 constexpr bool HasAccess(Op op) { return op >= Op::kLoad && op <= Op::kScatter; }
 constexpr bool HasWeightSource(Op op) { return op == Op::kBranch || op == Op::kJumpTable; }
+constexpr bool HasRmwOp(Op op) { return op == Op::kAtomicRmw || op == Op::kAtomicRmwPair; }
 constexpr bool HasNumberList(Op op) { return op == Op::kShuffle || op == Op::kJumpTable; }
 
 // Where field c is an enumerator, which is written before the operands, its names.

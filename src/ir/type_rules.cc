@@ -107,6 +107,10 @@ class TypeChecker {
       }
       case kSMulWide:
       case kUMulWide: return index < 2 && type_ == cfg_.type(tuple.a());
+      case kToWords:
+      case kLoadPair:
+      case kAtomicRmwPair: return index < 2 && type_ == pointer_;
+      case kCmpXchgPair: return index < 3 && type_ == (index < 2 ? pointer_ : kI1);
       default: {
         const Type first =
             cfg_.type(tuple.op() == kCmpXchg ? cfg_.list(tuple.list())[1] : tuple.a());
@@ -148,6 +152,9 @@ class TypeChecker {
 
   bool CheckConversion() const {
     const Type from = operand(0);
+    const Type two_words = Type::Float(2 * pointer_.bits());
+    if (op_ == kFromWords) return Is(two_words, {pointer_, pointer_});
+    if (op_ == kToWords) return Is(kTuple, {two_words});
     if (!HasLanes(from) || !HasLanes(type_)) return false;
     if (op_ == kBitcast) return from.bits() == type_.bits();
     const bool from_float = op_ >= kFpTrunc && op_ <= kFpToUiSat;
@@ -231,6 +238,12 @@ class TypeChecker {
       case kVaArg: return HasValue() && operand(0) == pointer_;
       case kRoundingMode: return type_ == kI32;
       case kCycleCount: return type_ == kI64;
+      case kLoadPair:
+      case kAtomicRmwPair:
+      case kCmpXchgPair:
+        // Each has one more pair than the last.
+        return type_ == kTuple && AllAre(pointer_) &&
+               operands_.size() == 1 + 2 * (IndexOf(op_) - IndexOf(kLoadPair));
       case kMemSet: return Is(kVoid, {pointer_, kI8, pointer_});
       case kMemCopy:
       case kMemMove: return Is(kVoid, {pointer_, pointer_, pointer_});

@@ -163,6 +163,21 @@ void InstSelector::MultiplyBy(unsigned size, VReg result, VReg factor, int64_t c
   }
 }
 
+void InstSelector::SelectDivide(Value value) {
+  const Inst inst = At(value);
+  const unsigned size = SizeFor(inst.type());
+  const bool is_signed = inst.op() == Op::kSDiv || inst.op() == Op::kSRem;
+  const bool wants_quotient = inst.op() == Op::kSDiv || inst.op() == Op::kUDiv;
+  const Extension extension = is_signed ? Extension::kSign : Extension::kZero;
+  const VReg dividend = Extended(inst.a(), extension, size);
+  const VReg divisor = Extended(inst.b(), extension, size);
+  const VReg high = is_signed ? Compute(kCdq, size, dividend) : IntConstant(0, size);
+  const VReg unwanted = NewGpr(size);
+  Emit(is_signed ? kIdivR : kDivR, size,
+       {wants_quotient ? Def(value) : unwanted, wants_quotient ? unwanted : Def(value), dividend,
+        high, divisor});
+}
+
 // The processor reads only the low bits of a count, so whatever keeps those can be skipped.
 VReg InstSelector::ShiftCount(Value count, unsigned bits) {
   const uint64_t read = std::max(bits, 32U) - 1;

@@ -103,6 +103,7 @@ class InstSelector : public CallSelector<InstSelector> {
   void Alu(const AluForms& forms, unsigned size, VReg result, Value a, Value b, bool commutes);
   void SelectMul(Value value);
   void MultiplyBy(unsigned size, VReg result, VReg factor, int64_t constant);
+  void SelectDivide(Value value);
   void SelectShift(Value value);
   VReg ShiftCount(Value count, unsigned bits);
   void SelectFunnelShift(Value value);
@@ -115,14 +116,6 @@ class InstSelector : public CallSelector<InstSelector> {
   // Emits a form with one result, one use and perhaps an immediate, into a new register.
   VReg Compute(Opcode opcode, unsigned size, VReg a, int64_t immediate = 0);
   VReg Compute(Opcode opcode, unsigned size, VReg a, VReg b);
-
-  // ----- select_divide.cc -----
-
-  void SelectDivide(Value value);
-  VReg UnsignedQuotient(VReg dividend, uint64_t divisor, unsigned size, unsigned precision);
-  VReg SignedQuotient(VReg dividend, int64_t divisor, unsigned size);
-  VReg ExactQuotient(VReg dividend, int64_t divisor, unsigned size, bool is_signed);
-  VReg HighProduct(Opcode multiply, VReg factor, uint64_t constant);
 
   // ----- select_condition.cc -----
 

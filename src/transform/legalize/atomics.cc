@@ -1,5 +1,5 @@
 // Atomic accesses. All work on integers. An update that the target lacks becomes a loop around a
-// compare-and-exchange, and an access wider than a word calls libatomic.
+// compare-and-exchange, and an access wider than the target's calls libatomic.
 
 #include <utility>
 
@@ -37,6 +37,24 @@ Value CallLibatomic(Builder& b, Inst inst, Type type, const AtomicRoutines& rout
   const Value succeeded = b.CallHelper(routines.compare_exchange, kI1,
                                        {operands[0], expected, operands[2], order, order});
   return b.Tuple({b.Load(type, expected, b.AlignedFor(type)), succeeded});
+}
+
+bool IsPair(const Builder& b, Type type) {
+  return type == Type::Int(2 * b.word().bits()) && b.legality().Allows(Op::kCmpXchgPair, kTuple);
+}
+
+// A store is an exchange whose result goes unused.
+Value AccessPair(Builder& b, Inst inst, Type type) {
+  Values words;
+  b.cfg().ForEachOperand(inst, [&](Value operand) { words.push_back(operand); });
+  for (const Value operand : std::exchange(words, {})) b.Flatten(operand, words);
+  const Op op = inst.op() == Op::kLoad      ? Op::kLoadPair
+                : inst.op() == Op::kCmpXchg ? Op::kCmpXchgPair
+                                            : Op::kAtomicRmwPair;
+  const Value tuple = b.EmitList(op, kTuple, words, inst.access());
+  if (inst.op() == Op::kStore) return kNoValue;
+  const Value old = b.JoinResults(type, tuple);
+  return op == Op::kCmpXchgPair ? b.Tuple({old, b.Emit({Op::kResult, kI1, tuple, 2})}) : old;
 }
 
 Value Updated(Builder& b, RmwOp op, Value old, Value operand) {
@@ -93,6 +111,8 @@ Value UpdateInLoop(Builder& b, Inst inst) {
 Value LowerAtomic(Builder& b, Inst inst) {
   const Op op = inst.op();
   const Type type = SubjectOf(b.cfg(), inst);
+  if (IsPair(b, type) && (op != Op::kAtomicRmw || b.legality().Allows(inst.access().rmw)))
+    return AccessPair(b, inst, type);
   if (op == Op::kAtomicRmw && (type.is_int() || inst.access().rmw != RmwOp::kXchg))
     return UpdateInLoop(b, inst);
 

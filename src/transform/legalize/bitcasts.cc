@@ -115,8 +115,12 @@ Value LowerBitcast(Builder& b, Inst inst) {
   if (b.FormOf(to) == Form::kBits) return b.Join(to, {b.Bitcast(x, AsInt(to))});
   if (from.is_int() && to.is_vector()) return IntegerToVector(b, x, to);
   if (from.is_vector() && to.is_int()) return VectorToInteger(b, x);
+  // A float that is wider than a word.
+  if (from.is_int() && b.legality().Allows(Op::kFromWords, to))
+    return b.Emit({Op::kFromWords, to, b.Part(x, 0), b.Part(x, 1)});
+  if (to.is_int() && b.legality().Allows(Op::kFromWords, from))
+    return b.JoinResults(to, b.Emit({Op::kToWords, kTuple, x}));
   if (from.is_int() || to.is_int()) {
-    // A float that is wider than a word.
     const Value slot = b.SlotFor(to);
     b.Store(x, slot, b.AlignedFor(to));
     return b.Load(to, slot, b.AlignedFor(to));

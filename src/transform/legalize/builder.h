@@ -176,6 +176,8 @@ class Builder {
   Value Part(Value value, uint32_t i);
   Values Parts(Value value);
   Value Join(Type type, ValueSpan parts);
+  // The integer whose words are the first results of a legal tuple.
+  Value JoinResults(Type type, Value tuple);
   Value Tuple(ValueSpan results) { return Join(kTuple, results); }
 
   // A mask's lanes at the given width, and the reverse.

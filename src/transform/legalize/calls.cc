@@ -29,8 +29,11 @@ Type CarriedAs(const Builder& b, Type vector) {
   return filled.lane_bits() > vector.lane_bits() && b.legality().types.Has(filled) ? filled : kVoid;
 }
 
-// The type whose registers take the bits of floats that the target lacks, or void if there is none.
+// The type whose registers take the bits of a short vector, or of floats that the target lacks, or
+// void if there is none.
 Type StandInFor(const Builder& b, Type type) {
+  if (type.is_vector() && type.bits() == 64 && b.legality().passes_short_vectors_as_f64)
+    return kF64;
   if (type == kF16) return kF32;
   if (type == kF128 && b.word() == kI64) return kI64x2;
   const bool fills_lanes =

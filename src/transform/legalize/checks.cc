@@ -34,6 +34,7 @@ constexpr auto kFacts = [] {
 
   facts[IndexOf(kICmp)].doubtful = {kI1};
   facts[IndexOf(kLoad)].doubtful = facts[IndexOf(kStore)].doubtful = {kF32, kF64, kF80};
+  for (const Op op : {kUDiv, kSDiv, kURem, kSRem}) facts[IndexOf(op)].doubtful = TypeSet::All();
   facts[IndexOf(kFCmp)].doubtful = facts[IndexOf(kAtomicRmw)].doubtful = TypeSet::All();
   return facts;
 }();
@@ -55,6 +56,10 @@ bool IsLaneOf(const Cfg& cfg, Value index, Type vector) {
 bool IsWithinLimits(const Cfg& cfg, const Legality& legality, Inst inst, Type subject) {
   switch (inst.op()) {
     case Op::kResult: return cfg[inst.a()].op() != Op::kParts;
+    case Op::kUDiv:
+    case Op::kSDiv:
+    case Op::kURem:
+    case Op::kSRem: return cfg.AsConst(inst.b()).value_or(0) == 0;
     case Op::kShl:
     case Op::kLShr:
     case Op::kAShr: return !subject.is_vector() || IsUniform(cfg, legality, inst.b());
@@ -72,12 +77,9 @@ bool IsWithinLimits(const Cfg& cfg, const Legality& legality, Inst inst, Type su
   }
 }
 
-// Whether an operation that the table does not allow in general is legal with these operands.
-bool IsLegalSpecialCase(const Cfg& cfg, const Legality& legality, Inst inst) {
-  if (inst.op() == Op::kFunnelShl || inst.op() == Op::kFunnelShr)
-    return inst.a() == inst.b() && legality.rotates.Has(inst.type());
-  return IsDivision(inst.op()) && legality.Allows(Op::kMul, inst.type()) &&
-         cfg.AsConst(inst.b()).value_or(0) != 0;
+bool IsLegalRotation(const Legality& legality, Inst inst) {
+  return (inst.op() == Op::kFunnelShl || inst.op() == Op::kFunnelShr) && inst.a() == inst.b() &&
+         legality.rotates.Has(inst.type());
 }
 
 }  // namespace
@@ -91,7 +93,7 @@ Type SubjectOf(const Cfg& cfg, Inst inst) {
 bool IsLegal(const Cfg& cfg, const Legality& legality, Inst inst) {
   const Type subject = SubjectOf(cfg, inst);
   if (!legality.Allows(inst.op(), subject, inst.type()))
-    return IsLegalSpecialCase(cfg, legality, inst);
+    return IsLegalRotation(legality, inst);
   bool is_legal = IsWithinLimits(cfg, legality, inst, subject);
   cfg.ForEachOperand(inst, [&](Value value) { is_legal &= legality.types.Has(cfg.type(value)); });
   return is_legal;

@@ -76,6 +76,7 @@ struct RuntimeHelper {
   Type operand;
   const char* name;
   CallingConvention convention = CallingConvention::kC;
+  bool follows_quotient = false;  // The routine returns a quotient, and the result after it.
 };
 
 // An operation is looked up by its subject: the type of what it compares, converts, stores or takes
@@ -90,7 +91,7 @@ struct RuntimeHelper {
 // - A lane index is a constant within the vector, and kShuffle's operands have its result's type.
 // - A vector is shifted by a kSplat, or by a constant whose lanes are equal.
 // - Atomic accesses are to integers.
-// - A division of a legal scalar by a constant other than 0 is always left to the selector.
+// - A division by a constant other than 0 has become shifts and multiplications.
 struct Legality {
   struct Rule {
     TypeSet subjects;
@@ -127,6 +128,8 @@ struct Legality {
   uint32_t max_integer_results = 1;
   uint32_t max_float_results = 1;
   uint8_t max_align_log2 = 0;  // The most that the ABI aligns an integer or a vector argument.
+  // Whether a vector of 64 bits crosses a call as the f64 with the same bits.
+  bool passes_short_vectors_as_f64 = false;
   // Longer copies and fills call the C library.
   uint32_t max_inline_copy_bytes = 0;
   // Whether a va_list is System V's for x86-64, and not just a pointer.

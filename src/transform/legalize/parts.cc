@@ -108,6 +108,13 @@ Value Builder::Join(Type type, ValueSpan parts) {
   return cfg_.New({Op::kParts, type, {}, cfg_.AddList(parts)});
 }
 
+Value Builder::JoinResults(Type type, Value tuple) {
+  Values words;
+  for (uint32_t i = 0; i < NumParts(type); ++i)
+    words.push_back(Emit({Op::kResult, word(), tuple, i}));
+  return Join(type, words);
+}
+
 Value Builder::MaskLanes(Value mask, uint32_t bits) {
   const Inst inst = cfg_[mask];
   if (inst.op() == Op::kParts) return ResizeMaskLanes(*this, Part(mask, 0), bits);
