@@ -130,6 +130,7 @@ class Selector {
   }
   std::optional<uint64_t> UniformLane(Value vector) const { return UniformLaneOf(*cfg_, vector); }
   bool IsNeeded(Value value) const { return bindings_[value].vreg != kNo<VReg>; }
+  bool AwaitsCode(Value value) const { return bindings_[value].needs_code; }
   // The instruction that comes `distance` before the one being selected, or none.
   Value Preceding(uint32_t distance) const {
     return distance <= index_ ? cfg_->body(node_)[index_ - distance] : kNo<Value>;
@@ -151,6 +152,11 @@ class Selector {
   VReg Def(Value value) {
     return IsNeeded(value) ? bindings_[value].vreg : target().NewVRegFor(TypeOf(value));
   }
+  // The same for another instruction, whose work the one being selected does too.
+  VReg TakeOver(Value value) {
+    bindings_[value].needs_code = false;
+    return bindings_[value].vreg;
+  }
   // The kResult that names result `i` of the tuple being selected, if anything needs it.
   Value NeededResult(uint32_t i) const {
     const auto found =
@@ -171,6 +177,10 @@ class Selector {
 
   // `vregs` are the descriptor's operands.
   MachineInst& Emit(Opcode opcode, unsigned size, VRegs vregs = {}, int64_t immediate = 0) {
+    return EmitOver(opcode, size, {vregs.begin(), vregs.size()}, immediate);
+  }
+  MachineInst& EmitOver(Opcode opcode, unsigned size, std::span<const VReg> vregs,
+                        int64_t immediate) {
     const Descriptor& descriptor = code_->descriptor(opcode);
     assert(vregs.size() == descriptor.num_operands);
     const MachineInstId id =

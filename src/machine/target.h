@@ -50,6 +50,8 @@ struct Target {
   std::string_view name;  // As messages give it.
   // Whether it serves a triple's first field, such as "x86_64".
   bool (*matches_architecture)(std::string_view architecture);
+  // Refuses the variants of that architecture that it can't serve. Null if there are none.
+  absl::Status (*check_triple)(std::string_view triple);
   // Only a user's own choice is held to this: a module may name a processor newer than Floe.
   bool (*knows_cpu)(std::string_view cpu);
   const ElfTarget& elf;

@@ -23,6 +23,7 @@ cc_library(
         "//src/regalloc",
         "//src/regalloc:checker",
         "//src/support",
+        "//src/target/arm32",
         "//src/target/x86_64",
         "//src/transform",
         "//src/transform/legalize",

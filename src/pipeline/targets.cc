@@ -7,15 +7,17 @@
 
 #include "absl/status/status.h"
 #include "src/support/strings.h"
+#include "src/target/arm32/target.h"
 #include "src/target/x86_64/target.h"
 
 namespace floe {
 namespace {
 
-constexpr const Target* kTargets[] = {&x86_64::kTarget};
+constexpr const Target* kTargets[] = {&x86_64::kTarget, &arm32::kTarget};
 
 // Fields of a triple that name no operating system.
-constexpr std::string_view kNeutralFields[] = {"", "unknown", "pc", "none", "elf"};
+constexpr std::string_view kNeutralFields[] = {"",    "unknown", "pc",    "none",
+                                               "elf", "eabi",    "eabihf"};
 
 // Other systems differ in their object format or their calling convention, and so does x32.
 bool IsLinuxOrBare(std::string_view fields) {
@@ -34,6 +36,8 @@ absl::StatusOr<const Target*> FindTarget(std::string_view triple) {
   for (const Target* target : kTargets) {
     if (target->matches_architecture(architecture) &&
         IsLinuxOrBare(triple.substr(architecture.size()))) {
+      if (target->check_triple == nullptr) return target;
+      if (absl::Status status = target->check_triple(triple); !status.ok()) return status;
       return target;
     }
     AppendTo(known, known.empty() ? "" : " and ", target->name);

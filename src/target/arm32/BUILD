@@ -84,3 +84,39 @@ cc_library(
         "//src/machine:layout_walk",
     ],
 )
+
+cc_library(
+    name = "legality",
+    srcs = ["legality.cc"],
+    hdrs = ["legality.h"],
+    deps = [
+        ":features",
+        "//src/transform/legalize:legality",
+    ],
+)
+
+cc_library(
+    name = "selector",
+    srcs = glob(["select*.cc"]) + ["abi.cc"],
+    hdrs = [
+        "abi.h",
+        "selector.h",
+    ],
+    deps = [
+        ":forms",
+        "//src/ir",
+        "//src/machine:selector",
+        "//src/support",
+    ],
+)
+
+cc_library(
+    name = "arm32",
+    srcs = ["target.cc"],
+    hdrs = ["target.h"],
+    deps = [
+        ":emitter",
+        ":legality",
+        ":selector",
+    ],
+)

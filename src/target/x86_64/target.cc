@@ -49,6 +49,7 @@ constexpr Target kTarget = {
     .name = "x86-64",
     .matches_architecture =
         [](std::string_view name) { return name == "x86_64" || name == "amd64"; },
+    .check_triple = nullptr,
     .knows_cpu = [](std::string_view cpu) { return Features::OfCpu(cpu).has_value(); },
     .elf = kElfTarget,
     .new_backend = [](const Policy& policy) -> std::unique_ptr<Backend> {

@@ -92,8 +92,7 @@ Type SubjectOf(const Cfg& cfg, Inst inst) {
 
 bool IsLegal(const Cfg& cfg, const Legality& legality, Inst inst) {
   const Type subject = SubjectOf(cfg, inst);
-  if (!legality.Allows(inst.op(), subject, inst.type()))
-    return IsLegalRotation(legality, inst);
+  if (!legality.Allows(inst.op(), subject, inst.type())) return IsLegalRotation(legality, inst);
   bool is_legal = IsWithinLimits(cfg, legality, inst, subject);
   cfg.ForEachOperand(inst, [&](Value value) { is_legal &= legality.types.Has(cfg.type(value)); });
   return is_legal;

@@ -42,7 +42,8 @@ Value HighProduct(Builder& b, Op extension, Value x, uint64_t multiplier, uint32
   const Type type = b.TypeOf(x), twice = Type::Int(2 * type.bits());
   const Value factor = b.Convert(extension, b.Constant(type, multiplier), twice);
   const Value product = b.Mul(b.Convert(extension, x, twice), factor);
-  return b.Trunc(b.Binary(extension == Op::kSExt ? Op::kAShr : Op::kLShr, product, type.bits() + shift), type);
+  return b.Trunc(
+      b.Binary(extension == Op::kSExt ? Op::kAShr : Op::kLShr, product, type.bits() + shift), type);
 }
 
 // `x` is below 2^precision, and the divisor is not a power of two.

@@ -1,0 +1,98 @@
+#include "src/target/arm32/legality.h"
+
+namespace floe::arm32 {
+namespace {
+
+using enum Op;
+
+constexpr TypeSet kIntegers = {kI8, kI16, kI32};
+constexpr TypeSet kIntegersAndBit = kIntegers | TypeSet{kI1};
+constexpr TypeSet kFloats = {kF32, kF64};
+// Most of NEON stops short of 64-bit lanes.
+constexpr TypeSet kNarrowLanes = {kI8x16, kI16x8, kI32x4};
+constexpr TypeSet kIntegerVectors = kNarrowLanes | TypeSet{kI64x2};
+constexpr TypeSet kVectors = kIntegerVectors | TypeSet{kF32x4, kF64x2};
+
+// The run-time ABI's routines keep floats in core registers, even under the hard-float ABI.
+constexpr CallingConvention kBase = CallingConvention::kArmBase;
+constexpr RuntimeHelper kAeabi[] = {
+    {kUDiv, kI32, kI32, "__aeabi_uidiv"},
+    {kSDiv, kI32, kI32, "__aeabi_idiv"},
+    {kURem, kI32, kI32, "__aeabi_uidivmod", kBase, true},
+    {kSRem, kI32, kI32, "__aeabi_idivmod", kBase, true},
+    {kUDiv, kI64, kI64, "__aeabi_uldivmod"},
+    {kSDiv, kI64, kI64, "__aeabi_ldivmod"},
+    {kURem, kI64, kI64, "__aeabi_uldivmod", kBase, true},
+    {kSRem, kI64, kI64, "__aeabi_ldivmod", kBase, true},
+    {kFpToSi, kI64, kF32, "__aeabi_f2lz", kBase},
+    {kFpToSi, kI64, kF64, "__aeabi_d2lz", kBase},
+    {kFpToUi, kI64, kF32, "__aeabi_f2ulz", kBase},
+    {kFpToUi, kI64, kF64, "__aeabi_d2ulz", kBase},
+    {kSiToFp, kF32, kI64, "__aeabi_l2f", kBase},
+    {kSiToFp, kF64, kI64, "__aeabi_l2d", kBase},
+    {kUiToFp, kF32, kI64, "__aeabi_ul2f", kBase},
+    {kUiToFp, kF64, kI64, "__aeabi_ul2d", kBase},
+};
+
+void AllowIntegers(Legality& table, Features features) {
+  table.Allow({kAnd, kOr, kXor, kICmp, kTrunc, kZExt, kSExt}, kIntegersAndBit);
+  table.Allow({kAdd, kSub, kMul, kShl, kLShr, kAShr, kSwitch}, kIntegers);
+  table.Allow({kSMin, kSMax, kUMin, kUMax, kAbs, kSAddSat, kSSubSat, kSMulWide, kUMulWide}, {kI32});
+  table.Allow({kSAddOverflow, kUAddOverflow, kSSubOverflow, kUSubOverflow}, {kI32});
+  table.Allow({kCtlz, kCttz, kBitReverse, kFunnelShl, kFunnelShr}, {kI32});
+  table.Allow({kBswap}, {kI16, kI32});
+  if (features.has(kDivide)) table.Allow({kUDiv, kSDiv, kURem, kSRem}, {kI32});
+}
+
+void AllowAtomics(Legality& table) {
+  using enum RmwOp;
+  table.Allow({kAtomicRmw, kCmpXchg}, kIntegers);
+  table.Allow({kLoadPair, kAtomicRmwPair, kCmpXchgPair}, {kTuple});
+  for (uint32_t op = IndexOf(kXchg); op <= IndexOf(RmwOp::kUMin); ++op)
+    table.Allow({static_cast<RmwOp>(op)});
+}
+
+void AllowFloats(Legality& table, Features features) {
+  table.Allow({kFAdd, kFSub, kFMul, kFDiv, kFMulAdd, kFCmp, kFNeg, kFAbs, kSqrt}, kFloats);
+  table.Allow({kFpTrunc, kFpExt}, kFloats);
+  table.Allow({kFpToSi, kFpToUi, kFpToSiSat, kFpToUiSat}, kFloats, {kI32});
+  table.Allow({kSiToFp, kUiToFp}, {kI32}, kFloats);
+  table.Allow({kBitcast}, {kI32, kF32});
+  table.Allow({kFromWords, kToWords}, {kF64, kTuple});
+  if (features.has(kVfp4)) table.Allow({kFma}, kFloats);
+}
+
+void AllowVectors(Legality& table) {
+  table.Allow({kBitcast, kSplat, kBuild, kExtractLane, kInsertLane, kShuffle}, kVectors);
+  table.Allow({kAnd, kOr, kXor, kAdd, kSub, kShl, kLShr, kAShr, kCtpop}, kIntegerVectors);
+  table.Allow({kSAddSat, kUAddSat, kSSubSat, kUSubSat}, kIntegerVectors);
+  table.Allow({kMul, kICmp, kSMin, kSMax, kUMin, kUMax, kAbs, kCtlz}, kNarrowLanes);
+  table.Allow({kZExtHalf, kSExtHalf}, kNarrowLanes);
+  table.Allow({kNarrow, kBswap}, kIntegerVectors - TypeSet{kI8x16});
+  // These take subnormal numbers for zero, as in llc: a front end makes vectors of floats for NEON
+  // only where the program has asked for that.
+  table.Allow({kFAdd, kFSub, kFMul, kFCmp, kFNeg, kFAbs}, {kF32x4});
+  table.Allow({kFpToSi, kFpToUi, kFpToSiSat, kFpToUiSat}, {kF32x4}, {kI32x4});
+  table.Allow({kSiToFp, kUiToFp}, {kI32x4}, {kF32x4});
+  table.passes_short_vectors_as_f64 = true;
+}
+
+}  // namespace
+
+Legality LegalityFor(Features features) {
+  const bool has_vectors = features.has(kNeon);
+  Legality table(kI32, kIntegersAndBit | kFloats | (has_vectors ? kVectors : TypeSet()));
+  AllowIntegers(table, features);
+  AllowAtomics(table);
+  AllowFloats(table, features);
+  if (has_vectors) AllowVectors(table);
+  table.helpers = kAeabi;
+  table.max_wide_words = 4;
+  table.max_integer_results = 4;  // r0 to r3.
+  table.max_float_results = 4;    // A homogeneous aggregate.
+  table.max_align_log2 = 3;
+  table.max_inline_copy_bytes = has_vectors ? 64 : 32;
+  return table;
+}
+
+}  // namespace floe::arm32

@@ -1,0 +1,181 @@
+// Operations on vectors that work lane by lane, on NEON. select_lanes.cc has those that move lanes.
+
+#include <algorithm>
+#include <utility>
+
+#include "src/support/bits.h"
+#include "src/target/arm32/selector.h"
+
+namespace floe::arm32 {
+namespace {
+
+struct VectorForm {
+  Op op;
+  Opcode opcode;
+};
+
+constexpr VectorForm kVectorForms[] = {
+    {Op::kAdd, kVaddInt},
+    {Op::kSub, kVsubInt},
+    {Op::kMul, kVmulInt},
+    {Op::kAnd, kVand},
+    {Op::kOr, kVorr},
+    {Op::kXor, kVeor},
+    {Op::kSMin, kVminS},
+    {Op::kSMax, kVmaxS},
+    {Op::kUMin, kVminU},
+    {Op::kUMax, kVmaxU},
+    {Op::kAbs, kVabsInt},
+    {Op::kCtlz, kVclz},
+    {Op::kSAddSat, kVqaddS},
+    {Op::kUAddSat, kVqaddU},
+    {Op::kSSubSat, kVqsubS},
+    {Op::kUSubSat, kVqsubU},
+    {Op::kFAdd, kVaddF32},
+    {Op::kFSub, kVsubF32},
+    {Op::kFMul, kVmulF32},
+    {Op::kFNeg, kVnegF32},
+    {Op::kFAbs, kVabsF32},
+    {Op::kFpToSi, kVcvtLanesToSigned},
+    {Op::kFpToUi, kVcvtLanesToUnsigned},
+    {Op::kFpToSiSat, kVcvtLanesToSigned},
+    {Op::kFpToUiSat, kVcvtLanesToUnsigned},
+    {Op::kSiToFp, kVcvtLanesFromSigned},
+    {Op::kUiToFp, kVcvtLanesFromUnsigned},
+    {Op::kNarrow, kNarrowPair},
+};
+
+bool IsComparison(Op op) { return op == Op::kICmp || op == Op::kFCmp; }
+
+}  // namespace
+
+VReg InstSelector::SelectVector(Inst inst) {
+  const Type type = inst.type();
+  switch (inst.op()) {
+    case Op::kFreeze:
+    case Op::kBitcast: return Use(inst.a());
+    case Op::kSplat: return Splat(type, inst.a());
+    case Op::kBuild: return Build(inst);
+    case Op::kInsertLane:
+      if (At(inst.a()).op() == Op::kUndef) return Splat(type, inst.b());
+      return WithLane(type, Use(inst.a()), inst.b(), At(inst.c()).unsigned_value());
+    case Op::kShuffle: return Shuffle(inst);
+    case Op::kZExtHalf:
+    case Op::kSExtHalf:
+      return Packed(inst.op() == Op::kZExtHalf ? kVmovlU : kVmovlS, TypeOf(inst.a()),
+                    {Use(inst.a())}, inst.c<uint32_t>());
+    case Op::kShl:
+    case Op::kLShr:
+    case Op::kAShr: return ShiftLanes(inst);
+    case Op::kICmp:
+    case Op::kFCmp: {
+      const auto [mask, is_inverted] = CompareLanes(inst);
+      return is_inverted ? Packed(kVmvn, type, {mask}) : mask;
+    }
+    case Op::kSelect: {
+      const Op source = At(inst.a()).op();
+      const auto [mask, is_inverted] = IsComparison(source) && IsAbsorbable(inst.a(), source)
+                                           ? CompareLanes(At(inst.a()))
+                                           : std::pair(Use(inst.a()), false);
+      return Packed(
+          kVbsl, type,
+          {mask, Use(is_inverted ? inst.c() : inst.b()), Use(is_inverted ? inst.b() : inst.c())});
+    }
+    case Op::kBswap: {
+      constexpr Opcode kReversals[] = {kVrev16, kVrev32, kVrev64};
+      return Make(kQuad, kReversals[Log2(type.lane_bits() / 16)], 1, {Use(inst.a())});
+    }
+    case Op::kCtpop: {
+      VReg counts = Make(kQuad, kVcnt, 1, {Use(inst.a())});
+      for (unsigned size = 1; size < type.lane().bytes(); size *= 2)
+        counts = Make(kQuad, kVpaddlU, size, {counts});
+      return counts;
+    }
+    default: break;
+  }
+  if (const VReg fused = TryFusedLanes(inst); fused != kNo<VReg>) return fused;
+  const VectorForm* form = std::ranges::find(kVectorForms, inst.op(), &VectorForm::op);
+  if (form == std::end(kVectorForms)) return kNo<VReg>;
+  if (inst.info().num_fixed() == 1) return Packed(form->opcode, type, {Use(inst.a())});
+  return Packed(form->opcode, type, {Use(inst.a()), Use(inst.b())});
+}
+
+// Makes an operand in the same instruction, if there is one for that.
+VReg InstSelector::TryFusedLanes(Inst inst) {
+  const Op op = inst.op();
+  const Type type = inst.type();
+  const auto is_ones = [&](Value value) { return UniformLane(value) == LowMask(type.lane_bits()); };
+  if (op < Op::kAdd || op > Op::kXor) return kNo<VReg>;
+  if (op == Op::kXor && is_ones(inst.b())) return Packed(kVmvn, type, {Use(inst.a())});
+
+  for (const auto& [other, operand] :
+       {std::pair(inst.a(), inst.b()), std::pair(inst.b(), inst.a())}) {
+    const Inst inner = At(operand);
+    if ((op == Op::kAdd || op == Op::kSub) && IsAbsorbable(operand, Op::kMul)) {
+      return Packed(op == Op::kAdd ? kVmlaInt : kVmlsInt, type,
+                    {Use(other), Use(inner.a()), Use(inner.b())});
+    }
+    if ((op == Op::kAnd || op == Op::kOr) && IsAbsorbable(operand, Op::kXor) && is_ones(inner.b()))
+      return Packed(op == Op::kAnd ? kVbic : kVorn, type, {Use(other), Use(inner.a())});
+    if (op == Op::kSub) break;
+  }
+  return kNo<VReg>;
+}
+
+VReg InstSelector::ShiftLanes(Inst inst) {
+  const Type type = inst.type();
+  const VReg source = Use(inst.a());
+  const bool is_signed = inst.op() == Op::kAShr;
+  if (const std::optional<uint64_t> constant = UniformLane(inst.b())) {
+    const unsigned count = *constant % type.lane_bits();
+    if (count == 0) return source;
+    const Opcode right = is_signed ? kVshrIS : kVshrIU;
+    return Packed(inst.op() == Op::kShl ? kVshlI : right, type, {source}, count);
+  }
+  // Only the low byte of each count is read.
+  const VReg counts =
+      inst.op() == Op::kShl ? Use(inst.b()) : Make(kQuad, kVnegInt, 1, {Use(inst.b())});
+  return Packed(is_signed ? kVshlS : kVshlU, type, {source, counts});
+}
+
+// A mask, and whether it is the inverse of the one wanted.
+std::pair<VReg, bool> InstSelector::CompareLanes(Inst inst) {
+  using enum IntPredicate;
+  if (inst.op() == Op::kFCmp) return CompareFloatLanes(inst);
+  const Type type = inst.type();
+  auto predicate = inst.c<IntPredicate>();
+  if (IsEquality(predicate) && UniformLane(inst.b()) == 0 && IsAbsorbable(inst.a(), Op::kAnd)) {
+    const Inst masked = At(inst.a());
+    return {Packed(kVtst, type, {Use(masked.a()), Use(masked.b())}), predicate == kEq};
+  }
+  VReg a = Use(inst.a());
+  VReg b = Use(inst.b());
+  if (IsEquality(predicate)) return {Packed(kVceqInt, type, {a, b}), predicate == kNe};
+  if (predicate == kUlt || predicate == kUle || predicate == kSlt || predicate == kSle) {
+    std::swap(a, b);
+    predicate = Swapped(predicate);
+  }
+  const Opcode greater = IsSigned(predicate) ? kVcgtS : kVcgtU;
+  const Opcode at_least = IsSigned(predicate) ? kVcgeS : kVcgeU;
+  return {Packed(predicate == kUgt || predicate == kSgt ? greater : at_least, type, {a, b}), false};
+}
+
+// NEON's comparisons are all ordered.
+std::pair<VReg, bool> InstSelector::CompareFloatLanes(Inst inst) {
+  using enum FloatPredicate;
+  const Type type = inst.type();
+  const bool is_inverted = inst.c<FloatPredicate>() >= kUno;
+  const auto ordered = is_inverted ? Negated(inst.c<FloatPredicate>()) : inst.c<FloatPredicate>();
+  VReg a = Use(inst.a());
+  VReg b = Use(inst.b());
+  if (ordered == kOlt || ordered == kOle) std::swap(a, b);
+  const bool is_strict = ordered == kOgt || ordered == kOlt || ordered == kOne;
+  const VReg mask = Packed(ordered == kOeq ? kVceqF32
+                           : is_strict     ? kVcgtF32
+                                           : kVcgeF32,
+                           type, {a, b});
+  if (ordered != kOne && ordered != kOrd) return {mask, is_inverted};
+  return {Packed(kVorr, type, {mask, Packed(kVcgtF32, type, {b, a})}), is_inverted};
+}
+
+}  // namespace floe::arm32
