@@ -34,7 +34,7 @@ absl::Status Compilation::Compile(std::span<const uint8_t> bitcode) {
 }
 
 absl::Status Compilation::ReadModule(std::span<const uint8_t> bitcode) {
-  auto file = BitcodeFile::Open(bitcode);
+  auto file = BitcodeFile::Open(bitcode, options_.triple);
   if (!file.ok()) return file.status();
   file_ = *std::move(file);
   if (absl::Status status = ChooseTarget(); !status.ok()) return status;

@@ -32,6 +32,9 @@ constexpr RuntimeHelper kAeabi[] = {
     {kSiToFp, kF64, kI64, "__aeabi_l2d", kBase},
     {kUiToFp, kF32, kI64, "__aeabi_ul2f", kBase},
     {kUiToFp, kF64, kI64, "__aeabi_ul2d", kBase},
+    {kFpExt, kF32, kF16, "__gnu_h2f_ieee", kBase},
+    {kFpTrunc, kF16, kF32, "__gnu_f2h_ieee", kBase},
+    {kFpTrunc, kF16, kF64, "__gnu_d2h_ieee", kBase},
 };
 
 void AllowIntegers(Legality& table, Features features) {
