@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crosstest.ops import calls, control, environment, floats, integers, memory, vectors
 from crosstest.ops.operation import Operation
+from crosstest.ops.runtime import ARM32_RUNTIME
 from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I8, I16, I32, I64, INTEGER_VECTORS,
                                  INTEGERS, MACHINE_INTEGERS, MASKS, Kind, Type, integer,
                                  other_floats, pointers)
@@ -120,6 +121,15 @@ def _generator_digest() -> str:
     return digest([tool_stamp(toolchain.LLC), *sorted(_FOLDER.glob("*.py"))])
 
 
+@cache
+def _runtime(target: Target) -> list[Path]:
+    if target.architecture != "arm32":
+        return []
+    text = "\n".join([*_target_lines(target), ARM32_RUNTIME])
+    source = cached("sources", "runtime.ll", [text], lambda path: path.write_text(text))
+    return [toolchain.llc_object(toolchain.assemble_ir(source), target, level=0)]
+
+
 def _reference(name: str, generate: Generator, target: Target) -> Path:
     """A folder with the module, its inputs and llc's build of it."""
     def make(folder: Path) -> None:
@@ -130,7 +140,7 @@ def _reference(name: str, generate: Generator, target: Target) -> Path:
         (folder / "ops.ll").write_text("\n\n".join([*_target_lines(target), *definitions]) + "\n")
         run([toolchain.LLVM_AS, folder / "ops.ll"])
         code = toolchain.llc_object(folder / "ops.bc", target, level=0)
-        toolchain.link([code], target, folder / "reference.so", shared=True)
+        toolchain.link([code, *_runtime(target)], target, folder / "reference.so", shared=True)
 
     return cached("ops", name.replace("/", "."), [_generator_digest(), repr(target)], make)
 

@@ -33,7 +33,7 @@ class Target:
 X86_64 = Target("x86_64", "x86_64-pc-linux-gnu", pointer_bits=64, tool_prefix="x86_64-linux-gnu-",
                 scale=100, vector_features=("+ssse3", "+sse4.2"))
 
-# What clang assumes of ARMv7-A: VFPv3-D16, no NEON and no division. llc alone would assume NEON.
+# What clang assumes of ARMv7-A: VFPv3-D16, no NEON and no division.
 ARM32 = Target("arm32", "armv7-unknown-linux-gnueabihf", pointer_bits=32,
                tool_prefix="arm-linux-gnueabihf-", scale=10,
                runner=("qemu-arm", "-L", "/usr/arm-linux-gnueabihf"),
@@ -43,6 +43,6 @@ ARM32 = Target("arm32", "armv7-unknown-linux-gnueabihf", pointer_bits=32,
 
 # Every optional feature that Floe uses: NEON, 32 double registers, VFPv4 and division.
 ARM32_NEON = replace(ARM32, name="arm32-neon", clang_flags=("-mcpu=cortex-a15",),
-                     codegen_flags=("-mcpu=cortex-a15",), has_vector_registers=True)
+                     codegen_flags=("-mcpu=cortex-a15", "-mattr=+neon"), has_vector_registers=True)
 
 TARGETS = {target.name: target for target in [X86_64, ARM32, ARM32_NEON]}

@@ -28,7 +28,8 @@ bool IsBlock(const Cfg& cfg, Type whole, std::span<const Value> parts) {
 
 ArgLocation ArgAssigner::Next(Type type) {
   if (type.is_int()) return InCore(4, 0);
-  return uses_vfp_ ? InVfp(type, 1) : InCore(type.bytes(), Log2(type.bytes()));
+  const unsigned align_log2 = Log2(type.bytes());
+  return uses_vfp_ ? InVfp(type, 1, align_log2) : InCore(type.bytes(), align_log2);
 }
 
 void ArgAssigner::AssignAll(const Cfg& cfg, std::span<const Value> arguments,
@@ -43,7 +44,7 @@ void ArgAssigner::AssignAll(const Cfg& cfg, std::span<const Value> arguments,
     } else if (count > 1 && IsBlock(cfg, attributes.whole, arguments.subspan(i, count))) {
       const uint32_t stride = std::max(type.bytes(), 4U);
       ArgLocation next = uses_vfp_ && !type.is_int()
-                             ? InVfp(type, count)
+                             ? InVfp(type, count, attributes.align_log2)
                              : InCore(uint64_t{stride} * count, attributes.align_log2);
       for (uint32_t k = 0; k < count; ++k) {
         locations.push_back(next);
@@ -59,7 +60,7 @@ void ArgAssigner::AssignAll(const Cfg& cfg, std::span<const Value> arguments,
 }
 
 // Takes the lowest run of free registers, which may be a gap that a larger argument has left.
-ArgLocation ArgAssigner::InVfp(Type member, uint32_t count) {
+ArgLocation ArgAssigner::InVfp(Type member, uint32_t count, unsigned align_log2) {
   const uint32_t step = member.bytes() / 4;
   const uint32_t run = LowMask(step * count);
   for (uint32_t first = 0; first < kArgSingles; first += step) {
@@ -68,7 +69,7 @@ ArgLocation ArgAssigner::InVfp(Type member, uint32_t count) {
     return {step == 1 ? S(first) : step == 2 ? D(first / 2) : Q(first / 4)};
   }
   free_singles_ = 0;
-  return OnStack(uint64_t{member.bytes()} * count, Log2(member.bytes()));
+  return OnStack(uint64_t{member.bytes()} * count, align_log2);
 }
 
 ArgLocation ArgAssigner::InCore(uint64_t size, unsigned align_log2) {

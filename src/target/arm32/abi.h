@@ -45,7 +45,7 @@ class ArgAssigner {
   int32_t next_offset() const { return core_ < 0 ? core_ : static_cast<int32_t>(stack_bytes_); }
 
  private:
-  ArgLocation InVfp(Type member, uint32_t count);
+  ArgLocation InVfp(Type member, uint32_t count, unsigned align_log2);
   ArgLocation InCore(uint64_t size, unsigned align_log2);
   ArgLocation OnStack(uint64_t size, unsigned align_log2);
 
