@@ -72,6 +72,10 @@ def conversions(t: Type) -> Iterator[Operation]:
                                   f"%r = fpext {narrow} %a to {t}")
         yield from in_every_shape(f"fptrunc.{narrow.name}", [_beside_ties(t, narrow)], narrow,
                                   f"%r = fptrunc {t} %a to {narrow}")
+    if t in (F32, F64):
+        yield computed("convert.to.fp16", [_beside_ties(t, F16)], F16, intrinsic(
+            "convert.to.fp16", I16, f"{t} %a", into="%bits") + "\n%r = bitcast i16 %bits to half")
+        yield computed("convert.from.fp16", [I16], t, intrinsic("convert.from.fp16", t, "i16 %a"))
     for partner in map(t.of, _VECTOR_PARTNERS if t.lanes else _SCALAR_PARTNERS):
         ranges = {"si": (-partner.sign_bit, partner.sign_bit - 1), "ui": (0, partner.ones)}
         for sign, limits in ranges.items():

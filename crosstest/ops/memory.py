@@ -96,7 +96,8 @@ def atomics(t: Type) -> Iterator[Operation]:
         yield on_memory(f"store.{order}", [t], t,
                         f"%a = load {t}, ptr %pa\nstore atomic {t} %a, ptr %out {order}, {place}")
     opcodes = {
-        Kind.INTEGER: ("add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"),
+        Kind.INTEGER: ("add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin",
+                       "uinc_wrap", "udec_wrap"),
         Kind.FLOAT: ("fadd", "fsub"), Kind.POINTER: ()}[t.kind]
     for opcode in ("xchg", *opcodes):
         for name, operand in (("value", "%b"), ("constant", t.constant(1))):
@@ -104,6 +105,9 @@ def atomics(t: Type) -> Iterator[Operation]:
             yield computed(f"atomicrmw.{opcode}.{name}", [t, t], t, update, Shape.MEMORY)
             yield on_memory(f"atomicrmw.{opcode}.{name}.unused", [t, t], None,
                             f"%b = load {t}, ptr %pb\n{update}")
+    for order in ("monotonic", "acquire", "release", "acq_rel"):
+        yield computed(f"atomicrmw.xchg.{order}", [t, t], t,
+                       f"%r = atomicrmw xchg ptr %pa, {t} %b {order}, {place}", Shape.MEMORY)
     if t.kind != Kind.FLOAT:
         yield from _compare_and_exchange(t)
 
@@ -153,3 +157,8 @@ def masked(t: Type) -> Iterator[Operation]:
         + f"\nstore {t} %r, ptr %out, align 1")
     yield on_memory("masked.store", [shorter, t, masks], None, prepare
                     + f"call void @llvm.masked.store({t} %b, ptr %pa, i32 1, {t.mask} %mask)")
+    yield on_memory("masked.expandload", [shorter, t, masks], t, prepare + intrinsic(
+        "masked.expandload", t, "ptr %pa", f"{t.mask} %mask", f"{t} %b")
+        + f"\nstore {t} %r, ptr %out, align 1")
+    yield on_memory("masked.compressstore", [shorter, t, masks], None, prepare
+                    + f"call void @llvm.masked.compressstore({t} %b, ptr %pa, {t.mask} %mask)")

@@ -38,6 +38,9 @@ enum class Key : uint64_t {
   kOptSize = 19,
   kReturnsTwice = 23,
   kSignExt = 24,
+  kStackProtect = 26,
+  kStackProtectReq = 27,
+  kStackProtectStrong = 28,
   kStructRet = 29,
   kZeroExt = 34,
   kCold = 36,
@@ -116,6 +119,9 @@ class GroupReader {
       case Key::kMinSize:
       case Key::kOptSize: list.function.optimizes_for_size = true; break;
       case Key::kNoRedZone: list.function.forbids_red_zone = true; break;
+      case Key::kStackProtect: Protect(StackProtection::kArrays); break;
+      case Key::kStackProtectStrong: Protect(StackProtection::kStrong); break;
+      case Key::kStackProtectReq: Protect(StackProtection::kAlways); break;
       case Key::kNest: list.refusal = "attribute nest"; break;
       case Key::kInAlloca: list.refusal = "attribute inalloca"; break;
       case Key::kPreallocated: list.refusal = "attribute preallocated"; break;
@@ -124,6 +130,11 @@ class GroupReader {
       case Key::kSwiftAsync: list.refusal = "Swift argument attribute"; break;
       default: break;
     }
+  }
+
+  void Protect(StackProtection level) {
+    StackProtection& protection = group_.list.function.protection;
+    protection = std::max(protection, level);
   }
 
   void PassByValue(const LlvmType& type) {

@@ -151,9 +151,12 @@ void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& at
     return Define(intrinsic.lowering == Lowering::kDrop ? cfg_->Undef(type)
                                                         : cfg_->Const(type, intrinsic.detail));
   }
+  const IntrinsicCall call = {intrinsic, type, attributes, (fast_math & kReassociate) != 0};
+  if (WithoutMetadata(callee.type->fields).size() != callee.type->fields.size())
+    return ReadConstrainedCall(*callee.type, call);
   TakeArguments(*callee.type);
   if (!errors_.ok()) return;
-  const Value value = Lower({intrinsic, type, attributes, (fast_math & kReassociate) != 0});
+  const Value value = Lower(call);
   if (!type.is_void()) Define(value);
 }
 
@@ -183,6 +186,13 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
     case Lowering::kThroughMemory: return LowerThroughMemory(call);
     case Lowering::kMemory: return LowerMemory(call);
     case Lowering::kMasked: return LowerMasked(call);
+    case Lowering::kCast: return Cast(call.intrinsic.detail, args[0], type);
+    case Lowering::kCompare: return LowerConstrainedCompare();
+    case Lowering::kCanonicalize: return LowerCanonicalize(type);
+    case Lowering::kHalfBits: return LowerHalfBits(type);
+    case Lowering::kCompressed: return LowerCompressed(call);
+    case Lowering::kJump: return LowerJump(call);
+    case Lowering::kClearCache: return CallHelper("__clear_cache", kVoid);
     case Lowering::kPrefetch:
       if (Immediate(args[3]) == 0) return args[0];  // Of instructions.
       return Emit({Op::kPrefetch, kVoid, args[0], Immediate(args[1]) & 1, Immediate(args[2]) & 3});
@@ -242,8 +252,7 @@ Value BodyReader::LowerThroughMemory(const IntrinsicCall& call) {
     operands_.push_back(cfg_->AddSlot({size, access.align_log2}));
   }
   const bool stores_both = call.intrinsic.detail == 2;
-  Value first = Emit({Op::kCall, stores_both ? kVoid : type, cfg_->Helper(routine->name),
-                      cfg_->AddList(operands_), cfg_->AddCallSite({})});
+  Value first = CallHelper(routine->name, stores_both ? kVoid : type);
   if (stores_both) first = Emit({Op::kLoad, stored, operands_[1], {}, access});
   return Pair(first, Emit({Op::kLoad, stored, operands_.back(), {}, access}), call.type);
 }

@@ -59,9 +59,6 @@ constexpr Ordering kOrderings[] = {Ordering::kNotAtomic, Ordering::kRelaxed, Ord
                                    Ordering::kAcquire,   Ordering::kRelease, Ordering::kAcqRel,
                                    Ordering::kSeqCst};
 
-// The IR has LLVM's numbering for those that it has.
-constexpr const char* kLaterRmwOps[] = {"usub_cond", "usub_sat", "fmaximum", "fminimum"};
-
 // A cmpxchg has one ordering for success and one for failure. This serves for both.
 Ordering Stronger(Ordering success, Ordering failure) {
   if (success == Ordering::kRelease && failure == Ordering::kAcquire) return Ordering::kAcqRel;
@@ -150,7 +147,11 @@ void BodyReader::ReadRecords(Cursor& cursor) {
     case Code::kLandingPad: return errors_.Unsupported("instruction landingpad");
     case Code::kResume: return errors_.Unsupported("instruction resume");
     case Code::kCallBranch: return errors_.Unsupported("instruction callbr");
-    case Code::kVaArg: return errors_.Unsupported("instruction va_arg");
+    case Code::kVaArg: {
+      TakeType();
+      const Value list = TakeValue(pointer_type_);
+      return Define(Emit({Op::kVaArg, TakeValueType(), list}));
+    }
     default: return errors_.UnknownRecord("instruction", record_.code(), tables_.stream.producer);
   }
 }
@@ -212,8 +213,12 @@ void BodyReader::ReadAlloca() {
         size > kMaxFrameBytes) {
       return errors_.PastLimit("the size of a local variable", kMaxFrameBytes);
     }
+    const bool is_guarded_array =
+        (type.holds_array || size > type.size) &&
+        module_.globals[cfg_->function()].function->protection != StackProtection::kNone;
     // Even empty objects have addresses of their own.
-    return Define(cfg_->AddSlot({std::max<uint32_t>(size, 1), align_log2}));
+    return Define(cfg_->AddSlot(
+        {std::max<uint32_t>(size, 1), align_log2, is_guarded_array ? Slot::kArray : Slot::kPlain}));
   }
   if (type.size != 1) {
     count = Emit({Op::kMul, pointer_type_, count, cfg_->Const(pointer_type_, type.size)});
@@ -259,11 +264,8 @@ void BodyReader::ReadAtomicRmw() {
   const Value address = TakePointer();
   const Value value = TakeValue();
   const uint64_t code = record_.Take();
-  if (code > IndexOf(RmwOp::kUDecWrap)) {
-    const uint64_t later = code - IndexOf(RmwOp::kUDecWrap) - 1;
-    return errors_.Unsupported("atomicrmw",
-                               later < std::size(kLaterRmwOps) ? kLaterRmwOps[later] : "operation");
-  }
+  // RmwOp has LLVM's numbering.
+  if (code > IndexOf(RmwOp::kFMinimum)) return errors_.Unsupported("atomicrmw operation");
   Access access = {.is_volatile = record_.Take() != 0, .rmw = static_cast<RmwOp>(code)};
   access.ordering = TakeOrdering();
   record_.Take();  // The scope.

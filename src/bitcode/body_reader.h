@@ -196,6 +196,18 @@ class BodyReader {
   Value LowerMemory(const IntrinsicCall& call);
   Value LowerMasked(const IntrinsicCall& call);
 
+  // ----- body_rare_intrinsics.cc -----
+
+  // With operands_ as the arguments.
+  Value CallHelper(std::string_view name, Type result, const CallSite& site = {});
+  Value StoreVolatile(Value value);
+  void ReadConstrainedCall(const LlvmType& type, const IntrinsicCall& call);
+  Value LowerConstrainedCompare();
+  Value LowerCanonicalize(Type type);
+  Value LowerHalfBits(Type type);
+  Value LowerCompressed(const IntrinsicCall& call);
+  Value LowerJump(const IntrinsicCall& call);
+
   const Module& module_;
   const ModuleTables& tables_;
   const Type pointer_type_;

@@ -1,5 +1,6 @@
 #include "src/bitcode/branch_weights.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "src/bitcode/bit_reader.h"
@@ -8,6 +9,9 @@ namespace floe::bitcode {
 namespace {
 
 constexpr std::string_view kTag = "branch_weights";
+// From FloatPredicate::kOeq on.
+constexpr char kPredicates[][4] = {"oeq", "ogt", "oge", "olt", "ole", "one", "ord",
+                                   "uno", "ueq", "ugt", "uge", "ult", "ule", "une"};
 
 enum class Code : uint64_t {
   kValue = 2,
@@ -71,7 +75,14 @@ void BranchWeights::ReadStrings(Record& record, FirstError& errors) {
   for (uint64_t i = 0; i < count; ++i) {
     const std::string_view string = text.substr(0, lengths.Vbr(6));
     text.remove_prefix(string.size());
-    items_.push_back({string == kTag ? Item::Kind::kTag : Item::Kind::kOther});
+    const auto* found = string.size() == 3
+                            ? std::find(std::begin(kPredicates), std::end(kPredicates), string)
+                            : std::end(kPredicates);
+    if (found != std::end(kPredicates)) {
+      items_.push_back({Item::Kind::kPredicate, static_cast<uint32_t>(found - kPredicates + 1)});
+    } else {
+      items_.push_back({string == kTag ? Item::Kind::kTag : Item::Kind::kOther});
+    }
   }
 }
 
@@ -98,6 +109,12 @@ std::span<const uint32_t> BranchWeights::Find(uint64_t number) const {
   if (item.kind != Item::Kind::kWeights) return {};
   const uint32_t* list = &(number < first_ ? outer_ : this)->weights_[item.value];
   return {list + 1, *list};
+}
+
+std::optional<FloatPredicate> BranchWeights::FindPredicate(uint64_t number) const {
+  const Item item = ItemAt(number);
+  if (item.kind != Item::Kind::kPredicate) return std::nullopt;
+  return static_cast<FloatPredicate>(item.value);
 }
 
 }  // namespace floe::bitcode

@@ -1,14 +1,17 @@
-// The only metadata that matters to the code: nodes of the form !{"branch_weights", i32, ...}.
+// The only metadata that matters to the code: nodes of the form !{"branch_weights", i32, ...}, and
+// the strings that give constrained comparisons their predicates.
 
 #ifndef FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_
 #define FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "src/bitcode/bitstream.h"
 #include "src/bitcode/constant_pool.h"
+#include "src/ir/inst.h"
 
 namespace floe::bitcode {
 
@@ -26,12 +29,13 @@ class BranchWeights {
   bool empty() const { return weights_.empty() && (outer_ == nullptr || outer_->empty()); }
   // Empty if that metadata is something else.
   std::span<const uint32_t> Find(uint64_t number) const;
+  std::optional<FloatPredicate> FindPredicate(uint64_t number) const;
 
  private:
   struct Item {
-    enum class Kind : uint8_t { kOther, kTag, kNumber, kWeights };
+    enum class Kind : uint8_t { kOther, kTag, kNumber, kWeights, kPredicate };
     Kind kind = Kind::kOther;
-    uint32_t value = 0;  // The number, or where the weights lie.
+    uint32_t value = 0;  // The number, the predicate, or where the weights lie.
   };
 
   Item ItemAt(uint64_t number) const;

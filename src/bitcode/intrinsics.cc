@@ -117,6 +117,26 @@ constexpr Intrinsic kIntrinsics[] = {
     {"frexp", "*F", kThroughMemory, Op::kCall, 1},
     {"modf", "*F", kThroughMemory, Op::kCall, 1},
     {"sincos", "*F", kThroughMemory, Op::kCall, 2},
+    {"canonicalize", "FF", kCanonicalize},
+    {"convert.to.fp16", "iF", kHalfBits},
+    {"convert.from.fp16", "Fi", kHalfBits},
+    {"get.rounding", "w", kDirect, Op::kRoundingMode},
+    {"flt.rounds", "w", kDirect, Op::kRoundingMode},
+
+    // The other constrained operations share the rows of their plain forms.
+    {"experimental.constrained.fadd", "FFF", kDirect, Op::kFAdd},
+    {"experimental.constrained.fsub", "FFF", kDirect, Op::kFSub},
+    {"experimental.constrained.fmul", "FFF", kDirect, Op::kFMul},
+    {"experimental.constrained.fdiv", "FFF", kDirect, Op::kFDiv},
+    {"experimental.constrained.frem", "FFF", kDirect, Op::kFRem},
+    {"experimental.constrained.fptoui", "**", kCast, Op::kUndef, 3},
+    {"experimental.constrained.fptosi", "**", kCast, Op::kUndef, 4},
+    {"experimental.constrained.uitofp", "**", kCast, Op::kUndef, 5},
+    {"experimental.constrained.sitofp", "**", kCast, Op::kUndef, 6},
+    {"experimental.constrained.fptrunc", "**", kCast, Op::kUndef, 7},
+    {"experimental.constrained.fpext", "**", kCast, Op::kUndef, 8},
+    {"experimental.constrained.fcmp", "jFF", kCompare},
+    {"experimental.constrained.fcmps", "jFF", kCompare},
 
     // Vectors. LLVM 22 moved the alignment of a masked access from an argument to an attribute.
     {"vector.reduce.add", "lI", kDirect, Op::kReduce, IndexOf(Op::kAdd)},
@@ -138,6 +158,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"masked.store", "-Tp?j", kMasked, Op::kMaskedStore},
     {"masked.gather", "Tj?jT", kMasked, Op::kGather},
     {"masked.scatter", "-Tj?j", kMasked, Op::kScatter},
+    {"masked.expandload", "TpjT", kCompressed, Op::kGather},
+    {"masked.compressstore", "-Tpj", kCompressed, Op::kScatter},
 
     // Memory.
     {"memcpy", "-ppib", kMemory, Op::kMemCopy},
@@ -148,6 +170,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"prefetch", "-piii", kPrefetch},
     {"ptrmask", "IIj", kPointerMask},
     {"load.relative", "ppi", kLoadRelative},
+    {"clear_cache", "-pp", kClearCache},
 
     // The frame, and traps.
     {"stacksave", "p", kDirect, Op::kStackSave},
@@ -157,6 +180,11 @@ constexpr Intrinsic kIntrinsics[] = {
     {"frameaddress", "pi", kFrameQuery, Op::kFrameAddress},
     {"returnaddress", "pi", kFrameQuery, Op::kReturnAddress},
     {"get.dynamic.area.offset", "p", kConstant, Op::kConst, 0},
+    {"eh.sjlj.setjmp", "wp", kJump},
+    {"eh.sjlj.longjmp", "-p", kJump},
+    {"thread.pointer", "p", kDirect, Op::kThreadPointer},
+    {"readcyclecounter", "q", kDirect, Op::kCycleCount},
+    {"readsteadycounter", "q", kConstant, Op::kConst, 0},
     {"trap", "-", kDirect, Op::kTrap},
     {"ubsantrap", "-c", kDirect, Op::kTrap},
     {"debugtrap", "-", kDirect, Op::kTrap, 1},
@@ -183,6 +211,8 @@ class SignatureMatcher {
       case '-': return type.is_void();
       case 'b': return type == kI1;
       case 'c': return type == kI8;
+      case 'w': return type == kI32;
+      case 'q': return type == kI64;
       case 'p': return type == pointer_type_;
       case '?':  // May be left out.
       case 'i': return type.is_int();
@@ -212,7 +242,7 @@ class SignatureMatcher {
 
 bool Intrinsic::Accepts(const LlvmType& function, Type pointer_type) const {
   if (signature.empty()) return true;
-  const std::span<const LlvmType::Field> params = function.fields;
+  const std::span<const LlvmType::Field> params = WithoutMetadata(function.fields);
   SignatureMatcher matcher(pointer_type, params.empty() ? kVoid : params.back().type->ir);
   if (function.is_variadic || !matcher.Matches(signature[0], function.element->ir)) return false;
   const bool is_short = params.size() + 1 < signature.size();
@@ -228,6 +258,11 @@ bool Intrinsic::Accepts(const LlvmType& function, Type pointer_type) const {
 const Intrinsic* FindIntrinsic(std::string_view name) {
   name.remove_prefix(std::string_view("llvm.").size());
   const auto* found = std::ranges::find(kIntrinsics, WithoutTypes(name), &Intrinsic::name);
+  constexpr std::string_view kConstrained = "experimental.constrained.";
+  if (found == std::end(kIntrinsics) && name.starts_with(kConstrained)) {
+    found = std::ranges::find(kIntrinsics, WithoutTypes(name.substr(kConstrained.size())),
+                              &Intrinsic::name);
+  }
   return found == std::end(kIntrinsics) ? nullptr : found;
 }
 

@@ -4,6 +4,7 @@
 #define FLOE_SRC_BITCODE_INTRINSICS_H_
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "src/bitcode/type_table.h"
@@ -30,6 +31,13 @@ enum class Lowering : uint8_t {
   kObjectSize,
   kPointerMask,
   kLoadRelative,
+  kCast,  // `detail` is LLVM's code for it.
+  kCompare,
+  kCanonicalize,
+  kHalfBits,
+  kCompressed,
+  kJump,
+  kClearCache,
 };
 
 struct Intrinsic {
@@ -43,6 +51,13 @@ struct Intrinsic {
   Op op = Op::kUndef;
   uint32_t detail = 0;
 };
+
+// Without the last parameters, by which a constrained intrinsic describes its environment.
+inline std::span<const LlvmType::Field> WithoutMetadata(std::span<const LlvmType::Field> params) {
+  while (!params.empty() && params.back().type->ir.is_void())
+    params = params.first(params.size() - 1);
+  return params;
+}
 
 // Null if Floe does not know it. `name` is complete, as in llvm.smax.v4i32.
 const Intrinsic* FindIntrinsic(std::string_view name);

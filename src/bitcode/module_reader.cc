@@ -174,7 +174,8 @@ class ModuleReader {
     for (const Block& block : blocks(BlockId::kConstants)) {
       tables_.constants.Read(stream_, block, tables_.types, record_, errors_);
     }
-    tables_.may_have_weights = errors_.ok() && MayHaveBranchWeights(stream_);
+    tables_.may_have_weights = errors_.ok() && (MayHaveBranchWeights(stream_) ||
+                                                names_.find("constrained.fcmp") != names_.npos);
     if (!tables_.may_have_weights) return;
     for (const Block& block : blocks(BlockId::kMetadata)) {
       tables_.weights.Read(stream_, block, tables_.constants, record_, errors_);

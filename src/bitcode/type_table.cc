@@ -178,6 +178,7 @@ class TypeReader {
       errors_.PastLimit("the nesting of types", kMaxNesting);
     }
     whole.height = std::max<uint32_t>(whole.height, part.height + 1);
+    whole.holds_array |= part.holds_array || whole.kind == Kind::kArray;
     if (!part.is_sized) whole.refusal = part.refusal;
     return part.is_sized;
   }

@@ -37,6 +37,7 @@ struct LlvmType {
   bool is_sized = false;
   bool is_packed = false;
   bool is_variadic = false;
+  bool holds_array = false;
   Alignment alignment;
   uint16_t height = 0;                // Of the nesting. Zero until the type is laid out.
   uint64_t size = 0;                  // With padding, as an array's element.

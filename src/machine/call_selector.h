@@ -53,6 +53,26 @@ class CallSelector : public Selector<Target> {
     reserved = std::max<uint32_t>(reserved, AlignUp(bytes, alignment));
   }
 
+  // Before the function's first instruction is selected.
+  void StartCalls() {
+    forwarded_.clear();
+    keeps_arguments_ =
+        std::ranges::count(cfg_->call_sites(), TailKind::kMust, &CallSite::tail) == 0;
+  }
+  // A variadic musttail call passes on a register that may hold an unnamed argument. Those on the
+  // stack are in place already.
+  void Forward(Reg reg, Type type) {
+    auto* entry = std::ranges::find(forwarded_, reg, [](Operand def) { return def.rule.fixed; });
+    if (entry == forwarded_.end())
+      entry = &forwarded_.emplace_back(FixedDef(target().NewVRegFor(type), reg));
+    operands_.push_back(FixedUse(entry->vreg, reg));
+  }
+  // Only one of forwarding and va_start can define those registers.
+  void ReceiveForwarded(bool starts_va_list) {
+    if (starts_va_list && !forwarded_.empty()) Base::Refuse(CannotJump());
+    Base::header_.append(forwarded_);
+  }
+
   VReg Widened(Value value, Extension extension) {
     const bool is_narrow = TypeOf(value).is_int() && TypeOf(value).bits() < 32;
     return is_narrow && extension != Extension::kNone ? target().Extended(value, extension)
@@ -119,6 +139,7 @@ class CallSelector : public Selector<Target> {
   }
 
   Vector<Operand> operands_;  // Of the call or return being selected.
+  bool keeps_arguments_ = true;  // No musttail call overwrites those on the stack.
 
  private:
   bool ReturnsResultOf(Inst ret, Value call) const {
@@ -133,6 +154,7 @@ class CallSelector : public Selector<Target> {
 
   // An i1 may come back with only its lowest bit defined: the clean value, and the raw one.
   Vector<std::pair<VReg, VReg>> raw_bools_;
+  Vector<Operand> forwarded_;  // Definitions, for the entry.
 };
 
 }  // namespace floe

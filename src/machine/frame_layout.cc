@@ -21,6 +21,7 @@ absl::Status FrameLayout::Compute(const MachineCfg& code, std::span<const Placem
     }
   }
   std::ranges::sort(used_, [&](SlotId a, SlotId b) {
+    if (slots[a].rank != slots[b].rank) return slots[a].rank < slots[b].rank;
     const uint64_t a_density = uint64_t{uses[a]} * std::max(slots[b].size, 1U);
     const uint64_t b_density = uint64_t{uses[b]} * std::max(slots[a].size, 1U);
     return a_density != b_density ? a_density > b_density : a < b;

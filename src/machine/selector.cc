@@ -19,7 +19,8 @@ absl::Status TooManyStackArguments() {
 }
 
 absl::Status CannotJump() {
-  return absl::UnimplementedError("unsupported musttail call with arguments on the stack");
+  return absl::UnimplementedError(
+      "unsupported musttail call: its arguments can't take the place of the caller's");
 }
 
 PoolEntry PackWords(const Cfg& cfg, Inst words) {

@@ -14,6 +14,7 @@
 #include "src/pipeline/workspace.h"
 #include "src/regalloc/checker.h"
 #include "src/support/strings.h"
+#include "src/transform/protect_stack.h"
 #include "src/transform/shape_branches.h"
 
 namespace floe {
@@ -25,6 +26,7 @@ absl::Status Read(Workspace& w) { return w.reader.Read(w.function, w.cfg); }
 void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
 void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
+void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality().stack_guard_offset); }
 absl::Status Legalize(Workspace& w) { return w.legalizer.Run(w.cfg, w.backend->legality()); }
 void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
 void Shape(Workspace& w) { ShapeBranches(w.cfg); }
@@ -111,6 +113,7 @@ constexpr Pass kPasses[] = {
     {"promote-allocas", kOptimizing, kOptional, Infallible<Promote>, PrintIr, VerifyIr},
     {"fold", kOptimizing, kOptional, Infallible<Simplify>, PrintIr, VerifyIr},
     {"isolate-labels", kAll, kRequired, Infallible<Isolate>, PrintIr, VerifyIr},
+    {"protect-stack", kAll, kRequired, Infallible<Protect>, PrintIr, VerifyIr},
     {"legalize", kAll, kRequired, Legalize, PrintIr, VerifyIr},
     {"lower-switches", kAll, kRequired, Infallible<Switches>, PrintIr, VerifyIr},
     {"shape-branches", kOptimizing, kOptional, Infallible<Shape>, PrintIr, VerifyIr},

@@ -35,6 +35,9 @@ constexpr RuntimeHelper kAeabi[] = {
     {kFpExt, kF32, kF16, "__gnu_h2f_ieee", kBase},
     {kFpTrunc, kF16, kF32, "__gnu_f2h_ieee", kBase},
     {kFpTrunc, kF16, kF64, "__gnu_d2h_ieee", kBase},
+    {kFpExt, kF32, kF16, "__gnu_h2f_ieee", kBase},
+    {kFpTrunc, kF16, kF32, "__gnu_f2h_ieee", kBase},
+    {kFpTrunc, kF16, kF64, "__gnu_d2h_ieee", kBase},
 };
 
 void AllowIntegers(Legality& table, Features features) {
@@ -90,6 +93,7 @@ Legality LegalityFor(Features features) {
   AllowFloats(table, features);
   if (has_vectors) AllowVectors(table);
   table.helpers = kAeabi;
+  table.Allow({Op::kThreadPointer, kRoundingMode}, {kI32});
   table.max_wide_words = 4;
   table.max_integer_results = 4;  // r0 to r3.
   table.max_float_results = 4;    // A homogeneous aggregate.

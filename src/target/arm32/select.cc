@@ -17,6 +17,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
   requests_.Assign(cfg.values().size(), {});
   ++function_number_;
   global_bases_.Resize(cfg.module().globals.size());
+  StartCalls();
   starts_va_list_ = false;
   return_address_ = kNo<VReg>;
   incoming_ = ArgAssigner(cfg.signature());
@@ -120,6 +121,11 @@ VReg InstSelector::ResultOf(Value value) {
       Emit(kCmpRI, 4, {source}, 0);
       return ComputeIf(Condition::kSign, {kRsbRI, source, Source::Immediate(0)}, source);
     }
+
+    case Op::kThreadPointer: return Make(kThreadPointer, {});
+    // C's numbering is one ahead of that in bits 22 and 23.
+    case Op::kRoundingMode:
+      return Make(kUbfx, {AddConstant(Make(kReadFpscr, {}), 1 << 22)}, BitField(22, 2));
 
     case Op::kFreeze: return Use(inst.a());
     case Op::kTrunc: return inst.type() == kI1 ? Make(kAndRI, {Use(inst.a())}, 1) : Use(inst.a());

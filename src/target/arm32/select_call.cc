@@ -11,6 +11,8 @@ namespace {
 
 // Past this, memcpy copies an argument.
 constexpr uint32_t kMaxUnrolledCopy = 96;
+// A musttail call moves its stack arguments a word at a time.
+constexpr uint32_t kMaxReplacedBytes = 1024;
 
 Memory Incoming(int32_t offset) {
   return Memory::At(Anchor::kIncoming, 0, offset, MemorySpace::kFrame);
@@ -62,11 +64,12 @@ void InstSelector::JoinWords(VReg result, int32_t offset, std::span<const Operan
   }
 }
 
-// A stack argument never changes, so it is as good as a constant. None for other parameters.
+// A stack argument that never changes is as good as a constant. None for other parameters.
 VReg InstSelector::StackParameter(Value value) {
   const ArgLocation location = parameters_[At(value).a<uint32_t>()];
   const Type type = TypeOf(value).is_int() ? kI32 : TypeOf(value);
-  if (location.vfp != kNo<Reg> || location.starts_in_core() || TypeOf(value) == kI1)
+  if (location.vfp != kNo<Reg> || location.starts_in_core() || TypeOf(value) == kI1 ||
+      !keeps_arguments_)
     return kNo<VReg>;
   return NewConstant(NewVRegFor(type), {.opcode = LoadFor(type),
                                         .size = static_cast<uint8_t>(type.bytes()),
@@ -103,11 +106,15 @@ void InstSelector::SelectParameters() {
                  reg != kNo<Reg> ? header_.back().vreg : Load(kI32, Incoming(location.offset)));
     } else if (reg != kNo<Reg>) {
       header_.push_back(FixedDef(Use(param), reg));
+    } else if (!location.starts_in_core()) {
+      Copy(Use(param),
+           Load(TypeOf(param).is_int() ? kI32 : TypeOf(param), Incoming(location.offset)));
     } else {
       ListWords(TypeOf(param), location.offset, header_);
       JoinWords(Use(param), location.offset, header_);
     }
   }
+  ReceiveForwarded(starts_va_list_);
   if (starts_va_list_) StoreCoreArguments(incoming_.next_offset(), 0);
 }
 
@@ -180,6 +187,16 @@ void InstSelector::PassByValue(Value pointer, uint32_t size, int32_t offset) {
   }
 }
 
+// Moves the stack arguments over this function's own, which they may have been made from.
+void InstSelector::ReplaceArguments(const ArgAssigner& assigner, bool is_variadic) {
+  code_->frame().makes_calls |= assigner.stack_bytes() != 0;  // It needs the outgoing area.
+  for (uint32_t at = 0; at < assigner.stack_bytes(); at += 4)
+    Store(kI32, Load(kI32, Outgoing(at)), Incoming(at));
+  if (!is_variadic) return;
+  if (assigner.next_offset() != incoming_.next_offset()) return Refuse(CannotJump());
+  for (int32_t at = assigner.next_offset(); at < 0; at += 4) Forward(CoreRegisterAt(at), kI32);
+}
+
 void InstSelector::SelectCall(Value value, bool is_tail) {
   const Inst call = At(value);
   const Signature& signature = cfg_->call_site(call).signature;
@@ -207,6 +224,8 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
       Pass(arguments[i], attributes.extension, arguments_[i]);
     }
   }
+  if (is_tail && cfg_->call_site(call).tail == TailKind::kMust)
+    ReplaceArguments(assigner, signature.is_variadic);
 
   if (const std::optional<SymbolId> symbol = SymbolCalled(At(call.a()))) {
     EmitListed(is_tail ? kTailCallSymbol : kCallSymbol, 4, Callee(*symbol));
@@ -224,7 +243,8 @@ bool InstSelector::CanJumpTo(Inst call) {
   const bool returns_alike = assigner.uses_vfp() == incoming_.uses_vfp() || call.type().is_int() ||
                              cfg_->result_type().is_void();
   assigner.AssignAll(*cfg_, cfg_->list(call.list()), signature, arguments_);
-  return returns_alike && assigner.stack_bytes() == 0;
+  const uint64_t room = cfg_->call_site(call).tail == TailKind::kMust ? incoming_.stack_bytes() : 0;
+  return returns_alike && assigner.stack_bytes() <= std::min<uint64_t>(room, kMaxReplacedBytes);
 }
 
 void InstSelector::SelectReturn(Inst inst) {

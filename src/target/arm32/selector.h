@@ -225,6 +225,7 @@ class InstSelector : public CallSelector<InstSelector> {
   void PassWords(VReg value, int32_t offset);
   void PassByValue(Value pointer, uint32_t size, int32_t offset);
   VReg LoadPartialWord(const Memory& memory, uint32_t size);
+  void ReplaceArguments(const ArgAssigner& assigner, bool is_variadic);
   void SelectCall(Value value, bool is_tail);
   bool CanJumpTo(Inst call);
   void SelectReturn(Inst inst);

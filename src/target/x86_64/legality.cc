@@ -89,6 +89,10 @@ Legality LegalityFor(Features features) {
   AllowFloats(table, features);
   AllowVectors(table, features);
   table.helpers = kLibgcc;
+  table.Allow({kThreadPointer, kRoundingMode, kCycleCount}, kWideIntegers);
+  if (features.has(kCx16)) table.Allow({kCmpXchgPair}, {kTuple});
+  table.has_register_save_area = true;
+  table.stack_guard_offset = 0x28;
   table.max_wide_words = 4;
   table.max_integer_results = 3;  // rax, rdx, rcx.
   table.max_float_results = 4;    // xmm0 to xmm3.

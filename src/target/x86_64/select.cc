@@ -13,6 +13,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
   pool_constants_.Clear();
   zero_vector_ = kNo<VReg>;
   x87_scratch_ = kNo<SlotId>;
+  needs_rbx_ = false;
   code.Reset(cfg, kRegisterFile, kDescriptors);
   StartFunction(code);
   AssignParameters();
@@ -22,6 +23,11 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
   frame.needs_frame_pointer |= frame.moves_stack_pointer || IsRealigned(frame);
   frame.reserved = policy_.reserved | (frame.needs_frame_pointer ? UnitsOf(kRbp) : 0) |
                    (HasBasePointer(frame) ? UnitsOf(kBasePointer) : 0);
+  if (needs_rbx_ && HasBasePointer(frame)) {
+    status.Update(
+        absl::UnimplementedError("unsupported 16-byte atomic access in a frame that is both "
+                                 "realigned and of variable size"));
+  }
   return status;
 }
 
@@ -95,6 +101,10 @@ void InstSelector::Select(Value value) {
     case Op::kStore: return SelectStore(value);
     case Op::kAtomicRmw: return SelectAtomicRmw(value);
     case Op::kCmpXchg: return SelectCmpXchg(value);
+    case Op::kCmpXchgPair: return SelectCmpXchgPair(value);
+    case Op::kThreadPointer:
+    case Op::kRoundingMode:
+    case Op::kCycleCount: return SelectProcessorQuery(value);
     case Op::kFence:
     case Op::kPrefetch:
     case Op::kAlloca:

@@ -24,17 +24,18 @@ void InstSelector::AssignParameters() {
   register_save_area_ = kNo<SlotId>;
   incoming_ = ArgAssigner::ForArguments();
   parameters_.clear();
+  StartCalls();
   for (const Value param : cfg_->params()) {
     parameters_.push_back(incoming_.Next(TypeOf(param), cfg_->signature().arg(parameters_.size())));
   }
 }
 
-// A stack argument never changes, so it is as good as a constant. None for other parameters.
+// A stack argument that never changes is as good as a constant. None for other parameters.
 VReg InstSelector::StackParameter(Value value) {
   if (const std::optional<Memory> byval = FixedAddress(value, 0)) return AddressConstant(*byval);
   const ArgLocation location = parameters_[At(value).a<uint32_t>()];
   const Type type = TypeOf(value);
-  if (location.reg != kNo<Reg> || type == kI1) return kNo<VReg>;
+  if (location.reg != kNo<Reg> || type == kI1 || !keeps_arguments_) return kNo<VReg>;
   const Memory memory = Memory::At(Anchor::kIncoming, 0, location.offset, MemorySpace::kFrame);
   return NewConstant(NewVRegFor(type),
                      {.opcode = LoadFor(type),
@@ -49,16 +50,18 @@ void InstSelector::SelectParameters() {
     if (!IsNeeded(param) || (*code_)[Use(param)].is_constant()) continue;
     const ArgLocation location = parameters_[i];
     const bool is_ready =
-        location.reg != kNo<Reg> &&
-        (TypeOf(param) != kI1 || cfg_->signature().arg(i).extension == Extension::kZero);
+        TypeOf(param) != kI1 ||
+        (location.reg != kNo<Reg> && cfg_->signature().arg(i).extension == Extension::kZero);
     const VReg arriving = is_ready ? Use(param) : NewGpr(4);
     if (location.reg != kNo<Reg>) {
       header_.push_back(FixedDef(arriving, location.reg));
     } else {
-      Load(kI8, arriving, Memory::At(Anchor::kIncoming, 0, location.offset, MemorySpace::kFrame));
+      Load(TypeOf(param), arriving,
+           Memory::At(Anchor::kIncoming, 0, location.offset, MemorySpace::kFrame));
     }
     if (!is_ready) KeepLowBit(Use(param), arriving);
   }
+  ReceiveForwarded(register_save_area_ != kNo<SlotId>);
   if (register_save_area_ != kNo<SlotId>) SaveVariadicRegisters();
 }
 
@@ -89,9 +92,20 @@ void InstSelector::SelectVaStart(Value value) {
   Emit(kMovMR, 8, {AddressConstant(area)}, list.Plus(16));
 }
 
+void InstSelector::ForwardVariadicRegisters(const ArgAssigner& assigner) {
+  if (assigner.num_ints() != incoming_.num_ints() ||
+      assigner.num_floats() != incoming_.num_floats())
+    return Refuse(CannotJump());
+  Forward(kRax, kI32);
+  for (const Reg reg : std::span(kIntArgs).subspan(incoming_.num_ints())) Forward(reg, kI64);
+  for (const Reg reg : std::span(kFloatArgs).subspan(incoming_.num_floats()))
+    Forward(reg, Type::VectorOf(kI64, 2));
+}
+
 // Stores the stack arguments, and lists the others in operands_.
-void InstSelector::PassArguments(Inst call) {
-  const Signature& signature = cfg_->call_site(call).signature;
+void InstSelector::PassArguments(Inst call, bool is_tail) {
+  const CallSite& site = cfg_->call_site(call);
+  const Signature& signature = site.signature;
   ArgAssigner assigner = ArgAssigner::ForArguments();
   uint32_t index = 0;
   for (const Value arg : cfg_->list(call.list())) {
@@ -108,12 +122,21 @@ void InstSelector::PassArguments(Inst call) {
       Store(place, arg);
     }
   }
-  if (signature.is_variadic)
+  if (signature.is_variadic && site.tail == TailKind::kMust) {
+    ForwardVariadicRegisters(assigner);
+  } else if (signature.is_variadic) {
     operands_.push_back(FixedUse(IntConstant(assigner.num_floats(), 4), kRax));
+  }
 
   ReserveOutgoing(assigner.stack_bytes(), kStackAlignment);
   FrameNeeds& frame = code_->frame();
   frame.align_log2 = std::max<unsigned>(frame.align_log2, assigner.stack_align_log2());
+  // They replace this function's own only now, as they may have been made from those.
+  if (is_tail && assigner.stack_bytes() != 0) {
+    frame.makes_calls = true;
+    CopyBytes(Memory::At(Anchor::kIncoming, 0, 0, MemorySpace::kFrame),
+              Memory::At(Anchor::kOutgoing, 0, 0, MemorySpace::kFrame), assigner.stack_bytes());
+  }
 }
 
 void InstSelector::SelectCall(Value value, bool is_tail) {
@@ -125,7 +148,7 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
     const Reg reg = results.Next(type).reg;
     if (vreg != kNo<VReg>) operands_.push_back(FixedDef(vreg, reg));
   });
-  PassArguments(call);
+  PassArguments(call, is_tail);
 
   std::optional<Memory> memory;
   Opcode opcode = is_tail ? kTailCallSymbol : kCallSymbol;
@@ -156,7 +179,7 @@ bool InstSelector::CanJumpTo(Inst call) const {
   uint32_t index = 0;
   for (const Value arg : cfg_->list(call.list()))
     assigner.Next(TypeOf(arg), site.signature.arg(index++));
-  return assigner.stack_bytes() == 0;
+  return assigner.stack_bytes() <= (site.tail == TailKind::kMust ? incoming_.stack_bytes() : 0);
 }
 
 void InstSelector::SelectReturn(Value value) {

@@ -146,6 +146,11 @@ class InstSelector : public CallSelector<InstSelector> {
   void CopyBytes(const Memory& to, const Memory& from, uint32_t size);
   void SelectFrameOperation(Value value);
 
+  // ----- select_system.cc -----
+
+  void SelectProcessorQuery(Value value);
+  void SelectCmpXchgPair(Value value);
+
   // ----- select_float.cc -----
 
   // `rr` is a form with a memory twin and one result. The last of its uses may be a folded load.
@@ -236,7 +241,8 @@ class InstSelector : public CallSelector<InstSelector> {
   void SaveVariadicRegisters();
   VReg StackParameter(Value value);
   void SelectCall(Value value, bool is_tail);
-  void PassArguments(Inst call);
+  void PassArguments(Inst call, bool is_tail);
+  void ForwardVariadicRegisters(const ArgAssigner& assigner);
   void KeepLowBit(VReg result, VReg source) { Emit(kAndRI, 4, {result, source}, 1); }
   void SelectReturn(Value value);
   bool CanJumpTo(Inst call) const;
@@ -249,6 +255,7 @@ class InstSelector : public CallSelector<InstSelector> {
   Vector<ArgLocation> parameters_;
   ArgAssigner incoming_ = ArgAssigner::ForArguments();
   SlotId register_save_area_ = kNo<SlotId>;
+  bool needs_rbx_ = false;
   SlotId x87_scratch_ = kNo<SlotId>;
 };
 

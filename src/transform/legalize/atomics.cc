@@ -106,13 +106,25 @@ Value UpdateInLoop(Builder& b, Inst inst) {
   return b.Bitcast(old, type);
 }
 
+// With only a compare-and-exchange. A load replaces zero with zero.
+Value ExchangePair(Builder& b, Inst inst, Type type) {
+  if (inst.op() != Op::kLoad)
+    return UpdateInLoop(b, {Op::kAtomicRmw, type, inst.a(), inst.b(), inst.access()});
+  const Value zero = b.Constant(type, 0);
+  return b.Part(b.EmitList(Op::kCmpXchg, kTuple, {inst.a(), zero, zero}, inst.access()), 0);
+}
+
 }  // namespace
 
 Value LowerAtomic(Builder& b, Inst inst) {
   const Op op = inst.op();
   const Type type = SubjectOf(b.cfg(), inst);
-  if (IsPair(b, type) && (op != Op::kAtomicRmw || b.legality().Allows(inst.access().rmw)))
-    return AccessPair(b, inst, type);
+  if (IsPair(b, type)) {
+    const bool is_native = b.legality().Allows(Op::kAtomicRmwPair, kTuple) &&
+                           (op != Op::kAtomicRmw || b.legality().Allows(inst.access().rmw));
+    return is_native || op == Op::kCmpXchg ? AccessPair(b, inst, type)
+                                           : ExchangePair(b, inst, type);
+  }
   if (op == Op::kAtomicRmw && (type.is_int() || inst.access().rmw != RmwOp::kXchg))
     return UpdateInLoop(b, inst);
 

@@ -126,6 +126,10 @@ Value Lower(Builder& b, Inst inst) {
     case kMaskedStore:
     case kGather:
     case kScatter: return LowerMaskedAccess(b, inst);
+    case kVaArg: return LowerVaArg(b, inst);
+    case kThreadPointer:
+    case kRoundingMode:
+    case kCycleCount: return LowerProcessorQuery(b, inst);
     case kCall: return LowerCall(b, inst);
     case kReturn: return LowerReturn(b, inst);
     case kSwitch: return LowerSwitch(b, inst);

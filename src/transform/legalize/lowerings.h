@@ -84,6 +84,10 @@ Value LowerCopyOrFill(Builder& b, Inst inst);
 // atomics.cc
 Value LowerAtomic(Builder& b, Inst inst);
 
+// environment.cc
+Value LowerVaArg(Builder& b, Inst inst);
+Value LowerProcessorQuery(Builder& b, Inst inst);
+
 // calls.cc
 void LowerSignature(Builder& b);
 Value LowerCall(Builder& b, Inst inst);

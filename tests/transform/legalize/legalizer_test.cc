@@ -131,19 +131,31 @@ TEST(LegalizerTest, MathsCallsTheRoutineForItsType) {
   EXPECT_EQ(function.Count(Op::kCall), 2);
 }
 
-TEST(LegalizerTest, FloatsThatTheTargetLacksAreRefusedByName) {
-  for (const auto& [type, name] :
-       {std::pair("f16", "half"), {"<2 x f80>", "x86_fp80"}, {"$s", "fp128"}}) {
-    TestFunction function(absl::Substitute(R"(
-      type $$s = {i8, f128}
-      function @f(%p: ptr) {
-        %x: $0 = load %p
-        store %p, %x
-        return
-      })",
-                                           type));
-    EXPECT_THAT(std::string(Legalize(function).message()), HasSubstr(name));
+TEST(LegalizerTest, WhatNeitherTheTargetNorItsRuntimeCanDoIsRefusedByName) {
+  const Legality bare(kI64, {kI1, kI8, kI16, kI32, kI64, kF32, kF64});
+  for (const auto& [body, name] :
+       {std::pair("%x: <2 x f80> = load %p", "type x86_fp80"),
+        {"%x: f16 = load %p\n%y = fadd %x, %x", "arithmetic on half"},
+        {"%x: f128 = load %p\n%y = fcmp olt %x, %x", "arithmetic on fp128"},
+        {"%x: $s = va_arg %p", "va_arg"},
+        {"%x: <8 x i32> = va_arg %p", "va_arg"},
+        {"%x: i32 = rounding.mode", "llvm.get.rounding"}}) {
+    TestFunction function(
+        absl::Substitute("type $$s = {i8, i64}\nfunction @f(%p: ptr) {\n$0\nreturn\n}", body));
+    EXPECT_THAT(std::string(Legalizer().Run(function.cfg(), bare).message()), HasSubstr(name));
   }
+}
+
+TEST(LegalizerTest, AnIntegerTooWideToRoundCorrectlyIsRefused) {
+  TestFunction function("function @f(%x: i256) -> f80 {\n%r: f80 = sitofp %x\nreturn %r\n}");
+  EXPECT_THAT(std::string(Legalize(function).message()), HasSubstr("more than 128 bits"));
+}
+
+TEST(LegalizerTest, TheSignOfAFloatThatTheTargetLacksChangesWithoutACall) {
+  TestFunction function =
+      Legalized("function @f(%x: f128) -> f128 {\n%y = fabs %x\n%r = fneg %y\nreturn %r\n}");
+  EXPECT_EQ(function.Count(Op::kCall), 0);
+  EXPECT_EQ(function.Count(Op::kXor), 1);
 }
 
 TEST(LegalizerTest, AHugeAggregateIsRefusedAsAnArgumentWithoutBeingTakenApart) {

@@ -1,0 +1,106 @@
+// The intrinsics that few programs use, and that the IR has no operation for. Each is built from
+// those that it has.
+
+#include <optional>
+
+#include "src/bitcode/body_reader.h"
+
+namespace floe::bitcode {
+namespace {
+
+constexpr Access kVolatile = {.is_volatile = true};
+
+// Room for the C library's jmp_buf, on any target.
+constexpr Slot kJumpBuffer = {512, 4};
+
+}  // namespace
+
+Value BodyReader::CallHelper(std::string_view name, Type result, const CallSite& site) {
+  return Emit(
+      {Op::kCall, result, cfg_->Helper(name), cfg_->AddList(operands_), cfg_->AddCallSite(site)});
+}
+
+// The value's address.
+Value BodyReader::StoreVolatile(Value value) {
+  const Value slot = cfg_->AddSlot({TypeOf(value).bytes(), 0});
+  Emit({Op::kStore, kVoid, slot, value, kVolatile});
+  return slot;
+}
+
+// An operand comes from volatile memory, and the result goes there. So the ordinary operation runs
+// exactly once, and under the rounding mode that holds at this point.
+void BodyReader::ReadConstrainedCall(const LlvmType& type, const IntrinsicCall& call) {
+  operands_.clear();
+  for (const LlvmType::Field& param : WithoutMetadata(type.fields))
+    operands_.push_back(TakeValue(param.type->ir));
+  if (operands_.empty() || call.type.is_void() || call.type.is_aggregate() ||
+      TypeOf(operands_[0]).is_aggregate()) {
+    Fail("bad constrained intrinsic");
+  }
+  if (!errors_.ok()) return;
+  operands_[0] =
+      Emit({Op::kLoad, TypeOf(operands_[0]), StoreVolatile(operands_[0]), {}, kVolatile});
+  const Value result = Checked(Lower(call), call.type);
+  StoreVolatile(result);
+  Define(result);
+}
+
+// The predicate is a metadata string, which follows the operands.
+Value BodyReader::LowerConstrainedCompare() {
+  const std::optional<FloatPredicate> predicate = weights_.FindPredicate(TakeValueNumber());
+  if (!predicate.has_value()) return Fail("bad constrained comparison");
+  return Compare(IndexOf(*predicate), operands_[0], operands_[1]);
+}
+
+// Multiplying by one quiets a NaN.
+Value BodyReader::LowerCanonicalize(Type type) {
+  Value one = Emit({Op::kSiToFp, type.lane(), cfg_->Const(kI32, 1)});
+  if (type.is_vector()) one = Emit({Op::kSplat, type, one});
+  return Emit({Op::kFMul, type, operands_[0], one});
+}
+
+// Between a float and the bits of a half.
+Value BodyReader::LowerHalfBits(Type type) {
+  const Value x = operands_[0];
+  const Type real = type.is_int() ? TypeOf(x) : type, bits = type.is_int() ? type : TypeOf(x);
+  if (bits != kI16 || !real.is_float() || real == kF16) return Fail("bad conversion of a half");
+  if (type.is_int()) return Emit({Op::kBitcast, type, Emit({Op::kFpTrunc, kF16, x})});
+  return Emit({Op::kFpExt, type, Emit({Op::kBitcast, kF16, x})});
+}
+
+// The lanes that are switched on lie side by side in memory: a gather or a scatter whose addresses
+// count those lanes.
+Value BodyReader::LowerCompressed(const IntrinsicCall& call) {
+  const bool is_store = call.type.is_void();
+  const Value data = operands_[is_store ? 0 : 2];
+  const Type type = TypeOf(data);
+  if (!type.is_vector() || type.lane_bits() % 8 != 0) return Fail("bad masked access");
+  Value address = operands_[is_store ? 1 : 0];
+  const Value mask = Checked(operands_[is_store ? 2 : 1], type.WithLane(kI1));
+  operands_.clear();
+  for (uint32_t i = 0; i < type.lanes(); ++i) {
+    operands_.push_back(address);
+    const Value is_on = ExtractLane(mask, cfg_->Const(kI32, i));
+    address = AddIndex(address, Resize(is_on, pointer_type_, Op::kZExt), type.lane().bytes());
+  }
+  const Value addresses =
+      Emit({Op::kBuild, type.WithLane(pointer_type_), {}, cfg_->AddList(operands_)});
+  const Value list[] = {addresses, mask, data};
+  return Emit({call.intrinsic.op, call.type, {}, cfg_->AddList(list), Access()});
+}
+
+// __builtin_setjmp's buffer is too small for the C library's state, so its second word, which is
+// the code generator's to use, points to that state in the frame.
+Value BodyReader::LowerJump(const IntrinsicCall& call) {
+  const Value link = AddOffset(operands_[0], pointer_type_.bytes());
+  const Access access = Access::Aligned(pointer_type_.bytes());
+  if (call.type.is_void()) {
+    operands_ = {Emit({Op::kLoad, pointer_type_, link, {}, access}), cfg_->Const(kI32, 1)};
+    return CallHelper("_longjmp", kVoid, {.never_returns = true});
+  }
+  operands_ = {cfg_->AddSlot(kJumpBuffer)};
+  Emit({Op::kStore, kVoid, link, operands_[0], access});
+  return CallHelper("_setjmp", call.type, {.returns_twice = true});
+}
+
+}  // namespace floe::bitcode

@@ -1,0 +1,38 @@
+// The processor's special registers, and its widest atomic access.
+
+#include "src/target/x86_64/selector.h"
+
+namespace floe::x86_64 {
+
+void InstSelector::SelectProcessorQuery(Value value) {
+  const Op op = At(value).op();
+  if (op == Op::kThreadPointer) {
+    Emit(kThreadPointer, 8, {Def(value)});
+  } else if (op == Op::kCycleCount) {
+    const VReg low = NewGpr(8), high = NewGpr(8);
+    Emit(kRdtsc, 0, {low, high});
+    Emit(kOrRR, 8, {Def(value), low, Compute(kShlRI, 8, high, 32)});
+  } else {
+    // Bits 10 and 11 of the control word pick one of four two-bit answers.
+    constexpr uint32_t kAnswers = 0b00'10'11'01;
+    const VReg control = NewGpr(4);
+    Emit(kFnstcwM, 0, {}, X87Scratch());
+    Load(kI16, control, X87Scratch());
+    const VReg position = Compute(kAndRI, 4, Compute(kShrRI, 4, control, 9), 6);
+    Emit(kAndRI, 4, {Def(value), Compute(kShrRC, 4, IntConstant(kAnswers, 4), position)}, 3);
+  }
+}
+
+void InstSelector::SelectCmpXchgPair(Value value) {
+  const std::span<const Value> operands = cfg_->list(At(value).list());
+  Memory memory = AddressOf(operands[0]);
+  memory.address.is_ordered = true;
+  needs_rbx_ = true;
+  Emit(kLockCmpxchg16bM, 8,
+       {DefResult(0, kI64), DefResult(1, kI64), Use(operands[1]), Use(operands[2]),
+        Use(operands[3]), Use(operands[4])},
+       memory);
+  if (NeededResult(2) != kNo<Value>) SetIf(DefResult(2, kI1), Condition::kEqual);
+}
+
+}  // namespace floe::x86_64

@@ -1,0 +1,22 @@
+// Guards a frame against overflows of its variables, where the function asks for that.
+//
+// The entry copies a secret word into a slot that lies above all the others, with the arrays just
+// below it. Each return first checks that the word is still there, and calls __stack_chk_fail if
+// it is not.
+
+#ifndef FLOE_SRC_TRANSFORM_PROTECT_STACK_H_
+#define FLOE_SRC_TRANSFORM_PROTECT_STACK_H_
+
+#include <cstdint>
+
+#include "src/ir/cfg.h"
+
+namespace floe {
+
+// The secret lies `guard_offset` bytes past the thread pointer or, if that is 0, in the variable
+// __stack_chk_guard.
+void ProtectStack(Cfg& cfg, uint32_t guard_offset);
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_TRANSFORM_PROTECT_STACK_H_
