@@ -3,6 +3,7 @@
 #include "src/target/arm32/emitter.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace floe::arm32 {
@@ -32,6 +33,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   out.SetFeatures(features.bits());
   list_.Reset(features, out);
   blocks_.Assign(cfg_->nodes().size(), {});
+  dead_ends_.clear();
   num_table_entries_ = 0;
 
   frame_.EmitPrologue(list_);
@@ -43,6 +45,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   if (policy_.optimize) {
     for (const Placement& placement : layout) Predicate(placement.node);
     for (const Placement& placement : layout) CopyExit(placement.node);
+    MergeDeadEnds();
   }
 
   const uint64_t max_instrs = list_.size() + uint64_t{kMaxCopiedDispatch} * layout.size();
@@ -92,6 +95,7 @@ void Emitter::LowerTerminator(NodeId node) {
       return list_.Add(kBx, {target});
     }
     case kUnreachable: {
+      dead_ends_.emplace_back(0, node);
       const Insts body = code_->body(node);
       const MachineInst& before = (*code_)[body[body.size() - 2]];
       if (before.opcode != kUdf && !code_->descriptor(before).has(Descriptor::kCalls))
@@ -111,7 +115,7 @@ uint32_t Emitter::GuestCost(NodeId node) const {
     return kNeverGuest;
   }
   uint32_t cost = 0;
-  for (const Instr& instr : list_.Slice(block.begin, block.end)) {
+  for (const Instr& instr : InstrsOf(node)) {
     if (!IsPredicable(instr)) return kNeverGuest;
     cost += instr.opcode == kLoadAddress ? 2 : 1;
   }
@@ -165,7 +169,7 @@ void Emitter::CopyExit(NodeId node) {
   const NodeId target = block.ways[0].target;
   const Block& exit = blocks_[target];
   const Opcode last = code_->terminator(target).opcode;
-  const std::span<const Instr> instrs = list_.Slice(exit.begin, exit.end);
+  const std::span<const Instr> instrs = InstrsOf(target);
   if (exit.num_ways != 0 || last == kJumpTable || target == block.next ||
       instrs.size() > (last == kBx ? kMaxCopiedDispatch : 1) ||
       std::ranges::count(instrs, kLabel, &Instr::opcode) != 0) {
@@ -174,13 +178,34 @@ void Emitter::CopyExit(NodeId node) {
   Host(block.ways[0]);
 }
 
+// Inlining leaves many copies of the code that reports one error.
+void Emitter::MergeDeadEnds() {
+  if (dead_ends_.size() < 2) return;
+  for (auto& [hash, node] : dead_ends_) {
+    for (const Instr& instr : InstrsOf(node)) {
+      hash = (hash ^ instr.immediate ^ uint64_t{instr.id} << 32) * 0x9e3779b97f4a7c15 +
+             std::bit_cast<uint32_t>(instr.regs) + IndexOf(instr.opcode);
+    }
+  }
+  std::ranges::sort(dead_ends_);
+  NodeId last = kNo<NodeId>;
+  for (const auto& [hash, node] : dead_ends_) {
+    if (num_entries_[node] == 0) continue;
+    if (last != kNo<NodeId> && std::ranges::equal(InstrsOf(last), InstrsOf(node))) {
+      blocks_[last].twin = node;
+      num_entries_[node] = 0;
+    }
+    last = node;
+  }
+}
+
 // ----- Writing -----
 
 void Emitter::Write(std::span<const Placement> layout) {
   for (NodeId node = layout.front().node; node != kNo<NodeId>;) {
     NodeId next = blocks_[node].next;
     while (next != kNo<NodeId> && num_entries_[next] == 0) next = blocks_[next].next;
-    BindNode(node, out_);
+    for (NodeId twin = node; twin != kNo<NodeId>; twin = blocks_[twin].twin) BindNode(twin, out_);
     WriteInstrs(node, Condition::kAlways);
     WriteWays(node, next);
     node = next;
@@ -188,7 +213,7 @@ void Emitter::Write(std::span<const Placement> layout) {
 }
 
 void Emitter::WriteInstrs(NodeId node, Condition condition) {
-  for (const Instr& instr : list_.Slice(blocks_[node].begin, blocks_[node].end)) {
+  for (const Instr& instr : InstrsOf(node)) {
     out_.Emit(condition == Condition::kAlways ? instr : instr.If(condition));
   }
 }

@@ -10,6 +10,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "src/machine/layout_walk.h"
@@ -43,9 +44,14 @@ class Emitter : private LayoutWalk {
     uint32_t end = 0;
     uint8_t num_ways = 0;  // None if its own instructions leave it, or a jump table does.
     Way ways[2] = {};
+    NodeId twin = kNo<NodeId>;           // The next that shares its instructions.
     NodeId next = kNo<NodeId>;           // In the layout.
     const MachineInst* flags = nullptr;  // What set them, if there is one way in.
   };
+
+  std::span<const Instr> InstrsOf(NodeId node) const {
+    return list_.Slice(blocks_[node].begin, blocks_[node].end);
+  }
 
   // ----- emitter.cc -----
 
@@ -55,6 +61,7 @@ class Emitter : private LayoutWalk {
   uint32_t GuestCost(NodeId node) const;
   void Host(Way& way);
   void CopyExit(NodeId node);
+  void MergeDeadEnds();
   void Write(std::span<const Placement> layout);
   void WriteInstrs(NodeId node, Condition condition);
   void WriteWays(NodeId node, NodeId next);
@@ -78,6 +85,8 @@ class Emitter : private LayoutWalk {
   InstrList list_;
   Assembler out_;
   IdVector<NodeId, Block> blocks_;
+  // The blocks that end in a call which never returns, each with a hash of its instructions.
+  Vector<std::pair<uint64_t, NodeId>> dead_ends_;
   uint64_t num_table_entries_ = 0;
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
   bool is_overflow_stale_ = false;      // They come from a comparison that was folded away.

@@ -60,6 +60,7 @@ struct Instr {
     return sized;
   }
 
+  bool operator==(const Instr&) const = default;
   constexpr int32_t displacement() const { return static_cast<int32_t>(immediate); }
 
   Opcode opcode;

@@ -95,7 +95,8 @@ class Arm32AssemblerTest : public testing::Test {
       case Detail::kCoreList: return Below(1 << 13) | UnitsOf(R(Below(12)), kLr);
       case Detail::kDoubleList: return 1 + Below(std::min(16U, 32 - NumberOf(instr.regs[0])));
       case Detail::kFloatByte: return Below(256);
-      case Detail::kLaneConstant: return (1 + Below(254)) << 8 * (instr.size == 8 ? 0 : Below(instr.size));
+      case Detail::kLaneConstant:
+        return (1 + Below(254)) << 8 * (instr.size == 8 ? 0 : Below(instr.size));
       case Detail::kLeftCount: return Below(8 * instr.size);
       case Detail::kRightCount: return 1 + Below(8 * instr.size);
       case Detail::kByteIndex: return Below(is_quad ? 16 : 8);
@@ -119,7 +120,8 @@ class Arm32AssemblerTest : public testing::Test {
     const Encoding& encoding = EncodingOf(opcode);
     Instr instr = {.opcode = opcode, .size = size};
     if (encoding.is_conditional()) instr.condition = static_cast<Condition>(Below(15));
-    // Many forms want their core registers distinct, so a pair has r4 and r5 or r8 and r9 to itself.
+    // Many forms want their core registers distinct, so a pair has r4 and r5 or r8 and r9 to
+    // itself.
     Reg core[] = {kR0, kR1, kR2, kR3, kR6, kR7, kR10, kR11, kIp, kLr};
     std::ranges::shuffle(core, random_);
     const bool is_quad = Below(2) == 0 || ((opcode == kVuzp || opcode == kVzip) && size == 4);
@@ -141,10 +143,14 @@ class Arm32AssemblerTest : public testing::Test {
   }
 
   Instr RandomLiteralLoad() {
-    constexpr Anchor kAnchors[] = {Anchor::kSymbol, Anchor::kGot, Anchor::kTlsOffset, Anchor::kTlsGot, kTlsIndexAnchor};
+    constexpr Anchor kAnchors[] = {Anchor::kSymbol, Anchor::kGot, Anchor::kTlsOffset,
+                                   Anchor::kTlsGot, kTlsIndexAnchor};
     if (Below(2) == 0) {
       const bool is_double = Below(2) == 0;
-      return {.opcode = kConstant, .regs = {is_double ? D(3) : S(3)}, .immediate = Below(200), .id = is_double ? Below(2) : 0};
+      return {.opcode = kConstant,
+              .regs = {is_double ? D(3) : S(3)},
+              .immediate = Below(200),
+              .id = is_double ? Below(2) : 0};
     }
     const Anchor anchor = kAnchors[Below(5)];
     const bool has_addend = anchor == Anchor::kSymbol || anchor == Anchor::kTlsOffset;
@@ -164,7 +170,10 @@ class Arm32AssemblerTest : public testing::Test {
       out.Emit(Instr::To(kBranch, labels[Below(40)]).If(condition));
       out.Emit(Instr::To(kCallSymbol, kSymbol));
       out.Emit(Instr::To(kTailCallSymbol, kSymbol).If(condition));
-      out.Emit({.opcode = kLoadAddress, .regs = {kR1}, .anchor = Anchor::kLabel, .id = IndexOf(labels[Below(40)])});
+      out.Emit({.opcode = kLoadAddress,
+                .regs = {kR1},
+                .anchor = Anchor::kLabel,
+                .id = IndexOf(labels[Below(40)])});
       out.Emit(RandomLiteralLoad());
       Vector<CodeLabel> table(1 + Below(400));
       for (CodeLabel& target : table) target = labels[Below(40)];
@@ -212,13 +221,15 @@ TEST_F(Arm32AssemblerTest, BranchesCallsAndTablesFindTheirTargets) {
 TEST_F(Arm32AssemblerTest, AFunctionPastTheReachOfABranchHasNoneButRoundItsPools) {
   Build([&](Assembler& out) { WriteBranchesAndTables(out); }, 1 << 25);
   ExpectSameCode();
-  Shell("! grep -E '^\tb(l|eq|ne|lo|hs|gt|lt) ' code.s && ! llvm-objdump-19 -r floe.o | grep JUMP24");
+  Shell(
+      "! grep -E '^\tb(l|eq|ne|lo|hs|gt|lt) ' code.s && ! llvm-objdump-19 -r floe.o | grep JUMP24");
 }
 
 TEST_F(Arm32AssemblerTest, AttributesAreThoseThatTheDirectivesGive) {
   for (const char* list : {"", "+d32", "+fp16", "+vfp4d16", "+neon", "+neon,+vfp4,+hwdiv-arm"}) {
     Build([](Assembler& out) { out.Emit(Instr::Of(kBx, {kLr})); }, 0, Features().With(list));
-    ExpectSame("arm-linux-gnueabihf-readelf -hA it.o | grep 'Tag_\\|Flags' | grep -v 'CPU_name\\|HP_ext'");
+    ExpectSame(
+        "arm-linux-gnueabihf-readelf -hA it.o | grep 'Tag_\\|Flags' | grep -v 'CPU_name\\|HP_ext'");
   }
 }
 
@@ -236,7 +247,8 @@ TEST(Arm32ImmediatesTest, RotatedFieldFindsEveryRotatedByteAndNothingElse) {
 
 TEST(Arm32ImmediatesTest, FloatFieldTakesFourBitsOfFractionAndThreeOfExponent) {
   for (uint32_t field = 0; field < 256; ++field) {
-    const double value = (field >= 128 ? -1.0 : 1.0) * ((16 + field % 16) << (field / 16 % 8 ^ 4)) / 128;
+    const double value =
+        (field >= 128 ? -1.0 : 1.0) * ((16 + field % 16) << (field / 16 % 8 ^ 4)) / 128;
     EXPECT_EQ(FloatField(std::bit_cast<uint64_t>(value), 8), field);
     EXPECT_EQ(FloatField(std::bit_cast<uint32_t>(static_cast<float>(value)), 4), field);
   }

@@ -15,7 +15,9 @@ using ::testing::HasSubstr;
 std::string Refusal(const absl::Status& status) { return std::string(status.message()); }
 
 TEST(Arm32FeaturesTest, ClangsDefaultListIsTheBaseline) {
-  EXPECT_EQ(Features::OfCpu("generic").With("+armv7-a,+dsp,+fp64,+vfp2,+vfp3d16,-d32,-neon,-vfp3,-vfp4"), Features());
+  EXPECT_EQ(
+      Features::OfCpu("generic").With("+armv7-a,+dsp,+fp64,+vfp2,+vfp3d16,-d32,-neon,-vfp3,-vfp4"),
+      Features());
 }
 
 TEST(Arm32FeaturesTest, RemovingALargerUnitLeavesTheSmallerOne) {
@@ -34,8 +36,9 @@ TEST(Arm32FeaturesTest, DivisionInThumbAloneDoesNotCount) {
 }
 
 TEST(Arm32FeaturesTest, HardFloatTriplesFromV7UpAreAccepted) {
-  for (const char* triple : {"armv7-unknown-linux-gnueabihf", "arm-linux-gnueabihf", "armv8a-linux-musleabihf",
-                             "armv8r-none-eabihf", "thumbv7-linux-gnueabihf"}) {
+  for (const char* triple :
+       {"armv7-unknown-linux-gnueabihf", "arm-linux-gnueabihf", "armv8a-linux-musleabihf",
+        "armv8r-none-eabihf", "thumbv7-linux-gnueabihf"}) {
     EXPECT_EQ(Refusal(CheckTriple(triple)), "");
   }
 }

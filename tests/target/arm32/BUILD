@@ -1,0 +1,16 @@
+cc_test(
+    name = "arm32_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        "//src/object",
+        "//src/pipeline",
+        "//src/target/arm32",
+        "//src/target/arm32:assembler",
+        "//src/target/arm32:emitter",
+        "//src/target/arm32:features",
+        "//tests/support:compiled_function",
+        "//tests/support:shell",
+        "//tests/support:test_function",
+        "//third_party:gtest_main",
+    ],
+)
