@@ -21,6 +21,11 @@ class NoReference(Exception):
     """An outside test that clang and llc don't pass either, so it says nothing about Floe."""
 
 
+def require_host_feature(name: str) -> None:
+    if name not in Path("/proc/cpuinfo").read_text().split():
+        raise NoReference(f"this processor lacks {name}")
+
+
 # Turns bitcode into an object in the given folder.
 Translate = Callable[[Floe, Path, Path], Path]
 

@@ -39,7 +39,7 @@ def check_case(bitcode: Callable[[], Path], translate: Translate, floe: Floe, wo
     run([*floe.target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
 
 
-def _check_program(program: Program, translate: Translate, floe: Floe, work: Path) -> None:
+def check_program(program: Program, translate: Translate, floe: Floe, work: Path) -> None:
     target = floe.target
     code = translate(floe, program.bitcode(target), work)
     actual = program.output([code], target, target.scale, work)
@@ -59,7 +59,7 @@ def cases(target: Target, translate: Translate = directly) -> Iterator[Test]:
 
 def programs(target: Target, translate: Translate = directly) -> Iterator[Test]:
     for name, program in PROGRAMS.items():
-        yield Test(name, partial(_check_program, program, translate))
+        yield Test(name, partial(check_program, program, translate))
 
 
 def assembly(target: Target) -> Iterator[Test]:

@@ -54,8 +54,9 @@ def _unpack(tarball: Path, folder: Path) -> None:
 
 def _source_list() -> str:
     """The system's Debian mirrors, as sources of source packages."""
+    # The label leaves out the security archive, whose patches the upstream tarballs lack anyway.
     query = ["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
-             "Identifier: Packages", "Origin: Debian"]
+             "Identifier: Packages", "Origin: Debian", "Label: Debian"]
     if not run(query):
         with _APT:
             _update_lists()

@@ -44,10 +44,13 @@ class Program:
     # The script that the driver runs, if it takes one.
     workload: str | None = None
     defines: tuple[str, ...] = ()
+    # The folder of its public headers, from that of its first source.
+    headers: str = ""
 
     def bitcode(self, target: Target) -> Path:
         sources = self.sources()
-        flags = ["-O2", *self.defines, f"-I{sources[0].parent}"]
+        includes = [f"-I{first.parent / self.headers}" for first in sources[:1]]
+        flags = ["-O2", *self.defines, *includes]
         modules = [toolchain.compile_c(source, target, flags)
                    for source in [*sources, _DRIVERS / f"{self.name}_driver.c"]]
         return toolchain.link_bitcode(self.name, modules)

@@ -1,0 +1,47 @@
+"""Libraries that use vector intrinsics and inline assembly, built for each level of x86-64."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from crosstest.suite import Test, directly, require_host_feature
+from crosstest.whole_programs import check_program
+from devkit import packages
+from devkit.programs import Program
+from devkit.targets import Target
+from devkit.toolchain import Floe
+
+
+def _zstd_sources() -> list[Path]:
+    library = packages.debian_source("libzstd") / "lib"
+    return [source for part in ("common", "compress", "decompress")
+            for source in sorted((library / part).glob("*.c"))]
+
+
+def _header_only(package: str) -> list[Path]:
+    packages.require(package)
+    return []
+
+
+_LIBRARIES = [
+    # The assembly that this leaves out is a file of its own, not inline.
+    Program("zstd", _zstd_sources, defines=("-DZSTD_DISABLE_ASM",), headers=".."),
+    Program("stb_image", partial(_header_only, "libstb-dev")),
+    Program("xxhash", partial(_header_only, "libxxhash-dev")),
+]
+
+
+def _check_with_avx2(library: Program, floe: Floe, work: Path) -> None:
+    require_host_feature("avx2")
+    # Whether a product and a sum are fused is each code generator's own choice.
+    flags = (*library.defines, "-march=x86-64-v3", "-ffp-contract=off")
+    check_program(replace(library, defines=flags), directly, floe, work)
+
+
+def tests(target: Target) -> Iterator[Test]:
+    for library in _LIBRARIES:
+        yield Test(library.name, partial(check_program, library, directly), is_long=True)
+        if target.architecture == "x86_64":
+            yield Test(f"{library.name}/x86-64-v3", partial(_check_with_avx2, library),
+                       is_long=True)
