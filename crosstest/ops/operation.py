@@ -22,11 +22,13 @@ class Operation:
     body: str
     helpers: str = ""
     misaligned: bool = False
+    features: str = ""
 
     def definition(self) -> str:
+        attributes = f'"target-features"="{self.features}" ' if self.features else ""
         # The prefix keeps an operation such as floor from replacing the C library's function.
         return (f"define void @op.{self.name}(ptr %out, ptr %pa, ptr %pb, ptr %pc, ptr %callee) "
-                f"{{\nentry:\n{self.body}\nret void\n}}\n{self.helpers}\n")
+                f"{attributes}{{\nentry:\n{self.body}\nret void\n}}\n{self.helpers}\n")
 
 
 class Shape(Enum):

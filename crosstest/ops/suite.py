@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from crosstest.ops import calls, control, environment, floats, integers, memory, vectors
+from crosstest.ops import calls, control, environment, floats, integers, memory, vectors, x86
 from crosstest.ops.operation import Operation
 from crosstest.ops.runtime import ARM32_RUNTIME
 from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I8, I16, I32, I64, INTEGER_VECTORS,
                                  INTEGERS, MACHINE_INTEGERS, MASKS, Kind, Type, integer,
                                  other_floats, pointers)
-from crosstest.suite import Test, directly
+from crosstest.suite import Test, directly, require_host_feature
 from devkit import toolchain
 from devkit.cache import cached, digest, tool_stamp
 from devkit.process import Failure, attempt, describe_exit, run
@@ -164,7 +164,22 @@ def _check_with(features: str, name: str, generate: Generator, floe: Floe, work:
     _check(name, generate, replace(floe, flags=(*floe.flags, f"-mattr={features}")), work)
 
 
+def _check_with_avx2(name: str, generate: Generator, floe: Floe, work: Path) -> None:
+    require_host_feature("avx2")
+    _check(name, generate, floe, work)
+
+
+def _x86_tests() -> Iterator[Test]:
+    for generate, features, check in ((x86.sse, "+sse4.2,+crc32", _check),
+                                      (x86.avx, "+avx2,+bmi,+bmi2,+xsave", _check_with_avx2),
+                                      (x86.wide_calls, "+avx2", _check_with_avx2)):
+        name = f"x86/{generate.__name__}"
+        yield Test(name, partial(check, name, partial(x86.with_features, features, generate)))
+
+
 def tests(target: Target) -> Iterator[Test]:
+    if target.architecture == "x86_64":
+        yield from _x86_tests()
     for name, generate in _modules(target):
         yield Test(name, partial(_check, name, generate))
         if name.endswith(tuple(f"/{t.name}" for t in _REGISTER_VECTORS)):

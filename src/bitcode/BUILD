@@ -14,6 +14,7 @@ cc_library(
     hdrs = ["reader.h"],
     deps = [
         "//src/ir",
+        "//src/ir:inline_asm",
         "//src/support",
         "//third_party:absl",
     ],

@@ -74,6 +74,10 @@ void BodyReader::ReadCall() {
     errors_.Expect(&type == callee.type, "an intrinsic is called with the wrong type");
     return ReadIntrinsicCall(callee, attributes, fast_math);
   }
+  if (const Constant* callee = number < tables_.symbols.size() ? nullptr : FindConstant(number);
+      callee != nullptr && callee->is_asm()) {
+    return ReadAsmCall(*callee, type);
+  }
   if (has_operand_bundle) return errors_.Unsupported("operand bundle");
   const Value callee =
       Checked(ValueOf(number, number < next_number_ ? kVoid : TakeValueType()), pointer_type_);
@@ -141,6 +145,9 @@ void BodyReader::MergeCallee(const Symbol& callee, const LlvmType& type, CallSit
 
 void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& attributes,
                                    uint64_t fast_math) {
+  if (callee.intrinsic == nullptr && callee.name.starts_with("llvm.x86.")) {
+    return ReadTargetIntrinsicCall(callee);
+  }
   if (callee.intrinsic == nullptr) return errors_.Unsupported("intrinsic", callee.name);
   const Intrinsic& intrinsic = *callee.intrinsic;
   const LlvmType& result = *callee.type->element;

@@ -14,6 +14,7 @@
 
 #include "src/bitcode/module_tables.h"
 #include "src/ir/cfg.h"
+#include "src/ir/inline_asm.h"
 
 namespace floe::bitcode {
 
@@ -207,6 +208,12 @@ class BodyReader {
   Value LowerHalfBits(Type type);
   Value LowerCompressed(const IntrinsicCall& call);
   Value LowerJump(const IntrinsicCall& call);
+
+  // ----- body_builtins.cc -----
+
+  void ReadTargetIntrinsicCall(const Symbol& callee);
+  void ReadAsmCall(const Constant& callee, const LlvmType& type);
+  bool ListAsmOperands(const AsmConstraints& constraints, Type returned, Vector<Value>& values);
 
   const Module& module_;
   const ModuleTables& tables_;

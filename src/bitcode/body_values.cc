@@ -94,7 +94,10 @@ Value BodyReader::Materialize(const Constant& constant, Type type) {
     case Kind::kAggregate:
       return type.is_vector() ? MaterializeWords(constant, type) : MaterializeParts(constant, type);
     case Kind::kBlockAddress: return MaterializeBlockAddress(constant);
-    case Kind::kInlineAsm: errors_.Unsupported("inline assembly"); return cfg_->Undef(type);
+    case Kind::kAsm:
+    case Kind::kIntelAsm:
+      errors_.Unsupported("use of inline assembly other than a plain call");
+      return cfg_->Undef(type);
     default: return MaterializeExpression(constant, type);
   }
 }

@@ -25,6 +25,8 @@ enum class Code : uint64_t {
   kData = 22,
   kInRangeIndexGep = 24,
   kPoison = 26,
+  kUntypedAsm = 28,
+  kAsm = 30,
   kInRangeGep = 31,
   kGep = 32,
 };
@@ -44,7 +46,6 @@ constexpr FixedRecord kFixedRecords[] = {
     {21, Kind::kBlockAddress, "-vn"}, {25, Kind::kUnary, "nv"},
     {27, Kind::kSame, "-v"},  // dso_local_equivalent
     {29, Kind::kSame, "-v"},  // no_cfi
-    {28, Kind::kInlineAsm, ""},       {30, Kind::kInlineAsm, ""},
 };
 
 }  // namespace
@@ -84,6 +85,8 @@ class ConstantReader {
       case Code::kInRangeIndexGep:
       case Code::kGep: return Gep(1);
       case Code::kInRangeGep: return Gep(4);  // Flags, a width and two bounds.
+      case Code::kAsm: record_.Take(); return Assembly();
+      case Code::kUntypedAsm: return Assembly();
       default: return Fixed();
     }
   }
@@ -156,6 +159,22 @@ class ConstantReader {
       operand = record_.Take();
     }
     return {Kind::kGep, type_, source, operands};
+  }
+
+  // Flags, then the template and the constraints, each after its length.
+  Constant Assembly() {
+    constexpr uint64_t kIntelDialect = 4;
+    const Kind kind = (record_.Take() & kIntelDialect) != 0 ? Kind::kIntelAsm : Kind::kAsm;
+    const uint64_t size = record_.Take();
+    const std::span<const uint64_t> rest = record_.TakeRest();
+    if (!errors_.Expect(size < rest.size() && rest[size] == rest.size() - size - 1,
+                        "bad inline assembly")) {
+      return {Kind::kUndef, type_};
+    }
+    const std::span<uint8_t> bytes = pool_.arena_.NewArray<uint8_t>(rest.size() - 1);
+    std::ranges::copy(rest.subspan(size + 1),
+                      std::ranges::copy(rest.first(size), bytes.begin()).out);
+    return {.kind = kind, .type = type_, .number = size, .bytes = bytes};
   }
 
   Constant Fixed() {

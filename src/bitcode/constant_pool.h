@@ -24,7 +24,8 @@ struct Constant {
     kAggregate,     // Or a vector.
     kSame,          // Stands for its operand.
     kBlockAddress,  // Block `number` of the operand.
-    kInlineAsm,
+    kAsm,           // The template is the first `number` bytes, and the constraints the rest.
+    kIntelAsm,
     // Expressions, with LLVM's opcode or predicate in `number`.
     kCast,
     kUnary,
@@ -36,6 +37,8 @@ struct Constant {
     kInsertLane,
     kShuffle,
   };
+
+  bool is_asm() const { return kind == Kind::kAsm || kind == Kind::kIntelAsm; }
 
   Kind kind;
   const LlvmType* type;

@@ -9,6 +9,7 @@
 
 #include "src/bitcode/container.h"
 #include "src/bitcode/module_tables.h"
+#include "src/ir/inline_asm.h"
 #include "src/support/bits.h"
 
 namespace floe::bitcode {
@@ -136,7 +137,10 @@ class ModuleReader {
         sections_.push_back(module_.arena.CopyText(record_.TakeText()));
         break;
       case Code::kAssembly:
-        if (record_.remaining() != 0) errors_.Unsupported("module-level assembly");
+        if (const std::string text = record_.TakeText();
+            !IsBlankAssembly(text, module_.triple.starts_with("x86") ? '#' : '@')) {
+          errors_.Unsupported("module-level assembly " + QuotedStart(text));
+        }
         break;
       case Code::kComdat:
         comdats_.push_back(

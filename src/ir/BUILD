@@ -18,6 +18,18 @@ cc_library(
     deps = ["//src/support"],
 )
 
+cc_library(
+    name = "inline_asm",
+    srcs = ["inline_asm.cc"],
+    hdrs = ["inline_asm.h"],
+    copts = ["-Os"],
+    deps = [
+        ":ir",
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
 # The printer and the parser.
 cc_library(
     name = "text",

@@ -53,6 +53,19 @@ cc_library(
 )
 
 cc_library(
+    name = "asm_statement",
+    srcs = ["asm_statement.cc"],
+    hdrs = ["asm_statement.h"],
+    copts = ["-Os"],
+    deps = [
+        ":machine",
+        "//src/ir:inline_asm",
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "selector",
     srcs = [
         "selector.cc",
@@ -64,6 +77,7 @@ cc_library(
         "use_facts.h",
     ],
     deps = [
+        ":asm_statement",
         ":machine",
         "//src/analysis",
         "//src/ir:text",

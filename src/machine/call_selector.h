@@ -18,6 +18,7 @@
 
 #include "src/ir/limits.h"
 #include "src/ir/symbol.h"
+#include "src/machine/asm_statement.h"
 #include "src/machine/selector.h"
 #include "src/support/bits.h"
 
@@ -114,6 +115,18 @@ class CallSelector : public Selector<Target> {
     if (memory.has_value()) Base::AddAddress(inst, *memory);
     for (const auto& [clean, raw] : raw_bools_) target().KeepLowBit(clean, raw);
     raw_bools_.clear();
+  }
+
+  BuiltinCall BindBuiltin(Value value) {
+    BuiltinCall call = {At(value), {}, {}};
+    for (const Value arg : cfg_->list(call.inst.list())) call.args.push_back(Base::Use(arg));
+    if (call.inst.type() == kTuple) {
+      for (const Type part : cfg_->call_site(call.inst).signature.result_parts)
+        call.results.push_back(Base::DefResult(call.results.size(), part));
+    } else if (!call.inst.type().is_void()) {
+      call.results.push_back(Base::Def(value));
+    }
+    return call;
   }
 
   // Selects the call just before this return as a jump, if it can be one.

@@ -16,6 +16,7 @@ cc_library(
         "//src/ir",
         "//src/ir:text",
         "//src/machine",
+        "//src/machine:asm_statement",
         "//src/machine:liveness",
         "//src/machine:placement",
         "//src/machine:printer",

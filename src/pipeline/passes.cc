@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "src/analysis/verifier.h"
 #include "src/ir/text.h"
+#include "src/machine/asm_statement.h"
 #include "src/machine/printer.h"
 #include "src/pipeline/workspace.h"
 #include "src/regalloc/checker.h"
@@ -32,7 +33,10 @@ void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
 void Shape(Workspace& w) { ShapeBranches(w.cfg); }
 void Order(Workspace& w) { w.order.Compute(w.cfg); }
 void Estimate(Workspace& w) { w.frequencies.Compute(w.cfg, w.order); }
-absl::Status Select(Workspace& w) { return w.backend->Select(w.cfg, w.order, w.machine); }
+absl::Status Select(Workspace& w) {
+  const absl::Status status = w.backend->Select(w.cfg, w.order, w.machine);
+  return status.ok() ? CheckAsmRegisters(w.machine) : status;
+}
 void MarkLive(Workspace& w) { w.liveness.MarkLive(w.machine, w.order); }
 void RemoveDead(Workspace& w) { w.liveness.RemoveDead(w.machine, w.order); }
 void BuildIntervals(Workspace& w) {

@@ -315,14 +315,16 @@ TEST(IntrinsicTest, MaskedAccessesReadTheSameFromEveryVersion) {
 }
 
 TEST(RefusalTest, NamesTheConstructWhereItIsUsed) {
-  const std::string declarations = R"(declare void @llvm.x86.sse2.pause()
+  const std::string declarations = R"(declare void @llvm.wasm.rethrow()
                                       declare bfloat @half(ptr addrspace(1)))";
   const auto refusal_of = [&](const std::string& code) {
     return Refusal(declarations + "define void @f(ptr %p) {\n" + code + "\nret void }");
   };
   EXPECT_EQ(refusal_of(""), "");
-  EXPECT_EQ(refusal_of("call void @llvm.x86.sse2.pause()"),
-            "unsupported intrinsic llvm.x86.sse2.pause");
+  EXPECT_EQ(refusal_of("call void @llvm.wasm.rethrow()"),
+            "unsupported intrinsic llvm.wasm.rethrow");
+  EXPECT_EQ(Refusal("module asm \"# Nothing.\"\n"), "");
+  EXPECT_EQ(Refusal("module asm \".text\"\n"), "unsupported module-level assembly '.text\\n'");
   EXPECT_EQ(refusal_of("load bfloat, ptr %p"), "unsupported type bfloat");
   EXPECT_EQ(refusal_of("load <vscale x 2 x i8>, ptr %p"), "unsupported scalable vector");
   EXPECT_EQ(refusal_of("load i9000, ptr %p"), "unsupported integer of more than 8192 bits");

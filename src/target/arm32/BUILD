@@ -80,6 +80,7 @@ cc_library(
     copts = ["-Wno-switch"],
     deps = [
         ":assembler",
+        "//src/machine:asm_statement",
         "//src/machine:frame_layout",
         "//src/machine:layout_walk",
     ],

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/machine/asm_statement.h"
 #include "src/support/check.h"
 #include "src/target/arm32/emitter.h"
 #include "src/target/arm32/expansions.h"
@@ -89,6 +90,11 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
   switch (inst.opcode) {
     case Opcode::kNop: return;
     case kBarrier: return list_.Fence();
+    case kInlineAsm:
+      for (const MachineInst& line : AsmBody(inst)) {
+        if (line.opcode != Opcode::kNop) list_.Add(line.opcode);
+      }
+      return list_.Fence();
     case Opcode::kCopy:
     case Opcode::kMove: return list_.Move(reg(0), reg(1));
     case Opcode::kSpill: return list_.Store(reg(0), Locate(inst), true);

@@ -41,7 +41,8 @@ void InstSelector::Select(Value value) {
     case Op::kSelect:
       if (TypeOf(inst.a()) == kI1) return SelectSelects(value);
       break;
-    case Op::kCall: return SelectCall(value, false);
+    case Op::kCall:
+      return cfg_->BuiltinCalled(inst) != nullptr ? SelectBuiltin(value) : SelectCall(value, false);
     case Op::kReturn: return SelectReturn(inst);
     case Op::kVaStart: return SelectVaStart(inst);
 

@@ -212,6 +212,10 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg TryPermutation(Type type, Value a, Value b, std::span<const uint32_t> lanes);
   VReg LookUpLanes(Type type, Value a, Value b, std::span<const uint32_t> lanes);
 
+  // ----- select_builtin.cc -----
+
+  void SelectBuiltin(Value value);
+
   // ----- select_call.cc -----
 
   void SelectParameters();

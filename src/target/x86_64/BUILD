@@ -22,6 +22,7 @@ cc_library(
     textual_hdrs = [
         "forms.def",
         "integer_forms.def",
+        "intrinsic_forms.def",
         "pseudo_forms.def",
         "sse_forms.def",
         "x87_forms.def",
@@ -52,6 +53,33 @@ cc_library(
         "//src/machine",
         "//src/object",
         "//src/support",
+    ],
+)
+
+cc_library(
+    name = "asm_parser",
+    srcs = ["asm_parser.cc"],
+    hdrs = ["asm_parser.h"],
+    copts = ["-Os"],
+    deps = [
+        ":assembler",
+        "//src/ir:inline_asm",
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "intrinsics",
+    srcs = ["intrinsics.cc"],
+    hdrs = ["intrinsics.h"],
+    copts = ["-Os"],
+    deps = [
+        ":forms",
+        "//src/ir:inline_asm",
+        "//src/machine:asm_statement",
+        "//src/support",
+        "//third_party:absl",
     ],
 )
 
@@ -88,8 +116,10 @@ cc_library(
     # The target adds its own opcodes to the shared enumeration, and switches on them.
     copts = ["-Wno-switch"],
     deps = [
+        ":asm_parser",
         ":assembler",
         ":elf",
+        ":intrinsics",
         ":legality",
         "//src/machine:frame_layout",
         "//src/machine:layout_walk",

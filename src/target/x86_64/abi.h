@@ -10,6 +10,7 @@
 #include "src/ir/attributes.h"
 #include "src/ir/type.h"
 #include "src/support/bits.h"
+#include "src/target/x86_64/features.h"
 #include "src/target/x86_64/registers.h"
 
 namespace floe::x86_64 {
@@ -27,18 +28,29 @@ inline constexpr uint32_t kRedZoneBytes = 128;
 struct ArgLocation {
   Reg reg = kNo<Reg>;
   uint32_t offset = 0;
+  bool is_upper_half = false;  // Of the ymm register that `reg` is the lower half of.
 };
 
 // Hands out locations, to one argument or result after another.
 class ArgAssigner {
  public:
-  static ArgAssigner ForArguments() { return {kIntArgs, kFloatArgs}; }
-  static ArgAssigner ForResults() { return {kIntResults, kFloatResults}; }
+  static ArgAssigner ForArguments(const Signature& signature, Features features) {
+    ArgAssigner assigner(kIntArgs, kFloatArgs, features);
+    assigner.is_variadic_ = signature.is_variadic;
+    return assigner;
+  }
+  static ArgAssigner ForResults(const Signature& signature, Features features) {
+    ArgAssigner assigner(kIntResults, kFloatResults, features);
+    assigner.ExpectHalves(signature.whole_result, signature.result_parts.size());
+    return assigner;
+  }
 
   ArgLocation Next(Type type, const ArgAttributes& attributes = kPlainArg) {
     if (attributes.is_byval) return OnStack(attributes.byval_size, attributes.align_log2);
     if (type == kF80) return OnStack(16, 4);
     if (!type.is_int()) {
+      if (attributes.num_parts > 1) ExpectHalves(attributes.whole, attributes.num_parts);
+      if (num_halves_ != 0) return NextHalf();
       if (num_floats_ < floats_.size()) return {floats_[num_floats_++]};
       return OnStack(type.bytes(), Log2(type.bytes()));
     }
@@ -60,8 +72,20 @@ class ArgAssigner {
   unsigned stack_align_log2() const { return stack_align_log2_; }
 
  private:
-  ArgAssigner(std::span<const Reg> ints, std::span<const Reg> floats)
-      : ints_(ints), floats_(floats) {}
+  ArgAssigner(std::span<const Reg> ints, std::span<const Reg> floats, Features features)
+      : ints_(ints), floats_(floats), has_avx_(features.has(kAvx)) {}
+
+  // With AVX, each two parts of a wide vector share a ymm register, or 32 aligned bytes of stack.
+  void ExpectHalves(Type whole, uint32_t num_parts) {
+    if (has_avx_ && whole.is_vector() && num_parts % 2 == 0 && whole.bits() == 128 * num_parts) {
+      num_halves_ = num_parts;
+    }
+  }
+  ArgLocation NextHalf() {
+    const bool is_upper = num_halves_-- % 2 != 0;
+    if (is_variadic_ || num_floats_ == floats_.size()) return OnStack(16, is_upper ? 4 : 5);
+    return {.reg = floats_[is_upper ? num_floats_++ : num_floats_], .is_upper_half = is_upper};
+  }
 
   ArgLocation OnStack(uint64_t size, unsigned align_log2) {
     stack_align_log2_ = std::max(stack_align_log2_, align_log2);
@@ -72,6 +96,9 @@ class ArgAssigner {
 
   std::span<const Reg> ints_;
   std::span<const Reg> floats_;
+  bool has_avx_;
+  bool is_variadic_ = false;
+  uint32_t num_halves_ = 0;
   uint32_t num_ints_ = 0;
   uint32_t num_floats_ = 0;
   uint64_t stack_bytes_ = 0;

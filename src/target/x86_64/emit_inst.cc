@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/machine/asm_statement.h"
 #include "src/support/check.h"
 #include "src/target/x86_64/emitter.h"
 
@@ -54,7 +55,8 @@ Instr Emitter::Lower(const MachineInst& inst) const {
   for (size_t i = 0, end = operands.size() - inst.address.num_registers(); i < end; ++i) {
     const Operand& operand = operands[i];
     if (operand.rule.role == Role::kTiedDef) tied_use = operand.rule.tied;
-    if (i != tied_use && operand.rule.fixed == kNo<Reg> && operand.reg != kNo<Reg>) *next++ = operand.reg;
+    if (i != tied_use && operand.rule.fixed == kNo<Reg> && operand.reg != kNo<Reg>)
+      *next++ = operand.reg;
   }
   if (code_->descriptor(inst).has(Descriptor::kHasAddress)) instr.memory = Locate(inst);
   return instr;
@@ -105,7 +107,8 @@ void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
     case kSqrtsdRR:
     case kSqrtssRM:
     case kSqrtsdRM:
-      if (instr.regs[0] != instr.regs[1]) out_->Emit({.opcode = kXorpsSelfR, .regs = {instr.regs[0]}});
+      if (instr.regs[0] != instr.regs[1])
+        out_->Emit({.opcode = kXorpsSelfR, .regs = {instr.regs[0]}});
       break;
     default: break;
   }
@@ -116,7 +119,9 @@ void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
 
 void Emitter::EmitMove(Reg to, Reg from, unsigned size) {
   if (to == from) return;
-  out_->Emit({.opcode = IsXmm(to) ? kMovapsRR : kMovRR, .size = static_cast<uint8_t>(size), .regs = {to, from}});
+  out_->Emit({.opcode = IsXmm(to) ? kMovapsRR : kMovRR,
+              .size = static_cast<uint8_t>(size),
+              .regs = {to, from}});
 }
 
 void Emitter::EmitAdd(const MachineInst& inst, Instr instr) {
@@ -143,13 +148,29 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
   const Reg second = instr.regs[1];
   switch (inst.opcode) {
     case kBarrier: return;
+    case kInlineAsm:
+      for (const MachineInst& line : AsmBody(inst)) {
+        line.opcode == kAlign ? out_->Align(line.immediate, line.size) : out_->Emit(Lower(line));
+      }
+      return;
+    case kInsertUpper: {
+      const Reg ymm = kXmmOrder[inst.immediate];
+      return out_->Emit({.opcode = kVinsertf128RRRI, .regs = {ymm, ymm, first}, .immediate = 1});
+    }
+    case kExtractUpper:
+      return out_->Emit({.opcode = kVextractf128RRI,
+                         .regs = {code_->operands(inst)[0].reg, kXmmOrder[inst.immediate]},
+                         .immediate = 1});
     case kCallSymbol: return out_->CallSymbol(SymbolId{inst.address.id});
     case kTlsCall:
-      return out_->CallForTlsAddress(SymbolId{inst.address.id}, static_cast<SymbolId>(inst.immediate));
-    case kThreadPointer: return out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = {.in_fs = true}});
+      return out_->CallForTlsAddress(SymbolId{inst.address.id},
+                                     static_cast<SymbolId>(inst.immediate));
+    case kThreadPointer:
+      return out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = {.in_fs = true}});
     case kFarAddress:
       out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = instr.memory});
-      return out_->Emit({.opcode = kLeaRM, .regs = {first}, .memory = MemoryOperand::At(first, inst.immediate)});
+      return out_->Emit(
+          {.opcode = kLeaRM, .regs = {first}, .memory = MemoryOperand::At(first, inst.immediate)});
     case kMoveXmmIf: {
       const CodeLabel done = out_->NewLabel();
       out_->JumpIf(Negated(instr.condition), done);
@@ -161,7 +182,8 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
       out_->Bind(retry);
       EmitMove(first, kRax, 8);
       out_->Emit({.opcode = static_cast<Opcode>(inst.immediate), .regs = {first, second}});
-      out_->Emit({.opcode = kLockCmpxchgMR, .size = inst.size, .regs = {first}, .memory = instr.memory});
+      out_->Emit(
+          {.opcode = kLockCmpxchgMR, .size = inst.size, .regs = {first}, .memory = instr.memory});
       return out_->JumpIf(Condition::kNotEqual, retry);
     }
     case kAlloca: return frame_.EmitAlloca(*out_, first, second, inst.immediate);

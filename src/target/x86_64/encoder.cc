@@ -18,7 +18,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr uint8_t kFsPrefix = 0x64, kWordPrefix = 0x66, kLockPrefix = 0xf0, kVexPrefix = 0xc4;
+constexpr uint8_t kFsPrefix = 0x64, kWordPrefix = 0x66, kLockPrefix = 0xf0;
+constexpr uint8_t kVexPrefix = 0xc4, kShortVexPrefix = 0xc5;
 constexpr uint8_t kRex = 0x40, kRexW = 8, kRexR = 4, kRexX = 2, kRexB = 1;
 
 // ModRM's modes, and the values of its rm field and of SIB's fields that name no register.
@@ -151,13 +152,17 @@ class InstrEncoder {
     PutIf(form_.map >= Encoding::k0f38, form_.map == Encoding::k0f38 ? 0x38 : 0x3a);
   }
 
-  // No form lies in the one map that the shorter VEX prefix can name.
   void WriteVex() {
     const uint8_t prefix = form_.prefix;
     const unsigned prefix_code = prefix == 0 ? 0 : prefix == 0x66 ? 1 : prefix == 0xf3 ? 2 : 3;
+    const unsigned tail = (~Operand(form_.vvvv, 0) & 15) << 3 | form_.is_256 << 2 | prefix_code;
+    if (form_.map == Encoding::k0f && (rex_ & ~kRexR) == 0) {
+      Put(kShortVexPrefix);
+      return Put((~rex_ & kRexR) << 5 | tail);
+    }
     Put(kVexPrefix);
     Put((~rex_ & 7) << 5 | form_.map);
-    Put((rex_ & kRexW) << 4 | (~Operand(form_.vvvv, 0) & 15) << 3 | prefix_code);
+    Put((rex_ & kRexW) << 4 | tail);
   }
 
   void WriteMemory(const MemoryOperand& memory) {

@@ -29,6 +29,7 @@ struct Code {
   uint32_t bytes;
   int extension;
   bool is_vex = false;
+  bool is_256 = false;
 };
 
 template <Sizing kSizing>
@@ -47,6 +48,11 @@ constexpr Code AnySize(auto... code) { return SizedCode<Sizing::kAnySize>(code..
 constexpr Code Vex(Code code) {
   code.is_vex = true;
   return code;
+}
+
+constexpr Code Vex256(Code code) {
+  code.is_256 = true;
+  return Vex(code);
 }
 
 enum class OnRax : uint8_t {};
@@ -165,6 +171,7 @@ class Form {
   constexpr void Add(Code code) {
     encoding.sizing = code.sizing;
     encoding.is_vex = code.is_vex;
+    encoding.is_256 = code.is_256;
     encoding.opcode = code.bytes & 0xff;
     uint32_t rest = code.bytes >> 8;
     if ((rest & 0xffff) == 0x0f38 || (rest & 0xffff) == 0x0f3a) {

@@ -73,18 +73,19 @@ struct Encoding {
   bool has_condition : 1 = false;
   bool is_locked : 1 = false;
   bool is_vex : 1 = false;
+  bool is_256 : 1 = false;
 };
 
 // What the printer needs.
 struct Syntax {
-  enum Kind : uint8_t { kByte, kWord, kLong, kQuad, kSized, kVector, kMemory, kCount };
+  enum Kind : uint8_t { kByte, kWord, kLong, kQuad, kSized, kVector, kYmm, kMemory, kCount };
   struct Operand {
     Kind kind;
     uint8_t index;  // Of a register, among the explicit ones.
   };
 
   // Arrays, since pointers would need relocating each time that Floe starts.
-  char mnemonic[12] = {};
+  char mnemonic[13] = {};
   char wide_mnemonic[5] = {};  // For a size of 8, in a form that takes no suffix.
   uint8_t num_operands = 0;
   Operand operands[3] = {};  // In Intel order, without the immediate.

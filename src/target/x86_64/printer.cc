@@ -106,6 +106,7 @@ void Print(const Instr& instr, AssemblyText& out) {
     switch (kind) {
       case Syntax::kMemory: PrintMemory(instr.memory, out); break;
       case Syntax::kVector: out.Append("%xmm", IndexOf(instr.regs[index]) - IndexOf(kXmm0)); break;
+      case Syntax::kYmm: out.Append("%ymm", IndexOf(instr.regs[index]) - IndexOf(kXmm0)); break;
       case Syntax::kCount: out.Append("%cl"); break;
       case Syntax::kSized: PrintGpr(instr.regs[index], Log2(size), out); break;
       default: PrintGpr(instr.regs[index], kind - Syntax::kByte, out); break;
@@ -113,6 +114,8 @@ void Print(const Instr& instr, AssemblyText& out) {
   }
   out.Append("\n");
 }
+
+const char* NameOf(Reg reg, unsigned size) { return kGprNames[Log2(size)][IndexOf(reg)]; }
 
 const char* NameOf(Condition condition) { return kConditionNames[IndexOf(condition)]; }
 

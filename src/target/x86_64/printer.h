@@ -15,6 +15,9 @@ namespace floe::x86_64 {
 // Appends one line.
 void Print(const Instr& instr, AssemblyText& out);
 
+// Of a general register.
+const char* NameOf(Reg reg, unsigned size);
+
 // As in "jne" and "setne".
 const char* NameOf(Condition condition);
 

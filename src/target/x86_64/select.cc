@@ -114,7 +114,8 @@ void InstSelector::Select(Value value) {
     case Op::kFrameAddress:
     case Op::kReturnAddress: return SelectFrameOperation(value);
     case Op::kVaStart: return SelectVaStart(value);
-    case Op::kCall: return SelectCall(value, false);
+    case Op::kCall:
+      return cfg_->BuiltinCalled(inst) != nullptr ? SelectBuiltin(value) : SelectCall(value, false);
     case Op::kReturn: return SelectReturn(value);
     case Op::kTrap: Emit(inst.c<uint32_t>() != 0 ? kInt3 : kUd2, 8); return;
     default:

@@ -22,7 +22,7 @@ size_t NumX87Results(Type result, const Signature& signature) {
 
 void InstSelector::AssignParameters() {
   register_save_area_ = kNo<SlotId>;
-  incoming_ = ArgAssigner::ForArguments();
+  incoming_ = ArgAssigner::ForArguments(cfg_->signature(), features_);
   parameters_.clear();
   StartCalls();
   for (const Value param : cfg_->params()) {
@@ -45,8 +45,13 @@ VReg InstSelector::StackParameter(Value value) {
 
 void InstSelector::SelectParameters() {
   CheckStackArguments(incoming_.stack_bytes());
+  UpperHalves halves;
   for (uint32_t i = 0; i < parameters_.size(); ++i) {
     const Value param = cfg_->params()[i];
+    if (parameters_[i].is_upper_half) {
+      halves.push_back({IsNeeded(param) ? Use(param) : kNo<VReg>, parameters_[i].reg});
+      continue;
+    }
     if (!IsNeeded(param) || (*code_)[Use(param)].is_constant()) continue;
     const ArgLocation location = parameters_[i];
     const bool is_ready =
@@ -62,6 +67,7 @@ void InstSelector::SelectParameters() {
     if (!is_ready) KeepLowBit(Use(param), arriving);
   }
   ReceiveForwarded(register_save_area_ != kNo<SlotId>);
+  if (!halves.empty()) ReceiveUpperHalves(halves);
   if (register_save_area_ != kNo<SlotId>) SaveVariadicRegisters();
 }
 
@@ -102,17 +108,20 @@ void InstSelector::ForwardVariadicRegisters(const ArgAssigner& assigner) {
     Forward(reg, Type::VectorOf(kI64, 2));
 }
 
-// Stores the stack arguments, and lists the others in operands_.
-void InstSelector::PassArguments(Inst call, bool is_tail) {
+// Stores the stack arguments, and lists the others in operands_ or in the result.
+InstSelector::UpperHalves InstSelector::PassArguments(Inst call, bool is_tail) {
+  UpperHalves halves;
   const CallSite& site = cfg_->call_site(call);
   const Signature& signature = site.signature;
-  ArgAssigner assigner = ArgAssigner::ForArguments();
+  ArgAssigner assigner = ArgAssigner::ForArguments(signature, features_);
   uint32_t index = 0;
   for (const Value arg : cfg_->list(call.list())) {
     const ArgAttributes& attributes = signature.arg(index++);
     const ArgLocation location = assigner.Next(TypeOf(arg), attributes);
     const Memory place = Memory::At(Anchor::kOutgoing, 0, location.offset, MemorySpace::kFrame);
-    if (location.reg != kNo<Reg>) {
+    if (location.is_upper_half) {
+      halves.push_back({Use(arg), location.reg});
+    } else if (location.reg != kNo<Reg>) {
       PassIn(location.reg, arg, attributes.extension);
     } else if (attributes.is_byval) {
       if (attributes.byval_size != 0) CopyBytes(place, AddressOf(arg), attributes.byval_size);
@@ -137,18 +146,21 @@ void InstSelector::PassArguments(Inst call, bool is_tail) {
     CopyBytes(Memory::At(Anchor::kIncoming, 0, 0, MemorySpace::kFrame),
               Memory::At(Anchor::kOutgoing, 0, 0, MemorySpace::kFrame), assigner.stack_bytes());
   }
+  return halves;
 }
 
 void InstSelector::SelectCall(Value value, bool is_tail) {
   const Inst call = At(value);
-  ArgAssigner results = ArgAssigner::ForResults();
+  ArgAssigner results = ArgAssigner::ForResults(cfg_->call_site(call).signature, features_);
+  UpperHalves received;
   llvm::SmallVector<VReg, 2> on_x87;
   StartCall(value, is_tail, [&](Type type, VReg vreg) {
     if (type == kF80) return on_x87.push_back(vreg);
-    const Reg reg = results.Next(type).reg;
-    if (vreg != kNo<VReg>) operands_.push_back(FixedDef(vreg, reg));
+    const ArgLocation location = results.Next(type);
+    if (location.is_upper_half) return received.push_back({vreg, location.reg});
+    if (vreg != kNo<VReg>) operands_.push_back(FixedDef(vreg, location.reg));
   });
-  PassArguments(call, is_tail);
+  const UpperHalves sent = PassArguments(call, is_tail);
 
   std::optional<Memory> memory;
   Opcode opcode = is_tail ? kTailCallSymbol : kCallSymbol;
@@ -162,7 +174,9 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
     opcode = memory.has_value() ? kCallM : kCallR;
     if (!memory.has_value()) operands_.push_back({Use(call.a())});
   }
+  SendUpperHalves(sent);
   EmitListed(opcode, 8, memory);
+  if (!is_tail && !(sent.empty() && received.empty())) ReceiveUpperHalves(received);
   for (const VReg result : on_x87) Pop(result);
 }
 
@@ -170,12 +184,16 @@ bool InstSelector::CanJumpTo(Inst call) const {
   const CallSite& site = cfg_->call_site(call);
   const bool returns_sret = std::ranges::any_of(cfg_->signature().args, &ArgAttributes::is_sret);
   if (returns_sret && site.tail != TailKind::kMust) return false;
+  // The parts of a wide vector lie elsewhere than the same parts of a struct do.
+  if (site.signature.whole_result != cfg_->signature().whole_result &&
+      !cfg_->result_type().is_void())
+    return false;
   // Our caller pops only what it expects.
   if (NumX87Results(call.type(), site.signature) !=
       NumX87Results(cfg_->result_type(), cfg_->signature())) {
     return false;
   }
-  ArgAssigner assigner = ArgAssigner::ForArguments();
+  ArgAssigner assigner = ArgAssigner::ForArguments(site.signature, features_);
   uint32_t index = 0;
   for (const Value arg : cfg_->list(call.list()))
     assigner.Next(TypeOf(arg), site.signature.arg(index++));
@@ -187,11 +205,17 @@ void InstSelector::SelectReturn(Value value) {
   if (SelectTailCall(inst, policy_.optimize)) return;
 
   operands_.clear();
-  ArgAssigner results = ArgAssigner::ForResults();
   const Signature& signature = cfg_->signature();
+  ArgAssigner results = ArgAssigner::ForResults(signature, features_);
+  UpperHalves halves;
   for (const Value part : cfg_->list(inst.list())) {
-    if (TypeOf(part) != kF80)
-      PassIn(results.Next(TypeOf(part)).reg, part, signature.result_extension);
+    if (TypeOf(part) == kF80) continue;
+    const ArgLocation location = results.Next(TypeOf(part));
+    if (location.is_upper_half) {
+      halves.push_back({Use(part), location.reg});
+    } else {
+      PassIn(location.reg, part, signature.result_extension);
+    }
   }
   PushReturned(inst);
   // The address of a result in memory goes back to the caller.
@@ -199,6 +223,7 @@ void InstSelector::SelectReturn(Value value) {
   if (sret != signature.args.end() && results.num_ints() == 0) {
     operands_.push_back(FixedUse(Use(cfg_->params()[sret - signature.args.begin()]), kRax));
   }
+  SendUpperHalves(halves);
   EmitListed(kReturn, 8);
 }
 

@@ -234,6 +234,22 @@ class InstSelector : public CallSelector<InstSelector> {
   // Interleaves lanes of `width` bytes from the low halves (0) or the high ones (1).
   VReg Unpack(unsigned width, bool is_float, unsigned half, VReg a, VReg b);
 
+  // ----- select_asm.cc and select_intrinsic.cc -----
+
+  void SelectBuiltin(Value value);
+  void SelectAsm(Value value);
+  class IntrinsicSelector;
+
+  // ----- select_ymm.cc -----
+
+  struct UpperHalf {
+    VReg vreg;  // None if nothing needs it.
+    Reg reg;    // The xmm register below it.
+  };
+  using UpperHalves = llvm::SmallVector<UpperHalf, 4>;
+  void SendUpperHalves(std::span<const UpperHalf> halves);
+  void ReceiveUpperHalves(std::span<const UpperHalf> halves);
+
   // ----- select_call.cc -----
 
   void AssignParameters();
@@ -241,7 +257,7 @@ class InstSelector : public CallSelector<InstSelector> {
   void SaveVariadicRegisters();
   VReg StackParameter(Value value);
   void SelectCall(Value value, bool is_tail);
-  void PassArguments(Inst call, bool is_tail);
+  UpperHalves PassArguments(Inst call, bool is_tail);
   void ForwardVariadicRegisters(const ArgAssigner& assigner);
   void KeepLowBit(VReg result, VReg source) { Emit(kAndRI, 4, {result, source}, 1); }
   void SelectReturn(Value value);
@@ -253,7 +269,7 @@ class InstSelector : public CallSelector<InstSelector> {
   IdVector<PoolId, VReg> pool_constants_;
   VReg zero_vector_ = kNo<VReg>;
   Vector<ArgLocation> parameters_;
-  ArgAssigner incoming_ = ArgAssigner::ForArguments();
+  ArgAssigner incoming_ = ArgAssigner::ForArguments({}, {});
   SlotId register_save_area_ = kNo<SlotId>;
   bool needs_rbx_ = false;
   SlotId x87_scratch_ = kNo<SlotId>;

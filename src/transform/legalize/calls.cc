@@ -130,8 +130,9 @@ std::optional<Types> ResultParts(Builder& b, Type type) {
 }
 
 // Records the parts in the signature, and returns the result's new type.
-Type SetResultParts(Builder& b, Signature& signature, const Types& parts) {
+Type SetResultParts(Builder& b, Signature& signature, Type whole, const Types& parts) {
   if (parts.size() == 1) return parts[0];
+  if (whole.is_vector() && !parts.empty() && parts[0].is_vector()) signature.whole_result = whole;
   signature.result_extension = Extension::kNone;
   signature.result_parts = b.cfg().arena().Copy(parts);
   return parts.empty() ? kVoid : kTuple;
@@ -152,7 +153,7 @@ void LowerSignature(Builder& b) {
 
   Signature& signature = cfg.signature();
   const std::optional<Types> results = ResultParts(b, cfg.result_type());
-  cfg.set_result_type(SetResultParts(b, signature, results.value_or(Types())));
+  cfg.set_result_type(SetResultParts(b, signature, cfg.result_type(), results.value_or(Types())));
   cfg.ClearParams();
   Attributes attributes;
   if (!results) {
@@ -189,7 +190,7 @@ Value LowerCall(Builder& b, Inst inst) {
     Describe(b, original, b.TypeOf(arguments[i]), parts.size() - attributes.size(), attributes);
   }
   site.signature.args = cfg.arena().Copy(attributes);
-  const Type returned = SetResultParts(b, site.signature, results.value_or(Types()));
+  const Type returned = SetResultParts(b, site.signature, type, results.value_or(Types()));
   cfg.call_site(inst) = site;
   const Value call = cfg.Append({Op::kCall, returned, inst.a(), cfg.AddList(parts), inst.c()});
 

@@ -130,7 +130,9 @@ Value Lower(Builder& b, Inst inst) {
     case kThreadPointer:
     case kRoundingMode:
     case kCycleCount: return LowerProcessorQuery(b, inst);
-    case kCall: return LowerCall(b, inst);
+    case kCall:
+      return b.cfg().BuiltinCalled(inst) != nullptr ? LowerBuiltinCall(b, inst)
+                                                    : LowerCall(b, inst);
     case kReturn: return LowerReturn(b, inst);
     case kSwitch: return LowerSwitch(b, inst);
     default: return LowerArithmetic(b, inst);

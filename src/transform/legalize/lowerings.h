@@ -88,6 +88,9 @@ Value LowerAtomic(Builder& b, Inst inst);
 Value LowerVaArg(Builder& b, Inst inst);
 Value LowerProcessorQuery(Builder& b, Inst inst);
 
+// builtins.cc
+Value LowerBuiltinCall(Builder& b, Inst inst);
+
 // calls.cc
 void LowerSignature(Builder& b);
 Value LowerCall(Builder& b, Inst inst);

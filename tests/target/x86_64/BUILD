@@ -2,7 +2,10 @@ cc_test(
     name = "x86_64_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        "//src/analysis",
+        "//src/machine:asm_statement",
         "//src/object",
+        "//src/target/x86_64:asm_parser",
         "//src/target/x86_64:assembler",
         "//src/target/x86_64:features",
         "//src/target/x86_64:forms",

@@ -111,9 +111,11 @@ class AssemblerTest : public testing::Test {
     if (opcode != kMovRI && size == 8) instr.immediate = static_cast<int32_t>(instr.immediate);
     const Syntax& syntax = kSyntaxes[IndexOf(opcode)];
     for (const auto [kind, index] : std::span(syntax.operands, syntax.num_operands)) {
-      if (kind == Syntax::kVector) instr.regs[index] = Pick(kAwkwardXmms);
+      if (kind == Syntax::kVector || kind == Syntax::kYmm) instr.regs[index] = Pick(kAwkwardXmms);
       if (kind <= Syntax::kSized) instr.regs[index] = Pick(kAwkwardGprs);
     }
+    // An assembler has a shorter form for an exchange with rax, which only hand-written code makes.
+    if (opcode == kXchgRR) std::ranges::replace(instr.regs, kRax, kRdx);
     return instr;
   }
 

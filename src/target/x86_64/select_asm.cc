@@ -1,0 +1,186 @@
+// Inline assembly. asm_statement.h gives the operands their registers; here those are written into
+// the template, which is then read as plain assembly.
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+
+#include "src/machine/asm_statement.h"
+#include "src/support/strings.h"
+#include "src/target/x86_64/asm_parser.h"
+#include "src/target/x86_64/printer.h"
+#include "src/target/x86_64/selector.h"
+
+namespace floe::x86_64 {
+namespace {
+
+using Slot = AsmStatement::Slot;
+
+// A constraint may also name ah or zmm0, which no instruction here can.
+Reg RegisterNamed(std::string_view name) {
+  std::string known(name);
+  if (name.size() == 2 && name[1] == 'h') known[1] = 'l';
+  if (name.starts_with("zmm")) known[0] = 'x';
+  const std::optional<NamedRegister> found = FindRegister(known);
+  return found ? found->reg : kNo<Reg>;
+}
+
+constexpr AsmSyntax kSyntax = {
+    .comment = '#',
+    .statement = kInlineAsm,
+    .align = kAlign,
+    .nop = kNopBare,
+    .integer_letters = "rqlgpX",
+    .float_letters = "xvX",
+    .not_to_pick = UnitsOf(kRbp, kBasePointer),
+    .find = RegisterNamed,
+};
+
+// The modifiers that choose a register's size, indexed by its logarithm.
+constexpr std::string_view kSizeModifiers = "bwkqxt";
+
+class AsmSelector {
+ public:
+  AsmSelector(MachineCfg& code, const BuiltinCall& call, Features features)
+      : statement_(code, kSyntax, call), code_(code), features_(features) {}
+
+  absl::Status Run() {
+    std::string prefix;
+    for (const std::string& line : statement_.lines()) {
+      if (!statement_.status().ok()) break;
+      if (prefix.empty() && (line == "lock" || line == "rep")) {
+        prefix = line + " ";
+      } else if (AddLine(Substitute(std::exchange(prefix, {}) + line))) {
+        return statement_.status();
+      }
+    }
+    if (!prefix.empty()) statement_.FailAt(prefix);
+    statement_.Finish();
+    return statement_.status();
+  }
+
+ private:
+  // Replaces "$$", "$1" and "${1:k}".
+  std::string Substitute(std::string_view rest) {
+    std::string text;
+    while (!rest.empty()) {
+      if (!Consume(rest, "$") || rest.starts_with('$')) {
+        text.push_back(rest[0]);
+        rest.remove_prefix(1);
+        continue;
+      }
+      const bool is_braced = Consume(rest, "{");
+      uint32_t number = UINT32_MAX;
+      rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), number).ptr -
+                         rest.data());
+      char modifier = '\0';
+      if (is_braced && Consume(rest, ":") && !rest.empty()) {
+        modifier = std::exchange(rest, rest.substr(1))[0];
+      }
+      if (is_braced && !Consume(rest, "}")) number = UINT32_MAX;
+      if (const Slot* slot = statement_.Refer(number)) text += Spell(*slot, modifier);
+    }
+    return text;
+  }
+
+  std::string Spell(const Slot& slot, char modifier) {
+    const bool is_intel = statement_.is_intel();
+    const size_t size_log2 = kSizeModifiers.find(modifier);
+    const bool is_sized = size_log2 != kSizeModifiers.npos;
+    const bool is_immediate = slot.reg == kNo<Reg>;
+    if (modifier != '\0' && !is_sized && !(modifier == 'c' && is_immediate)) {
+      statement_.Fail("it has an unknown modifier");
+    }
+    if (is_immediate) {
+      const Inst constant = code_.cfg()[slot.value];
+      if (!constant.type().is_int() || slot.parts.size() != 1) statement_.Fail("bad immediate");
+      return Concat(is_intel || modifier == 'c' ? "" : "$",
+                    constant.type() == kI1 ? -constant.signed_value() : constant.signed_value());
+    }
+    const char* sigil = is_intel ? "" : "%";
+    if (slot.is_memory()) {
+      return Concat(is_intel ? "[" : "(", sigil, NameOf(slot.reg, 8), is_intel ? "]" : ")");
+    }
+    if (IsXmm(slot.reg)) {
+      const bool is_ymm = modifier == 't' || (modifier != 'x' && slot.parts.size() > 1);
+      return Concat(sigil, is_ymm ? "ymm" : "xmm", IndexOf(slot.reg) - IndexOf(kXmm0));
+    }
+    const unsigned size = is_sized ? 1 << size_log2 : code_.cfg().type(slot.value).bytes();
+    return Concat(sigil, size <= 8 ? NameOf(slot.reg, size) : "?");
+  }
+
+  // Returns whether that has dealt with the whole statement.
+  bool AddLine(const std::string& line) {
+    if (!statement_.status().ok() || statement_.AddCommonLine(line)) return false;
+    const std::optional<ParsedInstr> parsed = ParseInstr(line, statement_.is_intel(), features_);
+    if (parsed && SelectPacked(*parsed)) return true;
+    if (!parsed || parsed->has_ymm || parsed->first_source != kNo<Reg>) {
+      statement_.FailAt(line);
+    } else {
+      Add(parsed->instr);
+    }
+    return false;
+  }
+
+  void Add(const Instr& instr) {
+    MachineInst inst = {.opcode = instr.opcode,
+                        .size = instr.size,
+                        .condition = static_cast<uint8_t>(instr.condition),
+                        .immediate = instr.immediate};
+    const MemoryOperand& memory = instr.memory;
+    inst.address.displacement = memory.displacement;
+    inst.address.has_base = memory.base != kNo<Reg>;
+    inst.address.scale = memory.index != kNo<Reg> ? memory.scale : 0;
+    std::vector<Reg> regs = {instr.regs[0], instr.regs[1], instr.regs[2], memory.base,
+                             memory.index};
+    std::erase(regs, kNo<Reg>);
+    statement_.Add(inst, regs);
+  }
+
+  // A statement that is one packed operation on its own operands, as those in Eigen's inner loops
+  // are, becomes an ordinary instruction for each 128 bits, with its registers left open.
+  bool SelectPacked(const ParsedInstr& parsed) {
+    const Instr& instr = parsed.instr;
+    const Descriptor& form = DescriptorOf(instr.opcode);
+    const std::span<const OperandRule> rules(form.operands, form.num_operands);
+    const auto is_open = [](const OperandRule& rule) { return rule.fixed == kNo<Reg>; };
+    const auto is_result = [](const Slot& slot) { return slot.constraint->is_result; };
+    // A shift's count, which is the only operand of no lanes, would not split.
+    const bool is_shift = form.name.starts_with("Psl") || form.name.starts_with("Psr");
+    if (statement_.lines().size() != 1 || form.twin_bytes != 16 || is_shift ||
+        rules[0].role != Role::kTiedDef || form.has(Descriptor::kHasImmediate) ||
+        !std::ranges::all_of(rules, is_open) ||
+        std::ranges::count_if(statement_.slots(), is_result) != 1) {
+      return false;
+    }
+
+    const size_t num_parts = parsed.has_ymm ? 2 : 1;
+    const Reg tied = parsed.first_source != kNo<Reg> ? parsed.first_source : instr.regs[0];
+    const Reg regs[] = {instr.regs[0], tied, instr.regs[1], instr.regs[2]};
+    std::vector<const Slot*> slots;
+    for (size_t i = 0; i < rules.size(); ++i) {
+      const auto slot = std::ranges::find_if(statement_.slots(), [&](const Slot& candidate) {
+        return candidate.reg == regs[i] && is_result(candidate) == (i == 0);
+      });
+      if (slot == statement_.slots().end() || slot->parts.size() != num_parts) return false;
+      slots.push_back(&*slot);
+    }
+    for (size_t part = 0; part < num_parts; ++part) {
+      code_.Place(code_.New({.opcode = instr.opcode, .size = 16}));
+      for (size_t i = 0; i < rules.size(); ++i) code_.AddOperand({slots[i]->parts[part], rules[i]});
+    }
+    return true;
+  }
+
+  AsmStatement statement_;
+  MachineCfg& code_;
+  const Features features_;
+};
+
+}  // namespace
+
+void InstSelector::SelectAsm(Value value) {
+  Refuse(AsmSelector(*code_, BindBuiltin(value), features_).Run());
+}
+
+}  // namespace floe::x86_64
