@@ -107,10 +107,11 @@ def intrinsics(t: Type) -> Iterator[Operation]:
     yield from in_every_shape("copysign", [t, t], t, intrinsic("copysign", t, f"{t} %a", f"{t} %b"))
     for name in ("minnum", "maxnum"):
         yield elementwise(name, [t, t], _not_both_zero)
-    yield elementwise("fma", [t, t, t])
     # fmuladd may or may not be fused, so its products must be exact.
     exact = Input(t, float_values(t, (0.0, 0.5, 3.0, 100.0, math.inf)))
     yield elementwise("fmuladd", [exact, exact, exact])
+    # llc-19 rounds a half's fma twice; cases/half_fma.ll has the right answer.
+    yield elementwise("fma", [exact] * 3 if t.bits == 16 else [t] * 3)
 
     least_normal = 1 << t.precision - 1
     ordinals = (1, least_normal - 1, least_normal, t.infinite_ordinal + 1)
