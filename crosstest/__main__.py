@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest import (command, conformance, harness, libraries, producers, random_ir,
-                       signatures, whole_programs)
+from crosstest import (applications, command, conformance, harness, libraries, producers,
+                       random_ir, signatures, whole_programs)
 from crosstest.ops import suite as ops
 from crosstest.suite import NoReference, Test
 from devkit import options, toolchain
@@ -25,6 +25,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "programs": whole_programs.programs,
     "libraries": libraries.tests,
     "asm": whole_programs.assembly,
+    "applications": applications.tests,
     "producers": producers.tests,
     "torture": conformance.torture,
     "csmith": conformance.csmith,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from crosstest import whole_programs
 from crosstest.suite import Test, directly
-from devkit import packages, toolchain
+from devkit import packages
 from devkit.targets import Target
 
 _CLANGS = ("clang-14", "clang-19", "clang-22")
@@ -22,17 +22,17 @@ _BEYOND_CLANG_14 = "i128_args.x86_64.c"
 
 def _bitcode(source: Path, target: Target, clang: str, flags: Sequence[str]) -> Path:
     packages.require(clang)
-    return toolchain.compile_c(source, target, flags, clang)
+    return whole_programs.compile_case(source, target, flags, clang)
 
 
 def tests(target: Target) -> Iterator[Test]:
     rng = random.Random(1)
     for source in whole_programs.case_sources(target):
         for clang in _CLANGS:
-            if source.suffix != ".c" or (clang, source.name) == ("clang-14", _BEYOND_CLANG_14):
+            if source.suffix == ".ll" or (clang, source.name) == ("clang-14", _BEYOND_CLANG_14):
                 continue
             for flags in _FLAGS + (_X86_FLAGS if target.architecture == "x86_64" else []):
                 bitcode = partial(_bitcode, source, target, clang, flags)
                 yield Test(f"{source.name}/{clang}{''.join(flags)}",
-                           partial(whole_programs.check_case, bitcode, directly),
+                           partial(whole_programs.check_case, source, bitcode, directly),
                            is_long=rng.random() > _QUICK_SHARE)

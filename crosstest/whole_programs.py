@@ -2,7 +2,8 @@
 
 import difflib
 import itertools
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from devkit.targets import Target
 from devkit.toolchain import Floe
 
 _CASES = ROOT / "crosstest/cases"
+_STANDARD = "-std=c++20"
 _QUOTED_DIFF_LINES = 16
 
 
@@ -24,19 +26,34 @@ def case_sources(target: Target) -> list[Path]:
             if source.suffixes[:-1] in ([], [f".{target.architecture}"])]
 
 
-def _case_modules(target: Target) -> Iterator[tuple[str, Callable[[], Path]]]:
+def compile_case(source: Path, target: Target, flags: Sequence[str],
+                 clang: str = toolchain.CLANG) -> Path:
+    """C++ is C++20, unless a comment that starts with "Flags:" says otherwise."""
+    if source.suffix == ".cc":
+        own = re.findall(r"(?m)^// Flags: (.*)", source.read_text())
+        flags = [*flags, _STANDARD, *" ".join(own).split()]
+    return toolchain.compile_c(source, target, flags, clang)
+
+
+def _case_modules(target: Target) -> Iterator[tuple[str, Path, Callable[[], Path]]]:
     for source in case_sources(target):
         if source.suffix == ".ll":
-            yield source.name, partial(toolchain.assemble_ir, source)
-        elif source.suffix == ".c":
-            for level in ("-O0", "-O2"):
-                yield (f"{source.name}/clang{level}",
-                       partial(toolchain.compile_c, source, target, [level]))
+            yield source.name, source, partial(toolchain.assemble_ir, source)
+            continue
+        for level in ("-O0", "-O2"):
+            yield (f"{source.name}/clang{level}", source,
+                   partial(compile_case, source, target, [level]))
 
 
-def check_case(bitcode: Callable[[], Path], translate: Translate, floe: Floe, work: Path) -> None:
-    executable = toolchain.link([translate(floe, bitcode(), work)], floe.target, work / "case")
-    run([*floe.target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
+def check_case(source: Path, bitcode: Callable[[], Path], translate: Translate, floe: Floe,
+               work: Path) -> None:
+    """A case with "#ifdef PEER" has a second half for GCC, and is linked in both orders."""
+    objects = [translate(floe, bitcode(), work)]
+    if "#ifdef PEER" in source.read_text():
+        objects.append(toolchain.native_object(source, floe.target, ["-O2", _STANDARD, "-DPEER"]))
+    for order in itertools.permutations(objects):
+        executable = toolchain.link(order, floe.target, work / "case")
+        run([*floe.target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
 
 
 def check_program(program: Program, translate: Translate, floe: Floe, work: Path) -> None:
@@ -53,8 +70,8 @@ def check_program(program: Program, translate: Translate, floe: Floe, work: Path
 
 
 def cases(target: Target, translate: Translate = directly) -> Iterator[Test]:
-    for name, bitcode in _case_modules(target):
-        yield Test(name, partial(check_case, bitcode, translate))
+    for name, source, bitcode in _case_modules(target):
+        yield Test(name, partial(check_case, source, bitcode, translate))
 
 
 def programs(target: Target, translate: Translate = directly) -> Iterator[Test]:

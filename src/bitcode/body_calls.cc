@@ -64,6 +64,15 @@ void BodyReader::ReadCall() {
   const AttributeList& attributes = tables_.attributes.At(record_.Take(), errors_);
   const uint64_t flags = record_.Take();
   const uint64_t fast_math = (flags & kHasFastMath) != 0 ? record_.Take() : 0;
+  const TailKind tail = (flags & kMustTail) != 0 ? TailKind::kMust
+                        : (flags & kTail) != 0   ? TailKind::kMay
+                                                 : TailKind::kNone;
+  ReadCallee(attributes, ConventionOf(flags), fast_math, {.tail = tail});
+}
+
+// The records of a call and of an invoke end alike: a function's type, the callee, the arguments.
+void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention,
+                            uint64_t fast_math, CallSite site) {
   const LlvmType& type = TakeType();
   if (!errors_.Expect(type.kind == LlvmType::Kind::kFunction, "bad function type")) return;
   const bool has_operand_bundle = std::exchange(has_operand_bundle_, false);
@@ -72,10 +81,12 @@ void BodyReader::ReadCall() {
   if (number < tables_.symbols.size() && tables_.symbols[number].global == kNo<GlobalId>) {
     const Symbol& callee = tables_.symbols[number];
     errors_.Expect(&type == callee.type, "an intrinsic is called with the wrong type");
+    if (site.unwinds) return errors_.Unsupported("invoke of the intrinsic", callee.name);
     return ReadIntrinsicCall(callee, attributes, fast_math);
   }
   if (const Constant* callee = number < tables_.symbols.size() ? nullptr : FindConstant(number);
       callee != nullptr && callee->is_asm()) {
+    if (site.unwinds) return errors_.Unsupported("invoke of inline assembly");
     return ReadAsmCall(*callee, type);
   }
   if (has_operand_bundle) return errors_.Unsupported("operand bundle");
@@ -83,13 +94,10 @@ void BodyReader::ReadCall() {
       Checked(ValueOf(number, number < next_number_ ? kVoid : TakeValueType()), pointer_type_);
   TakeArguments(type);
 
-  CallSite site = {.signature = SignatureOf(type, attributes, ConventionOf(flags)),
-                   .tail = (flags & kMustTail) != 0 ? TailKind::kMust
-                           : (flags & kTail) != 0   ? TailKind::kMay
-                                                    : TailKind::kNone,
-                   .never_returns = attributes.never_returns,
-                   .returns_twice = attributes.returns_twice,
-                   .is_cold = attributes.is_cold};
+  site.signature = SignatureOf(type, attributes, convention);
+  site.never_returns = attributes.never_returns;
+  site.returns_twice = attributes.returns_twice;
+  site.is_cold = attributes.is_cold;
   const Inst target = InstOf(callee);
   if (target.op() == Op::kSymbol && target.b<uint32_t>() == 0 &&
       target.a<uint32_t>() < tables_.value_numbers.size()) {
@@ -215,6 +223,8 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
       const Value entry = AddIndex(args[0], args[1], 1);
       return AddIndex(args[0], Emit({Op::kLoad, kI32, entry, {}, Access::Aligned(4)}), 1);
     }
+    case Lowering::kTypeNumber:
+      return Resize(cfg_->Const(kI32, TypeNumber(GlobalNamedBy(args[0]))), type, Op::kZExt);
     default: return args[0];
   }
 }

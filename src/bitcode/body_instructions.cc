@@ -143,9 +143,9 @@ void BodyReader::ReadRecords(Cursor& cursor) {
     case Code::kIndirectBranch: return ReadIndirectBranch();
     case Code::kReturn: return ReadReturn();
     case Code::kUnreachable: return Terminate(Op::kUnreachable);
-    case Code::kInvoke: return errors_.Unsupported("instruction invoke");
-    case Code::kLandingPad: return errors_.Unsupported("instruction landingpad");
-    case Code::kResume: return errors_.Unsupported("instruction resume");
+    case Code::kInvoke: return ReadInvoke();
+    case Code::kLandingPad: return ReadLandingPad();
+    case Code::kResume: return ReadResume();
     case Code::kCallBranch: return errors_.Unsupported("instruction callbr");
     case Code::kVaArg: {
       TakeType();

@@ -44,6 +44,9 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   phis_.clear();
   phi_inputs_.clear();
   pairs_.clear();
+  pads_.Clear();
+  num_unlanded_invokes_ = 0;
+  type_numbers_.clear();
 
   const Symbol& symbol = tables_.symbol(function);
   const LlvmType& type = *symbol.type;
@@ -124,6 +127,7 @@ void BodyReader::Finish() {
     if (cfg_->node(node).num_phis != 0 && errors_.ok()) ConnectPhis(node);
   }
   --prologue_depth_;
+  if (errors_.ok()) ConnectPads();
   if (!errors_.ok()) return;
   PlacePrologue();
   cfg_->RemoveCopies();
@@ -157,12 +161,12 @@ void BodyReader::DropUnusedPairs() {
 
 // ----- Terminators -----
 
-inline NodeId BodyReader::TakeNode() {
+NodeId BodyReader::TakeNode() {
   const uint64_t block = record_.Take();
   return static_cast<NodeId>(errors_.Expect(block < nodes_.size(), "bad block number") ? block : 0);
 }
 
-inline void BodyReader::AddEdge(NodeId to) {
+void BodyReader::AddEdge(NodeId to) {
   NodeInfo& target = nodes_[to];
   previous_edge_in_.Add(target.last_edge_in);
   target.last_edge_in = cfg_->AddEdge({.from = cfg_->current_node(), .to = to});

@@ -9,7 +9,9 @@
 #ifndef FLOE_SRC_BITCODE_BODY_READER_H_
 #define FLOE_SRC_BITCODE_BODY_READER_H_
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <span>
 
 #include "src/bitcode/module_tables.h"
@@ -186,6 +188,8 @@ class BodyReader {
 
   Signature SignatureOf(const LlvmType& type, const AttributeList& attributes, uint32_t convention);
   void ReadCall();
+  void ReadCallee(const AttributeList& attributes, uint32_t convention, uint64_t fast_math,
+                  CallSite site);
   void TakeArguments(const LlvmType& type);
   void MergeCallee(const Symbol& callee, const LlvmType& type, CallSite& site);
   void ReadIntrinsicCall(const Symbol& callee, const AttributeList& attributes, uint64_t fast_math);
@@ -215,6 +219,19 @@ class BodyReader {
   void ReadAsmCall(const Constant& callee, const LlvmType& type);
   bool ListAsmOperands(const AsmConstraints& constraints, Type returned, Vector<Value>& values);
 
+  // ----- body_exceptions.cc -----
+
+  GlobalId GlobalNamedBy(Value value);
+  uint32_t TypeNumber(GlobalId type);
+  GlobalId Personality();
+  void ReadInvoke();
+  void ReadFilter(Vector<uint32_t>& types);
+  void ReadLandingPad();
+  std::array<Value, 2> AppendLandingPad();
+  void ReadResume();
+  void ConnectPads();
+  void AddLandingNodes(NodeId pad);
+
   const Module& module_;
   const ModuleTables& tables_;
   const Type pointer_type_;
@@ -241,6 +258,9 @@ class BodyReader {
   Vector<Phi> phis_;
   Vector<PhiInput> phi_inputs_;
   Vector<Value> pairs_;  // The kBuilds of two results into the struct that LLVM has.
+  IdVector<HandlerId, NodeId> pads_;
+  uint32_t num_unlanded_invokes_ = 0;
+  std::map<GlobalId, uint32_t> type_numbers_;
 
   // Scratch.
   Vector<Value> operands_;

@@ -171,6 +171,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"ptrmask", "IIj", kPointerMask},
     {"load.relative", "ppi", kLoadRelative},
     {"clear_cache", "-pp", kClearCache},
+    {"eh.typeid.for", "ip", kTypeNumber},
 
     // The frame, and traps.
     {"stacksave", "p", kDirect, Op::kStackSave},

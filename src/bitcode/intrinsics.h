@@ -38,6 +38,7 @@ enum class Lowering : uint8_t {
   kCompressed,
   kJump,
   kClearCache,
+  kTypeNumber,
 };
 
 struct Intrinsic {

@@ -48,7 +48,7 @@ constexpr GlobalFormat kGlobalFormats[] = {
 constexpr uint32_t kNameOffset = 0, kNameSize = 1, kType = 2;
 constexpr uint32_t kVariableFlags = 3, kInitializer = 4;
 constexpr uint32_t kConvention = 3, kIsDeclaration = 4, kAttributes = 6, kPrologue = 12,
-                   kPrefix = 15;
+                   kPrefix = 15, kPersonality = 16;
 constexpr uint32_t kAliasee = 4;
 constexpr uint32_t kComdatSelection = 2;
 constexpr uint32_t kMaxGlobalOperands = 18;
@@ -271,6 +271,7 @@ class ModuleReader {
     if (!errors_.Expect(symbol.type->kind == LlvmType::Kind::kFunction, "bad function type"))
       return;
     symbol.convention = record[kConvention];
+    symbol.personality = record[kPersonality] - 1;
     symbol.attributes = &tables_.attributes.At(record[kAttributes], errors_);
     if (record[kIsDeclaration] != 0) {
       global.is_defined = false;

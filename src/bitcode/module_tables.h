@@ -32,6 +32,7 @@ struct Symbol {
   const AttributeList* attributes = nullptr;
   const Intrinsic* intrinsic = nullptr;
   uint32_t convention = 0;
+  uint32_t personality = kNoDefinition;  // A value number.
   Block body;
 
   static constexpr uint32_t kNoDefinition = ~uint32_t{0};

@@ -8,6 +8,7 @@ cc_library(
     hdrs = [
         "attributes.h",
         "cfg.h",
+        "exceptions.h",
         "inst.h",
         "limits.h",
         "module.h",

@@ -58,6 +58,7 @@ struct CallSite {
   bool never_returns = false;
   bool returns_twice = false;
   bool is_cold = false;
+  bool unwinds = false;  // It is the call of its node's kInvoke.
 };
 
 // A callee that the target expands in place. inline_asm.h says how assembly takes its operands.

@@ -25,6 +25,7 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   labels_.Clear();
   call_sites_.Clear();
   builtins_.Clear();
+  exceptions_.Clear();
   arena_.Clear();
 }
 

@@ -17,6 +17,7 @@
 #include <string_view>
 
 #include "src/ir/attributes.h"
+#include "src/ir/exceptions.h"
 #include "src/ir/inst.h"
 #include "src/ir/module.h"
 #include "src/support/arena.h"
@@ -247,7 +248,9 @@ class Cfg {
     const Inst callee = insts_[call.a()];
     return callee.op() == Op::kBuiltin ? &builtins_[callee.a<BuiltinId>()] : nullptr;
   }
-  // For what signatures refer to.
+  ExceptionTable& exceptions() { return exceptions_; }
+  const ExceptionTable& exceptions() const { return exceptions_; }
+  // For what signatures and clauses refer to.
   Arena& arena() { return arena_; }
 
  private:
@@ -272,6 +275,7 @@ class Cfg {
   IdVector<LabelId, Label> labels_;
   IdVector<CallSiteId, CallSite> call_sites_;
   IdVector<BuiltinId, Builtin> builtins_;
+  ExceptionTable exceptions_;
   Arena arena_;
 };
 

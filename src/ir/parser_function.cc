@@ -68,7 +68,8 @@ Type InferResultType(Op op, Type operands, Type pointer) {
     case kCmpXchg:
     case kLoadPair:
     case kAtomicRmwPair:
-    case kCmpXchgPair: return kTuple;
+    case kCmpXchgPair:
+    case kLandingPad: return kTuple;
     case kICmp:
     case kFCmp:
     case kIsFpClass: return operands.WithLane(kI1);
@@ -133,7 +134,7 @@ class FunctionParser {
     parser_.module().globals[id].is_defined = true;
     parser_.module().globals[id].function = &attributes;
     while (AcceptSignatureWord(cfg_.signature()) || parser_.AcceptGlobalAttribute(id) ||
-           AcceptFunctionAttribute(attributes)) {
+           AcceptFunctionAttribute(attributes) || AcceptExceptionWord(cfg_.exceptions())) {
     }
     tokens_.Expect("{");
     tokens_.Expect(TokenKind::kNewline, "the end of the line");
@@ -147,6 +148,19 @@ class FunctionParser {
     } else {
       return tokens_.Accept(kFunctionFlags, attributes);
     }
+    return true;
+  }
+
+  bool AcceptExceptionWord(ExceptionTable& table) {
+    if (tokens_.Accept("personality")) {
+      table.personality = parser_.ReadGlobal();
+      return true;
+    }
+    if (!tokens_.Accept("types")) return false;
+    tokens_.Expect("(");
+    tokens_.ReadList(")", [&] {
+      table.types.push_back(tokens_.Accept("any") ? kNo<GlobalId> : parser_.ReadGlobal());
+    });
     return true;
   }
 
@@ -388,6 +402,7 @@ class FunctionParser {
       inst.set_field(field, static_cast<uint32_t>(tokens_.ExpectNumber(INT32_MIN, INT32_MAX)));
     }
     if (op == Op::kTlsAddress) inst.set_field(0, parser_.ReadGlobal());
+    if (op == Op::kInvoke) inst.set_field(2, ReadClauses());
     if (HasAccess(op)) {
       Access access = inst.access();
       tokens_.AcceptAlignment(access.align_log2);
@@ -401,6 +416,19 @@ class FunctionParser {
           "]", [&] { numbers.push_back(tokens_.Accept("_") ? kAnyLane : tokens_.ExpectNumber()); });
       inst.set_field(2, cfg_.AddNumbers(numbers));
     }
+  }
+
+  HandlerId ReadClauses() {
+    Vector<Clause> clauses;
+    ExpectItem();
+    tokens_.Expect("[");
+    tokens_.ReadList("]", [&] {
+      const auto kind = static_cast<Clause::Kind>(tokens_.ExpectOneOf(kClauseKinds, "a clause"));
+      Vector<uint32_t> types;
+      while (tokens_.At(TokenKind::kNumber)) types.push_back(tokens_.ExpectNumber());
+      clauses.push_back({kind, cfg_.arena().Copy(types)});
+    });
+    return cfg_.exceptions().handlers.Add(cfg_.arena().Copy(clauses));
   }
 
   void ReadCall(Inst& inst) {

@@ -154,10 +154,33 @@ class CfgPrinter {
     out_ << ")";
     if (!cfg_.result_type().is_void()) out_ << " -> " << cfg_.result_type();
     PrintSignature(cfg_.signature());
+    PrintExceptionTable();
     if (IndexOf(cfg_.function()) < cfg_.module().globals.size()) {
       out_.GlobalAttributes(cfg_.module().globals[cfg_.function()]);
     }
     out_ << " {\n";
+  }
+
+  void PrintExceptionTable() {
+    const ExceptionTable& table = cfg_.exceptions();
+    if (table.personality != kNo<GlobalId>) out_ << " personality " << table.personality;
+    if (table.types.empty()) return;
+    std::string_view separator = " types(";
+    for (const GlobalId type : table.types) {
+      out_ << std::exchange(separator, ", ");
+      type == kNo<GlobalId> ? out_ << "any" : out_ << type;
+    }
+    out_ << ")";
+  }
+
+  void PrintClauses(HandlerId handler) {
+    Item() << "[";
+    std::string_view separator;
+    for (const Clause& clause : cfg_.exceptions().handlers[handler]) {
+      out_ << std::exchange(separator, ", ") << syntax::kClauseKinds[IndexOf(clause.kind)];
+      for (const uint32_t type : clause.types) out_ << " " << type;
+    }
+    out_ << "]";
   }
 
   void PrintArgAttributes(const ArgAttributes& arg) {
@@ -263,6 +286,7 @@ class CfgPrinter {
       Item() << static_cast<int32_t>(IndexOf(inst.operand(field)));
     }
     if (op == Op::kTlsAddress) Item() << inst.a<GlobalId>();
+    if (op == Op::kInvoke) PrintClauses(inst.c<HandlerId>());
     if (syntax::HasAccess(op)) out_.Alignment(inst.access().align_log2);
     if (syntax::HasNumberList(op)) {
       Item() << "[";

@@ -39,6 +39,7 @@ inline constexpr std::string_view kExtensions[] = {"", "zeroext", "signext"};
 inline constexpr std::string_view kConventions[] = {"", "arm_base"};
 inline constexpr std::string_view kBuiltinKinds[] = {"intrinsic", "asm", "intel_asm"};
 inline constexpr std::string_view kTailKinds[] = {"", "tail", "musttail"};
+inline constexpr std::string_view kClauseKinds[] = {"catch", "filter", "cleanup"};
 inline constexpr std::string_view kGlobalKinds[] = {"declare", "variable", "alias", "ifunc",
                                                     "label"};
 inline constexpr std::string_view kLinkages[] = {"", "weak", "common", "internal", "private"};
@@ -57,7 +58,8 @@ inline constexpr Flag<ArgAttributes> kArgFlags[] = {{"sret", &ArgAttributes::is_
                                                     {"noalias", &ArgAttributes::is_noalias}};
 inline constexpr Flag<CallSite> kCallFlags[] = {{"noreturn", &CallSite::never_returns},
                                                 {"returns_twice", &CallSite::returns_twice},
-                                                {"cold", &CallSite::is_cold}};
+                                                {"cold", &CallSite::is_cold},
+                                                {"unwinds", &CallSite::unwinds}};
 inline constexpr Flag<Global> kGlobalFlags[] = {{"dso_local", &Global::is_dso_local},
                                                 {"constant", &Global::is_constant},
                                                 {"unnamed_addr", &Global::is_unnamed_addr}};

@@ -100,6 +100,7 @@ class TypeChecker {
         const std::span<const Type> parts = cfg_.call_site(tuple).signature.result_parts;
         return index < parts.size() && type_ == parts[index];
       }
+      case kLandingPad: return index < 2 && type_ == (index == 0 ? pointer_ : kI32);
       case kAddWide:
       case kSubWide: {
         const std::span<const Value> words = cfg_.list(tuple.list());
@@ -269,6 +270,7 @@ class TypeChecker {
       case kCall:
         return operand(0) == pointer_ && inst_.c<uint32_t>() < cfg_.call_sites().size() &&
                (type_ != kTuple || !cfg_.call_site(inst_).signature.result_parts.empty());
+      case kLandingPad: return type_ == kTuple;
       case kBranch: return Is(kVoid, {kI1});
       case kSwitch: return type_.is_void() && operand(0).is_int() && AllAre(operand(0));
       case kReturn:

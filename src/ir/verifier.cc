@@ -135,7 +135,8 @@ class StructureVerifier {
   bool FitsEdges(Inst terminator, uint32_t num_edges) const {
     switch (terminator.op()) {
       case Op::kJump: return num_edges == 1;
-      case Op::kBranch: return num_edges == 2;
+      case Op::kBranch:
+      case Op::kInvoke: return num_edges == 2;
       case Op::kSwitch: return num_edges == cfg_.list(terminator.list()).size() + 1;
       case Op::kJumpTable: {
         const std::span<const uint32_t> table = cfg_.numbers(terminator.c<NumberList>());

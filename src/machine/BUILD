@@ -24,8 +24,14 @@ cc_library(
 
 cc_library(
     name = "placement",
-    srcs = ["placement.cc"],
-    hdrs = ["placement.h"],
+    srcs = [
+        "merge_landings.cc",
+        "placement.cc",
+    ],
+    hdrs = [
+        "merge_landings.h",
+        "placement.h",
+    ],
     deps = [
         ":machine",
         "//src/analysis",

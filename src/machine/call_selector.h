@@ -95,6 +95,7 @@ class CallSelector : public Selector<Target> {
     const CallSite& site = cfg_->call_site(call);
     if (site.tail == TailKind::kMust) Base::Refuse(CannotJump());
     code_->frame().makes_calls = true;
+    is_invoking_ = site.unwinds;
 
     const Type whole[] = {call.type()};
     const std::span<const Type> parts = call.type() == kTuple ? site.signature.result_parts : whole;
@@ -113,6 +114,9 @@ class CallSelector : public Selector<Target> {
     MachineInst& inst = Base::Emit(opcode, size);
     for (const Operand& operand : operands_) code_->AddOperand(operand);
     if (memory.has_value()) Base::AddAddress(inst, *memory);
+    if (std::exchange(is_invoking_, false)) {
+      code_->SetInvokedCall(Base::node_, code_->entries().back());
+    }
     for (const auto& [clean, raw] : raw_bools_) target().KeepLowBit(clean, raw);
     raw_bools_.clear();
   }
@@ -168,6 +172,7 @@ class CallSelector : public Selector<Target> {
   // An i1 may come back with only its lowest bit defined: the clean value, and the raw one.
   Vector<std::pair<VReg, VReg>> raw_bools_;
   Vector<Operand> forwarded_;  // Definitions, for the entry.
+  bool is_invoking_ = false;
 };
 
 }  // namespace floe

@@ -13,7 +13,8 @@ namespace floe {
 // Indexes a target's descriptors. Every target's table starts with kGenericDescriptors.
 enum class Opcode : uint16_t {
   kNop,
-  // Opens every node. Its operands are the node's phis or, in the entry, the parameters.
+  // Opens every node. Its operands are the node's phis, or what arrives in fixed registers: the
+  // entry's parameters, and a landing node's exception and selector.
   kHeader,
   // Copies one value to another: result, source.
   kCopy,
@@ -21,7 +22,7 @@ enum class Opcode : uint16_t {
   kMove,    // Result, source.
   kSpill,   // Source, and the slot's address.
   kReload,  // Result, and the slot's address.
-  kJump,    // Takes the node's only edge.
+  kJump,    // Takes edge 0. Only an invoke's node has another, which leaves from its call.
   kFirstOfTarget,
 };
 

@@ -1,6 +1,15 @@
 #include "src/machine/layout_walk.h"
 
 namespace floe {
+namespace {
+
+CodeLabel Here(CodeOutput& out) {
+  const CodeLabel label = out.NewLabel();
+  out.Bind(label);
+  return label;
+}
+
+}  // namespace
 
 void LayoutWalk::BeginWalk(const MachineCfg& code, std::span<const Placement> layout,
                            CodeOutput& out) {
@@ -14,9 +23,20 @@ void LayoutWalk::BeginWalk(const MachineCfg& code, std::span<const Placement> la
   for (const Placement& placement : layout) {
     for (const EdgeId edge : cfg_->edges(placement.node)) ++num_entries_[cfg_->edge(edge).to];
   }
+  regions_.clear();
+  if (code.has_invokes()) start_ = Here(out);
 }
 
-void LayoutWalk::EndWalk(CodeOutput& out, absl::FunctionRef<void()> emit_trap) {
+void LayoutWalk::NoteCall(NodeId node, bool is_invoked, CodeOutput& out) {
+  const CodeLabel pad = is_invoked ? LabelOf(Successor(node, kUnwindEdge)) : kNo<CodeLabel>;
+  const HandlerId handler =
+      is_invoked ? (*cfg_)[cfg_->terminator(node)].c<HandlerId>() : kNo<HandlerId>;
+  if (regions_.empty() || regions_.back().pad != pad || regions_.back().handler != handler) {
+    regions_.push_back({Here(out), pad, handler});
+  }
+}
+
+void LayoutWalk::EndWalk(CodeOutput& out, UnwindAbi abi, absl::FunctionRef<void()> emit_trap) {
   for (const Label& label : cfg_->labels()) {
     if (!is_bound_[label.node]) {
       BindNode(label.node, out);
@@ -24,6 +44,7 @@ void LayoutWalk::EndWalk(CodeOutput& out, absl::FunctionRef<void()> emit_trap) {
     }
     if (label.symbol != kNo<GlobalId>) out.BindSymbol(label.symbol, LabelOf(label.node));
   }
+  if (code_->has_invokes()) out.AddLsda({&cfg_->exceptions(), abi, start_, Here(out), regions_});
 }
 
 std::span<const CodeLabel> LayoutWalk::TableOf(NodeId node) {

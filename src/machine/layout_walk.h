@@ -1,4 +1,5 @@
-// What every target's emitter needs as it walks the layout: each node's label, and its ways in.
+// What every target's emitter needs as it walks the layout: each node's label and its ways in,
+// and the runs of code whose calls unwind to the same place.
 
 #ifndef FLOE_SRC_MACHINE_LAYOUT_WALK_H_
 #define FLOE_SRC_MACHINE_LAYOUT_WALK_H_
@@ -23,8 +24,12 @@ class LayoutWalk {
     out.Bind(LabelOf(node));
     is_bound_[node] = true;
   }
+  // Comes before each call in a function that has invokes. A call that the exception table doesn't
+  // list ends the program if it throws, so even those that land nowhere count.
+  void NoteCall(NodeId node, bool is_invoked, CodeOutput& out);
   // Defines the labels whose address is taken. One that no jump reaches gets a trap to stand at.
-  void EndWalk(CodeOutput& out, absl::FunctionRef<void()> emit_trap);
+  // Adds the exception table, which refers to this object until the output is finished.
+  void EndWalk(CodeOutput& out, UnwindAbi abi, absl::FunctionRef<void()> emit_trap);
 
   CodeLabel LabelOf(NodeId node) const { return node_labels_[IndexOf(node)]; }
   CodeLabel LabelOf(LabelId label) const { return LabelOf(cfg_->labels()[label].node); }
@@ -41,6 +46,8 @@ class LayoutWalk {
   IdRange<CodeLabel> node_labels_;
   IdVector<NodeId, bool> is_bound_;
   Vector<CodeLabel> table_;
+  CodeLabel start_ = {};
+  Vector<CallRegion> regions_;
 };
 
 }  // namespace floe

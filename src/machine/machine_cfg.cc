@@ -18,6 +18,7 @@ void MachineCfg::Reset(Cfg& cfg, const RegisterFile& registers,
   entries_.clear();
   first_arg_.Assign(cfg.all_edges().size(), 0);
   args_.clear();
+  invoked_calls_.Clear();
 }
 
 PoolId MachineCfg::AddToPool(const PoolEntry& entry) {

@@ -152,6 +152,22 @@ class MachineCfg {
   // Splits the edge in the Cfg. The caller gives the new node its body.
   NodeId SplitEdge(EdgeId edge);
 
+  // ----- Invokes -----
+
+  bool has_invokes() const { return !invoked_calls_.empty(); }
+  // The instruction that the node's unwind edge leaves from, or none.
+  MachineInstId invoked_call(NodeId node) const {
+    return IndexOf(node) < invoked_calls_.size() ? invoked_calls_[node] : kNo<MachineInstId>;
+  }
+  void SetInvokedCall(NodeId node, MachineInstId call) {
+    invoked_calls_.Resize(bodies_.size(), kNo<MachineInstId>);
+    invoked_calls_[node] = call;
+  }
+  bool IsUnwindEdge(EdgeId edge) const {
+    const NodeId from = cfg_->edge(edge).from;
+    return invoked_call(from) != kNo<MachineInstId> && cfg_->edges(from)[kUnwindEdge] == edge;
+  }
+
  private:
   Cfg* cfg_ = nullptr;
   const RegisterFile* registers_ = nullptr;
@@ -166,6 +182,7 @@ class MachineCfg {
   Vector<MachineInstId> entries_;
   IdVector<EdgeId, uint32_t> first_arg_;
   Vector<VReg> args_;
+  IdVector<NodeId, MachineInstId> invoked_calls_;
 };
 
 }  // namespace floe

@@ -215,6 +215,16 @@ class Selector {
     Copy(Def(value), computed);
   }
 
+  // The unwinder leaves the results in these registers, so the edge itself gives them nothing.
+  void SelectLandingPad(Reg exception, Reg selector) {
+    for (const Value result : results_) {
+      const Reg reg = At(result).template b<uint32_t>() == 0 ? exception : selector;
+      header_.push_back({Def(result), {Role::kDef, reg}});
+    }
+    args_.assign(header_.size(), kNo<VReg>);
+    code_->SetArgs(order_->in_edges(node_).front(), args_);
+  }
+
   Cfg* cfg_ = nullptr;
   MachineCfg* code_ = nullptr;
   UseFacts facts_;
@@ -251,6 +261,7 @@ class Selector {
   void SelectNode(NodeId node) {
     node_ = node;
     node_epoch_ = EpochOf(node);
+    header_.clear();
     code_->StartBody(node);
     for (const EdgeId edge : cfg_->edges(node)) SelectArguments(edge);
 
@@ -267,7 +278,6 @@ class Selector {
       }
     }
 
-    header_.clear();
     if (node == NodeId::kEntry) EmitGroup([&] { target().SelectParameters(); });
     for (const Value phi : body.first(num_phis)) header_.push_back({Use(phi), {Role::kDef}});
     code_->Place(code_->New({.opcode = Opcode::kHeader}));

@@ -15,7 +15,7 @@ namespace floe {
 struct ArmUnwindEntry {
   // One word stands in the index itself. More go in .ARM.extab, and the index points at them.
   bool is_inline() const { return bytes.size() == 4; }
-  // The routine that interprets it.
+  // The routine that interprets it, if it has no LSDA.
   std::string_view personality() const {
     return is_inline() ? "__aeabi_unwind_cpp_pr0" : "__aeabi_unwind_cpp_pr1";
   }
@@ -23,8 +23,10 @@ struct ArmUnwindEntry {
   std::span<const uint8_t> bytes;
 };
 
-// The result lives in `arena`.
-ArmUnwindEntry PackArmUnwindEntry(std::span<const uint8_t> instructions, Arena& arena);
+// The result lives in `arena`. An entry that an LSDA is to follow opens with a word for the
+// distance to the function's own personality routine.
+ArmUnwindEntry PackArmUnwindEntry(std::span<const uint8_t> instructions, Arena& arena,
+                                  bool has_lsda = false);
 
 }  // namespace floe
 

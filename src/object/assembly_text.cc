@@ -32,13 +32,19 @@ void AssemblyText::Reset(const AssemblyNames& names, const Cfg& cfg) {
   num_labels_ = features_ = 0;
   code_.clear();
   data_.clear();
+  lsda_.clear();
   imports_.clear();
   labels_.clear();
 }
 
 FunctionText AssemblyText::Finish(Arena& arena) const {
-  return {arena.CopyText(code_), arena.CopyText(data_), arena.Copy(imports_), arena.Copy(labels_),
-          features_};
+  return {arena.CopyText(code_),
+          arena.CopyText(data_),
+          arena.Copy(imports_),
+          arena.Copy(labels_),
+          features_,
+          lsda_.empty() ? kNo<GlobalId> : cfg_->exceptions().personality,
+          arena.CopyText(lsda_)};
 }
 
 std::string AssemblyText::NameOf(CodeLabel label) const {
@@ -47,9 +53,12 @@ std::string AssemblyText::NameOf(CodeLabel label) const {
 
 AssemblyText& AssemblyText::AppendSymbol(SymbolId symbol) {
   if (IsHelper(symbol)) return Append(cfg_->helpers()[HelperIndex(symbol)]);
-  const GlobalId global = GlobalOf(symbol);
+  return Append(Mention(GlobalOf(symbol)));
+}
+
+std::string AssemblyText::Mention(GlobalId global) {
   if (!names_->plan().IsDefined(global)) imports_.push_back(global);
-  return Append(names_->Operand(global));
+  return names_->Operand(global);
 }
 
 AssemblyText& AssemblyText::AppendLabel(CodeLabel label) { return Append(NameOf(label)); }
@@ -90,6 +99,13 @@ void AssemblyText::AddJumpTable(CodeLabel label, std::span<const CodeLabel> targ
   for (const CodeLabel target : targets) {
     AppendTo(data_, "\t.4byte ", NameOf(target), "-", table, "\n");
   }
+}
+
+void AssemblyText::AddLsda(const LsdaSource& source) {
+  Mention(source.table->personality);
+  lsda_ = lsda_builder_.Print(
+      source, {[this](CodeLabel label) { return NameOf(label); },
+               [this](GlobalId global) { return Mention(global); }, [this] { return NewLabel(); }});
 }
 
 }  // namespace floe

@@ -30,6 +30,8 @@ struct FunctionText {
   std::span<const GlobalId> imports;  // The undefined globals that it mentions, with repeats.
   std::span<const GlobalId> labels;   // The globals that it defines with BindSymbol.
   uint32_t features = 0;
+  GlobalId personality = kNo<GlobalId>;
+  std::string_view lsda = {};
 };
 
 class AssemblyText {
@@ -65,9 +67,11 @@ class AssemblyText {
   void SetFeatures(uint32_t features) { features_ = features; }
   void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
   void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
+  void AddLsda(const LsdaSource& source);
 
  private:
   std::string NameOf(CodeLabel label) const;
+  std::string Mention(GlobalId global);
   void BindInData(CodeLabel label, unsigned align_log2);
 
   const AssemblyNames* names_ = nullptr;
@@ -76,6 +80,8 @@ class AssemblyText {
   uint32_t features_ = 0;
   std::string code_;
   std::string data_;
+  std::string lsda_;
+  LsdaBuilder lsda_builder_;
   Vector<GlobalId> imports_;
   Vector<GlobalId> labels_;
 };

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -174,12 +175,41 @@ class AssemblyWriter {
     const std::string label = DefinitionName(id);
     const bool has_cfi = target_.unwinding == ElfTarget::Unwinding::kEhFrame;
     Line(label, has_cfi ? ":\n\t.cfi_startproc" : ":\n\t.fnstart");
+    const bool has_lsda = function.personality != kNo<GlobalId>;
+    if (has_lsda && has_cfi) {
+      Line("\t.cfi_personality ", kIndirectPointer, ", ", PointerTo(function.personality));
+      Line("\t.cfi_lsda ", kRelativePointer, ", ", LsdaOf(id));
+    }
     out_.Write(function.code);
+    if (has_lsda && !has_cfi) {
+      Line("\t.personality ", names_.Operand(function.personality), "\n\t.handlerdata");
+      out_.Write(function.lsda);
+    }
     Line(has_cfi ? "\t.cfi_endproc" : "\t.fnend");
     FinishDefinition(id, "function", Concat(".-", label));
+    if (has_lsda && has_cfi) {
+      Enter(plan_.AddLsdaSectionOf(id), kLsdaAlignLog2);
+      Line(LsdaOf(id), ":");
+      out_.Write(function.lsda);
+      WritePointerTo(function.personality);
+    }
     if (function.data.empty()) return;
     Enter(plan_.AddDataSectionOf(id), 0);
     out_.Write(function.data);
+  }
+
+  std::string LsdaOf(GlobalId function) const {
+    return Concat(names_.local_prefix(), "x", IndexOf(function));
+  }
+  std::string PointerTo(GlobalId personality) const {
+    return Concat(names_.local_prefix(), "p", IndexOf(personality));
+  }
+
+  void WritePointerTo(GlobalId personality) {
+    if (!personalities_.insert(personality).second) return;
+    Enter(plan_.AddPersonalitySection(), Log2(target_.pointer_size));
+    Line(PointerTo(personality), ":\n\t.", target_.pointer_size, "byte ",
+         names_.Operand(personality));
   }
 
   void WriteVariable(GlobalId id) {
@@ -239,6 +269,7 @@ class AssemblyWriter {
   const ElfTarget& target_;
 
   IdVector<GlobalId, bool> is_needed_;
+  std::set<GlobalId> personalities_;  // Those that have their pointer.
   SectionId current_section_ = kNo<SectionId>;
   ByteStream out_;
 };

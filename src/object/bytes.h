@@ -31,6 +31,11 @@ inline void AppendUleb128(uint64_t value, llvm::SmallVectorImpl<uint8_t>& bytes)
   bytes.push_back(value);
 }
 
+inline void AppendSleb128(int64_t value, Vector<uint8_t>& bytes) {
+  for (; value < -0x40 || value >= 0x40; value >>= 7) bytes.push_back(value | 0x80);
+  bytes.push_back(value & 0x7f);
+}
+
 inline std::string_view AsText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

@@ -37,6 +37,7 @@ void CodeBuffer::Reset() {
   features_ = 0;
   data_.clear();
   table_entries_.clear();
+  lsda_source_ = {};
 }
 
 void CodeBuffer::Grow() {
@@ -204,8 +205,13 @@ FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena
   std::ranges::transform(exports_, labels.begin(), [&](const Export& item) {
     return LabelDefinition{item.symbol, FinalOffset(labels_[item.label])};
   });
+  const ExceptionTable* const exceptions = lsda_source_.table;
+  const auto offset_of = [this](CodeLabel label) { return FinalOffset(labels_[label]); };
   return {.code = FinishCode(arena),
           .data = FinishData(arena),
+          .personality = exceptions != nullptr ? exceptions->personality : kNo<GlobalId>,
+          .lsda = exceptions != nullptr ? lsda_.Encode(lsda_source_, offset_of, arena)
+                                        : FunctionCode::Part(),
           .data_runs = arena.Copy(data_runs_),
           .features = features_,
           .frame_program = FinishFrameProgram(arena),

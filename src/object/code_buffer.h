@@ -21,6 +21,7 @@
 #include "src/ir/symbol.h"
 #include "src/object/cfi.h"
 #include "src/object/function_code.h"
+#include "src/object/lsda.h"
 #include "src/support/arena.h"
 #include "src/support/check.h"
 #include "src/support/id.h"
@@ -112,6 +113,9 @@ class CodeBuffer {
   void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
   // Each entry has 32 bits, and holds its target's address less the table's.
   void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
+
+  // Gives the function an exception table. What `source` refers to must last until Finish.
+  void AddLsda(const LsdaSource& source) { lsda_source_ = source; }
 
  private:
   // A place in the buffer. It follows exactly `num_gaps` gaps, which orders those at one offset.
@@ -209,9 +213,11 @@ class CodeBuffer {
   Vector<uint8_t> data_;
   uint8_t data_align_log2_ = 0;
   Vector<TableEntry> table_entries_;
+  LsdaSource lsda_source_;
 
   // Scratch for Finish.
   Vector<Relocation> relocations_;
+  LsdaBuilder lsda_;
 };
 
 }  // namespace floe

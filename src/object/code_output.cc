@@ -41,4 +41,8 @@ void CodeOutput::AddJumpTable(CodeLabel label, std::span<const CodeLabel> target
   OnOutput([=](auto& out) { out.AddJumpTable(label, targets); });
 }
 
+void CodeOutput::AddLsda(const LsdaSource& source) {
+  OnOutput([&](auto& out) { out.AddLsda(source); });
+}
+
 }  // namespace floe

@@ -30,6 +30,7 @@ class CodeOutput {
   void SetFeatures(uint32_t features);
   void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
   void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
+  void AddLsda(const LsdaSource& source);
 
  protected:
   CodeOutput() = default;

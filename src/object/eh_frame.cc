@@ -4,6 +4,7 @@
 
 #include "src/object/bytes.h"
 #include "src/object/cfi.h"
+#include "src/object/lsda.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -11,41 +12,58 @@ namespace {
 
 constexpr unsigned kFieldSize = 4;
 constexpr uint8_t kVersion = 1;
-constexpr uint8_t kRelativeSigned32 = 0x1b;  // DW_EH_PE_pcrel | DW_EH_PE_sdata4
 
 }  // namespace
 
-EhFrame::EhFrame(const ElfTarget& target) : alignment_(target.pointer_size) {
+// Returns the offset of the personality's field, or zero.
+uint32_t EhFrame::AddCommonEntry(bool has_personality) {
   const uint32_t start = StartEntry();
   AppendNumber(0, kFieldSize, bytes_);  // Marks a CIE.
-  // "zR" announces one byte of augmentation: how the functions' addresses are encoded. Both factors
-  // are LEB128 numbers of one byte.
-  bytes_.append({kVersion, 'z', 'R', '\0', kCfiCodeFactor, kCfiDataFactor & 0x7f,
-                 target.return_address_column, 1, kRelativeSigned32});
-  for (const Cfi directive : target.entry_frame) EncodeCfi(directive, bytes_);
+  // Each letter after "z" announces an encoding: of the personality's address, which follows it, of
+  // the LSDAs' and of the functions'. The factors are LEB128 numbers of one byte.
+  bytes_.append({kVersion, 'z'});
+  if (has_personality) bytes_.append({'P', 'L'});
+  bytes_.append({'R', '\0', kCfiCodeFactor, kCfiDataFactor & 0x7f, target_.return_address_column});
+  uint32_t field = 0;
+  if (has_personality) {
+    bytes_.append({3 + kFieldSize, kIndirectPointer});
+    field = AddField();
+    bytes_.append({kRelativePointer, kRelativePointer});
+  } else {
+    bytes_.append({1, kRelativePointer});
+  }
+  for (const Cfi directive : target_.entry_frame) EncodeCfi(directive, bytes_);
   EndEntry(start);
+  return field;
 }
 
-uint32_t EhFrame::AddFunction(const FunctionCode& function) {
+EhFrame::Fields EhFrame::AddFunction(const FunctionCode& function) {
+  Fields fields;
+  const bool has_personality = function.personality != kNo<GlobalId>;
+  const auto [common, is_new] = common_entries_.try_emplace(function.personality, bytes_.size());
+  if (is_new) fields.personality = AddCommonEntry(has_personality);
+
   const uint32_t start = StartEntry();
-  AppendNumber(bytes_.size(), kFieldSize, bytes_);  // The distance back to the CIE.
-  const uint32_t address_field = bytes_.size();
-  AppendNumber(0, kFieldSize, bytes_);
+  AppendNumber(bytes_.size() - common->second, kFieldSize, bytes_);
+  fields.code = AddField();
   AppendNumber(function.code.bytes.size(), kFieldSize, bytes_);
-  bytes_.push_back(0);  // No augmentation.
+  bytes_.push_back(has_personality ? kFieldSize : 0);  // The size of the augmentation.
+  if (has_personality) fields.lsda = AddField();
   bytes_.append(function.frame_program.begin(), function.frame_program.end());
   EndEntry(start);
-  return address_field;
+  return fields;
+}
+
+uint32_t EhFrame::AddField() {
+  AppendNumber(0, kFieldSize, bytes_);
+  return bytes_.size() - kFieldSize;
 }
 
 // An entry opens with its length.
-uint32_t EhFrame::StartEntry() {
-  AppendNumber(0, kFieldSize, bytes_);
-  return bytes_.size();
-}
+uint32_t EhFrame::StartEntry() { return AddField() + kFieldSize; }
 
 void EhFrame::EndEntry(uint32_t start) {
-  bytes_.resize(AlignUp(bytes_.size(), alignment_));  // Zero is DW_CFA_nop.
+  bytes_.resize(AlignUp(bytes_.size(), target_.pointer_size));  // Zero is DW_CFA_nop.
   StoreNumber(&bytes_[start - kFieldSize], bytes_.size() - start, kFieldSize);
 }
 

@@ -5,6 +5,7 @@
 #define FLOE_SRC_OBJECT_EH_FRAME_H_
 
 #include <cstdint>
+#include <map>
 #include <span>
 
 #include "src/object/elf_target.h"
@@ -15,20 +16,30 @@ namespace floe {
 
 class EhFrame {
  public:
-  // Starts with the entry that all functions share (the CIE).
-  explicit EhFrame(const ElfTarget& target);
+  // The offsets of the fields that need a RelocKind::kRelative32. Zero where there is none.
+  struct Fields {
+    uint32_t code = 0;
+    uint32_t lsda = 0;
+    // To a pointer to the routine. Only the first function with that personality has one.
+    uint32_t personality = 0;
+  };
 
-  // Returns the offset of a field that needs a RelocKind::kRelative32 to the function's code.
-  uint32_t AddFunction(const FunctionCode& function);
+  explicit EhFrame(const ElfTarget& target) : target_(target) {}
+
+  Fields AddFunction(const FunctionCode& function);
 
   // Without the terminating zero, which the linker adds. Aligned as a pointer is.
   std::span<const uint8_t> bytes() const { return bytes_; }
 
  private:
+  uint32_t AddCommonEntry(bool has_personality);
+  uint32_t AddField();
   uint32_t StartEntry();
   void EndEntry(uint32_t start);
 
-  uint8_t alignment_;
+  const ElfTarget& target_;
+  // Functions with the same personality, or with none, share an entry (a CIE). Its offset.
+  std::map<GlobalId, uint32_t> common_entries_;
   Vector<uint8_t> bytes_;
 };
 

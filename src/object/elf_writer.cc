@@ -70,7 +70,7 @@ class ObjectBuilder {
     for (size_t i = 0; i < functions_.size(); ++i) RelocateFunction(i);
     for (const GlobalId id : module_.globals.ids()) RelocateVariable(id);
     AddInitializers();
-    if (target_.unwinding == ElfTarget::Unwinding::kEhFrame) {
+    if (has_eh_frame()) {
       AddEhFrame();
     } else {
       AddArmIndexes();
@@ -101,11 +101,18 @@ class ObjectBuilder {
     const uint8_t* bytes = nullptr;
   };
 
+  bool has_eh_frame() const { return target_.unwinding == ElfTarget::Unwinding::kEhFrame; }
+
   // ----- Layout -----
 
   void AddSections() {
     data_locations_.resize(functions_.size());
+    lsda_sections_.resize(functions_.size());
     for (size_t i = 0; i < functions_.size(); ++i) {
+      if (functions_[i].personality != kNo<GlobalId> && has_eh_frame()) {
+        lsda_sections_[i] = plan_.AddLsdaSectionOf(plan_.functions()[i]);
+        personality_section_ = plan_.AddPersonalitySection();
+      }
       if (functions_[i].data.bytes.empty()) continue;
       data_locations_[i].section = plan_.AddDataSectionOf(plan_.functions()[i]);
     }
@@ -157,11 +164,11 @@ class ObjectBuilder {
 
   void LayOutFunction(GlobalId id, size_t index) {
     const FunctionCode::Part& code = functions_[index].code;
-    const FunctionCode::Part& data = functions_[index].data;
     globals_[id].size = code.bytes.size();
     globals_[id].location =
         Append(plan_.home(id).section, code.bytes, code.bytes.size(),
                std::max(code.align_log2, target_.AlignLog2Of(module_.globals[id])));
+    const FunctionCode::Part& data = functions_[index].data;
     if (data.bytes.empty()) return;
     Location& location = data_locations_[index];
     location = Append(location.section, data.bytes, data.bytes.size(), data.align_log2);
@@ -362,19 +369,40 @@ class ObjectBuilder {
 
   // ----- Tables -----
 
-  void AddInitializers() {
+  Location AddPointer(SectionId section, GlobalId function) {
     const unsigned size = target_.pointer_size;
+    const Location location = Append(section, {}, size, Log2(size));
+    Refer({location, AbsoluteKind(size)}, function, 0);
+    return location;
+  }
+
+  void AddInitializers() {
     for (const ObjectPlan::Initializer& entry : plan_.initializers()) {
-      Refer({Append(entry.section, {}, size, Log2(size)), AbsoluteKind(size)}, entry.function, 0);
+      AddPointer(entry.section, entry.function);
     }
+  }
+
+  Location AddLsda(SectionId section, const FunctionCode::Part& lsda) {
+    const Location start = Append(section, lsda.bytes, lsda.bytes.size(), lsda.align_log2);
+    for (const Relocation& item : lsda.relocations) {
+      Refer({start + item.offset, item.kind}, GlobalOf(item.symbol), item.addend);
+    }
+    return start;
   }
 
   void AddEhFrame() {
     if (functions_.empty()) return;
     const SectionId section = AddSection({".eh_frame", target_.eh_frame_type, SHF_ALLOC});
     for (size_t i = 0; i < functions_.size(); ++i) {
-      const Location field = {section, eh_frame_.AddFunction(functions_[i])};
-      Refer({field, RelocKind::kRelative32}, globals_[plan_.functions()[i]].location);
+      const EhFrame::Fields fields = eh_frame_.AddFunction(functions_[i]);
+      const auto refer = [&](uint32_t field, Location target) {
+        Refer({{section, field}, RelocKind::kRelative32}, target);
+      };
+      if (fields.personality != 0) {
+        refer(fields.personality, AddPointer(personality_section_, functions_[i].personality));
+      }
+      refer(fields.code, globals_[plan_.functions()[i]].location);
+      if (fields.lsda != 0) refer(fields.lsda, AddLsda(lsda_sections_[i], functions_[i].lsda));
     }
     Append(section, eh_frame_.bytes(), eh_frame_.bytes().size(), Log2(target_.pointer_size));
   }
@@ -396,11 +424,15 @@ class ObjectBuilder {
             AddCompanion(code.section, {".ARM.exidx", SHT_ARM_EXIDX, SHF_ALLOC | SHF_LINK_ORDER});
         file_.sections[index].link = code.section;
       }
-      const ArmUnwindEntry entry = PackArmUnwindEntry(functions_[i].frame_program, arena_);
+      const FunctionCode& function = functions_[i];
+      const bool has_lsda = function.personality != kNo<GlobalId>;
+      const ArmUnwindEntry entry = PackArmUnwindEntry(function.frame_program, arena_, has_lsda);
       const Location address = Append(index, {}, 4, 2);
       Refer({address, RelocKind::kRelative31}, code);
-      file_.sections[index].relocations.push_back(
-          {address.offset, 0, SymbolForHelper(entry.personality()), R_ARM_NONE});
+      if (!has_lsda) {
+        file_.sections[index].relocations.push_back(
+            {address.offset, 0, SymbolForHelper(entry.personality()), R_ARM_NONE});
+      }
       if (entry.is_inline()) {
         Append(index, entry.bytes, 4, 2);
         continue;
@@ -408,8 +440,11 @@ class ObjectBuilder {
       if (overflow == kNo<SectionId>) {
         overflow = AddCompanion(code.section, {".ARM.extab", SHT_PROGBITS, SHF_ALLOC});
       }
-      Refer({Append(index, {}, 4, 2), RelocKind::kRelative31},
-            Append(overflow, entry.bytes, entry.bytes.size(), 2));
+      const Location start = Append(overflow, entry.bytes, entry.bytes.size(), 2);
+      Refer({Append(index, {}, 4, 2), RelocKind::kRelative31}, start);
+      if (!has_lsda) continue;
+      Refer({start, RelocKind::kRelative31}, function.personality, 0);
+      AddLsda(overflow, function.lsda);
     }
   }
 
@@ -456,6 +491,8 @@ class ObjectBuilder {
   Arena arena_;
   IdVector<GlobalId, GlobalState> globals_;
   Vector<Location> data_locations_;  // For each function.
+  Vector<SectionId> lsda_sections_;
+  SectionId personality_section_ = kNo<SectionId>;
   IdVector<SectionId, ElfSymbolId> section_symbols_;
   absl::flat_hash_map<std::string_view, ElfSymbolId> helpers_;
 };

@@ -67,6 +67,9 @@ struct FunctionCode {
 
   Part code;
   Part data;  // Read-only: constants and jump tables.
+  // If it has landing pads: the routine that the unwinder must call, and that routine's table.
+  GlobalId personality = kNo<GlobalId>;
+  Part lsda = {};
   std::span<const DataRun> data_runs = {};
   uint32_t features = 0;  // What the processor must have, in the target's own numbering.
   // How to unwind: DWARF call-frame instructions with the factors of src/object/cfi.h, or ARM's

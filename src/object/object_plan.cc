@@ -33,6 +33,7 @@ constexpr SectionSpec kStandardSections[] = {
     {".bss", SHT_NOBITS, kWritable},
     {".tdata", SHT_PROGBITS, kWritable | SHF_TLS},
     {".tbss", SHT_NOBITS, kWritable | SHF_TLS},
+    {".gcc_except_table", SHT_PROGBITS, SHF_ALLOC},
 };
 constexpr SectionSpec kInitArray = {".init_array", SHT_INIT_ARRAY, kWritable};
 constexpr SectionSpec kFiniArray = {".fini_array", SHT_FINI_ARRAY, kWritable};
@@ -258,6 +259,14 @@ SectionId ObjectPlan::CustomSection(Kind kind, const Global& global) {
 
 SectionId ObjectPlan::AddDataSectionOf(GlobalId function) {
   return StandardSection(Kind::kReadOnly, function, options_.function_sections);
+}
+
+SectionId ObjectPlan::AddLsdaSectionOf(GlobalId function) {
+  return StandardSection(Kind::kLsda, function, options_.function_sections);
+}
+
+SectionId ObjectPlan::AddPersonalitySection() {
+  return Intern(kStandardSections[IndexOf(Kind::kRelro)]);
 }
 
 // A section that several globals ask for must suit them all.

@@ -89,13 +89,26 @@ class ObjectPlan {
 
   // The section for a function's constants and jump tables. The first call may add it.
   SectionId AddDataSectionOf(GlobalId function);
+  // Likewise for its exception table, and for the pointers to personality routines.
+  SectionId AddLsdaSectionOf(GlobalId function);
+  SectionId AddPersonalitySection();
 
   // An error about a global.
   absl::Status Refuse(GlobalId global, std::string_view cause) const;
 
  private:
   // The usual sections. kStandardSections describes each.
-  enum class Kind : uint8_t { kText, kReadOnly, kRelro, kData, kBss, kTlsData, kTlsBss, kCount };
+  enum class Kind : uint8_t {
+    kText,
+    kReadOnly,
+    kRelro,
+    kData,
+    kBss,
+    kTlsData,
+    kTlsBss,
+    kLsda,
+    kCount
+  };
 
   absl::Status Name(GlobalId id);
   absl::Status House(GlobalId id);

@@ -45,6 +45,7 @@ void BuildIntervals(Workspace& w) {
 void Plan(Workspace& w) { w.allocator.Plan(); }
 void Allocate(Workspace& w) { w.allocator.Assign(); }
 void LowerPhis(Workspace& w) { w.allocator.LowerPhis(); }
+void Merge(Workspace& w) { w.merge_landings.Run(w.machine, w.order); }
 void RemoveEmptyBlocks(Workspace& w) { w.placer.RemoveEmptyBlocks(w.machine, w.order); }
 void PlaceBlocks(Workspace& w) { w.placer.PlaceBlocks(w.machine, w.order, w.frequencies_if_any()); }
 
@@ -131,6 +132,7 @@ constexpr Pass kPasses[] = {
     {"plan", kOptimizing, kOptional, Infallible<Plan>, PrintMachine},
     {"allocate", kAll, kRequired, Infallible<Allocate>, PrintMachine},
     {"lower-phis", kAll, kRequired, Infallible<LowerPhis>, PrintMachine, VerifyAllocation},
+    {"merge-landings", kAll, kOptional, Infallible<Merge>, PrintMachine},
     {"remove-empty-blocks", kAll, kOptional, Infallible<RemoveEmptyBlocks>, PrintMachine},
     {"place-blocks", kAll, kRequired, Infallible<PlaceBlocks>, PrintLayout},
     {"emit", kAll, kRequired, Emit, PrintOutput},

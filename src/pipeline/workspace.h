@@ -11,6 +11,7 @@
 #include "src/ir/cfg.h"
 #include "src/machine/liveness.h"
 #include "src/machine/machine_cfg.h"
+#include "src/machine/merge_landings.h"
 #include "src/machine/placement.h"
 #include "src/machine/target.h"
 #include "src/object/assembly_text.h"
@@ -55,6 +56,7 @@ struct Workspace {
   LowerSwitches lower_switches = {};
   Liveness liveness = {};
   RegisterAllocator allocator = {};
+  MergeLandings merge_landings = {};
   BlockPlacer placer = {};
   CodeBuffer code_buffer = {};
   AssemblyText assembly_text = {};

@@ -25,19 +25,17 @@ void Assigner::EnterBlock(NodeId node) {
   code->Place(header);
   const std::span<Operand> phis = code->operands((*code)[header]);
 
-  if (node == NodeId::kEntry) {
-    for (Operand& parameter : phis) {
-      parameter.reg = parameter.rule.fixed;
-      Define(parameter);
-    }
-    operands_.assign(phis.begin(), phis.end());
-    return Settle(operands_);
-  }
+  if (node == NodeId::kEntry) return Receive(phis);
 
   const std::span<const EdgeId> edges = order->in_edges(node);
   const Cfg& cfg = code->cfg();
-  if (edges.size() == 1 && phis.empty()) {
-    return Inherit(order->position(cfg.edge(edges.front()).from));
+  if (edges.size() == 1) {
+    const auto& source = assignment.blocks[order->position(cfg.edge(edges.front()).from)];
+    if (code->IsUnwindEdge(edges.front())) {
+      Inherit(source.unwind);
+      return Receive(phis);
+    }
+    if (phis.empty()) return Inherit(source.exit);
   }
 
   // The edges of an indirect jump have no place for moves, so nothing arrives in a register.
@@ -54,9 +52,19 @@ void Assigner::EnterBlock(NodeId node) {
   assignment.blocks[block_].entry = TakeSnapshot();
 }
 
-void Assigner::Inherit(uint32_t predecessor) {
+// For the parameters, and for what the unwinder brings.
+void Assigner::Receive(std::span<Operand> arrivals) {
+  for (Operand& arrival : arrivals) {
+    arrival.reg = arrival.rule.fixed;
+    Define(arrival);
+  }
+  operands_.assign(arrivals.begin(), arrivals.end());
+  Settle(operands_);
+}
+
+void Assigner::Inherit(Assignment::Snapshot snapshot) {
   assignment.blocks[block_].inherits = true;
-  for (const Resident& resident : assignment[assignment.blocks[predecessor].exit]) {
+  for (const Resident& resident : assignment[snapshot]) {
     const uint32_t until = LiveUntil(resident.vreg, position_);
     if (until != 0) Occupy(resident.vreg, resident.reg, resident.is_clean, until);
   }
@@ -199,9 +207,9 @@ void Assigner::GrantWishes() {
   }
 }
 
-Assignment::Snapshot Assigner::TakeSnapshot() {
+Assignment::Snapshot Assigner::TakeSnapshot(Units units) {
   const uint32_t begin = assignment.residents.size();
-  ForEachHolder(busy_, [&](VReg vreg) {
+  ForEachHolder(units, [&](VReg vreg) {
     assignment.residents.push_back({vreg, states_[vreg].reg, states_[vreg].is_clean});
   });
   return {begin, static_cast<uint32_t>(assignment.residents.size())};

@@ -97,6 +97,8 @@ void Assigner::AssignInst(MachineInstId id) {
   (*code)[id] = inst;
   std::ranges::copy(operands, code->operands(inst).begin());
   code->Place(id);
+  if (id == invoked_call_)
+    assignment.blocks[block_].unwind = TakeSnapshot(registers_->callee_saved);
   if (!is_in_place && (fixed_defs != 0 || frequencies == nullptr)) Settle(defs);
 }
 

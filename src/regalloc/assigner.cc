@@ -34,6 +34,7 @@ void Assigner::Run() {
     const NodeId node = order->nodes()[block_];
     position_ = intervals.blocks()[block_].begin;
     block_end_ = intervals.blocks()[block_].end;
+    invoked_call_ = code->invoked_call(node);
     code->StartBody(node);
     EnterBlock(node);
     while (++position_ < block_end_) AssignInst(code->entries()[position_]);

@@ -118,13 +118,14 @@ class Assigner : AllocationContext {
   // ----- assign_entry.cc: the start of a block. -----
 
   void EnterBlock(NodeId node);
-  void Inherit(uint32_t predecessor);
+  void Inherit(Assignment::Snapshot snapshot);
+  void Receive(std::span<Operand> arrivals);
   void WishAtJoin(NodeId node, std::span<Operand> phis);
   void WishForPhi(NodeId node, Operand& phi, uint32_t index, float total);
   void WishAtLoop(NodeId node, std::span<Operand> phis);
   bool IsWorthCarrying(VReg vreg, Reg home, LoopId loop) const;
   void GrantWishes();
-  Assignment::Snapshot TakeSnapshot();
+  Assignment::Snapshot TakeSnapshot(Units units = ~Units{0});
   std::span<const Resident> ExitOf(EdgeId edge) const {
     return assignment[assignment.blocks[order->position(code->cfg().edge(edge).from)].exit];
   }
@@ -133,6 +134,7 @@ class Assigner : AllocationContext {
   uint32_t block_ = 0;
   uint32_t block_end_ = 0;
   uint32_t position_ = 0;
+  MachineInstId invoked_call_ = kNo<MachineInstId>;
 
   IdVector<VReg, State> states_;
   std::array<VReg, kMaxUnits> holders_ = {};

@@ -29,6 +29,7 @@ struct Assignment {
     bool inherits = false;
     Snapshot entry;
     Snapshot exit;
+    Snapshot unwind;  // Of an invoke's block: what its call has left alone.
   };
 
   std::span<const Resident> operator[](Snapshot snapshot) const {

@@ -219,26 +219,38 @@ class ClaimTracer {
     for (bool is_first_pass = true; is_first_pass || num_waiting_ != 0; is_first_pass = false) {
       for (const NodeId node : nodes_ | std::views::reverse) {
         if (!verdict_.status().ok()) return;
-        if (is_first_pass || !facts_[node].waiting.empty()) Trace(node, is_first_pass);
+        const NodeFacts& facts = facts_[node];
+        if (is_first_pass || !facts.at_end.waiting.empty() || !facts.at_call.waiting.empty()) {
+          Trace(node, is_first_pass);
+        }
       }
     }
   }
 
  private:
   using Claims = std::vector<Claim>;
-  struct NodeFacts {
-    std::vector<EdgeId> in_edges;
-    // The claims on the node's end: all so far, and those not yet traced.
+  // The claims that edges make on one place: all so far, and those not yet traced.
+  struct Demands {
     absl::flat_hash_set<Claim> known;
     Claims waiting;
   };
+  struct NodeFacts {
+    std::vector<EdgeId> in_edges;
+    Demands at_end;
+    Demands at_call;  // An unwind edge's, on the moment after the call.
+  };
+
+  void TakeUp(Demands& demands) {
+    num_waiting_ -= demands.waiting.size();
+    for (const Claim& claim : std::exchange(demands.waiting, {})) Add(claim);
+  }
 
   void Trace(NodeId node, bool with_own_uses) {
-    num_waiting_ -= facts_[node].waiting.size();
-    for (const Claim& claim : std::exchange(facts_[node].waiting, {})) Add(claim);
+    TakeUp(facts_[node].at_end);
     for (const MachineInstId id : code_.body(node).subspan(1) | std::views::reverse) {
       if (code_[id].opcode == Opcode::kNop) continue;
       verdict_.MoveTo(node, code_[id]);
+      if (id == code_.invoked_call(node)) TakeUp(facts_[node].at_call);
       Step(code_[id], with_own_uses);
     }
     verdict_.MoveTo(node, code_.header(node));
@@ -326,7 +338,8 @@ class ClaimTracer {
         continue;
       }
       before.bytes = std::min(claim.bytes, code_[before.vreg].size);
-      NodeFacts& source = facts_[code_.cfg().edge(edge).from];
+      NodeFacts& from = facts_[code_.cfg().edge(edge).from];
+      Demands& source = code_.IsUnwindEdge(edge) ? from.at_call : from.at_end;
       if (!source.known.insert(before).second) continue;
       source.waiting.push_back(before);
       ++num_waiting_;

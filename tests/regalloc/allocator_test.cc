@@ -14,11 +14,12 @@ namespace {
 
 using x86_64::kTarget;
 
-// Carries a shuffled set of values through a random graph, with calls and fixed registers between.
+// Carries a shuffled set of values through a random graph, with calls, invokes and fixed
+// registers between.
 std::string TangledFunction(std::mt19937& random) {
   const Graph graph = RandomGraph(random);
   const uint32_t num_carried = 1 + random() % 20;
-  std::string text = "function @f(%x: i64, %y: i64) -> i64 {\n";
+  std::string text = "function @f(%x: i64, %y: i64) -> i64 personality @p {\n";
   for (size_t node = 0; node < graph.size(); ++node) {
     const std::string name = "n" + std::to_string(node);
     std::vector<std::string> values = {"%x", "%y"};
@@ -50,6 +51,16 @@ std::string TangledFunction(std::mt19937& random) {
       text += "return " + any() + "\n";
     } else if (graph[node].size() == 1) {
       text += "jump " + edge(0) + "\n";
+    } else if (random() % 3 == 0) {
+      const std::string argument = any();
+      const std::string exception = add_value();
+      const std::string landing = name + "l:\n%" + name + "t = landingpad\n" + exception +
+                                  ": i64 = result %" + name + "t, 0\njump " + edge(1) + "\n";
+      values.back() += "r";
+      text += values.back() + ": i64 = call unwinds @g(" + argument + ")\n";
+      const std::string operands = any() + ", " + any();
+      text += add_value() + " = udiv " + operands + "\n";
+      text += "invoke [cleanup], " + edge(0) + ", " + name + "l\n" + landing;
     } else {
       text += "%" + name + "c = icmp ult " + any() + ", ";
       text += any() + "\nbranch %" + name + "c, " + edge(0) + ", ";

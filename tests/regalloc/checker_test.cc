@@ -202,5 +202,21 @@ TEST(CheckerTest, AnUndefinedPhiIsInItsOwnRegisterAndSlot) {
   EXPECT_THAT(allocation.Fault(), HasSubstr("never put"));
 }
 
+TEST(CheckerTest, AnUnwindEdgeLeavesFromTheCall) {
+  const auto fault = [](const std::vector<TestInst>& entry, uint32_t call, Reg reg) {
+    Allocation allocation({{{1}, {2}}, {}, {}});
+    allocation.SetBody(NodeId{2}, {}, {Use(kX, reg)});
+    allocation.Fault(entry);
+    MachineCfg& code = allocation.code();
+    code.SetInvokedCall(NodeId::kEntry, code.body(NodeId::kEntry)[1 + call]);
+    return std::string(CheckAllocation(code, allocation.order()).message());
+  };
+  const TestInst call = Do(kCallSymbol, {});
+  EXPECT_EQ(fault({Move(kRbx, kRdi), call, Define(kA, kRbx)}, 1, kRbx), "");
+  EXPECT_THAT(fault({Spill(kSlot, kRdi), call, Reload(kRbx, kSlot)}, 1, kRbx),
+              HasSubstr("never put"));
+  EXPECT_THAT(fault({call}, 0, kRdi), HasSubstr("clobbered"));
+}
+
 }  // namespace
 }  // namespace floe::x86_64

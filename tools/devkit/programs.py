@@ -15,7 +15,7 @@ from devkit.paths import ROOT
 from devkit.process import Command, exit_with, in_parallel, run
 from devkit.targets import Target
 
-_DRIVERS = ROOT / "crosstest/programs"
+DRIVERS = ROOT / "crosstest/programs"
 
 
 def _sqlite_sources() -> list[Path]:
@@ -52,11 +52,11 @@ class Program:
         includes = [f"-I{first.parent / self.headers}" for first in sources[:1]]
         flags = ["-O2", *self.defines, *includes]
         modules = [toolchain.compile_c(source, target, flags)
-                   for source in [*sources, _DRIVERS / f"{self.name}_driver.c"]]
+                   for source in [*sources, DRIVERS / f"{self.name}_driver.c"]]
         return toolchain.link_bitcode(self.name, modules)
 
     def _scripts(self) -> list[Path]:
-        return [_DRIVERS / self.workload] if self.workload else []
+        return [DRIVERS / self.workload] if self.workload else []
 
     def command(self, executable: Path, target: Target, scale: int) -> Command:
         return [*target.runner, executable, str(scale), *self._scripts()]

@@ -38,7 +38,7 @@ ARM32 = Target("arm32", "armv7-unknown-linux-gnueabihf", pointer_bits=32,
                tool_prefix="arm-linux-gnueabihf-", scale=10,
                runner=("qemu-arm", "-L", "/usr/arm-linux-gnueabihf"),
                codegen_flags=("-mattr=-neon,-d32",),
-               packages=("gcc-arm-linux-gnueabihf", "libc6-dev-armhf-cross", "qemu-user"),
+               packages=("g++-arm-linux-gnueabihf", "libc6-dev-armhf-cross", "qemu-user"),
                has_vector_registers=False)
 
 # Every optional feature that Floe uses: NEON, 32 double registers, VFPv4 and division.

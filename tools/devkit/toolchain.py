@@ -45,7 +45,7 @@ def _cached_output(kind: str, name: str, command: Command, sources: Sequence[Pat
 
 
 def compile_c(source: Path, target: Target, flags: Sequence[str], clang: str = CLANG) -> Path:
-    """Bitcode for a C file. The cache assumes that the headers that it includes never change."""
+    """Bitcode for a C or C++ file. The cache assumes that its headers never change."""
     command = [clang, f"--target={target.triple}", *target.clang_flags, *flags, "-emit-llvm", "-c"]
     return _cached_output("bitcode", source.stem + ".bc", command, [source])
 
@@ -97,9 +97,10 @@ def native_executable(source: Path, target: Target) -> Path:
     return _cached_output("reference", source.stem, command, [source])
 
 
-def native_object(source: Path, target: Target) -> Path:
-    """The target's own C compiler's object for a C file."""
-    return _cached_output("reference", source.stem + ".o", [target.tool("gcc"), "-c"], [source])
+def native_object(source: Path, target: Target, flags: Sequence[str] = ()) -> Path:
+    """The target's own compiler's object for a C or C++ file."""
+    command = [target.tool("gcc"), *flags, "-c"]
+    return _cached_output("reference", source.stem + ".o", command, [source])
 
 
 def assemble(assembly: Path, target: Target, output: Path) -> Path:
@@ -110,5 +111,5 @@ def assemble(assembly: Path, target: Target, output: Path) -> Path:
 def link(objects: Sequence[Path], target: Target, output: Path, shared: bool = False) -> Path:
     """Links a PIE or a shared library. Text relocations and an executable stack are errors."""
     run([target.tool("gcc"), "-shared" if shared else "-pie", "-Wl,--fatal-warnings,-z,defs",
-         *objects, "-o", output, "-lm", "-pthread"])
+         *objects, "-o", output, "-Wl,--as-needed", "-lstdc++", "-lm", "-pthread"])
     return output

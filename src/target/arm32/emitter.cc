@@ -53,7 +53,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   for (const Instr& instr : list_.Slice(0, prologue_end)) out_.Emit(instr);
   out_.Describe(frame_.shape());
   Write(layout);
-  EndWalk(out_, [&] { out_.Emit({kUdf}); });
+  EndWalk(out_, UnwindAbi::kArm, [&] { out_.Emit({kUdf}); });
   out_.Finish();
   return absl::OkStatus();
 }
@@ -66,7 +66,10 @@ void Emitter::LowerNode(NodeId node) {
   flags_ = blocks_[node].flags;
   is_overflow_stale_ = false;
   const Insts body = code_->body(node);
-  for (size_t i = 1; i + 1 < body.size(); ++i) LowerInst((*code_)[body[i]], body.subspan(i + 1));
+  for (size_t i = 1; i + 1 < body.size(); ++i) {
+    LowerInst((*code_)[body[i]], body.subspan(i + 1));
+    if (body[i] == code_->invoked_call(node)) blocks_[node].invoke_end = list_.size();
+  }
   LowerTerminator(node);
   blocks_[node].end = list_.size();
 }
@@ -213,7 +216,13 @@ void Emitter::Write(std::span<const Placement> layout) {
 }
 
 void Emitter::WriteInstrs(NodeId node, Condition condition) {
+  const Block& block = blocks_[node];
+  uint32_t end = block.begin;
   for (const Instr& instr : InstrsOf(node)) {
+    ++end;
+    if (code_->has_invokes() && DescriptorOf(instr.opcode).has(Descriptor::kCalls)) {
+      NoteCall(node, end == block.invoke_end, out_);
+    }
     out_.Emit(condition == Condition::kAlways ? instr : instr.If(condition));
   }
 }

@@ -42,7 +42,8 @@ class Emitter : private LayoutWalk {
   struct Block {
     uint32_t begin = 0;
     uint32_t end = 0;
-    uint8_t num_ways = 0;  // None if its own instructions leave it, or a jump table does.
+    uint32_t invoke_end = 0;  // Just past the call that its unwind edge leaves from.
+    uint8_t num_ways = 0;     // None if its own instructions leave it, or a jump table does.
     Way ways[2] = {};
     NodeId twin = kNo<NodeId>;           // The next that shares its instructions.
     NodeId next = kNo<NodeId>;           // In the layout.

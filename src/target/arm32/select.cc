@@ -43,6 +43,7 @@ void InstSelector::Select(Value value) {
       break;
     case Op::kCall:
       return cfg_->BuiltinCalled(inst) != nullptr ? SelectBuiltin(value) : SelectCall(value, false);
+    case Op::kLandingPad: return SelectLandingPad(kR0, kR1);
     case Op::kReturn: return SelectReturn(inst);
     case Op::kVaStart: return SelectVaStart(inst);
 
@@ -247,6 +248,7 @@ VReg InstSelector::Extended(Value value, Extension extension) {
 
 void InstSelector::SelectTerminator(Inst inst) {
   switch (inst.op()) {
+    case Op::kInvoke:
     case Op::kJump: Emit(Opcode::kJump, 0); return;
     case Op::kUnreachable: Emit(kUnreachable, 0); return;
     case Op::kIndirectJump: Emit(kBx, 4, {Use(inst.a())}); return;

@@ -18,7 +18,8 @@ constexpr size_t kMaxCopiedReturn = 4;
 
 }  // namespace
 
-absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout, Assembler out) {
+absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
+                          Assembler out) {
   if (absl::Status status = frame_.Compute(code, layout); !status.ok()) return status;
   BeginWalk(code, layout, out);
   out_ = &out;
@@ -42,7 +43,13 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
 
 void Emitter::EmitBody(NodeId node) {
   const Insts body = code_->body(node);
-  for (size_t i = 1; i + 1 < body.size(); ++i) EmitInst((*code_)[body[i]], body.subspan(i + 1));
+  for (size_t i = 1; i + 1 < body.size(); ++i) {
+    const MachineInst& inst = (*code_)[body[i]];
+    if (code_->has_invokes() && code_->descriptor(inst).has(Descriptor::kCalls)) {
+      NoteCall(node, body[i] == code_->invoked_call(node), *out_);
+    }
+    EmitInst(inst, body.subspan(i + 1));
+  }
   EmitTerminator(node);
 }
 
@@ -71,7 +78,8 @@ void Emitter::EmitTerminator(NodeId node) {
     case kUnreachable: {
       const Insts body = code_->body(node);
       const MachineInst& before = (*code_)[body[body.size() - 2]];
-      const bool has_left = before.opcode == kUd2 || code_->descriptor(before).has(Descriptor::kCalls);
+      const bool has_left =
+          before.opcode == kUd2 || code_->descriptor(before).has(Descriptor::kCalls);
       if (!has_left) out_->Emit({.opcode = kUd2});
       return;
     }
@@ -116,11 +124,12 @@ void Emitter::EmitExit(const MachineInst& inst) {
 }
 
 void Emitter::EmitData(std::span<const Placement> layout) {
-  EndWalk(*out_, [&] { out_->Emit({.opcode = kUd2}); });
+  EndWalk(*out_, UnwindAbi::kDwarf, [&] { out_->Emit({.opcode = kUd2}); });
   for (const PoolId id : code_->pool().ids()) {
     const PoolEntry& entry = code_->pool()[id];
     out_->AddConstant(pool_labels_[IndexOf(id)],
-                      {reinterpret_cast<const uint8_t*>(entry.words), entry.size}, Log2(entry.size));
+                      {reinterpret_cast<const uint8_t*>(entry.words), entry.size},
+                      Log2(entry.size));
   }
   for (const Placement& placement : layout) {
     const std::span<const CodeLabel> table = TableOf(placement.node);

@@ -116,6 +116,7 @@ void InstSelector::Select(Value value) {
     case Op::kVaStart: return SelectVaStart(value);
     case Op::kCall:
       return cfg_->BuiltinCalled(inst) != nullptr ? SelectBuiltin(value) : SelectCall(value, false);
+    case Op::kLandingPad: return SelectLandingPad(kRax, kRdx);
     case Op::kReturn: return SelectReturn(value);
     case Op::kTrap: Emit(inst.c<uint32_t>() != 0 ? kInt3 : kUd2, 8); return;
     default:
@@ -295,6 +296,7 @@ void InstSelector::SelectCast(Value value) {
 void InstSelector::SelectTerminator(Value value) {
   const Inst inst = At(value);
   switch (inst.op()) {
+    case Op::kInvoke:
     case Op::kJump: Emit(Opcode::kJump, 0); return;
     case Op::kUnreachable: Emit(kUnreachable, 0); return;
     case Op::kIndirectJump:
