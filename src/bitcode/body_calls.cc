@@ -223,6 +223,16 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
       const Value entry = AddIndex(args[0], args[1], 1);
       return AddIndex(args[0], Emit({Op::kLoad, kI32, entry, {}, Access::Aligned(4)}), 1);
     }
+    case Lowering::kFirstLane: {
+      Value mask = args[0];
+      if (TypeOf(mask).lane() != kI1) {
+        mask = Emit({Op::kICmp, TypeOf(mask).WithLane(kI1), mask, cfg_->Zero(TypeOf(mask)),
+                     IntPredicate::kNe});
+      }
+      const Type bits = Type::Int(TypeOf(mask).lanes());
+      const Value count = Emit({Op::kCttz, bits, Emit({Op::kBitcast, bits, mask})});
+      return Resize(count, type, Op::kZExt);
+    }
     case Lowering::kTypeNumber:
       return Resize(cfg_->Const(kI32, TypeNumber(GlobalNamedBy(args[0]))), type, Op::kZExt);
     default: return args[0];

@@ -58,6 +58,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"ctlz", "IIb", kWithImmediate, Op::kCtlz},
     {"cttz", "IIb", kWithImmediate, Op::kCttz},
     {"ctpop", "II", kDirect, Op::kCtpop},
+    {"experimental.cttz.elts", "iIb", kFirstLane},
     {"bswap", "II", kDirect, Op::kBswap},
     {"bitreverse", "II", kDirect, Op::kBitReverse},
     {"fshl", "IIII", kDirect, Op::kFunnelShl},

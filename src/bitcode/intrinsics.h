@@ -39,6 +39,7 @@ enum class Lowering : uint8_t {
   kJump,
   kClearCache,
   kTypeNumber,
+  kFirstLane,  // The number of the first lane that isn't zero.
 };
 
 struct Intrinsic {
