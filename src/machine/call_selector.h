@@ -155,7 +155,7 @@ class CallSelector : public Selector<Target> {
     return true;
   }
 
-  Vector<Operand> operands_;  // Of the call or return being selected.
+  Vector<Operand> operands_;     // Of the call or return being selected.
   bool keeps_arguments_ = true;  // No musttail call overwrites those on the stack.
 
  private:

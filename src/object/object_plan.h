@@ -65,7 +65,8 @@ class ObjectPlan {
   const Module& module() const { return module_; }
   // Without its folder. May be empty.
   std::string_view source_name() const {
-    const std::string_view path = module_.source_name.c_str();
+    const std::string_view whole = module_.source_name;
+    const std::string_view path = whole.substr(0, whole.find('\0'));
     return path.substr(path.rfind('/') + 1);
   }
   const IdVector<SectionId, SectionSpec>& sections() const { return sections_; }

@@ -14,7 +14,7 @@ namespace floe {
 
 template <typename Piece>
 const Piece& ForAbseil(const Piece& piece) {
-  return piece;
+  return piece;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the expression.
 }
 inline absl::string_view ForAbseil(std::string_view text) { return {text.data(), text.size()}; }
 

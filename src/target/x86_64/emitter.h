@@ -50,8 +50,8 @@ class Emitter : private LayoutWalk {
   IdRange<CodeLabel> table_labels_;
   IdRange<CodeLabel> pool_labels_;
   IdVector<NodeId, const MachineInst*> entry_flags_;  // What set them, if there is one way in.
-  NodeId next_ = kNo<NodeId>;           // In the layout.
-  const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
+  NodeId next_ = kNo<NodeId>;                         // In the layout.
+  const MachineInst* flags_ = nullptr;                // What last set the flags, if that is known.
 };
 
 }  // namespace floe::x86_64
