@@ -15,6 +15,16 @@ from devkit.paths import ROOT
 from devkit.process import Command, exit_with
 from devkit.tally import Tally
 
+# The cross-tests for each target, as a pattern. The emulated ones leave out the operations that
+# only the shared legaliser sees, and the references that take longest to build.
+_CROSS_TESTS = {
+    "x86_64": "",
+    "arm32": "^(cases|abi|random|asm/[^/]*[.]|asm/lua|programs"
+             "|ops/(abi|aggregate|bulk|environment)|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
+    "arm32-neon": "^(abi|random|(asm|programs)/bzip2|ops/(abi|bulk|divide/i32)"
+                  "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",
+}
+
 
 def _reported_cases(result: dict[str, Any]) -> Iterator[bool]:
     """Whether each case that one test binary ran has passed."""
@@ -63,7 +73,8 @@ def main() -> int:
     packages.require(*packages.BUILD, *packages.UNIT_TESTS)
     tally = Tally()
     run_bazel_tests(tally)
-    run_counted([ROOT / "crosstest/run"], tally)
+    for target, names in _CROSS_TESTS.items():
+        run_counted([ROOT / "crosstest/run", "--target", target, "--filter", names], tally)
     if arguments.lint:
         run_counted([ROOT / "tools/lint"], tally)
     return tally.finish()

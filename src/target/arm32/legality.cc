@@ -35,9 +35,6 @@ constexpr RuntimeHelper kAeabi[] = {
     {kFpExt, kF32, kF16, "__gnu_h2f_ieee", kBase},
     {kFpTrunc, kF16, kF32, "__gnu_f2h_ieee", kBase},
     {kFpTrunc, kF16, kF64, "__gnu_d2h_ieee", kBase},
-    {kFpExt, kF32, kF16, "__gnu_h2f_ieee", kBase},
-    {kFpTrunc, kF16, kF32, "__gnu_f2h_ieee", kBase},
-    {kFpTrunc, kF16, kF64, "__gnu_d2h_ieee", kBase},
 };
 
 void AllowIntegers(Legality& table, Features features) {
@@ -68,7 +65,7 @@ void AllowFloats(Legality& table, Features features) {
   if (features.has(kVfp4)) table.Allow({kFma}, kFloats);
 }
 
-void AllowVectors(Legality& table) {
+void AllowVectors(Legality& table, Features features) {
   table.Allow({kBitcast, kSplat, kBuild, kExtractLane, kInsertLane, kShuffle}, kVectors);
   table.Allow({kAnd, kOr, kXor, kAdd, kSub, kShl, kLShr, kAShr, kCtpop}, kIntegerVectors);
   table.Allow({kSAddSat, kUAddSat, kSSubSat, kUSubSat}, kIntegerVectors);
@@ -80,6 +77,8 @@ void AllowVectors(Legality& table) {
   table.Allow({kFAdd, kFSub, kFMul, kFCmp, kFNeg, kFAbs}, {kF32x4});
   table.Allow({kFpToSi, kFpToUi, kFpToSiSat, kFpToUiSat}, {kF32x4}, {kI32x4});
   table.Allow({kSiToFp, kUiToFp}, {kI32x4}, {kF32x4});
+  if (features.has(kVfp4)) table.Allow({kFma}, {kF32x4});
+  table.flushes_subnormal_lanes = true;
   table.passes_short_vectors_as_f64 = true;
 }
 
@@ -91,7 +90,7 @@ Legality LegalityFor(Features features) {
   AllowIntegers(table, features);
   AllowAtomics(table);
   AllowFloats(table, features);
-  if (has_vectors) AllowVectors(table);
+  if (has_vectors) AllowVectors(table, features);
   table.helpers = kAeabi;
   table.Allow({Op::kThreadPointer, kRoundingMode}, {kI32});
   table.max_wide_words = 4;

@@ -125,7 +125,9 @@ Operation InstSelector::WithConstant(Opcode opcode, VReg first, Value constant) 
 
 Operation InstSelector::Binary(Opcode opcode, Value a, Value b) {
   const auto merit = [&](Value value) {
-    return AsWord(value) ? 2 : IsFoldableShift(value) ? 1 : 0;
+    const std::optional<uint32_t> constant = AsWord(value);
+    if (constant) return WithImmediate(opcode, kNo<VReg>, *constant) ? 2 : 0;
+    return IsFoldableShift(value) ? 1 : 0;
   };
   if (Reversed(opcode) != Opcode::kNop && merit(a) > merit(b)) {
     std::swap(a, b);

@@ -1,6 +1,7 @@
 // Operations on vectors that work lane by lane, on NEON. select_lanes.cc has those that move lanes.
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "src/support/bits.h"
@@ -81,6 +82,12 @@ VReg InstSelector::SelectVector(Inst inst) {
           kVbsl, type,
           {mask, Use(is_inverted ? inst.c() : inst.b()), Use(is_inverted ? inst.b() : inst.c())});
     }
+    case Op::kFma: return Packed(kVfmaF32, type, {Use(inst.c()), Use(inst.a()), Use(inst.b())});
+    case Op::kFAdd:
+    case Op::kFSub:
+    case Op::kFMul:
+      if (const VReg same = TryFloatIdentity(inst); same != kNo<VReg>) return same;
+      break;
     case Op::kBswap: {
       constexpr Opcode kReversals[] = {kVrev16, kVrev32, kVrev64};
       return Make(kQuad, kReversals[Log2(type.lane_bits() / 16)], 1, {Use(inst.a())});
@@ -119,6 +126,23 @@ VReg InstSelector::TryFusedLanes(Inst inst) {
       return Packed(op == Op::kAnd ? kVbic : kVorn, type, {Use(other), Use(inner.a())});
     if (op == Op::kSub) break;
   }
+  return kNo<VReg>;
+}
+
+// Arithmetic that at most changes a sign must not flush subnormal lanes, since llc's doesn't.
+VReg InstSelector::TryFloatIdentity(Inst inst) {
+  const Op op = inst.op();
+  const uint32_t neutral = std::bit_cast<uint32_t>(op == Op::kFMul   ? 1.0F
+                                                   : op == Op::kFAdd ? -0.0F
+                                                                     : 0.0F);
+  const uint32_t opposite = neutral ^ 1U << 31;
+  const bool is_left = !UniformLane(inst.b()).has_value();
+  const std::optional<uint64_t> constant = UniformLane(is_left ? inst.a() : inst.b());
+  const Value other = is_left ? inst.b() : inst.a();
+  const bool subtracts_other = op == Op::kFSub && is_left;
+  if (constant == neutral && !subtracts_other) return Use(other);
+  if (constant == opposite && (op == Op::kFMul || subtracts_other))
+    return Packed(kVnegF32, inst.type(), {Use(other)});
   return kNo<VReg>;
 }
 

@@ -200,6 +200,7 @@ class InstSelector : public CallSelector<InstSelector> {
   // For every operation that gives a vector, but for loads, calls and selects on an i1.
   VReg SelectVector(Inst inst);
   VReg TryFusedLanes(Inst inst);
+  VReg TryFloatIdentity(Inst inst);
   VReg ShiftLanes(Inst inst);
   std::pair<VReg, bool> CompareLanes(Inst inst);
   std::pair<VReg, bool> CompareFloatLanes(Inst inst);

@@ -128,6 +128,8 @@ struct Legality {
   uint32_t max_integer_results = 1;
   uint32_t max_float_results = 1;
   uint8_t max_align_log2 = 0;  // The most that the ABI aligns an integer or a vector argument.
+  // Whether vector arithmetic and comparisons take subnormal numbers for zero.
+  bool flushes_subnormal_lanes = false;
   // Whether a vector of 64 bits crosses a call as the f64 with the same bits.
   bool passes_short_vectors_as_f64 = false;
   // Longer copies and fills call the C library.

@@ -68,6 +68,8 @@ Value TryOnRegisters(Builder& b, Inst inst, Type subject) {
   }
   if (IsShift(op)) return TryShift(b, inst);
   if (is_allowed) return MapParts(b, inst, inst.type());
+  if ((op == Op::kMinNum || op == Op::kMaxNum) && b.legality().flushes_subnormal_lanes)
+    return kNoValue;
   if (IsDivision(op)) return TryDivideByPowerOfTwo(b, inst);
   if (op == Op::kMul && subject.lane() == kI8) return TryPromote(b, inst, IntLanes(subject, 16));
   return is_float ? TryExpandFloat(b, inst) : TryExpandInteger(b, inst);
