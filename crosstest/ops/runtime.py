@@ -52,7 +52,13 @@ define hidden {real} @__floatti{mode}(i128 %x) {{
 }}
 """
 
-_DOUBLE_TO_HALF = """
+_OTHERS = """
+; llc expands this division, but calls the routine for an exact one by a power of two.
+define hidden i128 @__divti3(i128 %x, i128 %y) {
+  %r = sdiv i128 %x, %y
+  ret i128 %r
+}
+
 declare arm_aapcscc i16 @__gnu_d2h_ieee(double)
 
 define hidden arm_aapcscc i16 @__aeabi_d2h(double %x) {
@@ -62,4 +68,4 @@ define hidden arm_aapcscc i16 @__aeabi_d2h(double %x) {
 """
 
 ARM32_RUNTIME = "".join([_CONVERSIONS.format(mode="sf", real="float"),
-                         _CONVERSIONS.format(mode="df", real="double"), _DOUBLE_TO_HALF])
+                         _CONVERSIONS.format(mode="df", real="double"), _OTHERS])
