@@ -145,7 +145,8 @@ class Form {
     if (encoding.is_pseudo) return;
     encoding.num_regs = num_registers_;
     for (unsigned i = 0; i < num_registers_; ++i) {
-      encoding.regs[i] = {registers_[i].field.bank, registers_[i].field.shift, places[i]};
+      const Field field = registers_[i].field;
+      encoding.regs[i] = Encoding::Register{field.bank, field.shift, places[i]};
       if (registers_[i].role != Role::kUse) encoding.results = encoding.results | 1 << i;
     }
   }
