@@ -25,6 +25,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "programs": whole_programs.programs,
     "libraries": libraries.tests,
     "asm": whole_programs.assembly,
+    "gc-sections": whole_programs.collected,
     "applications": applications.tests,
     "producers": producers.tests,
     "torture": conformance.torture,

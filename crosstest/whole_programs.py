@@ -4,6 +4,7 @@ import difflib
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +73,20 @@ def check_program(program: Program, translate: Translate, floe: Floe, work: Path
 def cases(target: Target, translate: Translate = directly) -> Iterator[Test]:
     for name, source, bitcode in _case_modules(target):
         yield Test(name, partial(check_case, source, bitcode, translate))
+
+
+def _check_collected(source: Path, linker: str, floe: Floe, work: Path) -> None:
+    """The linker must keep the exception tables of the functions that it keeps."""
+    floe = replace(floe, flags=(*floe.flags, "-function-sections", "-data-sections"))
+    code = directly(floe, compile_case(source, floe.target, ["-O2"]), work)
+    executable = toolchain.link([code], floe.target, work / "case",
+                                flags=[f"-fuse-ld={linker}", "-Wl,--gc-sections"])
+    run([*floe.target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
+
+
+def collected(target: Target) -> Iterator[Test]:
+    for linker in ("bfd", "gold"):
+        yield Test(linker, partial(_check_collected, _CASES / "exceptions.cc", linker))
 
 
 def programs(target: Target, translate: Translate = directly) -> Iterator[Test]:

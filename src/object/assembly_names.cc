@@ -18,9 +18,14 @@ namespace {
 constexpr size_t kBytesPerLine = 64;
 
 // The assembler makes these sections, or the module's writer may.
-constexpr std::string_view kImplicitSections[] = {
-    ".text",     ".data",           ".bss",         ".rodata",
-    ".eh_frame", ".note.GNU-stack", ".data.rel.ro", ".gcc_except_table"};
+constexpr std::string_view kImplicitSections[] = {".text",
+                                                  ".data",
+                                                  ".bss",
+                                                  ".rodata",
+                                                  ".eh_frame",
+                                                  ".note.GNU-stack",
+                                                  ".data.rel.ro.personality",
+                                                  ".gcc_except_table"};
 
 bool IsPlain(std::string_view name) {
   return (absl::ascii_isalpha(name[0]) || name[0] == '_') && std::ranges::all_of(name, [](char c) {

@@ -265,8 +265,9 @@ SectionId ObjectPlan::AddLsdaSectionOf(GlobalId function) {
   return StandardSection(Kind::kLsda, function, options_.function_sections);
 }
 
+// Only .eh_frame refers to it, so gold's --gc-sections keeps it for its name alone.
 SectionId ObjectPlan::AddPersonalitySection() {
-  return Intern(kStandardSections[IndexOf(Kind::kRelro)]);
+  return Intern({".data.rel.ro.personality", SHT_PROGBITS, kWritable});
 }
 
 // A section that several globals ask for must suit them all.

@@ -108,8 +108,9 @@ def assemble(assembly: Path, target: Target, output: Path) -> Path:
     return output
 
 
-def link(objects: Sequence[Path], target: Target, output: Path, shared: bool = False) -> Path:
+def link(objects: Sequence[Path], target: Target, output: Path, shared: bool = False,
+         flags: Sequence[str] = ()) -> Path:
     """Links a PIE or a shared library. Text relocations and an executable stack are errors."""
     run([target.tool("gcc"), "-shared" if shared else "-pie", "-Wl,--fatal-warnings,-z,defs",
-         *objects, "-o", output, "-Wl,--as-needed", "-lstdc++", "-lm", "-pthread"])
+         *flags, *objects, "-o", output, "-Wl,--as-needed", "-lstdc++", "-lm", "-pthread"])
     return output
