@@ -17,7 +17,8 @@ impl Drop for Noisy {
 fn log(lines: u64) -> String {
     let line = |i: u64| {
         let name = ["ada", "Grüße", "lin"][(i % 3) as usize];
-        format!("{:04}-{:02} {name}@host{} took {:.3}s\n", 1990 + i % 40, 1 + i % 12, i % 7, i as f64 / 7.0)
+        let (year, month, seconds) = (1990 + i % 40, 1 + i % 12, i as f64 / 7.0);
+        format!("{year:04}-{month:02} {name}@host{} took {seconds:.3}s\n", i % 7)
     };
     (0..lines).map(line).collect()
 }
