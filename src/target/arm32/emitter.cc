@@ -32,7 +32,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   BeginWalk(code, layout, out);
   out.SetFeatures(features.bits());
   list_.Reset(features, out);
-  blocks_.Assign(cfg_->nodes().size(), {});
+  blocks_.Assign(cfg_->nodes().size(), Block());
   dead_ends_.clear();
   num_table_entries_ = 0;
 
