@@ -56,6 +56,10 @@ static int ties(void) {
   CHECK(a == 7 && b == 7);
   __asm__("" : "=g"(global) : "0"(a + 1));
   CHECK(global == 8);
+  // The store is as wide as the output, not as its input.
+  char bytes[4] = {1, 2, 3, 4};
+  __asm__("" : "=g"(bytes[0]) : "0"(0x7f7f7f00 + seven));
+  CHECK(bytes[0] == 7 && bytes[1] == 2);
   __asm__("" : "+r,m"(a) : : "memory");
   __asm__("" : "+m,r"(b) : : "memory", "cc");
   CHECK(a == 7 && b == 7);

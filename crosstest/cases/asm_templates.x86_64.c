@@ -48,6 +48,17 @@ static int integers(void) {
   return 0;
 }
 
+// The loop would overflow the unit's stack if anything were left there.
+static int x87(void) {
+  for (int i = 0; i < 10; ++i) {
+    long double x = 9 * one, y = 0, root, angle;
+    __asm__ volatile("fsqrt" : "=t"(root) : "0"(x), "u"(y));
+    __asm__ volatile("fpatan" : "=t"(angle) : "0"(-x), "u"(y) : "st(1)");
+    CHECK(root == 3 && angle > 3.14 && angle < 3.15);
+  }
+  return 0;
+}
+
 static int vectors(void) {
   __m128 a = {1, 5, one, 9}, b = {2, 4, 3, 8}, low = a, high = a;
   __asm__("minps %1, %0" : "+x"(low) : "x"(b));
@@ -68,6 +79,6 @@ __attribute__((target("avx2,fma"))) static int wide_vectors(void) {
 }
 
 int main(void) {
-  return identifies_the_processor() || integers() || vectors() ||
+  return identifies_the_processor() || integers() || x87() || vectors() ||
          (__builtin_cpu_supports("fma") && wide_vectors());
 }

@@ -49,6 +49,7 @@ enum class Key : uint64_t {
   kSwiftError = 47,
   kPreallocated = 65,
   kSwiftAsync = 75,
+  kElementType = 77,
 };
 
 class GroupReader {
@@ -109,6 +110,9 @@ class GroupReader {
         }
         break;
       case Key::kByVal: PassByValue(types_.At(value, errors_)); break;
+      case Key::kElementType:
+        group_.pointee_size = std::min<uint64_t>(types_.At(value, errors_).size, UINT32_MAX);
+        break;
       case Key::kNoAlias: arg.is_noalias = true; break;
       case Key::kStructRet: arg.is_sret = true; break;
       case Key::kSignExt: arg.extension = Extension::kSign; break;
@@ -161,7 +165,7 @@ class GroupReader {
 };
 
 void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& args,
-              FirstError& errors) {
+              Vector<uint32_t>& pointee_sizes, FirstError& errors) {
   if (group.list.refusal != nullptr) list.refusal = group.list.refusal;
   if (group.position == kFunctionPosition) {
     list.never_returns = group.list.never_returns;
@@ -175,6 +179,10 @@ void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& ar
   } else {
     const uint32_t i = group.position - 1;
     if (i < list.pointee_align_log2.size()) list.pointee_align_log2[i] = group.align_log2;
+    if (group.pointee_size != 0 && i < kMaxAsmOperands) {
+      if (i >= pointee_sizes.size()) pointee_sizes.resize(i + 1);
+      pointee_sizes[i] = group.pointee_size;
+    }
     if (group.arg == kPlainArg) return;
     if (i >= args.size()) args.resize(i + 1);
     args[i] = group.arg;
@@ -196,13 +204,15 @@ void AttributeTable::ReadLists(const Stream& stream, const Block& block, Arena& 
                                FirstError& errors) {
   Record record;
   Vector<ArgAttributes> args;
+  Vector<uint32_t> pointee_sizes;
   for (Cursor cursor(stream, block, errors); cursor.NextRecord(record);) {
     AttributeList& list = lists_.emplace_back();
     args.clear();
+    pointee_sizes.clear();
     for (const uint64_t id : record.TakeRest()) {
       const auto group = groups_.find(id);
       if (!errors.Expect(group != groups_.end(), "bad attribute group number")) return;
-      AddGroup(group->second, list, args, errors);
+      AddGroup(group->second, list, args, pointee_sizes, errors);
     }
     // Each argument of a real call or function takes some bits of the file.
     num_args_ += args.size();
@@ -210,6 +220,7 @@ void AttributeTable::ReadLists(const Stream& stream, const Block& block, Arena& 
       return;
     }
     list.args = arena.Copy(args);
+    list.pointee_sizes = arena.Copy(pointee_sizes);
   }
 }
 

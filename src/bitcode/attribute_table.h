@@ -16,6 +16,10 @@
 namespace floe::bitcode {
 
 struct AttributeList {
+  uint64_t pointee_size(uint32_t i) const {
+    return i < pointee_sizes.size() ? pointee_sizes[i] : 0;
+  }
+
   std::span<const ArgAttributes> args;  // Up to the last that is not plain.
   Extension result_extension = Extension::kNone;
   bool never_returns = false;
@@ -23,7 +27,8 @@ struct AttributeList {
   bool is_cold = false;
   // Of the first two arguments, which is where the memory intrinsics have their pointers.
   std::array<uint8_t, 2> pointee_align_log2 = {};
-  const char* refusal = nullptr;  // An attribute that Floe can't honour.
+  std::span<const uint32_t> pointee_sizes;  // Of inline assembly's indirect operands.
+  const char* refusal = nullptr;            // An attribute that Floe can't honour.
   FunctionAttributes function;
 };
 
@@ -43,6 +48,7 @@ class AttributeTable {
     uint32_t position = 0;
     ArgAttributes arg;
     uint8_t align_log2 = 0;
+    uint32_t pointee_size = 0;
     AttributeList list;  // Only what concerns the whole function, and the refusal.
   };
 

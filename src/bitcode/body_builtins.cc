@@ -12,13 +12,19 @@ void BodyReader::ReadTargetIntrinsicCall(const Symbol& callee) {
   const LlvmType& result = *callee.type->element;
   const Type type = result.kind == LlvmType::Kind::kVoid ? kVoid : ValueType(result);
   TakeArguments(*callee.type);
+  if (std::string_view name = callee.name; errors_.ok() && Consume(name, "llvm.arm.neon.")) {
+    if (const std::optional<Value> generic = LowerNeon(name, type)) {
+      return type.is_void() ? void() : Define(*generic);
+    }
+  }
   const Value call =
       Emit({Op::kCall, type, cfg_->AddBuiltin({Builtin::Kind::kIntrinsic, callee.name}),
             cfg_->AddList(operands_), cfg_->AddCallSite({})});
   if (!type.is_void()) Define(call);
 }
 
-void BodyReader::ReadAsmCall(const Constant& callee, const LlvmType& type) {
+void BodyReader::ReadAsmCall(const Constant& callee, const LlvmType& type,
+                             const AttributeList& attributes) {
   const std::string_view both(reinterpret_cast<const char*>(callee.bytes.data()),
                               callee.bytes.size());
   const Builtin assembly = {
@@ -62,7 +68,8 @@ void BodyReader::ReadAsmCall(const Constant& callee, const LlvmType& type) {
     const AsmConstraint& operand = constraints->operands[i];
     if (!operand.is_result) continue;
     if (operand.is_indirect) {
-      Emit({Op::kStore, kVoid, given[i], arguments[i], Access{}});
+      // The outputs come first, and those that are returned have no argument.
+      StoreAsmOutput(given[i], arguments[i], attributes.pointee_size(i - results.size()));
     } else {
       const bool is_bool = TypeOf(given[i]) == kI1;
       results.push_back(is_bool ? Emit({Op::kTrunc, kI1, arguments[i]}) : arguments[i]);
@@ -70,6 +77,17 @@ void BodyReader::ReadAsmCall(const Constant& callee, const LlvmType& type) {
   }
   if (results.size() == 1) Define(results[0]);
   if (results.size() > 1) Define(Emit({Op::kBuild, returned, {}, cfg_->AddList(results)}));
+}
+
+// The value has its tied input's type, which may be wider than the output.
+void BodyReader::StoreAsmOutput(Value address, Value value, uint64_t bytes) {
+  if (bytes < TypeOf(value).bytes()) {
+    if (bytes == 0 || !TypeOf(value).is_int()) {
+      return errors_.Unsupported("inline assembly: an output is smaller than its tied input");
+    }
+    value = Emit({Op::kTrunc, Type::Int(8 * bytes), value});
+  }
+  Emit({Op::kStore, kVoid, address, value, Access{}});
 }
 
 // Gives each constraint the next of operands_ or, if it is a direct output, an undefined value.

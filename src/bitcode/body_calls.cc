@@ -87,7 +87,7 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   if (const Constant* callee = number < tables_.symbols.size() ? nullptr : FindConstant(number);
       callee != nullptr && callee->is_asm()) {
     if (site.unwinds) return errors_.Unsupported("invoke of inline assembly");
-    return ReadAsmCall(*callee, type);
+    return ReadAsmCall(*callee, type, attributes);
   }
   if (has_operand_bundle) return errors_.Unsupported("operand bundle");
   const Value callee =
@@ -153,7 +153,8 @@ void BodyReader::MergeCallee(const Symbol& callee, const LlvmType& type, CallSit
 
 void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& attributes,
                                    uint64_t fast_math) {
-  if (callee.intrinsic == nullptr && callee.name.starts_with("llvm.x86.")) {
+  if (callee.intrinsic == nullptr &&
+      (callee.name.starts_with("llvm.x86.") || callee.name.starts_with("llvm.arm."))) {
     return ReadTargetIntrinsicCall(callee);
   }
   if (callee.intrinsic == nullptr) return errors_.Unsupported("intrinsic", callee.name);

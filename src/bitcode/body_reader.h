@@ -216,7 +216,8 @@ class BodyReader {
   // ----- body_builtins.cc -----
 
   void ReadTargetIntrinsicCall(const Symbol& callee);
-  void ReadAsmCall(const Constant& callee, const LlvmType& type);
+  void ReadAsmCall(const Constant& callee, const LlvmType& type, const AttributeList& attributes);
+  void StoreAsmOutput(Value address, Value value, uint64_t bytes);
   bool ListAsmOperands(const AsmConstraints& constraints, Type returned, Vector<Value>& values);
 
   // ----- body_exceptions.cc -----
@@ -231,6 +232,12 @@ class BodyReader {
   void ReadResume();
   void ConnectPads();
   void AddLandingNodes(NodeId pad);
+
+  // ----- body_neon.cc -----
+
+  std::optional<Value> LowerNeon(std::string_view name, Type type);
+  std::optional<Value> LoadInterleaved(Value address, Type type);
+  std::optional<Value> ShiftAndInsert(Type type);
 
   const Module& module_;
   const ModuleTables& tables_;

@@ -56,7 +56,7 @@ AsmStatement::AsmStatement(MachineCfg& code, const AsmSyntax& syntax, const Buil
     const Reg reg = syntax_.find(Lowered(name));
     if (reg == kNo<Reg> || lines_.empty()) continue;
     clobbers_.push_back(reg);
-    taken_ |= code_.registers().units(reg);
+    taken_ |= UnitsOf(reg);
   }
 }
 
@@ -66,6 +66,10 @@ void AsmStatement::Fail(std::string_view fault) {
 
 void AsmStatement::FailAt(std::string_view line) {
   Fail(Concat(QuotedStart(line), " is no instruction that Floe can assemble here"));
+}
+
+Units AsmStatement::UnitsOf(Reg reg) const {
+  return IndexOf(reg) < code_.registers().registers.size() ? code_.registers().units(reg) : 0;
 }
 
 void AsmStatement::BindSlots(const BuiltinCall& call) {
@@ -111,8 +115,10 @@ void AsmStatement::PinNamed(Slot& slot) {
     return;
   }
   const Reg reg = syntax_.find(Lowered(constraint.register_name));
-  const bool fits = reg != kNo<Reg> && slot.parts.size() == 1 && !slot.is_memory() &&
-                    code_.registers().Holds(code_[slot.parts[0]].reg_class, reg);
+  const bool fits =
+      reg != kNo<Reg> && slot.parts.size() == 1 && !slot.is_memory() &&
+      (UnitsOf(reg) == 0 ? !lines_.empty()
+                         : code_.registers().Holds(code_[slot.parts[0]].reg_class, reg));
   if (fits) return Pin(slot, reg);
   // An empty template only passes values through, whichever register they are in.
   if (!lines_.empty() || (constraint.is_output && !constraint.tie)) {
@@ -123,7 +129,7 @@ void AsmStatement::PinNamed(Slot& slot) {
 void AsmStatement::Pin(Slot& slot, Reg reg) {
   slot.reg = reg;
   if (slot.constraint->tie) slots_[*slot.constraint->tie].reg = reg;
-  taken_ |= code_.registers().units(reg);
+  taken_ |= UnitsOf(reg);
 }
 
 bool AsmStatement::AllowsRegister(const Slot& slot) const {
@@ -133,7 +139,7 @@ bool AsmStatement::AllowsRegister(const Slot& slot) const {
 
 Reg AsmStatement::Pick(RegClass reg_class) {
   for (const Reg reg : code_.registers()[reg_class].order) {
-    if ((code_.registers().units(reg) & (taken_ | syntax_.not_to_pick)) == 0) return reg;
+    if ((UnitsOf(reg) & (taken_ | syntax_.not_to_pick)) == 0) return reg;
   }
   Fail("it needs more registers than there are");
   return code_.registers()[reg_class].order[0];
@@ -194,11 +200,11 @@ void AsmStatement::PlaceBody() {
     for (const Slot& slot : slots_) {
       const bool is_address_again =
           slot.is_memory() && !slot.constraint->is_output && slot.constraint->tie;
-      if (slot.reg == kNo<Reg> || is_address_again) continue;
+      if (UnitsOf(slot.reg) == 0 || is_address_again) continue;
       if (slot.constraint->is_result != (role == Role::kDef)) continue;
       if (slot.parts.size() != 1) Fail("an operand takes more than one register");
-      if ((listed & registers.units(slot.reg)) != 0) Fail("two operands name one register");
-      listed |= registers.units(slot.reg);
+      if ((listed & UnitsOf(slot.reg)) != 0) Fail("two operands name one register");
+      listed |= UnitsOf(slot.reg);
       code_.AddOperand({slot.parts[0], {role, slot.reg}});
     }
   };
@@ -207,11 +213,11 @@ void AsmStatement::PlaceBody() {
   list(Role::kDef, written);
   // The widest first, as one register may be a part of another.
   std::ranges::sort(clobbers_, std::greater(),
-                    [&](Reg reg) { return std::popcount(registers.units(reg)); });
+                    [&](Reg reg) { return std::popcount(UnitsOf(reg)); });
   for (const Reg reg : clobbers_) {
-    if ((registers.units(reg) & ~written) == 0) continue;
-    if ((registers.units(reg) & written) != 0) Fail("a clobber overlaps an output");
-    written |= registers.units(reg);
+    if ((UnitsOf(reg) & ~written) == 0) continue;
+    if ((UnitsOf(reg) & written) != 0) Fail("a clobber overlaps an output");
+    written |= UnitsOf(reg);
     const RegClass reg_class = registers.registers[IndexOf(reg)].reg_class;
     code_.AddOperand({code_.NewVReg(reg_class, registers[reg_class].bytes), {Role::kDef, reg}});
   }

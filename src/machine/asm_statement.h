@@ -40,7 +40,8 @@ struct AsmSyntax {
   // The letters that allow any register of the first class, and any other register.
   std::string_view integer_letters;
   std::string_view float_letters;
-  Units not_to_pick;                   // Those that the frame may want.
+  Units not_to_pick;  // Those that the frame may want.
+  // A number past the register file's is one that the target fills and empties by itself.
   Reg (*find)(std::string_view name);  // In lower case. None if Floe never uses that register.
 };
 
@@ -70,6 +71,7 @@ class AsmStatement {
   bool is_intel() const { return assembly_.kind == Builtin::Kind::kIntelAsm; }
   std::span<const std::string> lines() const { return lines_; }
   std::span<const Slot> slots() const { return slots_; }
+  std::span<const Reg> clobbers() const { return clobbers_; }
 
   // Keeps the first fault, which is the input's.
   void Fail(std::string_view fault);
@@ -88,6 +90,8 @@ class AsmStatement {
   void Finish();
 
  private:
+  // None for a register that is the target's own business.
+  Units UnitsOf(Reg reg) const;
   void BindSlots(const BuiltinCall& call);
   void CheckTie(const Slot& input);
   void PinNamed(Slot& slot);

@@ -16,8 +16,20 @@ namespace {
 
 using Slot = AsmStatement::Slot;
 
+// The top two places of the x87 unit's stack.
+constexpr Reg kSt0{std::size(kRegisters)}, kSt1{std::size(kRegisters) + 1};
+
+// By their place on that stack.
+struct X87Operands {
+  Value inputs[2] = {kNo<Value>, kNo<Value>};
+  VReg outputs[2] = {kNo<VReg>, kNo<VReg>};
+  unsigned num_left = 0;  // The inputs that the template does not pop. They lie under the outputs.
+};
+
 // A constraint may also name ah or zmm0, which no instruction here can.
 Reg RegisterNamed(std::string_view name) {
+  if (name == "st" || name == "st(0)") return kSt0;
+  if (name == "st(1)") return kSt1;
   std::string known(name);
   if (name.size() == 2 && name[1] == 'h') known[1] = 'l';
   if (name.starts_with("zmm")) known[0] = 'x';
@@ -43,6 +55,31 @@ class AsmSelector {
  public:
   AsmSelector(MachineCfg& code, const BuiltinCall& call, Features features)
       : statement_(code, kSyntax, call), code_(code), features_(features) {}
+
+  X87Operands FindX87Operands() {
+    X87Operands found;
+    bool is_popped[2] = {};
+    for (const Slot& slot : statement_.slots()) {
+      if (slot.reg != kSt0 && slot.reg != kSt1) continue;
+      const unsigned place = slot.reg == kSt0 ? 0 : 1;
+      const bool is_first = slot.constraint->is_output
+                                ? std::exchange(found.outputs[place], slot.parts[0]) == kNo<VReg>
+                                : std::exchange(found.inputs[place], slot.value) == kNo<Value>;
+      if (!is_first || code_.cfg().type(slot.value) != kF80) {
+        statement_.Fail("each place on the x87 stack takes one long double");
+      }
+      if (slot.constraint->is_output) continue;
+      is_popped[place] =
+          slot.constraint->tie || std::ranges::count(statement_.clobbers(), slot.reg) != 0;
+      found.num_left += is_popped[place] ? 0 : 1;
+    }
+    if ((found.inputs[1] != kNo<Value> && found.inputs[0] == kNo<Value>) ||
+        (found.outputs[1] != kNo<VReg> && found.outputs[0] == kNo<VReg>) ||
+        (is_popped[1] && !is_popped[0])) {
+      statement_.Fail("its operands leave a gap on the x87 stack");
+    }
+    return statement_.status().ok() ? found : X87Operands();
+  }
 
   absl::Status Run() {
     std::string prefix;
@@ -97,6 +134,7 @@ class AsmSelector {
       return Concat(is_intel || modifier == 'c' ? "" : "$",
                     constant.type() == kI1 ? -constant.signed_value() : constant.signed_value());
     }
+    if (slot.reg >= kSt0) return "st";  // No form takes it as an operand.
     const char* sigil = is_intel ? "" : "%";
     if (slot.is_memory()) {
       return Concat(is_intel ? "[" : "(", sigil, NameOf(slot.reg, 8), is_intel ? "]" : ")");
@@ -180,7 +218,17 @@ class AsmSelector {
 }  // namespace
 
 void InstSelector::SelectAsm(Value value) {
-  Refuse(AsmSelector(*code_, BindBuiltin(value), features_).Run());
+  const BuiltinCall call = BindBuiltin(value);
+  AsmSelector selector(*code_, call, features_);
+  const X87Operands x87 = selector.FindX87Operands();
+  for (const Value input : {x87.inputs[1], x87.inputs[0]}) {
+    if (input != kNo<Value>) Push(input, 1);
+  }
+  Refuse(selector.Run());
+  for (const VReg output : x87.outputs) {
+    if (output != kNo<VReg>) Pop(output);
+  }
+  for (unsigned i = 0; i < x87.num_left; ++i) Pop(kNo<VReg>);
 }
 
 }  // namespace floe::x86_64
