@@ -16,6 +16,7 @@ namespace floe {
 
 // Returns what the command printed. Its failure fails the test.
 inline std::string Shell(const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the commands are the tests' own.
   FILE* pipe = popen(Concat("cd ", testing::TempDir(), " && (", command, ") 2>&1").c_str(), "r");
   std::string output;
   for (int c; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
