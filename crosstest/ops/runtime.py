@@ -53,7 +53,12 @@ define hidden {real} @__floatti{mode}(i128 %x) {{
 """
 
 _OTHERS = """
-; llc expands this division, but calls the routine for an exact one by a power of two.
+; llc expands these two, but calls the routines for the divisions that arise while it selects.
+define hidden i128 @__umodti3(i128 %x, i128 %y) {
+  %r = urem i128 %x, %y
+  ret i128 %r
+}
+
 define hidden i128 @__divti3(i128 %x, i128 %y) {
   %r = sdiv i128 %x, %y
   ret i128 %r

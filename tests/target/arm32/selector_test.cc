@@ -79,7 +79,7 @@ TEST(SelectorTest, AnAcquiringLoadIsFencedAfterAndAReleasingStoreBefore) {
 
 TEST(SelectorTest, AMisalignedFloatIsLoadedThroughACoreRegister) {
   const auto vfp_loads = [](const std::string& alignment) {
-    return Compile("%f: f32 = load align " + alignment + " %p\n%r: i32 = fptosi %f").Count("vldr");
+    return Compile("%f: f32 = load %p align " + alignment + "\n%r: i32 = fptosi %f").Count("vldr");
   };
   EXPECT_EQ(vfp_loads("4"), 1);
   EXPECT_EQ(vfp_loads("2"), 0);
