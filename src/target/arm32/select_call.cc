@@ -200,7 +200,6 @@ void InstSelector::ReplaceArguments(const ArgAssigner& assigner, bool is_variadi
 void InstSelector::SelectCall(Value value, bool is_tail) {
   const Inst call = At(value);
   const Signature& signature = cfg_->call_site(call).signature;
-  if (At(call.a()).op() == Op::kBuiltin) return Refuse(CannotSelect(*cfg_, At(call.a())));
   ArgAssigner results(signature);
   llvm::SmallVector<std::pair<VReg, int32_t>, 4> in_words;
   StartCall(value, is_tail, [&](Type type, VReg vreg) {
