@@ -3,7 +3,7 @@
 #include <exception>
 
 struct Task {
-  struct promise_type;
+  struct promise_type;  // NOLINT(readability-identifier-naming): the language names it.
   using Handle = std::coroutine_handle<promise_type>;
 
   struct ResumeCaller : std::suspend_always {

@@ -51,8 +51,10 @@ int peer_catches(void (*action)(int), int n) { return guarded(action, n); }
 
 #else
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): their order is what is checked.
 __attribute__((init_priority(30000))) static Early third(3);
 __attribute__((init_priority(300))) static Early first(1);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 NI void throws(int code) {
   Guard guard;

@@ -1,5 +1,5 @@
 // Checks that values survive an exception wherever they are kept, in every kind of frame.
-#include <stdint.h>
+#include <cstdint>
 
 #define NI __attribute__((noinline))
 
@@ -44,7 +44,7 @@ NI long integers(int at) {
   return a + 2 * b + 3 * c + 5 * d + 7 * e + 11 * f + 13 * g + 17 * h + 19 * i + 23 * j;
 }
 
-typedef float Floats __attribute__((vector_size(16)));
+using Floats = float __attribute__((vector_size(16)));
 
 NI double floats(int at) {
   countdown = at;
@@ -101,7 +101,7 @@ NI long results(int at) {
     l = large(l, 1, 2, 3, 4, 5, 6);
     t = truth(source);
     n = indirect(n);
-  } catch (int) {
+  } catch (int) {  // NOLINT(bugprone-empty-catch): only the unwinding matters.
   }
   return w.low + w.high + l.words[8] + (t ? 100 : 0) + n;
 }

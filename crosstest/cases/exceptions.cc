@@ -1,6 +1,6 @@
 // Checks which handlers and destructors run, and in what order.
-#include <setjmp.h>
-#include <string.h>
+#include <csetjmp>
+#include <cstring>
 
 #include <exception>
 

@@ -2,8 +2,8 @@
 // compiler may choose whether to fuse a multiplication with an addition.
 #include <Eigen/Dense>
 #include <cstdio>
-#include <cstdlib>
 #include <new>
+#include <string>
 
 namespace {
 
@@ -16,7 +16,7 @@ void Print(const char* name, const Matrix& matrix) {
 }  // namespace
 
 int main(int, char** argv) {
-  const int size = 20 + std::atoi(argv[1]);
+  const int size = 20 + std::stoi(argv[1]);
   const Eigen::MatrixXd a = Eigen::MatrixXd::Random(size, size);
   const Eigen::VectorXd b = Eigen::VectorXd::LinSpaced(size, -1, 2);
   const Eigen::MatrixXd gram = a.transpose() * a;

@@ -12,7 +12,7 @@ namespace {
 TEST(Passing, ComparesAndCatches) {
   EXPECT_DOUBLE_EQ(0.1 + 0.2, 0.3);
   EXPECT_STRCASEEQ("floe", "FLOE");
-  EXPECT_THROW(std::vector<int>(3).at(3), std::out_of_range);
+  EXPECT_THROW(std::vector<int>(3).at(3) = 1, std::out_of_range);
 }
 
 TEST(Failing, PrintsValues) {

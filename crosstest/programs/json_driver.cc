@@ -30,7 +30,7 @@ void Report(Action action) {
 
 int main(int, char** argv) {
   json records;
-  for (int i = 0; i < 100 * std::atoi(argv[1]); ++i) records.push_back(Record(i));
+  for (int i = 0; i < 100 * std::stoi(argv[1]); ++i) records.push_back(Record(i));
   const std::string text = records.dump(2);
   std::printf("%zu bytes, hash %zx\n", text.size(), std::hash<std::string>()(text));
   std::printf("same after parsing: %d\n", json::parse(text) == records);

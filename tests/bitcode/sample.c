@@ -3,18 +3,18 @@
 typedef int Lanes __attribute__((vector_size(16)));
 struct Big {
   long words[9];
-  struct Big *next;
+  struct Big* next;
 };
 
-int print(const char *format, ...);
+int print(const char* format, ...);
 _Noreturn void fail(void);
 
-static const char *const kNames[] = {"zero", "one", "two", "three"};
+static const char* const kNames[] = {"zero", "one", "two", "three"};
 struct Big ring = {{1, 2, 3}, &ring};
 _Thread_local int counts[4];
 _Atomic long long total;
 
-const char *name(unsigned i) { return kNames[i & 3]; }
+const char* name(unsigned i) { return kNames[i & 3]; }
 
 long sum(struct Big big, int n) {
   long copy[n + 1], result = 0;
@@ -23,22 +23,22 @@ long sum(struct Big big, int n) {
   return result;
 }
 
-struct Big doubled(const struct Big *big) {
+struct Big doubled(const struct Big* big) {
   struct Big result = *big;
   if (__builtin_expect(__builtin_mul_overflow(big->words[0], 2, &result.words[0]), 0)) fail();
   return result;
 }
 
-int interpret(const unsigned char *code) {
-  static const void *const kSteps[] = {&&add, &&twice, &&stop};
+int interpret(const unsigned char* code) {
+  static const void* const kSteps[] = {&&add, &&twice, &&stop};
   int value = 0;
-  goto *kSteps[*code++];
+  goto* kSteps[*code++];
 add:
   value += *code++;
-  goto *kSteps[*code++];
+  goto* kSteps[*code++];
 twice:
   value *= 2;
-  goto *kSteps[*code++];
+  goto* kSteps[*code++];
 stop:
   return value;
 }

@@ -47,6 +47,7 @@ cc_library(
         "//src/object",
         "//src/regalloc",
         "//src/regalloc:checker",
+        "//src/transform/legalize",
     ],
 )
 

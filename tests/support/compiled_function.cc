@@ -12,6 +12,7 @@
 #include "src/object/assembly_text.h"
 #include "src/regalloc/allocator.h"
 #include "src/regalloc/checker.h"
+#include "src/transform/legalize/legalizer.h"
 #include "tests/support/test_function.h"
 
 namespace floe {
@@ -27,6 +28,7 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   const std::unique_ptr<Backend> backend = target.new_backend(policy);
   expect_ok(backend->SetSubtarget("", features));
 
+  if (!expect_ok(Legalizer().Run(cfg, backend->legality()))) return;
   BlockOrder order;
   order.Compute(cfg);
   Frequencies estimates;

@@ -13,7 +13,7 @@
 namespace floe {
 
 struct CompiledFunction {
-  // The IR must be legal already. Any error fails the test.
+  // Any error fails the test.
   CompiledFunction(const Target& target, std::string_view text, const Policy& policy = {},
                    std::string_view features = "");
 

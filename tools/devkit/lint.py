@@ -62,9 +62,18 @@ def _lint(command: Command) -> None:
                              result.stdout + result.stderr).rstrip())
 
 
+def _compile_flags(file: Path) -> list[str]:
+    """The cross-tests' C++ is input for Floe: it has exceptions, and may name flags of its own."""
+    if file.parts[0] != "crosstest":
+        return _COMPILE_FLAGS
+    own = re.search(r"^// Flags: (.*)", (ROOT / file).read_text(), re.MULTILINE)
+    return [*_COMPILE_FLAGS, "-fexceptions", "-frtti", "-isystem", "/usr/include/eigen3",
+            *(own[1].split() if own else [])]
+
+
 def _tidy(file: Path) -> None:
     """Only a pass is cached, under the content of the file and of all its project headers."""
-    command = [_CLANG_TIDY, "--quiet", str(file), "--", *_COMPILE_FLAGS]
+    command = [_CLANG_TIDY, "--quiet", str(file), "--", *_compile_flags(file)]
 
     def check(stamp: Path) -> None:
         _lint(command)

@@ -13,7 +13,8 @@ BUILD = ("bazel-bootstrap", "g++", "libabsl-dev", "libgmock-dev", "libgtest-dev"
 REFERENCE = ("binutils", "clang-19", "g++", "libc6-dev", "llvm-19")
 UNIT_TESTS = ("clang-14", "clang-22", "llvm-14", "llvm-22", "g++-arm-linux-gnueabihf", "qemu-user",
               *REFERENCE)
-LINT = ("clang-format-19", "clang-tidy-22", "flake8", "git", "mypy", "shellcheck")
+LINT = ("clang-format-19", "clang-tidy-22", "flake8", "git", "libeigen3-dev", "mypy",
+        "nlohmann-json3-dev", "shellcheck")
 
 _APT = threading.Lock()
 
