@@ -15,6 +15,7 @@ namespace floe {
 std::string OutputOf(const std::string& command, std::string_view input) {
   const std::string path = testing::TempDir() + "/input";
   std::ofstream(path) << input;
+  // NOLINTNEXTLINE(bugprone-command-processor): the commands are the tests' own.
   FILE* pipe = popen((command + " <'" + path + "'").c_str(), "r");
   Check(pipe != nullptr, "cannot run a command");
   std::string output;

@@ -102,6 +102,7 @@ class CodeBufferTest : public testing::Test {
   // The least size of a program without alignments: lengthens one branch at a time.
   static size_t NaiveSize(const std::vector<Item>& items) {
     std::vector<int> sizes;
+    sizes.reserve(items.size());
     for (const Item& item : items) sizes.push_back(item.kind == Item::kBytes ? item.size : 2);
     while (true) {
       std::vector<int> offsets = {0};

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "src/support/strings.h"
 #include "src/target/x86_64/registers.h"
 #include "src/target/x86_64/target.h"
 #include "tests/support/compiled_function.h"
@@ -54,13 +55,13 @@ std::string TangledFunction(std::mt19937& random) {
     } else if (random() % 3 == 0) {
       const std::string argument = any();
       const std::string exception = add_value();
-      const std::string landing = name + "l:\n%" + name + "t = landingpad\n" + exception +
-                                  ": i64 = result %" + name + "t, 0\njump " + edge(1) + "\n";
+      const std::string landing = Concat(name, "l:\n%", name, "t = landingpad\n", exception,
+                                         ": i64 = result %", name, "t, 0\njump ", edge(1), "\n");
       values.back() += "r";
       text += values.back() + ": i64 = call unwinds @g(" + argument + ")\n";
       const std::string operands = any() + ", " + any();
       text += add_value() + " = udiv " + operands + "\n";
-      text += "invoke [cleanup], " + edge(0) + ", " + name + "l\n" + landing;
+      AppendTo(text, "invoke [cleanup], ", edge(0), ", ", name, "l\n", landing);
     } else {
       text += "%" + name + "c = icmp ult " + any() + ", ";
       text += any() + "\nbranch %" + name + "c, " + edge(0) + ", ";

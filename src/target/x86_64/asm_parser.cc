@@ -72,8 +72,9 @@ class LineReader {
     std::string_view digits = Word();
     const int base = Consume(digits, "0x") ? 16 : digits.starts_with('0') ? 8 : 10;
     uint64_t number = 0;
-    const char* end = digits.data() + digits.size();
-    const std::from_chars_result result = std::from_chars(digits.data(), end, number, base);
+    const char* begin = digits.data();
+    const char* end = begin + digits.size();
+    const std::from_chars_result result = std::from_chars(begin, end, number, base);
     Expect(result.ec == std::errc() && result.ptr == end);
     return static_cast<int64_t>(is_negative ? -number : number);
   }

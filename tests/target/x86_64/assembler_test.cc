@@ -121,6 +121,7 @@ class AssemblerTest : public testing::Test {
 
  private:
   bool Succeeds(const std::string& command) const {
+    // NOLINTNEXTLINE(bugprone-command-processor): the commands are the tests' own.
     return std::system(Concat("cd '", directory_, "' && ", command).c_str()) == 0;
   }
   std::string Read(const char* name) const {

@@ -100,9 +100,10 @@ APInt EdgeFloat(std::mt19937_64& random, uint32_t bits) {
 
 // Some vectors are uniform, since those take paths of their own.
 std::vector<APInt> MakeLanes(std::mt19937_64& random, const Input& input, bool is_uniform) {
-  std::vector<APInt> lanes;
-  for (uint32_t i = 0; i < input.type.lanes(); ++i)
-    lanes.push_back(is_uniform && i > 0 ? lanes[0] : input.make_lane(random, input.type.lane()));
+  std::vector<APInt> lanes(input.type.lanes());
+  for (uint32_t i = 0; i < input.type.lanes(); ++i) {
+    lanes[i] = is_uniform && i > 0 ? lanes[0] : input.make_lane(random, input.type.lane());
+  }
   return lanes;
 }
 
