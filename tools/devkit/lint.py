@@ -43,7 +43,8 @@ def _is_shell(file: Path) -> bool:
 @cache
 def _direct_includes(file: Path) -> list[Path]:
     names = _INCLUDE.findall((ROOT / file).read_text())
-    return [Path(name) for name in names if (ROOT / name).is_file()]
+    places = [folder / name for name in names for folder in (Path(), file.parent)]
+    return [place for place in places if (ROOT / place).is_file()]
 
 
 def _with_includes(*files: Path) -> set[Path]:
@@ -98,8 +99,8 @@ def _checks(files: Sequence[Path]) -> Iterator[Check]:
     for command, batch in batches:
         if batch:
             yield partial(_lint, [*command, *batch])
-    # A header is checked with the sources that include it, or else by itself.
-    covered = _with_includes(*with_suffix(".cc"))
+    # A header is checked with the sources that include it, or else by itself. One for C is no C++.
+    covered = _with_includes(*with_suffix(".cc", ".c"))
     for file in with_suffix(".cc") + [file for file in with_suffix(".h") if file not in covered]:
         yield partial(_tidy, file)
 
