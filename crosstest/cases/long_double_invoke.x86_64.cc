@@ -13,7 +13,8 @@ int main() {
       Third(n + n);
       total += Third(n);
     } catch (int thrown) {
-      total += thrown / 3;
+      const int third = thrown / 3;
+      total += third;
     }
   }
   return total != 780;
