@@ -48,6 +48,7 @@ class InitializerReader {
       }
     }
     ShortenAliases();
+    LabelForeignBlocks();
   }
 
  private:
@@ -155,6 +156,29 @@ class InitializerReader {
       entry->second = module_.globals.Add(label);
     }
     return entry->second;
+  }
+
+  // Bodies are read in any order, so a block that another function names needs its label now.
+  void LabelForeignBlocks() {
+    Record record;
+    ConstantPool constants;
+    for (uint32_t function = 0; function < tables_.symbols.size(); ++function) {
+      if (!IsDefinedFunction(tables_.symbols[function].global)) continue;
+      // A body's constants, if it has any, directly follow its count of blocks.
+      Cursor cursor(tables_.stream, tables_.symbols[function].body, errors_);
+      if (cursor.Next(record) != Cursor::Entry::kRecord ||
+          cursor.Next(record) != Cursor::Entry::kBlock ||
+          cursor.block().id != BlockId::kConstants) {
+        continue;
+      }
+      constants.Reset(0);
+      constants.Read(tables_.stream, cursor.block(), tables_.types, record, errors_);
+      for (uint32_t i = 0; i < constants.end() && errors_.ok(); ++i) {
+        const Constant& constant = *constants.Find(i);
+        if (constant.kind == Kind::kBlockAddress && constant.operands[0] != function)
+          LabelOf(constant);
+      }
+    }
   }
 
   // ----- Variables -----
