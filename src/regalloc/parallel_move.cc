@@ -25,6 +25,7 @@ void ParallelMove::Emit(Units spare) {
   while (!moves_.empty()) {
     if (!EmitReadyMoves()) BreakCycle();
   }
+  written_.clear();
 }
 
 bool ParallelMove::EmitReadyMoves() {
@@ -39,6 +40,7 @@ bool ParallelMove::EmitReadyMoves() {
       moves_[waiting++] = move;
     } else {
       EmitOne(move);
+      if (move.to.is_reg()) written_.push_back(move.to.reg);
     }
   }
   const bool made_progress = waiting != moves_.size();
@@ -74,14 +76,25 @@ void ParallelMove::EmitBetweenSlots(const Move& move) {
   };
   if (const Reg spare = FindSpare(move.vreg); spare != kNo<Reg>) return go_through(spare);
 
-  // Borrows a register, saving the whole of the widest one that it is part of.
+  // Borrows a register. One that is kept, read or written holds one value, of its own width. Any
+  // other may be part of a wider value, so the widest register around it is saved.
   const RegisterFile& registers = code_->registers();
   RegClass widest_class = (*code_)[move.vreg].reg_class;
-  const Reg borrowed = *std::ranges::find_if(registers[widest_class].order, [&](Reg reg) {
-    return (registers.units(reg) & code_->frame().reserved) == 0;
+  const auto known =
+      std::ranges::find_if(written_, [&](Reg reg) { return registers.Holds(widest_class, reg); });
+  const auto read = std::ranges::find_if(moves_, [&](const Move& other) {
+    return other.from.is_reg() && registers.Holds(widest_class, other.from.reg);
   });
+  const bool is_whole = known != written_.end() || read != moves_.end();
+  const auto is_allowed = [&](Reg reg) {
+    return (registers.units(reg) & code_->frame().reserved) == 0;
+  };
+  const Reg borrowed = known != written_.end() ? *known
+                       : is_whole
+                           ? read->from.reg
+                           : *std::ranges::find_if(registers[widest_class].order, is_allowed);
   Reg widest = borrowed;
-  for (uint32_t i = 0; i < registers.classes.size(); ++i) {
+  for (uint32_t i = 0; !is_whole && i < registers.classes.size(); ++i) {
     for (const Reg reg : registers.classes[i].order) {
       if ((registers.units(reg) & registers.units(borrowed)) != 0 &&
           registers.classes[i].bytes > registers[widest_class].bytes) {

@@ -150,6 +150,11 @@ void PhiLowering::EmitTransfers(const EdgeWork& work) {
     moves.Add(transfers_[i].vreg, transfers_[i].to, transfers_[i].from);
   }
   if (moves.empty()) return;
+  const Assignment& assignment = context_->assignment;
+  const uint32_t target = context_->order->position(code_->cfg().edge(work.edge).to);
+  for (const Resident& resident : assignment[assignment.blocks[target].entry]) {
+    moves.Keep(resident.reg);
+  }
 
   NodeId node = code_->cfg().edge(work.edge).from;
   MachineInstId jump = code_->body(node).back();
