@@ -78,6 +78,7 @@ struct Global {
   bool is_dso_local = false;
   bool is_constant = false;
   bool is_unnamed_addr = false;
+  bool is_retained = false;  // Listed in llvm.used, so the linker must keep it.
   uint8_t align_log2 = 0;
   ComdatId comdat = kNo<ComdatId>;
 
@@ -106,6 +107,7 @@ struct Module {
   std::string source_name;
   std::string triple;
   Type pointer_type = kI64;
+  bool is_for_executable = false;  // Its producer promised that it won't go in a shared library.
   IdVector<AggregateId, AggregateType> aggregates;
   IdVector<GlobalId, Global> globals;
   IdVector<ComdatId, std::string_view> comdats;
