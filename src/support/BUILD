@@ -4,6 +4,7 @@ package(default_visibility = visible_to_later_layers("support"))
 
 cc_library(
     name = "support",
+    srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
         "//third_party:absl",

@@ -66,6 +66,7 @@ cc_test(
     name = "support_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        ":shell",
         "//src/support",
         "//third_party:gtest_main",
     ],

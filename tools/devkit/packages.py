@@ -12,7 +12,7 @@ from devkit.process import Failure, attempt, note, run
 BUILD = ("bazel-bootstrap", "g++", "libabsl-dev", "libgmock-dev", "libgtest-dev", "llvm-19-dev")
 REFERENCE = ("binutils", "clang-19", "g++", "libc6-dev", "llvm-19")
 UNIT_TESTS = ("clang-14", "clang-22", "llvm-14", "llvm-22", "g++-arm-linux-gnueabihf", "qemu-user",
-              *REFERENCE)
+              "graphviz", *REFERENCE)
 LINT = ("clang-format-19", "clang-tidy-22", "flake8", "git", "libeigen3-dev", "mypy",
         "nlohmann-json3-dev", "shellcheck")
 
