@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 import shutil
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -61,6 +62,8 @@ def add_floe(parser: argparse.ArgumentParser) -> None:
                         help="the command to use (default: build this checkout's)")
     parser.add_argument("--floe-flag", dest="floe_flags", action="append", default=[],
                         metavar="FLAG", help="a flag for Floe, as in --floe-flag=--threads=1")
+    parser.add_argument("--flags", dest="floe_flags", action="extend", type=shlex.split,
+                        metavar="FLAGS", help="several, as in --flags='--threads=1 -mcpu=znver3'")
 
 
 def floe(arguments: argparse.Namespace, target: Target, level: int, *flags: str) -> Floe:
