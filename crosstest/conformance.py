@@ -8,17 +8,18 @@ from pathlib import Path
 from crosstest.suite import NoReference, Test, directly
 from devkit import packages, toolchain
 from devkit.cache import cached, scratch_folder, tool_stamp
-from devkit.process import Failure, run
+from devkit.process import Failure, Timeout, run
 from devkit.targets import Target
 from devkit.toolchain import Floe
 
 _TORTURE_FLAGS = ["-std=gnu89", "-w", "-fwrapv", "-fno-strict-aliasing", "-Wno-int-conversion",
                   "-Wno-incompatible-function-pointer-types", "-Wno-return-mismatch"]
 _QUICK_TORTURE_TESTS = 60
-_CSMITH_PROGRAMS = 1000
+# About one program in eight never ends, which leaves more than a thousand.
+_CSMITH_PROGRAMS = 1180
 _QUICK_CSMITH_PROGRAMS = 8
-# Some of Csmith's programs never end. The others take milliseconds.
-_REFERENCE_SECONDS = 3
+# Those that end at all take milliseconds.
+_CSMITH_SECONDS = 0.5
 
 
 def output_of(code: Path, target: Target, work: Path,
@@ -26,17 +27,27 @@ def output_of(code: Path, target: Target, work: Path,
     """Links an object and runs it. Any exit status but 0 is a failure."""
     executable = work / "program"
     # Unlike toolchain.link, this bears with the linker's warnings about old C library functions.
-    run([target.tool("gcc"), code, "-o", executable, "-lm"])
+    # Linking is most of a small test's time, and gold takes half as long as GNU ld.
+    run([target.tool("gcc"), "-fuse-ld=gold", "-fno-use-linker-plugin", code, "-o", executable,
+         "-lm"])
     return run([*target.runner, executable], cwd=work, timeout=timeout)
 
 
-def reference_output(bitcode: Path, target: Target) -> str:
+def reference_output(bitcode: Path, target: Target,
+                     timeout: float = toolchain.TIMEOUT_SECONDS) -> str:
+    """What a generated program prints through llc."""
     def make(output: Path) -> None:
         with scratch_folder() as work:
-            code = toolchain.llc_object(bitcode, target, level=0)
-            output.write_text(output_of(code, target, work, _REFERENCE_SECONDS))
+            code = work / "reference.o"
+            run(toolchain.llc_command(bitcode, code, target, level=0))
+            try:
+                output.write_text(output_of(code, target, work, timeout))
+            except Timeout:
+                output.touch()
 
-    return cached("reference", "output", [target.name, bitcode], make).read_text()
+    if text := cached("reference", "output", [target.name, bitcode], make).read_text():
+        return text
+    raise NoReference("it does not finish through llc")
 
 
 def _torture_folder() -> Path:
@@ -84,10 +95,7 @@ def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
                     lambda output: output.write_text(run(command, cwd=work)))
     level = ("-O2", "-O1", "-O0", "-Os", "-O3")[seed % 5]
     bitcode = toolchain.compile_c(source, floe.target, [level, "-w", "-I/usr/include/csmith"])
-    try:
-        expected = reference_output(bitcode, floe.target)
-    except Failure:
-        raise NoReference("it does not finish through llc") from None
+    expected = reference_output(bitcode, floe.target, _CSMITH_SECONDS)
     if (actual := output_of(directly(floe, bitcode, work), floe.target, work)) != expected:
         raise Failure(f"{bitcode} prints {actual!r}, and through llc {expected!r}")
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from devkit.cache import cached, scratch_folder
@@ -40,6 +41,7 @@ def _update_lists() -> None:
         note(f"warning: {failure}")
 
 
+@cache
 def require(*names: str) -> None:
     """Installs those of the Debian packages that are missing."""
     with _APT:

@@ -22,7 +22,7 @@ OPT = "opt-19"
 
 LEVELS = (0, 2)
 
-# Long enough for a loaded machine; it is there to end miscompiled loops.
+# Of CPU time. It is there to end miscompiled loops.
 TIMEOUT_SECONDS = 60
 
 
