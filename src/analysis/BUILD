@@ -8,11 +8,13 @@ cc_library(
         "block_order.cc",
         "dominators.cc",
         "frequencies.cc",
+        "tree_order.cc",
     ],
     hdrs = [
         "block_order.h",
         "dominators.h",
         "frequencies.h",
+        "tree_order.h",
     ],
     deps = ["//src/ir"],
 )
