@@ -97,6 +97,11 @@ void BlockPlacer::PlaceBlocks(const MachineCfg& code, const BlockOrder& order,
   }
 }
 
+void BlockPlacer::Adopt(std::span<const NodeId> nodes) {
+  layout_.clear();
+  for (const NodeId node : nodes) layout_.push_back({node, false});
+}
+
 // One sweep is enough, as some edge reaches each node from earlier in the order.
 void BlockPlacer::Survey() {
   blocks_.Assign(cfg_->nodes().size(), {});
@@ -110,10 +115,23 @@ void BlockPlacer::Survey() {
   sequence_.clear();
   members_.Clear();
   regions_.assign(order_->loops().size() + 1, {});
+  if (frequencies_ != nullptr) LinkLoops();
   for (const NodeId node : order_->nodes()) {
     if (!blocks_[node].is_reached) continue;
     sequence_.push_back(node);
     for (size_t i = sequence_.size() - 1; i < sequence_.size(); ++i) SurveyNode(sequence_[i]);
+  }
+}
+
+// Two skips of equal length make one longer, so any loop around another is a logarithmic number of
+// steps from it. An irreducible graph may have any number of edges that enter a whole nest.
+void BlockPlacer::LinkLoops() {
+  const auto depth = [&](LoopId id) { return id == kNo<LoopId> ? 0 : order_->loops()[id].depth; };
+  for (const LoopId loop : order_->loops().ids()) {
+    const LoopId parent = order_->loops()[loop].parent;
+    const LoopId near = RegionOf(parent).skip;
+    const LoopId far = RegionOf(near).skip;
+    RegionOf(loop).skip = depth(parent) - depth(near) == depth(near) - depth(far) ? far : parent;
   }
 }
 
@@ -148,7 +166,10 @@ void BlockPlacer::DescribeSplit(NodeId split, EdgeId in_edge) {
   block.frequency = FrequencyOf(blocks_[source], in_edge);
   // It belongs to the innermost loop that holds both ends of its edge.
   block.loop = blocks_[cfg_->edge(cfg_->edges(split)[0]).to].loop;
-  while (!Contains(block.loop, source)) block.loop = order_->loops()[block.loop].parent;
+  while (!Contains(block.loop, source)) {
+    const LoopId skip = RegionOf(block.loop).skip;
+    block.loop = Contains(skip, source) ? order_->loops()[block.loop].parent : skip;
+  }
 }
 
 // A loop joins its parent along with its own first member.
@@ -319,7 +340,6 @@ bool BlockPlacer::CanFallThrough(NodeId node) const {
 // A node that falls through neither way needs a jump, which its less frequent edge takes.
 float BlockPlacer::FallThroughGain(EdgeId edge) const {
   const NodeId from = cfg_->edge(edge).from;
-  if (!CanFallThrough(from)) return 0;
   const IdRange<EdgeId> edges = cfg_->edges(from);
   const auto frequency = [&](EdgeId id) { return FrequencyOf(blocks_[from], id); };
   return frequency(edge) +
@@ -327,6 +347,7 @@ float BlockPlacer::FallThroughGain(EdgeId edge) const {
 }
 
 float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
+  if (!CanFallThrough(from)) return 0;
   for (const EdgeId edge : cfg_->edges(from)) {
     if (cfg_->edge(edge).to == to) return FallThroughGain(edge);
   }
@@ -335,6 +356,7 @@ float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
 
 // What falling out of the loop that has just been placed would gain.
 float BlockPlacer::ExitGain(NodeId node) const {
+  if (!CanFallThrough(node)) return 0;
   float gain = 0;
   for (const EdgeId edge : cfg_->edges(node)) {
     const Block& target = blocks_[cfg_->edge(edge).to];

@@ -28,6 +28,8 @@ class BlockPlacer {
 
   // Without frequencies it keeps the order, and puts each split edge's node after its source.
   void PlaceBlocks(const MachineCfg& code, const BlockOrder& order, const Frequencies* frequencies);
+  // Takes an order that was chosen elsewhere, and aligns nothing.
+  void Adopt(std::span<const NodeId> nodes);
   // Each node that the entry still reaches, once. The entry is first.
   std::span<const Placement> layout() const { return layout_; }
 
@@ -61,11 +63,13 @@ class BlockPlacer {
     float entry_frequency = 0;
     NodeId before = kNo<NodeId>;  // What precedes it in the layout, once it is begun.
     uint32_t first_seam = 0;
+    LoopId skip = kNo<LoopId>;  // A loop around it, for searches outwards.
   };
 
   NodeId Destination(const MachineCfg& code, NodeId node);
 
   void Survey();
+  void LinkLoops();
   void SurveyNode(NodeId node);
   void DescribeSplit(NodeId split, EdgeId in_edge);
   void AddMember(NodeId node);

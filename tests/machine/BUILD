@@ -8,6 +8,7 @@ cc_test(
         "//tests/support:machine_function",
         "//src/target/x86_64",
         "//tests/support:compiled_function",
+        "//tests/support:random_graph",
         "//third_party:gtest_main",
     ],
 )

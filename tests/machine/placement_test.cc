@@ -10,6 +10,7 @@
 
 #include "src/target/x86_64/forms.h"
 #include "tests/support/machine_function.h"
+#include "tests/support/random_graph.h"
 
 namespace floe {
 namespace {
@@ -124,7 +125,7 @@ TEST(EmptyBlockTest, ACycleOfEmptyNodesStillLoops) {
   EXPECT_THAT(layout.Place(), ElementsAre(0, 1));
 }
 
-TestGraph RandomGraph(std::mt19937& random) {
+TestGraph RandomWeightedGraph(std::mt19937& random) {
   TestGraph graph(2 + random() % 24);
   for (std::vector<TestEdge>& edges : graph) {
     edges.resize(random() % 16 == 0 ? 0 : 1 + random() % 5 / 2);
@@ -147,7 +148,7 @@ std::set<uint32_t> Reached(const Cfg& cfg) {
 TEST(PlacementTest, AnyGraphHasEachReachedNodePlacedOnceAfterTheEntry) {
   std::mt19937 random(1);
   for (int i = 0; i < 2000; ++i) {
-    Layout layout(RandomGraph(random));
+    Layout layout(RandomWeightedGraph(random));
     for (const NodeId node : layout.order().nodes()) {
       if (random() % 2 == 0) layout.Fill(node);
       for (const EdgeId edge : layout.cfg().edges(node)) {
@@ -168,7 +169,7 @@ TEST(PlacementTest, AnyGraphHasEachReachedNodePlacedOnceAfterTheEntry) {
 TEST(PlacementTest, ALoopWithoutColdNodesIsContiguous) {
   std::mt19937 random(2);
   for (int i = 0; i < 2000; ++i) {
-    TestGraph graph = RandomGraph(random);
+    TestGraph graph = RandomWeightedGraph(random);
     for (std::vector<TestEdge>& edges : graph) {
       for (TestEdge& edge : edges) edge.weight = 1 + edge.weight % 7;
     }
@@ -182,6 +183,104 @@ TEST(PlacementTest, ALoopWithoutColdNodesIsContiguous) {
       ASSERT_TRUE(std::all_of(first, first + (loop.end - loop.begin), is_inside)) << i;
     }
   }
+}
+
+TestGraph Unweighted(const Graph& graph) {
+  TestGraph result(graph.size());
+  for (size_t node = 0; node < graph.size(); ++node) {
+    for (const uint32_t to : graph[node]) result[node].push_back({to});
+  }
+  return result;
+}
+
+size_t PlaceOf(const std::vector<uint32_t>& nodes, uint32_t node) {
+  return std::ranges::find(nodes, node) - nodes.begin();
+}
+
+// Each edge leads to a later node, and has a weight from 1 to 20.
+TestGraph RandomAcyclicGraph(std::mt19937& random) {
+  TestGraph graph(2 + random() % 40);
+  for (uint32_t node = 0; node + 1 < graph.size(); ++node) {
+    graph[node].resize(1 + random() % 2);
+    for (TestEdge& edge : graph[node]) {
+      edge.to = node + 1 + random() % std::min<size_t>(6, graph.size() - node - 1);
+      edge.weight = 1 + random() % 20;
+    }
+  }
+  return graph;
+}
+
+TEST(PlacementTest, TheLikelierEdgeFallsThroughIfNothingElseLeadsToItsTarget) {
+  std::mt19937 random(3);
+  int num_checked = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const TestGraph graph = RandomAcyclicGraph(random);
+    Layout layout(graph);
+    const std::vector<uint32_t> nodes = layout.Place();
+    for (const uint32_t node : nodes) {
+      if (graph[node].size() != 2) continue;
+      const auto [rarer, likelier] = std::ranges::minmax(graph[node], {}, &TestEdge::weight);
+      if (rarer.weight == likelier.weight) continue;
+      if (layout.order().in_edges(NodeId{likelier.to}).size() != 1) continue;
+      ASSERT_EQ(PlaceOf(nodes, likelier.to), PlaceOf(nodes, node) + 1) << i;
+      ++num_checked;
+    }
+  }
+  EXPECT_GT(num_checked, 1000);
+}
+
+TEST(PlacementTest, WhatOnlyRareEdgesLeadToGoesLastAndUnaligned) {
+  std::mt19937 random(4);
+  for (int i = 0; i < 1000; ++i) {
+    // The first half is the hot part, and the other is a graph of its own.
+    TestGraph graph = Unweighted(RandomGraph(random));
+    const uint32_t num_hot = graph.size();
+    for (std::vector<TestEdge> edges : RandomWeightedGraph(random)) {
+      for (TestEdge& edge : edges) edge.to += num_hot;
+      graph.push_back(edges);
+    }
+    for (std::vector<TestEdge>& edges : std::span(graph).first(num_hot)) {
+      for (TestEdge& edge : edges) edge.weight = 1 << 30;
+      if (edges.empty() || random() % 3 != 0) continue;
+      edges.push_back({static_cast<uint32_t>(num_hot + random() % (graph.size() - num_hot)), 1});
+    }
+    Layout layout(graph);
+    const auto is_hot = [&](uint32_t node) { return node < num_hot; };
+    ASSERT_TRUE(std::ranges::is_partitioned(layout.Place(), is_hot)) << i;
+    ASSERT_TRUE(std::ranges::all_of(layout.Aligned(), is_hot)) << i;
+  }
+}
+
+TEST(PlacementTest, AWhileLoopFallsIntoItsTestAndAStraightBodyIsAligned) {
+  std::mt19937 random(5);
+  int num_aligned = 0;
+  for (int i = 0; i < 500; ++i) {
+    const RandomProgram program(random);
+    Layout layout(Unweighted(program.graph));
+    const std::vector<uint32_t> nodes = layout.Place();
+    for (const RandomProgram::Statement& loop : program.statements) {
+      if (!loop.is_loop) continue;
+      const uint32_t test = loop.nodes.front();
+      ASSERT_EQ(PlaceOf(nodes, loop.nodes.back()) + 1, PlaceOf(nodes, test)) << i;
+      if (loop.nodes.size() != 2) continue;
+      ASSERT_THAT(layout.Aligned(), testing::Contains(loop.nodes.back())) << i;
+      ++num_aligned;
+    }
+  }
+  EXPECT_GT(num_aligned, 300);
+}
+
+TEST(PlacementTest, ADeepNestThatIsEnteredFromTheSideIsPlaced) {
+  constexpr uint32_t kDepth = 50000;
+  TestGraph graph = Unweighted(DeepNest(kDepth));
+  // The search takes the edge to the last node first, so that is the way in that finds the nest.
+  graph[0].assign(kDepth, {kDepth + 1});
+  graph[0].push_back({static_cast<uint32_t>(graph.size())});
+  graph.push_back({{1}, {1}});
+  Layout layout(graph);
+  ASSERT_EQ(layout.order().loops().size(), kDepth);
+  for (uint32_t i = 0; i < kDepth; ++i) layout.Split(layout.edge(0, i));
+  EXPECT_EQ(layout.Place().size(), graph.size() + kDepth);
 }
 
 }  // namespace
