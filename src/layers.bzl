@@ -11,6 +11,9 @@ _LAYERS = [
     "regalloc",
     "target",
     "pipeline",
+    "jit",
+    "sandbox",
+    "api",
 ]
 
 def visible_to_later_layers(layer):

@@ -4,6 +4,21 @@
 #include "src/bitcode/module_tables.h"
 
 namespace floe {
+namespace {
+
+class BitcodeReader final : public FunctionReader {
+ public:
+  BitcodeReader(const Module& module, const bitcode::ModuleTables& tables)
+      : reader_(module, tables) {}
+
+  absl::Status Read(GlobalId function, Cfg& cfg) override { return reader_.Read(function, cfg); }
+  uint32_t num_instructions() const override { return reader_.num_instructions(); }
+
+ private:
+  bitcode::BodyReader reader_;
+};
+
+}  // namespace
 
 BitcodeFile::BitcodeFile() : tables_(std::make_unique<bitcode::ModuleTables>()) {}
 BitcodeFile::~BitcodeFile() = default;
@@ -22,14 +37,8 @@ uint64_t BitcodeFile::body_bytes(GlobalId function) const {
   return tables_->symbol(function).body.bits() / 8;
 }
 
-FunctionReader::FunctionReader(const BitcodeFile& file)
-    : reader_(std::make_unique<bitcode::BodyReader>(file.module_, *file.tables_)) {}
-FunctionReader::~FunctionReader() = default;
-
-absl::Status FunctionReader::Read(GlobalId function, Cfg& cfg) {
-  return reader_->Read(function, cfg);
+std::unique_ptr<FunctionReader> BitcodeFile::NewReader() const {
+  return std::make_unique<BitcodeReader>(module_, *tables_);
 }
-
-uint32_t FunctionReader::num_instructions() const { return reader_->num_instructions(); }
 
 }  // namespace floe

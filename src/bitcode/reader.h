@@ -14,48 +14,31 @@
 #include "absl/status/statusor.h"
 #include "src/ir/cfg.h"
 #include "src/ir/module.h"
+#include "src/ir/module_source.h"
 
 namespace floe {
 
 namespace bitcode {
 struct ModuleTables;
-class BodyReader;
 }  // namespace bitcode
 
-// Constant once it is open, so threads may share it.
-class BitcodeFile {
+class BitcodeFile final : public ModuleSource {
  public:
   // Reads all but the function bodies. `bytes` must outlive the file. A module with neither a
   // data layout nor a triple is laid out for `default_triple`, or else for x86-64.
   static absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::span<const uint8_t> bytes,
                                                            std::string_view default_triple = {});
-  ~BitcodeFile();
+  ~BitcodeFile() override;
 
-  const Module& module() const { return module_; }
-  // The size of a function's encoded body, which predicts the cost of compiling it.
-  uint64_t body_bytes(GlobalId function) const;
+  const Module& module() const override { return module_; }
+  uint64_t body_bytes(GlobalId function) const override;
+  std::unique_ptr<FunctionReader> NewReader() const override;
 
  private:
-  friend class FunctionReader;
   BitcodeFile();
 
   Module module_;
   std::unique_ptr<bitcode::ModuleTables> tables_;
-};
-
-// Each thread has its own, and reuses it from function to function.
-class FunctionReader {
- public:
-  explicit FunctionReader(const BitcodeFile& file);
-  ~FunctionReader();
-
-  // Resets `cfg` and decodes the body of a defined function into it.
-  absl::Status Read(GlobalId function, Cfg& cfg);
-  // How many of LLVM's instructions the last body had.
-  uint32_t num_instructions() const;
-
- private:
-  std::unique_ptr<bitcode::BodyReader> reader_;
 };
 
 }  // namespace floe

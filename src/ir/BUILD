@@ -12,11 +12,15 @@ cc_library(
         "inst.h",
         "limits.h",
         "module.h",
+        "module_source.h",
         "symbol.h",
         "type.h",
     ],
     textual_hdrs = ["ops.def"],
-    deps = ["//src/support"],
+    deps = [
+        "//src/support",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(

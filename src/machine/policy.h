@@ -11,21 +11,29 @@
 
 namespace floe {
 
+// Whether another module's definition may take this one's place.
+inline bool MayYield(const Global& global) {
+  return global.linkage == Linkage::kWeak || global.linkage == Linkage::kCommon;
+}
+
 struct Policy {
   enum class Relocation : uint8_t {
     kPic,     // A symbol that the module doesn't call dso_local may lie in another object.
     kStatic,  // The code is for an executable, where what the module defines is final.
+    kJit,     // Only what the module defines for good is within reach. TLS goes through a call.
   };
 
   // Whether code can reach the global by its distance, rather than through the GOT.
   bool IsNear(const Global& global) const {
     if (!global.is_defined && global.linkage == Linkage::kWeak) return false;  // It may be null.
     if (global.kind == GlobalKind::kIfunc) return false;
+    if (relocation == Relocation::kJit) return global.is_defined && !MayYield(global);
     return global.is_dso_local || (relocation == Relocation::kStatic && global.is_defined);
   }
 
   // The quickest model that the link allows, or the one that the variable asks for.
   TlsModel TlsModelOf(const Global& variable) const {
+    if (relocation == Relocation::kJit) return TlsModel::kGeneralDynamic;
     if (may_be_shared && relocation == Relocation::kPic) return variable.tls;
     const bool is_here = variable.is_defined || variable.is_dso_local;
     return std::max(variable.tls, is_here ? TlsModel::kLocalExec : TlsModel::kInitialExec);

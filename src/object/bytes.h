@@ -40,6 +40,10 @@ inline std::string_view AsText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+inline std::span<const uint8_t> AsBytes(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
 // Receives a file piece by piece. One that can fail remembers its failure for its owner.
 using ByteSink = absl::FunctionRef<void(std::string_view)>;
 

@@ -12,7 +12,6 @@ cc_library(
     deps = [
         "//src/analysis",
         "//src/analysis:verifier",
-        "//src/bitcode",
         "//src/ir",
         "//src/ir:text",
         "//src/machine",

@@ -18,25 +18,28 @@ absl::Status WithContext(std::string_view context, const absl::Status& status) {
 
 }  // namespace
 
-FunctionCompiler::FunctionCompiler(const BitcodeFile& file, std::unique_ptr<Backend> backend,
-                                   const CompileOptions& options,
-                                   const AssemblyNames* assembly_names, Arena& results)
-    : module_(file.module()),
-      options_(options),
+FunctionCompiler::FunctionCompiler(std::unique_ptr<Backend> backend, const CompileOptions& options,
+                                   const AssemblyNames* assembly_names)
+    : options_(options),
       passes_(PassesToRun(options.optimize, options.disabled)),
       workspace_(new Workspace{.optimize = options.optimize,
                                .assembly_names = assembly_names,
-                               .results = results,
-                               .reader = FunctionReader(file),
                                .backend = std::move(backend)}) {}
 
 FunctionCompiler::~FunctionCompiler() = default;
+
+void FunctionCompiler::Start(const Module& module, FunctionReader& reader, Arena& results) {
+  module_ = &module;
+  workspace_->reader = &reader;
+  workspace_->results = &results;
+  timings_ = {};
+}
 
 const FunctionCode& FunctionCompiler::code() const { return workspace_->code; }
 const FunctionText& FunctionCompiler::text() const { return workspace_->text; }
 
 absl::Status FunctionCompiler::Compile(GlobalId function) {
-  const Global& global = module_.globals[function];
+  const Global& global = module_->globals[function];
   workspace_->function = function;
   absl::Status status = SetSubtarget(*global.function);
   if (status.ok()) status = RunPasses();
@@ -44,18 +47,20 @@ absl::Status FunctionCompiler::Compile(GlobalId function) {
 }
 
 absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes) {
-  if (subtarget_ == &attributes || (subtarget_ != nullptr && subtarget_->cpu == attributes.cpu &&
-                                    subtarget_->features == attributes.features)) {
-    return absl::OkStatus();
-  }
+  if (cpu_ == attributes.cpu && features_ == attributes.features) return absl::OkStatus();
+  cpu_.reset();
   const bool keeps_own = options_.cpu.empty();
+  std::string_view cpu = keeps_own ? attributes.cpu : options_.cpu;
+  if (cpu.empty()) cpu = options_.default_cpu;
   std::string features(keeps_own ? attributes.features : "");
   if (!features.empty() && !options_.features.empty()) features += ',';
   features += options_.features;
-  absl::Status status =
-      workspace_->backend->SetSubtarget(keeps_own ? attributes.cpu : options_.cpu, features);
-  subtarget_ = status.ok() ? &attributes : nullptr;
-  return status;
+  if (absl::Status status = workspace_->backend->SetSubtarget(cpu, features); !status.ok()) {
+    return status;
+  }
+  cpu_ = attributes.cpu;
+  features_ = attributes.features;
+  return absl::OkStatus();
 }
 
 absl::Status FunctionCompiler::RunPasses() {
@@ -69,7 +74,7 @@ absl::Status FunctionCompiler::RunPasses() {
     if (!inspects) continue;
     if (absl::Status status = Inspect(i, stopwatch); !status.ok()) return status;
   }
-  timings_.num_instructions += workspace_->reader.num_instructions();
+  timings_.num_instructions += workspace_->reader->num_instructions();
   return absl::OkStatus();
 }
 
@@ -77,7 +82,7 @@ absl::Status FunctionCompiler::RunPasses() {
 absl::Status FunctionCompiler::Inspect(size_t pass, Stopwatch& stopwatch) {
   const Pass& facts = Passes()[pass];
   if (options_.print_after[pass]) {
-    options_.print(Concat("; ", Quoted(module_.globals[workspace_->function].name), " after ",
+    options_.print(Concat("; ", Quoted(module_->globals[workspace_->function].name), " after ",
                           facts.name, "\n", facts.print(*workspace_), "\n"));
     stopwatch.Restart();
   }

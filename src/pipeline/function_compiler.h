@@ -5,10 +5,11 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "absl/status/status.h"
-#include "src/bitcode/reader.h"
-#include "src/ir/module.h"
+#include "src/ir/module_source.h"
 #include "src/machine/target.h"
 #include "src/object/assembly_text.h"
 #include "src/object/function_code.h"
@@ -21,12 +22,13 @@ namespace floe {
 
 class FunctionCompiler {
  public:
-  // The output is text if there are `assembly_names`. It lives in `results`.
-  FunctionCompiler(const BitcodeFile& file, std::unique_ptr<Backend> backend,
-                   const CompileOptions& options, const AssemblyNames* assembly_names,
-                   Arena& results);
+  // The output is text if there are `assembly_names`.
+  FunctionCompiler(std::unique_ptr<Backend> backend, const CompileOptions& options,
+                   const AssemblyNames* assembly_names);
   ~FunctionCompiler();
 
+  // Turns to a module, and clears the timings. The output lives in `results`.
+  void Start(const Module& module, FunctionReader& reader, Arena& results);
   // An error names the function.
   absl::Status Compile(GlobalId function);
   // Of the function last compiled.
@@ -40,11 +42,13 @@ class FunctionCompiler {
   absl::Status RunPasses();
   absl::Status Inspect(size_t pass, Stopwatch& stopwatch);
 
-  const Module& module_;
+  const Module* module_ = nullptr;
   const CompileOptions& options_;
   PassSet passes_;
   std::unique_ptr<Workspace> workspace_;
-  const FunctionAttributes* subtarget_ = nullptr;  // What the back end is set for.
+  // The attributes that the back end is set for, if it is.
+  std::optional<std::string> cpu_;
+  std::string features_;
   Timings timings_;
 };
 

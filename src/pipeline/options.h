@@ -3,7 +3,6 @@
 #ifndef FLOE_SRC_PIPELINE_OPTIONS_H_
 #define FLOE_SRC_PIPELINE_OPTIONS_H_
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -14,11 +13,8 @@
 
 namespace floe {
 
-enum class OutputFormat : uint8_t { kObject, kAssembly };
-
 struct CompileOptions {
   bool optimize = true;
-  OutputFormat format = OutputFormat::kObject;
   Policy::Relocation relocation = Policy::Relocation::kPic;
   SectionOptions sections;
 
@@ -27,6 +23,7 @@ struct CompileOptions {
   std::string triple;
   std::string cpu;
   std::string features;
+  std::string_view default_cpu;  // For functions that name none.
 
   // 0 means one for each available core, or fewer for a small module. The output is the same.
   unsigned threads = 0;

@@ -23,7 +23,7 @@ namespace {
 
 // ----- Running -----
 
-absl::Status Read(Workspace& w) { return w.reader.Read(w.function, w.cfg); }
+absl::Status Read(Workspace& w) { return w.reader->Read(w.function, w.cfg); }
 void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
 void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
@@ -53,12 +53,12 @@ absl::Status Emit(Workspace& w) {
   if (w.assembly_names != nullptr) {
     w.assembly_text.Reset(*w.assembly_names, w.cfg);
     absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), w.assembly_text);
-    if (status.ok()) w.text = w.assembly_text.Finish(w.results);
+    if (status.ok()) w.text = w.assembly_text.Finish(*w.results);
     return status;
   }
   w.code_buffer.Reset();
   absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), w.code_buffer);
-  if (status.ok()) w.code = w.code_buffer.Finish(w.cfg.helpers(), w.results);
+  if (status.ok()) w.code = w.code_buffer.Finish(w.cfg.helpers(), *w.results);
   return status;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "src/object/elf_target.h"
 #include "src/support/strings.h"
 #include "src/target/arm32/target.h"
 #include "src/target/x86_64/target.h"
@@ -44,6 +45,18 @@ absl::StatusOr<const Target*> FindTarget(std::string_view triple) {
   }
   return absl::UnimplementedError(
       Concat("unsupported target ", Quoted(triple), "; Floe compiles for Linux on ", known));
+}
+
+absl::Status CheckPointers(const Target& target, const Module& module) {
+  if (module.pointer_type.bits() == target.elf.pointer_size * 8U) return absl::OkStatus();
+  return absl::InvalidArgumentError(Concat("the module's ", module.pointer_type.bits(),
+                                           "-bit pointers don't suit ", target.name));
+}
+
+absl::Status CheckCpu(const Target& target, std::string_view cpu) {
+  if (cpu.empty() || target.knows_cpu(cpu)) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      Concat("unknown processor ", Quoted(cpu), " for ", target.name));
 }
 
 }  // namespace floe

@@ -13,6 +13,10 @@ namespace floe {
 // An empty triple means x86-64.
 absl::StatusOr<const Target*> FindTarget(std::string_view triple);
 
+// Each refuses what doesn't suit the target. `cpu` is a user's choice, and may be empty.
+absl::Status CheckPointers(const Target& target, const Module& module);
+absl::Status CheckCpu(const Target& target, std::string_view cpu);
+
 }  // namespace floe
 
 #endif  // FLOE_SRC_PIPELINE_TARGETS_H_

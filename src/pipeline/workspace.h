@@ -7,8 +7,8 @@
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/frequencies.h"
-#include "src/bitcode/reader.h"
 #include "src/ir/cfg.h"
+#include "src/ir/module_source.h"
 #include "src/machine/liveness.h"
 #include "src/machine/machine_cfg.h"
 #include "src/machine/merge_landings.h"
@@ -33,7 +33,8 @@ struct Workspace {
 
   bool optimize;
   const AssemblyNames* assembly_names;  // Null unless the output is text.
-  Arena& results;
+  FunctionReader* reader = nullptr;
+  Arena* results = nullptr;
   GlobalId function = kNo<GlobalId>;
 
   // ----- The function, stage by stage -----
@@ -47,7 +48,6 @@ struct Workspace {
 
   // ----- The passes' own storage -----
 
-  FunctionReader reader;
   std::unique_ptr<Backend> backend;
   PromoteAllocas promote_allocas = {};
   Fold fold = {};

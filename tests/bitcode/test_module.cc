@@ -41,11 +41,11 @@ TestModule::TestModule(std::string bitcode, std::string_view default_triple)
     return;
   }
   file_ = *std::move(file);
-  FunctionReader reader(*file_);
+  const std::unique_ptr<FunctionReader> reader = file_->NewReader();
   Cfg cfg;
   for (const GlobalId id : module().globals.ids()) {
     if (module().globals[id].function == nullptr) continue;
-    if (const absl::Status status = reader.Read(id, cfg); !status.ok()) {
+    if (const absl::Status status = reader->Read(id, cfg); !status.ok()) {
       if (error_.empty()) error_ = std::string(status.message());
     } else if (const absl::Status verdict = Verify(cfg); !verdict.ok()) {
       verifier_error_ += verdict.ToString();

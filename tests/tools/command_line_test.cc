@@ -5,6 +5,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "src/api/options_access.h"
 
 namespace floe {
 namespace {
@@ -14,6 +15,10 @@ using Arguments = std::vector<const char*>;
 
 CommandLine Parse(const Arguments& arguments) { return ParseCommandLine(arguments).value(); }
 
+CompileOptions Chosen(const Arguments& arguments) {
+  return ResolveOptions(Parse(arguments).options).value();
+}
+
 std::string Error(const Arguments& arguments) {
   return std::string(ParseCommandLine(arguments).status().message());
 }
@@ -21,7 +26,7 @@ std::string Error(const Arguments& arguments) {
 TEST(CommandLineTest, AValueFollowsOneDashOrTwoAndASpaceOrAnEqualsSign) {
   for (const Arguments& spelling : std::vector<Arguments>{
            {"-mcpu=znver3"}, {"--mcpu=znver3"}, {"-mcpu", "znver3"}, {"--mcpu", "znver3"}}) {
-    EXPECT_EQ(Parse(spelling).options.cpu, "znver3");
+    EXPECT_EQ(Chosen(spelling).cpu, "znver3");
     EXPECT_EQ(Parse(spelling).input, "");
   }
   EXPECT_EQ(Parse({"-o", "-O0"}).output, "-O0");
@@ -29,31 +34,45 @@ TEST(CommandLineTest, AValueFollowsOneDashOrTwoAndASpaceOrAnEqualsSign) {
 }
 
 TEST(CommandLineTest, EveryLevelButZeroOptimizesAndTheLastWins) {
-  EXPECT_TRUE(Parse({}).options.optimize);
+  EXPECT_TRUE(Chosen({}).optimize);
   for (const char* level : {"-O1", "-O2", "-O3", "-O=3"}) {
-    EXPECT_TRUE(Parse({"-O0", level}).options.optimize);
+    EXPECT_TRUE(Chosen({"-O0", level}).optimize);
   }
-  for (const char* level : {"-O0", "--O0", "-O=0"}) EXPECT_FALSE(Parse({level}).options.optimize);
+  for (const char* level : {"-O0", "--O0", "-O=0"}) EXPECT_FALSE(Chosen({level}).optimize);
   EXPECT_EQ(Error({"-Os"}), "invalid value 's' for -O: choose from 0, 1, 2, 3");
 }
 
 TEST(CommandLineTest, ASwitchTakesAValueOnlyAfterAnEqualsSign) {
   EXPECT_EQ(Parse({"-data-sections", "false"}).input, "false");
-  EXPECT_TRUE(Parse({"-data-sections"}).options.sections.data_sections);
-  EXPECT_FALSE(Parse({"-data-sections", "-data-sections=0"}).options.sections.data_sections);
+  EXPECT_TRUE(Chosen({"-data-sections"}).sections.data_sections);
+  EXPECT_FALSE(Chosen({"-data-sections", "-data-sections=0"}).sections.data_sections);
   EXPECT_THAT(Error({"--verify=perhaps"}), HasSubstr("true, false"));
 }
 
 TEST(CommandLineTest, FeaturesAndPassesAccumulate) {
-  EXPECT_EQ(Parse({"-mattr=+avx,,bmi", "-mattr", "-fma"}).options.features, "+avx,+bmi,-fma");
-  EXPECT_EQ(Parse({"--print-after=read,fold", "--print-after=emit"}).options.print_after.count(),
-            3);
+  EXPECT_EQ(Chosen({"-mattr=+avx,,bmi", "-mattr", "-fma"}).features, "+avx,+bmi,-fma");
+  EXPECT_EQ(Chosen({"--print-after=read,fold", "--print-after=emit"}).print_after.count(), 3);
 }
 
 TEST(CommandLineTest, TwoDashesEndTheFlags) {
   const CommandLine command = Parse({"--", "-odd.bc"});
   EXPECT_EQ(command.input, "-odd.bc");
   EXPECT_EQ(command.output, "-odd.o");
+}
+
+TEST(CommandLineTest, WhatFollowsTheInputOfARunIsTheProgramsOwn) {
+  const Arguments arguments = {"run", "-O0", "--link", "b.bc", "a.bc", "--lazy", "c.bc"};
+  const CommandLine command = Parse(arguments);
+  EXPECT_EQ(command.action, CommandLine::Action::kRun);
+  EXPECT_THAT(command.more_inputs, testing::ElementsAre("b.bc"));
+  EXPECT_EQ(command.arguments.data(), &arguments[4]);
+  EXPECT_EQ(command.arguments.size(), 3);
+  EXPECT_FALSE(command.lazy);
+}
+
+TEST(CommandLineTest, AFlagOfTheOtherActionIsRefused) {
+  EXPECT_EQ(Error({"--lazy", "a.bc"}), "'--lazy' is only for 'floe run'");
+  EXPECT_EQ(Error({"run", "-o", "a.o", "a.bc"}), "'-o' is not for 'floe run'");
 }
 
 TEST(CommandLineTest, AMistakeIsNamed) {

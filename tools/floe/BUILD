@@ -4,7 +4,9 @@ cc_library(
     name = "command_line",
     srcs = ["command_line.cc"],
     hdrs = ["command_line.h"],
+    copts = ["-Os"],
     deps = [
+        "//src/api:translate",
         "//src/pipeline",
         "//src/support",
         "//third_party:absl",
@@ -19,7 +21,10 @@ cc_binary(
         "files.cc",
         "files.h",
         "main.cc",
+        "messages.cc",
+        "messages.h",
     ],
+    copts = ["-Os"],
     # The C++ library stays shared. A static one starts 0.6 ms sooner, but Abseil's use of streams
     # makes it cost 500 KB.
     linkopts = [
@@ -28,7 +33,7 @@ cc_binary(
     ],
     deps = [
         ":command_line",
-        "//src/pipeline",
+        "//src/api:translate",
         "//src/support",
         "//third_party:absl",
         "//third_party:llvm_adt",

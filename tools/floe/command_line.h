@@ -1,4 +1,4 @@
-// The command's flags, in llc's syntax. docs/command.md describes them.
+// The command's arguments, in llc's syntax. docs/command.md describes them.
 
 #ifndef FLOE_TOOLS_FLOE_COMMAND_LINE_H_
 #define FLOE_TOOLS_FLOE_COMMAND_LINE_H_
@@ -6,19 +6,34 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "src/pipeline/options.h"
+#include "src/api/options.h"
+#include "src/api/translate.h"
 
 namespace floe {
 
 struct CommandLine {
-  enum class Action : uint8_t { kCompile, kHelp, kVersion };
+  enum class Action : uint8_t { kTranslate, kRun, kHelp, kVersion };
 
-  Action action = Action::kCompile;
-  std::string input;   // "-" is standard input. Empty if none was named.
+  Action action = Action::kTranslate;
+  std::string input;  // "-" is standard input. Empty if none was named.
+  Options options;
+
+  // ----- To translate -----
+
   std::string output;  // "-" is standard output. Empty for -filetype=null.
-  CompileOptions options;
+  FileFormat format = FileFormat::kObject;
+
+  // ----- To run -----
+
+  std::span<const char* const> arguments;  // The program's own, starting with the input.
+  std::vector<std::string> libraries;
+  std::vector<std::string> more_inputs;
+  bool lazy = false;
+  bool gdb = false;
+  bool perf = false;
 };
 
 // `arguments` excludes the program's name.

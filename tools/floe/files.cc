@@ -53,7 +53,7 @@ std::string FollowLinks(std::string path) {
 // ----- Input -----
 
 InputFile::~InputFile() {
-  if (!mapping_.empty()) munmap(const_cast<uint8_t*>(mapping_.data()), mapping_.size());
+  if (!mapping_.empty()) munmap(const_cast<char*>(mapping_.data()), mapping_.size());
 }
 
 absl::Status InputFile::Open(const std::string& path) {
@@ -72,31 +72,26 @@ absl::Status InputFile::Load(int descriptor) {
     const size_t size = facts.st_size;
     const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (start == MAP_FAILED) return SystemError("map");
-    mapping_ = {static_cast<const uint8_t*>(start), size};
+    mapping_ = {static_cast<const char*>(start), size};
     return absl::OkStatus();
   }
   while (true) {
-    uint8_t piece[kReadBytes];
+    char piece[kReadBytes];
     const ssize_t size = read(descriptor, piece, sizeof(piece));
     if (size < 0) return SystemError("read");
     if (size == 0) return absl::OkStatus();
-    copy_.insert(copy_.end(), piece, piece + size);
+    copy_.append(piece, size);
     if (copy_.size() > kMaxStreamBytes) return SystemError("read", EFBIG);
   }
 }
 
 // ----- Output -----
 
-OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
-}
-
-absl::Status OutputFile::Open(const std::string& path) {
-  if (path == "-") {
+absl::Status OutputFile::Open() {
+  if (path_ == "-") {
     descriptor_ = dup(STDOUT_FILENO);
   } else {
-    destination_ = FollowLinks(path);
+    destination_ = FollowLinks(path_);
     struct stat facts = {};
     if (lstat(destination_.c_str(), &facts) != 0 || S_ISREG(facts.st_mode)) return OpenTemporary();
     descriptor_ = open(destination_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
@@ -118,25 +113,31 @@ absl::Status OutputFile::OpenTemporary() {
 }
 
 void OutputFile::Write(std::string_view bytes) {
-  while (!bytes.empty() && write_error_ == 0) {
+  if (descriptor_ < 0 && status_.ok()) status_ = Open();
+  while (!bytes.empty() && status_.ok()) {
     const ssize_t size = write(descriptor_, bytes.data(), bytes.size());
     if (size < 0) {
-      write_error_ = errno;
+      status_ = SystemError("write");
     } else {
       bytes.remove_prefix(size);
     }
   }
 }
 
-absl::Status OutputFile::Commit() {
-  if (write_error_ != 0) return SystemError("write", write_error_);
+absl::Status OutputFile::Finish() {
   // Some file systems report a full disk only now.
-  if (close(std::exchange(descriptor_, -1)) != 0) return SystemError("write");
+  if (close(descriptor_) != 0) return SystemError("write");
   if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
     return SystemError("replace");
   }
-  temporary_.clear();
   return absl::OkStatus();
+}
+
+absl::Status OutputFile::Commit() {
+  Write({});
+  if (status_.ok()) status_ = Finish();
+  if (!status_.ok() && !temporary_.empty()) unlink(temporary_.c_str());
+  return status_;
 }
 
 }  // namespace floe

@@ -3,11 +3,9 @@
 #ifndef FLOE_TOOLS_FLOE_FILES_H_
 #define FLOE_TOOLS_FLOE_FILES_H_
 
-#include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+#include <utility>
 
 #include "absl/status/status.h"
 
@@ -22,34 +20,35 @@ class InputFile {
   ~InputFile();
 
   absl::Status Open(const std::string& path);
-  std::span<const uint8_t> bytes() const { return mapping_.empty() ? copy_ : mapping_; }
+  std::string_view bytes() const { return mapping_.empty() ? copy_ : mapping_; }
 
  private:
   absl::Status Load(int descriptor);
 
-  std::span<const uint8_t> mapping_;
-  std::vector<uint8_t> copy_;
+  std::string_view mapping_;
+  std::string copy_;
 };
 
 // Replaces a regular file only once all of the new one is written. Devices and pipes, which can't
 // be replaced, are written directly. Symbolic links are followed.
 class OutputFile {
  public:
-  OutputFile() = default;
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
+  // The file is opened by the first write, and closed by Commit.
+  explicit OutputFile(std::string path) : path_(std::move(path)) {}
 
-  absl::Status Open(const std::string& path);
   // Commit reports a failure.
   void Write(std::string_view bytes);
+  // After a failure, no unfinished file is left.
   absl::Status Commit();
 
  private:
+  absl::Status Open();
   absl::Status OpenTemporary();
+  absl::Status Finish();
 
+  std::string path_;
   int descriptor_ = -1;
-  int write_error_ = 0;
+  absl::Status status_;
   std::string destination_;
   std::string temporary_;  // Empty when writing directly.
 };

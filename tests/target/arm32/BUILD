@@ -2,8 +2,8 @@ cc_test(
     name = "arm32_test",
     srcs = glob(["*_test.cc"]),
     deps = [
+        "//src/api:translate",
         "//src/object",
-        "//src/pipeline",
         "//src/target/arm32",
         "//src/target/arm32:assembler",
         "//src/target/arm32:emitter",

@@ -6,33 +6,26 @@
 #include <string>
 #include <string_view>
 
-#include "src/pipeline/compilation.h"
+#include "src/api/translate.h"
 #include "tests/support/shell.h"
 
 namespace floe {
 namespace {
 
-class Arm32ProgramsTest : public testing::TestWithParam<OutputFormat> {
+class Arm32ProgramsTest : public testing::TestWithParam<FileFormat> {
  protected:
   // Returns what the program prints. The code goes in a shared library.
   static std::string Run(std::string_view code, std::string_view driver,
-                         SectionOptions sections = {}) {
+                         std::vector<std::string> flags = {}) {
     Save("code.c", code);
     Save("driver.cc", driver);
     const std::string bitcode =
         Shell("clang-19 --target=armv7-linux-gnueabihf -O1 -fPIC -emit-llvm -c code.c -o -");
-    CompileOptions options;
-    options.format = GetParam();
-    options.sections = sections;
-    options.verify = true;
-    Compilation compilation(options);
-    absl::Status status =
-        compilation.Compile({reinterpret_cast<const uint8_t*>(bitcode.data()), bitcode.size()});
-    std::string output;
-    if (status.ok()) status = compilation.Write([&](std::string_view piece) { output += piece; });
-    EXPECT_TRUE(status.ok()) << status;
-    const char* name = GetParam() == OutputFormat::kObject ? "code.o" : "code.s";
-    Save(name, output);
+    flags.emplace_back("--verify");
+    const absl::StatusOr<std::string> output = Translate(bitcode, GetParam(), {.flags = flags});
+    EXPECT_TRUE(output.ok()) << output.status();
+    const char* name = GetParam() == FileFormat::kObject ? "code.o" : "code.s";
+    Save(name, output.value_or(""));
     return Shell(
         Concat("arm-linux-gnueabihf-gcc -shared -Wl,--fatal-warnings,-z,text,--gc-sections ", name,
                " -o libcode.so && arm-linux-gnueabihf-g++ -O1 -mthumb -rdynamic driver.cc "
@@ -82,8 +75,8 @@ TEST_P(Arm32ProgramsTest, ABacktraceNamesEveryFrame) {
     extern "C" void bottom() { _Unwind_Backtrace(Step, nullptr); if (!stdout) throw 0; }
     int main() { try { variadic(0, 50); } catch (int) {} }
   )";
-  for (const bool function_sections : {false, true}) {
-    EXPECT_EQ(Run(kFrames, kDriver, {.function_sections = function_sections}),
+  for (const char* function_sections : {"-function-sections=0", "-function-sections=1"}) {
+    EXPECT_EQ(Run(kFrames, kDriver, {function_sections}),
               "bottom plain cores doubles middling huge varying aligned variadic main ");
   }
 }
@@ -139,7 +132,7 @@ TEST_P(Arm32ProgramsTest, ThreadLocalsAndTailCallsReachThumbCode) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Arm32ProgramsTest,
-                         testing::Values(OutputFormat::kObject, OutputFormat::kAssembly));
+                         testing::Values(FileFormat::kObject, FileFormat::kAssembly));
 
 }  // namespace
 }  // namespace floe

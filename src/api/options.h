@@ -1,0 +1,27 @@
+// What a host can choose about any compilation.
+
+#ifndef FLOE_SRC_API_OPTIONS_H_
+#define FLOE_SRC_API_OPTIONS_H_
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace floe {
+
+struct Options {
+  // False is the command's -O0: quicker to compile, and slower to run.
+  bool optimize = true;
+  // 0 means one for each available core, or fewer for a small module. The code is the same.
+  unsigned threads = 0;
+  // Any of the command's flags that concern the code, each as one string: "-mcpu=znver3",
+  // "--verify". They are applied last.
+  std::vector<std::string> flags = {};
+  // Receives what flags such as --print-after and --time-passes write. Without it, that is lost.
+  std::function<void(std::string_view)> log = {};
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_API_OPTIONS_H_

@@ -1,0 +1,132 @@
+#include "src/pipeline/compiler.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "src/pipeline/function_compiler.h"
+#include "src/pipeline/threads.h"
+
+namespace floe {
+namespace {
+
+// About two milliseconds of work, which repays starting a thread and growing its storage.
+constexpr uint64_t kBodyBytesPerThread = 24 << 10;
+
+}  // namespace
+
+// One call of Compile, whose threads take the functions from a queue.
+class Compiler::Job {
+ public:
+  Job(Compiler& compiler, const ModuleSource& source, std::span<const GlobalId> functions,
+      CompiledFunctions& out)
+      : compiler_(compiler), source_(source), functions_(functions), out_(out) {}
+
+  absl::Status Run() {
+    if (makes_text()) {
+      out_.text.resize(functions_.size());
+    } else {
+      out_.code.resize(functions_.size());
+    }
+    queue_.resize(functions_.size());
+    std::iota(queue_.begin(), queue_.end(), 0);
+    const unsigned threads = ChooseThreadCount();
+    if (threads > 1) {
+      // A large function that started last would keep every other thread waiting.
+      std::ranges::sort(queue_, std::greater(),
+                        [&](uint32_t index) { return source_.body_bytes(functions_[index]); });
+    }
+    RunOnThreads(threads, [this] { Work(); });
+    return status_;
+  }
+
+ private:
+  bool makes_text() const { return compiler_.assembly_names_ != nullptr; }
+
+  unsigned ChooseThreadCount() const {
+    if (compiler_.options_.print_after.any() || functions_.size() == 1) return 1;
+    uint64_t count = compiler_.options_.threads;
+    if (count == 0) {
+      uint64_t bytes = 0;
+      for (const GlobalId function : functions_) bytes += source_.body_bytes(function);
+      count = bytes / kBodyBytesPerThread;
+      if (count > 1) count = std::min<uint64_t>(count, AvailableCores());
+    }
+    return std::clamp<uint64_t>(count, 1, functions_.size());
+  }
+
+  // After a failure, the functions before it are still compiled, as one of them may fail too. So
+  // the error that stands doesn't depend on which thread got there first.
+  void Work() {
+    std::unique_lock lock(mutex_);
+    Arena& results = out_.storage.emplace_front();
+    lock.unlock();
+    const std::unique_ptr<FunctionReader> reader = source_.NewReader();
+    std::unique_ptr<FunctionCompiler> worker = compiler_.Borrow();
+    worker->Start(source_.module(), *reader, results);
+    for (uint32_t turn = next_in_queue_++; turn < queue_.size(); turn = next_in_queue_++) {
+      const uint32_t index = queue_[turn];
+      if (index > first_failure_) continue;
+      if (absl::Status status = worker->Compile(functions_[index]); !status.ok()) {
+        const std::lock_guard guard(mutex_);
+        if (index > first_failure_) continue;
+        first_failure_ = index;
+        status_ = std::move(status);
+      } else if (makes_text()) {
+        out_.text[index] = worker->text();
+      } else {
+        out_.code[index] = worker->code();
+      }
+    }
+    lock.lock();
+    out_.timings.Add(worker->timings());
+    compiler_.GiveBack(std::move(worker));
+  }
+
+  Compiler& compiler_;
+  const ModuleSource& source_;
+  const std::span<const GlobalId> functions_;
+  CompiledFunctions& out_;
+
+  Vector<uint32_t> queue_;
+  std::atomic<uint32_t> next_in_queue_ = 0;
+  std::atomic<uint32_t> first_failure_ = ~uint32_t{0};
+
+  std::mutex mutex_;  // Guards the status, changes to first_failure_, and out_ but for its slots.
+  absl::Status status_;
+};
+
+Compiler::Compiler(const Target& target, const Policy& policy, CompileOptions options,
+                   const AssemblyNames* assembly_names)
+    : target_(target),
+      policy_(policy),
+      options_(std::move(options)),
+      assembly_names_(assembly_names) {}
+
+Compiler::~Compiler() = default;
+
+absl::Status Compiler::Compile(const ModuleSource& source, std::span<const GlobalId> functions,
+                               CompiledFunctions& out) {
+  return functions.empty() ? absl::OkStatus() : Job(*this, source, functions, out).Run();
+}
+
+std::unique_ptr<FunctionCompiler> Compiler::Borrow() {
+  const std::lock_guard guard(mutex_);
+  if (idle_.empty()) {
+    return std::make_unique<FunctionCompiler>(target_.new_backend(policy_), options_,
+                                              assembly_names_);
+  }
+  std::unique_ptr<FunctionCompiler> compiler = std::move(idle_.back());
+  idle_.pop_back();
+  return compiler;
+}
+
+void Compiler::GiveBack(std::unique_ptr<FunctionCompiler> compiler) {
+  const std::lock_guard guard(mutex_);
+  idle_.push_back(std::move(compiler));
+}
+
+}  // namespace floe

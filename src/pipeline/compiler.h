@@ -1,0 +1,70 @@
+// Compiles a module's functions in parallel. The object writer, the JIT and the sandbox all get
+// their code from here.
+
+#ifndef FLOE_SRC_PIPELINE_COMPILER_H_
+#define FLOE_SRC_PIPELINE_COMPILER_H_
+
+#include <forward_list>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "src/ir/module_source.h"
+#include "src/machine/policy.h"
+#include "src/machine/target.h"
+#include "src/object/assembly_text.h"
+#include "src/object/function_code.h"
+#include "src/pipeline/options.h"
+#include "src/pipeline/timings.h"
+#include "src/support/arena.h"
+#include "src/support/id.h"
+
+namespace floe {
+
+class FunctionCompiler;
+
+struct CompiledFunctions {
+  // In the order that they were asked for. Only one of these is filled.
+  Vector<FunctionCode> code;
+  Vector<FunctionText> text;
+
+  std::forward_list<Arena> storage;  // One for each thread.
+  Timings timings;                   // With several threads, a pass's time is their sum.
+};
+
+// Several threads may use one at once. It keeps the passes' storage from call to call, so that a
+// small function costs microseconds.
+class Compiler {
+ public:
+  // The output is text if there are `assembly_names`.
+  Compiler(const Target& target, const Policy& policy, CompileOptions options,
+           const AssemblyNames* assembly_names = nullptr);
+  ~Compiler();
+
+  const Target& target() const { return target_; }
+  const CompileOptions& options() const { return options_; }
+
+  // Of several faulty functions, the error names the first.
+  absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
+                       CompiledFunctions& out);
+
+ private:
+  class Job;
+
+  std::unique_ptr<FunctionCompiler> Borrow();
+  void GiveBack(std::unique_ptr<FunctionCompiler> compiler);
+
+  const Target& target_;
+  const Policy policy_;
+  const CompileOptions options_;
+  const AssemblyNames* const assembly_names_;
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<FunctionCompiler>> idle_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_PIPELINE_COMPILER_H_

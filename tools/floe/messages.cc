@@ -1,0 +1,30 @@
+#include "tools/floe/messages.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/ascii.h"
+#include "src/support/strings.h"
+
+namespace floe {
+
+void PrintToStderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void Fail(std::string_view message) {
+  std::string line = "floe: ";
+  for (const char c : message) {
+    if (absl::ascii_iscntrl(c)) {
+      line += absl::CHexEscape({&c, 1});
+    } else {
+      line += c;
+    }
+  }
+  PrintToStderr(line + '\n');
+  std::_Exit(EXIT_FAILURE);
+}
+
+void Require(const absl::Status& status, std::string_view file) {
+  if (!status.ok()) Fail(Concat(file, ": ", status.message()));
+}
+
+}  // namespace floe
