@@ -10,7 +10,8 @@ from pathlib import Path
 from devkit.cache import cached, scratch_folder
 from devkit.process import Failure, attempt, note, run
 
-BUILD = ("bazel-bootstrap", "g++", "libabsl-dev", "libgmock-dev", "libgtest-dev", "llvm-19-dev")
+BUILD = ("bazel-bootstrap", "clang-19", "g++", "libabsl-dev", "libgmock-dev", "libgtest-dev",
+         "llvm-19-dev")
 REFERENCE = ("binutils", "clang-19", "g++", "libc6-dev", "llvm-19")
 UNIT_TESTS = ("clang-14", "clang-22", "llvm-14", "llvm-22", "g++-arm-linux-gnueabihf", "qemu-user",
               "graphviz", *REFERENCE)

@@ -1,0 +1,44 @@
+// What the guest's C library asks of the host, besides maths. Both sides include this file.
+//
+// A guest can call these too, with any arguments, so the host checks them all.
+
+#ifndef FLOE_SRC_SANDBOX_LIBC_HOST_H_
+#define FLOE_SRC_SANDBOX_LIBC_HOST_H_
+
+enum {
+  // The most bytes that one call copies or fills, so that the time limit is seen in between.
+  kMaxBulkBytes = 1 << 20,
+  // Every digit of every long double fits.
+  kMaxFloatPrecision = 20000,
+};
+
+// What the host may report through the guest's errno.
+enum { kDomainError = 33, kRangeError = 34 };
+
+#ifndef __cplusplus
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Adds zeroed bytes to the end of the heap and returns the first, or null at the memory limit.
+void* __floe_grow_heap(size_t size);
+
+// Hands text to the host's sink. `stream` is 1 for stdout and 2 for stderr.
+void __floe_write(int stream, const char* text, size_t size);
+
+// memmove and memset, by the host's C library, which knows the processor's widest vectors.
+void __floe_copy(void* to, const void* from, size_t size);
+void __floe_fill(void* to, int byte, size_t size);
+
+// Writes `*value` as printf's `conversion` does, without a final zero, and returns its full length.
+// `value` points to a long double if `is_long`, and otherwise to a double.
+int __floe_format_float(char* text, size_t room, const void* value, int is_long, int conversion,
+                        int precision, int is_alternate);
+
+// Reads a number from the start of `text`, and returns how many bytes it took. `value_size` says
+// which of the three float types `value` points to.
+size_t __floe_parse_float(const char* text, size_t size, void* value, size_t value_size);
+
+#endif  // __cplusplus
+
+#endif  // FLOE_SRC_SANDBOX_LIBC_HOST_H_

@@ -1,0 +1,42 @@
+// Locks, and the atomics that are too wide for an instruction. A guest has only one thread.
+
+#include "src/sandbox/libc/libc.h"
+
+const char __libc_single_threaded = 1;
+
+int pthread_mutex_init(void* mutex, const void* attributes) { return 0; }
+int pthread_mutex_lock(void* mutex) { return 0; }
+ALIAS(pthread_mutex_unlock, pthread_mutex_lock);
+ALIAS(pthread_mutex_destroy, pthread_mutex_lock);
+
+int pthread_once(int* has_run, void (*function)(void)) {
+  if (!*has_run) {
+    *has_run = 1;
+    function();
+  }
+  return 0;
+}
+
+#ifdef __SIZEOF_INT128__
+typedef unsigned __int128 Pair;
+#define PAIR_BYTES "16"
+#else
+typedef uint64_t Pair;
+#define PAIR_BYTES "8"
+#endif
+
+// The compiler keeps these names for its builtins.
+Pair LoadPair(const Pair* at, int order) __asm__("__atomic_load_" PAIR_BYTES);
+void StorePair(Pair* at, Pair value, int order) __asm__("__atomic_store_" PAIR_BYTES);
+bool ExchangePair(Pair* at, Pair* expected, Pair value, int success_order,
+                  int failure_order) __asm__("__atomic_compare_exchange_" PAIR_BYTES);
+
+Pair LoadPair(const Pair* at, int order) { return *at; }
+void StorePair(Pair* at, Pair value, int order) { *at = value; }
+
+bool ExchangePair(Pair* at, Pair* expected, Pair value, int success_order, int failure_order) {
+  const bool is_expected = *at == *expected;
+  *expected = *at;
+  if (is_expected) *at = value;
+  return is_expected;
+}
