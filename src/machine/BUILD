@@ -4,7 +4,10 @@ package(default_visibility = visible_to_later_layers("machine"))
 
 cc_library(
     name = "machine",
-    srcs = ["machine_cfg.cc"],
+    srcs = [
+        "machine_cfg.cc",
+        "subtarget.cc",
+    ],
     hdrs = [
         "descriptor.h",
         "form_table.h",
@@ -12,6 +15,8 @@ cc_library(
         "machine_inst.h",
         "policy.h",
         "registers.h",
+        "sched_model.h",
+        "subtarget.h",
         "target.h",
     ],
     deps = [

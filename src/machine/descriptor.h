@@ -77,6 +77,7 @@ struct Descriptor {
   uint8_t twin_bytes = 0;
   // The form that has its result, and the use tied to that, in memory instead; or kNop.
   Opcode in_place_twin = Opcode::kNop;
+  uint8_t sched_class = 0;  // In the target's own numbering.
 };
 
 inline constexpr Descriptor kGenericDescriptors[] = {

@@ -31,6 +31,7 @@ struct VRegInfo {
   // Has the constant as its only operand, and leaves the flags alone.
   MachineInstId recipe = kNo<MachineInstId>;
   SlotId slot = kNo<SlotId>;  // Where the allocator keeps it when it has no register.
+  Value source = kNo<Value>;  // What it holds of the IR, if that is known. It says what may alias.
 };
 
 // Read-only data, aligned to its size.

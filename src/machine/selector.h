@@ -145,6 +145,8 @@ class Selector {
       const VReg borrowed = TryBorrow(value);
       const bool needs_code = borrowed == kNo<VReg>;
       bindings_[value] = {needs_code ? target().NewVRegFor(TypeOf(value)) : borrowed, needs_code};
+      Value& source = (*code_)[bindings_[value].vreg].source;
+      if (source == kNo<Value>) source = value;
     }
     return bindings_[value].vreg;
   }

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -20,6 +21,7 @@ class MachineCfg;
 struct ElfTarget;
 struct Legality;
 struct Placement;
+struct Subtarget;
 
 // Compiles one function after another, and reuses its storage. Its results must not depend on
 // which functions it has seen before.
@@ -30,6 +32,7 @@ class Backend {
   // Holds for the functions that follow. Either string may be empty; `features` is a list such as
   // "+avx2,-fma", in which later entries win. Called only when the strings change.
   virtual absl::Status SetSubtarget(std::string_view cpu, std::string_view features) = 0;
+  virtual const Subtarget& subtarget() const = 0;
 
   // What the legaliser must reduce a function to, for the current subtarget.
   virtual const Legality& legality() const = 0;
@@ -52,8 +55,10 @@ struct Target {
   bool (*matches_architecture)(std::string_view architecture);
   // Refuses the variants of that architecture that it can't serve. Null if there are none.
   absl::Status (*check_triple)(std::string_view triple);
-  // Only a user's own choice is held to this: a module may name a processor newer than Floe.
-  bool (*knows_cpu)(std::string_view cpu);
+  // Names with spaces between. Only a user's own choice of processor is held to its list: a module
+  // may name one that is newer than Floe.
+  std::string (*cpu_names)();
+  std::string (*feature_names)();
   const ElfTarget& elf;
   std::unique_ptr<Backend> (*new_backend)(const Policy& policy);
 };

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "src/machine/subtarget.h"
 #include "src/object/elf_target.h"
 #include "src/support/strings.h"
 #include "src/target/arm32/target.h"
@@ -54,7 +55,7 @@ absl::Status CheckPointers(const Target& target, const Module& module) {
 }
 
 absl::Status CheckCpu(const Target& target, std::string_view cpu) {
-  if (cpu.empty() || target.knows_cpu(cpu)) return absl::OkStatus();
+  if (cpu.empty() || cpu == "native" || IsAmong(cpu, target.cpu_names())) return absl::OkStatus();
   return absl::InvalidArgumentError(
       Concat("unknown processor ", Quoted(cpu), " for ", target.name));
 }

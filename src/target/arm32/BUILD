@@ -7,6 +7,7 @@ cc_library(
     srcs = ["features.cc"],
     hdrs = ["features.h"],
     deps = [
+        "//src/machine",
         "//src/support",
         "//third_party:absl",
     ],
@@ -24,6 +25,7 @@ cc_library(
         "frame_registers.h",
         "immediates.h",
         "registers.h",
+        "sched_classes.h",
     ],
     textual_hdrs = glob(["*.def"]),
     deps = [
@@ -87,6 +89,18 @@ cc_library(
 )
 
 cc_library(
+    name = "subtarget",
+    srcs = ["subtarget.cc"],
+    hdrs = ["subtarget.h"],
+    copts = ["-Wno-switch"],
+    deps = [
+        ":features",
+        ":forms",
+        "//src/machine",
+    ],
+)
+
+cc_library(
     name = "legality",
     srcs = ["legality.cc"],
     hdrs = ["legality.h"],
@@ -119,5 +133,6 @@ cc_library(
         ":emitter",
         ":legality",
         ":selector",
+        ":subtarget",
     ],
 )

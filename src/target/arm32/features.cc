@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "src/machine/subtarget.h"
 #include "src/support/strings.h"
 
 namespace floe::arm32 {
@@ -43,10 +44,11 @@ constexpr NamedFeature kNamedFeatures[] = {
 
 struct CpuGroup {
   uint8_t features;
-  absl::string_view names;
+  std::string_view names;
 };
 
 constexpr CpuGroup kCpuGroups[] = {
+    {kBaseline, "generic cortex-r4f"},
     {kDivide, "cortex-r5"},
     {kDivide | kFp16, "cortex-r7 cortex-r8"},
     {kWithNeon, "cortex-a8"},
@@ -103,9 +105,7 @@ Features Features::OfCpu(std::string_view name) {
   if (name == "native") return Features(HostFeatures());
   if (name.starts_with("cortex-m")) return Features(kThumbOnly);
   for (const CpuGroup& group : kCpuGroups) {
-    for (const absl::string_view cpu : absl::StrSplit(group.names, ' ')) {
-      if (cpu == ForAbseil(name)) return Features(group.features);
-    }
+    if (IsAmong(name, group.names)) return Features(group.features);
   }
   return {};
 }
@@ -126,6 +126,18 @@ absl::Status Features::Check() const {
   if (has(kThumbOnly)) return absl::UnimplementedError(ForAbseil(kThumbOnlyRefusal));
   if (has(kSoftFloat)) return absl::UnimplementedError(ForAbseil(kSoftFloatRefusal));
   return absl::OkStatus();
+}
+
+std::string CpuNames() {
+  std::string names;
+  for (const CpuGroup& group : kCpuGroups) AppendTo(names, group.names, " ");
+  return names;
+}
+
+std::string FeatureNames() {
+  std::string names;
+  for (const NamedFeature& named : kNamedFeatures) AppendTo(names, named.name, " ");
+  return names;
 }
 
 }  // namespace floe::arm32

@@ -4,6 +4,7 @@
 #define FLOE_SRC_TARGET_ARM32_FEATURES_H_
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -49,6 +50,10 @@ class Features {
  private:
   uint8_t bits_ = kBaseline;
 };
+
+// What Features knows, with a space after each name.
+std::string CpuNames();
+std::string FeatureNames();
 
 }  // namespace floe::arm32
 

@@ -1,7 +1,7 @@
 // The parts that a row of forms.def is written in, and how they add up to a form.
 //
 // A real instruction's row starts with its text and its fixed bits. Besides those below, a part may
-// be a set of Descriptor traits, a Detail, an Indexing or a Feature.
+// be a set of Descriptor traits, a Detail, an Indexing, a Feature or a Work.
 
 #ifndef FLOE_SRC_TARGET_ARM32_FORM_BUILDER_H_
 #define FLOE_SRC_TARGET_ARM32_FORM_BUILDER_H_
@@ -14,6 +14,7 @@
 #include "src/target/arm32/features.h"
 #include "src/target/arm32/forms.h"
 #include "src/target/arm32/registers.h"
+#include "src/target/arm32/sched_classes.h"
 
 namespace floe::arm32::form_builder {
 
@@ -80,6 +81,7 @@ class Form {
     descriptor.name = name;
     Start(parts...);
     ListOperands();
+    if (descriptor.sched_class == 0 && !encoding.is_pseudo) Add(UsualWork());
   }
 
   Descriptor descriptor;
@@ -97,6 +99,7 @@ class Form {
   }
 
   constexpr void Add(int traits) { descriptor.traits |= traits; }
+  constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature needed) { feature = needed; }
   constexpr void Add(Indexing indexing) { encoding.indexing = indexing; }
   constexpr void Add(FlagsTwin /*unused*/) { encoding.has_flags_twin = true; }
@@ -121,6 +124,19 @@ class Form {
       encoding.has_floats = true;
       Add(Sizes(4 | 8));
     }
+  }
+
+  constexpr Work UsualWork() const {
+    const bool is_neon = (feature & kNeon) != 0 || encoding.detail == kLane;
+    const bool is_vfp = syntax[0] == 'v';
+    if (descriptor.has(kLoads))
+      return is_neon ? Work::kVectorLoad : is_vfp ? Work::kFloatLoad : Work::kLoad;
+    if (descriptor.has(kStores))
+      return is_neon ? Work::kVectorStore : is_vfp ? Work::kFloatStore : Work::kStore;
+    if (is_vfp) return is_neon ? Work::kVectorLogic : Work::kFloatAdd;
+    if (encoding.results == 0) return Work::kCompare;
+    if (encoding.detail == kShiftKind) return Work::kRegisterShift;
+    return encoding.detail >= kFieldToExtract ? Work::kField : Work::kAlu;
   }
 
   constexpr int8_t List(OperandRule rule) {

@@ -4,6 +4,7 @@
 #include "src/target/arm32/emitter.h"
 #include "src/target/arm32/legality.h"
 #include "src/target/arm32/selector.h"
+#include "src/target/arm32/subtarget.h"
 
 namespace floe::arm32 {
 namespace {
@@ -12,37 +13,36 @@ class ArmBackend final : public Backend {
  public:
   explicit ArmBackend(const Policy& policy) : policy_(policy) {}
 
-  absl::Status SetSubtarget(std::string_view cpu, std::string_view features) override {
-    features_ = Features::OfCpu(cpu).With(features);
-    legality_ = LegalityFor(features_);
-    return features_.Check();
+  absl::Status SetSubtarget(std::string_view cpu, std::string_view list) override {
+    const Features before = features();
+    subtarget_ = MakeSubtarget(cpu, list);
+    if (features() != before) legality_ = LegalityFor(features());
+    return features().Check();
   }
+  const Subtarget& subtarget() const override { return subtarget_; }
   const Legality& legality() const override { return legality_; }
 
   absl::Status Select(Cfg& cfg, const BlockOrder& order, MachineCfg& machine) override {
-    return selector_.Run(cfg, order, features_, machine);
+    return selector_.Run(cfg, order, features(), machine);
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     CodeBuffer& out) override {
-    return emitter_.Run(machine, layout, features_, CodeOutput(out));
+    return emitter_.Run(machine, layout, features(), CodeOutput(out));
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     AssemblyText& out) override {
-    return emitter_.Run(machine, layout, features_, CodeOutput(out));
+    return emitter_.Run(machine, layout, features(), CodeOutput(out));
   }
 
  private:
+  Features features() const { return FeaturesOf(subtarget_); }
+
   const Policy policy_;
-  Features features_;
-  Legality legality_ = LegalityFor(features_);
+  Subtarget subtarget_ = MakeSubtarget("", "");
+  Legality legality_ = LegalityFor(features());
   InstSelector selector_{policy_};
   Emitter emitter_{policy_};
 };
-
-bool KnowsCpu(std::string_view cpu) {
-  return cpu == "generic" || cpu == "native" || cpu == "cortex-r4f" ||
-         Features::OfCpu(cpu) != Features();
-}
 
 }  // namespace
 
@@ -50,7 +50,8 @@ constexpr Target kTarget = {
     .name = "ARM32",
     .matches_architecture = IsArchitecture,
     .check_triple = CheckTriple,
-    .knows_cpu = KnowsCpu,
+    .cpu_names = CpuNames,
+    .feature_names = FeatureNames,
     .elf = kElfTarget,
     .new_backend = [](const Policy& policy) -> std::unique_ptr<Backend> {
       return std::make_unique<ArmBackend>(policy);

@@ -6,7 +6,11 @@ cc_library(
     name = "features",
     srcs = ["features.cc"],
     hdrs = ["features.h"],
-    deps = ["//third_party:absl"],
+    deps = [
+        "//src/machine",
+        "//src/support",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(
@@ -18,6 +22,7 @@ cc_library(
     hdrs = [
         "forms.h",
         "registers.h",
+        "sched_classes.h",
     ],
     textual_hdrs = [
         "forms.def",
@@ -91,6 +96,18 @@ cc_library(
 )
 
 cc_library(
+    name = "subtarget",
+    srcs = ["subtarget.cc"],
+    hdrs = ["subtarget.h"],
+    copts = ["-Wno-switch"],
+    deps = [
+        ":features",
+        ":forms",
+        "//src/machine",
+    ],
+)
+
+cc_library(
     name = "legality",
     srcs = ["legality.cc"],
     hdrs = ["legality.h"],
@@ -121,6 +138,7 @@ cc_library(
         ":elf",
         ":intrinsics",
         ":legality",
+        ":subtarget",
         "//src/machine:frame_layout",
         "//src/machine:layout_walk",
         "//src/machine:selector",

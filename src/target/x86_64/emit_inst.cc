@@ -12,6 +12,8 @@ namespace {
 
 // How far ahead the emitter looks for readers of the flags.
 constexpr size_t kFlagsHorizon = 12;
+// And how far back for the last write to a register.
+constexpr ptrdiff_t kIdiomHorizon = 12;
 
 Opcode XmmAccess(unsigned size, bool is_store) {
   if (size == 4) return is_store ? kMovssMR : kMovssRM;
@@ -107,8 +109,19 @@ void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
     case kSqrtsdRR:
     case kSqrtssRM:
     case kSqrtsdRM:
-      if (instr.regs[0] != instr.regs[1])
-        out_->Emit({.opcode = kXorpsSelfR, .regs = {instr.regs[0]}});
+    case kRoundssRRI:
+    case kRoundsdRRI:
+    case kRoundssRMI:
+    case kRoundsdRMI:
+      if (subtarget_->has(kKnowsIdioms)) BreakFalseDependence(inst, rest);
+      break;
+    case kPopcntRR:
+    case kPopcntRM:
+    case kLzcntRR:
+    case kLzcntRM:
+    case kTzcntRR:
+    case kTzcntRM:
+      if (subtarget_->has(kCountsWaitForResult)) BreakFalseDependence(inst, rest);
       break;
     default: break;
   }
@@ -191,6 +204,30 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
     case kWriteStackPointer: return EmitMove(kRsp, first, 8);
     default: Bug("no expansion for a pseudo-instruction");
   }
+}
+
+// Clears the result's register with a zero idiom, unless the instruction reads that register anyway
+// or would find it ready. The flags are free to change, as a count is about to write them.
+void Emitter::BreakFalseDependence(const MachineInst& inst, Insts rest) {
+  const std::span<const Operand> operands = code_->operands(inst);
+  Reg reg = operands.front().reg;
+  if (std::ranges::count(operands, reg, &Operand::reg) > 1) return;
+
+  // The body starts with its header, and `inst` stands just before `rest`.
+  for (const MachineInstId* id = rest.data() - 2; rest.data() - id < kIdiomHorizon; --id) {
+    const MachineInst& earlier = (*code_)[*id];
+    if (earlier.opcode == Opcode::kHeader || code_->descriptor(earlier).has(Descriptor::kCalls))
+      break;
+    const std::span<const Operand> its = code_->operands(earlier);
+    const auto writes = [&](const Operand& other) { return !other.is_use() && other.reg == reg; };
+    if (std::ranges::none_of(its, writes)) continue;
+    const Idiom idiom = subtarget_->IdiomOf(*code_, earlier);
+    if (idiom == Idiom::kNone) break;
+    if (idiom != Idiom::kMove) return;
+    reg = its[1].reg;
+  }
+  const Reg result = operands.front().reg;
+  out_->Emit({.opcode = IsXmm(result) ? kXorpsSelfR : kXorSelfR, .size = 4, .regs = {result}});
 }
 
 bool Emitter::AreFlagsDead(Insts rest) const {

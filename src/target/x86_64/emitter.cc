@@ -19,9 +19,10 @@ constexpr size_t kMaxCopiedReturn = 4;
 }  // namespace
 
 absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
-                          Assembler out) {
+                          const Subtarget& subtarget, Assembler out) {
   if (absl::Status status = frame_.Compute(code, layout); !status.ok()) return status;
   BeginWalk(code, layout, out);
+  subtarget_ = &subtarget;
   out_ = &out;
   table_labels_ = out.NewLabels(cfg_->nodes().size());
   pool_labels_ = out.NewLabels(code.pool().size());

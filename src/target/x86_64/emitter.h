@@ -15,6 +15,7 @@
 #include "src/machine/machine_cfg.h"
 #include "src/machine/placement.h"
 #include "src/machine/policy.h"
+#include "src/machine/subtarget.h"
 #include "src/target/x86_64/assembler.h"
 #include "src/target/x86_64/frame.h"
 
@@ -24,7 +25,8 @@ class Emitter : private LayoutWalk {
  public:
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
-  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout, Assembler out);
+  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout,
+                   const Subtarget& subtarget, Assembler out);
 
  private:
   void EmitBody(NodeId node);
@@ -41,10 +43,12 @@ class Emitter : private LayoutWalk {
   void EmitMove(Reg to, Reg from, unsigned size);
   void EmitAdd(const MachineInst& inst, Instr instr);
   void EmitPseudo(const MachineInst& inst, Instr instr);
+  void BreakFalseDependence(const MachineInst& inst, Insts rest);
   bool AreFlagsDead(Insts rest) const;
   bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
 
   const Policy& policy_;
+  const Subtarget* subtarget_ = nullptr;
   Assembler* out_ = nullptr;
   Frame frame_;
   IdRange<CodeLabel> table_labels_;

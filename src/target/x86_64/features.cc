@@ -1,12 +1,16 @@
 #include "src/target/x86_64/features.h"
 
 #ifdef __x86_64__
-#include <cpuid.h>
+// The header is written for C.
+#define _Bool bool  // NOLINT(readability-identifier-naming)
+#include <sys/platform/x86.h>
 #endif
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "src/machine/subtarget.h"
+#include "src/support/strings.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -47,7 +51,7 @@ constexpr uint16_t kLevel3 = kLevel2 | kAvx | kAvx2 | kBmi | kBmi2 | kF16c | kFm
 
 struct CpuGroup {
   uint16_t features;
-  absl::string_view names;
+  std::string_view names;
 };
 
 constexpr CpuGroup kCpuGroups[] = {
@@ -73,31 +77,19 @@ constexpr CpuGroup kCpuGroups[] = {
      "clearwaterforest knl knm bdver4 znver1 znver2 znver3 znver4 znver5"},
 };
 
+// The C library has asked the processor already. Asking again would take a virtual machine tens of
+// microseconds for each question.
 uint16_t HostFeatures() {
   uint16_t bits = kBaseline;
 #ifdef __x86_64__
-  const auto add = [&bits](unsigned is_present, Feature feature) {
-    if (is_present != 0) bits |= feature;
-  };
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  __get_cpuid(1, &eax, &ebx, &ecx, &edx);
-  add(ecx & bit_SSE3, kSse3);
-  add(ecx & bit_SSSE3, kSsse3);
-  add(ecx & bit_SSE4_1, kSse41);
-  add(ecx & bit_SSE4_2, kSse42);
-  add(ecx & bit_POPCNT, kPopcnt);
-  add(ecx & bit_CMPXCHG16B, kCx16);
-  add(ecx & bit_MOVBE, kMovbe);
-  // The builtin also asks whether the system saves the wide registers.
-  if (__builtin_cpu_supports("avx")) {
-    bits |= kAvx;
-    add(ecx & bit_FMA, kFma);
-    add(ecx & bit_F16C, kF16c);
-    add(__builtin_cpu_supports("avx2"), kAvx2);
+  // In the order of Feature's bits.
+  constexpr uint16_t kQuestions[] = {
+      x86_cpu_SSE3,  x86_cpu_SSSE3, x86_cpu_SSE4_1, x86_cpu_SSE4_2,     x86_cpu_POPCNT,
+      x86_cpu_LZCNT, x86_cpu_BMI1,  x86_cpu_BMI2,   x86_cpu_CMPXCHG16B, x86_cpu_MOVBE,
+      x86_cpu_AVX,   x86_cpu_AVX2,  x86_cpu_FMA,    x86_cpu_F16C};
+  for (unsigned i = 0; i < std::size(kQuestions); ++i) {
+    if (x86_cpu_active(kQuestions[i])) bits |= 1U << i;
   }
-  add(__builtin_cpu_supports("bmi"), kBmi);
-  add(__builtin_cpu_supports("bmi2"), kBmi2);
-  if (__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) != 0) add(ecx & bit_LZCNT, kLzcnt);
 #endif
   return bits;
 }
@@ -116,9 +108,7 @@ std::optional<Features> Features::OfCpu(std::string_view name) {
   if (name.empty()) return Features();
   if (name == "native") return Features(HostFeatures());
   for (const CpuGroup& group : kCpuGroups) {
-    for (const absl::string_view cpu : absl::StrSplit(group.names, ' ')) {
-      if (cpu == absl::string_view(name.data(), name.size())) return Features(group.features);
-    }
+    if (IsAmong(name, group.names)) return Features(group.features);
   }
   return std::nullopt;
 }
@@ -135,6 +125,27 @@ Features Features::With(std::string_view list) const {
     }
   }
   return Features(bits);
+}
+
+// Only AMD has SSE4a. Zen 3 added VAES, and Zen 4 added AVX-512.
+bool HostIsZen3() {
+#ifdef __x86_64__
+  return CPU_FEATURE_PRESENT(SSE4A) && CPU_FEATURE_PRESENT(VAES) && !CPU_FEATURE_PRESENT(AVX512F);
+#else
+  return false;
+#endif
+}
+
+std::string CpuNames() {
+  std::string names;
+  for (const CpuGroup& group : kCpuGroups) AppendTo(names, group.names, " ");
+  return names;
+}
+
+std::string FeatureNames() {
+  std::string names;
+  for (const NamedFeature& named : kNamedFeatures) AppendTo(names, named.name, " ");
+  return names;
 }
 
 }  // namespace floe::x86_64

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace floe::x86_64 {
@@ -30,6 +31,7 @@ enum Feature : uint16_t {
 class Features {
  public:
   constexpr Features() = default;
+  constexpr explicit Features(uint16_t bits) : bits_(bits) {}
 
   // Takes LLVM's name for a processor, or "native". An empty name is the baseline.
   static std::optional<Features> OfCpu(std::string_view name);
@@ -39,13 +41,18 @@ class Features {
   [[nodiscard]] Features With(std::string_view list) const;
 
   constexpr bool has(Feature feature) const { return (bits_ & feature) == feature; }
+  constexpr uint16_t bits() const { return bits_; }
   constexpr bool operator==(const Features&) const = default;
 
  private:
-  constexpr explicit Features(uint16_t bits) : bits_(bits) {}
-
   uint16_t bits_ = kBaseline;
 };
+
+// What Features knows, with a space after each name.
+std::string CpuNames();
+std::string FeatureNames();
+
+bool HostIsZen3();
 
 }  // namespace floe::x86_64
 

@@ -1,6 +1,7 @@
 // The parts that a row of forms.def is written in, and how they add up to a form.
 //
-// Besides those below, a part may be a set of Descriptor traits, an ImmediateKind or a Feature.
+// Besides those below, a part may be a set of Descriptor traits, an ImmediateKind, a Feature or a
+// Work.
 
 #ifndef FLOE_SRC_TARGET_X86_64_FORM_BUILDER_H_
 #define FLOE_SRC_TARGET_X86_64_FORM_BUILDER_H_
@@ -13,6 +14,7 @@
 #include "src/target/x86_64/features.h"
 #include "src/target/x86_64/forms.h"
 #include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/sched_classes.h"
 
 namespace floe::x86_64::form_builder {
 
@@ -147,6 +149,7 @@ class Form {
 
  private:
   constexpr void Add(int traits) { descriptor.traits |= traits; }
+  constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature required) { feature = required; }
   constexpr void Add(OnRax opcode) { encoding.rax_opcode = IndexOf(opcode); }
   constexpr void Add(Lock) { encoding.is_locked = true; }

@@ -1,11 +1,10 @@
 #include "src/target/x86_64/target.h"
 
-#include <optional>
-
 #include "src/target/x86_64/elf.h"
 #include "src/target/x86_64/emitter.h"
 #include "src/target/x86_64/legality.h"
 #include "src/target/x86_64/selector.h"
+#include "src/target/x86_64/subtarget.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -14,31 +13,33 @@ class X86Backend final : public Backend {
  public:
   explicit X86Backend(const Policy& policy) : policy_(policy) {}
 
-  absl::Status SetSubtarget(std::string_view cpu, std::string_view features) override {
-    // A processor that is newer than Floe still lists its features.
-    const Features wanted = Features::OfCpu(cpu).value_or(Features()).With(features);
-    if (wanted != features_) legality_ = LegalityFor(wanted);
-    features_ = wanted;
+  absl::Status SetSubtarget(std::string_view cpu, std::string_view list) override {
+    const Features before = features();
+    subtarget_ = MakeSubtarget(cpu, list);
+    if (features() != before) legality_ = LegalityFor(features());
     return absl::OkStatus();
   }
+  const Subtarget& subtarget() const override { return subtarget_; }
   const Legality& legality() const override { return legality_; }
 
   absl::Status Select(Cfg& cfg, const BlockOrder& order, MachineCfg& machine) override {
-    return selector_.Run(cfg, order, features_, machine);
+    return selector_.Run(cfg, order, features(), machine);
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     CodeBuffer& out) override {
-    return emitter_.Run(machine, layout, Assembler(out));
+    return emitter_.Run(machine, layout, subtarget_, Assembler(out));
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     AssemblyText& out) override {
-    return emitter_.Run(machine, layout, Assembler(out));
+    return emitter_.Run(machine, layout, subtarget_, Assembler(out));
   }
 
  private:
+  Features features() const { return FeaturesOf(subtarget_); }
+
   const Policy policy_;
-  Features features_;
-  Legality legality_ = LegalityFor(features_);
+  Subtarget subtarget_ = MakeSubtarget("", "");
+  Legality legality_ = LegalityFor(features());
   InstSelector selector_{policy_};
   Emitter emitter_{policy_};
 };
@@ -50,7 +51,8 @@ constexpr Target kTarget = {
     .matches_architecture =
         [](std::string_view name) { return name == "x86_64" || name == "amd64"; },
     .check_triple = nullptr,
-    .knows_cpu = [](std::string_view cpu) { return Features::OfCpu(cpu).has_value(); },
+    .cpu_names = CpuNames,
+    .feature_names = FeatureNames,
     .elf = kElfTarget,
     .new_backend = [](const Policy& policy) -> std::unique_ptr<Backend> {
       return std::make_unique<X86Backend>(policy);

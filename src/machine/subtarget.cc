@@ -1,0 +1,112 @@
+#include "src/machine/subtarget.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "src/machine/machine_cfg.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+// In the order of Tuning's bits.
+constexpr char kTuningNames[][20] = {
+    "schedule-before",   "schedule-after",  "schedule-everywhere", "use-aa",      "rename-critical",
+    "rename-all",        "fuse-pairs",      "cluster-accesses",    "convert-ifs", "reduce-strength",
+    "dependence-idioms", "eliminate-moves", "false-deps-counts",
+};
+
+// A core that reorders for itself gains only where the order decides what is spilled, or where the
+// code outruns its window.
+constexpr uint32_t kLongRegion = 32;
+// Two instructions and a terminator.
+constexpr uint32_t kShortRegion = 3;
+
+bool NeedsNoCode(const MachineCfg& code, const MachineInst& inst) {
+  if (inst.opcode != Opcode::kCopy) return inst.opcode == Opcode::kNop;
+  // Until registers are assigned both have none, and the allocator will try to keep them equal.
+  return code.operands(inst)[0].reg == code.operands(inst)[1].reg;
+}
+
+}  // namespace
+
+void Subtarget::Tune(std::string_view list) {
+  for (absl::string_view item : absl::StrSplit(ForAbseil(list), ',')) {
+    const bool removes = absl::ConsumePrefix(&item, "-");
+    if (!removes) absl::ConsumePrefix(&item, "+");
+    for (unsigned i = 0; i < std::size(kTuningNames) && !item.empty(); ++i) {
+      if (item[0] != kTuningNames[i][0] || item != kTuningNames[i]) continue;
+      tuning = removes ? tuning & ~(1U << i) : tuning | 1U << i;
+    }
+  }
+}
+
+uint32_t Subtarget::shortest_region() const {
+  return has(kSchedulesEverywhere) ? kShortRegion : kLongRegion;
+}
+
+RegionPolicy Subtarget::PolicyFor(const RegionSummary& region) const {
+  const bool is_everywhere = has(kSchedulesEverywhere);
+  if (region.num_insts < shortest_region() ||
+      (!is_everywhere && 2 * region.num_float_insts < region.num_insts)) {
+    return {};
+  }
+  return {.limits_pressure = region.phase == Phase::kBeforeAllocation,
+          .hides_latency = is_everywhere || region.is_in_loop};
+}
+
+AntiDependenceMode Subtarget::anti_dependence_mode() const {
+  if (has(kBreaksAllAntiDependences)) return AntiDependenceMode::kAll;
+  return has(kBreaksCriticalAntiDependences) ? AntiDependenceMode::kCriticalPath
+                                             : AntiDependenceMode::kNone;
+}
+
+Idiom Subtarget::IdiomOf(const MachineCfg& code, const MachineInst& inst) const {
+  const Idiom idiom = rules->idiom != nullptr ? rules->idiom(code, inst) : Idiom::kNone;
+  return has(idiom == Idiom::kMove ? kEliminatesMoves : kKnowsIdioms) ? idiom : Idiom::kNone;
+}
+
+Timing Subtarget::TimingOf(const MachineCfg& code, const MachineInst& inst) const {
+  if (NeedsNoCode(code, inst)) return {};
+  const Idiom idiom = IdiomOf(code, inst);
+  Timing timing = {idiom >= Idiom::kZero ? Cost{.micro_ops = 1}
+                                         : model->costs[rules->classify(code, inst)]};
+  timing.waits_for_registers = idiom == Idiom::kNone || idiom == Idiom::kMove;
+
+  const uint8_t load =
+      rules->folded_load != nullptr ? rules->folded_load(code, inst) : InstRules::kNoLoad;
+  if (load != InstRules::kNoLoad) {
+    timing.latency += model->costs[load].latency;
+    timing.forwarding += model->costs[load].latency;
+  }
+  timing.first_result = SteppedBase(code, inst) != nullptr ? model->step_latency : timing.latency;
+  return timing;
+}
+
+const Operand* SteppedBase(const MachineCfg& code, const MachineInst& inst) {
+  if (!inst.address.has_base) return nullptr;
+  const uint32_t base = inst.num_operands - inst.address.num_registers();
+  for (const Operand& operand : code.operands(inst)) {
+    if (operand.rule.role == Role::kTiedDef && operand.rule.tied == base) return &operand;
+  }
+  return nullptr;
+}
+
+bool IsAmong(std::string_view name, std::string_view names) {
+  for (size_t at = names.find(name); !name.empty() && at != std::string_view::npos;
+       at = names.find(name, at + 1)) {
+    const size_t end = at + name.size();
+    if ((at == 0 || names[at - 1] == ' ') && (end == names.size() || names[end] == ' '))
+      return name.find(' ') == std::string_view::npos;
+  }
+  return false;
+}
+
+std::string TuningNames() {
+  std::string names;
+  for (const char* name : kTuningNames) AppendTo(names, name, " ");
+  return names;
+}
+
+}  // namespace floe

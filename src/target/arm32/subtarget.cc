@@ -1,0 +1,173 @@
+#include "src/target/arm32/subtarget.h"
+
+#include <algorithm>
+
+#include "src/machine/machine_cfg.h"
+#include "src/target/arm32/forms.h"
+#include "src/target/arm32/registers.h"
+#include "src/target/arm32/sched_classes.h"
+
+namespace floe::arm32 {
+namespace {
+
+// ----- The models. Their figures are those that llvm-mca gives for cortex-r52 and cortex-a9. -----
+
+enum Resource : uint8_t { kAlus, kMul, kDiv, kMemory, kJump, kFp, kFpMul };
+
+// Latency, micro-operations, resource, cycles of it, and forwarding. llvm-mca has no figure for
+// the R52's kVectorMultiply, which is taken to be kVectorFloat's, and the A9 can't divide.
+// clang-format off
+constexpr CostRow<Work, 2> kCosts[] = {
+    //                        Cortex-R52               Cortex-A9
+    {Work::kAlu,            {{3,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {Work::kShiftedAlu,     {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
+    {Work::kShift,          {{2,  1, kAlus,   1},     {2,  1, kAlus,   1}}},
+    {Work::kRegisterShift,  {{3,  1, kAlus,   1},     {3,  1, kAlus,   1}}},
+    {Work::kField,          {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
+    {Work::kLateAlu,        {{4,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {Work::kCompare,        {{0,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {Work::kMultiply,       {{4,  1, kMul,    1},     {4,  1, kMul,    2}}},
+    {Work::kLongMultiply,   {{4,  1, kMul,    1},     {5,  1, kMul,    3}}},
+    {Work::kDivide,         {{8,  1, kDiv,    8},     {8,  1, kDiv,    8}}},
+    {Work::kBranch,         {{0,  1, kJump,   1},     {1,  1, kJump,   1}}},
+    {Work::kLoad,           {{4,  1, kMemory, 1},     {3,  1, kMemory, 1}}},
+    {Work::kSteppingLoad,   {{4,  2, kMemory, 1},     {3,  1, kMemory, 1}}},
+    {Work::kStore,          {{4,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {Work::kSteppingStore,  {{4,  2, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {Work::kFloatAdd,       {{6,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
+    {Work::kFloatSign,      {{6,  1, kFp,     1, 1},  {1,  1, kFp,     2}}},
+    {Work::kFloatMove,      {{4,  1, kFp,     1},     {1,  1, kFp,     2}}},
+    {Work::kFloatLoad,      {{5,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {Work::kFloatStore,     {{5,  1, kMemory, 1, 2},  {1,  1, kMemory, 1}}},
+    {Work::kFloatMultiply,  {{6,  1, kFpMul,  1, 1},  {5,  1, kFp,     2}}},
+    {Work::kDoubleMultiply, {{6,  1, kFpMul,  2, 1},  {6,  1, kFp,     2}}},
+    {Work::kFloatMac,       {{11, 1, kFpMul,  1, 1},  {8,  1, kFp,     2}}},
+    {Work::kDoubleMac,      {{11, 1, kFpMul,  2, 1},  {9,  1, kFp,     2}}},
+    {Work::kFloatDivide,    {{7,  1, kDiv,    7},     {15, 1, kFp,     2}}},
+    {Work::kDoubleDivide,   {{17, 1, kDiv,    17},    {25, 1, kFp,     2}}},
+    {Work::kFloatRoot,      {{7,  1, kDiv,    1},     {17, 1, kFp,     2}}},
+    {Work::kDoubleRoot,     {{17, 1, kDiv,    1},     {32, 1, kFp,     2}}},
+    {Work::kVectorLogic,    {{4,  1, kFp,     2, 1},  {3,  1, kFp,     2}}},
+    {Work::kVectorAdd,      {{5,  1, kFp,     2, 2},  {3,  1, kFp,     2}}},
+    {Work::kVectorCompare,  {{4,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
+    {Work::kVectorMultiply, {{6,  1, kFpMul,  2, 1},  {9,  1, kFp,     4}}},
+    {Work::kVectorFloat,    {{6,  1, kFp,     2, 1},  {6,  1, kFp,     2}}},
+    {Work::kVectorMac,      {{11, 1, kFpMul,  2, 1},  {10, 1, kFp,     2}}},
+    {Work::kVectorLoad,     {{6,  3, kMemory, 2},     {1,  1, kFp,     1}}},
+    {Work::kVectorStore,    {{6,  3, kMemory, 2, 2},  {1,  1, kFp,     1}}},
+};
+// clang-format on
+static_assert(std::size(kCosts) == IndexOf(Work::kEnd));
+
+constexpr auto kR52Costs = CostColumn(kCosts, 0);
+constexpr auto kA9Costs = CostColumn(kCosts, 1);
+
+constexpr SchedModel kR52Model = {.name = "cortex-r52",
+                                  .issue_width = 2,
+                                  .is_in_order = true,
+                                  .step_latency = 0,
+                                  .pipes = {2, 1, 1, 1, 1, 2, 2},
+                                  .costs = kR52Costs};
+constexpr SchedModel kA9Model = {.name = "cortex-a9",
+                                 .issue_width = 2,
+                                 .is_in_order = false,
+                                 .step_latency = 1,
+                                 .pipes = {2, 1, 1, 1, 1, 2, 1},
+                                 .costs = kA9Costs};
+
+// ----- The instructions -----
+
+Work Variant(Work work, bool applies) {
+  return static_cast<Work>(IndexOf(work) + (applies ? 1 : 0));
+}
+
+bool HasShift(const MachineInst& inst) {
+  return EncodingOf(inst.opcode).detail == Detail::kShift && inst.immediate != 0;
+}
+
+// For the forms that serve every class of register.
+Work ByRegister(const MachineCfg& code, const MachineInst& inst, Work core, Work scalar,
+                Work quad) {
+  const RegClass reg_class = code[code.operands(inst).front().vreg].reg_class;
+  return reg_class == kCore ? core : reg_class == kQuad ? quad : scalar;
+}
+
+Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
+  using enum Work;
+  switch (inst.opcode) {
+    case Opcode::kCopy:
+    case Opcode::kMove:
+    case kVmovIf: return ByRegister(code, inst, kAlu, kFloatMove, kVectorLogic);
+    case kConstant: return ByRegister(code, inst, kAlu, kFloatLoad, kVectorLogic);
+    case Opcode::kSpill: return ByRegister(code, inst, kStore, kFloatStore, kVectorStore);
+    case Opcode::kReload: return ByRegister(code, inst, kLoad, kFloatLoad, kVectorLoad);
+    default: break;
+  }
+  const Descriptor& descriptor = code.descriptor(inst);
+  if (descriptor.has(Descriptor::kTerminates | Descriptor::kCalls)) return Work::kBranch;
+  const auto work = static_cast<Work>(descriptor.sched_class);
+  switch (work) {
+    case kAlu:
+      if (!HasShift(inst)) return kAlu;
+      return inst.opcode >= kMovI && inst.opcode <= kMvnIfRR ? kShift : kShiftedAlu;
+    case kLoad:
+    case kStore: return Variant(work, EncodingOf(inst.opcode).indexing != Indexing::kOffset);
+    case kFloatMultiply:
+    case kFloatMac:
+    case kFloatDivide:
+    case kFloatRoot: return Variant(work, inst.size == 8);
+    default: return work;
+  }
+}
+
+// The emitter has the instruction that makes a value compare it with zero.
+bool Fuses(const MachineCfg& /*code*/, const MachineInst& first, const MachineInst& second) {
+  return second.opcode == kCmpRI && second.immediate == 0 &&
+         EncodingOf(first.opcode).has_flags_twin;
+}
+
+constexpr InstRules kRules = {
+    .classify = [](const MachineCfg& code, const MachineInst& inst) -> uint8_t {
+      return IndexOf(WorkOf(code, inst));
+    },
+    .fuses = Fuses};
+
+// The shifter comes a stage before the ALU, so nothing is forwarded to its operand.
+int AdjustForR52(const MachineCfg& /*code*/, const Dependence& dependence, int latency) {
+  const MachineInst& consumer = dependence.consumer;
+  const bool is_shifted = HasShift(consumer) && dependence.use + 1 == consumer.num_operands &&
+                          (consumer.opcode < kMovI || consumer.opcode > kMvnIfRR);
+  return is_shifted ? latency + 1 : latency;
+}
+
+// ----- The processors -----
+
+constexpr uint32_t kGenericTuning =
+    kSchedulesBefore | kUsesAliasAnalysis | kFusesPairs | kClustersAccesses | kReducesStrength;
+constexpr uint32_t kNarrowTuning = kGenericTuning | kSchedulesEverywhere | kConvertsIfsEarly;
+
+// These borrow the R52's model. As it fits them less well, they rename only where it matters most.
+constexpr std::string_view kOtherInOrderCpus =
+    "cortex-r4f cortex-r5 cortex-a5 cortex-a7 cortex-a8 cortex-a32 cortex-a35 cortex-a53 "
+    "cortex-a55 cortex-a510";
+
+}  // namespace
+
+Subtarget MakeSubtarget(std::string_view cpu, std::string_view features) {
+  // The generic model is the A9's, as a core that Floe doesn't know most likely reorders.
+  Subtarget subtarget = {.features = Features::OfCpu(cpu).With(features).bits(),
+                         .tuning = cpu == "cortex-a9" ? kNarrowTuning : kGenericTuning,
+                         .model = &kA9Model,
+                         .rules = &kRules};
+  const bool is_r52 = IsAmong(cpu, "cortex-r52 cortex-r52plus");
+  if (is_r52 || IsAmong(cpu, kOtherInOrderCpus)) {
+    subtarget.tuning = kNarrowTuning | kSchedulesAfter |
+                       (is_r52 ? kBreaksAllAntiDependences : kBreaksCriticalAntiDependences);
+    subtarget.model = &kR52Model;
+    subtarget.adjust_latency = AdjustForR52;
+  }
+  subtarget.Tune(features);
+  return subtarget;
+}
+
+}  // namespace floe::arm32

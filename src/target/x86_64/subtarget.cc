@@ -1,0 +1,207 @@
+#include "src/target/x86_64/subtarget.h"
+
+#include <algorithm>
+
+#include "src/machine/machine_cfg.h"
+#include "src/target/x86_64/forms.h"
+#include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/sched_classes.h"
+
+namespace floe::x86_64 {
+namespace {
+
+// ----- The models. Their figures are those that llvm-mca gives for x86-64 and znver3. -----
+
+enum Resource : uint8_t {
+  kAlus,
+  kShifters,
+  kSlow,
+  kLoads,
+  kStores,
+  kVector,
+  kPair,
+  kAdd,
+  kMul,
+  kDiv
+};
+
+// Latency, micro-operations, resource, and cycles of it.
+// clang-format off
+constexpr CostRow<Work, 2> kCosts[] = {
+    //                        Generic                 Zen 3
+    {Work::kAlu,            {{1,  1, kAlus,     1},  {1,  1, kAlus,     1}}},
+    {Work::kCarry,          {{2,  2, kAlus,     2},  {1,  1, kAlus,     4}}},
+    {Work::kCmov,           {{2,  2, kAlus,     2},  {1,  1, kShifters, 1}}},
+    {Work::kShift,          {{1,  1, kShifters, 1},  {1,  1, kShifters, 1}}},
+    {Work::kShiftByCl,      {{3,  3, kShifters, 3},  {1,  1, kShifters, 1}}},
+    {Work::kMultiply,       {{3,  1, kSlow,     1},  {3,  1, kSlow,     1}}},
+    {Work::kWideMultiply,   {{4,  2, kSlow,     1},  {3,  2, kSlow,     3}}},
+    {Work::kDivide,         {{25, 1, kDiv,      10}, {13, 2, kSlow,     13}}},
+    {Work::kLongDivide,     {{25, 1, kDiv,      10}, {17, 2, kSlow,     17}}},
+    {Work::kBitScan,        {{3,  1, kSlow,     1},  {3,  6, kAlus,     12}}},
+    {Work::kBitCount,       {{3,  1, kSlow,     1},  {1,  1, kAlus,     1}}},
+    {Work::kBranch,         {{1,  1, kShifters, 2},  {1,  1, kShifters, 1}}},
+    {Work::kLoad,           {{5,  1, kLoads,    1},  {5,  1, kLoads,    1}}},
+    {Work::kStore,          {{1,  1, kStores,   1},  {1,  1, kStores,   1}}},
+    {Work::kVectorAlu,      {{1,  1, kPair,     1},  {1,  1, kVector,   1}}},
+    {Work::kVectorLoad,     {{6,  1, kLoads,    1},  {8,  1, kPair,     1}}},
+    {Work::kShuffle,        {{1,  1, kPair,     1},  {1,  1, kPair,     1}}},
+    {Work::kFloatAdd,       {{3,  1, kAdd,      1},  {3,  1, kAdd,      1}}},
+    {Work::kFloatCompare,   {{3,  1, kAdd,      1},  {1,  1, kMul,      1}}},
+    {Work::kVectorMultiply, {{5,  1, kMul,      1},  {3,  1, kMul,      1}}},
+    {Work::kFma,            {{5,  1, kPair,     1},  {4,  1, kMul,      1}}},
+    {Work::kFloatDivide,    {{14, 1, kDiv,      14}, {11, 1, kDiv,      3}}},
+    {Work::kDoubleDivide,   {{22, 1, kDiv,      22}, {13, 1, kDiv,      5}}},
+    {Work::kFloatRoot,      {{14, 1, kDiv,      14}, {15, 1, kDiv,      5}}},
+    {Work::kDoubleRoot,     {{21, 1, kDiv,      21}, {21, 1, kDiv,      9}}},
+    {Work::kConvert,        {{4,  2, kAdd,      1},  {3,  1, kAdd,      1}}},
+    {Work::kToInteger,      {{5,  2, kAdd,      1},  {2,  2, kAdd,      2}}},
+    {Work::kCompareToFlags, {{2,  2, kAdd,      1},  {4,  2, kMul,      2}}},
+    {Work::kHorizontal,     {{5,  3, kAdd,      2},  {6,  4, kAdd,      4}}},
+    {Work::kDotProduct,     {{12, 4, kMul,      2},  {15, 8, kMul,      8}}},
+    {Work::kString,         {{11, 3, kMul,      3},  {6,  3, kAdd,      4}}},
+};
+// clang-format on
+static_assert(std::size(kCosts) == IndexOf(Work::kEnd));
+
+constexpr auto kGenericCosts = CostColumn(kCosts, 0);
+constexpr auto kZen3Costs = CostColumn(kCosts, 1);
+
+constexpr SchedModel kGenericModel = {.name = "x86-64",
+                                      .issue_width = 4,
+                                      .is_in_order = false,
+                                      .pipes = {3, 2, 1, 2, 1, 3, 2, 1, 1, 1},
+                                      .costs = kGenericCosts};
+constexpr SchedModel kZen3Model = {.name = "znver3",
+                                   .issue_width = 6,
+                                   .is_in_order = false,
+                                   .pipes = {4, 2, 1, 3, 1, 4, 2, 2, 2, 1},
+                                   .costs = kZen3Costs};
+
+// ----- The instructions -----
+
+bool HasVectors(const MachineCfg& code, const MachineInst& inst) {
+  return std::ranges::any_of(code.operands(inst), [&](const Operand& operand) {
+    return code[operand.vreg].reg_class == kXmm;
+  });
+}
+
+Work LoadClass(const MachineCfg& code, const MachineInst& inst) {
+  return HasVectors(code, inst) ? Work::kVectorLoad : Work::kLoad;
+}
+
+uint8_t Classify(const MachineCfg& code, const MachineInst& inst) {
+  const Descriptor& descriptor = code.descriptor(inst);
+  auto work = static_cast<Work>(descriptor.sched_class);
+  if (descriptor.has(Descriptor::kTerminates | Descriptor::kCalls)) {
+    work = Work::kBranch;
+  } else if (descriptor.has(Descriptor::kStores)) {
+    work = Work::kStore;
+  } else if (inst.opcode == Opcode::kReload || work == Work::kLoad) {
+    work = LoadClass(code, inst);
+  } else if (work == Work::kAlu && HasVectors(code, inst)) {
+    work = Work::kVectorAlu;
+  } else if (work == Work::kAlu && descriptor.has(Descriptor::kReadsFlags) &&
+             descriptor.has(Descriptor::kWritesFlags)) {
+    work = Work::kCarry;
+  } else if (work == Work::kDivide && inst.size == 8) {
+    work = Work::kLongDivide;
+  } else if (work == Work::kFloatDivide || work == Work::kFloatRoot) {
+    // The prefixes 66 and f2 mean doubles.
+    const uint8_t prefix = EncodingOf(inst.opcode).prefix;
+    if (prefix == 0x66 || prefix == 0xf2) work = static_cast<Work>(IndexOf(work) + 1);
+  }
+  return IndexOf(work);
+}
+
+uint8_t FoldedLoad(const MachineCfg& code, const MachineInst& inst) {
+  const Descriptor& descriptor = code.descriptor(inst);
+  const bool is_folded = descriptor.has(Descriptor::kLoads) && inst.opcode != Opcode::kReload &&
+                         descriptor.sched_class != IndexOf(Work::kLoad);
+  return is_folded ? IndexOf(LoadClass(code, inst)) : InstRules::kNoLoad;
+}
+
+Idiom IdiomOf(const MachineCfg& code, const MachineInst& inst) {
+  const auto if_repeated = [&](Idiom idiom) {
+    const std::span<const Operand> operands = code.operands(inst);
+    return operands[1].vreg == operands[2].vreg && inst.size >= 4 ? idiom : Idiom::kNone;
+  };
+  switch (inst.opcode) {
+    case Opcode::kCopy:
+    case Opcode::kMove:
+    case kMovRR:
+    case kMovapsRR: return inst.size >= 4 ? Idiom::kMove : Idiom::kNone;
+    // The emitter writes an xor wherever the flags allow.
+    case kMovRI: return inst.immediate == 0 ? Idiom::kZero : Idiom::kNone;
+    case kXorSelfR:
+    case kXorpsSelfR: return Idiom::kZero;
+    case kPcmpeqdSelfR: return Idiom::kIndependent;
+    case kXorRR:
+    case kSubRR:
+    case kXorpsRR:
+    case kXorpdRR:
+    case kPxorRR:
+    case kPsubbRR:
+    case kPsubwRR:
+    case kPsubdRR:
+    case kPsubqRR:
+    case kPcmpgtbRR:
+    case kPcmpgtwRR:
+    case kPcmpgtdRR: return if_repeated(Idiom::kZero);
+    case kPcmpeqbRR:
+    case kPcmpeqwRR:
+    case kPcmpeqdRR: return if_repeated(Idiom::kIndependent);
+    default: return Idiom::kNone;
+  }
+}
+
+// The decoder joins a comparison to its branch, unless that has both an address and an immediate.
+// The emitter drops a comparison with zero that follows the arithmetic whose result it compares.
+bool Fuses(const MachineCfg& code, const MachineInst& first, const MachineInst& second) {
+  const Descriptor& descriptor = code.descriptor(first);
+  if (second.opcode == kBranch) {
+    return first.opcode >= kCmpRR && first.opcode <= kTestMI &&
+           !(descriptor.has(Descriptor::kHasAddress) && descriptor.has(Descriptor::kHasImmediate));
+  }
+  return second.opcode == kCmpRI && second.immediate == 0 && first.opcode >= kAddRR &&
+         first.opcode <= kXorRM;
+}
+
+// clang-format off
+constexpr Unfolding kUnfoldings[] = {
+    {kCmpRM,     kCmpRR,     1, kMovRM,   kGpr},
+    {kCmpMR,     kCmpRR,     0, kMovRM,   kGpr},
+    {kCmpMI,     kCmpRI,     0, kMovRM,   kGpr},
+    {kTestMR,    kTestRR,    0, kMovRM,   kGpr},
+    {kTestMI,    kTestRI,    0, kMovRM,   kGpr},
+    {kAddRM,     kAddFlagsRR, 2, kMovRM,  kGpr},
+    {kSubRM,     kSubRR,     2, kMovRM,   kGpr},
+    {kImulRM,    kImulRR,    2, kMovRM,   kGpr},
+    {kUcomissRM, kUcomissRR, 1, kMovssRM, kXmm},
+    {kUcomisdRM, kUcomisdRR, 1, kMovsdRM, kXmm},
+};
+// clang-format on
+
+constexpr InstRules kRules = {Classify, FoldedLoad, IdiomOf, Fuses, kUnfoldings};
+
+// ----- The processors -----
+
+// A conditional move is slower than a branch that is predicted, and scaled indices are free. So
+// neither converts ifs or reduces strength.
+constexpr uint32_t kCommonTuning =
+    kSchedulesBefore | kUsesAliasAnalysis | kFusesPairs | kKnowsIdioms;
+
+}  // namespace
+
+Subtarget MakeSubtarget(std::string_view cpu, std::string_view features) {
+  const bool is_zen3 = cpu == "znver3" || (cpu == "native" && HostIsZen3());
+  Subtarget subtarget = {
+      .features = Features::OfCpu(cpu).value_or(Features()).With(features).bits(),
+      .tuning = kCommonTuning | (is_zen3 ? kEliminatesMoves : kCountsWaitForResult),
+      .model = is_zen3 ? &kZen3Model : &kGenericModel,
+      .rules = &kRules};
+  subtarget.Tune(features);
+  return subtarget;
+}
+
+}  // namespace floe::x86_64
