@@ -31,6 +31,7 @@ enum class Key : uint64_t {
   kAlign = 1,
   kByVal = 3,
   kMinSize = 6,
+  kNaked = 7,
   kNest = 8,
   kNoAlias = 9,
   kNoRedZone = 16,
@@ -120,6 +121,7 @@ class GroupReader {
       case Key::kNoReturn: list.never_returns = true; break;
       case Key::kReturnsTwice: list.returns_twice = true; break;
       case Key::kCold: list.is_cold = true; break;
+      case Key::kNaked: list.function.is_naked = true; break;
       case Key::kMinSize:
       case Key::kOptSize: list.function.optimizes_for_size = true; break;
       case Key::kNoRedZone: list.function.forbids_red_zone = true; break;

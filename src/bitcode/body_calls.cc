@@ -57,7 +57,8 @@ Signature BodyReader::SignatureOf(const LlvmType& type, const AttributeList& att
   return {.args = attributes.args,
           .result_extension = attributes.result_extension,
           .convention = convention == kAapcs ? CallingConvention::kArmBase : CallingConvention::kC,
-          .is_variadic = type.is_variadic};
+          .is_variadic = type.is_variadic,
+          .num_named = static_cast<uint16_t>(type.is_variadic ? type.count : 0)};
 }
 
 void BodyReader::ReadCall() {

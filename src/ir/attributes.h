@@ -47,6 +47,7 @@ struct Signature {
   Extension result_extension = Extension::kNone;
   CallingConvention convention = CallingConvention::kC;
   bool is_variadic = false;
+  uint16_t num_named = 0;  // Of a variadic function's arguments, as the input gives them.
 };
 
 enum class TailKind : uint8_t { kNone, kMay, kMust };
@@ -59,6 +60,8 @@ struct CallSite {
   bool returns_twice = false;
   bool is_cold = false;
   bool unwinds = false;  // It is the call of its node's kInvoke.
+  // In a sandbox, what the function table must hold for the target of an indirect call.
+  uint32_t signature_number = 0;
 };
 
 // A callee that the target expands in place. inline_asm.h says how assembly takes its operands.

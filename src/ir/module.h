@@ -62,6 +62,7 @@ struct FunctionAttributes {
   bool keeps_frame_pointer = false;
   bool forbids_red_zone = false;
   bool optimizes_for_size = false;
+  bool is_naked = false;
   StackProtection protection = StackProtection::kNone;
 };
 

@@ -23,6 +23,8 @@ struct Policy {
     kJit,     // Only what the module defines for good is within reach. TLS goes through a call.
   };
 
+  bool is_sandboxed() const { return region_bits != 0; }
+
   // Whether code can reach the global by its distance, rather than through the GOT.
   bool IsNear(const Global& global) const {
     if (!global.is_defined && global.linkage == Linkage::kWeak) return false;  // It may be null.
@@ -44,6 +46,10 @@ struct Policy {
   // Whether the code may be linked into a shared library, which limits the TLS models.
   bool may_be_shared = true;
   Units reserved = 0;
+  // In a sandbox, a pointer is an offset into a region of 2 to the `region_bits` bytes, or an index
+  // into a table of `table_size` functions. Both are 0 elsewhere. See confinement.h.
+  uint8_t region_bits = 0;
+  uint32_t table_size = 0;
 };
 
 }  // namespace floe
