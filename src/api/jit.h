@@ -27,6 +27,11 @@ class ModuleBuilder;
 // Names what one call added to a JIT. Zero names nothing.
 enum class ModuleHandle : uint64_t {};
 
+struct NamedBitcode {
+  std::string_view name;  // Opens any message about it.
+  std::string_view bytes;
+};
+
 struct JitOptions {
   Options compile = {};
   // Compiles each function at its first call, rather than all of them when their module is added.
@@ -38,6 +43,9 @@ struct JitOptions {
   bool gdb = false;
   // Lists each function in /tmp/perf-PID.map, for perf.
   bool perf = false;
+  // What constructors receive, as the C library gives them main's arguments. Rust reads its own
+  // there. It ends with a null, and must outlive the JIT.
+  char** argv = nullptr;
   // Runs, on the calling thread, when a function can't be compiled at its first call. It may throw,
   // jump away, or return a function to call instead, for this call alone. If it returns null, or if
   // there is none, Floe prints the error and aborts.
@@ -66,7 +74,7 @@ class Jit {
   // The bytes are not needed after the call.
   absl::StatusOr<ModuleHandle> AddBitcode(std::string_view bitcode);
   // For modules that refer to each other. They come and go together.
-  absl::StatusOr<ModuleHandle> AddBitcode(std::span<const std::string_view> modules);
+  absl::StatusOr<ModuleHandle> AddBitcode(std::span<const NamedBitcode> modules);
   absl::StatusOr<ModuleHandle> Add(ModuleBuilder module);
 
   // The address of what a module or Define has named. It holds until that module is removed.

@@ -1,0 +1,31 @@
+load("//src:layers.bzl", "visible_to_later_layers")
+
+package(default_visibility = visible_to_later_layers("jit"))
+
+# What the sandbox shares with the JIT.
+_CODE = [
+    "code_block.cc",
+    "code_block.h",
+    "host.h",
+    "host_arm32.cc",
+    "host_x86_64.cc",
+    "pages.cc",
+    "pages.h",
+]
+
+cc_library(
+    name = "code",
+    srcs = [name for name in _CODE if name.endswith(".cc")],
+    hdrs = [name for name in _CODE if name.endswith(".h")],
+    copts = ["-Os"],
+    linkopts = ["-ldl"],
+    deps = [
+        "//src/ir",
+        "//src/machine",
+        "//src/object",
+        "//src/support",
+        "//src/target/arm32",
+        "//src/target/x86_64",
+        "//third_party:absl",
+    ],
+)
