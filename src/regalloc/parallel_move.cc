@@ -16,16 +16,19 @@ uint32_t& ParallelMove::ReadersOf(SlotId slot) {
 }
 
 void ParallelMove::Emit(Units spare) {
-  spare_ = spare;
+  Units destinations = 0;
   for (const Move& move : moves_) {
-    // Until it is written, a destination is as good as any other spare register.
-    spare_ |= UnitsOf(move.to);
+    destinations |= UnitsOf(move.to);
     if (move.from.is_slot()) ++ReadersOf(move.from.slot);
   }
+  // Until it is written, a destination is as good as any other spare register.
+  spare_ = spare | destinations;
+  const auto is_unwritten = [&](Reg reg) { return (UnitsOf({reg}) & destinations) != 0; };
+  settled_.erase(std::ranges::remove_if(settled_, is_unwritten).begin(), settled_.end());
   while (!moves_.empty()) {
     if (!EmitReadyMoves()) BreakCycle();
   }
-  written_.clear();
+  settled_.clear();
 }
 
 bool ParallelMove::EmitReadyMoves() {
@@ -40,7 +43,7 @@ bool ParallelMove::EmitReadyMoves() {
       moves_[waiting++] = move;
     } else {
       EmitOne(move);
-      if (move.to.is_reg()) written_.push_back(move.to.reg);
+      if (move.to.is_reg()) settled_.push_back(move.to.reg);
     }
   }
   const bool made_progress = waiting != moves_.size();
@@ -76,38 +79,29 @@ void ParallelMove::EmitBetweenSlots(const Move& move) {
   };
   if (const Reg spare = FindSpare(move.vreg); spare != kNo<Reg>) return go_through(spare);
 
-  // Borrows a register. One that is kept, read or written holds one value, of its own width. Any
-  // other may be part of a wider value, so the widest register around it is saved.
+  // Borrows a register. The values that overlap it step aside, each at its own width.
   const RegisterFile& registers = code_->registers();
-  RegClass widest_class = (*code_)[move.vreg].reg_class;
-  const auto known =
-      std::ranges::find_if(written_, [&](Reg reg) { return registers.Holds(widest_class, reg); });
-  const auto read = std::ranges::find_if(moves_, [&](const Move& other) {
-    return other.from.is_reg() && registers.Holds(widest_class, other.from.reg);
-  });
-  const bool is_whole = known != written_.end() || read != moves_.end();
-  const auto is_allowed = [&](Reg reg) {
-    return (registers.units(reg) & code_->frame().reserved) == 0;
+  const Reg borrowed = *std::ranges::find_if(
+      registers[(*code_)[move.vreg].reg_class].order,
+      [&](Reg reg) { return (registers.units(reg) & code_->frame().reserved) == 0; });
+  llvm::SmallVector<Move, 4> returns;
+  Units unsaved = registers.units(borrowed);
+  const auto save = [&](Place occupant) {
+    if ((UnitsOf(occupant) & unsaved) == 0) return;
+    unsaved &= ~UnitsOf(occupant);
+    const RegClass reg_class = registers.registers[IndexOf(occupant.reg)].reg_class;
+    const Move back = {
+        code_->NewVReg(reg_class, registers[reg_class].bytes), occupant, {.slot = TemporarySlot()}};
+    spill_code_->Store(back.vreg, back.from.slot, occupant.reg);
+    ++ReadersOf(back.from.slot);
+    returns.push_back(back);
   };
-  const Reg borrowed = known != written_.end() ? *known
-                       : is_whole
-                           ? read->from.reg
-                           : *std::ranges::find_if(registers[widest_class].order, is_allowed);
-  Reg widest = borrowed;
-  for (uint32_t i = 0; !is_whole && i < registers.classes.size(); ++i) {
-    for (const Reg reg : registers.classes[i].order) {
-      if ((registers.units(reg) & registers.units(borrowed)) != 0 &&
-          registers.classes[i].bytes > registers[widest_class].bytes) {
-        widest = reg;
-        widest_class = static_cast<RegClass>(i);
-      }
-    }
-  }
-  const VReg contents = code_->NewVReg(widest_class, registers[widest_class].bytes);
-  const SlotId slot = TemporarySlot();
-  spill_code_->Store(contents, slot, widest);
+  for (const Reg reg : settled_) save({reg});
+  for (const Move& other : moves_) save(other.from);
   go_through(borrowed);
-  spill_code_->Load(contents, widest, slot);
+  const Units spare = spare_;
+  for (const Move& back : returns) EmitOne(back);
+  spare_ = spare;
 }
 
 void ParallelMove::BreakCycle() {

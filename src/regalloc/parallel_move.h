@@ -30,8 +30,9 @@ class ParallelMove {
   void Add(VReg vreg, Place to, Place from) {
     if (to != from) moves_.push_back({vreg, to, from});
   }
-  // Says that the register holds one whole value that must outlast the next Emit.
-  void Keep(Reg reg) { written_.push_back(reg); }
+  // Says that the register holds a value after the next Emit. A caller that has moves to slots must
+  // say so of all such registers, since those moves may borrow one.
+  void Keep(Reg reg) { settled_.push_back(reg); }
   bool empty() const { return moves_.empty(); }
   // Adds the moves to the body that is being written, and forgets them. Besides the destinations,
   // it may overwrite the registers in `spare`.
@@ -58,7 +59,7 @@ class ParallelMove {
   MachineCfg* code_ = nullptr;
   SpillCode* spill_code_ = nullptr;
   Vector<Move> moves_;
-  Vector<Reg> written_;
+  Vector<Reg> settled_;  // Those that already hold their final values.
   Units spare_ = 0;
   Units sources_ = 0;                   // What the waiting moves read.
   IdVector<SlotId, uint32_t> readers_;  // Likewise; all zero between calls.

@@ -5,6 +5,7 @@ cc_test(
         "//src/regalloc:checker",
         "//src/target/x86_64:forms",
         "//tests/support:machine_function",
+        "//src/target/arm32",
         "//src/target/x86_64",
         "//tests/support:compiled_function",
         "//tests/support:random_graph",

@@ -1,10 +1,13 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <numeric>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "src/support/strings.h"
+#include "src/target/arm32/target.h"
 #include "src/target/x86_64/registers.h"
 #include "src/target/x86_64/target.h"
 #include "tests/support/compiled_function.h"
@@ -78,6 +81,43 @@ TEST(AllocatorTest, TangledFunctionsPassTheCheckerHoweverFewTheRegisters) {
     const Units spare = UnitsOf(kRbx, kRbp, kR8, kR9, kR10, kR11, kR12, kR13, kR14, kR15);
     const Policy policy = {.optimize = round % 3 != 0, .reserved = round % 2 * (random() & spare)};
     EXPECT_FALSE(CompiledFunction(kTarget, TangledFunction(random), policy).instructions.empty());
+  }
+}
+
+// A loop whose phis trade places, those of each type among themselves, and that works on the first
+// type's.
+std::string PermutingLoop(std::span<const std::pair<const char*, int>> types,
+                          std::mt19937& random) {
+  std::string loads, starts, phis, work, passed, stores;
+  for (size_t t = 0; t < types.size(); ++t) {
+    const auto [type, count] = types[t];
+    std::vector<int> sources(count);
+    std::iota(sources.begin(), sources.end(), 0);
+    std::ranges::shuffle(sources, random);
+    for (int i = 0; i < count; ++i) {
+      const std::string name = Concat(t, "x", i);
+      AppendTo(loads, "%a", name, ": ", type, " = load volatile %p align 16\n");
+      AppendTo(starts, ", %a", name);
+      AppendTo(phis, ", %b", name, ": ", type);
+      AppendTo(passed, ", %b", t, "x", sources[i]);
+      AppendTo(t == 0 ? work : stores, "store volatile %p, %b", name, " align 16\n");
+    }
+  }
+  return Concat("pointer i32\nfunction @f(%p: ptr) {\n", loads, "jump loop(0", starts,
+                ")\nloop(%i: i32", phis, "):\n", work,
+                "%n: i32 = load volatile %p\n%more = icmp ne %n, %i\n", "branch %more, loop(%n",
+                passed, "), done\ndone:\n", stores, "return\n}");
+}
+
+TEST(AllocatorTest, AMoveBetweenSlotsBorrowsARegisterThatValuesOfOtherWidthsShare) {
+  constexpr std::pair<const char*, int> kTypes[] = {{"f32", 36}, {"f64", 20}, {"<4 x i32>", 10}};
+  std::mt19937 random(1);
+  for (int round = 0; round < 60 && !HasFailure(); ++round) {
+    std::vector types(std::begin(kTypes), std::end(kTypes));
+    std::ranges::shuffle(types, random);
+    const Policy policy = {.optimize = round % 3 != 0, .reserved = ~Units{0} << 48};
+    const CompiledFunction f(arm32::kTarget, PermutingLoop(types, random), policy, "+neon");
+    EXPECT_FALSE(f.instructions.empty());
   }
 }
 
