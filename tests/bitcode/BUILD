@@ -9,6 +9,8 @@ cc_test(
         "//src/analysis:verifier",
         "//src/bitcode",
         "//src/ir:text",
+        "//src/support",
+        "//tests/support:shell",
         "//tests/support:test_function",
         "//third_party:gtest_main",
     ],

@@ -2,26 +2,21 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdio>
-#include <fstream>
+#include <filesystem>
 #include <utility>
 
 #include "src/analysis/verifier.h"
 #include "src/ir/text.h"
 #include "src/support/check.h"
+#include "src/support/strings.h"
+#include "tests/support/shell.h"
 
 namespace floe {
 
 std::string OutputOf(const std::string& command, std::string_view input) {
-  const std::string path = testing::TempDir() + "/input";
-  std::ofstream(path) << input;
-  // NOLINTNEXTLINE(bugprone-command-processor): the commands are the tests' own.
-  FILE* pipe = popen((command + " <'" + path + "'").c_str(), "r");
-  Check(pipe != nullptr, "cannot run a command");
-  std::string output;
-  for (int c; (c = std::fgetc(pipe)) != EOF;) output.push_back(static_cast<char>(c));
-  EXPECT_EQ(pclose(pipe), 0) << command;
-  return output;
+  Save("input", input);
+  Shell(command + " <input >output");
+  return Shell("cat output");
 }
 
 std::string Assemble(std::string_view llvm_ir, int version) {
@@ -29,7 +24,8 @@ std::string Assemble(std::string_view llvm_ir, int version) {
 }
 
 std::string CompileSample(const std::string& compiler) {
-  return OutputOf(compiler + " -c -emit-llvm tests/bitcode/sample.c -o -");
+  const std::string source = std::filesystem::absolute("tests/bitcode/sample.c");
+  return OutputOf(Concat(compiler, " -c -emit-llvm '", source, "' -o -"));
 }
 
 TestModule::TestModule(std::string bitcode, std::string_view default_triple)

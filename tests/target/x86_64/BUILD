@@ -9,6 +9,7 @@ cc_test(
         "//src/target/x86_64:assembler",
         "//src/target/x86_64:features",
         "//src/target/x86_64:forms",
+        "//tests/support:shell",
         "//tests/support:test_function",
         "//third_party:absl",
         "//src/target/x86_64",

@@ -7,9 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <fstream>
 #include <functional>
-#include <iterator>
 #include <random>
 #include <string>
 #include <vector>
@@ -19,6 +17,7 @@
 #include "src/object/assembly_text.h"
 #include "src/object/object_plan.h"
 #include "src/support/strings.h"
+#include "tests/support/shell.h"
 #include "tests/support/test_function.h"
 
 namespace floe::x86_64 {
@@ -72,17 +71,17 @@ class AssemblerTest : public testing::Test {
 
   void ExpectAgreement() {
     const FunctionCode code = bytes_.Finish(function_.cfg().helpers(), arena_);
-    std::ofstream(directory_ + "/code.s") << text_.Finish(arena_).code;
-    ASSERT_TRUE(Succeeds("as --fatal-warnings code.s -o gnu.o"));
-    ASSERT_TRUE(Succeeds("llvm-mc-19 -triple=x86_64-linux-gnu -filetype=obj code.s -o code.o"));
-    ASSERT_TRUE(Succeeds("llvm-objcopy-19 -O binary -j .text code.o code.bin"));
-    ASSERT_TRUE(Succeeds("llvm-objdump-19 -r code.o | awk '/R_X86/ {print $1, $2, $3}' >relocs"));
+    Save("code.s", text_.Finish(arena_).code);
+    Shell("as --fatal-warnings code.s -o gnu.o");
+    Shell("llvm-mc-19 -triple=x86_64-linux-gnu -filetype=obj code.s -o code.o");
+    Shell("llvm-objcopy-19 -O binary -j .text code.o code.bin");
 
-    const std::string expected = Read("code.bin");
+    const std::string expected = Shell("cat code.bin");
     const std::string actual(code.code.bytes.begin(), code.code.bytes.end());
     const size_t same = std::ranges::mismatch(expected, actual).in1 - expected.begin();
     ASSERT_TRUE(expected == actual) << "They part at this instruction:\n" << Disassemble(same);
-    EXPECT_EQ(Describe(code), Read("relocs"));
+    EXPECT_EQ(Describe(code),
+              Shell("llvm-objdump-19 -r code.o | awk '/R_X86/ {print $1, $2, $3}'"));
   }
 
   template <typename T, size_t kSize>
@@ -120,18 +119,8 @@ class AssemblerTest : public testing::Test {
   }
 
  private:
-  bool Succeeds(const std::string& command) const {
-    // NOLINTNEXTLINE(bugprone-command-processor): the commands are the tests' own.
-    return std::system(Concat("cd '", directory_, "' && ", command).c_str()) == 0;
-  }
-  std::string Read(const char* name) const {
-    std::ifstream file(directory_ + "/" + name, std::ios::binary);
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
-  std::string Disassemble(size_t offset) const {
-    const std::string command =
-        Concat("llvm-objdump-19 -d --stop-address=", offset + 1, " code.o | tail -1 >line");
-    return Succeeds(command) ? Read("line") : "";
+  static std::string Disassemble(size_t offset) {
+    return Shell(Concat("llvm-objdump-19 -d --stop-address=", offset + 1, " code.o | tail -1"));
   }
 
   static std::string Describe(const FunctionCode& code) {
@@ -147,7 +136,6 @@ class AssemblerTest : public testing::Test {
     return text;
   }
 
-  const std::string directory_ = testing::TempDir();
   TestFunction function_{"function @f() {\n  return\n}\n"};
   ObjectPlan plan_{function_.module(), {}};
   AssemblyNames names_{Computed(plan_)};
