@@ -27,6 +27,8 @@ struct ArgAttributes {
   // convention still sees the original, the first part records it and the number of parts.
   Type whole = kVoid;
   uint32_t num_parts = 1;
+  // This part of a vector and the next one share a register of twice their size.
+  bool is_lower_half = false;
 
   bool operator==(const ArgAttributes&) const = default;
 };
@@ -43,7 +45,7 @@ struct Signature {
   std::span<const ArgAttributes> args = {};
   // The parts of a result that the legaliser split; empty otherwise.
   std::span<const Type> result_parts = {};
-  Type whole_result = kVoid;  // What those make up, if it is one vector.
+  uint32_t lower_halves = 0;  // A bit for each of those: see ArgAttributes::is_lower_half.
   Extension result_extension = Extension::kNone;
   CallingConvention convention = CallingConvention::kC;
   bool is_variadic = false;

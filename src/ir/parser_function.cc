@@ -182,8 +182,8 @@ class FunctionParser {
 
   bool AcceptSignatureWord(Signature& signature) {
     if (tokens_.Accept("variadic")) return signature.is_variadic = true;
-    if (tokens_.Accept("whole")) {
-      signature.whole_result = parser_.ReadType();
+    if (tokens_.Accept("lower_halves")) {
+      signature.lower_halves = tokens_.ExpectNumber();
       return true;
     }
     if (tokens_.Accept("parts")) {

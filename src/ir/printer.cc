@@ -195,7 +195,7 @@ class CfgPrinter {
     out_.Choice(syntax::kExtensions, signature.result_extension);
     out_.Choice(syntax::kConventions, signature.convention);
     if (signature.is_variadic) out_.Word("variadic");
-    if (!signature.whole_result.is_void()) out_ << " whole " << signature.whole_result;
+    if (signature.lower_halves != 0) out_ << " lower_halves " << signature.lower_halves;
     if (signature.result_parts.empty()) return;
     std::string_view separator = " parts(";
     for (const Type part : signature.result_parts) out_ << std::exchange(separator, ", ") << part;

@@ -55,7 +55,8 @@ struct Flag {
 };
 
 inline constexpr Flag<ArgAttributes> kArgFlags[] = {{"sret", &ArgAttributes::is_sret},
-                                                    {"noalias", &ArgAttributes::is_noalias}};
+                                                    {"noalias", &ArgAttributes::is_noalias},
+                                                    {"lower_half", &ArgAttributes::is_lower_half}};
 inline constexpr Flag<CallSite> kCallFlags[] = {{"noreturn", &CallSite::never_returns},
                                                 {"returns_twice", &CallSite::returns_twice},
                                                 {"cold", &CallSite::is_cold},

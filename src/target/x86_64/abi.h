@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "src/ir/attributes.h"
 #include "src/ir/type.h"
 #include "src/support/bits.h"
-#include "src/target/x86_64/features.h"
 #include "src/target/x86_64/registers.h"
 
 namespace floe::x86_64 {
@@ -34,23 +34,29 @@ struct ArgLocation {
 // Hands out locations, to one argument or result after another.
 class ArgAssigner {
  public:
-  static ArgAssigner ForArguments(const Signature& signature, Features features) {
-    ArgAssigner assigner(kIntArgs, kFloatArgs, features);
+  static ArgAssigner ForArguments(const Signature& signature) {
+    ArgAssigner assigner(kIntArgs, kFloatArgs);
     assigner.is_variadic_ = signature.is_variadic;
     return assigner;
   }
-  static ArgAssigner ForResults(const Signature& signature, Features features) {
-    ArgAssigner assigner(kIntResults, kFloatResults, features);
-    assigner.ExpectHalves(signature.whole_result, signature.result_parts.size());
+  static ArgAssigner ForResults(const Signature& signature) {
+    ArgAssigner assigner(kIntResults, kFloatResults);
+    assigner.lower_halves_ = signature.lower_halves;
     return assigner;
   }
 
-  ArgLocation Next(Type type, const ArgAttributes& attributes = kPlainArg) {
+  // An x86_fp80 is on the x87 stack, and has no location.
+  ArgLocation NextResult(Type type) {
+    const bool is_lower_half = (lower_halves_ & 1) != 0;
+    lower_halves_ >>= 1;
+    return type == kF80 ? ArgLocation() : Next(type, {.is_lower_half = is_lower_half});
+  }
+
+  ArgLocation Next(Type type, const ArgAttributes& attributes) {
     if (attributes.is_byval) return OnStack(attributes.byval_size, attributes.align_log2);
     if (type == kF80) return OnStack(16, 4);
     if (!type.is_int()) {
-      if (attributes.num_parts > 1) ExpectHalves(attributes.whole, attributes.num_parts);
-      if (num_halves_ != 0) return NextHalf();
+      if (attributes.is_lower_half || awaits_upper_half_) return NextHalf();
       if (num_floats_ < floats_.size()) return {floats_[num_floats_++]};
       return OnStack(type.bytes(), Log2(type.bytes()));
     }
@@ -72,17 +78,12 @@ class ArgAssigner {
   unsigned stack_align_log2() const { return stack_align_log2_; }
 
  private:
-  ArgAssigner(std::span<const Reg> ints, std::span<const Reg> floats, Features features)
-      : ints_(ints), floats_(floats), has_avx_(features.has(kAvx)) {}
+  ArgAssigner(std::span<const Reg> ints, std::span<const Reg> floats)
+      : ints_(ints), floats_(floats) {}
 
-  // With AVX, each two parts of a wide vector share a ymm register, or 32 aligned bytes of stack.
-  void ExpectHalves(Type whole, uint32_t num_parts) {
-    if (has_avx_ && whole.is_vector() && num_parts % 2 == 0 && whole.bits() == 128 * num_parts) {
-      num_halves_ = num_parts;
-    }
-  }
+  // The two halves share a ymm register, or 32 aligned bytes of stack.
   ArgLocation NextHalf() {
-    const bool is_upper = num_halves_-- % 2 != 0;
+    const bool is_upper = std::exchange(awaits_upper_half_, !awaits_upper_half_);
     if (is_variadic_ || num_floats_ == floats_.size()) return OnStack(16, is_upper ? 4 : 5);
     return {.reg = floats_[is_upper ? num_floats_++ : num_floats_], .is_upper_half = is_upper};
   }
@@ -96,9 +97,9 @@ class ArgAssigner {
 
   std::span<const Reg> ints_;
   std::span<const Reg> floats_;
-  bool has_avx_;
   bool is_variadic_ = false;
-  uint32_t num_halves_ = 0;
+  bool awaits_upper_half_ = false;
+  uint32_t lower_halves_ = 0;  // Of the results still to come.
   uint32_t num_ints_ = 0;
   uint32_t num_floats_ = 0;
   uint64_t stack_bytes_ = 0;

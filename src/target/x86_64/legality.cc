@@ -20,22 +20,10 @@ constexpr RuntimeHelper kLibgcc[] = {
     {kFpToUi, kI128, kF32, "__fixunssfti"},  {kFpToUi, kI128, kF64, "__fixunsdfti"},
     {kSiToFp, kF32, kI128, "__floattisf"},   {kSiToFp, kF64, kI128, "__floattidf"},
     {kUiToFp, kF32, kI128, "__floatuntisf"}, {kUiToFp, kF64, kI128, "__floatuntidf"},
-    {kFAdd, kF128, kF128, "__addtf3"},       {kFSub, kF128, kF128, "__subtf3"},
-    {kFMul, kF128, kF128, "__multf3"},       {kFDiv, kF128, kF128, "__divtf3"},
     {kFpToSi, kI128, kF80, "__fixxfti"},     {kFpToUi, kI128, kF80, "__fixunsxfti"},
     {kSiToFp, kF80, kI128, "__floattixf"},   {kUiToFp, kF80, kI128, "__floatuntixf"},
-    {kFpToSi, kI32, kF128, "__fixtfsi"},     {kFpToUi, kI32, kF128, "__fixunstfsi"},
-    {kSiToFp, kF128, kI32, "__floatsitf"},   {kUiToFp, kF128, kI32, "__floatunsitf"},
-    {kFpToSi, kI64, kF128, "__fixtfdi"},     {kFpToUi, kI64, kF128, "__fixunstfdi"},
-    {kSiToFp, kF128, kI64, "__floatditf"},   {kUiToFp, kF128, kI64, "__floatunditf"},
-    {kFpToSi, kI128, kF128, "__fixtfti"},    {kFpToUi, kI128, kF128, "__fixunstfti"},
-    {kSiToFp, kF128, kI128, "__floattitf"},  {kUiToFp, kF128, kI128, "__floatuntitf"},
-    {kFpExt, kF128, kF32, "__extendsftf2"},  {kFpTrunc, kF32, kF128, "__trunctfsf2"},
-    {kFpExt, kF128, kF64, "__extenddftf2"},  {kFpTrunc, kF64, kF128, "__trunctfdf2"},
-    {kFpExt, kF128, kF80, "__extendxftf2"},  {kFpTrunc, kF80, kF128, "__trunctfxf2"},
     {kFpExt, kF32, kF16, "__extendhfsf2"},   {kFpTrunc, kF16, kF32, "__truncsfhf2"},
     {kFpTrunc, kF16, kF64, "__truncdfhf2"},  {kFpTrunc, kF16, kF80, "__truncxfhf2"},
-    {kFpTrunc, kF16, kF128, "__trunctfhf2"},
 };
 
 void AllowIntegers(Legality& table, Features features) {
@@ -96,6 +84,7 @@ Legality LegalityFor(Features features) {
   table.max_wide_words = 4;
   table.max_integer_results = 3;  // rax, rdx, rcx.
   table.max_float_results = 4;    // xmm0 to xmm3.
+  table.pairs_vector_parts = features.has(kAvx);
   table.max_align_log2 = 4;
   table.max_inline_copy_bytes = 128;
   return table;

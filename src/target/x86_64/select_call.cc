@@ -22,7 +22,7 @@ size_t NumX87Results(Type result, const Signature& signature) {
 
 void InstSelector::AssignParameters() {
   register_save_area_ = kNo<SlotId>;
-  incoming_ = ArgAssigner::ForArguments(cfg_->signature(), features_);
+  incoming_ = ArgAssigner::ForArguments(cfg_->signature());
   parameters_.clear();
   StartCalls();
   for (const Value param : cfg_->params()) {
@@ -113,7 +113,7 @@ InstSelector::UpperHalves InstSelector::PassArguments(Inst call, bool is_tail) {
   UpperHalves halves;
   const CallSite& site = cfg_->call_site(call);
   const Signature& signature = site.signature;
-  ArgAssigner assigner = ArgAssigner::ForArguments(signature, features_);
+  ArgAssigner assigner = ArgAssigner::ForArguments(signature);
   uint32_t index = 0;
   for (const Value arg : cfg_->list(call.list())) {
     const ArgAttributes& attributes = signature.arg(index++);
@@ -151,12 +151,12 @@ InstSelector::UpperHalves InstSelector::PassArguments(Inst call, bool is_tail) {
 
 void InstSelector::SelectCall(Value value, bool is_tail) {
   const Inst call = At(value);
-  ArgAssigner results = ArgAssigner::ForResults(cfg_->call_site(call).signature, features_);
+  ArgAssigner results = ArgAssigner::ForResults(cfg_->call_site(call).signature);
   UpperHalves received;
   llvm::SmallVector<VReg, 2> on_x87;
   StartCall(value, is_tail, [&](Type type, VReg vreg) {
+    const ArgLocation location = results.NextResult(type);
     if (type == kF80) return on_x87.push_back(vreg);
-    const ArgLocation location = results.Next(type);
     if (location.is_upper_half) return received.push_back({vreg, location.reg});
     if (vreg != kNo<VReg>) operands_.push_back(FixedDef(vreg, location.reg));
   });
@@ -184,8 +184,8 @@ bool InstSelector::CanJumpTo(Inst call) const {
   const CallSite& site = cfg_->call_site(call);
   const bool returns_sret = std::ranges::any_of(cfg_->signature().args, &ArgAttributes::is_sret);
   if (returns_sret && site.tail != TailKind::kMust) return false;
-  // The parts of a wide vector lie elsewhere than the same parts of a struct do.
-  if (site.signature.whole_result != cfg_->signature().whole_result &&
+  // The parts of a wide vector lie elsewhere than two narrow vectors do.
+  if (site.signature.lower_halves != cfg_->signature().lower_halves &&
       !cfg_->result_type().is_void())
     return false;
   // Our caller pops only what it expects.
@@ -193,7 +193,7 @@ bool InstSelector::CanJumpTo(Inst call) const {
       NumX87Results(cfg_->result_type(), cfg_->signature())) {
     return false;
   }
-  ArgAssigner assigner = ArgAssigner::ForArguments(site.signature, features_);
+  ArgAssigner assigner = ArgAssigner::ForArguments(site.signature);
   uint32_t index = 0;
   for (const Value arg : cfg_->list(call.list()))
     assigner.Next(TypeOf(arg), site.signature.arg(index++));
@@ -206,11 +206,11 @@ void InstSelector::SelectReturn(Value value) {
 
   operands_.clear();
   const Signature& signature = cfg_->signature();
-  ArgAssigner results = ArgAssigner::ForResults(signature, features_);
+  ArgAssigner results = ArgAssigner::ForResults(signature);
   UpperHalves halves;
   for (const Value part : cfg_->list(inst.list())) {
+    const ArgLocation location = results.NextResult(TypeOf(part));
     if (TypeOf(part) == kF80) continue;
-    const ArgLocation location = results.Next(TypeOf(part));
     if (location.is_upper_half) {
       halves.push_back({Use(part), location.reg});
     } else {

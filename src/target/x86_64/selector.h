@@ -269,7 +269,7 @@ class InstSelector : public CallSelector<InstSelector> {
   IdVector<PoolId, VReg> pool_constants_;
   VReg zero_vector_ = kNo<VReg>;
   Vector<ArgLocation> parameters_;
-  ArgAssigner incoming_ = ArgAssigner::ForArguments({}, {});
+  ArgAssigner incoming_ = ArgAssigner::ForArguments({});
   SlotId register_save_area_ = kNo<SlotId>;
   bool needs_rbx_ = false;
   SlotId x87_scratch_ = kNo<SlotId>;

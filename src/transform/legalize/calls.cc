@@ -16,6 +16,7 @@ using Types = llvm::SmallVector<Type, 4>;
 using Attributes = llvm::SmallVector<ArgAttributes, 8>;
 
 constexpr size_t kMaxExtendedResults = 2;  // x86_fp80 has registers of its own.
+constexpr size_t kMaxResultParts = 32;     // More than any target has registers for.
 
 // The type as which a vector crosses a call, or void if it goes lane by lane.
 Type CarriedAs(const Builder& b, Type vector) {
@@ -98,6 +99,32 @@ Value Extended(Builder& b, Value value, Extension extension) {
   return b.Convert(extension == Extension::kSign ? Op::kSExt : Op::kZExt, value, b.Container(type));
 }
 
+Types PartsOf(Builder& b, Type type) {
+  Types parts;
+  Receive(b, type, [&](Type part) {
+    parts.push_back(part);
+    return b.cfg().Undef(part);
+  });
+  return parts;
+}
+
+// Visits the parts that share a register with the next. They are numbered from `first`, and the
+// result is the number after the last.
+uint32_t ForEachLowerHalf(Builder& b, Type type, uint32_t first,
+                          llvm::function_ref<void(uint32_t)> visit) {
+  if (type.is_aggregate()) {
+    for (uint32_t i = 0, count = NumFields(b, type); i < count; ++i)
+      first = ForEachLowerHalf(b, b.aggregate(type).field_type(i), first, visit);
+    return first;
+  }
+  const uint32_t count = PartsOf(b, type).size();
+  if (type.is_vector() && count % 2 == 0 && type.bits() == kVectorBits * count &&
+      type.lane_bits() < kVectorBits) {
+    for (uint32_t i = 0; i < count; i += 2) visit(first + i);
+  }
+  return first + count;
+}
+
 // Adds the attributes of an argument that has become `count` parts.
 void Describe(Builder& b, ArgAttributes first, Type type, uint32_t count, Attributes& attributes) {
   if (count == 0) return;
@@ -106,36 +133,45 @@ void Describe(Builder& b, ArgAttributes first, Type type, uint32_t count, Attrib
     first.num_parts = count;
     first.align_log2 = b.AlignedFor(type).align_log2;
   }
+  const uint32_t start = attributes.size();
   attributes.push_back(first);
   attributes.append(count - 1, kPlainArg);
   if (attributes.size() > kMaxArguments) b.Refuse("call: its arguments have too many parts");
+  if (count > 1 && b.legality().pairs_vector_parts)
+    ForEachLowerHalf(b, type, start, [&](uint32_t i) { attributes[i].is_lower_half = true; });
 }
 
-// The registers that a result takes, or none if it goes through memory.
-std::optional<Types> ResultParts(Builder& b, Type type) {
-  if (type.is_void()) return Types();
-  if (b.FormOf(type) == Form::kMemory) return std::nullopt;
+// The registers that a result takes.
+struct Results {
   Types parts;
-  Receive(b, type, [&](Type part) {
-    parts.push_back(part);
-    return b.cfg().Undef(part);
-  });
+  uint32_t lower_halves = 0;
+};
+
+// None if the result goes through memory.
+std::optional<Results> ResultsOf(Builder& b, Type type) {
+  if (type.is_void()) return Results();
+  if (b.FormOf(type) == Form::kMemory) return std::nullopt;
+  Results results = {PartsOf(b, type)};
+  const Types& parts = results.parts;
+  if (parts.size() > 1 && parts.size() <= kMaxResultParts && b.legality().pairs_vector_parts)
+    ForEachLowerHalf(b, type, 0, [&](uint32_t i) { results.lower_halves |= 1U << i; });
   const size_t integers = std::ranges::count_if(parts, &Type::is_int);
   const size_t extended = std::ranges::count(parts, kF80);
+  const size_t floats = parts.size() - integers - extended - std::popcount(results.lower_halves);
   if (integers > b.legality().max_integer_results || extended > kMaxExtendedResults ||
-      parts.size() - integers - extended > b.legality().max_float_results) {
+      floats > b.legality().max_float_results) {
     return std::nullopt;
   }
-  return parts;
+  return results;
 }
 
 // Records the parts in the signature, and returns the result's new type.
-Type SetResultParts(Builder& b, Signature& signature, Type whole, const Types& parts) {
-  if (parts.size() == 1) return parts[0];
-  if (whole.is_vector() && !parts.empty() && parts[0].is_vector()) signature.whole_result = whole;
+Type SetResults(Builder& b, Signature& signature, const Results& results) {
+  if (results.parts.size() == 1) return results.parts[0];
   signature.result_extension = Extension::kNone;
-  signature.result_parts = b.cfg().arena().Copy(parts);
-  return parts.empty() ? kVoid : kTuple;
+  signature.result_parts = b.cfg().arena().Copy(results.parts);
+  signature.lower_halves = results.lower_halves;
+  return results.parts.empty() ? kVoid : kTuple;
 }
 
 constexpr ArgAttributes kHiddenResult = {.is_sret = true};
@@ -152,8 +188,8 @@ void LowerSignature(Builder& b) {
   }
 
   Signature& signature = cfg.signature();
-  const std::optional<Types> results = ResultParts(b, cfg.result_type());
-  cfg.set_result_type(SetResultParts(b, signature, cfg.result_type(), results.value_or(Types())));
+  const std::optional<Results> results = ResultsOf(b, cfg.result_type());
+  cfg.set_result_type(SetResults(b, signature, results.value_or(Results())));
   cfg.ClearParams();
   Attributes attributes;
   if (!results) {
@@ -172,7 +208,7 @@ Value LowerCall(Builder& b, Inst inst) {
   Cfg& cfg = b.cfg();
   CallSite site = cfg.call_site(inst);
   const Type type = inst.type();
-  const std::optional<Types> results = ResultParts(b, type);
+  const std::optional<Results> results = ResultsOf(b, type);
   // A call that must be the last thing done writes straight to the function's own result.
   const bool forwards = site.tail == TailKind::kMust && b.result_address() != kNoValue;
 
@@ -190,7 +226,7 @@ Value LowerCall(Builder& b, Inst inst) {
     Describe(b, original, b.TypeOf(arguments[i]), parts.size() - attributes.size(), attributes);
   }
   site.signature.args = cfg.arena().Copy(attributes);
-  const Type returned = SetResultParts(b, site.signature, type, results.value_or(Types()));
+  const Type returned = SetResults(b, site.signature, results.value_or(Results()));
   cfg.call_site(inst) = site;
   const Value call = cfg.Append({Op::kCall, returned, inst.a(), cfg.AddList(parts), inst.c()});
 
@@ -201,8 +237,10 @@ Value LowerCall(Builder& b, Inst inst) {
     return b.Load(type, parts[0], b.AlignedFor(type));
   }
   Values values;
-  for (uint32_t i = 0; i < results->size(); ++i)
-    values.push_back(returned == kTuple ? cfg.Append({Op::kResult, (*results)[i], call, i}) : call);
+  for (const Type part : results->parts) {
+    const uint32_t i = values.size();
+    values.push_back(returned == kTuple ? cfg.Append({Op::kResult, part, call, i}) : call);
+  }
   const Value* next = values.begin();
   return Receive(b, type, [&](Type) { return *next++; });
 }

@@ -132,6 +132,8 @@ struct Legality {
   bool flushes_subnormal_lanes = false;
   // Whether a vector of 64 bits crosses a call as the f64 with the same bits.
   bool passes_short_vectors_as_f64 = false;
+  // Whether each two parts of a wider vector cross a call in one register.
+  bool pairs_vector_parts = false;
   // Longer copies and fills call the C library.
   uint32_t max_inline_copy_bytes = 0;
   // Whether a va_list is System V's for x86-64, and not just a pointer.

@@ -75,20 +75,18 @@ Value TryOnBits(Builder& b, Inst inst) {
 }  // namespace
 
 Value TryLowerSoftFloat(Builder& b, Inst inst) {
-  const bool has_quad = Involves(b, inst, kF128);
-  if (!has_quad && !Involves(b, inst, kF16)) return kNoValue;
+  const bool has_half = Involves(b, inst, kF16);
+  if (!has_half && !Involves(b, inst, kF128)) return kNoValue;
   if (const Value value = TryOnBits(b, inst); value != kNoValue) return value;
   if (const Value value = TryCallRuntime(b, inst); value != kNoValue) return value;
 
-  const bool lacks_runtime = has_quad ? b.legality().FindHelper(Op::kFAdd, kF128, kF128) == nullptr
-                                      : b.legality().FindHelper(Op::kFpExt, kF16, kF32) == nullptr;
-  if (lacks_runtime) {
-    b.Refuse(has_quad ? "arithmetic on fp128" : "arithmetic on half");
+  if (has_half && b.legality().FindHelper(Op::kFpExt, kF16, kF32) == nullptr) {
+    b.Refuse("arithmetic on half");
     return b.cfg().Undef(inst.type());
   }
   // Both of its steps round.
   if (inst.op() == Op::kFMulAdd) return TryExpandFloat(b, inst);
-  if (Involves(b, inst, kF16)) return ComputeWider(b, inst);
+  if (has_half) return ComputeWider(b, inst);
   if (inst.op() != Op::kFCmp) return kNoValue;
   const Value constant = TryExpandFloat(b, inst);
   return constant != kNoValue ? constant

@@ -153,7 +153,7 @@ TEST(IntrinsicTest, ARefusalNamesItAndWhatItLacks) {
 
 TEST(YmmTest, AnUpperHalfIsTakenOutBeforeItIsCleared) {
   const CompiledFunction f(
-      kTarget, R"(function @f(%low: <4 x f32> whole <8 x f32> 2, %high: <4 x f32>) -> <4 x f32> {
+      kTarget, R"(function @f(%low: <4 x f32> lower_half, %high: <4 x f32>) -> <4 x f32> {
     return %high
   })",
       {}, "+avx");

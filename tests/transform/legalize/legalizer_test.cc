@@ -133,13 +133,11 @@ TEST(LegalizerTest, MathsCallsTheRoutineForItsType) {
 
 TEST(LegalizerTest, WhatNeitherTheTargetNorItsRuntimeCanDoIsRefusedByName) {
   const Legality bare(kI64, {kI1, kI8, kI16, kI32, kI64, kF32, kF64});
-  for (const auto& [body, name] :
-       {std::pair("%x: <2 x f80> = load %p", "type x86_fp80"),
-        {"%x: f16 = load %p\n%y = fadd %x, %x", "arithmetic on half"},
-        {"%x: f128 = load %p\n%y = fcmp olt %x, %x", "arithmetic on fp128"},
-        {"%x: $s = va_arg %p", "va_arg"},
-        {"%x: <8 x i32> = va_arg %p", "va_arg"},
-        {"%x: i32 = rounding.mode", "llvm.get.rounding"}}) {
+  for (const auto& [body, name] : {std::pair("%x: <2 x f80> = load %p", "type x86_fp80"),
+                                   {"%x: f16 = load %p\n%y = fadd %x, %x", "arithmetic on half"},
+                                   {"%x: $s = va_arg %p", "va_arg"},
+                                   {"%x: <8 x i32> = va_arg %p", "va_arg"},
+                                   {"%x: i32 = rounding.mode", "llvm.get.rounding"}}) {
     TestFunction function(
         absl::Substitute("type $$s = {i8, i64}\nfunction @f(%p: ptr) {\n$0\nreturn\n}", body));
     EXPECT_THAT(std::string(Legalizer().Run(function.cfg(), bare).message()), HasSubstr(name));
