@@ -29,10 +29,9 @@ def case_sources(target: Target) -> list[Path]:
 
 def compile_case(source: Path, target: Target, flags: Sequence[str],
                  clang: str = toolchain.CLANG) -> Path:
-    """C++ is C++20, unless a comment that starts with "Flags:" says otherwise."""
-    if source.suffix == ".cc":
-        own = re.findall(r"(?m)^// Flags: (.*)", source.read_text())
-        flags = [*flags, _STANDARD, *" ".join(own).split()]
+    """A comment that starts with "Flags:" has the last word."""
+    own = " ".join(re.findall(r"(?m)^// Flags: (.*)", source.read_text())).split()
+    flags = [*flags, *([_STANDARD] if source.suffix == ".cc" else []), *own]
     return toolchain.compile_c(source, target, flags, clang)
 
 
@@ -84,9 +83,22 @@ def _check_collected(source: Path, linker: str, floe: Floe, work: Path) -> None:
     run([*floe.target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
 
 
+def _check_retained(translate: Translate, linker: str, floe: Floe, work: Path) -> None:
+    source = _CASES / "retained.c"
+    code = translate(floe, compile_case(source, floe.target, ["-O2"]), work)
+    executable = toolchain.link([code], floe.target, work / "case",
+                                flags=[f"-fuse-ld={linker}", "-Wl,--gc-sections"])
+    symbols = run([floe.target.tool("nm"), executable])
+    kept = set(re.findall(r"(?:kept|dropped)_\w+", symbols))
+    if kept != set(re.findall(r"kept_\w+", source.read_text())):
+        raise Failure(f"the linker keeps {sorted(kept)}")
+
+
 def collected(target: Target) -> Iterator[Test]:
     for linker in ("bfd", "gold"):
         yield Test(linker, partial(_check_collected, _CASES / "exceptions.cc", linker))
+        for form, translate in ("obj", directly), ("asm", through_assembler):
+            yield Test(f"{linker}/retained/{form}", partial(_check_retained, translate, linker))
 
 
 def programs(target: Target, translate: Translate = directly) -> Iterator[Test]:

@@ -82,12 +82,10 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   if (number < tables_.symbols.size() && tables_.symbols[number].global == kNo<GlobalId>) {
     const Symbol& callee = tables_.symbols[number];
     errors_.Expect(&type == callee.type, "an intrinsic is called with the wrong type");
-    if (site.unwinds) return errors_.Unsupported("invoke of the intrinsic", callee.name);
     return ReadIntrinsicCall(callee, attributes, fast_math);
   }
   if (const Constant* callee = number < tables_.symbols.size() ? nullptr : FindConstant(number);
       callee != nullptr && callee->is_asm()) {
-    if (site.unwinds) return errors_.Unsupported("invoke of inline assembly");
     return ReadAsmCall(*callee, type, attributes);
   }
   if (has_operand_bundle) return errors_.Unsupported("operand bundle");

@@ -5,6 +5,7 @@
 // phis.
 
 #include <algorithm>
+#include <functional>
 
 #include "src/bitcode/body_reader.h"
 
@@ -48,8 +49,12 @@ void BodyReader::ReadInvoke() {
   const uint64_t convention = record_.Take() & kConventionMask;
   AddEdge(TakeNode());
   AddEdge(TakeNode());
+  const uint32_t first_site = cfg_->call_sites().size();
   ReadCallee(attributes, convention, 0, {.unwinds = true});
   if (!errors_.ok()) return;
+  const auto& sites = cfg_->call_sites();
+  nodes_[cfg_->current_node()].unwinds =
+      std::any_of(sites.begin() + first_site, sites.end(), std::mem_fn(&CallSite::unwinds));
   const IdRange<EdgeId> edges = cfg_->edges(cfg_->current_node());
   cfg_->edge(edges[kNormalEdge]).weight = kNormalWeight;
   cfg_->edge(edges[kUnwindEdge]).weight = kUnwindWeight;
@@ -121,15 +126,26 @@ void BodyReader::ReadResume() {
 void BodyReader::ConnectPads() {
   for (const HandlerId handler : pads_.ids()) {
     const NodeId pad = pads_[handler];
-    for (EdgeId id = nodes_[pad].last_edge_in; id != kNo<EdgeId>; id = previous_edge_in_[id]) {
+    for (EdgeId* link = &nodes_[pad].last_edge_in; *link != kNo<EdgeId>;) {
+      const EdgeId id = *link;
       const NodeId from = cfg_->edge(id).from;
       Inst& terminator = (*cfg_)[cfg_->terminator(from)];
       if (!errors_.Expect(terminator.op() == Op::kInvoke && cfg_->edges(from)[kUnwindEdge] == id,
                           "a landingpad is reached without unwinding")) {
         return;
       }
-      terminator.set_field(2, handler);
       --num_unlanded_invokes_;
+      if (nodes_[from].unwinds) {
+        terminator.set_field(2, handler);
+        link = &previous_edge_in_[id];
+      } else {
+        // No intrinsic or assembly that Floe accepts can throw.
+        terminator = {Op::kJump, kVoid};
+        const Edge normal = cfg_->edge(cfg_->edges(from)[kNormalEdge]);
+        cfg_->ClearEdges(from);
+        cfg_->AddEdge({.from = from, .to = normal.to, .args = normal.args});
+        *link = previous_edge_in_[id];
+      }
     }
     if (nodes_[pad].num_edges_in > 1 || !cfg_->phis(pad).empty()) AddLandingNodes(pad);
   }

@@ -35,7 +35,7 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   module_values_used_.clear();
   next_number_ = tables_.constants.end();
   values_.truncate(next_number_);
-  weights_.Reset(&tables_.weights);
+  metadata_.Reset(&tables_.metadata);
   prologue_.clear();
   num_instructions_ = num_finished_nodes_ = 0;
   has_operand_bundle_ = false;
@@ -88,8 +88,8 @@ void BodyReader::ReadNestedBlock(const Block& block) {
     next_number_ = constants_.end();
     values_.resize(next_number_, kNo<Value>);
   } else if (block.id == BlockId::kMetadata && tables_.may_have_weights) {
-    weights_.Read(tables_.stream, block, tables_.constants, record_, errors_);
-  } else if (block.id == BlockId::kAttachments && nodes_.size() > 1 && !weights_.empty()) {
+    metadata_.Read(tables_.stream, block, tables_.constants, record_, errors_);
+  } else if (block.id == BlockId::kAttachments && nodes_.size() > 1 && metadata_.has_weights()) {
     ReadAttachments(block);
   }
 }
@@ -109,7 +109,7 @@ void BodyReader::ReadAttachments(const Block& block) {
       while (node < nodes_.size() && nodes_[NodeId{node}].terminator_number < instruction) ++node;
       if (node == nodes_.size() || nodes_[NodeId{node}].terminator_number != instruction) continue;
       const IdRange<EdgeId> edges = cfg_->edges(NodeId{node++});
-      const std::span<const uint32_t> weights = weights_.Find(metadata);
+      const std::span<const uint32_t> weights = metadata_.FindWeights(metadata);
       if (weights.size() != edges.size()) continue;
       for (uint32_t i = 0; i < edges.size(); ++i) cfg_->edge(edges[i]).weight = weights[i];
     }

@@ -34,6 +34,7 @@ class BodyReader {
     EdgeId last_edge_in = kNo<EdgeId>;
     uint32_t num_edges_in = 0;
     LabelId label = kNo<LabelId>;
+    bool unwinds = false;  // It ends in an invoke of a real function.
     // While the phis of `successor` are being connected: what this node passes to them.
     NodeId successor = kNo<NodeId>;
     ValueList args = ValueList::kEmpty;
@@ -251,7 +252,7 @@ class BodyReader {
   uint32_t max_number_ = 0;
   Vector<uint32_t> module_values_used_;
   ConstantPool constants_;
-  BranchWeights weights_;
+  Metadata metadata_;
 
   // The code of constant expressions, which goes at the top of the entry node.
   Vector<Value> prologue_;

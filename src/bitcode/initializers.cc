@@ -41,6 +41,7 @@ class InitializerReader {
       if (symbol.global == kNo<GlobalId>) {
         if (symbol.name == "llvm.global_ctors") ReadStructors(module_.constructors);
         if (symbol.name == "llvm.global_dtors") ReadStructors(module_.destructors);
+        if (symbol.name == "llvm.used") ReadRetained();
       } else if (global().kind == GlobalKind::kVariable) {
         ReadVariable();
       } else {
@@ -304,11 +305,26 @@ class InitializerReader {
     }
   }
 
+  // Those of the current global, which is an array.
+  std::span<const uint64_t> Elements() const {
+    const Constant* list = tables_.constants.Find(symbol_->definition);
+    if (list == nullptr || list->kind != Kind::kAggregate) return {};
+    return list->operands;
+  }
+
+  void ReadRetained() {
+    for (const uint64_t number : Elements()) {
+      // The list may also name what is not emitted.
+      if (number < tables_.symbols.size() && tables_.symbols[number].global == kNo<GlobalId>)
+        continue;
+      const GlobalId id = Evaluate(number, 0).target;
+      if (id != kNo<GlobalId>) module_.globals[id].is_retained = true;
+    }
+  }
+
   // An array of {priority, function, key}.
   void ReadStructors(Vector<Structor>& structors) {
-    const Constant* list = tables_.constants.Find(symbol_->definition);
-    if (list == nullptr || list->kind != Kind::kAggregate) return;
-    for (const uint64_t number : list->operands) {
+    for (const uint64_t number : Elements()) {
       const Constant* entry = tables_.constants.Find(number);
       if (entry == nullptr || entry->kind != Kind::kAggregate || entry->operands.size() != 3)
         continue;

@@ -178,12 +178,20 @@ class ModuleReader {
     for (const Block& block : blocks(BlockId::kConstants)) {
       tables_.constants.Read(stream_, block, tables_.types, record_, errors_);
     }
-    tables_.may_have_weights = errors_.ok() && (MayHaveBranchWeights(stream_) ||
-                                                names_.find("constrained.fcmp") != names_.npos);
-    if (!tables_.may_have_weights) return;
+    if (errors_.ok()) ReadMetadata();
+  }
+
+  // Under -g it is most of the file, so it is read only if something may depend on it.
+  void ReadMetadata() {
+    tables_.may_have_weights =
+        MayHaveBranchWeights(stream_) || names_.find("constrained.fcmp") != names_.npos;
+    const auto is_thread_local = [](const GlobalRecord& it) { return it[it.format->tls] != 0; };
+    const bool has_thread_locals = std::ranges::any_of(globals_, is_thread_local);
+    if (!tables_.may_have_weights && !has_thread_locals) return;
     for (const Block& block : blocks(BlockId::kMetadata)) {
-      tables_.weights.Read(stream_, block, tables_.constants, record_, errors_);
+      tables_.metadata.Read(stream_, block, tables_.constants, record_, errors_);
     }
+    module_.is_for_executable = tables_.metadata.has_pie_level();
   }
 
   // A leading \1 only tells LLVM not to add a prefix, and ELF has none.

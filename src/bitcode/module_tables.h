@@ -11,10 +11,10 @@
 
 #include "src/bitcode/attribute_table.h"
 #include "src/bitcode/bitstream.h"
-#include "src/bitcode/branch_weights.h"
 #include "src/bitcode/constant_pool.h"
 #include "src/bitcode/data_layout.h"
 #include "src/bitcode/intrinsics.h"
+#include "src/bitcode/metadata.h"
 #include "src/bitcode/type_table.h"
 #include "src/ir/module.h"
 
@@ -49,7 +49,7 @@ struct ModuleTables {
   IdVector<GlobalId, uint32_t> value_numbers;  // Labels have none.
   ConstantPool constants;
   bool may_have_weights = false;
-  BranchWeights weights;
+  Metadata metadata;
   // The globals that name blocks, by function and block number.
   std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
 };

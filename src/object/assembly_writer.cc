@@ -24,8 +24,8 @@ namespace {
 using Spelling = AssemblyNames::Spelling;
 
 constexpr std::pair<uint32_t, char> kFlagLetters[] = {
-    {SHF_ALLOC, 'a'}, {SHF_WRITE, 'w'},   {SHF_EXECINSTR, 'x'},
-    {SHF_MERGE, 'M'}, {SHF_STRINGS, 'S'}, {SHF_TLS, 'T'},
+    {SHF_ALLOC, 'a'},   {SHF_WRITE, 'w'}, {SHF_EXECINSTR, 'x'},  {SHF_MERGE, 'M'},
+    {SHF_STRINGS, 'S'}, {SHF_TLS, 'T'},   {SHF_GNU_RETAIN, 'R'},
 };
 
 std::string_view SectionTypeName(uint32_t type) {

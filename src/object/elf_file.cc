@@ -238,7 +238,11 @@ class Writer {
     header.e_ident[EI_CLASS] = Elf::kClass;
     header.e_ident[EI_DATA] = ELFDATA2LSB;
     header.e_ident[EI_VERSION] = EV_CURRENT;
-    header.e_ident[EI_OSABI] = uses_ifuncs_ ? ELFOSABI_GNU : ELFOSABI_NONE;
+    // Linkers know these two extensions only in a file that declares them.
+    const bool retains = std::ranges::any_of(file_.sections, [](const ElfSection& section) {
+      return (section.spec.flags & SHF_GNU_RETAIN) != 0;
+    });
+    header.e_ident[EI_OSABI] = uses_ifuncs_ || retains ? ELFOSABI_GNU : ELFOSABI_NONE;
     header.e_type = ET_REL;
     header.e_machine = target_.machine;
     header.e_version = EV_CURRENT;

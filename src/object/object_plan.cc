@@ -124,9 +124,10 @@ absl::Status ObjectPlan::House(GlobalId id) {
                  kind == Kind::kReadOnly ? MergeableSection(global) : std::nullopt) {
     home.section = *merged;
   } else {
-    home.section = StandardSection(
-        kind, id, is_function ? options_.function_sections : options_.data_sections);
+    const bool is_separate = is_function ? options_.function_sections : options_.data_sections;
+    home.section = StandardSection(kind, id, is_separate || global.is_retained);
   }
+  if (global.is_retained) sections_[home.section].flags |= SHF_GNU_RETAIN;
   return absl::OkStatus();
 }
 
@@ -215,7 +216,7 @@ ObjectPlan::Kind ObjectPlan::Classify(const Global& global) const {
 // The linker keeps one copy of equal strings, and of equal small constants.
 std::optional<SectionId> ObjectPlan::MergeableSection(const Global& global) {
   if (!global.is_unnamed_addr || !global.is_local() || !global.fixups.empty() ||
-      global.comdat != kNo<ComdatId>) {
+      global.comdat != kNo<ComdatId> || global.is_retained) {
     return std::nullopt;
   }
   const uint64_t alignment = uint64_t{1} << global.align_log2;

@@ -69,6 +69,25 @@ TEST(ExceptionsTest, InvokesThatShareAPadGetALandingNodeEach) {
   EXPECT_THAT(module.text(), HasSubstr("jump n3(7, %9, %10)"));
 }
 
+TEST(ExceptionsTest, AnInvokeOfAssemblyOrOfAnIntrinsicOnlyGoesOn) {
+  const TestModule module(
+      Assemble(kDeclarations + "declare void @llvm.donothing()\n" + kHeading + R"(
+      %a = invoke i32 asm unwind "", "=r"() to label %second unwind label %pad
+    second:
+      %b = invoke i32 @g() to label %third unwind label %pad
+    third:
+      invoke void @llvm.donothing() to label %done unwind label %pad
+    done:
+      ret i32 %a
+    pad:
+      %seen = phi i32 [7, %0], [8, %second], [9, %third]
+      %both = landingpad {i8*, i32} cleanup
+      ret i32 %seen
+    })"));
+  EXPECT_THAT(module.text(), testing::ContainsRegex("jump n1\n.*invoke .*jump n3\n.*jump n4.8,"));
+  EXPECT_THAT(module.text(), testing::Not(testing::ContainsRegex("invoke .*invoke|n4.[79],")));
+}
+
 TEST(ExceptionsTest, ResumeCallsTheRoutineOfTheTargetsAbi) {
   const std::string source = kDeclarations + kHeading + "resume {i8*, i32} zeroinitializer }";
   EXPECT_THAT(TestModule(Assemble(source)).text(),

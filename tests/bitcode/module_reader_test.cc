@@ -40,6 +40,22 @@ TEST(GlobalTest, KeepsWhatTheLinkerNeeds) {
   EXPECT_FALSE(m["maybe"].is_defined || m["maybe"].is_dso_local);
   EXPECT_FALSE(m["elsewhere"].is_defined);
   EXPECT_EQ(m.id("llvm.used"), kNone);
+  EXPECT_TRUE(m["local"].is_retained);
+  EXPECT_FALSE(m["shared"].is_retained);
+}
+
+TEST(GlobalTest, OnlyAPieLevelPromisesAnExecutable) {
+  const auto is_for_executable = [](const std::string& flag, int version) {
+    const std::string source = "@x = thread_local global i32 0\n!llvm.module.flags = !{!0}\n";
+    return TestModule(Assemble(source + "!0 = !{i32 7, " + flag + "}", version))
+        .module()
+        .is_for_executable;
+  };
+  for (const int version : {14, 22}) {
+    EXPECT_TRUE(is_for_executable(R"(!"PIE Level", i32 2)", version));
+    EXPECT_FALSE(is_for_executable(R"(!"PIE Level", i32 0)", version));
+    EXPECT_FALSE(is_for_executable(R"(!"PIC Level", i32 2)", version));
+  }
 }
 
 TEST(GlobalTest, AlignsAVariableAsLlcDoes) {

@@ -1,8 +1,8 @@
-// The only metadata that matters to the code: nodes of the form !{"branch_weights", i32, ...}, and
-// the strings that give constrained comparisons their predicates.
+// The only metadata that matters to the code: nodes of the form !{"branch_weights", i32, ...}, the
+// strings that give constrained comparisons their predicates, and the module's "PIE Level" flag.
 
-#ifndef FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_
-#define FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_
+#ifndef FLOE_SRC_BITCODE_METADATA_H_
+#define FLOE_SRC_BITCODE_METADATA_H_
 
 #include <cstdint>
 #include <optional>
@@ -19,21 +19,24 @@ namespace floe::bitcode {
 bool MayHaveBranchWeights(const Stream& stream);
 
 // The metadata of a module, or of a function, whose numbers continue from its module's.
-class BranchWeights {
+class Metadata {
  public:
-  void Reset(const BranchWeights* outer);
+  void Reset(const Metadata* outer);
   // `constants` are the module's.
   void Read(const Stream& stream, const Block& block, const ConstantPool& constants, Record& record,
             FirstError& errors);
 
-  bool empty() const { return weights_.empty() && (outer_ == nullptr || outer_->empty()); }
+  bool has_pie_level() const { return has_pie_level_; }
+  bool has_weights() const {
+    return !weights_.empty() || (outer_ != nullptr && outer_->has_weights());
+  }
   // Empty if that metadata is something else.
-  std::span<const uint32_t> Find(uint64_t number) const;
+  std::span<const uint32_t> FindWeights(uint64_t number) const;
   std::optional<FloatPredicate> FindPredicate(uint64_t number) const;
 
  private:
   struct Item {
-    enum class Kind : uint8_t { kOther, kTag, kNumber, kWeights, kPredicate };
+    enum class Kind : uint8_t { kOther, kWeightsTag, kPieTag, kNumber, kWeights, kPredicate };
     Kind kind = Kind::kOther;
     uint32_t value = 0;  // The number, the predicate, or where the weights lie.
   };
@@ -42,12 +45,13 @@ class BranchWeights {
   void ReadStrings(Record& record, FirstError& errors);
   Item ReadNode(Record& record);
 
-  const BranchWeights* outer_ = nullptr;
+  const Metadata* outer_ = nullptr;
   uint32_t first_ = 0;
   Vector<Item> items_;
   Vector<uint32_t> weights_;  // Each list follows its size.
+  bool has_pie_level_ = false;
 };
 
 }  // namespace floe::bitcode
 
-#endif  // FLOE_SRC_BITCODE_BRANCH_WEIGHTS_H_
+#endif  // FLOE_SRC_BITCODE_METADATA_H_

@@ -1,4 +1,4 @@
-#include "src/bitcode/branch_weights.h"
+#include "src/bitcode/metadata.h"
 
 #include <algorithm>
 #include <cstring>
@@ -8,7 +8,8 @@
 namespace floe::bitcode {
 namespace {
 
-constexpr std::string_view kTag = "branch_weights";
+constexpr std::string_view kWeightsTag = "branch_weights";
+constexpr std::string_view kPieTag = "PIE Level";
 // From FloatPredicate::kOeq on.
 constexpr char kPredicates[][4] = {"oeq", "ogt", "oge", "olt", "ole", "one", "ord",
                                    "uno", "ueq", "ugt", "uge", "ult", "ule", "une"};
@@ -28,18 +29,19 @@ enum class Code : uint64_t {
 }  // namespace
 
 bool MayHaveBranchWeights(const Stream& stream) {
-  return memmem(stream.bytes.data(), stream.bytes.size(), kTag.data(), kTag.size()) != nullptr;
+  return memmem(stream.bytes.data(), stream.bytes.size(), kWeightsTag.data(), kWeightsTag.size()) !=
+         nullptr;
 }
 
-void BranchWeights::Reset(const BranchWeights* outer) {
+void Metadata::Reset(const Metadata* outer) {
   outer_ = outer;
   first_ = outer->items_.size();
   items_.clear();
   weights_.clear();
 }
 
-void BranchWeights::Read(const Stream& stream, const Block& block, const ConstantPool& constants,
-                         Record& record, FirstError& errors) {
+void Metadata::Read(const Stream& stream, const Block& block, const ConstantPool& constants,
+                    Record& record, FirstError& errors) {
   for (Cursor cursor(stream, block, errors); cursor.NextRecord(record);) {
     switch (record.code<Code>()) {
       case Code::kStrings: ReadStrings(record, errors); break;
@@ -62,7 +64,7 @@ void BranchWeights::Read(const Stream& stream, const Block& block, const Constan
 }
 
 // The blob holds the strings' lengths as a stream of bits, then their characters.
-void BranchWeights::ReadStrings(Record& record, FirstError& errors) {
+void Metadata::ReadStrings(Record& record, FirstError& errors) {
   const uint64_t count = record.Take();
   const uint64_t lengths_size = record.Take();
   std::string_view text = record.TakeBlob();
@@ -80,15 +82,21 @@ void BranchWeights::ReadStrings(Record& record, FirstError& errors) {
                             : std::end(kPredicates);
     if (found != std::end(kPredicates)) {
       items_.push_back({Item::Kind::kPredicate, static_cast<uint32_t>(found - kPredicates + 1)});
+    } else if (string == kPieTag) {
+      items_.push_back({Item::Kind::kPieTag});
     } else {
-      items_.push_back({string == kTag ? Item::Kind::kTag : Item::Kind::kOther});
+      items_.push_back({string == kWeightsTag ? Item::Kind::kWeightsTag : Item::Kind::kOther});
     }
   }
 }
 
 // Strings and numbers come before the nodes that use them. Operands count from one.
-BranchWeights::Item BranchWeights::ReadNode(Record& record) {
-  if (ItemAt(record.TakeOptional() - 1).kind != Item::Kind::kTag) return {};
+Metadata::Item Metadata::ReadNode(Record& record) {
+  // A module flag is a rule for merging, a name and a value.
+  if (ItemAt(record[1] - 1).kind == Item::Kind::kPieTag) {
+    has_pie_level_ = ItemAt(record[2] - 1).value != 0;
+  }
+  if (ItemAt(record.TakeOptional() - 1).kind != Item::Kind::kWeightsTag) return {};
   const uint32_t start = weights_.size();
   weights_.push_back(0);
   for (const uint64_t operand : record.TakeRest()) {
@@ -99,19 +107,19 @@ BranchWeights::Item BranchWeights::ReadNode(Record& record) {
   return {Item::Kind::kWeights, start};
 }
 
-BranchWeights::Item BranchWeights::ItemAt(uint64_t number) const {
+Metadata::Item Metadata::ItemAt(uint64_t number) const {
   if (number < first_) return outer_->items_[number];
   return number - first_ < items_.size() ? items_[number - first_] : Item{};
 }
 
-std::span<const uint32_t> BranchWeights::Find(uint64_t number) const {
+std::span<const uint32_t> Metadata::FindWeights(uint64_t number) const {
   const Item item = ItemAt(number);
   if (item.kind != Item::Kind::kWeights) return {};
   const uint32_t* list = &(number < first_ ? outer_ : this)->weights_[item.value];
   return {list + 1, *list};
 }
 
-std::optional<FloatPredicate> BranchWeights::FindPredicate(uint64_t number) const {
+std::optional<FloatPredicate> Metadata::FindPredicate(uint64_t number) const {
   const Item item = ItemAt(number);
   if (item.kind != Item::Kind::kPredicate) return std::nullopt;
   return static_cast<FloatPredicate>(item.value);
