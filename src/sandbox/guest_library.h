@@ -5,11 +5,11 @@
 
 #include <string_view>
 
-namespace floe {
+namespace floe::sandbox {
 
 // One module, for the host's architecture. The build writes this function.
 std::string_view GuestLibraryBitcode();
 
-}  // namespace floe
+}  // namespace floe::sandbox
 
 #endif  // FLOE_SRC_SANDBOX_GUEST_LIBRARY_H_

@@ -3,6 +3,7 @@ package(default_visibility = ["//src/sandbox:__pkg__"])
 cc_library(
     name = "host",
     hdrs = ["host.h"],
+    textual_hdrs = ["maths.def"],
 )
 
 # The definition of GuestLibraryBitcode().
@@ -10,6 +11,7 @@ genrule(
     name = "embedded",
     srcs = glob([
         "*.c",
+        "*.def",
         "*.h",
     ]),
     outs = ["guest_library.cc"],

@@ -3,6 +3,41 @@
 
 #include "src/sandbox/libc/libc.h"
 
+// Where a long double is wider than a double, it can cross to the host only in memory. It also
+// holds every integer exactly.
+#if __LDBL_MANT_DIG__ > __DBL_MANT_DIG__
+
+enum {
+#define FLOE_MATHS(name, shape) kRowOf_##name,
+#include "src/sandbox/libc/maths.def"
+};
+
+static NOINLINE long double Apply(int row, long double x, long double y, long double z) {
+  long double operands[] = {x, y, z};
+  __floe_long_maths(row, operands);
+  return operands[0];
+}
+
+typedef long double Real;
+#define Unary(name, row) \
+  Real name(Real x) { return Apply(row, x, x, x); }
+#define Binary(name, row) \
+  Real name(Real x, Real y) { return Apply(row, x, y, y); }
+#define Ternary(name, row) \
+  Real name(Real x, Real y, Real z) { return Apply(row, x, y, z); }
+#define Scale(name, row) \
+  Real name(Real x, int y) { return Apply(row, x, y, x); }
+#define ToInt(name, row) \
+  int name(Real x) { return Apply(row, x, x, x); }
+#define ToLong(name, row) \
+  long name(Real x) { return Apply(row, x, x, x); }
+#define ToLongLong(name, row) \
+  long long name(Real x) { return Apply(row, x, x, x); }
+#define FLOE_MATHS(name, shape) shape(name##l, kRowOf_##name)
+#include "src/sandbox/libc/maths.def"
+
+#endif
+
 #define DEFINE_FLOAT_FUNCTIONS(type, suffix)                            \
   type frexp##suffix(type x, int* exponent) {                           \
     const bool is_scaled = x != 0 && __builtin_isfinite(x);             \

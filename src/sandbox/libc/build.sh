@@ -26,7 +26,7 @@ print_module() {
 }
 
 echo '#include "src/sandbox/guest_library.h"'
-echo 'std::string_view floe::GuestLibraryBitcode() {'
+echo 'std::string_view floe::sandbox::GuestLibraryBitcode() {'
 echo 'alignas(4) static constexpr char kBytes[] ='
 echo '#ifdef __arm__'
 print_module armv7-unknown-linux-gnueabihf

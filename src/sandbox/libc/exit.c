@@ -33,6 +33,7 @@ _Noreturn void exit(int status) {
     last_handler = handler->earlier;
     handler->function(handler->argument);
   }
+  while (*__floe_destructors) (*__floe_destructors++)();
   _Exit(status);
 }
 

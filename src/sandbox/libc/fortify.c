@@ -1,12 +1,7 @@
-// What _FORTIFY_SOURCE and the stack protector call. `room` is the size of the destination.
+// What _FORTIFY_SOURCE calls. `room` is the size of the destination.
 
 #include "src/sandbox/libc/libc.h"
 #include "src/sandbox/libc/stream.h"
-
-// Return addresses are out of the guest's reach, so the canary need not be a secret.
-const uintptr_t __stack_chk_guard = 0xff0a0d00;
-
-_Noreturn void __stack_chk_fail(void) { abort(); }
 
 void* memmove(void* to, const void* from, size_t size);
 char* stpcpy(char* to, const char* from);

@@ -6,7 +6,7 @@
 #define FLOE_SRC_SANDBOX_LIBC_HOST_H_
 
 enum {
-  // The most bytes that one call copies or fills, so that the time limit is seen in between.
+  // The most bytes that one call takes, so that the time limit is seen in between.
   kMaxBulkBytes = 1 << 20,
   // Every digit of every long double fits.
   kMaxFloatPrecision = 20000,
@@ -20,8 +20,10 @@ enum { kDomainError = 33, kRangeError = 34 };
 #include <stdbool.h>
 #include <stddef.h>
 
-// Adds zeroed bytes to the end of the heap and returns the first, or null at the memory limit.
-void* __floe_grow_heap(size_t size);
+// The heap's bounds, which are multiples of 64 KiB. It starts as zeros.
+extern char *__floe_heap_begin, *__floe_heap_end;
+// The module's destructors, in the order in which they run, and then null.
+extern void (**__floe_destructors)(void);
 
 // Hands text to the host's sink. `stream` is 1 for stdout and 2 for stderr.
 void __floe_write(int stream, const char* text, size_t size);
@@ -30,7 +32,7 @@ void __floe_write(int stream, const char* text, size_t size);
 void __floe_copy(void* to, const void* from, size_t size);
 void __floe_fill(void* to, int byte, size_t size);
 
-// Writes `*value` as printf's `conversion` does, without a final zero, and returns its full length.
+// Writes `*value` as snprintf does with that `conversion`, and returns its full length.
 // `value` points to a long double if `is_long`, and otherwise to a double.
 int __floe_format_float(char* text, size_t room, const void* value, int is_long, int conversion,
                         int precision, int is_alternate);
@@ -38,6 +40,12 @@ int __floe_format_float(char* text, size_t room, const void* value, int is_long,
 // Reads a number from the start of `text`, and returns how many bytes it took. `value_size` says
 // which of the three float types `value` points to.
 size_t __floe_parse_float(const char* text, size_t size, void* value, size_t value_size);
+
+// Applies the function in that row of maths.def. Its result replaces the first operand.
+void __floe_long_maths(int row, long double operands[3]);
+
+// Replaces two integers of two words each with their quotient and their remainder.
+void __floe_divide(void* operands, int is_signed);
 
 #endif  // __cplusplus
 

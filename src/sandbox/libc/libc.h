@@ -27,6 +27,13 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// An integer of two words.
+#ifdef __SIZEOF_INT128__
+typedef unsigned __int128 Pair;
+#else
+typedef uint64_t Pair;
+#endif
+
 enum { EOF = -1 };
 enum { EBADF = 9, ENOMEM = 12, EINVAL = 22, EOVERFLOW = 75 };
 

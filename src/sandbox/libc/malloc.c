@@ -40,7 +40,7 @@ static struct {
   Chunk* bins[kBinCount];
   // A bin's bit is set when it gets a chunk, and cleared when a search finds it empty.
   size_t filled[kBinCount / kBinsPerWord];
-  char *start, *top, *end;
+  char *top, *end;
   // The highest that the top has been. Above it, memory is still zero.
   char* untouched;
 } heap;
@@ -143,15 +143,13 @@ static void MergeQuickLists(void) {
   }
 }
 
-// Grows by an eighth where it can, so that a large heap takes few calls of the host.
+// The memory is all there from the start. Growing only says when the quick lists are next merged.
 static NOINLINE bool Grow(size_t size) {
-  const size_t least = AlignUp(size - (heap.end - heap.top) + kUnit, kGrowthStep);
-  size_t step = MAX(least, AlignUp((heap.end - heap.start) / 8, kGrowthStep));
-  char* fresh = __floe_grow_heap(step);
-  if (!fresh && step > least) fresh = __floe_grow_heap(step = least);
-  if (!fresh) return false;
-  if (!heap.start) heap.start = heap.top = heap.untouched = fresh + kWord;
-  heap.end = fresh + step;
+  if (!heap.top) heap.top = heap.untouched = __floe_heap_begin + kWord;
+  const size_t room = __floe_heap_end > heap.top ? __floe_heap_end - heap.top : 0;
+  if (size > room) return false;
+  const size_t spare = MAX((heap.top - __floe_heap_begin) / 8, kGrowthStep);
+  heap.end = heap.top + MIN(size + spare, room);
   return true;
 }
 

@@ -18,10 +18,8 @@ int pthread_once(int* has_run, void (*function)(void)) {
 }
 
 #ifdef __SIZEOF_INT128__
-typedef unsigned __int128 Pair;
 #define PAIR_BYTES "16"
 #else
-typedef uint64_t Pair;
 #define PAIR_BYTES "8"
 #endif
 

@@ -120,11 +120,11 @@ static NOINLINE void WriteInteger(Output* out, Field* field, uint64_t value) {
 static NOINLINE void WriteFloat(Output* out, Field* field, const void* value) {
   if (field->precision > kMaxFloatPrecision) return Fail(out, EOVERFLOW);
   // Few numbers need the second round.
-  for (size_t room = 64, size;; room = size) {
+  for (size_t room = 64, size;; room = size + 1) {
     char text[room];
     size = __floe_format_float(text, room, value, field->modifiers.long_count > 1,
                                field->conversion, field->precision, field->flags & kAlternate);
-    if (size > room) continue;
+    if (size >= room) continue;
     const bool is_negative = text[0] == '-', is_finite = IsDigit(text[is_negative]);
     const bool is_hex = is_finite && ToLower(field->conversion) == 'a';
     if (!is_finite) field->flags &= ~kZeros;

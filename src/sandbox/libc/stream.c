@@ -31,9 +31,11 @@ NOINLINE size_t fwrite(const void* data, size_t size, size_t count, FILE* stream
     errno = EBADF;
     return 0;
   }
-  if (size * count == 0) return 0;
-  __floe_write(stream->descriptor, data, size * count);
-  return count;
+  for (size_t at = 0, total = size * count, piece; at < total; at += piece) {
+    piece = MIN(total - at, kMaxBulkBytes);
+    __floe_write(stream->descriptor, (const char*)data + at, piece);
+  }
+  return size ? count : 0;
 }
 UNLOCKED(fwrite);
 
