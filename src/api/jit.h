@@ -20,6 +20,7 @@
 #include "absl/status/statusor.h"
 #include "options.h"
 
+#pragma GCC visibility push(default)
 namespace floe {
 
 class ModuleBuilder;
@@ -100,5 +101,6 @@ class Jit {
 };
 
 }  // namespace floe
+#pragma GCC visibility pop
 
 #endif  // FLOE_SRC_API_JIT_H_

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace floe {
 
 struct Options {
@@ -23,5 +24,6 @@ struct Options {
 };
 
 }  // namespace floe
+#pragma GCC visibility pop
 
 #endif  // FLOE_SRC_API_OPTIONS_H_

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "options.h"
 
+#pragma GCC visibility push(default)
 namespace floe {
 
 enum class FileFormat : uint8_t { kObject, kAssembly };
@@ -30,5 +31,6 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
 const char* Version();
 
 }  // namespace floe
+#pragma GCC visibility pop
 
 #endif  // FLOE_SRC_API_TRANSLATE_H_

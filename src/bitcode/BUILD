@@ -1,4 +1,5 @@
 load("//src:layers.bzl", "visible_to_later_layers")
+load("//src:rules.bzl", "cc_library")
 
 package(default_visibility = visible_to_later_layers("bitcode"))
 

@@ -1,3 +1,5 @@
+load("//src:rules.bzl", "cc_library")
+
 cc_library(
     name = "guest_library",
     srcs = ["//src/sandbox/libc:embedded"],

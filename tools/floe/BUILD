@@ -1,3 +1,5 @@
+load("//src:rules.bzl", "cc_binary", "cc_library")
+
 package(default_visibility = ["//visibility:public"])
 
 cc_library(

@@ -1,3 +1,5 @@
+load("//src:rules.bzl", "cc_library")
+
 package(default_visibility = ["//src/sandbox:__pkg__"])
 
 cc_library(
