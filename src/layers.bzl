@@ -11,6 +11,7 @@ _LAYERS = [
     "regalloc",
     "target",
     "pipeline",
+    "builder",
     "jit",
     "sandbox",
     "api",

@@ -1,4 +1,5 @@
 load("//src:layers.bzl", "visible_to_later_layers")
+load("//src:rules.bzl", "cc_library")
 
 package(default_visibility = visible_to_later_layers("api"))
 
@@ -26,6 +27,50 @@ cc_library(
         "//src/bitcode",
         "//src/object",
         "//src/pipeline",
+        "//third_party:absl",
+    ],
+)
+
+# The builder's implementation is a layer of its own, which sees these and nothing else from here.
+cc_library(
+    name = "builder_headers",
+    hdrs = [
+        "builder.h",
+        "builder_access.h",
+    ],
+    visibility = visible_to_later_layers("builder"),
+    deps = [
+        "//src/ir",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "builder",
+    deps = [
+        ":builder_headers",
+        "//src/builder",
+    ],
+)
+
+# The C API's conventions, and its part that needs no JIT.
+cc_library(
+    name = "c_basics",
+    srcs = [
+        "c_basics.cc",
+        "c_builder.cc",
+        "jit.h",
+    ],
+    hdrs = [
+        "c_access.h",
+        "floe.h",
+    ],
+    copts = ["-Os"],
+    deps = [
+        ":builder",
+        ":builder_headers",
+        ":translate",
+        "//src/support",
         "//third_party:absl",
     ],
 )
