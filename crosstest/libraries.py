@@ -7,30 +7,9 @@ from pathlib import Path
 
 from crosstest.suite import Test, directly, require_host_feature
 from crosstest.whole_programs import check_program
-from devkit import packages
-from devkit.programs import Program
+from devkit.programs import LIBRARIES, Program
 from devkit.targets import Target
 from devkit.toolchain import Floe
-
-
-def _zstd_sources() -> list[Path]:
-    library = packages.debian_source("libzstd") / "lib"
-    return [source for part in ("common", "compress", "decompress")
-            for source in sorted((library / part).glob("*.c"))]
-
-
-def _header_only(package: str) -> list[Path]:
-    packages.require(package)
-    return []
-
-
-_LIBRARIES = [
-    # The assembly that this leaves out is a file of its own, not inline.
-    Program("zstd", _zstd_sources, defines=("-DZSTD_DISABLE_ASM",), headers=".."),
-    Program("stb_image", partial(_header_only, "libstb-dev")),
-    # Under NEON it would otherwise have vzip in inline assembly, which Floe refuses.
-    Program("xxhash", partial(_header_only, "libxxhash-dev"), defines=("-DXXH_NO_VZIP_HACK",)),
-]
 
 
 def _check_with_avx2(library: Program, floe: Floe, work: Path) -> None:
@@ -41,7 +20,7 @@ def _check_with_avx2(library: Program, floe: Floe, work: Path) -> None:
 
 
 def tests(target: Target) -> Iterator[Test]:
-    for library in _LIBRARIES:
+    for library in LIBRARIES.values():
         yield Test(library.name, partial(check_program, library, directly), is_long=True)
         if target.architecture == "x86_64":
             yield Test(f"{library.name}/x86-64-v3", partial(_check_with_avx2, library),

@@ -2,14 +2,9 @@
 //
 // Usage: driver PLAN ROWS REFERENCE.so FLOE.so
 //
-// PLAN has a line for each operation: its name, the offset and count of its rows in ROWS, whether
-// its slots are misaligned, and then "LANES BITS IS_FLOAT" for each slot. The slots are the result
-// and three operands; a row is the operands' bytes, end to end.
-//
 // Each slot ends where its page does, so that a wide access faults. It follows a margin, which is
 // compared too, so that a stray store shows.
 #include <dlfcn.h>
-#include <math.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -19,23 +14,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { kSlots = 4, kMargin = 16, kMaxWindow = 4096, kFiller = 0xcd, kSecondsPerOperation = 5 };
+#include "plan.h"
+
+enum { kSecondsPerOperation = 5 };
 
 static const char* const kSlotNames[kSlots] = {"out", "a", "b", "c"};
-
-typedef unsigned char Byte;
-typedef void Function(Byte* out, Byte* a, Byte* b, Byte* c, void* callee);
-
-typedef struct {
-  int lanes, bits, is_float;
-} Slot;
-
-typedef struct {
-  char name[256];
-  long offset;
-  int rows, misaligned;
-  Slot slots[kSlots];
-} Operation;
 
 typedef struct {
   const char* name;
@@ -43,26 +26,8 @@ typedef struct {
   void* callee;
 } Build;
 
-// Each slot with its margin, and the signal that ended the call, if any did.
-typedef struct {
-  Byte windows[kSlots][kMaxWindow];
-  int signal;
-} State;
-
 static Byte* page_ends[kSlots];
 static sigjmp_buf recovery;
-
-static void Require(bool condition, const char* what) {
-  if (condition) return;
-  printf("driver: %s\n", what);
-  exit(2);
-}
-
-static int SlotSize(Slot slot) { return (slot.lanes * slot.bits + 7) / 8; }
-
-static int WindowSize(const Operation* operation, int k) {
-  return kMargin + SlotSize(operation->slots[k]) + operation->misaligned;
-}
 
 static void Recover(int signal) { siglongjmp(recovery, signal); }
 
@@ -99,45 +64,6 @@ static void Run(const Operation* operation, Build build, const State* before, St
   after->signal = Invoke(build, slots);
   for (int k = 0; k < kSlots; ++k) {
     memcpy(after->windows[k], slots[k] - kMargin, WindowSize(operation, k));
-  }
-}
-
-static double FloatLane(Slot slot, const Byte* value, int lane) {
-  union {
-    float narrow;
-    double wide;
-  } bits;
-  memcpy(&bits, value + lane * slot.bits / 8, slot.bits / 8);
-  return slot.bits == 32 ? bits.narrow : bits.wide;
-}
-
-static bool IsNative(Slot slot) { return slot.is_float && (slot.bits == 32 || slot.bits == 64); }
-
-static int Bit(Slot slot, const Byte* value, int lane, int bit) {
-  int at = lane * slot.bits + bit;
-  return value[at / 8] >> at % 8 & 1;
-}
-
-static bool IsNan(Slot slot, const Byte* value, int lane) {
-  if (IsNative(slot)) return isnan(FloatLane(slot, value, lane));
-  int exponent = slot.bits == 16 ? 10 : slot.bits - 16;
-  for (int bit = exponent; bit < slot.bits - 1; ++bit) {
-    if (!Bit(slot, value, lane, bit)) return false;
-  }
-  for (int bit = 0; bit < (slot.bits == 80 ? 63 : exponent); ++bit) {
-    if (Bit(slot, value, lane, bit)) return true;
-  }
-  return false;
-}
-
-// Erases what LLVM leaves unspecified: the padding in a last byte, and which NaN a NaN is.
-static void Canonicalize(Slot slot, Byte* value) {
-  int used = slot.lanes * slot.bits % 8;
-  if (used) value[SlotSize(slot) - 1] &= (1 << used) - 1;
-  for (int lane = 0; slot.is_float && lane < slot.lanes; ++lane) {
-    if (IsNan(slot, value, lane)) {
-      memset(value + lane * slot.bits / 8, 0xff, slot.bits / 8);
-    }
   }
 }
 
@@ -200,15 +126,6 @@ static bool Agrees(const Operation* operation, Build reference, Build build, con
   return false;
 }
 
-static void ReadRow(const Operation* operation, FILE* rows, State* input) {
-  for (int k = 0; k < kSlots; ++k) {
-    size_t size = k == 0 ? 0 : SlotSize(operation->slots[k]);
-    Require(WindowSize(operation, k) <= kMaxWindow, "a slot is too large");
-    memset(input->windows[k], kFiller, WindowSize(operation, k));
-    Require(fread(input->windows[k] + kMargin, 1, size, rows) == size, "the rows end early");
-  }
-}
-
 static Build Find(const char* compiler, void* library, const Operation* operation) {
   char symbol[sizeof operation->name + sizeof ".callee"];
   snprintf(symbol, sizeof symbol, "op.%s", operation->name);
@@ -230,17 +147,6 @@ static bool Passes(const Operation* operation, FILE* rows, Build llc, Build floe
     for (int i = 0; i < (llc.callee ? 3 : 1); ++i) {
       if (!Agrees(operation, llc, builds[i], &input)) return false;
     }
-  }
-  return true;
-}
-
-static bool ReadOperation(FILE* plan, Operation* operation) {
-  if (fscanf(plan, "%255s %ld %d %d", operation->name, &operation->offset, &operation->rows,
-             &operation->misaligned) != 4) {
-    return false;
-  }
-  for (Slot* slot = operation->slots; slot < operation->slots + kSlots; ++slot) {
-    Require(fscanf(plan, "%d %d %d", &slot->lanes, &slot->bits, &slot->is_float) == 3, "bad plan");
   }
   return true;
 }

@@ -68,7 +68,7 @@ def _families(target: Target) -> dict[str, Family]:
     }
 
 
-def _modules(target: Target) -> Iterator[tuple[str, Generator]]:
+def modules(target: Target) -> Iterator[tuple[str, Generator]]:
     for family, (generate, types) in _families(target).items():
         for type_ in types:
             yield f"{family}/{type_.name}", partial(generate, type_)
@@ -85,7 +85,7 @@ def _modules(target: Target) -> Iterator[tuple[str, Generator]]:
 
 
 @cache
-def _target_lines(target: Target) -> list[str]:
+def target_lines(target: Target) -> list[str]:
     empty = run([toolchain.CLANG, f"--target={target.triple}", *target.clang_flags, "-S",
                  "-emit-llvm", "-xc", "-", "-o", "-"])
     return [line for line in empty.splitlines() if line.startswith("target ")]
@@ -103,7 +103,7 @@ def _slot(type_: Type | None) -> str:
 
 
 def _write_plan(operations: Iterable[Operation], folder: Path) -> None:
-    """Writes the two files that driver.c describes."""
+    """Writes the two files that plan.h describes."""
     offsets: dict[tuple[bytes, ...], int] = {}
     with open(folder / "plan", "w") as plan, open(folder / "rows", "wb") as rows:
         for operation in operations:
@@ -125,19 +125,19 @@ def _generator_digest() -> str:
 def _runtime(target: Target) -> list[Path]:
     if target.architecture != "arm32":
         return []
-    text = "\n".join([*_target_lines(target), ARM32_RUNTIME])
+    text = "\n".join([*target_lines(target), ARM32_RUNTIME])
     source = cached("sources", "runtime.ll", [text], lambda path: path.write_text(text))
     return [toolchain.llc_object(toolchain.assemble_ir(source), target, level=0)]
 
 
-def _reference(name: str, generate: Generator, target: Target) -> Path:
+def reference(name: str, generate: Generator, target: Target) -> Path:
     """A folder with the module, its inputs and llc's build of it."""
     def make(folder: Path) -> None:
         folder.mkdir()
         operations = list(generate())
         _write_plan(operations, folder)
         definitions = ("\n".join(_indented(operation.definition())) for operation in operations)
-        (folder / "ops.ll").write_text("\n\n".join([*_target_lines(target), *definitions]) + "\n")
+        (folder / "ops.ll").write_text("\n\n".join([*target_lines(target), *definitions]) + "\n")
         run([toolchain.LLVM_AS, folder / "ops.ll"])
         code = toolchain.llc_object(folder / "ops.bc", target, level=0)
         toolchain.link([code, *_runtime(target)], target, folder / "reference.so", shared=True)
@@ -147,7 +147,7 @@ def _reference(name: str, generate: Generator, target: Target) -> Path:
 
 def _check(name: str, generate: Generator, floe: Floe, work: Path) -> None:
     target = floe.target
-    folder = _reference(name, generate, target)
+    folder = reference(name, generate, target)
     library = toolchain.link([directly(floe, folder / "ops.bc", work)], target, work / "floe.so",
                              shared=True)
     driver = toolchain.native_executable(_FOLDER / "driver.c", target)
@@ -180,7 +180,7 @@ def _x86_tests() -> Iterator[Test]:
 def tests(target: Target) -> Iterator[Test]:
     if target.architecture == "x86_64":
         yield from _x86_tests()
-    for name, generate in _modules(target):
+    for name, generate in modules(target):
         yield Test(name, partial(_check, name, generate))
         if name.endswith(tuple(f"/{t.name}" for t in _REGISTER_VECTORS)):
             for features in target.vector_features:

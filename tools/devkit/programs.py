@@ -37,6 +37,17 @@ def _bzip2_sources() -> list[Path]:
     return [packages.debian_source("bzip2") / f"{name}.c" for name in names]
 
 
+def _zstd_sources() -> list[Path]:
+    library = packages.debian_source("libzstd") / "lib"
+    return [source for part in ("common", "compress", "decompress")
+            for source in sorted((library / part).glob("*.c"))]
+
+
+def _header_only(package: str) -> list[Path]:
+    packages.require(package)
+    return []
+
+
 @dataclass(frozen=True)
 class Program:
     name: str
@@ -55,11 +66,11 @@ class Program:
                    for source in [*sources, DRIVERS / f"{self.name}_driver.c"]]
         return toolchain.link_bitcode(self.name, modules)
 
-    def _scripts(self) -> list[Path]:
+    def scripts(self) -> list[Path]:
         return [DRIVERS / self.workload] if self.workload else []
 
     def command(self, executable: Path, target: Target, scale: int) -> Command:
-        return [*target.runner, executable, str(scale), *self._scripts()]
+        return [*target.runner, executable, str(scale), *self.scripts()]
 
     def output(self, objects: list[Path], target: Target, scale: int, work: Path,
                timeout: float = toolchain.TIMEOUT_SECONDS) -> str:
@@ -74,7 +85,7 @@ class Program:
         def record(path: Path) -> None:
             path.write_text(self.output([reference], target, scale, path.parent))
 
-        inputs: list[str | Path] = [reference, str(scale), *self._scripts()]
+        inputs: list[str | Path] = [reference, str(scale), *self.scripts()]
         return cached("reference", self.name + ".out", inputs, record).read_text()
 
 
@@ -84,6 +95,15 @@ PROGRAMS = {program.name: program for program in [
     # A fixed hash seed makes instruction counts repeat.
     Program("lua", _lua_sources, "workload.lua", ("-DLUA_USE_POSIX", "-Dluai_makeseed(L)=1")),
     Program("bzip2", _bzip2_sources),
+]}
+
+# These use vector intrinsics and inline assembly.
+LIBRARIES = {program.name: program for program in [
+    # The assembly that this leaves out is a file of its own, not inline.
+    Program("zstd", _zstd_sources, defines=("-DZSTD_DISABLE_ASM",), headers=".."),
+    Program("stb_image", partial(_header_only, "libstb-dev")),
+    # Under NEON it would otherwise have vzip in inline assembly, which Floe refuses.
+    Program("xxhash", partial(_header_only, "libxxhash-dev"), defines=("-DXXH_NO_VZIP_HACK",)),
 ]}
 
 

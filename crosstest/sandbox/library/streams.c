@@ -30,6 +30,9 @@ static void Read(void) {
   Show("getdelim", getdelim(&line, &room, ';', stream), stream);
   Show("fread", fread(piece, 3, 2, stream), stream);
   Show("fgets", fgets(piece, sizeof piece, stream) != NULL, stream);
+  Show("fseek", fseek(stream, -3, SEEK_END), stream);
+  Show("fseek", fseek(stream, 3, SEEK_CUR), stream);
+  Show("ftell", ftell(stream), stream);
   clearerr(stream);
   Show("fputc", fputc('x', stream), stream);
   Show("getc_unlocked", getc_unlocked(stream), stream);

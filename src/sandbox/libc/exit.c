@@ -37,6 +37,9 @@ _Noreturn void exit(int status) {
   _Exit(status);
 }
 
+// For the host to call when main returns, whatever the guest itself calls "exit".
+ALIAS(__floe_exit, exit);
+
 _Noreturn void __assert_fail(const char* condition, const char* file, unsigned line,
                              const char* function) {
   fprintf(stderr, "%s:%u: %s: Assertion `%s' failed.\n", file, line, function, condition);

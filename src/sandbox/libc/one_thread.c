@@ -8,6 +8,9 @@ int pthread_mutex_init(void* mutex, const void* attributes) { return 0; }
 int pthread_mutex_lock(void* mutex) { return 0; }
 ALIAS(pthread_mutex_unlock, pthread_mutex_lock);
 ALIAS(pthread_mutex_destroy, pthread_mutex_lock);
+ALIAS(pthread_mutexattr_init, pthread_mutex_lock);
+ALIAS(pthread_mutexattr_destroy, pthread_mutex_lock);
+int pthread_mutexattr_settype(void* attributes, int type) { return 0; }
 
 int pthread_once(int* has_run, void (*function)(void)) {
   if (!*has_run) {

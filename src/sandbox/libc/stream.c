@@ -81,6 +81,21 @@ int fclose(FILE* stream) {
   return 0;
 }
 
+long ftell(FILE* stream) { return stream->read_at - stream->read_start; }
+
+// `origin` is 0 for the start, 1 for the present place, and 2 for the end.
+int fseek(FILE* stream, long offset, int origin) {
+  const size_t size = stream->read_end - stream->read_start;
+  const size_t place = offset + (origin == 0 ? 0 : origin == 1 ? (size_t)ftell(stream) : size);
+  if (place > size) {
+    errno = EINVAL;
+    return -1;
+  }
+  stream->read_at = stream->read_start + place;
+  stream->flags &= ~kSawEnd;
+  return 0;
+}
+
 // How many of `wanted` bytes the stream has.
 static size_t Available(FILE* stream, size_t wanted) {
   const size_t left = stream->read_end - stream->read_at;
