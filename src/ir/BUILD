@@ -45,11 +45,12 @@ cc_library(
         "parser_function.cc",
         "printer.cc",
         "text_tokens.cc",
-        "text_tokens.h",
     ],
     hdrs = [
         "text.h",
+        "text_pieces.h",
         "text_syntax.h",
+        "text_tokens.h",
     ],
     # Only dumps and tests run this code, so its size matters more than its speed.
     copts = ["-Os"],

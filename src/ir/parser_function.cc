@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "src/ir/parser.h"
+#include "src/ir/text_pieces.h"
 
 namespace floe::syntax {
 namespace {
@@ -134,7 +135,8 @@ class FunctionParser {
     parser_.module().globals[id].is_defined = true;
     parser_.module().globals[id].function = &attributes;
     while (AcceptSignatureWord(cfg_.signature()) || parser_.AcceptGlobalAttribute(id) ||
-           AcceptFunctionAttribute(attributes) || AcceptExceptionWord(cfg_.exceptions())) {
+           AcceptFunctionAttribute(attributes) ||
+           AcceptExceptionWord(tokens_, cfg_.exceptions(), [&] { return parser_.ReadGlobal(); })) {
     }
     tokens_.Expect("{");
     tokens_.Expect(TokenKind::kNewline, "the end of the line");
@@ -148,19 +150,6 @@ class FunctionParser {
     } else {
       return tokens_.Accept(kFunctionFlags, attributes);
     }
-    return true;
-  }
-
-  bool AcceptExceptionWord(ExceptionTable& table) {
-    if (tokens_.Accept("personality")) {
-      table.personality = parser_.ReadGlobal();
-      return true;
-    }
-    if (!tokens_.Accept("types")) return false;
-    tokens_.Expect("(");
-    tokens_.ReadList(")", [&] {
-      table.types.push_back(tokens_.Accept("any") ? kNo<GlobalId> : parser_.ReadGlobal());
-    });
     return true;
   }
 
@@ -402,7 +391,10 @@ class FunctionParser {
       inst.set_field(field, static_cast<uint32_t>(tokens_.ExpectNumber(INT32_MIN, INT32_MAX)));
     }
     if (op == Op::kTlsAddress) inst.set_field(0, parser_.ReadGlobal());
-    if (op == Op::kInvoke) inst.set_field(2, ReadClauses());
+    if (op == Op::kInvoke) {
+      ExpectItem();
+      inst.set_field(2, ReadClauses(tokens_, cfg_));
+    }
     if (HasAccess(op)) {
       Access access = inst.access();
       tokens_.AcceptAlignment(access.align_log2);
@@ -416,19 +408,6 @@ class FunctionParser {
           "]", [&] { numbers.push_back(tokens_.Accept("_") ? kAnyLane : tokens_.ExpectNumber()); });
       inst.set_field(2, cfg_.AddNumbers(numbers));
     }
-  }
-
-  HandlerId ReadClauses() {
-    Vector<Clause> clauses;
-    ExpectItem();
-    tokens_.Expect("[");
-    tokens_.ReadList("]", [&] {
-      const auto kind = static_cast<Clause::Kind>(tokens_.ExpectOneOf(kClauseKinds, "a clause"));
-      Vector<uint32_t> types;
-      while (tokens_.At(TokenKind::kNumber)) types.push_back(tokens_.ExpectNumber());
-      clauses.push_back({kind, cfg_.arena().Copy(types)});
-    });
-    return cfg_.exceptions().handlers.Add(cfg_.arena().Copy(clauses));
   }
 
   void ReadCall(Inst& inst) {
@@ -555,6 +534,31 @@ class FunctionParser {
 };
 
 }  // namespace
+
+bool AcceptExceptionWord(Tokens& tokens, ExceptionTable& table,
+                         absl::FunctionRef<GlobalId()> read_global) {
+  if (tokens.Accept("personality")) {
+    table.personality = read_global();
+    return true;
+  }
+  if (!tokens.Accept("types")) return false;
+  tokens.Expect("(");
+  tokens.ReadList(
+      ")", [&] { table.types.push_back(tokens.Accept("any") ? kNo<GlobalId> : read_global()); });
+  return true;
+}
+
+HandlerId ReadClauses(Tokens& tokens, Cfg& cfg) {
+  Vector<Clause> clauses;
+  tokens.Expect("[");
+  tokens.ReadList("]", [&] {
+    const auto kind = static_cast<Clause::Kind>(tokens.ExpectOneOf(kClauseKinds, "a clause"));
+    Vector<uint32_t> types;
+    while (tokens.At(TokenKind::kNumber)) types.push_back(tokens.ExpectNumber());
+    clauses.push_back({kind, cfg.arena().Copy(types)});
+  });
+  return cfg.exceptions().handlers.Add(cfg.arena().Copy(clauses));
+}
 
 void ReadFunction(ModuleParser& parser, Cfg& cfg) { FunctionParser(parser, cfg).Parse(); }
 

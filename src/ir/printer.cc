@@ -9,6 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "src/ir/text.h"
+#include "src/ir/text_pieces.h"
 #include "src/ir/text_syntax.h"
 
 namespace floe {
@@ -154,33 +155,11 @@ class CfgPrinter {
     out_ << ")";
     if (!cfg_.result_type().is_void()) out_ << " -> " << cfg_.result_type();
     PrintSignature(cfg_.signature());
-    PrintExceptionTable();
+    out_ << PrintExceptionTable(cfg_);
     if (IndexOf(cfg_.function()) < cfg_.module().globals.size()) {
       out_.GlobalAttributes(cfg_.module().globals[cfg_.function()]);
     }
     out_ << " {\n";
-  }
-
-  void PrintExceptionTable() {
-    const ExceptionTable& table = cfg_.exceptions();
-    if (table.personality != kNo<GlobalId>) out_ << " personality " << table.personality;
-    if (table.types.empty()) return;
-    std::string_view separator = " types(";
-    for (const GlobalId type : table.types) {
-      out_ << std::exchange(separator, ", ");
-      type == kNo<GlobalId> ? out_ << "any" : out_ << type;
-    }
-    out_ << ")";
-  }
-
-  void PrintClauses(HandlerId handler) {
-    Item() << "[";
-    std::string_view separator;
-    for (const Clause& clause : cfg_.exceptions().handlers[handler]) {
-      out_ << std::exchange(separator, ", ") << syntax::kClauseKinds[IndexOf(clause.kind)];
-      for (const uint32_t type : clause.types) out_ << " " << type;
-    }
-    out_ << "]";
   }
 
   void PrintArgAttributes(const ArgAttributes& arg) {
@@ -286,7 +265,7 @@ class CfgPrinter {
       Item() << static_cast<int32_t>(IndexOf(inst.operand(field)));
     }
     if (op == Op::kTlsAddress) Item() << inst.a<GlobalId>();
-    if (op == Op::kInvoke) PrintClauses(inst.c<HandlerId>());
+    if (op == Op::kInvoke) Item() << PrintClauses(cfg_, inst.c<HandlerId>());
     if (syntax::HasAccess(op)) out_.Alignment(inst.access().align_log2);
     if (syntax::HasNumberList(op)) {
       Item() << "[";
@@ -449,6 +428,31 @@ std::string PrintType(Type type) {
   const char kind = type.lane().is_int() ? 'i' : 'f';
   if (type.is_vector()) return absl::StrFormat("<%d x %c%d>", type.lanes(), kind, type.lane_bits());
   return absl::StrFormat("%c%d", kind, type.bits());
+}
+
+std::string PrintGlobal(const Module& module, GlobalId id) { return (Writer(module) << id).Take(); }
+
+std::string PrintExceptionTable(const Cfg& cfg) {
+  Writer out(cfg.module());
+  const ExceptionTable& table = cfg.exceptions();
+  if (table.personality != kNo<GlobalId>) out << " personality " << table.personality;
+  std::string_view separator = " types(";
+  for (const GlobalId type : table.types) {
+    out << std::exchange(separator, ", ");
+    type == kNo<GlobalId> ? out << "any" : out << type;
+  }
+  return (out << (table.types.empty() ? "" : ")")).Take();
+}
+
+std::string PrintClauses(const Cfg& cfg, HandlerId handler) {
+  Writer out(cfg.module());
+  out << "[";
+  std::string_view separator;
+  for (const Clause& clause : cfg.exceptions().handlers[handler]) {
+    out << std::exchange(separator, ", ") << syntax::kClauseKinds[IndexOf(clause.kind)];
+    for (const uint32_t type : clause.types) out << " " << type;
+  }
+  return (out << "]").Take();
 }
 
 std::string PrintCfg(const Cfg& cfg) { return CfgPrinter(cfg).Print(); }

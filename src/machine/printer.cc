@@ -1,132 +1,270 @@
+// The text says all that the later passes read, so that parser.h can rebuild the code from it.
+
 #include "src/machine/printer.h"
 
+#include <algorithm>
 #include <span>
 #include <string_view>
-#include <vector>
+#include <utility>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "src/ir/symbol.h"
+#include "src/ir/text_pieces.h"
+#include "src/machine/asm_statement.h"
+#include "src/machine/text_syntax.h"
+#include "src/support/strings.h"
 
 namespace floe {
 namespace {
 
-using Pieces = std::vector<std::string>;
+constexpr uint32_t kValuesPerLine = 12;
 
-std::string PrintVReg(VReg vreg) {
-  return vreg == kNo<VReg> ? "undef" : absl::StrCat("v", IndexOf(vreg));
-}
+class MachinePrinter {
+ public:
+  explicit MachinePrinter(const MachineCfg& code) : code_(code), cfg_(code.cfg()) {}
 
-std::string PrintOperand(const MachineCfg& code, const Operand& operand) {
-  const bool is_assigned = operand.reg != kNo<Reg>;
-  const Reg reg = is_assigned ? operand.reg : operand.rule.fixed;
-  std::string text = PrintVReg(operand.vreg);
-  if (reg == kNo<Reg>) return text;
-  return text.append(is_assigned ? ":" : ":!")
-      .append(code.registers().registers[IndexOf(reg)].name);
-}
+  std::string Take() { return std::move(text_); }
 
-std::string PrintSymbol(const Cfg& cfg, SymbolId symbol) {
-  const std::string_view name = IsHelper(symbol) ? cfg.helpers()[HelperIndex(symbol)]
-                                                 : cfg.module().globals[GlobalOf(symbol)].name;
-  if (name.empty()) return absl::StrCat("@", IndexOf(symbol));
-  return absl::StrCat("@", absl::CEscape({name.data(), name.size()}));
-}
-
-std::string PrintAnchor(const Cfg& cfg, const Address& address) {
-  const auto symbol = [&] { return PrintSymbol(cfg, SymbolId{address.id}); };
-  switch (address.anchor) {
-    case Anchor::kNone: break;
-    case Anchor::kSlot: return absl::StrCat("slot", address.id);
-    case Anchor::kIncoming: return "incoming";
-    case Anchor::kOutgoing: return "outgoing";
-    case Anchor::kPool: return absl::StrCat("pool", address.id);
-    case Anchor::kLabel: return absl::StrCat("label", address.id);
-    case Anchor::kTable: return absl::StrCat("table", address.id);
-    case Anchor::kSymbol: return symbol();
-    case Anchor::kGot: return "got" + symbol();
-    case Anchor::kTlsOffset: return "tlsoffset" + symbol();
-    case Anchor::kTlsGot: return "tlsgot" + symbol();
+  void PrintFunction() {
+    *this << "function " << PrintGlobal(cfg_.module(), cfg_.function()) << PrintExceptionTable(cfg_)
+          << " {\n";
+    PrintFrame();
+    PrintTables();
+    PrintValues();
+    for (const NodeId node : cfg_.nodes()) {
+      if (!code_.body(node).empty()) PrintNode(node);
+    }
+    *this << "}\n";
   }
-  return "";
-}
 
-std::string PrintAddress(const MachineCfg& code, const Address& address,
-                         std::span<const Operand> registers) {
-  Pieces terms;
-  if (address.anchor != Anchor::kNone) terms.push_back(PrintAnchor(code.cfg(), address));
-  for (const Operand& operand : registers) terms.push_back(PrintOperand(code, operand));
-  if (address.scale > 1) absl::StrAppend(&terms.back(), "*", int{address.scale});
-  if (address.displacement != 0 || terms.empty()) {
-    terms.push_back(absl::StrCat(address.displacement));
+  void PrintNode(NodeId node) {
+    *this << node;
+    const std::span<const Operand> phis = code_.operands(code_.header(node));
+    for (const Operand& phi : phis) {
+      *this << (&phi == phis.data() ? "(" : ", ");
+      PrintOperand(phi, {Role::kDef});
+    }
+    *this << (phis.empty() ? ":" : "):");
+    for (const MachineInstId id : code_.body(node).subspan(1)) {
+      const MachineInst& inst = code_[id];
+      if (inst.opcode == Opcode::kNop) continue;
+      if (code_.descriptor(inst).name == syntax::kAsmStatement) {
+        for (const MachineInst& line : AsmBody(inst)) (*this << "\n  | ").PrintInst(line);
+      }
+      (*this << (id == code_.invoked_call(node) ? "\n  invoke " : "\n  ")).PrintInst(inst);
+    }
+    PrintEdges(node);
+    *this << "\n";
   }
-  return absl::StrCat(address.is_ordered ? "ordered [" : "[", absl::StrJoin(terms, " + "), "]");
-}
 
-std::string PrintNodeName(NodeId node, const Pieces& values) {
-  if (values.empty()) return absl::StrCat("n", IndexOf(node));
-  return absl::StrCat("n", IndexOf(node), "(", absl::StrJoin(values, ", "), ")");
-}
+  void PrintInst(const MachineInst& inst) {
+    const Descriptor& form = code_.descriptor(inst);
+    const std::span<const Operand> operands = code_.operands(inst);
+    const size_t num_plain = operands.size() - inst.address.num_registers();
+    size_t i = 0;
+    for (; i < num_plain && !operands[i].is_use(); ++i) {
+      (*this << (i == 0 ? "" : ", ")).PrintOperand(operands[i], syntax::ImpliedRule(form, i, true));
+    }
+    *this << (i == 0 ? "" : " = ") << form.name;
+    if (inst.size != 0) *this << "." << inst.size;
+    if (form.has(Descriptor::kHasCondition) || inst.condition != 0) {
+      *this << " cc" << inst.condition;
+    }
+    separator_ = " ";
+    for (; i < num_plain; ++i) Item().PrintOperand(operands[i], {});
+    if (form.has(Descriptor::kHasAddress) || inst.address != Address()) {
+      Item().PrintAddress(inst.address, operands.subspan(num_plain));
+    }
+    if (form.has(Descriptor::kHasImmediate) || inst.immediate != 0) Item() << inst.immediate;
+  }
 
-std::string PrintEdges(const MachineCfg& code, NodeId node) {
-  Pieces edges;
-  for (const EdgeId edge : code.cfg().edges(node)) {
-    Pieces args;
-    for (const VReg arg : code.args(edge)) args.push_back(PrintVReg(arg));
-    edges.push_back(PrintNodeName(code.cfg().edge(edge).to, args));
+ private:
+  // Out of line, since the dump's speed matters less than the binary's size.
+  [[gnu::noinline]] MachinePrinter& operator<<(std::string_view text) {
+    text_ += text;
+    return *this;
   }
-  return edges.empty() ? "" : absl::StrCat(" -> ", absl::StrJoin(edges, ", "));
-}
+  [[gnu::noinline]] MachinePrinter& operator<<(int64_t number) { return *this << Concat(number); }
+  MachinePrinter& operator<<(NodeId node) { return *this << "n" << IndexOf(node); }
+  MachinePrinter& operator<<(VReg vreg) {
+    return vreg == kNo<VReg> ? *this << "undef" : *this << "v" << IndexOf(vreg);
+  }
+  MachinePrinter& operator<<(Reg reg) {
+    const std::span<const RegisterFile::Register> known = code_.registers().registers;
+    if (IndexOf(reg) < known.size()) return *this << known[IndexOf(reg)].name;
+    return *this << IndexOf(reg);
+  }
+  MachinePrinter& Item(std::string_view next = ", ") {
+    return *this << std::exchange(separator_, next);
+  }
+  void Word(std::string_view word) {
+    if (!word.empty()) *this << " " << word;
+  }
+  void Hex(uint64_t bits) { *this << Concat(" 0x", absl::Hex(bits)); }
 
-std::string PrintNode(const MachineCfg& code, NodeId node) {
-  Pieces phis;
-  for (const Operand& phi : code.operands(code.header(node))) {
-    phis.push_back(PrintOperand(code, phi));
+  // ----- Declarations -----
+
+  void PrintFrame() {
+    const FrameNeeds& frame = code_.frame();
+    *this << "  frame align " << (int64_t{1} << frame.align_log2);
+    if (frame.outgoing_bytes != 0) *this << " outgoing " << frame.outgoing_bytes;
+    if (frame.incoming_room != 0) *this << " room " << frame.incoming_room;
+    for (const auto& flag : syntax::kFrameFlags) Word(frame.*flag.member ? flag.name : "");
+    if (frame.reserved != 0) (*this << " reserved").Hex(frame.reserved);
+    if (frame.written != 0) (*this << " written").Hex(frame.written);
+    *this << "\n";
   }
-  std::string text = PrintNodeName(node, phis) + ":";
-  for (const MachineInstId id : code.body(node).subspan(1)) {
-    if (code[id].opcode == Opcode::kNop) continue;
-    absl::StrAppend(&text, "\n  ", PrintMachineInst(code, code[id]));
+
+  void PrintTables() {
+    for (const SlotId id : cfg_.slots().ids()) {
+      const Slot& slot = cfg_.slots()[id];
+      *this << "  slot" << IndexOf(id) << " size " << slot.size << " align "
+            << (int64_t{1} << slot.align_log2);
+      Word(syntax::kSlotRanks[slot.rank]);
+      *this << "\n";
+    }
+    for (const PoolId id : code_.pool().ids()) {
+      *this << "  pool" << IndexOf(id) << " size " << code_.pool()[id].size;
+      for (const uint64_t word : code_.pool()[id].words) Hex(word);
+      *this << "\n";
+    }
+    for (const LabelId id : cfg_.labels().ids()) {
+      const Label& label = cfg_.labels()[id];
+      *this << "  label" << IndexOf(id) << " " << label.node;
+      if (label.symbol != kNo<GlobalId>)
+        *this << " as " << PrintGlobal(cfg_.module(), label.symbol);
+      *this << "\n";
+    }
+    for (const HandlerId id : cfg_.exceptions().handlers.ids()) {
+      *this << "  handler" << IndexOf(id) << " " << PrintClauses(cfg_, id) << "\n";
+    }
   }
-  return absl::StrCat(text, PrintEdges(code, node), "\n");
-}
+
+  void PrintValues() {
+    Vector<std::pair<RegClass, uint8_t>> kinds;
+    kinds.emplace_back(syntax::ImpliedInfo(code_).reg_class, syntax::ImpliedInfo(code_).size);
+    for (const VReg vreg : code_.vregs()) {
+      const std::pair kind(code_[vreg].reg_class, code_[vreg].size);
+      if (std::find(kinds.begin(), kinds.end(), kind) != kinds.end()) continue;
+      kinds.push_back(kind);
+      PrintValuesOf(kind.first, kind.second);
+    }
+    for (const VReg vreg : code_.vregs()) {
+      const VRegInfo& info = code_[vreg];
+      if (info.slot != kNo<SlotId>) {
+        *this << "  spilled " << vreg << " slot" << IndexOf(info.slot) << "\n";
+      }
+      if (!info.is_constant()) continue;
+      (*this << "  constant ").PrintInst(code_[info.recipe]);
+      *this << "\n";
+    }
+  }
+
+  void PrintValuesOf(RegClass reg_class, uint8_t size) {
+    uint32_t count = 0;
+    for (const VReg vreg : code_.vregs()) {
+      if (code_[vreg].reg_class != reg_class || code_[vreg].size != size) continue;
+      if (count % kValuesPerLine == 0) {
+        *this << (count == 0 ? "" : "\n") << "  class " << IndexOf(reg_class) << " size " << size;
+        separator_ = ": ";
+      }
+      Item() << vreg;
+      ++count;
+    }
+    *this << "\n";
+  }
+
+  // ----- Operands -----
+
+  void PrintOperand(const Operand& operand, OperandRule implied) {
+    const OperandRule rule = operand.rule;
+    if (rule.role != implied.role || rule.tied != implied.tied) {
+      *this << syntax::kRoles[IndexOf(rule.role)] << " ";
+      if (rule.role == Role::kTiedDef) *this << rule.tied << " ";
+    }
+    *this << operand.vreg;
+    if (operand.reg != kNo<Reg>) *this << ":" << operand.reg;
+    if (rule.fixed == kNo<Reg>) return;
+    *this << "!";
+    if (rule.fixed != operand.reg) *this << rule.fixed;
+  }
+
+  void PrintAddress(const Address& address, std::span<const Operand> registers) {
+    if (address.is_ordered) *this << "ordered ";
+    if (address.space != MemorySpace::kProgram) {
+      *this << syntax::kMemorySpaces[IndexOf(address.space)] << " ";
+    }
+    *this << "[";
+    separator_ = "";
+    if (address.anchor != Anchor::kNone) Item(" + ").PrintAnchor(address);
+    for (const Operand& operand : registers) Item(" + ").PrintOperand(operand, {});
+    if (address.scale > (address.has_base ? 1 : 0)) *this << "*" << address.scale;
+    if (address.displacement != 0 || separator_.empty()) Item() << address.displacement;
+    *this << "]";
+    separator_ = ", ";
+  }
+
+  void PrintAnchor(const Address& address) {
+    const std::string_view word = syntax::kAnchors[IndexOf(address.anchor)];
+    *this << word;
+    if (syntax::HasNumber(address.anchor)) *this << address.id;
+    if (!syntax::HasSymbol(address.anchor)) return;
+    *this << (word.empty() ? "" : " ");
+    if (const SymbolId symbol{address.id}; IsHelper(symbol)) {
+      *this << "helper \"" << cfg_.helpers()[HelperIndex(symbol)] << "\"";
+    } else {
+      *this << PrintGlobal(cfg_.module(), GlobalOf(symbol));
+    }
+  }
+
+  // ----- Edges -----
+
+  void PrintEdges(NodeId node) {
+    separator_ = " -> ";
+    for (const EdgeId id : cfg_.edges(node)) {
+      const Edge& edge = cfg_.edge(id);
+      Item() << edge.to;
+      // What a landing node starts with comes from the unwinder.
+      if (!code_.IsUnwindEdge(id) && !code_.args(id).empty()) {
+        separator_ = "(";
+        for (const VReg arg : code_.args(id)) Item() << arg;
+        *this << ")";
+      }
+      if (edge.weight != 0) *this << " weight " << edge.weight;
+    }
+    if (cfg_.edges(node).empty()) return;
+    const Inst terminator = cfg_[cfg_.terminator(node)];
+    if (terminator.op() == Op::kIndirectJump) *this << " indirect";
+    if (terminator.op() == Op::kInvoke) *this << " handler" << terminator.c<uint32_t>();
+    if (terminator.op() != Op::kJumpTable) return;
+    separator_ = " table [";
+    for (const uint32_t edge : cfg_.numbers(terminator.c<NumberList>())) Item() << edge;
+    *this << "]";
+  }
+
+  const MachineCfg& code_;
+  const Cfg& cfg_;
+  std::string text_;
+  std::string_view separator_;  // What goes before the next item of a list.
+};
 
 }  // namespace
 
 std::string PrintMachineInst(const MachineCfg& code, const MachineInst& inst) {
-  const Descriptor& descriptor = code.descriptor(inst);
-  const std::span<const Operand> operands = code.operands(inst);
-  const unsigned in_address = inst.address.num_registers();
-  Pieces results;
-  Pieces inputs;
-  for (const Operand& operand : operands.first(operands.size() - in_address)) {
-    (operand.is_use() ? inputs : results).push_back(PrintOperand(code, operand));
-  }
-  if (descriptor.has(Descriptor::kHasAddress) || inst.address.anchor != Anchor::kNone) {
-    inputs.push_back(PrintAddress(code, inst.address, operands.last(in_address)));
-  }
-  if (descriptor.has(Descriptor::kHasImmediate)) inputs.push_back(absl::StrCat(inst.immediate));
+  MachinePrinter printer(code);
+  printer.PrintInst(inst);
+  return printer.Take();
+}
 
-  std::string text = results.empty() ? "" : absl::StrJoin(results, ", ") + " = ";
-  text += descriptor.name;
-  if (inst.size != 0) absl::StrAppend(&text, ".", int{inst.size});
-  if (descriptor.has(Descriptor::kHasCondition)) absl::StrAppend(&text, " cc", int{inst.condition});
-  if (!inputs.empty()) absl::StrAppend(&text, " ", absl::StrJoin(inputs, ", "));
-  return text;
+std::string PrintMachineNode(const MachineCfg& code, NodeId node) {
+  MachinePrinter printer(code);
+  printer.PrintNode(node);
+  return printer.Take();
 }
 
 std::string PrintMachineCfg(const MachineCfg& code) {
-  std::string text =
-      absl::StrCat("function ", PrintSymbol(code.cfg(), SymbolOf(code.cfg().function())), " {\n");
-  for (const VReg vreg : code.vregs()) {
-    if (!code[vreg].is_constant()) continue;
-    absl::StrAppend(&text, "  constant ", PrintMachineInst(code, code[code[vreg].recipe]), "\n");
-  }
-  for (const NodeId node : code.cfg().nodes()) {
-    if (!code.body(node).empty()) text += PrintNode(code, node);
-  }
-  return text + "}\n";
+  MachinePrinter printer(code);
+  printer.PrintFunction();
+  return printer.Take();
 }
 
 }  // namespace floe

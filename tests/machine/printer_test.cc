@@ -23,8 +23,10 @@ TEST(MachinePrinterTest, ShowsOperandsAddressesRecipesAndEdges) {
   code.SetArgs(function.edge(0), {&loaded, 1});
   EXPECT_EQ(PrintMachineCfg(code),
             "function @f {\n"
+            "  frame align 1\n"
+            "  class 0 size 4: v1, v2, v3\n"
             "  constant v1 = MovRI.4 7\n"
-            "n0(v0:!rdi):\n"
+            "n0(v0!rdi):\n"
             "  v2:rax = MovRM.4 [v0 + v1*4 + 8]\n"
             "  jump -> n1(v2)\n"
             "n1(v3):\n"
