@@ -10,6 +10,7 @@ absl::StatusOr<CompileOptions> ResolveOptions(const Options& options) {
   resolved.optimize = options.optimize;
   resolved.threads = options.threads;
   resolved.print = options.log ? options.log : [](std::string_view) {};
+  resolved.save = options.save;
   for (const std::string& flag : options.flags) {
     if (absl::Status status = ApplyFlag(flag, resolved); !status.ok()) return status;
   }

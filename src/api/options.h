@@ -21,6 +21,8 @@ struct Options {
   std::vector<std::string> flags = {};
   // Receives what flags such as --print-after and --time-passes write. Without it, that is lost.
   std::function<void(std::string_view)> log = {};
+  // Receives the files that flags such as --dot-cfg make, on any thread. Without it, they are lost.
+  std::function<void(const std::string& name, std::string_view contents)> save = {};
 };
 
 }  // namespace floe

@@ -11,6 +11,7 @@
 #include "src/object/elf_writer.h"
 #include "src/object/object_plan.h"
 #include "src/pipeline/compiler.h"
+#include "src/pipeline/pictures.h"
 #include "src/pipeline/targets.h"
 
 namespace floe {
@@ -45,6 +46,7 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, *chosen);
   if (!target.ok()) return target.status();
+  if (absl::Status status = CheckDrawnFunctions(module, *chosen); !status.ok()) return status;
   ObjectPlan plan(module, chosen->sections);
   if (absl::Status status = plan.Compute(); !status.ok()) return status;
   std::optional<AssemblyNames> names;

@@ -47,10 +47,45 @@ cc_library(
 cc_library(
     name = "printer",
     srcs = ["printer.cc"],
-    hdrs = ["printer.h"],
+    hdrs = [
+        "printer.h",
+        "text_syntax.h",
+    ],
+    copts = ["-Os"],
+    deps = [
+        ":asm_statement",
+        ":machine",
+        "//src/ir:text",
+        "//src/support",
+    ],
+)
+
+cc_library(
+    name = "parser",
+    testonly = True,
+    srcs = ["parser.cc"],
+    hdrs = ["parser.h"],
+    copts = ["-Os"],
     deps = [
         ":machine",
+        ":printer",
+        "//src/ir:text",
+        "//src/support",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "cfg_picture",
+    srcs = ["cfg_picture.cc"],
+    hdrs = ["cfg_picture.h"],
+    copts = ["-Os"],
+    deps = [
+        ":machine",
+        ":placement",
+        ":printer",
+        "//src/analysis",
+        "//src/support",
     ],
 )
 

@@ -5,11 +5,8 @@ package(default_visibility = visible_to_later_layers("pipeline"))
 
 cc_library(
     name = "pipeline",
-    srcs = glob(["*.cc"]) + ["workspace.h"],
-    hdrs = glob(
-        ["*.h"],
-        exclude = ["workspace.h"],
-    ),
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     deps = [
         "//src/analysis",
         "//src/analysis:verifier",
@@ -17,6 +14,7 @@ cc_library(
         "//src/ir:text",
         "//src/machine",
         "//src/machine:asm_statement",
+        "//src/machine:cfg_picture",
         "//src/machine:liveness",
         "//src/machine:placement",
         "//src/machine:printer",

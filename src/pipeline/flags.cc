@@ -44,6 +44,19 @@ FlagFault SetRelocationModel(std::string_view value, CompileOptions& options) {
                 options.relocation);
 }
 
+FlagFault SetBlockOrder(std::string_view value, CompileOptions& options) {
+  using enum BlockOrdering;
+  return Choose(value,
+                {{"dominator", kDominator}, {"structured", kStructured}, {"frequency", kFrequency}},
+                options.block_order);
+}
+
+template <std::string CompileOptions::* Member>
+FlagFault SetFunction(std::string_view value, CompileOptions& options) {
+  options.*Member = value;
+  return value.empty() ? "name a function" : "";
+}
+
 // As in llc, a feature without a sign is added.
 FlagFault AddFeatures(std::string_view value, CompileOptions& options) {
   std::string& features = options.features;
@@ -93,8 +106,11 @@ constexpr Flag<CompileOptions> kFlags[] = {
      "Give each function its own section"},
     {"-data-sections", SetSectionOption<&SectionOptions::data_sections>,
      "Give each variable its own section"},
+    {"--block-order=ORDER", SetBlockOrder, "dominator, structured or frequency (-O2's)"},
     {"--threads=N", SetThreads, "Default: the available cores"},
     {"--print-after=PASS|all", AddPrinted, "Dump each function to standard error"},
+    {"--dot-cfg=FUNCTION", SetFunction<&CompileOptions::dot_cfg>,
+     "Draw its blocks in FUNCTION.cfg.dot"},
     {"--disable-pass=PASS", AddDisabled, "Skip a pass that is marked * below"},
     {"--time-passes", SetOption<&CompileOptions::time_passes>, "Report each pass's time"},
     {"--verify", SetOption<&CompileOptions::verify>, "Check the IR and the register allocation"},

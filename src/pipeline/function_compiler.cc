@@ -22,9 +22,8 @@ FunctionCompiler::FunctionCompiler(std::unique_ptr<Backend> backend, const Compi
                                    const AssemblyNames* assembly_names)
     : options_(options),
       passes_(PassesToRun(options.optimize, options.disabled)),
-      workspace_(new Workspace{.optimize = options.optimize,
-                               .assembly_names = assembly_names,
-                               .backend = std::move(backend)}) {}
+      workspace_(new Workspace{
+          .options = options, .assembly_names = assembly_names, .backend = std::move(backend)}) {}
 
 FunctionCompiler::~FunctionCompiler() = default;
 

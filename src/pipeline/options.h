@@ -3,6 +3,7 @@
 #ifndef FLOE_SRC_PIPELINE_OPTIONS_H_
 #define FLOE_SRC_PIPELINE_OPTIONS_H_
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -13,8 +14,12 @@
 
 namespace floe {
 
+// The default is by frequency when optimising, and otherwise close to the input's order.
+enum class BlockOrdering : uint8_t { kDefault, kDominator, kStructured, kFrequency };
+
 struct CompileOptions {
   bool optimize = true;
+  BlockOrdering block_order = BlockOrdering::kDefault;
   Policy::Relocation relocation = Policy::Relocation::kPic;
   SectionOptions sections;
 
@@ -34,6 +39,9 @@ struct CompileOptions {
   // Any of these makes the compilation use one thread, so that dumps come in the module's order.
   PassSet print_after;
   std::function<void(std::string_view)> print;
+
+  std::string dot_cfg;  // The function to draw, if any.
+  std::function<void(const std::string& file_name, std::string_view contents)> save;
 };
 
 }  // namespace floe

@@ -11,7 +11,9 @@
 #include "src/analysis/verifier.h"
 #include "src/ir/text.h"
 #include "src/machine/asm_statement.h"
+#include "src/machine/cfg_picture.h"
 #include "src/machine/printer.h"
+#include "src/pipeline/pictures.h"
 #include "src/pipeline/workspace.h"
 #include "src/regalloc/checker.h"
 #include "src/support/strings.h"
@@ -47,9 +49,27 @@ void Allocate(Workspace& w) { w.allocator.Assign(); }
 void LowerPhis(Workspace& w) { w.allocator.LowerPhis(); }
 void Merge(Workspace& w) { w.merge_landings.Run(w.machine, w.order); }
 void RemoveEmptyBlocks(Workspace& w) { w.placer.RemoveEmptyBlocks(w.machine, w.order); }
-void PlaceBlocks(Workspace& w) { w.placer.PlaceBlocks(w.machine, w.order, w.frequencies_if_any()); }
+
+void PlaceBlocks(Workspace& w) {
+  switch (w.options.block_order) {
+    case BlockOrdering::kDefault:
+      return w.placer.PlaceBlocks(w.machine, w.order, w.frequencies_if_any());
+    case BlockOrdering::kDominator: return w.placer.Adopt(w.tree_order.ByDominators(w.cfg));
+    case BlockOrdering::kStructured: return w.placer.Adopt(w.tree_order.Structured(w.cfg));
+    case BlockOrdering::kFrequency:
+      if (!w.options.optimize) {
+        Order(w);  // Edges have been split and moved since it last ran.
+        Estimate(w);
+      }
+      return w.placer.PlaceBlocks(w.machine, w.order, &w.frequencies);
+  }
+}
 
 absl::Status Emit(Workspace& w) {
+  if (IsDrawn(w.cfg, w.options.dot_cfg)) {
+    SavePicture(w.options, w.cfg, "cfg",
+                DrawCfg(w.machine, w.placer.layout(), w.frequencies_if_any()));
+  }
   if (w.assembly_names != nullptr) {
     w.assembly_text.Reset(*w.assembly_names, w.cfg);
     absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), w.assembly_text);

@@ -7,6 +7,7 @@
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/frequencies.h"
+#include "src/analysis/tree_order.h"
 #include "src/ir/cfg.h"
 #include "src/ir/module_source.h"
 #include "src/machine/liveness.h"
@@ -16,6 +17,7 @@
 #include "src/machine/target.h"
 #include "src/object/assembly_text.h"
 #include "src/object/code_buffer.h"
+#include "src/pipeline/options.h"
 #include "src/regalloc/allocator.h"
 #include "src/support/arena.h"
 #include "src/transform/fold.h"
@@ -27,11 +29,13 @@
 namespace floe {
 
 struct Workspace {
-  const Frequencies* frequencies_if_any() const { return optimize ? &frequencies : nullptr; }
+  const Frequencies* frequencies_if_any() const {
+    return options.optimize ? &frequencies : nullptr;
+  }
 
   // ----- The task -----
 
-  bool optimize;
+  const CompileOptions& options;
   const AssemblyNames* assembly_names;  // Null unless the output is text.
   FunctionReader* reader = nullptr;
   Arena* results = nullptr;
@@ -57,6 +61,7 @@ struct Workspace {
   Liveness liveness = {};
   RegisterAllocator allocator = {};
   MergeLandings merge_landings = {};
+  TreeOrder tree_order = {};
   BlockPlacer placer = {};
   CodeBuffer code_buffer = {};
   AssemblyText assembly_text = {};

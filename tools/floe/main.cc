@@ -24,11 +24,13 @@ void RequireOutput(const absl::Status& status, const std::string& path) {
   Require(status, path == "-" ? "<stdout>" : std::string_view(path));
 }
 
-void PrintToStdout(std::string_view text) {
-  OutputFile file("-");
-  file.Write(text);
-  RequireOutput(file.Commit(), "-");
+void Save(const std::string& path, std::string_view contents) {
+  OutputFile file(path);
+  file.Write(contents);
+  RequireOutput(file.Commit(), path);
 }
+
+void PrintToStdout(std::string_view text) { Save("-", text); }
 
 void TranslateFile(CommandLine& command) {
   if (command.input.empty()) {
@@ -52,6 +54,7 @@ int Main(std::span<const char* const> arguments) {
   absl::StatusOr<CommandLine> command = ParseCommandLine(arguments);
   if (!command.ok()) Fail(std::string(command.status().message()));
   command->options.log = PrintToStderr;
+  command->options.save = Save;
 
   // A write that is refused should be an error like any other.
   std::signal(SIGPIPE, SIG_IGN);

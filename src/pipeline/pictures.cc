@@ -1,0 +1,36 @@
+#include "src/pipeline/pictures.h"
+
+#include <algorithm>
+#include <string>
+
+#include "src/support/dot.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+constexpr std::string CompileOptions::* kDrawnFunctions[] = {&CompileOptions::dot_cfg};
+
+}  // namespace
+
+absl::Status CheckDrawnFunctions(const Module& module, const CompileOptions& options) {
+  for (const auto flag : kDrawnFunctions) {
+    const std::string& name = options.*flag;
+    const auto is_named = [&](const Global& global) {
+      return global.kind == GlobalKind::kFunction && global.is_defined && global.name == name;
+    };
+    if (name.empty() || std::ranges::any_of(module.globals, is_named)) continue;
+    return absl::NotFoundError(Concat("can't draw ", Quoted(name),
+                                      ": the module defines no such function; use its symbol's "
+                                      "name, as nm shows it"));
+  }
+  return absl::OkStatus();
+}
+
+void SavePicture(const CompileOptions& options, const Cfg& cfg, std::string_view kind,
+                 std::string_view picture) {
+  if (!options.save) return;
+  options.save(DotFileName(cfg.module().globals[cfg.function()].name, kind), picture);
+}
+
+}  // namespace floe
