@@ -74,3 +74,25 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "jit",
+    srcs = [
+        "jit.cc",
+        "jit_access.h",
+        "jit_built.cc",
+    ],
+    hdrs = ["jit.h"],
+    copts = ["-Os"],
+    deps = [
+        ":builder",
+        ":builder_headers",
+        ":options",
+        "//src/bitcode",
+        "//src/jit",
+        "//src/jit:code",
+        "//src/object",
+        "//src/pipeline",
+        "//third_party:absl",
+    ],
+)

@@ -76,8 +76,8 @@ floe_error* floe_jit_add_bitcode_group(floe_jit* jit, const void* const* bitcode
                                                     {"sizes", sizes != nullptr}})) {
     return error;
   }
-  std::vector<std::string_view> modules(count);
-  for (size_t i = 0; i < count; ++i) modules[i] = ViewOf(bitcodes[i], sizes[i]);
+  std::vector<floe::NamedBitcode> modules(count);
+  for (size_t i = 0; i < count; ++i) modules[i].bytes = ViewOf(bitcodes[i], sizes[i]);
   return Deliver(jit->jit.AddBitcode(modules), handle);
 }
 

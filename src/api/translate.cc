@@ -53,18 +53,15 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
   if (format == FileFormat::kAssembly) names.emplace(plan);
   stopwatch.Lap(functions.timings.read_module);
 
-  absl::Status status =
-      Compiler(**target, PolicyFor(module, *chosen), *chosen, names ? &*names : nullptr)
-          .Compile(**file, plan.functions(), functions);
+  Compiler compiler(**target, PolicyFor(module, *chosen), *chosen, names ? &*names : nullptr);
+  absl::Status status = compiler.Compile(**file, plan.functions(), functions);
   if (!status.ok()) return status;
 
   stopwatch.Restart();
   status = names ? WriteAssembly(plan, *names, functions.text, (*target)->elf, write)
                  : WriteObject(plan, functions.code, (*target)->elf, write);
   stopwatch.Lap(functions.timings.write);
-  if (status.ok() && chosen->time_passes) {
-    chosen->print(functions.timings.Report(PassesToRun(chosen->optimize, chosen->disabled)));
-  }
+  if (status.ok()) compiler.Report(functions.timings);
   return status;
 }
 

@@ -1,4 +1,5 @@
 load("//src:layers.bzl", "visible_to_later_layers")
+load("//src:rules.bzl", "cc_library")
 
 package(default_visibility = visible_to_later_layers("jit"))
 
@@ -26,6 +27,33 @@ cc_library(
         "//src/support",
         "//src/target/arm32",
         "//src/target/x86_64",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "jit",
+    srcs = glob(
+        ["*.cc"],
+        exclude = _CODE,
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = _CODE,
+    ),
+    copts = ["-Os"],
+    # GDB must find these in a stripped executable too.
+    linkopts = [
+        "-Wl,--export-dynamic-symbol=__jit_debug_descriptor",
+        "-Wl,--export-dynamic-symbol=__jit_debug_register_code",
+    ],
+    deps = [
+        ":code",
+        "//src/ir",
+        "//src/machine",
+        "//src/object",
+        "//src/pipeline",
+        "//src/support",
         "//third_party:absl",
     ],
 )

@@ -118,8 +118,7 @@ absl::Status CodeBlock::Link(uint8_t* memory, const SymbolResolver& resolver) {
     status.Update(Relocate(i, code_[i].lsda, offsets_[i].lsda, resolver));
     if (!LinkUnwinding(i, resolver)) status.Update(absl::OutOfRangeError("there is too much code"));
     if (status.ok()) continue;
-    return {status.code(),
-            Concat("in function ", Quoted(module_.globals[ids_[i]].name), ": ", status.message())};
+    return {status.code(), Concat("in function ", Quoted(name_of(i)), ": ", status.message())};
   }
   return absl::OkStatus();
 }
@@ -128,7 +127,7 @@ absl::Status CodeBlock::Relocate(size_t i, const FunctionCode::Part& part, uint6
                                  const SymbolResolver& resolver) {
   for (const Relocation& item : part.relocations) {
     uintptr_t destination = 0;
-    std::string_view name = module_.globals[ids_[i]].name;
+    std::string_view name = name_of(i);
     if (item.base != Relocation::Base::kSymbol) {
       const bool is_code = item.base == Relocation::Base::kCode;
       destination = AddressAt(is_code ? offsets_[i].code : offsets_[i].data);

@@ -43,6 +43,7 @@ class CodeBlock {
   unsigned align_log2() const { return align_log2_; }
   std::span<const GlobalId> ids() const { return ids_; }
   const FunctionCode& function(size_t i) const { return code_[i]; }
+  std::string_view name_of(size_t i) const { return module_.globals[ids_[i]].name; }
   uint64_t offset_of(size_t i) const { return offsets_[i].code; }
 
   // Writes the block where it will run, which must be aligned and hold zeros.
@@ -50,6 +51,7 @@ class CodeBlock {
 
   // ----- Once it is linked -----
 
+  uintptr_t address_of(size_t i) const { return AddressAt(offsets_[i].code); }
   std::span<uint8_t> bytes() const { return Between(0, far_end_); }
   std::span<const uint8_t> code() const { return Between(0, data_offset_); }
   std::span<const uint8_t> unwind_index() const { return Between(index_offset_, tables_offset_); }

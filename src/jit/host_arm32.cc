@@ -105,7 +105,8 @@ uintptr_t FindStaticRoutine(std::string_view name) {
 
 // ARM's libgcc has no __register_frame. It asks this function for each frame's index instead, so
 // this one stands in front of the C library's.
-extern "C" const void* __gnu_Unwind_Find_exidx(uintptr_t pc, int* count) {
+extern "C" [[gnu::visibility("default")]] const void* __gnu_Unwind_Find_exidx(uintptr_t pc,
+                                                                              int* count) {
   UnwindIndexes& indexes = UnwindIndexes::Get();
   std::unique_lock lock(indexes.mutex);
   const auto found = indexes.by_end.upper_bound(pc);

@@ -113,6 +113,22 @@ absl::Status Compiler::Compile(const ModuleSource& source, std::span<const Globa
   return functions.empty() ? absl::OkStatus() : Job(*this, source, functions, out).Run();
 }
 
+absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, FunctionReader& reader,
+                                                  GlobalId function, Arena& storage) {
+  std::unique_ptr<FunctionCompiler> worker = Borrow();
+  worker->Start(module, reader, storage);
+  const absl::Status status = worker->Compile(function);
+  const FunctionCode code = worker->code();
+  GiveBack(std::move(worker));
+  if (!status.ok()) return status;
+  return code;
+}
+
+void Compiler::Report(const Timings& timings) const {
+  if (!options_.time_passes) return;
+  options_.print(timings.Report(PassesToRun(options_.optimize, options_.disabled)));
+}
+
 std::unique_ptr<FunctionCompiler> Compiler::Borrow() {
   const std::lock_guard guard(mutex_);
   if (idle_.empty()) {

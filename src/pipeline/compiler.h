@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "src/ir/module_source.h"
 #include "src/machine/policy.h"
 #include "src/machine/target.h"
@@ -49,6 +50,11 @@ class Compiler {
   // Of several faulty functions, the error names the first.
   absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
                        CompiledFunctions& out);
+  // On this thread, for a caller that keeps a reader. The code lives in `storage`.
+  absl::StatusOr<FunctionCode> CompileOne(const Module& module, FunctionReader& reader,
+                                          GlobalId function, Arena& storage);
+  // Prints them, if the options ask for that.
+  void Report(const Timings& timings) const;
 
  private:
   class Job;

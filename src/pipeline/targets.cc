@@ -60,4 +60,13 @@ absl::Status CheckCpu(const Target& target, std::string_view cpu) {
       Concat("unknown processor ", Quoted(cpu), " for ", target.name));
 }
 
+absl::Status CheckRunsOn(const Target& host, const Module& module) {
+  const absl::StatusOr<const Target*> target =
+      module.triple.empty() ? &host : FindTarget(module.triple);
+  if (!target.ok()) return target.status();
+  if (*target == &host) return CheckPointers(host, module);
+  return absl::InvalidArgumentError(
+      Concat("the module is for ", (*target)->name, ", and this machine is ", host.name));
+}
+
 }  // namespace floe

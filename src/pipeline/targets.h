@@ -17,6 +17,9 @@ absl::StatusOr<const Target*> FindTarget(std::string_view triple);
 absl::Status CheckPointers(const Target& target, const Module& module);
 absl::Status CheckCpu(const Target& target, std::string_view cpu);
 
+// Whether the module can run in this process, whose target is `host`.
+absl::Status CheckRunsOn(const Target& host, const Module& module);
+
 }  // namespace floe
 
 #endif  // FLOE_SRC_PIPELINE_TARGETS_H_

@@ -25,6 +25,8 @@ cc_binary(
         "main.cc",
         "messages.cc",
         "messages.h",
+        "run.cc",
+        "run.h",
     ],
     copts = ["-Os"],
     # The C++ library stays shared. A static one starts 0.6 ms sooner, but Abseil's use of streams
@@ -35,6 +37,7 @@ cc_binary(
     ],
     deps = [
         ":command_line",
+        "//src/api:jit",
         "//src/api:translate",
         "//src/support",
         "//third_party:absl",

@@ -163,6 +163,9 @@ absl::StatusOr<CommandLine> ParseCommandLine(Arguments arguments) {
     }
     arguments = arguments.subspan(1);
   }
+  if (command.action == Action::kRun && command.input.empty()) {
+    return absl::InvalidArgumentError("no input; see 'floe --help'");
+  }
   SettleOutput(request.file_type, command);
   return std::move(command);
 }

@@ -16,6 +16,7 @@
 #include "tools/floe/command_line.h"
 #include "tools/floe/files.h"
 #include "tools/floe/messages.h"
+#include "tools/floe/run.h"
 
 namespace floe {
 namespace {
@@ -50,12 +51,13 @@ void TranslateFile(CommandLine& command) {
 }
 
 int Main(std::span<const char* const> arguments) {
-  std::set_new_handler(ExitOutOfMemory);
   absl::StatusOr<CommandLine> command = ParseCommandLine(arguments);
   if (!command.ok()) Fail(std::string(command.status().message()));
   command->options.log = PrintToStderr;
   command->options.save = Save;
+  if (command->action == CommandLine::Action::kRun) RunProgram(*command);
 
+  std::set_new_handler(ExitOutOfMemory);
   // A write that is refused should be an error like any other.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

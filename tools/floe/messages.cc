@@ -24,7 +24,7 @@ void Fail(std::string_view message) {
 }
 
 void Require(const absl::Status& status, std::string_view file) {
-  if (!status.ok()) Fail(Concat(file, ": ", status.message()));
+  if (!status.ok()) Fail(Concat(file, file.empty() ? "" : ": ", status.message()));
 }
 
 }  // namespace floe

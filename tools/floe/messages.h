@@ -15,7 +15,7 @@ void PrintToStderr(std::string_view text);
 // Prints one line, whatever bytes the message and the path in it hold, and exits with 1.
 [[noreturn]] void Fail(std::string_view message);
 // Fails unless the status is good.
-void Require(const absl::Status& status, std::string_view file);
+void Require(const absl::Status& status, std::string_view file = {});
 
 // As a message gives it.
 inline std::string_view InputName(const std::string& path) {

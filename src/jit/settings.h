@@ -1,0 +1,24 @@
+// A JIT's choices about linking. JitOptions, in src/api/jit.h, says what each means.
+
+#ifndef FLOE_SRC_JIT_SETTINGS_H_
+#define FLOE_SRC_JIT_SETTINGS_H_
+
+#include <functional>
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace floe {
+
+struct JitSettings {
+  bool lazy;
+  bool search_process;
+  bool gdb;
+  bool perf;
+  char** argv;
+  std::function<void*(std::string_view, const absl::Status&)> on_lazy_failure;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_JIT_SETTINGS_H_

@@ -1,0 +1,83 @@
+// The modules that one call added to a JIT. They link to each other as the objects of a shared
+// library do, and they come and go together.
+
+#ifndef FLOE_SRC_JIT_UNIT_H_
+#define FLOE_SRC_JIT_UNIT_H_
+
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "src/jit/host_symbols.h"
+#include "src/jit/linked_module.h"
+#include "src/jit/settings.h"
+#include "src/jit/thread_storage.h"
+#include "src/pipeline/compiler.h"
+#include "src/support/arena.h"
+
+namespace floe {
+
+class Unit;
+
+struct Definition {
+  uintptr_t address;  // Of a TlsIndex, if it is thread-local.
+  Unit* owner;        // Null for the host's.
+  uint64_t common_size = 0;
+  bool may_yield = false;
+  bool is_thread_local = false;
+};
+
+// A name's text belongs to its definition's owner.
+using NameTable = absl::flat_hash_map<std::string_view, Definition>;
+
+class Unit final : private HelperFinder {
+ public:
+  Unit(Compiler& compiler, const JitSettings& settings, HostSymbols& host)
+      : compiler_(compiler), settings_(settings), host_(host) {}
+
+  // Needs nothing of other units.
+  absl::Status Compile(std::vector<ModuleInput> inputs);
+  // `earlier` holds the other units' names. Runs no code.
+  absl::Status Link(const NameTable& earlier);
+  // Runs the constructors, and arranges for the destructors to run at Stop or at exit.
+  void Start();
+  void Stop();
+
+  // ----- Once it is linked -----
+
+  // The names that it is the first to define.
+  const NameTable& exports() const { return exports_; }
+  // The other units that it refers to, each once.
+  const std::vector<Unit*>& uses() const { return uses_; }
+
+  // For its owner to keep.
+  uint64_t handle = 0;
+  uint32_t num_users = 0;
+  bool is_removed = false;
+
+ private:
+  absl::Status Export(const LinkedModule& module, const NameTable& earlier);
+  absl::Status Import(LinkedModule& module, const NameTable& earlier);
+  std::optional<Definition> FindElsewhere(std::string_view name, const NameTable& earlier);
+  std::optional<Definition> Find(LinkedModule& module, GlobalId id, const NameTable& earlier);
+  absl::StatusOr<uintptr_t> FindHelper(std::string_view name) const override;
+
+  Compiler& compiler_;
+  const JitSettings& settings_;
+  HostSymbols& host_;
+
+  ThreadStorage thread_storage_;
+  Arena names_;
+  NameTable exports_;
+  std::vector<Unit*> uses_;
+  std::list<LinkedModule> modules_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_JIT_UNIT_H_
