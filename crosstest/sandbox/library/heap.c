@@ -47,7 +47,7 @@ static void Churn(void) {
 // Fills most of the memory with blocks of one size, and frees them.
 static void FillWith(size_t size) {
   void** last = NULL;
-  for (size_t total = 0; total < kMostOfMemory; total += size + 16) {
+  for (size_t total = size; total <= kMostOfMemory; total += size + 16) {
     void** const block = malloc(size);
     assert(block);
     *block = last;

@@ -91,11 +91,10 @@ NOINLINE char* strsep(char** rest, const char* separators) {
 }
 
 NOINLINE char* strtok_r(char* text, const char* separators, char** rest) {
-  if (text) *rest = text;
-  char* token;
-  do token = strsep(rest, separators);
-  while (token && !*token);
-  return token;
+  if (!text) text = *rest;
+  if (!text) return NULL;
+  *rest = text + strspn(text, separators);
+  return **rest ? strsep(rest, separators) : NULL;
 }
 
 char* strtok(char* text, const char* separators) {
