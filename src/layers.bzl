@@ -9,6 +9,7 @@ _LAYERS = [
     "object",
     "machine",
     "regalloc",
+    "schedule",
     "target",
     "pipeline",
     "builder",

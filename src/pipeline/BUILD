@@ -21,6 +21,7 @@ cc_library(
         "//src/object",
         "//src/regalloc",
         "//src/regalloc:checker",
+        "//src/schedule",
         "//src/support",
         "//src/target/arm32",
         "//src/target/x86_64",

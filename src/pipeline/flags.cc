@@ -67,6 +67,19 @@ FlagFault AddFeatures(std::string_view value, CompileOptions& options) {
   return {};
 }
 
+FlagFault SetScheduler(std::string_view value, CompileOptions& options) {
+  std::optional<uint32_t>& seed = options.random_schedule_seed;
+  seed.reset();
+  if (value == "balanced") return {};
+  seed = 0;
+  constexpr std::string_view kSeeded = "random:";
+  if (value == "random" || (value.starts_with(kSeeded) &&
+                            absl::SimpleAtoi(ForAbseil(value.substr(kSeeded.size())), &*seed))) {
+    return {};
+  }
+  return "choose from balanced, random, random:SEED";
+}
+
 FlagFault SetThreads(std::string_view value, CompileOptions& options) {
   unsigned& threads = options.threads;
   if (absl::SimpleAtoi(ForAbseil(value), &threads) && threads <= kMaxThreads) return {};
@@ -99,7 +112,7 @@ FlagFault AddDisabled(std::string_view value, CompileOptions& options) {
 constexpr Flag<CompileOptions> kFlags[] = {
     {"-O LEVEL", SetLevel, "-O0, or -O2 (the default; -O1 and -O3 are the same)"},
     {"-mtriple=TRIPLE", SetText<&CompileOptions::triple>, "Target, in place of the module's"},
-    {"-mcpu=CPU", SetText<&CompileOptions::cpu>, "Processor, in place of each function's"},
+    {"-mcpu=CPU", SetText<&CompileOptions::cpu>, "Processor, or native; help lists them"},
     {"-mattr=+A,-B", AddFeatures, "Features to add or remove in every function"},
     {"-relocation-model=MODEL", SetRelocationModel, "pic (the default) or static"},
     {"-function-sections", SetSectionOption<&SectionOptions::function_sections>,
@@ -107,10 +120,13 @@ constexpr Flag<CompileOptions> kFlags[] = {
     {"-data-sections", SetSectionOption<&SectionOptions::data_sections>,
      "Give each variable its own section"},
     {"--block-order=ORDER", SetBlockOrder, "dominator, structured or frequency (-O2's)"},
+    {"--scheduler=STRATEGY", SetScheduler, "balanced (the default), or random[:SEED] for testing"},
     {"--threads=N", SetThreads, "Default: the available cores"},
     {"--print-after=PASS|all", AddPrinted, "Dump each function to standard error"},
     {"--dot-cfg=FUNCTION", SetFunction<&CompileOptions::dot_cfg>,
      "Draw its blocks in FUNCTION.cfg.dot"},
+    {"--dot-dag=FUNCTION", SetFunction<&CompileOptions::dot_dag>,
+     "Draw its dependences in FUNCTION.dag.dot"},
     {"--disable-pass=PASS", AddDisabled, "Skip a pass that is marked * below"},
     {"--time-passes", SetOption<&CompileOptions::time_passes>, "Report each pass's time"},
     {"--verify", SetOption<&CompileOptions::verify>, "Check the IR and the register allocation"},

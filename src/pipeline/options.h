@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -30,6 +31,9 @@ struct CompileOptions {
   std::string features;
   std::string_view default_cpu;  // For functions that name none.
 
+  // For testing: schedules every region, and picks among the ready instructions at random.
+  std::optional<uint32_t> random_schedule_seed;
+
   // 0 means one for each available core, or fewer for a small module. The output is the same.
   unsigned threads = 0;
 
@@ -41,6 +45,7 @@ struct CompileOptions {
   std::function<void(std::string_view)> print;
 
   std::string dot_cfg;  // The function to draw, if any.
+  std::string dot_dag;
   std::function<void(const std::string& file_name, std::string_view contents)> save;
 };
 

@@ -16,7 +16,9 @@
 #include "src/pipeline/pictures.h"
 #include "src/pipeline/workspace.h"
 #include "src/regalloc/checker.h"
+#include "src/schedule/dag_picture.h"
 #include "src/support/strings.h"
+#include "src/transform/convert_ifs.h"
 #include "src/transform/protect_stack.h"
 #include "src/transform/shape_branches.h"
 
@@ -34,6 +36,12 @@ absl::Status Legalize(Workspace& w) { return w.legalizer.Run(w.cfg, w.backend->l
 void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
 void Shape(Workspace& w) { ShapeBranches(w.cfg); }
 void Order(Workspace& w) { w.order.Compute(w.cfg); }
+void Flatten(Workspace& w) {
+  if (w.backend->subtarget().has(kConvertsIfsEarly) && ConvertIfs(w.cfg, w.order)) Order(w);
+}
+void Reduce(Workspace& w) {
+  if (w.backend->subtarget().has(kReducesStrength)) w.reduce_strength.Run(w.cfg, w.order);
+}
 void Estimate(Workspace& w) { w.frequencies.Compute(w.cfg, w.order); }
 absl::Status Select(Workspace& w) {
   const absl::Status status = w.backend->Select(w.cfg, w.order, w.machine);
@@ -41,6 +49,19 @@ absl::Status Select(Workspace& w) {
 }
 void MarkLive(Workspace& w) { w.liveness.MarkLive(w.machine, w.order); }
 void RemoveDead(Workspace& w) { w.liveness.RemoveDead(w.machine, w.order); }
+
+void Schedule(Workspace& w, Phase phase, std::string_view picture) {
+  const std::optional<uint32_t> seed = w.options.random_schedule_seed;
+  RandomStrategy random(seed.value_or(0));
+  std::optional<DagPicture> dags;
+  if (IsDrawn(w.cfg, w.options.dot_dag)) dags.emplace(w.options.dot_dag);
+  w.scheduler.Run(phase, w.machine, w.order, w.backend->subtarget(),
+                  {seed.has_value() ? &random : nullptr, dags.has_value() ? &*dags : nullptr});
+  if (dags.has_value() && !dags->empty()) SavePicture(w.options, w.cfg, picture, dags->Finish());
+}
+void ScheduleBefore(Workspace& w) { Schedule(w, Phase::kBeforeAllocation, "dag"); }
+void ScheduleAfter(Workspace& w) { Schedule(w, Phase::kAfterAllocation, "allocated-dag"); }
+
 void BuildIntervals(Workspace& w) {
   w.allocator.BuildIntervals(w.machine, w.order, w.frequencies_if_any());
 }
@@ -143,15 +164,20 @@ constexpr Pass kPasses[] = {
     {"lower-switches", kAll, kRequired, Infallible<Switches>, PrintIr, VerifyIr},
     {"shape-branches", kOptimizing, kOptional, Infallible<Shape>, PrintIr, VerifyIr},
     {"order", kAll, kRequired, Infallible<Order>, PrintOrder},
+    {"convert-ifs", kOptimizing, kOptional, Infallible<Flatten>, PrintIr, VerifyIr},
+    {"reduce-strength", kOptimizing, kOptional, Infallible<Reduce>, PrintIr, VerifyIr},
     {"frequencies", kOptimizing, kRequired, Infallible<Estimate>, PrintFrequencies},
     {"select", kAll, kRequired, Select, PrintMachine},
     {"liveness", kOptimizing, kOptional, Infallible<MarkLive>, PrintMachine},
     {"remove-dead", kOptimizing, kOptional, Infallible<RemoveDead>, PrintMachine, nullptr,
      "liveness"},
+    {"schedule", kOptimizing, kOptional, Infallible<ScheduleBefore>, PrintMachine},
     {"intervals", kAll, kRequired, Infallible<BuildIntervals>, PrintMachine},
     {"plan", kOptimizing, kOptional, Infallible<Plan>, PrintMachine},
     {"allocate", kAll, kRequired, Infallible<Allocate>, PrintMachine},
     {"lower-phis", kAll, kRequired, Infallible<LowerPhis>, PrintMachine, VerifyAllocation},
+    {"reschedule", kOptimizing, kOptional, Infallible<ScheduleAfter>, PrintMachine,
+     VerifyAllocation},
     {"merge-landings", kAll, kOptional, Infallible<Merge>, PrintMachine},
     {"remove-empty-blocks", kAll, kOptional, Infallible<RemoveEmptyBlocks>, PrintMachine},
     {"place-blocks", kAll, kRequired, Infallible<PlaceBlocks>, PrintLayout},

@@ -9,11 +9,15 @@
 namespace floe {
 namespace {
 
-constexpr std::string CompileOptions::* kDrawnFunctions[] = {&CompileOptions::dot_cfg};
+constexpr std::string CompileOptions::* kDrawnFunctions[] = {&CompileOptions::dot_cfg,
+                                                             &CompileOptions::dot_dag};
 
 }  // namespace
 
 absl::Status CheckDrawnFunctions(const Module& module, const CompileOptions& options) {
+  if (!options.dot_dag.empty() &&
+      !PassesToRun(options.optimize, options.disabled)[*FindPass("schedule")])
+    return absl::InvalidArgumentError("--dot-dag needs the pass schedule, which only -O2 runs");
   for (const auto flag : kDrawnFunctions) {
     const std::string& name = options.*flag;
     const auto is_named = [&](const Global& global) {

@@ -29,6 +29,17 @@ bool IsLinuxOrBare(std::string_view fields) {
   });
 }
 
+// Each of the names has a space after it.
+void AppendWrapped(std::string& text, std::string_view title, std::string_view names) {
+  constexpr size_t kWidth = 78;
+  AppendTo(text, title, "\n");
+  while (!names.empty()) {
+    const size_t end = names.rfind(' ', kWidth);
+    AppendTo(text, "  ", names.substr(0, end), "\n");
+    names.remove_prefix(end + 1);
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<const Target*> FindTarget(std::string_view triple) {
@@ -67,6 +78,19 @@ absl::Status CheckRunsOn(const Target& host, const Module& module) {
   if (*target == &host) return CheckPointers(host, module);
   return absl::InvalidArgumentError(
       Concat("the module is for ", (*target)->name, ", and this machine is ", host.name));
+}
+
+absl::StatusOr<std::string> ListProcessors(std::string_view triple) {
+  const absl::StatusOr<const Target*> chosen = FindTarget(triple);
+  if (!chosen.ok()) return chosen.status();
+  std::string text;
+  for (const Target* target : kTargets) {
+    if (!triple.empty() && target != *chosen) continue;
+    AppendWrapped(text, Concat(target->name, " processors:"), "native " + target->cpu_names());
+    AppendWrapped(text, Concat(target->name, " features:"), target->feature_names());
+  }
+  AppendWrapped(text, "Tuning features, for any target:", TuningNames());
+  return text;
 }
 
 }  // namespace floe

@@ -3,6 +3,7 @@
 #ifndef FLOE_SRC_PIPELINE_TARGETS_H_
 #define FLOE_SRC_PIPELINE_TARGETS_H_
 
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -19,6 +20,9 @@ absl::Status CheckCpu(const Target& target, std::string_view cpu);
 
 // Whether the module can run in this process, whose target is `host`.
 absl::Status CheckRunsOn(const Target& host, const Module& module);
+
+// What -mcpu and -mattr take, for the triple's target, or for every target if it is empty.
+absl::StatusOr<std::string> ListProcessors(std::string_view triple);
 
 }  // namespace floe
 

@@ -19,12 +19,14 @@
 #include "src/object/code_buffer.h"
 #include "src/pipeline/options.h"
 #include "src/regalloc/allocator.h"
+#include "src/schedule/scheduler.h"
 #include "src/support/arena.h"
 #include "src/transform/fold.h"
 #include "src/transform/isolate_labels.h"
 #include "src/transform/legalize/legalizer.h"
 #include "src/transform/lower_switches.h"
 #include "src/transform/promote_allocas.h"
+#include "src/transform/reduce_strength.h"
 
 namespace floe {
 
@@ -58,7 +60,9 @@ struct Workspace {
   IsolateLabels isolate_labels = {};
   Legalizer legalizer = {};
   LowerSwitches lower_switches = {};
+  ReduceStrength reduce_strength = {};
   Liveness liveness = {};
+  Scheduler scheduler = {};
   RegisterAllocator allocator = {};
   MergeLandings merge_landings = {};
   TreeOrder tree_order = {};

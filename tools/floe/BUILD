@@ -39,6 +39,7 @@ cc_binary(
         ":command_line",
         "//src/api:jit",
         "//src/api:translate",
+        "//src/pipeline",
         "//src/support",
         "//third_party:absl",
         "//third_party:llvm_adt",

@@ -23,6 +23,7 @@ struct Request {
   CommandLine command;
   bool runs = false;
   FileType file_type = FileType::kImplied;
+  CompileOptions trial;
 };
 
 template <Action Chosen>
@@ -99,8 +100,7 @@ absl::Status ParseFlag(Arguments& arguments, Request& request) {
     take_value(*known);
     if (use.value) flag = Concat("-", use.name, "=", *use.value);
   }
-  CompileOptions trial;
-  return ApplyFlag(request.command.options.flags.emplace_back(std::move(flag)), trial);
+  return ApplyFlag(request.command.options.flags.emplace_back(std::move(flag)), request.trial);
 }
 
 // llc's rule: beside the input, whose usual suffix is replaced.
@@ -162,6 +162,10 @@ absl::StatusOr<CommandLine> ParseCommandLine(Arguments arguments) {
       if (request.runs) break;
     }
     arguments = arguments.subspan(1);
+  }
+  if (request.trial.cpu == "help" || request.trial.features == "+help") {
+    command.action = Action::kListProcessors;
+    command.triple = request.trial.triple;
   }
   if (command.action == Action::kRun && command.input.empty()) {
     return absl::InvalidArgumentError("no input; see 'floe --help'");

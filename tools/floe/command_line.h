@@ -15,11 +15,12 @@
 namespace floe {
 
 struct CommandLine {
-  enum class Action : uint8_t { kTranslate, kRun, kHelp, kVersion };
+  enum class Action : uint8_t { kTranslate, kRun, kHelp, kVersion, kListProcessors };
 
   Action action = Action::kTranslate;
   std::string input;  // "-" is standard input. Empty if none was named.
   Options options;
+  std::string triple;  // Whose processors to list. Empty for all.
 
   // ----- To translate -----
 

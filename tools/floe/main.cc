@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "src/api/translate.h"
+#include "src/pipeline/targets.h"
 #include "src/support/strings.h"
 #include "tools/floe/allocation_failure.h"
 #include "tools/floe/command_line.h"
@@ -65,6 +66,10 @@ int Main(std::span<const char* const> arguments) {
     PrintToStdout(HelpText());
   } else if (command->action == CommandLine::Action::kVersion) {
     PrintToStdout(Concat("floe ", Version(), "\n"));
+  } else if (command->action == CommandLine::Action::kListProcessors) {
+    const absl::StatusOr<std::string> list = ListProcessors(command->triple);
+    Require(list.status(), "-mcpu=help");
+    PrintToStdout(*list);
   } else {
     TranslateFile(*command);
   }
