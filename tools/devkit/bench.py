@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from devkit import measure, options, toolchain
+from devkit import kernels, measure, options, toolchain
 from devkit.cache import scratch_folder
 from devkit.process import Command, Failure, attempt, exit_with, note, run
 from devkit.programs import Program, add_programs_argument
@@ -118,7 +118,8 @@ def _cells(row: Row, columns: Sequence[str], digits: int = 1) -> list[str]:
 
 def _print_comparison(title: str, rows: Mapping[str, Row], as_speedup: bool) -> None:
     """A mean is shown only for a compiler that took every program, so that the means compare."""
-    columns = [name for name in _COMPILERS if any(name in row for row in rows.values())]
+    columns = [name for name in (*_COMPILERS, "unscheduled")
+               if any(name in row for row in rows.values())]
     means = {name: geometric_mean(row[name] for row in rows.values())
              for name in columns if all(name in row for row in rows.values())}
     lines = {label: _cells(row, columns) for label, row in {**rows, "geomean": means}.items()}
@@ -147,6 +148,17 @@ def _print_binary(floe: Path, work: Path) -> None:
           f"and needs {', '.join(needed)}.")
 
 
+def _print_kernels(floe: Floe) -> None:
+    with scratch_folder() as work:
+        traces = kernels.trace_builds(floe, work)
+        for skips, manner in ((False, "stand-ins for"), (True, "none of")):
+            rows = {kernel: {build: kernels.cycles(trace, work, skips)
+                             for build, trace in builds.items()}
+                    for kernel, builds in traces.items()}
+            _print_comparison(f"Cycles of a Cortex-R52, with {manner} the instructions that "
+                              "llvm-mca has no figures for", rows, as_speedup=False)
+
+
 _COMPARISONS: dict[str, tuple[str, Callable[[Bench, Subject], Row]]] = {
     "compile": ("Compiling ({cost})", Bench.compile_cost),
     "memory": ("Peak memory while compiling (MiB)", Bench.peak_memory),
@@ -164,6 +176,8 @@ def _parse_arguments() -> argparse.Namespace:
                             help=f"{', '.join(names)} (default: all)")
     parser.add_argument("--instructions", action="store_true",
                         help="count instructions instead of time, with perf or else valgrind")
+    parser.add_argument("--kernels", action="store_true",
+                        help="instead, count llvm-mca's Cortex-R52 cycles over the numeric kernels")
     parser.add_argument("--rounds", type=options.positive, default=5, help="default: 5")
     parser.add_argument("--scale", type=options.positive,
                         help="the workloads' size (default: the target's own)")
@@ -174,6 +188,9 @@ def _parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = _parse_arguments()
+    if arguments.kernels:
+        _print_kernels(options.floe(arguments, kernels.TARGET, 2))
+        return 0
     toolchain.prepare(arguments.target)
     bench = Bench(arguments, options.floe(arguments, arguments.target, 2, "--threads=1"))
     cost = "millions of instructions" if bench.counting else "ms of CPU time"
