@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest import (applications, command, conformance, harness, libraries, producers,
-                       random_ir, signatures, whole_programs)
+from crosstest import (applications, command, conformance, harness, in_process, libraries,
+                       producers, random_ir, signatures, whole_programs)
 from crosstest.ops import suite as ops
 from crosstest.suite import NoReference, Test
 from devkit import options, toolchain
@@ -32,6 +32,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "csmith": conformance.csmith,
     "random": random_ir.tests,
     "command": command.tests,
+    "run": in_process.tests,
     "harness": harness.tests,
 }
 

@@ -35,7 +35,7 @@ def compile_case(source: Path, target: Target, flags: Sequence[str],
     return toolchain.compile_c(source, target, flags, clang)
 
 
-def _case_modules(target: Target) -> Iterator[tuple[str, Path, Callable[[], Path]]]:
+def case_modules(target: Target) -> Iterator[tuple[str, Path, Callable[[], Path]]]:
     for source in case_sources(target):
         if source.suffix == ".ll":
             yield source.name, source, partial(toolchain.assemble_ir, source)
@@ -59,8 +59,11 @@ def check_case(source: Path, bitcode: Callable[[], Path], translate: Translate, 
 def check_program(program: Program, translate: Translate, floe: Floe, work: Path) -> None:
     target = floe.target
     code = translate(floe, program.bitcode(target), work)
-    actual = program.output([code], target, target.scale, work)
-    expected = program.expected_output(target, target.scale)
+    compare_output(program, program.output([code], target, target.scale, work), floe)
+
+
+def compare_output(program: Program, actual: str, floe: Floe) -> None:
+    expected = program.expected_output(floe.target, floe.target.scale)
     if actual != expected:
         diff = difflib.unified_diff(expected.split("\n"), actual.split("\n"), "llc", "floe",
                                     n=0, lineterm="")
@@ -70,7 +73,7 @@ def check_program(program: Program, translate: Translate, floe: Floe, work: Path
 
 
 def cases(target: Target, translate: Translate = directly) -> Iterator[Test]:
-    for name, source, bitcode in _case_modules(target):
+    for name, source, bitcode in case_modules(target):
         yield Test(name, partial(check_case, source, bitcode, translate))
 
 

@@ -1,9 +1,9 @@
 // Checks the builtins that reach the processor's state, and the compiler's own setjmp.
 #include <fenv.h>
+#include <pthread.h>
 #define NI __attribute__((noinline))
 void *buffer[5];
 volatile union { float real; unsigned bits; } cell = {.bits = 0x7f800001};
-_Thread_local int local;
 NI void leave(int depth) {
   if (depth == 0) __builtin_longjmp(buffer, 1);
   leave(depth - 1);
@@ -24,7 +24,7 @@ int main(void) {
   if (jumps(7) != 7) return 2;
   cell.real = __builtin_canonicalizef(cell.real);
   if (cell.bits != 0x7fc00001) return 3;
-  long distance = (char *)&local - (char *)__builtin_thread_pointer();
+  long distance = (char *)pthread_self() - (char *)__builtin_thread_pointer();
   if (distance < -4096 || distance > 4096) return 4;
   __builtin___clear_cache((char *)buffer, (char *)(buffer + 5));
 #ifdef __x86_64__

@@ -80,7 +80,8 @@ LinkedModule::LinkedModule(ModuleInput input, Compiler& compiler, const JitSetti
 
 LinkedModule::~LinkedModule() = default;
 
-// A function whose labels are known outside it can't wait, since they need their addresses now.
+// A function can't wait if its code's place must be known now: for a label that is named outside
+// it, or for the boundaries of its section.
 absl::Status LinkedModule::Compile() {
   const auto& globals = module().globals;
   IdVector<GlobalId, bool> waits;
@@ -92,8 +93,9 @@ absl::Status LinkedModule::Compile() {
   }
   for (const GlobalId id : globals.ids()) {
     if (globals[id].kind != GlobalKind::kFunction || !globals[id].is_defined) continue;
-    (waits[id] ? linking_->lazy : linking_->eager).push_back(id);
+    (waits[id] && globals[id].section.empty() ? linking_->lazy : linking_->eager).push_back(id);
   }
+  SortBySection(module(), linking_->eager);
   linking_->num_stubs += linking_->lazy.size();
   if (!linking_->lazy.empty()) {
     lazy_.emplace(source(), linking_->lazy, addresses_, helpers_, compiler_, settings_);
@@ -224,8 +226,27 @@ std::optional<uintptr_t> LinkedModule::FindSupplied(GlobalId declaration) const 
   const Global& global = module().globals[declaration];
   if (FindOwnedRoutine(global)) return addresses_[declaration];
   if (global.name == "__dso_handle") return AddressOf(&thread_storage_);
-  const std::optional<uint64_t> boundary = linking_->variables->FindBoundary(global.name);
-  return boundary ? std::optional(AddressOf(linking_->data + *boundary)) : std::nullopt;
+  return FindBoundary(global.name);
+}
+
+std::optional<uintptr_t> LinkedModule::FindBoundary(std::string_view name) const {
+  const bool is_start = name.starts_with("__start_");
+  if (!is_start && !name.starts_with("__stop_")) return std::nullopt;
+  const std::string_view section = name.substr(name.find('_', 2) + 1);
+  std::optional<uintptr_t> boundary;
+  const auto consider = [&](GlobalId id, const uint8_t* start, uint64_t size) {
+    if (section.empty() || module().globals[id].section != section) return;
+    if (!is_start || !boundary) boundary = AddressOf(is_start ? start : start + size);
+  };
+  const CodeBlock& block = *linking_->block;
+  for (size_t i = 0; i < block.ids().size(); ++i) {
+    consider(block.ids()[i], linking_->code + block.offset_of(i),
+             block.function(i).code.bytes.size());
+  }
+  for (const auto [id, offset] : linking_->variables->places()) {
+    consider(id, linking_->data + offset, module().globals[id].size);
+  }
+  return boundary;
 }
 
 // ----- Linking -----

@@ -79,6 +79,7 @@ class LinkedModule {
   absl::Status PlaceThreadLocals();
   void PlaceLabels();
   absl::Status PlaceAliases();
+  std::optional<uintptr_t> FindBoundary(std::string_view name) const;
 
   ModuleInput input_;
   Compiler& compiler_;

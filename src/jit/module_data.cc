@@ -23,25 +23,26 @@ Kind KindOf(const Global& variable) {
 
 }  // namespace
 
-VariableLayout::VariableLayout(const Module& module) : module_(module) {
+void SortBySection(const Module& module, std::span<GlobalId> ids) {
+  std::ranges::sort(ids, {},
+                    [&](GlobalId id) { return std::pair(module.globals[id].section, id); });
+}
+
+VariableLayout::VariableLayout(const Module& module) {
   for (const Kind kind : {Kind::kConstant, Kind::kInSection, Kind::kFilled, Kind::kZero}) {
-    const size_t first = places_.size();
+    Vector<GlobalId> ids;
     for (const GlobalId id : module.globals.ids()) {
       const Global& global = module.globals[id];
       if (global.kind == GlobalKind::kVariable && global.is_defined &&
           global.tls == TlsModel::kNone && KindOf(global) == kind) {
-        places_.push_back({id, 0});
+        ids.push_back(id);
       }
     }
-    const std::span<Place> places = std::span(places_).subspan(first);
-    if (kind == Kind::kInSection) {
-      std::ranges::sort(places, {}, [&](const Place& place) {
-        return std::pair(module.globals[place.variable].section, place.variable);
-      });
-    }
-    for (Place& place : places) {
-      const Global& variable = module.globals[place.variable];
-      place.offset = AlignUp(size_, uint64_t{1} << variable.align_log2);
+    if (kind == Kind::kInSection) SortBySection(module, ids);
+    for (const GlobalId id : ids) {
+      const Global& variable = module.globals[id];
+      const Place& place =
+          places_.emplace_back(Place{id, AlignUp(size_, uint64_t{1} << variable.align_log2)});
       // Distinct variables have distinct addresses, even empty ones.
       size_ = std::min(place.offset + std::clamp<uint64_t>(variable.size, 1, kMaxSectionBytes),
                        kMaxSectionBytes);
@@ -50,20 +51,6 @@ VariableLayout::VariableLayout(const Module& module) : module_(module) {
     if (kind == Kind::kConstant) constant_bytes_ = size_ = WholePages(size_);
   }
   size_ = WholePages(size_);
-}
-
-std::optional<uint64_t> VariableLayout::FindBoundary(std::string_view name) const {
-  const bool is_start = name.starts_with("__start_");
-  if (!is_start && !name.starts_with("__stop_")) return std::nullopt;
-  const std::string_view section = name.substr(name.find('_', 2) + 1);
-  std::optional<uint64_t> boundary;
-  for (const Place& place : places_) {
-    const Global& variable = module_.globals[place.variable];
-    if (section.empty() || variable.section != section) continue;
-    if (is_start) return place.offset;
-    boundary = place.offset + variable.size;
-  }
-  return boundary;
 }
 
 uint64_t InitialSize(const Global& variable) {

@@ -4,9 +4,7 @@
 #define FLOE_SRC_JIT_MODULE_DATA_H_
 
 #include <cstdint>
-#include <optional>
 #include <span>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "src/ir/module.h"
@@ -16,8 +14,11 @@ namespace floe {
 
 using Addresses = IdVector<GlobalId, uintptr_t>;
 
+// Brings the members of each section together, in the module's order.
+void SortBySection(const Module& module, std::span<GlobalId> ids);
+
 // Constants come first, in whole pages, then the variables that change. Thread-local ones are not
-// here. Those that name a section lie together, in the module's order.
+// here. Those that name a section lie together.
 class VariableLayout {
  public:
   struct Place {
@@ -33,11 +34,7 @@ class VariableLayout {
   unsigned align_log2() const { return align_log2_; }
   std::span<const Place> places() const { return places_; }
 
-  // The offset of __start_SECTION or __stop_SECTION, which a linker defines when it is used.
-  std::optional<uint64_t> FindBoundary(std::string_view name) const;
-
  private:
-  const Module& module_;
   Vector<Place> places_;
   uint64_t constant_bytes_ = 0;
   uint64_t size_ = 0;

@@ -60,6 +60,8 @@ def add_target(parser: argparse.ArgumentParser) -> None:
 def add_floe(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--floe", type=_executable, metavar="PATH",
                         help="the command to use (default: build this checkout's)")
+    parser.add_argument("--arm32-floe", type=_executable, metavar="PATH",
+                        help="likewise, the build for an ARM32 host, which runs programs there")
     parser.add_argument("--floe-flag", dest="floe_flags", action="append", default=[],
                         metavar="FLAG", help="a flag for Floe, as in --floe-flag=--threads=1")
     parser.add_argument("--flags", dest="floe_flags", action="extend", type=shlex.split,
@@ -68,4 +70,5 @@ def add_floe(parser: argparse.ArgumentParser) -> None:
 
 def floe(arguments: argparse.Namespace, target: Target, level: int, *flags: str) -> Floe:
     """The compiler that the options of add_floe describe."""
-    return Floe(arguments.floe or build_floe(), target, level, (*flags, *arguments.floe_flags))
+    return Floe(arguments.floe or build_floe(), target, level, (*flags, *arguments.floe_flags),
+                arguments.arm32_floe)

@@ -3,7 +3,8 @@
 import os
 import shutil
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -57,33 +58,53 @@ def _unpack(tarball: Path, folder: Path) -> None:
     run(["tar", "-xf", tarball, "-C", folder, "--strip-components=1", "--no-same-owner"])
 
 
-def _source_list() -> str:
-    """The system's Debian mirrors, as sources of source packages."""
-    # The label leaves out the security archive, whose patches the upstream tarballs lack anyway.
-    query = ["apt-get", "indextargets", "--format", "deb-src $(REPO_URI) $(RELEASE) main",
-             "Identifier: Packages", "Origin: Debian", "Label: Debian"]
+def _mirrors(kind: str, *conditions: str) -> str:
+    """The system's Debian mirrors, as a source list whose lines start with `kind`."""
+    query = ["apt-get", "indextargets", "--format", f"{kind} $(REPO_URI) $(RELEASE) main",
+             "Identifier: Packages", "Origin: Debian", *conditions]
     if not run(query):
         with _APT:
             _update_lists()
     return "\n".join(sorted(set(run(query).splitlines()))) + "\n"
 
 
+@contextmanager
+def _downloaded(mirrors: str, *arguments: str) -> Iterator[Path]:
+    """A folder where apt-get has run with lists of its own, which leaves the system's alone."""
+    with scratch_folder() as work:
+        (work / "sources.list").write_text(mirrors)
+        (work / "lists/partial").mkdir(parents=True)
+        apt = ["apt-get", "-q", "-o", f"Dir::Etc::SourceList={work}/sources.list",
+               "-o", "Dir::Etc::SourceParts=-", "-o", f"Dir::State::Lists={work}/lists",
+               "-o", f"Dir::Cache={work}"]
+        run([*apt, "update"])
+        run([*apt, *arguments], cwd=work)
+        yield work
+
+
 def debian_source(name: str) -> Path:
     """The upstream source tree of a Debian source package."""
     def fetch(folder: Path) -> None:
         note(f"Fetching the source of {name}")
-        # apt gets its own lists, so that the system's configuration stays as it is.
-        with scratch_folder() as work:
-            (work / "sources.list").write_text(_source_list())
-            (work / "lists/partial").mkdir(parents=True)
-            apt = ["apt-get", "-q", "-o", f"Dir::Etc::SourceList={work}/sources.list",
-                   "-o", "Dir::Etc::SourceParts=-", "-o", f"Dir::State::Lists={work}/lists",
-                   "-o", f"Dir::Cache={work}"]
-            run([*apt, "update"])
-            run([*apt, "source", "--download-only", name], cwd=work)
+        # The label leaves out the security archive, whose patches the upstream tarballs lack.
+        mirrors = _mirrors("deb-src", "Label: Debian")
+        with _downloaded(mirrors, "source", "--download-only", name) as work:
             _unpack(next(work.glob("*.orig.tar.[gx]z")), folder)
 
     return cached("sources", name, [], fetch)
+
+
+def foreign_files(name: str, architecture: str) -> Path:
+    """The files of an installed package's twin for another architecture."""
+    wanted = f"{name}:{architecture}={run(['dpkg-query', '-W', '-f', '${Version}', name])}"
+
+    def fetch(folder: Path) -> None:
+        note(f"Fetching {wanted}")
+        with _downloaded(_mirrors(f"deb [arch={architecture}]"),
+                         "-o", f"APT::Architectures::={architecture}", "download", wanted) as work:
+            run(["dpkg-deb", "--extract", next(work.glob("*.deb")), folder])
+
+    return cached("sources", name, [wanted], fetch)
 
 
 def npm_source(name: str, version: str) -> Path:

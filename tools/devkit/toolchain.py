@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from devkit import packages
+from devkit import arm32, packages
 from devkit.cache import cached, tool_stamp
 from devkit.paths import ROOT
 from devkit.process import Command, Failure, run
@@ -81,10 +81,18 @@ class Floe:
     target: Target
     level: int
     flags: tuple[str, ...] = ()
+    # A build that runs on an emulated target, in place of this checkout's.
+    emulated: Path | None = None
 
     def command(self, bitcode: Path, output: Path, filetype: str = "obj") -> Command:
         return [*_codegen_command(self.path, self.target, self.level, filetype), *self.flags,
                 bitcode, "-o", output]
+
+    def run_command(self, *arguments: str | Path) -> Command:
+        """`floe run`, by a build for the target itself if that is not the host."""
+        path = (self.emulated or arm32.build_floe()) if self.target.runner else self.path
+        return [*self.target.runner, path, "run", f"-O{self.level}", *self.target.codegen_flags,
+                *self.flags, *arguments]
 
     def compile(self, bitcode: Path, output: Path, filetype: str = "obj") -> Path:
         run(self.command(bitcode, output, filetype), timeout=TIMEOUT_SECONDS)

@@ -1,0 +1,150 @@
+"""Runs whole programs with `floe run`, eagerly and lazily, and checks what that command promises."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from subprocess import CompletedProcess
+
+from crosstest import whole_programs
+from crosstest.command import expect, expect_match
+from crosstest.suite import Test
+from devkit import packages, toolchain
+from devkit.process import attempt, run
+from devkit.programs import LIBRARIES, PROGRAMS, Program
+from devkit.targets import Target
+from devkit.toolchain import TIMEOUT_SECONDS, Floe
+
+_MODES = {"eager": (), "lazy": ("--lazy",)}
+
+
+def _check_case(source: Path, bitcode: Callable[[], Path], mode: Sequence[str], floe: Floe,
+                work: Path) -> None:
+    """A case's second half is a module too, since the two may refer to each other."""
+    peers = []
+    if "#ifdef PEER" in source.read_text():
+        peer = whole_programs.compile_case(source, floe.target, ["-O2", "-DPEER"])
+        peers.append(f"--link={peer}")
+    run(floe.run_command(*mode, *peers, bitcode()), cwd=work, timeout=TIMEOUT_SECONDS)
+
+
+def _check_program(program: Program, mode: Sequence[str], floe: Floe, work: Path) -> None:
+    target = floe.target
+    command = floe.run_command(*mode, program.bitcode(target), str(target.scale), *program.scripts())
+    whole_programs.compare_output(program, run(command, cwd=work, timeout=TIMEOUT_SECONDS), floe)
+
+
+class _Folder:
+    def __init__(self, floe: Floe, work: Path) -> None:
+        self.floe = floe
+        self.work = work
+
+    def add(self, name: str, source: str) -> None:
+        """Makes NAME.bc of NAME.c, or NAME.so by the target's own compiler."""
+        path = self.work / name
+        path.with_suffix(".c").write_text(source)
+        target = self.floe.target
+        compiler = ([target.tool("gcc"), "-shared", "-fPIC"] if path.suffix == ".so" else
+                    [toolchain.CLANG, f"--target={target.triple}", "-emit-llvm", "-c"])
+        run([*compiler, "-O1", path.with_suffix(".c"), "-o", path])
+
+    def run(self, status: int, *arguments: str) -> CompletedProcess[str]:
+        result = attempt(self.floe.run_command(*arguments), cwd=self.work, timeout=TIMEOUT_SECONDS)
+        expect(result.returncode, status, f"the exit status, after {result.stderr!r}")
+        return result
+
+
+def _main_has_its_arguments_and_sets_the_status(folder: _Folder) -> None:
+    folder.add("a.bc", r"""
+        #include <stdio.h>
+        #include <stdlib.h>
+        static void first(void) { puts("atexit"); }
+        __attribute__((destructor)) static void second(void) { puts("destructor"); }
+        int main(int argc, char **argv, char **envp) {
+          extern char **environ;
+          atexit(first);
+          while (*argv) printf("[%s]", *argv++);
+          if (argc == 1) exit(9);
+          return envp == environ ? 40 + argc : 1;
+        }""")
+    expect(folder.run(44, "a.bc", "--help", "", "é x").stdout,
+           "[a.bc][--help][][é x]atexit\ndestructor\n", "the output")
+    expect(folder.run(9, "--lazy", "a.bc").stdout, "[a.bc]atexit\ndestructor\n", "the output")
+
+
+def _libraries_and_modules_add_symbols(folder: _Folder) -> None:
+    folder.add("a.bc", """extern __thread int five; int seven(void); int eleven = 11;
+                          int main(void) { return five + seven(); }""")
+    folder.add("b.bc", "extern int eleven; int seven(void) { return eleven - 4; }")
+    folder.add("libfive.so", "__thread int padding = 1, five = 5;")
+    expect(folder.run(1, "a.bc").stderr, "floe: a.bc: unresolved symbols 'five', 'seven'\n",
+           "the message")
+    folder.run(12, "--load=libfive.so", "--link", "b.bc", "a.bc")
+    expect_match(folder.run(1, "--load=libsix.so", "a.bc").stderr, r"^floe: libsix\.so: .*\n$")
+    expect_match(folder.run(1, "--link=a.c", "a.bc").stderr, r"^floe: a\.c: this is text")
+    expect(folder.run(1, "--link=b.bc", "--link=b.bc", "a.bc").stderr,
+           "floe: b.bc: symbol 'seven' is already defined\n", "the message")
+
+
+def _faults_are_named(folder: _Folder) -> None:
+    folder.add("library.bc", "int x;")
+    expect(folder.run(1, "library.bc").stderr, "floe: library.bc: no module defines 'main'\n",
+           "the message")
+    folder.add("a.bc", """int puts(const char *);
+                          __attribute__((noinline)) void bad(void) { __asm__("unheard of"); }
+                          int main(int argc, char **argv) { puts("ran"); if (argc > 1) bad(); }""")
+    eager = folder.run(1, "a.bc")
+    expect((eager.stdout, eager.stderr[:30]), ("", "floe: a.bc: in function 'bad':"), "eagerly")
+    folder.run(0, "--lazy", "a.bc")
+    lazy = folder.run(1, "--lazy", "a.bc", "now")
+    expect((lazy.stdout, lazy.stderr[:24]), ("ran\n", "floe: in function 'bad':"), "lazily")
+
+
+def _perf_gets_a_map_only_if_asked(folder: _Folder) -> None:
+    folder.add("a.bc", r"""int printf(const char *, ...), getpid(void), odd(void) __asm__("a\nb");
+                           int odd(void) { return 1; }
+                           int main(void) { printf("%d %lx", getpid(), (unsigned long)odd); }""")
+    for flags in ((), ("--perf",)):
+        process, address = folder.run(0, *flags, "a.bc").stdout.split()
+        path = Path(f"/tmp/perf-{process}.map")
+        expect(path.exists(), bool(flags), "whether there is a map")
+    text = path.read_text()
+    os.unlink(path)
+    expect_match(text, rf"^{address} [0-9a-f]+ a\\nb\n[0-9a-f]+ [0-9a-f]+ main\n$")
+
+
+def _gdb_names_frames_only_if_asked(folder: _Folder) -> None:
+    packages.require("gdb")
+    folder.add("a.bc", """void abort(void);
+        __attribute__((noinline)) static int inner(int x) { if (x) abort(); return x; }
+        __attribute__((noinline)) int outer(int x) { volatile char room[99]; return inner(x) + *room; }
+        int main(int argc, char **argv) { return outer(argc) + 1; }""")
+
+    def frames(*flags: str) -> list[str]:
+        script = ["set breakpoint pending on", "break outer", "run", "continue", "backtrace"]
+        output = attempt(["gdb", "-batch", "-nx", *(f"-ex={line}" for line in script), "--args",
+                          *folder.floe.run_command(*flags, "a.bc")], cwd=folder.work).stdout
+        return re.findall(r"(?m)^(?:#\d+ |Breakpoint 1,).* in (inner|outer|main) \(\)$", output)
+
+    for mode in _MODES.values():
+        expect(frames("--gdb", *mode)[:4], ["outer", "inner", "outer", "main"], "what GDB shows")
+    expect("outer" in frames(), False, "whether GDB knows the function unasked")
+
+
+def _in_folder(check: Callable[[_Folder], None], floe: Floe, work: Path) -> None:
+    check(_Folder(floe, work))
+
+
+def tests(target: Target) -> Iterator[Test]:
+    checks = [_main_has_its_arguments_and_sets_the_status, _libraries_and_modules_add_symbols,
+              _faults_are_named, _perf_gets_a_map_only_if_asked]
+    # GDB can't start an emulated program by itself.
+    for check in checks if target.runner else [*checks, _gdb_names_frames_only_if_asked]:
+        yield Test(f"command/{check.__name__[1:].replace('_', '-')}", partial(_in_folder, check))
+    for name, mode in _MODES.items():
+        for case, source, bitcode in whole_programs.case_modules(target):
+            yield Test(f"{case}/{name}", partial(_check_case, source, bitcode, mode))
+        for program in [*PROGRAMS.values(), *LIBRARIES.values()]:
+            yield Test(f"{program.name}/{name}", partial(_check_program, program, mode),
+                       is_long=program.name not in PROGRAMS)

@@ -1,0 +1,145 @@
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "src/jit/pages.h"
+#include "tests/jit/jit_fixture.h"
+
+namespace floe {
+namespace {
+
+using ::testing::ElementsAre;
+
+bool IsMapped(const void* address) {
+  unsigned char residence = 0;
+  return mincore(PointerTo<void>(AddressOf(address) / getpagesize() * getpagesize()), 1,
+                 &residence) == 0;
+}
+
+TEST_P(JitTest, ConstructorsRunByPriorityAndDestructorsInReverse) {
+  const ModuleHandle module = Add(Cxx(R"(
+    extern "C" { void note(int); int atexit(void (*)()); }
+    struct Noisy { Noisy() { note(4); } ~Noisy() { note(-4); } } noisy;
+    __attribute__((constructor(200))) void second() { note(2); atexit([] { note(-2); }); }
+    __attribute__((constructor(101))) void first() { note(1); }
+    __attribute__((section(".init_array.00300"), used)) static void (*third)() = [] { note(3); };
+    __attribute__((destructor(101))) void last() { note(-6); }
+    __attribute__((destructor)) void before_last() { note(-5); })"));
+  EXPECT_THAT(notes, ElementsAre(1, 2, 3, 4));
+  notes.clear();
+  ASSERT_TRUE(jit_.Remove(module).ok());
+  EXPECT_THAT(notes, ElementsAre(-4, -2, -5, -6));
+}
+
+TEST_P(JitTest, ConstructorsReceiveTheArguments) {
+  char first[] = "a";
+  char second[] = "b";
+  char* argv[] = {first, second, nullptr};
+  EXPECT_TRUE(NewJit({.argv = argv})
+                  .AddBitcode(C(R"(void note(int);
+                    __attribute__((constructor)) void f(int n, char **v) { note(n); note(*v[1]); })"))
+                  .ok());
+  EXPECT_THAT(notes, ElementsAre(2, 'b'));
+}
+
+TEST_P(JitTest, RemovingAModuleForgetsItsNamesAndUnmapsIt) {
+  const ModuleHandle module = Add(C("int n = 1; int f(void) { return n; }"));
+  const void* code = *jit_.Lookup("f");
+  const void* data = *jit_.Lookup("n");
+  EXPECT_EQ(Get<int()>("f")(), 1);
+  EXPECT_TRUE(IsMapped(code) && IsMapped(data));
+  ASSERT_TRUE(jit_.Remove(module).ok());
+  EXPECT_FALSE(IsMapped(code) || IsMapped(data));
+  EXPECT_FALSE(jit_.Lookup("f").ok());
+  EXPECT_EQ(jit_.Remove(module).code(), absl::StatusCode::kNotFound);
+  EXPECT_EQ(jit_.Remove({}).code(), absl::StatusCode::kNotFound);
+}
+
+TEST_P(JitTest, NewCodeAtAnOldAddressIsWhatRuns) {
+  for (int round = 0; round < 6; ++round) {
+    const ModuleHandle module = Add(C(Concat("int f(void) { return ", round % 2, "; }")));
+    EXPECT_EQ(Get<int()>("f")(), round % 2);
+    ASSERT_TRUE(jit_.Remove(module).ok());
+  }
+}
+
+TEST_P(JitTest, AModuleOutlastsThoseThatUseIt) {
+  const ModuleHandle base = Add(C(R"(void note(int); int base(void) { return 5; }
+                                     __attribute__((destructor)) static void d(void) { note(1); })"));
+  const ModuleHandle user =
+      Add(C(R"(void note(int); int base(void); int use(void) { return base(); }
+                                     __attribute__((destructor)) static void d(void) { note(2); })"));
+  ASSERT_TRUE(jit_.Remove(base).ok());
+  EXPECT_FALSE(jit_.Lookup("base").ok());
+  EXPECT_EQ(Get<int()>("use")(), 5);
+  EXPECT_THAT(notes, ElementsAre());
+  ASSERT_TRUE(jit_.Remove(user).ok());
+  EXPECT_THAT(notes, ElementsAre(2, 1));
+}
+
+TEST_P(JitTest, AnInlineVariableIsOneObjectWhileAnyModuleUsesIt) {
+  const auto counter = [](const char* name) {
+    return Cxx(Concat(R"(extern "C" void note(int);
+      struct Counter { Counter() { note(1); } ~Counter() { note(-1); } int n = 0; };
+      inline Counter counter;
+      extern "C" int )",
+                      name, "() { return ++counter.n; }"));
+  };
+  const ModuleHandle a = Add(counter("a"));
+  const ModuleHandle b = Add(counter("b"));
+  EXPECT_EQ(Get<int()>("a")(), 1);
+  ASSERT_TRUE(jit_.Remove(a).ok());
+  const ModuleHandle c = Add(counter("c"));
+  EXPECT_EQ(Get<int()>("b")(), 2);
+  EXPECT_EQ(Get<int()>("c")(), 3);
+  ASSERT_TRUE(jit_.Remove(b).ok());
+  ASSERT_TRUE(jit_.Remove(c).ok());
+  EXPECT_THAT(notes, ElementsAre(1, -1));
+}
+
+TEST_P(JitTest, TwoJitsShareNothingAndEachEndsItsNewestModuleFirst) {
+  const auto module = [](int n) {
+    return C(Concat("void note(int); int n", n, ";\n",
+                    "__attribute__((destructor)) static void d(void) { note(", n, "); }"));
+  };
+  Add(module(1));
+  {
+    Jit other = NewJit();
+    ASSERT_TRUE(other.AddBitcode(module(1)).ok());
+    ASSERT_TRUE(other.AddBitcode(module(2)).ok());
+    EXPECT_NE(*other.Lookup("n1"), *jit_.Lookup("n1"));
+    EXPECT_FALSE(jit_.Lookup("n2").ok());
+  }
+  EXPECT_THAT(notes, ElementsAre(2, 1));
+}
+
+TEST_P(JitTest, AConstructorMayUseTheJit) {
+  ASSERT_TRUE(jit_.Define("jit", &jit_).ok());
+  const auto call = [](Jit* jit, const char* name) { return jit->Function<int()>(name).value()(); };
+  ASSERT_TRUE(jit_.Define("call", +call).ok());
+  Add(C(R"(extern char jit; void note(int); int call(void *, const char *);
+           int own(void) { return 9; }
+           __attribute__((constructor)) static void c(void) { note(call(&jit, "own")); })"));
+  EXPECT_THAT(notes, ElementsAre(9));
+}
+
+TEST_P(JitTest, AddingAndRemovingLeavesTheHeapAsItWas) {
+  const std::string& bitcode = Cxx(R"(
+    struct Noisy { ~Noisy() { asm(""); } int n = 1; };
+    Noisy whole; thread_local Noisy own;
+    extern "C" int f() { return whole.n + own.n; })");
+  const auto cycle = [&](int times) {
+    for (int i = 0; i < times; ++i) {
+      const ModuleHandle module = Add(bitcode);
+      EXPECT_EQ(Get<int()>("f")(), 2);
+      EXPECT_TRUE(jit_.Remove(module).ok());
+    }
+    return mallinfo2().uordblks;
+  };
+  // The allocator's own caches settle first. A leak of one block a cycle would be 4,000 bytes.
+  const size_t before = cycle(100);
+  EXPECT_LT(cycle(250), before + 2000);
+}
+
+}  // namespace
+}  // namespace floe

@@ -1,0 +1,202 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <fstream>
+#include <string>
+
+#include "tests/jit/jit_fixture.h"
+
+namespace floe {
+
+INSTANTIATE_TEST_SUITE_P(Each, JitTest, testing::Bool(),
+                         [](const auto& lazy) { return lazy.param ? "Lazy" : "Eager"; });
+
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+TEST_P(JitTest, CodeReachesTheHostsFunctionsAndVariablesAtAnyDistance) {
+  int on_the_stack = 5;
+  ASSERT_TRUE(jit_.Define("far", &on_the_stack).ok());
+  ASSERT_TRUE(jit_.Define("twice", +[](int x) { return 2 * x; }).ok());
+  // Being hidden makes them dso_local, which promises a nearness that the JIT can't give.
+  Add(C(R"(#pragma GCC visibility push(hidden)
+           extern int far; int twice(int);
+           int *pointer = &far;
+           int f(int x) { far += twice(x) + *pointer; return twice(far); })"));
+  EXPECT_EQ(Get<int(int)>("f")(10), 60);
+  EXPECT_EQ(on_the_stack, 30);
+}
+
+TEST_P(JitTest, TheBitcodeIsNotNeededOnceItIsAdded) {
+  std::string bitcode = C("const char *f(void) { return \"kept\"; }");
+  Add(bitcode);
+  bitcode.assign(bitcode.size(), '\xff');
+  EXPECT_STREQ(Get<const char*()>("f")(), "kept");
+}
+
+TEST_P(JitTest, AFunctionHasOneAddressEverywhere) {
+  Add(C("void *f(void) { return f; } void *in_data = f;"));
+  Add(C("void *f(void); void *g(void) { return f; }"));
+  const auto f = Get<void*()>("f");
+  EXPECT_EQ(f(), reinterpret_cast<void*>(f));
+  EXPECT_EQ(Get<void*()>("g")(), reinterpret_cast<void*>(f));
+  EXPECT_EQ(*static_cast<void**>(*jit_.Lookup("in_data")), reinterpret_cast<void*>(f));
+  EXPECT_EQ(Get<void*()>("f"), f);
+}
+
+TEST_P(JitTest, ModulesAddedTogetherMayReferToEachOther) {
+  const NamedBitcode modules[] = {
+      {"even", C("int odd(int); int even(int n) { return n == 0 || odd(n - 1); }")},
+      {"odd", C("int even(int); int odd(int n) { return n != 0 && even(n - 1); }")}};
+  EXPECT_EQ(ErrorOf(jit_.AddBitcode({modules, 1})), "even: unresolved symbol 'odd'");
+  ASSERT_TRUE(jit_.AddBitcode(modules).ok());
+  EXPECT_EQ(Get<int(int)>("even")(7), 0);
+  EXPECT_EQ(Get<int(int)>("odd")(7), 1);
+}
+
+TEST_P(JitTest, UnresolvedSymbolsAreNamedBeforeAnythingRuns) {
+  EXPECT_EQ(ErrorOf(jit_.AddBitcode(C(R"(
+              void note(int), absent(void); extern int lost; int *p = &lost;
+              __attribute__((constructor)) static void first(void) { note(1); }
+              void never_called(void) { absent(); })"))),
+            "unresolved symbols 'lost', 'absent'");
+  EXPECT_THAT(notes, ElementsAre());
+  EXPECT_EQ(ErrorOf(jit_.Lookup("p")), "no module defines 'p'");
+}
+
+TEST_P(JitTest, AnUnusedDeclarationNeedsNoDefinition) {
+  Add(Ir("declare void @absent()\ndefine i32 @f() { ret i32 3 }"));
+  EXPECT_EQ(Get<int()>("f")(), 3);
+}
+
+TEST_P(JitTest, TheProcessIsSearchedOnlyIfThatIsAllowedOrForHelpers) {
+  Jit closed = NewJit({.search_process = false});
+  const std::string& calls_getpid = C("int getpid(void); int f(void) { return getpid(); }");
+  EXPECT_EQ(ErrorOf(closed.AddBitcode(calls_getpid)), "unresolved symbol 'getpid'");
+  Add(calls_getpid);
+  EXPECT_EQ(Get<int()>("f")(), getpid());
+
+  ASSERT_TRUE(closed
+                  .AddBitcode(Ir(R"(define double @g(double %x, double %y) {
+                                        %r = frem double %x, %y
+                                        ret double %r })"))
+                  .ok());
+  EXPECT_EQ(closed.Function<double(double, double)>("g").value()(7.5, 2), 1.5);
+}
+
+TEST_P(JitTest, ANameHasOneStrongDefinition) {
+  const std::string& bitcode = C("int f(void) { return 1; }");
+  const ModuleHandle first = Add(bitcode);
+  EXPECT_EQ(ErrorOf(jit_.AddBitcode(bitcode)), "symbol 'f' is already defined");
+  EXPECT_EQ(jit_.Define("f", &first).code(), absl::StatusCode::kAlreadyExists);
+  EXPECT_EQ(jit_.Define("note", &first).code(), absl::StatusCode::kAlreadyExists);
+  EXPECT_EQ(ErrorOf(jit_.AddBitcode(C("void note(int n) {}"))), "symbol 'note' is already defined");
+  ASSERT_TRUE(jit_.Remove(first).ok());
+  Add(bitcode);
+}
+
+TEST_P(JitTest, AWeakDefinitionYieldsToAStrongOneAndToAnEarlierOne) {
+  const NamedBitcode modules[] = {
+      {"", C("__attribute__((weak)) int hook(void) { return 1; } int a(void) { return hook(); }")},
+      {"", C("int hook(void) { return 2; }")}};
+  ASSERT_TRUE(jit_.AddBitcode(modules).ok());
+  Add(C("__attribute__((weak)) int hook(void) { return 3; } int b(void) { return hook(); }"));
+  EXPECT_EQ(Get<int()>("a")(), 2);
+  EXPECT_EQ(Get<int()>("b")(), 2);
+}
+
+TEST_P(JitTest, TheLargestCommonVariableStands) {
+  const NamedBitcode modules[] = {
+      {"", BitcodeOf("c", "int shared[1]; int after = 7;", "-fcommon")},
+      {"",
+       BitcodeOf("c", "int shared[9999]; int *end(void) { return shared + 9998; }", "-fcommon")}};
+  ASSERT_TRUE(jit_.AddBitcode(modules).ok());
+  int* shared = static_cast<int*>(*jit_.Lookup("shared"));
+  EXPECT_EQ(Get<int*()>("end")(), shared + 9998);
+  std::fill_n(shared, 9999, -1);
+  EXPECT_EQ(*static_cast<int*>(*jit_.Lookup("after")), 7);
+}
+
+TEST_P(JitTest, BlockAddressesWorkInCodeAndInData) {
+  Add(C(R"(int run(const char *program) {
+             static void *const table[] = {&&stop, &&add, &&twice};
+             static const int distances[] = {0, &&add - &&stop};
+             int n = 0;
+             goto *(&&stop + distances[*program++]);
+             add: n += 3; goto *table[*program++];
+             twice: n *= 2; goto *table[*program++];
+             stop: return n; }
+           int local(int x) { void *volatile to = x ? &&a : &&b; goto *to; a: return 1; b: return 2; })"));
+  EXPECT_EQ(Get<int(const char*)>("run")("\1\2\1\2"), 18);
+  EXPECT_EQ(Get<int(int)>("local")(0), 2);
+}
+
+TEST_P(JitTest, AliasesIfuncsAlignmentsAndSectionBoundariesAreHonoured) {
+  Add(C(R"(static int chosen(int x) { return x + 1; }
+           static void *choose(void) { return chosen; }
+           int indirect(int) __attribute__((ifunc("choose")));
+           int other(int) __attribute__((alias("chosen")));
+           _Alignas(1 << 16) char aligned[1] = {1};
+           __attribute__((aligned(1 << 14))) void *here(void) { return 0; }
+           __attribute__((section("set"), used)) static int a = 10;
+           __attribute__((section("unset"), used)) static int b = 1000;
+           __attribute__((section("set"), used)) static int c = 20;
+           extern int __start_set[], __stop_set[];
+           int sum(void) { int n = 0; for (int *p = __start_set; p != __stop_set;) n += *p++; return n; })"));
+  EXPECT_EQ(Get<int(int)>("indirect")(1), 2);
+  EXPECT_EQ(Get<int(int)>("other")(2), 3);
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(*jit_.Lookup("aligned")) % (1 << 16), 0);
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(*jit_.Lookup("here")) % (1 << 14), 0);
+  EXPECT_EQ(Get<int()>("sum")(), 30);
+}
+
+TEST_P(JitTest, NoMappingIsWritableAndExecutableAndConstantsAreNeither) {
+  Add(C("const char text[] = \"x\"; int counter; int f(void) { return ++counter; }"));
+  EXPECT_EQ(Get<int()>("f")(), 1);
+  std::map<std::string, std::string> rights;
+  std::ifstream maps("/proc/self/maps");
+  uintptr_t start = 0;
+  uintptr_t end = 0;
+  char dash = 0;
+  for (std::string flags, rest; maps >> std::hex >> start >> dash >> end >> flags;) {
+    std::getline(maps, rest);
+    EXPECT_NE(flags.substr(1, 2), "wx") << rest;
+    for (const char* name : {"text", "counter", "f"}) {
+      const auto address = reinterpret_cast<uintptr_t>(*jit_.Lookup(name));
+      if (start <= address && address < end) rights[name] = flags;
+    }
+  }
+  EXPECT_EQ(rights, (decltype(rights){{"text", "r--p"}, {"counter", "rw-p"}, {"f", "r-xp"}}));
+}
+
+TEST_P(JitTest, AForkedChildCompilesWithoutTouchingItsParent) {
+  Add(C("int one(void) { return 1; } int two(void) { return 2; }"));
+  const auto one = Get<int()>("one");
+  int gate[2];
+  ASSERT_EQ(pipe(gate), 0);
+  const pid_t child = fork();
+  char byte = 0;
+  if (child == 0) _exit(read(gate[0], &byte, 1) == 1 ? Get<int()>("two")() : 0);
+  EXPECT_EQ(one(), 1);
+  ASSERT_EQ(write(gate[1], &byte, 1), 1);
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(WEXITSTATUS(status), 2);
+  EXPECT_EQ(one(), 1);
+}
+
+TEST_P(JitTest, WhatCannotRunHereIsRefusedByName) {
+  const std::string other = host::kIsArm ? "x86_64-linux-gnu" : "armv7-linux-gnueabihf";
+  EXPECT_THAT(ErrorOf(jit_.AddBitcode(BitcodeOf("c", "int x;", "--target=" + other))),
+              HasSubstr("and this machine is"));
+  EXPECT_FALSE(jit_.AddBitcode("not bitcode").ok());
+  EXPECT_THAT(std::string(jit_.Load("libabsent.so").message()), HasSubstr("libabsent.so"));
+  EXPECT_THAT(ErrorOf(Jit::Create({.compile = {.flags = {"-mcpu=z80"}}})), HasSubstr("'z80'"));
+  EXPECT_THAT(ErrorOf(Jit::Create({.compile = {.flags = {"fast"}}})), HasSubstr("'fast'"));
+}
+
+}  // namespace
+}  // namespace floe

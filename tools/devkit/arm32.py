@@ -1,0 +1,49 @@
+"""Runs Bazel for an ARM32 host: it builds with the cross compiler, and tests under qemu-arm.
+
+  tools/arm32 build //:floe
+  tools/arm32 test //tests/jit/...
+
+Its results are under bazel-arm32-bin.
+"""
+
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from devkit import packages
+from devkit.cache import digest
+from devkit.paths import CACHE, ROOT
+from devkit.process import Failure, exit_with
+from devkit.targets import ARM32
+
+_LIBRARIES = ("llvm-19-dev", "libabsl-dev", "libgtest-dev", "libgmock-dev")
+# Unoptimised, the build takes less than half as long, and has Floe's asserts.
+QUICK = ("--copt=-O0", "--copt=-U_FORTIFY_SOURCE", "--config=assert")
+
+
+def bazel(verb: str, *arguments: str) -> list[str]:
+    """Its own output base keeps the two toolchains from discarding each other's work."""
+    packages.require(*packages.BUILD, *ARM32.packages)
+    llvm, *others = (packages.foreign_files(name, "armhf") for name in _LIBRARIES)
+    return ["bazel", f"--output_base={CACHE / 'bazel-arm32' / digest([str(ROOT)])}", verb,
+            "--config=arm32", f"--repo_env=FLOE_LLVM_PACKAGE={llvm}",
+            *(f"--linkopt=-L{root}/usr/lib/arm-linux-gnueabihf" for root in others), *arguments]
+
+
+@cache
+def build_floe() -> Path:
+    if subprocess.run(bazel("build", *QUICK, "//:floe"), cwd=ROOT).returncode != 0:
+        raise Failure("Floe does not build for ARM32")
+    return ROOT / "bazel-arm32-bin/floe"
+
+
+def main() -> int:
+    if len(sys.argv) < 2 or sys.argv[1] in ("-h", "--help"):
+        print(__doc__)
+        return 0
+    return subprocess.run(bazel(*sys.argv[1:]), cwd=ROOT).returncode
+
+
+if __name__ == "__main__":
+    exit_with(main)
