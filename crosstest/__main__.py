@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crosstest import (applications, command, conformance, harness, in_process, libraries,
-                       producers, random_ir, signatures, whole_programs)
+                       producers, random_ir, self_hosting, signatures, whole_programs)
 from crosstest.ops import suite as ops
 from crosstest.suite import NoReference, Test
 from devkit import options, toolchain
@@ -31,6 +31,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "torture": conformance.torture,
     "csmith": conformance.csmith,
     "random": random_ir.tests,
+    "self-hosting": self_hosting.tests,
     "command": command.tests,
     "run": in_process.tests,
     "harness": harness.tests,

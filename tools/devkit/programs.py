@@ -66,6 +66,10 @@ class Program:
                    for source in [*sources, DRIVERS / f"{self.name}_driver.c"]]
         return toolchain.link_bitcode(self.name, modules)
 
+    def libraries(self, target: Target) -> list[Path]:
+        """What it is linked with, besides the system's libraries."""
+        return []
+
     def scripts(self) -> list[Path]:
         return [DRIVERS / self.workload] if self.workload else []
 
@@ -75,7 +79,7 @@ class Program:
     def output(self, objects: list[Path], target: Target, scale: int, work: Path,
                timeout: float = toolchain.TIMEOUT_SECONDS) -> str:
         """Links the objects in `work`, runs the workload and returns what it printed."""
-        executable = toolchain.link(objects, target, work / self.name)
+        executable = toolchain.link([*objects, *self.libraries(target)], target, work / self.name)
         return run(self.command(executable, target, scale), timeout=timeout)
 
     def expected_output(self, target: Target, scale: int) -> str:

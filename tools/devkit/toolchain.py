@@ -116,7 +116,7 @@ def assemble(assembly: Path, target: Target, output: Path) -> Path:
     return output
 
 
-def link(objects: Sequence[Path], target: Target, output: Path, shared: bool = False,
+def link(objects: Command, target: Target, output: Path, shared: bool = False,
          flags: Sequence[str] = ()) -> Path:
     """Links a PIE or a shared library. Text relocations and an executable stack are errors."""
     run([target.tool("gcc"), "-shared" if shared else "-pie", "-Wl,--fatal-warnings,-z,defs",
