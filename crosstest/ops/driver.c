@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "plan.h"
@@ -40,7 +41,7 @@ static void PrepareProcess(void) {
   }
   static char handler_stack[1 << 16];
   sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, NULL);
-  static const int kSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGALRM};
+  static const int kSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF};
   struct sigaction action = {.sa_handler = Recover, .sa_flags = SA_ONSTACK | SA_NODEFER};
   for (size_t i = 0; i < sizeof kSignals / sizeof *kSignals; ++i) {
     sigaction(kSignals[i], &action, NULL);
@@ -140,7 +141,8 @@ static bool Passes(const Operation* operation, FILE* rows, Build llc, Build floe
                     {"floe calling llc", floe.function, llc.callee},
                     {"llc calling floe", llc.function, floe.callee}};
   static State input;
-  alarm(kSecondsPerOperation);
+  // CPU time, so that a busy machine fails nothing.
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = kSecondsPerOperation}, NULL);
   fseek(rows, operation->offset, SEEK_SET);
   for (int row = 0; row < operation->rows; ++row) {
     ReadRow(operation, rows, &input);

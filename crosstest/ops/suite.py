@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from crosstest.ops import calls, control, environment, floats, integers, memory, vectors, x86
+from crosstest.ops import (calls, control, environment, floats, integers, memory, neon, vectors,
+                           x86)
 from crosstest.ops.operation import Operation
 from crosstest.ops.runtime import ARM32_RUNTIME
 from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I8, I16, I32, I64, INTEGER_VECTORS,
@@ -15,13 +16,16 @@ from crosstest.suite import Test, directly, require_host_feature
 from devkit import toolchain
 from devkit.cache import cached, digest, tool_stamp
 from devkit.process import Failure, attempt, describe_exit, run
-from devkit.targets import Target
+from devkit.targets import ARM32, ARM32_NEON, Target
 from devkit.toolchain import Floe
 
 _FOLDER = Path(__file__).parent
 _QUOTED_LINES = 30
 _REGISTER_VECTORS = [t for t in INTEGER_VECTORS + FLOAT_VECTORS
                      if t.total_bits == 128 and t.bits in (8, 16, 32, 64)]
+
+# Where llc crashes, the target whose build of the module stands in. Operands pass through memory.
+_OTHER_REFERENCES = {(ARM32_NEON, "float-saturate/v3f16"): ARM32}
 
 Generator = Callable[[], Iterable[Operation]]
 Family = tuple[Callable[[Type], Iterable[Operation]], list[Type]]
@@ -82,6 +86,9 @@ def modules(target: Target) -> Iterator[tuple[str, Generator]]:
     for generator in (environment.hints, environment.frames, environment.tables,
                       environment.thread_locals):
         yield f"environment/{generator.__name__}", generator
+    if target == ARM32_NEON:
+        for generator in (neon.integers, neon.shifts, neon.floats, neon.tables, neon.accesses):
+            yield f"neon/{generator.__name__}", generator
 
 
 @cache
@@ -147,7 +154,7 @@ def reference(name: str, generate: Generator, target: Target) -> Path:
 
 def _check(name: str, generate: Generator, floe: Floe, work: Path) -> None:
     target = floe.target
-    folder = reference(name, generate, target)
+    folder = reference(name, generate, _OTHER_REFERENCES.get((target, name), target))
     library = toolchain.link([directly(floe, folder / "ops.bc", work)], target, work / "floe.so",
                              shared=True)
     driver = toolchain.native_executable(_FOLDER / "driver.c", target)

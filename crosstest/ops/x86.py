@@ -208,6 +208,27 @@ def wide_calls() -> Iterator[Operation]:
                            helpers=f"""
                 define {t} @{name}.callee(float %f, {parameters}) "target-features"="+avx2" {{
                 ret {t} %x{position}\n}}""")
+    for t in (_doubled(PS), I32.times(16)):
+        yield from _in_structs(t)
+
+
+def _in_structs(t: Type) -> Iterator[Operation]:
+    """A struct with two of the vectors goes to the callee twice, and comes back."""
+    mask, even_lanes = t.of(I32), range(0, 2 * t.lanes, 2)
+    for number, (fields, first, second) in enumerate([
+            (f"{t}, {t}", 0, 1), (f"float, {t}, i32, {t}", 1, 3), (f"{t}, {PS}, {PS}, {t}", 3, 0)]):
+        name, struct = f"{t.name}.struct{number}", f"{{{fields}}}"
+        yield computed(name, [t, t], t, f"""
+            %half = insertvalue {struct} zeroinitializer, {t} %a, {first}
+            %whole = insertvalue {struct} %half, {t} %b, {second}
+            %back = call {struct} %callee({struct} %half, {struct} %whole)
+            %x = extractvalue {struct} %back, {first}
+            %y = extractvalue {struct} %back, {second}
+            %r = shufflevector {t} %x, {t} %y, {mask} {mask.constant(*even_lanes)}""", helpers=f"""
+            define {struct} @{name}.callee({struct} %p, {struct} %q) "target-features"="+avx2" {{
+            %kept = extractvalue {struct} %p, {first}
+            %r = insertvalue {struct} %q, {t} %kept, {first}
+            ret {struct} %r\n}}""")
 
 
 def with_features(features: str, generate: Callable[[], Iterator[Operation]]) -> list[Operation]:

@@ -140,10 +140,7 @@ void BodyReader::ConnectPads() {
         link = &previous_edge_in_[id];
       } else {
         // No intrinsic or assembly that Floe accepts can throw.
-        terminator = {Op::kJump, kVoid};
-        const Edge normal = cfg_->edge(cfg_->edges(from)[kNormalEdge]);
-        cfg_->ClearEdges(from);
-        cfg_->AddEdge({.from = from, .to = normal.to, .args = normal.args});
+        JumpAlong(cfg_->edges(from)[kNormalEdge]);
         *link = previous_edge_in_[id];
       }
     }

@@ -43,6 +43,7 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   previous_edge_in_.Clear();
   phis_.clear();
   phi_inputs_.clear();
+  certain_edges_.clear();
   pairs_.clear();
   pads_.Clear();
   num_unlanded_invokes_ = 0;
@@ -129,6 +130,7 @@ void BodyReader::Finish() {
   --prologue_depth_;
   if (errors_.ok()) ConnectPads();
   if (!errors_.ok()) return;
+  for (const EdgeId edge : certain_edges_) JumpAlong(edge);
   PlacePrologue();
   cfg_->RemoveCopies();
   DropUnusedPairs();
@@ -186,7 +188,20 @@ void BodyReader::ReadBranch() {
   AddEdge(TakeNode());
   if (record_.remaining() == 0) return Terminate(Op::kJump);
   AddEdge(TakeNode());
-  Terminate(Op::kBranch, TakeValue(kI1));
+  const Value condition = TakeValue(kI1);
+  // Even without optimisation, the other way may name symbols that don't exist.
+  if (const Inst inst = InstOf(condition); inst.op() == Op::kConst) {
+    certain_edges_.push_back(cfg_->edges(cfg_->current_node())[inst.unsigned_value() != 0 ? 0 : 1]);
+  }
+  Terminate(Op::kBranch, condition);
+}
+
+// Drops the other edges of its node. The phis must be connected, since they count those too.
+void BodyReader::JumpAlong(EdgeId id) {
+  const Edge edge = cfg_->edge(id);
+  (*cfg_)[cfg_->terminator(edge.from)] = {Op::kJump, kVoid};
+  cfg_->ClearEdges(edge.from);
+  cfg_->AddEdge({.from = edge.from, .to = edge.to, .args = edge.args});
 }
 
 void BodyReader::ReadSwitch() {

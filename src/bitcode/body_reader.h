@@ -126,6 +126,7 @@ class BodyReader {
   void AddEdge(NodeId to);
   void Terminate(Op op, Value operand = {}, ValueList list = ValueList::kEmpty);
   void ReadBranch();
+  void JumpAlong(EdgeId id);
   void ReadSwitch();
   void ReadIndirectBranch();
   void ReadReturn();
@@ -236,8 +237,14 @@ class BodyReader {
 
   // ----- body_neon.cc -----
 
+  struct NeonAccess;
   std::optional<Value> LowerNeon(std::string_view name, Type type);
-  std::optional<Value> LoadInterleaved(Value address, Type type);
+  std::optional<Value> LowerNeonAccess(NeonAccess access, Type type);
+  void AccessLanes(const NeonAccess& access, Value address, Value lane, Vector<Value>& vectors);
+  Value PickLanes(Value a, Value b);
+  void LoadVectors(const NeonAccess& access, Value address, Vector<Value>& vectors);
+  Value JoinVectors(const NeonAccess& access, std::span<const Value> vectors);
+  std::optional<int64_t> ShiftCount(Value counts) const;
   std::optional<Value> ShiftAndInsert(Type type);
 
   const Module& module_;
@@ -265,7 +272,8 @@ class BodyReader {
   IdVector<EdgeId, EdgeId> previous_edge_in_;
   Vector<Phi> phis_;
   Vector<PhiInput> phi_inputs_;
-  Vector<Value> pairs_;  // The kBuilds of two results into the struct that LLVM has.
+  Vector<EdgeId> certain_edges_;  // Of branches on constants.
+  Vector<Value> pairs_;           // The kBuilds of two results into the struct that LLVM has.
   IdVector<HandlerId, NodeId> pads_;
   uint32_t num_unlanded_invokes_ = 0;
   std::map<GlobalId, uint32_t> type_numbers_;

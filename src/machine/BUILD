@@ -109,6 +109,7 @@ cc_library(
         "//src/ir:inline_asm",
         "//src/support",
         "//third_party:absl",
+        "//third_party:llvm_adt",
     ],
 )
 

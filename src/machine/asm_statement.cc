@@ -1,6 +1,7 @@
 #include "src/machine/asm_statement.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -158,6 +159,34 @@ const AsmStatement::Slot* AsmStatement::Refer(uint32_t number) {
     Fail("an operand does not meet its constraint");
   }
   return status_.ok() ? &slot : nullptr;
+}
+
+std::string AsmStatement::Substitute(std::string_view rest, Speller spell) {
+  std::string text;
+  while (!rest.empty()) {
+    if (!Consume(rest, "$") || rest.starts_with('$')) {
+      text.push_back(rest[0]);
+      rest.remove_prefix(1);
+      continue;
+    }
+    const bool is_braced = Consume(rest, "{");
+    uint32_t number = UINT32_MAX;
+    rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), number).ptr -
+                       rest.data());
+    char modifier = '\0';
+    if (is_braced && Consume(rest, ":") && !rest.empty()) {
+      modifier = std::exchange(rest, rest.substr(1))[0];
+    }
+    if (is_braced && !Consume(rest, "}")) number = UINT32_MAX;
+    if (const Slot* slot = Refer(number)) text += spell(*slot, modifier);
+  }
+  return text;
+}
+
+int64_t AsmStatement::ImmediateOf(const Slot& slot) {
+  const Inst constant = code_.cfg()[slot.value];
+  if (!constant.type().is_int() || slot.parts.size() != 1) Fail("bad immediate");
+  return constant.type() == kI1 ? -constant.signed_value() : constant.signed_value();
 }
 
 bool AsmStatement::AddCommonLine(std::string_view line) {

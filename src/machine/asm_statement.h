@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "src/ir/inline_asm.h"
 #include "src/machine/machine_cfg.h"
 
@@ -78,9 +79,11 @@ class AsmStatement {
   void FailAt(std::string_view line);
   const absl::Status& status() const { return status_; }
 
-  // The operand that the template calls by this number, or null after a fault. It has a register
-  // unless it is to be an immediate.
-  const Slot* Refer(uint32_t number);
+  // Replaces "$$", "$1" and "${1:k}". The target spells each operand, given its modifier or zero.
+  // The operand has a register by then, unless it is to be an immediate.
+  using Speller = llvm::function_ref<std::string(const Slot&, char)>;
+  std::string Substitute(std::string_view rest, Speller spell);
+  int64_t ImmediateOf(const Slot& slot);
 
   // Adds the line to the body if it is one that all targets have: nop or .p2align.
   bool AddCommonLine(std::string_view line);
@@ -96,6 +99,8 @@ class AsmStatement {
   void CheckTie(const Slot& input);
   void PinNamed(Slot& slot);
   void Pin(Slot& slot, Reg reg);
+  // The operand that the template calls by this number, or null after a fault.
+  const Slot* Refer(uint32_t number);
   bool AllowsRegister(const Slot& slot) const;
   Reg Pick(RegClass reg_class);
   void PlaceEmpty(std::initializer_list<Operand> operands);

@@ -106,8 +106,7 @@ LIBRARIES = {program.name: program for program in [
     # The assembly that this leaves out is a file of its own, not inline.
     Program("zstd", _zstd_sources, defines=("-DZSTD_DISABLE_ASM",), headers=".."),
     Program("stb_image", partial(_header_only, "libstb-dev")),
-    # Under NEON it would otherwise have vzip in inline assembly, which Floe refuses.
-    Program("xxhash", partial(_header_only, "libxxhash-dev"), defines=("-DXXH_NO_VZIP_HACK",)),
+    Program("xxhash", partial(_header_only, "libxxhash-dev")),
 ]}
 
 

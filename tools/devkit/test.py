@@ -22,7 +22,7 @@ _CROSS_TESTS = {
     "arm32": "^(cases|abi|random|asm/[^/]*[.]|asm/lua|programs"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
-    "arm32-neon": "^(abi|random|(asm|programs)/bzip2|ops/(abi|bulk|divide/i32)"
+    "arm32-neon": "^(abi|random|(asm|programs)/bzip2|ops/(abi|bulk|neon|divide/i32)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",
 }
 

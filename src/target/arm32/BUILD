@@ -113,16 +113,24 @@ cc_library(
 
 cc_library(
     name = "selector",
-    srcs = glob(["select*.cc"]) + ["abi.cc"],
+    srcs = glob(["select*.cc"]) + [
+        "abi.cc",
+        "asm_parser.cc",
+    ],
     hdrs = [
         "abi.h",
+        "asm_parser.h",
         "selector.h",
     ],
     deps = [
+        ":assembler",
         ":forms",
         "//src/ir",
+        "//src/ir:inline_asm",
+        "//src/machine:asm_statement",
         "//src/machine:selector",
         "//src/support",
+        "//third_party:absl",
     ],
 )
 

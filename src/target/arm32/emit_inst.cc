@@ -22,6 +22,15 @@ bool IsCarryUser(Opcode opcode) { return opcode >= kAdcRI && opcode <= kRscIfRRR
 
 bool IsInFrame(Anchor anchor) { return anchor >= Anchor::kSlot && anchor <= Anchor::kOutgoing; }
 
+// An instruction of inline assembly, whose registers are in the order of the text.
+Instr AsWritten(const MachineInst& line, std::span<const Operand> operands) {
+  const Encoding& encoding = EncodingOf(line.opcode);
+  Instr instr = Instr::Of(line.opcode, {}, line.immediate).Sized(line.size);
+  for (unsigned i = 0; i < encoding.num_regs; ++i) instr.regs[i] = operands[i].reg;
+  if (encoding.has_address()) instr.base = operands.back().reg;
+  return instr;
+}
+
 }  // namespace
 
 void Emitter::LowerInst(const MachineInst& inst, Insts rest) {
@@ -92,7 +101,7 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
     case kBarrier: return list_.Fence();
     case kInlineAsm:
       for (const MachineInst& line : AsmBody(inst)) {
-        if (line.opcode != Opcode::kNop) list_.Add(line.opcode);
+        if (line.opcode != Opcode::kNop) list_.Add(AsWritten(line, code_->operands(line)));
       }
       return list_.Fence();
     case Opcode::kCopy:

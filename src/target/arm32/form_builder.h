@@ -50,7 +50,7 @@ inline constexpr Field kAt0{Bank::kCore, 0}, kAt8{Bank::kCore, 8}, kAt12{Bank::k
     kAt16{Bank::kCore, 16}, kNext{Bank::kCore, Encoding::Register::kImplied};
 inline constexpr Field kSd{Bank::kSingle, 12}, kSn{Bank::kSingle, 16}, kSm{Bank::kSingle, 0};
 inline constexpr Field kDd{Bank::kDouble, 12}, kDn{Bank::kDouble, 16}, kDm{Bank::kDouble, 0};
-inline constexpr Field kQd{Bank::kQuad, 12},                           kQm{Bank::kQuad, 0};
+inline constexpr Field kQd{Bank::kQuad, 12},   kQn{Bank::kQuad, 16},   kQm{Bank::kQuad, 0};
 inline constexpr Field kFd{Bank::kFloat, 12},  kFn{Bank::kFloat, 16},  kFm{Bank::kFloat, 0};
 inline constexpr Field kVd{Bank::kVector, 12}, kVn{Bank::kVector, 16}, kVm{Bank::kVector, 0};
 // clang-format on

@@ -116,21 +116,23 @@ std::string Expand(std::string_view syntax, const Instr& instr) {
 
 }  // namespace
 
-void Print(const Instr& instr, AssemblyText& text) {
+std::string Spell(const Instr& instr) {
   const std::string_view syntax = kSyntaxes[IndexOf(instr.opcode)].data();
-  text.Append(Expand(syntax, instr));
-  if (syntax.find(' ') == std::string_view::npos) {
-    const Encoding& encoding = EncodingOf(instr.opcode);
-    std::string_view separator = " ";
-    for (unsigned i = 0; i < encoding.num_regs; ++i, separator = ", ") {
-      text.Append(separator, RegisterText(instr, encoding.detail, i));
-    }
-    if (instr.anchor == Anchor::kLabel) {
-      text.Append(separator).AppendLabel(CodeLabel{instr.id});
-    } else if (const std::string last = DetailText(instr, encoding); !last.empty()) {
-      text.Append(separator, last);
-    }
+  std::string text = Expand(syntax, instr);
+  if (syntax.find(' ') != std::string_view::npos) return text;
+  const Encoding& encoding = EncodingOf(instr.opcode);
+  std::string_view separator = " ";
+  for (unsigned i = 0; i < encoding.num_regs; ++i, separator = ", ") {
+    AppendTo(text, separator, RegisterText(instr, encoding.detail, i));
   }
+  if (instr.anchor == Anchor::kLabel) return Concat(text, separator);
+  const std::string last = DetailText(instr, encoding);
+  return last.empty() ? text : Concat(text, separator, last);
+}
+
+void Print(const Instr& instr, AssemblyText& text) {
+  text.Append(Spell(instr));
+  if (instr.anchor == Anchor::kLabel) text.AppendLabel(CodeLabel{instr.id});
   text.Append("\n");
 }
 

@@ -17,6 +17,8 @@ namespace floe::arm32 {
 
 // For a real form.
 void Print(const Instr& instr, AssemblyText& text);
+// Likewise, up to any label and without the line's end.
+std::string Spell(const Instr& instr);
 
 // Empty for Condition::kAlways.
 std::string_view SuffixOf(Condition condition);

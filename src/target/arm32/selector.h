@@ -27,6 +27,8 @@
 
 namespace floe::arm32 {
 
+struct Instr;
+
 // The last source of a data-processing instruction.
 struct Source {
   static Source Immediate(uint32_t value) { return {.immediate = value}; }
@@ -213,9 +215,13 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg TryPermutation(Type type, Value a, Value b, std::span<const uint32_t> lanes);
   VReg LookUpLanes(Type type, Value a, Value b, std::span<const uint32_t> lanes);
 
-  // ----- select_builtin.cc -----
+  // ----- select_intrinsic.cc and select_asm.cc -----
 
   void SelectBuiltin(Value value);
+  // These say whether the operands fit.
+  bool TryForm(const BuiltinCall& call, Instr form);
+  bool TryLookUp(const BuiltinCall& call, bool keeps_others);
+  void SelectAsm(Value value);
 
   // ----- select_call.cc -----
 

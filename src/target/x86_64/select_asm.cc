@@ -2,7 +2,6 @@
 // the template, which is then read as plain assembly.
 
 #include <algorithm>
-#include <charconv>
 #include <string>
 
 #include "src/machine/asm_statement.h"
@@ -82,12 +81,13 @@ class AsmSelector {
   }
 
   absl::Status Run() {
+    const auto spell = [this](const Slot& slot, char modifier) { return Spell(slot, modifier); };
     std::string prefix;
     for (const std::string& line : statement_.lines()) {
       if (!statement_.status().ok()) break;
       if (prefix.empty() && (line == "lock" || line == "rep")) {
         prefix = line + " ";
-      } else if (AddLine(Substitute(std::exchange(prefix, {}) + line))) {
+      } else if (AddLine(statement_.Substitute(std::exchange(prefix, {}) + line, spell))) {
         return statement_.status();
       }
     }
@@ -97,29 +97,6 @@ class AsmSelector {
   }
 
  private:
-  // Replaces "$$", "$1" and "${1:k}".
-  std::string Substitute(std::string_view rest) {
-    std::string text;
-    while (!rest.empty()) {
-      if (!Consume(rest, "$") || rest.starts_with('$')) {
-        text.push_back(rest[0]);
-        rest.remove_prefix(1);
-        continue;
-      }
-      const bool is_braced = Consume(rest, "{");
-      uint32_t number = UINT32_MAX;
-      rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), number).ptr -
-                         rest.data());
-      char modifier = '\0';
-      if (is_braced && Consume(rest, ":") && !rest.empty()) {
-        modifier = std::exchange(rest, rest.substr(1))[0];
-      }
-      if (is_braced && !Consume(rest, "}")) number = UINT32_MAX;
-      if (const Slot* slot = statement_.Refer(number)) text += Spell(*slot, modifier);
-    }
-    return text;
-  }
-
   std::string Spell(const Slot& slot, char modifier) {
     const bool is_intel = statement_.is_intel();
     const size_t size_log2 = kSizeModifiers.find(modifier);
@@ -129,10 +106,7 @@ class AsmSelector {
       statement_.Fail("it has an unknown modifier");
     }
     if (is_immediate) {
-      const Inst constant = code_.cfg()[slot.value];
-      if (!constant.type().is_int() || slot.parts.size() != 1) statement_.Fail("bad immediate");
-      return Concat(is_intel || modifier == 'c' ? "" : "$",
-                    constant.type() == kI1 ? -constant.signed_value() : constant.signed_value());
+      return Concat(is_intel || modifier == 'c' ? "" : "$", statement_.ImmediateOf(slot));
     }
     if (slot.reg >= kSt0) return "st";  // No form takes it as an operand.
     const char* sigil = is_intel ? "" : "%";

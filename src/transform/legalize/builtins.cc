@@ -11,13 +11,20 @@ void RefuseIfInMemory(Builder& b, Type type) {
   if (b.FormOf(type) == Form::kMemory) b.Refuse("operand: a large aggregate in registers");
 }
 
+// Instructions on short vectors take them in the registers that calls do.
+Type HeldAs(const Builder& b, Type type) {
+  const bool is_short = type.is_vector() && type.bits() == 64;
+  return is_short && b.legality().passes_short_vectors_as_f64 ? kF64 : type;
+}
+
 }  // namespace
 
 Value LowerBuiltinCall(Builder& b, Inst inst) {
   Cfg& cfg = b.cfg();
   Values arguments;
   llvm::SmallVector<ArgAttributes, 8> attributes;
-  for (const Value argument : b.ListOf(inst)) {
+  for (const Value given : b.ListOf(inst)) {
+    const Value argument = b.Bitcast(given, HeldAs(b, b.TypeOf(given)));
     RefuseIfInMemory(b, b.TypeOf(argument));
     b.Flatten(argument, arguments);
     const uint32_t count = arguments.size() - attributes.size();
@@ -33,7 +40,7 @@ Value LowerBuiltinCall(Builder& b, Inst inst) {
   llvm::SmallVector<Type, 4> parts;
   for (const Type whole : wholes) {
     RefuseIfInMemory(b, whole);
-    b.Assemble(whole, [&](Type part) { return cfg.Undef(parts.emplace_back(part)); });
+    b.Assemble(HeldAs(b, whole), [&](Type part) { return cfg.Undef(parts.emplace_back(part)); });
   }
 
   cfg.call_site(inst).signature = {.args = cfg.arena().Copy(attributes),
@@ -46,7 +53,8 @@ Value LowerBuiltinCall(Builder& b, Inst inst) {
   const Value* next = legal.begin();
   Values results;
   for (const Type whole : wholes)
-    results.push_back(b.Assemble(whole, [&](Type) { return *next++; }));
+    results.push_back(
+        b.Bitcast(b.Assemble(HeldAs(b, whole), [&](Type) { return *next++; }), whole));
   if (inst.type() == kTuple) return b.Tuple(results);
   return results.empty() ? kNoValue : results[0];
 }
