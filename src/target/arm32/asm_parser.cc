@@ -13,22 +13,23 @@ namespace {
 
 using Bank = Encoding::Bank;
 
-// A line without its registers and its number, and those apart.
+// A line in lower case, with marks in place of its registers and its number; and those.
 struct Pieces {
   std::string shape;
   llvm::SmallVector<Reg, 4> regs;
   uint32_t number = 0;
 };
 
-// In decimal or hexadecimal. Whatever is left of a bad one stays in the text.
-uint32_t TakeNumber(std::string_view& rest) {
+// In decimal or hexadecimal.
+std::optional<uint32_t> TakeNumber(std::string_view& rest) {
   const bool is_negative = Consume(rest, "-");
   const int base = Consume(rest, "0x") ? 16 : 10;
   uint32_t number = 0;
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number, base);
-  // To an assembler, a leading zero means octal.
   const size_t size = end - rest.data();
-  if (error == std::errc() && (base == 16 || size == 1 || rest[0] != '0')) rest.remove_prefix(size);
+  const bool is_octal = base == 10 && size > 1 && rest[0] == '0';
+  if (error != std::errc() || is_octal) return std::nullopt;
+  rest.remove_prefix(size);
   return is_negative ? -number : number;
 }
 
@@ -37,10 +38,11 @@ Pieces TakeApart(std::string_view rest) {
   while (!rest.empty()) {
     const size_t word = std::ranges::find_if_not(rest, absl::ascii_isalnum) - rest.begin();
     if (Consume(rest, "#")) {
-      pieces.shape += '#';
-      pieces.number = TakeNumber(rest);
+      const std::optional<uint32_t> number = TakeNumber(rest);
+      pieces.shape += number.has_value() ? '#' : '?';
+      pieces.number = number.value_or(0);
     } else if (const Reg reg = FindRegister(rest.substr(0, word)); reg != kNo<Reg>) {
-      pieces.shape += '%';
+      pieces.shape += 'R';
       pieces.regs.push_back(reg);
       rest.remove_prefix(word);
     } else {

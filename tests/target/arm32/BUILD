@@ -4,6 +4,7 @@ cc_test(
     deps = [
         "//src/analysis",
         "//src/api:translate",
+        "//src/machine",
         "//src/object",
         "//src/target/arm32",
         "//src/target/arm32:assembler",

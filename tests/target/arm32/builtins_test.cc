@@ -6,6 +6,7 @@
 #include <string>
 
 #include "src/analysis/block_order.h"
+#include "src/machine/machine_cfg.h"
 #include "src/support/strings.h"
 #include "src/target/arm32/asm_parser.h"
 #include "src/target/arm32/target.h"
