@@ -206,6 +206,7 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
     case Lowering::kCanonicalize: return LowerCanonicalize(type);
     case Lowering::kHalfBits: return LowerHalfBits(type);
     case Lowering::kCompressed: return LowerCompressed(call);
+    case Lowering::kSubvector: return LowerSubvector(type);
     case Lowering::kJump: return LowerJump(call);
     case Lowering::kClearCache: return CallHelper("__clear_cache", kVoid);
     case Lowering::kPrefetch:
@@ -261,27 +262,36 @@ Value BodyReader::LowerMinMaxNumber(const IntrinsicCall& call) {
   return Emit({call.intrinsic.op, call.type, a, unless_nan(operands_[1], a)});
 }
 
-// The routine returns the first result, unless it stores both.
 Value BodyReader::LowerThroughMemory(const IntrinsicCall& call) {
-  const Type type = TypeOf(operands_[0]);
+  const Value x = operands_[0];
+  const Type type = TypeOf(x);
   const auto* routine = std::ranges::find_if(kMathRoutines, [&](const MathRoutine& row) {
-    return row.intrinsic == call.intrinsic.name && row.type == type;
+    return row.intrinsic == call.intrinsic.name && row.type == type.lane();
   });
-  const Type stored = FieldType(call.type, 1);
+  const Type second = FieldType(call.type, 1);
   if (routine == std::end(kMathRoutines) ||
-      stored != (routine->intrinsic == "frexp" ? kI32 : type)) {
+      second != (routine->intrinsic == "frexp" ? type.WithLane(kI32) : type)) {
     errors_.Unsupported("type for the intrinsic llvm." + std::string(call.intrinsic.name));
     return cfg_->Undef(call.type);
   }
-  const uint32_t size = std::bit_ceil(stored.bytes());
+  const uint32_t size = std::bit_ceil(second.lane().bytes());
   const Access access = Access::Aligned(size);
   for (uint32_t i = 0; i < call.intrinsic.detail; ++i) {
     operands_.push_back(cfg_->AddSlot({size, access.align_log2}));
   }
+  // The routine returns the first result, unless it stores both.
   const bool stores_both = call.intrinsic.detail == 2;
-  Value first = CallHelper(routine->name, stores_both ? kVoid : type);
-  if (stores_both) first = Emit({Op::kLoad, stored, operands_[1], {}, access});
-  return Pair(first, Emit({Op::kLoad, stored, operands_.back(), {}, access}), call.type);
+  Vector<Value> results[2];
+  for (uint32_t i = 0; i < (type.is_vector() ? type.lanes() : 1); ++i) {
+    if (type.is_vector()) operands_[0] = ExtractLane(x, cfg_->Const(kI32, i));
+    const Value returned = CallHelper(routine->name, stores_both ? kVoid : type.lane());
+    results[0].push_back(stores_both ? Emit({Op::kLoad, type.lane(), operands_[1], {}, access})
+                                     : returned);
+    results[1].push_back(Emit({Op::kLoad, second.lane(), operands_.back(), {}, access}));
+  }
+  if (!type.is_vector()) return Pair(results[0][0], results[1][0], call.type);
+  const Value first = Emit({Op::kBuild, type, {}, cfg_->AddList(results[0])});
+  return Pair(first, Emit({Op::kBuild, second, {}, cfg_->AddList(results[1])}), call.type);
 }
 
 // To, from or a byte, the size, and whether it is volatile.

@@ -111,12 +111,6 @@ void BodyReader::AccessLanes(const NeonAccess& access, Value address, Value lane
   }
 }
 
-// Of the lanes of `a` and `b` together, those that lanes_ lists.
-Value BodyReader::PickLanes(Value a, Value b) {
-  const Type type = Type::VectorOf(TypeOf(a).lane(), lanes_.size());
-  return Emit({Op::kShuffle, type, a, b, cfg_->AddNumbers(lanes_)});
-}
-
 void BodyReader::LoadVectors(const NeonAccess& access, Value address, Vector<Value>& vectors) {
   const Type whole = Type::VectorOf(access.vector.lane(), access.count * access.vector.lanes());
   const Value all = Emit({Op::kLoad, whole, address, {}, Access{}});

@@ -89,6 +89,33 @@ Value BodyReader::LowerCompressed(const IntrinsicCall& call) {
   return Emit({call.intrinsic.op, call.type, {}, cfg_->AddList(list), Access()});
 }
 
+// Of the lanes of `a` and `b` together, those that lanes_ lists.
+Value BodyReader::PickLanes(Value a, Value b) {
+  const Type type = Type::VectorOf(TypeOf(a).lane(), lanes_.size());
+  return Emit({Op::kShuffle, type, a, b, cfg_->AddNumbers(lanes_)});
+}
+
+// Takes a short vector out of a long one, or puts one in. The last argument is its first lane.
+Value BodyReader::LowerSubvector(Type type) {
+  const bool inserts = operands_.size() == 3;
+  const Value whole = operands_[0];
+  const Type part = inserts ? TypeOf(operands_[1]) : type;
+  const uint64_t first = Immediate(operands_.back());
+  if (!part.is_vector() || !TypeOf(whole).is_vector() || part.lane() != TypeOf(whole).lane() ||
+      first + part.lanes() > TypeOf(whole).lanes()) {
+    return Fail("bad part of a vector");
+  }
+  const auto is_in_part = [&](uint32_t i) { return i - first < part.lanes(); };
+  lanes_.resize(type.lanes());
+  for (uint32_t i = 0; i < type.lanes(); ++i) {
+    lanes_[i] = !inserts ? first + i : is_in_part(i) ? i - first : kAnyLane;
+  }
+  if (!inserts) return PickLanes(whole, whole);
+  const Value placed = PickLanes(operands_[1], operands_[1]);
+  for (uint32_t i = 0; i < type.lanes(); ++i) lanes_[i] = is_in_part(i) ? type.lanes() + i : i;
+  return PickLanes(whole, placed);
+}
+
 // __builtin_setjmp's buffer is too small for the C library's state, so its second word, which is
 // the code generator's to use, points to that state in the frame.
 Value BodyReader::LowerJump(const IntrinsicCall& call) {

@@ -213,6 +213,8 @@ class BodyReader {
   Value LowerCanonicalize(Type type);
   Value LowerHalfBits(Type type);
   Value LowerCompressed(const IntrinsicCall& call);
+  Value PickLanes(Value a, Value b);
+  Value LowerSubvector(Type type);
   Value LowerJump(const IntrinsicCall& call);
 
   // ----- body_builtins.cc -----
@@ -241,7 +243,6 @@ class BodyReader {
   std::optional<Value> LowerNeon(std::string_view name, Type type);
   std::optional<Value> LowerNeonAccess(NeonAccess access, Type type);
   void AccessLanes(const NeonAccess& access, Value address, Value lane, Vector<Value>& vectors);
-  Value PickLanes(Value a, Value b);
   void LoadVectors(const NeonAccess& access, Value address, Vector<Value>& vectors);
   Value JoinVectors(const NeonAccess& access, std::span<const Value> vectors);
   std::optional<int64_t> ShiftCount(Value counts) const;

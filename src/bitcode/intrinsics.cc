@@ -155,6 +155,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"vector.reduce.fmaximum", "lF", kDirect, Op::kReduce, IndexOf(Op::kMaximum)},
     {"vector.reduce.fadd", "llF", kOrderedReduce, Op::kFAdd},
     {"vector.reduce.fmul", "llF", kOrderedReduce, Op::kFMul},
+    {"vector.extract", "**q", kSubvector},
+    {"vector.insert", "TT*q", kSubvector},
     {"masked.load", "Tp?jT", kMasked, Op::kMaskedLoad},
     {"masked.store", "-Tp?j", kMasked, Op::kMaskedStore},
     {"masked.gather", "Tj?jT", kMasked, Op::kGather},

@@ -36,6 +36,7 @@ enum class Lowering : uint8_t {
   kCanonicalize,
   kHalfBits,
   kCompressed,
+  kSubvector,
   kJump,
   kClearCache,
   kTypeNumber,
