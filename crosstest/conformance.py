@@ -9,7 +9,7 @@ from crosstest.suite import NoReference, Test, directly
 from devkit import packages, toolchain
 from devkit.cache import cached, scratch_folder, tool_stamp
 from devkit.process import Failure, Timeout, run
-from devkit.targets import Target
+from devkit.targets import X86_64, Target
 from devkit.toolchain import Floe
 
 _TORTURE_FLAGS = ["-std=gnu89", "-w", "-fwrapv", "-fno-strict-aliasing", "-Wno-int-conversion",
@@ -17,9 +17,11 @@ _TORTURE_FLAGS = ["-std=gnu89", "-w", "-fwrapv", "-fno-strict-aliasing", "-Wno-i
 _QUICK_TORTURE_TESTS = 60
 # About one program in eight never ends, which leaves more than a thousand.
 _CSMITH_PROGRAMS = 1180
+_FULL_SIZE_CSMITH_PROGRAMS = 600  # The rest take a third as long to make.
 _QUICK_CSMITH_PROGRAMS = 8
 # Those that end at all take milliseconds.
 _CSMITH_SECONDS = 0.5
+_FLOE_CSMITH_SECONDS = 20
 
 
 def output_of(code: Path, target: Target, work: Path,
@@ -90,14 +92,28 @@ def torture(_: Target) -> Iterator[Test]:
 
 def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
     packages.require("csmith", "libcsmith-dev")
-    command = ["csmith", "--seed", str(seed)]
+    size = ["--max-funcs", "3"] if seed > _FULL_SIZE_CSMITH_PROGRAMS else []
+    command = ["csmith", "--seed", str(seed), *size]
     source = cached("csmith", f"csmith{seed}.c", [tool_stamp("csmith"), *command],
                     lambda output: output.write_text(run(command, cwd=work)))
-    level = ("-O2", "-O1", "-O0", "-Os", "-O3")[seed % 5]
-    bitcode = toolchain.compile_c(source, floe.target, [level, "-w", "-I/usr/include/csmith"])
-    expected = reference_output(bitcode, floe.target, _CSMITH_SECONDS)
-    if (actual := output_of(directly(floe, bitcode, work), floe.target, work)) != expected:
-        raise Failure(f"{bitcode} prints {actual!r}, and through llc {expected!r}")
+
+    def bitcode(target: Target) -> Path:
+        level = ("-O2", "-O1", "-O0", "-Os", "-O3")[seed % 5]
+        return toolchain.compile_c(source, target, [level, "-w", "-I/usr/include/csmith"])
+
+    def reference(target: Target) -> str:
+        return reference_output(bitcode(target), target, _CSMITH_SECONDS)
+
+    # Only the width of long can make a checksum differ between targets, so the emulated reference
+    # is needed only if the host's disagrees.
+    expected = reference(X86_64)
+    module = bitcode(floe.target)
+    try:
+        actual = output_of(directly(floe, module, work), floe.target, work, _FLOE_CSMITH_SECONDS)
+    except Timeout:
+        actual = "nothing in time"
+    if actual != expected and actual != (expected := reference(floe.target)):
+        raise Failure(f"{module} prints {actual!r}, and through llc {expected!r}")
 
 
 def csmith(_: Target) -> Iterator[Test]:
