@@ -6,3 +6,10 @@ executable_copy(
     src = "//tools/floe",
     tags = ["manual"],
 )
+
+# The library. Its headers are <floe/NAME.h>.
+alias(
+    name = "api",
+    actual = "//src/api",
+    visibility = ["//visibility:public"],
+)

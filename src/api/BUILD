@@ -53,28 +53,6 @@ cc_library(
     ],
 )
 
-# The C API's conventions, and its part that needs no JIT.
-cc_library(
-    name = "c_basics",
-    srcs = [
-        "c_basics.cc",
-        "c_builder.cc",
-        "jit.h",
-    ],
-    hdrs = [
-        "c_access.h",
-        "floe.h",
-    ],
-    copts = ["-Os"],
-    deps = [
-        ":builder",
-        ":builder_headers",
-        ":translate",
-        "//src/support",
-        "//third_party:absl",
-    ],
-)
-
 cc_library(
     name = "jit",
     srcs = [
@@ -94,5 +72,51 @@ cc_library(
         "//src/object",
         "//src/pipeline",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "c",
+    srcs = [
+        "c_basics.cc",
+        "c_builder.cc",
+        "c_jit.cc",
+    ],
+    hdrs = [
+        "c_access.h",
+        "floe.h",
+    ],
+    copts = ["-Os"],
+    deps = [
+        ":builder",
+        ":builder_headers",
+        ":jit",
+        ":translate",
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
+# The public headers, as <floe/NAME.h>.
+cc_library(
+    name = "headers",
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["*_access.h"],
+    ),
+    include_prefix = "floe",
+    strip_include_prefix = "/src/api",
+)
+
+# All that an embedder links, and that the package's libraries hold.
+cc_library(
+    name = "api",
+    visibility = ["//visibility:public"],
+    deps = [
+        ":builder",
+        ":c",
+        ":headers",
+        ":jit",
+        ":translate",
     ],
 )

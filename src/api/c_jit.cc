@@ -69,15 +69,18 @@ floe_error* floe_jit_add_bitcode(floe_jit* jit, const void* bitcode, size_t size
   return Deliver(jit->jit.AddBitcode(ViewOf(bitcode, size)), handle);
 }
 
-floe_error* floe_jit_add_bitcode_group(floe_jit* jit, const void* const* bitcodes,
-                                       const size_t* sizes, size_t count, floe_handle* handle) {
+floe_error* floe_jit_add_bitcode_group(floe_jit* jit, const char* const* names,
+                                       const void* const* bitcodes, const size_t* sizes,
+                                       size_t count, floe_handle* handle) {
   if (floe_error* error = CheckArguments(__func__, {{"jit", jit != nullptr},
                                                     {"bitcodes", bitcodes != nullptr},
                                                     {"sizes", sizes != nullptr}})) {
     return error;
   }
   std::vector<floe::NamedBitcode> modules(count);
-  for (size_t i = 0; i < count; ++i) modules[i].bytes = ViewOf(bitcodes[i], sizes[i]);
+  for (size_t i = 0; i < count; ++i) {
+    modules[i] = {ViewOf(names != nullptr ? names[i] : nullptr), ViewOf(bitcodes[i], sizes[i])};
+  }
   return Deliver(jit->jit.AddBitcode(modules), handle);
 }
 

@@ -189,9 +189,10 @@ floe_error* floe_jit_define_function(floe_jit* jit, const char* name, floe_code 
 floe_error* floe_jit_load(floe_jit* jit, const char* library);
 floe_error* floe_jit_add_bitcode(floe_jit* jit, const void* bitcode, size_t size,
                                  floe_handle* handle);
-/* For modules that refer to each other. */
-floe_error* floe_jit_add_bitcode_group(floe_jit* jit, const void* const* bitcodes,
-                                       const size_t* sizes, size_t count, floe_handle* handle);
+/* For modules that refer to each other. Their names, which may be NULL, open their messages. */
+floe_error* floe_jit_add_bitcode_group(floe_jit* jit, const char* const* names,
+                                       const void* const* bitcodes, const size_t* sizes,
+                                       size_t count, floe_handle* handle);
 /* Empties the module, even if it fails. The caller still frees it. */
 floe_error* floe_jit_add_module(floe_jit* jit, floe_module* module, floe_handle* handle);
 floe_error* floe_jit_lookup(const floe_jit* jit, const char* name, void** result);

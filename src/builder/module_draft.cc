@@ -12,8 +12,6 @@
 namespace floe::builder {
 namespace {
 
-constexpr std::string_view kHostTriple =
-    kHostPointer == kI64 ? "x86_64-linux-gnu" : "armv7-linux-gnueabihf";
 constexpr FunctionAttributes kPlainFunction = {};
 constexpr uint64_t kMaxAlignment = 4096;
 
@@ -41,7 +39,6 @@ const char* CheckExtent(uint64_t size, uint64_t alignment, uint64_t max_size) {
 
 ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) {
   module_.pointer_type = kHostPointer;
-  module_.triple = kHostTriple;
 }
 
 ModuleDraft::~ModuleDraft() = default;

@@ -1,10 +1,13 @@
 cc_test(
     name = "builder_test",
-    srcs = glob(["*.cc"]),
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    tags = ["host"],
     deps = [
-        "//src/analysis:verifier",
         "//src/api:builder",
-        "//src/ir:text",
+        "//src/api:jit",
         "//third_party:gtest_main",
     ],
 )

@@ -5,15 +5,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <memory>
 #include <random>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "src/analysis/verifier.h"
 #include "src/api/builder.h"
-#include "src/api/builder_access.h"
+#include "src/support/id.h"
+#include "tests/builder/verifying_jit.h"
 
 namespace floe::builder_test {
 namespace {
@@ -160,18 +159,19 @@ class RandomUser {
 
 TEST(RandomMisuseTest, AFunctionIsEitherSoundOrRefusedWithItsPlace) {
   constexpr int kRuns = 3000;
+  Jit jits[] = {VerifyingJit(/*optimize=*/false), VerifyingJit(/*optimize=*/true)};
   int num_accepted = 0;
   for (int seed = 0; seed < kRuns; ++seed) {
     SCOPED_TRACE(seed);
-    const auto source = FinishModule(RandomUser(seed).Build());
-    if (!source.ok()) {
-      ASSERT_THAT(std::string(source.status().message()), testing::StartsWith("in function 'f'"));
-      continue;
+    Jit& jit = jits[seed % 2];
+    const absl::StatusOr<ModuleHandle> added = jit.Add(RandomUser(seed).Build());
+    if (added.ok()) {
+      ++num_accepted;
+      ASSERT_TRUE(jit.Remove(*added).ok());
+    } else {
+      ASSERT_EQ(added.status().code(), absl::StatusCode::kInvalidArgument) << added.status();
+      ASSERT_THAT(std::string(added.status().message()), testing::StartsWith("in function 'f'"));
     }
-    ++num_accepted;
-    Cfg cfg;
-    ASSERT_TRUE((*source)->NewReader()->Read(GlobalId{0}, cfg).ok());
-    ASSERT_EQ(Verify(cfg), absl::OkStatus());
   }
   EXPECT_GT(num_accepted, kRuns / 5);
   EXPECT_LT(num_accepted, kRuns * 4 / 5);

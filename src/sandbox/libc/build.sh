@@ -4,12 +4,13 @@
 # Usage: build.sh SOURCE.c...
 set -euo pipefail
 sources=("$@")
+root=$(dirname "$0")/../../.. # Not the current folder, in an embedder's build.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 print_module() {
   for source in "${sources[@]}"; do
-    clang-19 --target="$1" -std=gnu17 -Os -ffreestanding -nostdlibinc -iquote . \
+    clang-19 --target="$1" -std=gnu17 -Os -ffreestanding -nostdlibinc -iquote "$root" \
       -fno-strict-aliasing -fno-vectorize -fno-slp-vectorize -fno-ident -fno-pic \
       -fomit-frame-pointer -fdiscard-value-names \
       -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror \
