@@ -42,7 +42,7 @@ def _is_shell(file: Path) -> bool:
 
 @cache
 def _direct_includes(file: Path) -> list[Path]:
-    names = _INCLUDE.findall((ROOT / file).read_text())
+    names = _INCLUDE.findall(re.sub(r"<floe/(.*)>", r'"src/api/\1"', (ROOT / file).read_text()))
     places = [folder / name for name in names for folder in (Path(), file.parent)]
     return [place for place in places if (ROOT / place).is_file()]
 
@@ -63,10 +63,19 @@ def _lint(command: Command) -> None:
                              result.stdout + result.stderr).rstrip())
 
 
+def _public_includes() -> Path:
+    """Where <floe/NAME.h> finds the headers of whichever checkout is the current folder."""
+    def make(folder: Path) -> None:
+        folder.mkdir()
+        (folder / "floe").symlink_to("/proc/self/cwd/src/api")
+
+    return cached("tidy", "include", [], make)
+
+
 def _compile_flags(file: Path) -> list[str]:
     """The cross-tests' C++ is input for Floe: it has exceptions, and may name flags of its own."""
     if file.parts[0] != "crosstest":
-        return _COMPILE_FLAGS
+        return [*_COMPILE_FLAGS, "-I", str(_public_includes())]
     own = re.search(r"^// Flags: (.*)", (ROOT / file).read_text(), re.MULTILINE)
     return [*_COMPILE_FLAGS, "-fexceptions", "-frtti", "-isystem", "/usr/include/eigen3",
             *(own[1].split() if own else [])]
