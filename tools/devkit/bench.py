@@ -13,10 +13,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from devkit import kernels, measure, options, toolchain
+from devkit import jit_bench, kernels, measure, options, toolchain
 from devkit.cache import scratch_folder
 from devkit.process import Command, Failure, attempt, exit_with, note, run
 from devkit.programs import Program, add_programs_argument
+from devkit.targets import X86_64
 from devkit.toolchain import Floe
 
 _BASELINE = "llc-O2"
@@ -174,6 +175,8 @@ def _parse_arguments() -> argparse.Namespace:
     for flag, names in (("--measures", _MEASURES), ("--compilers", _COMPILERS)):
         parser.add_argument(flag, type=options.keys_of(names), default=names, metavar="A,B",
                             help=f"{', '.join(names)} (default: all)")
+    parser.add_argument("--jit", action="store_true",
+                        help="measure the host's JIT instead, beside LLVM's LLJIT and lli")
     parser.add_argument("--instructions", action="store_true",
                         help="count instructions instead of time, with perf or else valgrind")
     parser.add_argument("--kernels", action="store_true",
@@ -192,6 +195,9 @@ def main() -> int:
         _print_kernels(options.floe(arguments, kernels.TARGET, 2))
         return 0
     toolchain.prepare(arguments.target)
+    if arguments.jit:
+        jit_bench.report(options.floe(arguments, X86_64, 2), arguments.rounds)
+        return 0
     bench = Bench(arguments, options.floe(arguments, arguments.target, 2, "--threads=1"))
     cost = "millions of instructions" if bench.counting else "ms of CPU time"
     emulated = f", emulated by {bench.target.runner[0]}" if bench.target.runner else ""

@@ -1,0 +1,62 @@
+"""Measures the JIT beside LLVM's."""
+
+import json
+from collections.abc import Mapping
+
+from devkit import measure, packages, toolchain
+from devkit.cache import scratch_folder
+from devkit.process import Command, Failure, run, show
+from devkit.programs import PROGRAMS
+from devkit.toolchain import Floe
+
+_LLI = "lli-19"
+
+
+def _print_times(title: str, times: Mapping[str, float], baseline: str) -> None:
+    print(f"\n{title}")
+    for name, time in times.items():
+        print(f"{name:24}{time:12.1f}{times[baseline] / time:10.1f} times as fast as {baseline}",
+              flush=True)
+
+
+def _small_function(rounds: int) -> None:
+    packages.require("libbenchmark-dev")
+    program = toolchain.bazel_build("//tools/jit_benchmark") / "tools/jit_benchmark/jit_benchmark"
+    report = run([program, "--benchmark_format=json", f"--benchmark_repetitions={rounds}"])
+    times: dict[str, float] = {}
+    churn, *others = runs = json.loads(report)["benchmarks"]
+    for result in runs:
+        if result.get("error_occurred"):
+            raise Failure(f"{result['name']}: {result['error_message']}")
+    for result in others:
+        if result["run_type"] == "iteration":
+            microseconds = result["cpu_time"] / 1000
+            times[result["name"]] = min(microseconds, times.get(result["name"], microseconds))
+    _print_times("A function of 20 instructions, from builder to result (µs of CPU time)", times,
+                 "Lljit")
+    print(f"\nAdding and removing it {churn['iterations']:,} times takes "
+          f"{churn['cpu_time'] / 1000:.1f} µs each, and after the first 100 the resident size "
+          f"grows by {churn['growth_KiB']:.0f} KiB.")
+
+
+def _first_answer(floe: Floe, rounds: int) -> None:
+    with scratch_folder() as work:
+        (work / "query.sql").write_text("select 1;\n")
+        program: Command = [PROGRAMS["sqlite"].bitcode(floe.target), "1", work / "query.sql"]
+        commands: dict[str, Command] = {
+            "floe run --lazy": [floe.path, "run", "--lazy", *floe.flags, *program],
+            "floe run": [floe.path, "run", *floe.flags, *program],
+            "lli -jit-kind=orc-lazy": [_LLI, "-jit-kind=orc-lazy", *program],
+            "lli": [_LLI, *program],
+        }
+        for command in commands.values():
+            if (answer := run(command)) != "1\n":
+                raise Failure(f"{show(command)} answers {answer!r}")
+        times = measure.least_of(rounds, measure.cpu_milliseconds, commands)
+    _print_times("SQLite answering 'select 1' (ms of the whole process's CPU time)", times, "lli")
+
+
+def report(floe: Floe, rounds: int) -> None:
+    packages.require("llvm-19-runtime")
+    _small_function(rounds)
+    _first_answer(floe, rounds)
