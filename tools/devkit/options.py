@@ -45,7 +45,7 @@ def pattern(text: str) -> re.Pattern[str]:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def _executable(text: str) -> Path:
+def executable(text: str) -> Path:
     path = shutil.which(Path(text).absolute()) or shutil.which(text)
     if path is None:
         raise argparse.ArgumentTypeError(f"'{text}' is not an executable")
@@ -58,9 +58,9 @@ def add_target(parser: argparse.ArgumentParser) -> None:
 
 
 def add_floe(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--floe", type=_executable, metavar="PATH",
+    parser.add_argument("--floe", type=executable, metavar="PATH",
                         help="the command to use (default: build this checkout's)")
-    parser.add_argument("--arm32-floe", type=_executable, metavar="PATH",
+    parser.add_argument("--arm32-floe", type=executable, metavar="PATH",
                         help="likewise, the build for an ARM32 host, which runs programs there")
     parser.add_argument("--floe-flag", dest="floe_flags", action="append", default=[],
                         metavar="FLAG", help="a flag for Floe, as in --floe-flag=--threads=1")

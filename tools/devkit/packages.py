@@ -16,7 +16,8 @@ BUILD = ("bazel-bootstrap", "clang-19", "g++", "libabsl-dev", "libgmock-dev", "l
 REFERENCE = ("binutils", "clang-19", "g++", "libc6-dev", "llvm-19")
 UNIT_TESTS = ("clang-14", "clang-22", "llvm-14", "llvm-22", "g++-arm-linux-gnueabihf", "qemu-user",
               "graphviz", *REFERENCE)
-LINT = ("clang-format-19", "clang-tidy-22", "flake8", "git", "libeigen3-dev", "mypy",
+LINT = ("clang-format-19", "clang-tidy-22", "flake8", "git", "libbenchmark-dev",
+        "libeigen3-dev", "mypy",
         "nlohmann-json3-dev", "shellcheck")
 
 _APT = threading.Lock()
@@ -53,7 +54,7 @@ def require(*names: str) -> None:
             _apt_get("install", "--no-install-recommends", *missing)
 
 
-def _unpack(tarball: Path, folder: Path) -> None:
+def unpack(tarball: Path, folder: Path) -> None:
     folder.mkdir()
     run(["tar", "-xf", tarball, "-C", folder, "--strip-components=1", "--no-same-owner"])
 
@@ -89,7 +90,7 @@ def debian_source(name: str) -> Path:
         # The label leaves out the security archive, whose patches the upstream tarballs lack.
         mirrors = _mirrors("deb-src", "Label: Debian")
         with _downloaded(mirrors, "source", "--download-only", name) as work:
-            _unpack(next(work.glob("*.orig.tar.[gx]z")), folder)
+            unpack(next(work.glob("*.orig.tar.[gx]z")), folder)
 
     return cached("sources", name, [], fetch)
 
@@ -116,6 +117,6 @@ def npm_source(name: str, version: str) -> Path:
         note(f"Fetching the source of {name}")
         with scratch_folder() as work:
             run(["npm", "pack", "--ignore-scripts", f"{name}@{version}"], cwd=work)
-            _unpack(next(work.glob("*.tgz")), folder)
+            unpack(next(work.glob("*.tgz")), folder)
 
     return cached("sources", name, [version], fetch)

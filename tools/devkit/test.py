@@ -74,6 +74,7 @@ def main() -> int:
     packages.require(*packages.BUILD, *packages.UNIT_TESTS)
     tally = Tally()
     run_bazel_tests(tally)
+    run_counted([ROOT / "tools/test-package"], tally)
     for target, names in _CROSS_TESTS.items():
         run_counted([ROOT / "crosstest/run", "--target", target, "--filter", names], tally)
     if arguments.lint:

@@ -30,12 +30,17 @@ def prepare(target: Target) -> None:
     packages.require(*packages.REFERENCE, *target.packages)
 
 
+def bazel_build(label: str) -> Path:
+    """Returns the folder of Bazel's outputs."""
+    packages.require(*packages.BUILD)
+    if subprocess.run(["bazel", "build", "-c", "opt", label], cwd=ROOT).returncode != 0:
+        raise Failure(f"{label} does not build")
+    return ROOT / "bazel-bin"
+
+
 @cache
 def build_floe() -> Path:
-    packages.require(*packages.BUILD)
-    if subprocess.run(["bazel", "build", "-c", "opt", "//:floe"], cwd=ROOT).returncode != 0:
-        raise Failure("Floe does not build")
-    return ROOT / "bazel-bin/floe"
+    return bazel_build("//:floe") / "floe"
 
 
 def _cached_output(kind: str, name: str, command: Command, sources: Sequence[Path]) -> Path:
