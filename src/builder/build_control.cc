@@ -1,6 +1,7 @@
 // FunctionBuilder's calls, blocks and terminators.
 
 #include <algorithm>
+#include <string_view>
 
 #include "src/api/builder.h"
 #include "src/builder/conversions.h"
@@ -14,6 +15,16 @@ using builder::FactsOf;
 using builder::FunctionDraft;
 using builder::NameOf;
 using builder::Prototype;
+
+// As C compilers do, the builder knows these by name.
+constexpr std::string_view kReturnTwice[] = {"setjmp",      "_setjmp",    "sigsetjmp",
+                                             "__sigsetjmp", "getcontext", "vfork"};
+
+bool ReturnsTwice(const Cfg& cfg, Value callee) {
+  if (callee == kNo<Value> || cfg[callee].op() != Op::kSymbol) return false;
+  return std::ranges::count(kReturnTwice, cfg.module().globals[cfg[callee].a<GlobalId>()].name) !=
+         0;
+}
 
 // C's default argument promotions.
 ValueType Promoted(ValueType type) {
@@ -41,7 +52,8 @@ ValueRef EmitCall(FunctionDraft& draft, Value callee, const Prototype& prototype
     if (!draft.ok()) return {};
     cfg.list(list)[i] = i < num_fixed ? arg.value : Converted(draft, arg, Promoted(arg.type));
   }
-  const CallSiteId site = cfg.AddCallSite({.signature = prototype.signature});
+  const CallSiteId site = cfg.AddCallSite(
+      {.signature = prototype.signature, .returns_twice = ReturnsTwice(cfg, callee)});
   const Value call = draft.Emit({Op::kCall, FactsOf(prototype.result).ir, callee, list, site});
   return draft.Define(call, prototype.result);
 }

@@ -74,6 +74,8 @@ GlobalId ModuleDraft::AddGlobal(std::string_view name, GlobalKind kind, bool is_
     if (!is_defined) FailAt(id, "a declaration needs a name");
   } else if (name.find('\0') != name.npos) {
     FailAt(id, "the name has a zero byte");
+  } else if (name.starts_with("llvm.")) {
+    FailAt(id, "the name is reserved for bitcode's intrinsics");
   } else if (!names_.try_emplace(global.name, id).second) {
     FailAt(id, "the module already has that name");
   }

@@ -28,7 +28,7 @@ class ModuleDraft {
   // Keeps only the first.
   [[gnu::cold]] void Fail(std::string_view message);
 
-  // Only for a module that is open.
+  // These need the module to be open.
   FunctionDraft* AddFunction(std::string_view name, const FunctionType& type);
   GlobalId AddData(std::string_view name, const DataDefinition& data);
   GlobalId DeclareFunction(std::string_view name, const FunctionType& type);

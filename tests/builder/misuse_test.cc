@@ -210,6 +210,7 @@ TEST(RefusalTest, BadGlobals) {
       {"declared again with another type", [](T t) { t.module.DeclareFunction("f", {}); }},
       {"in function #1: a declaration needs a name", [](T t) { t.module.DeclareFunction("", {}); }},
       {"'a\\x00z': the name has a zero byte", [](T t) { t.module.DeclareData({"a\0z", 3}); }},
+      {"reserved for bitcode's intrinsics", [](T t) { t.module.DeclareFunction("llvm.trap", {}); }},
       {"a definition can't be variadic", [](T t) { t.module.AddFunction("g", {kI32, {}, true}); }},
       {"type is void or unknown", [](T t) { t.module.AddFunction("g", {kI32, {kVoid}}); }},
       {"the size is past the limit", [](T t) { t.module.AddData("d", {.size = SIZE_MAX}); }},

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <csetjmp>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
@@ -246,6 +247,22 @@ TEST_P(ProgramTest, AStackSlotIsAlignedAndACalleeCanFillIt) {
   const ValueRef misalignment = f.Binary(BinaryOp::kRem, f.Convert(kU32, slot), f.Int(kU32, 64));
   f.Return(f.Add(misalignment, f.Convert(kU32, f.Load(kU8, slot, 2))));
   EXPECT_EQ(Finish<uint32_t(const char*)>()("floe"), 'o');
+}
+
+TEST_P(ProgramTest, AVariableKeepsItsLastValueAcrossALongjmp) {
+  FunctionBuilder f = module.AddFunction("f", {kI32});
+  const BlockRef first = f.NewBlock(), second = f.NewBlock();
+  const VariableRef progress = f.NewVariable(kI32);
+  const ValueRef buffer = f.StackSlot(sizeof(std::jmp_buf));
+  const ValueRef passed = f.Call(module.DeclareFunction("_setjmp", {kI32, {kPtr}}), {buffer});
+  f.Branch(f.Convert(kBool, passed), second, first);
+  f.SetBlock(first);
+  f.Set(progress, f.Int(kI32, 40));
+  f.Call(module.DeclareFunction("longjmp", {kVoid, {kPtr, kI32}}), {buffer, f.Int(kI32, 2)});
+  f.Trap();
+  f.SetBlock(second);
+  f.Return(f.Add(f.Get(progress), passed));
+  EXPECT_EQ(Finish<int()>()(), 42);
 }
 
 TEST_P(ProgramTest, ATrapStopsTheProcess) {
