@@ -79,9 +79,14 @@ class GraphParser {
     while (!tokens_.AtEnd()) {
       if (tokens_.AtNodeHeading()) {
         ReadNode();
-      } else {
-        tokens_.SkipLine();
+        continue;
       }
+      // A label's node may be unreachable, and then has no body.
+      if (tokens_.AtNumbered("label")) {
+        tokens_.Next();
+        Node(tokens_.ExpectNumbered("n"));
+      }
+      tokens_.SkipLine();
     }
     if (cfg_.body(NodeId::kEntry).empty()) tokens_.Fail("the function has no n0");
     for (const EdgeId id : cfg_.all_edges()) {
@@ -198,7 +203,6 @@ class CodeParser {
       code_.AddToPool({{tokens_.ExpectHex(), tokens_.ExpectHex()}, size});
     } else if (AcceptNext("label", cfg_.labels().size())) {
       const NodeId node{tokens_.ExpectNumbered("n")};
-      while (cfg_.nodes().size() <= IndexOf(node)) cfg_.AddNode();
       cfg_.labels().Add({node, tokens_.Accept("as") ? ReadGlobal() : kNo<GlobalId>});
     } else if (AcceptNext("handler", cfg_.exceptions().handlers.size())) {
       ReadClauses(tokens_, cfg_);
@@ -311,8 +315,12 @@ class CodeParser {
       tokens_.ExpectLineEnd();
     }
     const MachineInstId id = ReadInst();
-    const bool has_body = code_.descriptor(code_[id]).name == kAsmStatement;
-    if (num_lines != (has_body ? code_[id].immediate : 0)) {
+    const MachineInst& inst = code_[id];
+    const Descriptor& form = code_.descriptor(inst);
+    if (inst.num_operands < form.num_operands + inst.address.num_registers()) {
+      tokens_.Fail(Concat(form.name, " takes ", int{form.num_operands}, " operands"));
+    }
+    if (num_lines != (form.name == kAsmStatement ? inst.immediate : 0)) {
       tokens_.Fail("the lines of inline assembly don't match their count");
     }
     return id;
@@ -355,9 +363,6 @@ class CodeParser {
     tokens_.Next();
     if (tokens_.AtNumbered("cc")) inst.condition = tokens_.ExpectNumbered("cc", UINT8_MAX + 1);
     if (!tokens_.AtLineEnd() && !tokens_.At("->")) ReadInputs(inst);
-    if (operands_.size() < form.num_operands + inst.address.num_registers()) {
-      tokens_.Fail(Concat(form.name, " takes ", int{form.num_operands}, " operands"));
-    }
     const MachineInstId id = code_.New(inst);
     for (const Operand& operand : operands_) code_.AddOperand(operand);
     return id;
@@ -387,7 +392,9 @@ class CodeParser {
       inst.address = ReadAddress();
       if (!tokens_.Accept(",")) return;
     }
-    inst.immediate = tokens_.ExpectNumber(INT64_MIN, INT64_MAX);
+    inst.immediate = code_.descriptor(inst).name == kTlsCall
+                         ? IndexOf(ReadSymbol())
+                         : tokens_.ExpectNumber(INT64_MIN, INT64_MAX);
   }
 
   bool AtOperand() const {
@@ -411,7 +418,8 @@ class CodeParser {
   }
 
   Reg ReadRegister() {
-    if (tokens_.At(TokenKind::kNumber)) return Reg(tokens_.ExpectNumber(0, UINT8_MAX - 1));
+    if (tokens_.At(TokenKind::kNumber))
+      return static_cast<Reg>(tokens_.ExpectNumber(0, UINT8_MAX - 1));
     const std::span<const RegisterFile::Register> registers = code_.registers().registers;
     for (size_t i = 0; i < registers.size(); ++i) {
       if (tokens_.Accept(registers[i].name)) return static_cast<Reg>(i);

@@ -74,7 +74,11 @@ class MachinePrinter {
     if (form.has(Descriptor::kHasAddress) || inst.address != Address()) {
       Item().PrintAddress(inst.address, operands.subspan(num_plain));
     }
-    if (form.has(Descriptor::kHasImmediate) || inst.immediate != 0) Item() << inst.immediate;
+    if (form.name == syntax::kTlsCall) {
+      Item().PrintSymbol(static_cast<SymbolId>(inst.immediate));
+    } else if (form.has(Descriptor::kHasImmediate) || inst.immediate != 0) {
+      Item() << inst.immediate;
+    }
   }
 
  private:
@@ -208,8 +212,11 @@ class MachinePrinter {
     *this << word;
     if (syntax::HasNumber(address.anchor)) *this << address.id;
     if (!syntax::HasSymbol(address.anchor)) return;
-    *this << (word.empty() ? "" : " ");
-    if (const SymbolId symbol{address.id}; IsHelper(symbol)) {
+    (*this << (word.empty() ? "" : " ")).PrintSymbol(SymbolId{address.id});
+  }
+
+  void PrintSymbol(SymbolId symbol) {
+    if (IsHelper(symbol)) {
       *this << "helper \"" << cfg_.helpers()[HelperIndex(symbol)] << "\"";
     } else {
       *this << PrintGlobal(cfg_.module(), GlobalOf(symbol));

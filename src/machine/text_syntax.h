@@ -44,8 +44,9 @@ inline VRegInfo ImpliedInfo(const MachineCfg& code) {
   return {RegClass{0}, code.registers().classes[0].bytes};
 }
 
-// Every target gives this name to its AsmSyntax::statement.
-inline constexpr std::string_view kAsmStatement = "InlineAsm";
+// Every target has these two forms, whose immediates are no plain numbers.
+inline constexpr std::string_view kAsmStatement = "InlineAsm";  // The size of its AsmBody.
+inline constexpr std::string_view kTlsCall = "TlsCall";         // The SymbolId that it calls.
 
 }  // namespace floe::syntax
 

@@ -1,14 +1,20 @@
 cc_test(
     name = "machine_test",
     srcs = glob(["*_test.cc"]),
+    data = ["sample.cpp"],
     deps = [
+        "//src/bitcode",
+        "//src/machine:parser",
         "//src/machine:placement",
         "//src/machine:printer",
-        "//src/target/x86_64:forms",
-        "//tests/support:machine_function",
+        "//src/object",
+        "//src/pipeline",
         "//src/target/x86_64",
+        "//src/target/x86_64:forms",
         "//tests/support:compiled_function",
+        "//tests/support:machine_function",
         "//tests/support:random_graph",
+        "//tests/support:shell",
         "//third_party:gtest_main",
     ],
 )

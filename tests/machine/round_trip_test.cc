@@ -1,0 +1,157 @@
+// Prints and parses the machine code of real bitcode, at each stage of the pipeline.
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "src/bitcode/reader.h"
+#include "src/machine/parser.h"
+#include "src/machine/printer.h"
+#include "src/machine/text_syntax.h"
+#include "src/object/assembly_names.h"
+#include "src/object/bytes.h"
+#include "src/pipeline/targets.h"
+#include "src/pipeline/workspace.h"
+#include "tests/support/shell.h"
+
+namespace floe {
+namespace {
+
+// What the passes can see of a function, gathered without the printer.
+class Facts {
+ public:
+  explicit Facts(const MachineCfg& code) : code_(code) {
+    const FrameNeeds& frame = code.frame();
+    Add(frame.outgoing_bytes, frame.incoming_room, frame.align_log2, frame.makes_calls,
+        frame.calls_returns_twice, frame.moves_stack_pointer, frame.needs_frame_pointer,
+        frame.reserved, frame.written);
+    for (const Slot& slot : code.cfg().slots()) Add(slot.size, slot.align_log2, slot.rank);
+    for (const NodeId node : code.cfg().nodes()) {
+      if (!code.body(node).empty()) AddNode(node);
+    }
+  }
+
+  const std::vector<uint64_t>& numbers() const { return numbers_; }
+
+ private:
+  template <typename... Numbers>
+  void Add(Numbers... numbers) {
+    numbers_.insert(numbers_.end(), {static_cast<uint64_t>(numbers)...});
+  }
+
+  void AddNode(NodeId node) {
+    for (const MachineInstId id : code_.body(node)) {
+      if (code_[id].opcode == Opcode::kNop) continue;
+      Add(node, id == code_.invoked_call(node));
+      AddInst(code_[id]);
+      for (const Operand& operand : code_.operands(code_[id])) AddValue(operand.vreg);
+    }
+    for (const EdgeId edge : code_.cfg().edges(node)) {
+      Add(code_.cfg().edge(edge).to, code_.cfg().edge(edge).weight);
+      if (code_.IsUnwindEdge(edge)) continue;
+      for (const VReg arg : code_.args(edge)) AddValue(arg);
+    }
+  }
+
+  void AddInst(const MachineInst& inst) {
+    const Address& address = inst.address;
+    // Helpers are numbered afresh. The assembly has their names.
+    const bool is_helper = syntax::HasSymbol(address.anchor) && IsHelper(SymbolId{address.id});
+    const bool calls_helper = code_.descriptor(inst).name == syntax::kTlsCall;
+    Add(inst.opcode, inst.size, inst.condition, calls_helper ? 0 : inst.immediate,
+        address.displacement, is_helper ? 0 : address.id, address.anchor, address.scale,
+        address.space, address.has_base, address.is_ordered);
+    for (const Operand& operand : code_.operands(inst)) {
+      Add(operand.rule.role, operand.rule.fixed, operand.rule.tied, operand.reg);
+    }
+  }
+
+  void AddValue(VReg vreg) {
+    Add(vreg);
+    if (vreg == kNo<VReg>) return;
+    Add(code_[vreg].reg_class, code_[vreg].size, code_[vreg].slot);
+    if (code_[vreg].is_constant()) AddInst(code_[code_[vreg].recipe]);
+  }
+
+  const MachineCfg& code_;
+  std::vector<uint64_t> numbers_;
+};
+
+std::string AssemblyOf(MachineCfg& code, Workspace& w) {
+  AssemblyText text;
+  text.Reset(*w.assembly_names, code.cfg());
+  EXPECT_TRUE(w.backend->Emit(code, w.placer.layout(), text).ok());
+  const FunctionText result = text.Finish(*w.results);
+  return Concat(result.code, result.data);
+}
+
+void CheckRoundTrip(Workspace& w, bool is_finished) {
+  const std::string text = PrintMachineCfg(w.machine);
+  Cfg cfg;
+  MachineCfg code;
+  cfg.Reset(w.cfg.module(), w.function);
+  code.Reset(cfg, w.machine.registers(), w.machine.descriptors());
+  ASSERT_EQ(ParseMachineCfg(text, code), absl::OkStatus()) << text;
+  ASSERT_EQ(PrintMachineCfg(code), text);
+  ASSERT_TRUE(Facts(code).numbers() == Facts(w.machine).numbers()) << text;
+  if (!is_finished) return;
+  ASSERT_EQ(AssemblyOf(code, w), AssemblyOf(w.machine, w));
+}
+
+void CheckFunction(Workspace& w) {
+  const FunctionAttributes& attributes = *w.cfg.module().globals[w.function].function;
+  ASSERT_TRUE(w.backend->SetSubtarget(attributes.cpu, attributes.features).ok());
+  const PassSet passes = PassesToRun(w.options.optimize, {});
+  for (size_t i = 0; i < Passes().size(); ++i) {
+    const Pass& pass = Passes()[i];
+    if (!passes[i]) continue;
+    SCOPED_TRACE(Concat("before ", pass.name));
+    if (pass.name == "intervals" || pass.name == "merge-landings" || pass.name == "emit") {
+      ASSERT_NO_FATAL_FAILURE(CheckRoundTrip(w, /*is_finished=*/pass.name == "emit"));
+    }
+    ASSERT_EQ(pass.run(w), absl::OkStatus());
+  }
+}
+
+void CheckModule(const std::string& bitcode, bool optimize) {
+  const auto file = BitcodeFile::Open(AsBytes(bitcode));
+  ASSERT_EQ(file.status(), absl::OkStatus());
+  const Module& module = (*file)->module();
+  ObjectPlan plan(module, {});
+  ASSERT_TRUE(plan.Compute().ok());
+  ASSERT_FALSE(plan.functions().empty());
+  const AssemblyNames names(plan);
+  const std::unique_ptr<FunctionReader> reader = (*file)->NewReader();
+  Arena results;
+  CompileOptions options;
+  options.optimize = optimize;
+  Workspace w = {.options = options,
+                 .assembly_names = &names,
+                 .reader = reader.get(),
+                 .results = &results,
+                 .backend = (*FindTarget(module.triple))->new_backend({.optimize = optimize})};
+  for (const GlobalId function : plan.functions()) {
+    w.function = function;
+    w.cfg.Reset(module, function);
+    ASSERT_NO_FATAL_FAILURE(CheckFunction(w));
+  }
+}
+
+class RoundTripTest : public testing::TestWithParam<std::string> {};
+
+TEST_P(RoundTripTest, ParsedCodeIsTheSameAndEmitsTheSame) {
+  const std::string bitcode =
+      Shell(Concat("clang-19 -O2 -fPIC -fstack-protector-strong -w -c -emit-llvm -o - ", GetParam(),
+                   " ", std::filesystem::absolute("tests/machine/sample.cpp").string()));
+  CheckModule(bitcode, /*optimize=*/false);
+  CheckModule(bitcode, /*optimize=*/true);
+}
+
+INSTANTIATE_TEST_SUITE_P(Targets, RoundTripTest,
+                         testing::Values("--target=x86_64-linux-gnu -march=x86-64-v3",
+                                         "--target=arm-linux-gnueabihf -mcpu=cortex-r52 -marm"));
+
+}  // namespace
+}  // namespace floe
