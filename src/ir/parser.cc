@@ -39,7 +39,8 @@ void ModuleParser::DeclareGlobals() {
 void ModuleParser::ReadLine() {
   GlobalKind kind{};
   if (tokens_.Accept("function")) {
-    ReadFunction(*this, result_.functions.emplace_back());
+    ReadFunction(*this, body_ != nullptr ? *body_ : result_.functions.emplace_back());
+    has_functions_ = true;
   } else if (tokens_.Accept(kGlobalKinds, kind)) {
     ReadGlobalDefinition(kind);
   } else if (tokens_.Accept("type")) {
@@ -48,7 +49,7 @@ void ModuleParser::ReadLine() {
     module_.triple = tokens_.ExpectString();
   } else if (tokens_.Accept("pointer")) {
     module_.pointer_type = tokens_.Accept("i32") ? kI32 : (tokens_.Expect("i64"), kI64);
-    if (!result_.functions.empty()) tokens_.Fail("'pointer' must come before the functions");
+    if (has_functions_) tokens_.Fail("'pointer' must come before the functions");
   } else if (tokens_.Accept("constructor")) {
     module_.constructors.push_back(ReadStructor());
   } else if (tokens_.Accept("destructor")) {
@@ -249,9 +250,9 @@ Structor ModuleParser::ReadStructor() {
 
 }  // namespace syntax
 
-absl::StatusOr<std::unique_ptr<TextModule>> ParseModule(std::string_view text) {
+absl::StatusOr<std::unique_ptr<TextModule>> ParseModule(std::string_view text, Cfg* body) {
   auto result = std::make_unique<TextModule>();
-  if (absl::Status status = syntax::ModuleParser(text, *result).Parse(); !status.ok())
+  if (absl::Status status = syntax::ModuleParser(text, *result, body).Parse(); !status.ok())
     return status;
   return result;
 }

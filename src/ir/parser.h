@@ -15,8 +15,8 @@ namespace floe::syntax {
 
 class ModuleParser {
  public:
-  ModuleParser(std::string_view text, TextModule& result)
-      : tokens_(text), result_(result), module_(result.module) {}
+  ModuleParser(std::string_view text, TextModule& result, Cfg* body)
+      : tokens_(text), result_(result), module_(result.module), body_(body) {}
 
   absl::Status Parse();
 
@@ -53,6 +53,8 @@ class ModuleParser {
   Tokens tokens_;
   TextModule& result_;
   Module& module_;
+  Cfg* const body_;
+  bool has_functions_ = false;
   std::map<std::string, GlobalId> globals_;
   std::map<std::string_view, AggregateId> aggregates_;
   std::map<std::string_view, ComdatId> comdats_;

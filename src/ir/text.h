@@ -40,8 +40,9 @@ struct TextModule {
   std::deque<Cfg> functions;  // In the order of the text.
 };
 
-// Checks the syntax and nothing else: see Verify. An error starts with "line N: ".
-absl::StatusOr<std::unique_ptr<TextModule>> ParseModule(std::string_view text);
+// Checks the syntax and nothing else: see Verify. An error starts with "line N: ". Given a `body`,
+// the module keeps no functions, and the last one is left there.
+absl::StatusOr<std::unique_ptr<TextModule>> ParseModule(std::string_view text, Cfg* body = nullptr);
 std::string PrintModule(const TextModule& text_module);
 
 }  // namespace floe

@@ -1,0 +1,17 @@
+cc_test(
+    name = "filetests",
+    size = "small",
+    srcs = ["file_test.cc"],
+    data = glob([
+        "*.fir",
+        "*.mir",
+    ]),
+    deps = [
+        "//src/ir:text",
+        "//src/machine:parser",
+        "//src/object",
+        "//src/pipeline",
+        "//src/support",
+        "//third_party:gtest_main",
+    ],
+)

@@ -1,0 +1,173 @@
+// Runs passes on the function in each file of this folder, and compares what the last one prints
+// with the rest of the file. docs/testing.md gives the format.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <set>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "src/ir/text.h"
+#include "src/ir/text_tokens.h"
+#include "src/machine/parser.h"
+#include "src/object/assembly_names.h"
+#include "src/object/elf_target.h"
+#include "src/pipeline/flags.h"
+#include "src/pipeline/targets.h"
+#include "src/pipeline/workspace.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+constexpr char kFolder[] = "tests/filetests";
+constexpr std::string_view kDivider = "; ----- expected -----\n";
+
+// The words of the line "; KEY: ...".
+std::vector<std::string> Setting(const std::string& input, std::string_view key) {
+  const std::string prefix = Concat("\n; ", key, ":");
+  const size_t at = input.find(prefix);
+  if (at == std::string::npos) return {};
+  const size_t start = at + prefix.size();
+  std::istringstream line(input.substr(start, input.find('\n', start) - start));
+  return {std::istream_iterator<std::string>(line), {}};
+}
+
+// IR that defines the first global that the machine code names, and declares the others.
+std::string ModuleAround(const std::string& machine_code, const Target& target) {
+  std::string module = Concat("pointer i", 8 * target.elf.pointer_size, "\n");
+  std::set<std::string_view> seen;
+  for (syntax::Tokens tokens(machine_code); !tokens.AtEnd();) {
+    const syntax::Token& token = tokens.Next();
+    if (token.kind != syntax::TokenKind::kGlobal || !seen.insert(token.text).second) continue;
+    module += seen.size() == 1 ? Concat("function ", token.text, "() {\n return\n}\n")
+                               : Concat("declare ", token.text, "\n");
+  }
+  return module;
+}
+
+class Runner {
+ public:
+  Runner(const Target& target, const CompileOptions& options)
+      : target_(target),
+        w_{.options = options,
+           .assembly_names = nullptr,
+           .results = &results_,
+           .backend = target.new_backend(
+               {.optimize = options.optimize, .relocation = options.relocation})} {}
+
+  // IR goes through the pipeline until `first_pass`.
+  absl::Status LoadIr(const std::string& text, size_t first_pass) {
+    auto parsed = ParseModule(text, &w_.cfg);
+    if (!parsed.ok()) return parsed.status();
+    module_ = *std::move(parsed);
+    w_.function = w_.cfg.function();
+    if (w_.function == kNo<GlobalId>) return absl::InvalidArgumentError("there is no function");
+    absl::Status status = CheckPointers(target_, module_->module);
+    status.Update(plan_.emplace(module_->module, w_.options.sections).Compute());
+    status.Update(w_.backend->SetSubtarget(w_.options.cpu, w_.options.features));
+    if (!status.ok()) return status;
+    w_.assembly_names = &names_.emplace(*plan_);
+
+    status = Passes()[0].verify(w_);
+    const PassSet passes = PassesToRun(w_.options.optimize, w_.options.disabled);
+    for (size_t i = 1; i < first_pass && status.ok(); ++i) {
+      if (passes[i]) status = Run(Passes()[i]);
+    }
+    return status;
+  }
+
+  // Machine code takes the place of an empty function's, and gets nothing but its analyses.
+  absl::Status LoadMachineCode(const std::string& text) {
+    absl::Status status = LoadIr(ModuleAround(text, target_), *FindPass("select") + 1);
+    if (status.ok()) status = ParseMachineCfg(text, w_.machine);
+    for (const char* analysis : {"order", "frequencies"}) {
+      if (status.ok()) status = Run(Passes()[*FindPass(analysis)]);
+    }
+    return status;
+  }
+
+  absl::Status Run(const Pass& pass) {
+    const absl::Status status = pass.run(w_);
+    return status.ok() && pass.verify != nullptr ? pass.verify(w_) : status;
+  }
+  std::string Print(const Pass& pass) const { return pass.print(w_); }
+
+ private:
+  const Target& target_;
+  std::unique_ptr<TextModule> module_;
+  std::optional<ObjectPlan> plan_;
+  std::optional<AssemblyNames> names_;
+  Arena results_;
+  Workspace w_;
+};
+
+absl::StatusOr<std::string> OutputFor(const std::string& input, bool is_machine_code) {
+  CompileOptions options;
+  for (const std::string& flag : Setting(input, "flags")) {
+    if (absl::Status status = ApplyFlag(flag, options); !status.ok()) return status;
+  }
+  const absl::StatusOr<const Target*> target = FindTarget(options.triple);
+  if (!target.ok()) return target.status();
+  std::vector<size_t> passes;
+  for (const std::string& name : Setting(input, "passes")) {
+    passes.push_back(FindPass(name).value_or(0));
+    if (passes.back() == 0) return absl::InvalidArgumentError("can't run " + Quoted(name));
+  }
+  if (passes.empty()) return absl::InvalidArgumentError("no line says '; passes: PASS...'");
+
+  Runner runner(**target, options);
+  absl::Status status = CheckCpu(**target, options.cpu);
+  status.Update(is_machine_code ? runner.LoadMachineCode(input) : runner.LoadIr(input, passes[0]));
+  for (const size_t pass : passes) {
+    if (status.ok()) status = runner.Run(Passes()[pass]);
+  }
+  if (!status.ok()) return status;
+  return runner.Print(Passes()[passes.back()]);
+}
+
+std::vector<std::string> FileNames() {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(kFolder)) {
+    const std::string name = entry.path().filename();
+    if (name.ends_with(".mir") || name.ends_with(".fir")) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+class FileTest : public testing::TestWithParam<std::string> {};
+
+TEST_P(FileTest, PrintsWhatIsExpected) {
+  const std::string path = Concat(kFolder, "/", GetParam());
+  std::ifstream file(path);
+  const std::string text(std::istreambuf_iterator<char>(file), {});
+  const std::string input = text.substr(0, text.find(kDivider));
+  const absl::StatusOr<std::string> output = OutputFor(input, path.ends_with(".mir"));
+  ASSERT_TRUE(output.ok()) << path << ": " << output.status().message();
+
+  if (std::getenv("FLOE_REGENERATE") != nullptr) {
+    ASSERT_TRUE(std::ofstream(path) << input << kDivider << *output << std::flush) << path;
+    return;
+  }
+  const std::string expected = text.substr(std::min(text.size(), input.size() + kDivider.size()));
+  EXPECT_EQ(*output, expected) << "If the change is right, run\n"
+                                  "  FLOE_REGENERATE=1 bazel run //tests/filetests";
+}
+
+INSTANTIATE_TEST_SUITE_P(Files, FileTest, testing::ValuesIn(FileNames()), [](const auto& file) {
+  std::string name = file.param;
+  std::ranges::replace_if(name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+  return name;
+});
+
+}  // namespace
+}  // namespace floe
