@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest import (applications, command, conformance, harness, in_process, libraries,
+from crosstest import (applications, command, conformance, harness, in_process, libraries, orders,
                        producers, random_ir, self_hosting, signatures, whole_programs)
 from crosstest.ops import suite as ops
 from crosstest.suite import NoReference, Test
@@ -32,6 +32,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "csmith": conformance.csmith,
     "random": random_ir.tests,
     "self-hosting": self_hosting.tests,
+    "orders": orders.tests,
     "command": command.tests,
     "run": in_process.tests,
     "harness": harness.tests,

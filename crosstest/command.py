@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from crosstest.suite import Test
-from devkit import toolchain
+from devkit import packages, toolchain
 from devkit.process import Failure, run, show
 from devkit.programs import PROGRAMS
 from devkit.targets import X86_64, Target
@@ -30,6 +30,32 @@ define i32 @main() {
   %sum = add i32 %n, %t
   %wrong = sub i32 %sum, 42
   ret i32 %wrong
+}
+"""
+# A loop with a rare path, from which there is a second way out. Each block calls its namesake.
+WEIGHTED = """
+declare i1 @head()
+declare i1 @rare()
+declare void @leave()
+declare i1 @latch()
+declare void @done()
+define void @walk() {
+  br label %head
+head:
+  %is_rare = call i1 @head()
+  br i1 %is_rare, label %rare, label %latch, !prof !{!"branch_weights", i32 1, i32 1000000}
+rare:
+  %leaves = call i1 @rare()
+  br i1 %leaves, label %leave, label %latch
+leave:
+  call void @leave()
+  ret void
+latch:
+  %repeats = call i1 @latch()
+  br i1 %repeats, label %head, label %done
+done:
+  call void @done()
+  ret void
 }
 """
 OLD_CONTENTS = b"an earlier output"
@@ -223,6 +249,29 @@ def passes_can_be_printed_disabled_and_timed(shell: Shell) -> None:
     shell.fails("select is required", "a.bc", "--disable-pass=select")
 
 
+def each_block_order_has_its_own_layout(shell: Shell) -> None:
+    shell.add_module("b.bc", WEIGHTED)
+    for order, calls in (("dominator", "head rare leave latch done"),
+                         ("structured", "head rare latch leave done"),
+                         ("frequency", "head latch done rare leave")):
+        text = shell.text(f"--block-order={order}", name="b.bc")
+        expect(re.findall(r"(?m)^\t(?:call|bl)\s+(\w+)", text), calls.split(), order)
+    shell.fails("choose from dominator, structured, frequency", "a.bc", "--block-order=random")
+
+
+def a_function_is_drawn_whatever_its_name(shell: Shell) -> None:
+    packages.require("graphviz")
+    shell.add_module("b.bc", WEIGHTED.replace("@walk", r'@"../a\22<b>"'))
+    expect(shell.object('--dot-cfg=../a"<b>', name="b.bc"), shell.object(name="b.bc"), "the code")
+    expect(shell.files(), ["___a__b_.cfg.dot", "a.bc", "b.bc"], "files")
+    picture = run(["dot", "-Tsvg", shell.work / "___a__b_.cfg.dot"])
+    for text in (r">\.\./a&quot;&lt;b&gt;<", ">loop<", r"\[@latch\]"):
+        expect_match(picture, text)
+    shell.fails("can't draw 'head': the module defines no such function", "b.bc", "--dot-cfg=head")
+    (shell.work / "main.cfg.dot").mkdir()
+    shell.fails("main.cfg.dot: ", "a.bc", "--dot-cfg=main")
+
+
 def prints_its_version(shell: Shell) -> None:
     expect_match(shell.output("--version").decode(), r"\Afloe \d+\.\d+\.\d+\n\Z")
 
@@ -257,6 +306,8 @@ CHECKS = (
     links_are_followed_and_kept,
     pipes_and_open_files_are_written_in_place,
     passes_can_be_printed_disabled_and_timed,
+    each_block_order_has_its_own_layout,
+    a_function_is_drawn_whatever_its_name,
     prints_its_version,
     is_small_and_needs_only_system_libraries,
 )

@@ -19,7 +19,7 @@ from devkit.tally import Tally
 # only the shared legaliser sees, and the references that take longest to build.
 _CROSS_TESTS = {
     "x86_64": "",
-    "arm32": "^(cases|abi|random|asm/[^/]*[.]|asm/lua|programs"
+    "arm32": "^(cases|abi|orders|random|asm/[^/]*[.]|asm/lua|programs"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
     "arm32-neon": "^(abi|random|(asm|programs)/bzip2|ops/(abi|bulk|neon|divide/i32)"
