@@ -1,14 +1,14 @@
 """Programs from outside: GCC's torture tests, and Csmith's random C."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from crosstest.suite import NoReference, Test, directly
 from devkit import packages, toolchain
 from devkit.cache import cached, scratch_folder, tool_stamp
-from devkit.process import Failure, Timeout, run
+from devkit.process import Failure, run
 from devkit.targets import X86_64, Target
 from devkit.toolchain import Floe
 
@@ -35,19 +35,19 @@ def output_of(code: Path, target: Target, work: Path,
     return run([*target.runner, executable], cwd=work, timeout=timeout)
 
 
-def reference_output(bitcode: Path, target: Target,
-                     timeout: float = toolchain.TIMEOUT_SECONDS) -> str:
+def reference_output(bitcode: Path, target: Target, timeout: float = toolchain.TIMEOUT_SECONDS,
+                     flags: Sequence[str] = ()) -> str:
     """What a generated program prints through llc."""
     def make(output: Path) -> None:
         with scratch_folder() as work:
             code = work / "reference.o"
-            run(toolchain.llc_command(bitcode, code, target, level=0))
+            run([*toolchain.llc_command(bitcode, code, target, level=0), *flags])
             try:
                 output.write_text(output_of(code, target, work, timeout))
-            except Timeout:
+            except Failure:
                 output.touch()
 
-    if text := cached("reference", "output", [target.name, bitcode], make).read_text():
+    if text := cached("reference", "output", [target.name, bitcode, *flags], make).read_text():
         return text
     raise NoReference("it does not finish through llc")
 
@@ -101,19 +101,20 @@ def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
         level = ("-O2", "-O1", "-O0", "-Os", "-O3")[seed % 5]
         return toolchain.compile_c(source, target, [level, "-w", "-I/usr/include/csmith"])
 
-    def reference(target: Target) -> str:
-        return reference_output(bitcode(target), target, _CSMITH_SECONDS)
-
-    # Only the width of long can make a checksum differ between targets, so the emulated reference
-    # is needed only if the host's disagrees.
-    expected = reference(X86_64)
+    # Only the width of long can make a checksum differ between targets, so the host's comes first.
+    expected = reference_output(bitcode(X86_64), X86_64, _CSMITH_SECONDS)
     module = bitcode(floe.target)
+    code = directly(floe, module, work)
     try:
-        actual = output_of(directly(floe, module, work), floe.target, work, _FLOE_CSMITH_SECONDS)
-    except Timeout:
-        actual = "nothing in time"
-    if actual != expected and actual != (expected := reference(floe.target)):
-        raise Failure(f"{module} prints {actual!r}, and through llc {expected!r}")
+        actual = output_of(code, floe.target, work, _FLOE_CSMITH_SECONDS)
+    except Failure as failure:
+        actual = str(failure)
+    if actual != expected:
+        # Clang may turn an endless loop into "unreachable", which llc's code would run on from.
+        expected = reference_output(module, floe.target, _FLOE_CSMITH_SECONDS,
+                                    ["-trap-unreachable"])
+    if actual != expected:
+        raise Failure(f"{module} gives {actual!r}, and through llc {expected!r}")
 
 
 def csmith(_: Target) -> Iterator[Test]:

@@ -26,10 +26,6 @@ class Failure(Exception):
     """Something went wrong that the user can read about, and that needs no traceback."""
 
 
-class Timeout(Failure):
-    """A command ran for too long."""
-
-
 def show(command: Command) -> str:
     return shlex.join(str(word) for word in command)
 
@@ -68,7 +64,7 @@ def attempt(command: Command, *, cwd: Path | None = None,
             output, errors = _finish(child, timeout)
         return subprocess.CompletedProcess(command, child.returncode, output, errors)
     except subprocess.TimeoutExpired:
-        raise Timeout(f"still running after {timeout} s: {show(command)}") from None
+        raise Failure(f"still running after {timeout} s: {show(command)}") from None
     except OSError as error:
         raise Failure(f"cannot run {command[0]}: {error.strerror}") from None
 
