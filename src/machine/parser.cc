@@ -1,5 +1,5 @@
-// A MachineCfg is made for a finished graph, so the text is read twice: first for the nodes and the
-// edges, and then for the declarations and the instructions.
+// A MachineCfg is made for a finished graph, so the text is read first for the nodes and the
+// edges, and again for the declarations and the instructions.
 
 #include "src/machine/parser.h"
 
@@ -173,6 +173,8 @@ class CodeParser {
     tokens_.ExpectLineEnd();
 
     const size_t start = tokens_.position();
+    DeclareHelpers();
+    tokens_.Seek(start);
     const auto edges = GraphParser(tokens_, cfg_).Parse();
     code_.Reset(cfg_, code_.registers(), code_.descriptors());
     tokens_.Seek(start);
@@ -189,6 +191,21 @@ class CodeParser {
 
  private:
   // ----- Declarations -----
+
+  // Helpers keep their numbers, by which the emitters compare them. Each mention has the name too.
+  void DeclareHelpers() {
+    std::vector<std::string> names;
+    while (!tokens_.AtEnd()) {
+      if (!tokens_.AtNumbered("helper")) {
+        tokens_.Next();
+        continue;
+      }
+      const uint32_t index = tokens_.ExpectNumbered("helper");
+      if (names.size() <= index) names.resize(index + 1);
+      names[index] = tokens_.ExpectString();
+    }
+    for (const std::string& name : names) cfg_.Helper(cfg_.arena().CopyText(name));
+  }
 
   void ReadDeclaration() {
     if (tokens_.Accept("frame")) {
@@ -461,7 +478,7 @@ class CodeParser {
       address.id = tokens_.ExpectNumbered(kAnchors[IndexOf(anchor)], size);
       return true;
     }
-    if (tokens_.At(TokenKind::kGlobal) || tokens_.At("helper")) {
+    if (tokens_.At(TokenKind::kGlobal) || tokens_.AtNumbered("helper")) {
       address.anchor = Anchor::kSymbol;
     } else if (!tokens_.Accept(kAnchors, address.anchor)) {
       return false;
@@ -472,9 +489,13 @@ class CodeParser {
   }
 
   SymbolId ReadSymbol() {
-    if (!tokens_.Accept("helper")) return SymbolOf(ReadGlobal());
-    const Value helper = cfg_.Helper(cfg_.arena().CopyText(tokens_.ExpectString()));
-    return HelperSymbol(cfg_[helper].a<uint32_t>());
+    if (!tokens_.AtNumbered("helper")) return SymbolOf(ReadGlobal());
+    const uint32_t index = tokens_.ExpectNumbered("helper");
+    const std::string name = tokens_.ExpectString();
+    if (tokens_.status().ok() && name != cfg_.helpers()[index]) {
+      tokens_.Fail("the helper has two names");
+    }
+    return HelperSymbol(index);
   }
 
   MachineTokens tokens_;

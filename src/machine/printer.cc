@@ -217,7 +217,8 @@ class MachinePrinter {
 
   void PrintSymbol(SymbolId symbol) {
     if (IsHelper(symbol)) {
-      *this << "helper \"" << cfg_.helpers()[HelperIndex(symbol)] << "\"";
+      *this << "helper" << HelperIndex(symbol) << " \"" << cfg_.helpers()[HelperIndex(symbol)]
+            << "\"";
     } else {
       *this << PrintGlobal(cfg_.module(), GlobalOf(symbol));
     }

@@ -9,7 +9,6 @@
 #include "src/bitcode/reader.h"
 #include "src/machine/parser.h"
 #include "src/machine/printer.h"
-#include "src/machine/text_syntax.h"
 #include "src/object/assembly_names.h"
 #include "src/object/bytes.h"
 #include "src/pipeline/targets.h"
@@ -57,12 +56,8 @@ class Facts {
 
   void AddInst(const MachineInst& inst) {
     const Address& address = inst.address;
-    // Helpers are numbered afresh. The assembly has their names.
-    const bool is_helper = syntax::HasSymbol(address.anchor) && IsHelper(SymbolId{address.id});
-    const bool calls_helper = code_.descriptor(inst).name == syntax::kTlsCall;
-    Add(inst.opcode, inst.size, inst.condition, calls_helper ? 0 : inst.immediate,
-        address.displacement, is_helper ? 0 : address.id, address.anchor, address.scale,
-        address.space, address.has_base, address.is_ordered);
+    Add(inst.opcode, inst.size, inst.condition, inst.immediate, address.displacement, address.id,
+        address.anchor, address.scale, address.space, address.has_base, address.is_ordered);
     for (const Operand& operand : code_.operands(inst)) {
       Add(operand.rule.role, operand.rule.fixed, operand.rule.tied, operand.reg);
     }
@@ -97,6 +92,8 @@ void CheckRoundTrip(Workspace& w, bool is_finished) {
   ASSERT_EQ(PrintMachineCfg(code), text);
   ASSERT_TRUE(Facts(code).numbers() == Facts(w.machine).numbers()) << text;
   if (!is_finished) return;
+  // The text leaves out unreachable nodes, but each takes a label's number in the assembly.
+  while (cfg.nodes().size() < w.cfg.nodes().size()) cfg.AddNode();
   ASSERT_EQ(AssemblyOf(code, w), AssemblyOf(w.machine, w));
 }
 
