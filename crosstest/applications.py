@@ -85,16 +85,18 @@ class RustProgram(Program):
         return run(self.command(self._build(target) / self.name, target, scale))
 
 
+APPLICATIONS: list[Program] = [
+    CxxProgram("json", list, package="nlohmann-json3-dev"),
+    CxxProgram("eigen", list, defines=("-I/usr/include/eigen3",), package="libeigen3-dev"),
+    CxxProgram("googletest", lambda: [_GOOGLETEST / "src/gtest-all.cc"], package="googletest",
+               defines=(f"-I{_GOOGLETEST}", f"-I{_GOOGLETEST}/include")),
+    RustProgram("rust", list, compiler=_with_regex),
+    RustProgram("quad", list, compiler=_with_unstable_features),
+]
+
+
 def tests(target: Target) -> Iterator[Test]:
-    programs: list[Program] = [
-        CxxProgram("json", list, package="nlohmann-json3-dev"),
-        CxxProgram("eigen", list, defines=("-I/usr/include/eigen3",), package="libeigen3-dev"),
-        CxxProgram("googletest", lambda: [_GOOGLETEST / "src/gtest-all.cc"], package="googletest",
-                   defines=(f"-I{_GOOGLETEST}", f"-I{_GOOGLETEST}/include")),
-        RustProgram("rust", list, compiler=_with_regex),
-        RustProgram("quad", list, compiler=_with_unstable_features),
-    ]
-    for program in programs:
+    for program in APPLICATIONS:
         for form, translate in ("obj", directly), ("asm", through_assembler):
             yield Test(f"{program.name}/{form}",
                        partial(whole_programs.check_program, program, translate), is_long=True)

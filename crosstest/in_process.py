@@ -1,4 +1,4 @@
-"""Runs whole programs with `floe run`, eagerly and lazily, and checks what that command promises."""
+"""Runs whole programs with `floe run`, eagerly and lazily, and checks that command's promises."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 from crosstest import whole_programs
+from crosstest.applications import APPLICATIONS
 from crosstest.command import expect, expect_match
 from crosstest.suite import Test
 from devkit import packages, toolchain
@@ -31,7 +32,8 @@ def _check_case(source: Path, bitcode: Callable[[], Path], mode: Sequence[str], 
 
 def _check_program(program: Program, mode: Sequence[str], floe: Floe, work: Path) -> None:
     target = floe.target
-    command = floe.run_command(*mode, program.bitcode(target), str(target.scale), *program.scripts())
+    arguments: list[str | Path] = [program.bitcode(target), str(target.scale), *program.scripts()]
+    command = floe.run_command(*mode, *arguments)
     whole_programs.compare_output(program, run(command, cwd=work, timeout=TIMEOUT_SECONDS), floe)
 
 
@@ -118,7 +120,7 @@ def _gdb_names_frames_only_if_asked(folder: _Folder) -> None:
     packages.require("gdb")
     folder.add("a.bc", """void abort(void);
         __attribute__((noinline)) static int inner(int x) { if (x) abort(); return x; }
-        __attribute__((noinline)) int outer(int x) { volatile char room[99]; return inner(x) + *room; }
+        __attribute__((noinline)) int outer(int x) { volatile char a[99]; return inner(x) + *a; }
         int main(int argc, char **argv) { return outer(argc) + 1; }""")
 
     def frames(*flags: str) -> list[str]:
@@ -145,6 +147,6 @@ def tests(target: Target) -> Iterator[Test]:
     for name, mode in _MODES.items():
         for case, source, bitcode in whole_programs.case_modules(target):
             yield Test(f"{case}/{name}", partial(_check_case, source, bitcode, mode))
-        for program in [*PROGRAMS.values(), *LIBRARIES.values()]:
+        for program in [*PROGRAMS.values(), *LIBRARIES.values(), *APPLICATIONS]:
             yield Test(f"{program.name}/{name}", partial(_check_program, program, mode),
                        is_long=program.name not in PROGRAMS)

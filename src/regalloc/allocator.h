@@ -19,14 +19,19 @@ class RegisterAllocator {
     context.code = &code;
     context.order = &order;
     context.frequencies = frequencies;
-    context.intervals.Build(code, order, frequencies);
+    if (!context.intervals.Build(code, order, frequencies)) {
+      // Such a function is allocated as at -O0.
+      context.frequencies = nullptr;
+      context.intervals.Build(code, order, nullptr);
+    }
     context.bundles.Reset(code, context.intervals);
     context.plan.Reset(code, order, context.intervals, context.bundles);
   }
 
-  // Optional, and only with frequencies.
+  // Optional.
   void Plan() {
     AllocationContext& context = assigner_.context();
+    if (context.frequencies == nullptr) return;
     context.bundles.JoinPhis(*context.order, *context.frequencies);
     context.plan.Make(*context.frequencies);
   }

@@ -5,6 +5,14 @@
 #include <utility>
 
 namespace floe {
+namespace {
+
+// Many values that live across many blocks take quadratic time. Large interpreters need about 20.
+constexpr int64_t kStepsForEachPosition = 128;
+constexpr int64_t kStepsForAnyFunction = 1 << 18;
+constexpr int64_t kStepsForALiveIn = 8;  // It takes memory, and the assigner's time too.
+
+}  // namespace
 
 const Range* FirstRangeAfter(std::span<const Range> ranges, uint32_t position) {
   return std::partition_point(ranges.data(), ranges.data() + ranges.size(),
@@ -17,7 +25,7 @@ bool Intervals::IsLiveAt(VReg vreg, uint32_t position) const {
   return range != all.data() + all.size() && range->from <= position;
 }
 
-void Intervals::Build(const MachineCfg& code, const BlockOrder& order,
+bool Intervals::Build(const MachineCfg& code, const BlockOrder& order,
                       const Frequencies* frequencies) {
   code_ = &code;
   frequencies_ = frequencies;
@@ -27,9 +35,11 @@ void Intervals::Build(const MachineCfg& code, const BlockOrder& order,
   live_ins_.clear();
   constraints_.clear();
   ListBlocks(order);
+  budget_ = kStepsForAnyFunction + kStepsForEachPosition * num_positions();
 
   // Dominators come first, so going backwards we meet all of a value's uses before its definition.
   for (uint32_t block = order.nodes().size(); block-- > 0;) ScanBlock(order.nodes()[block], block);
+  return budget_ >= 0;
 }
 
 void Intervals::ListBlocks(const BlockOrder& order) {
@@ -76,7 +86,7 @@ inline void Intervals::Define(VReg vreg, uint32_t block, uint32_t position) {
   if (use.block == block && use.next == kNo<UseId>) return ranges_.push_back({position, use.last});
 
   interval.is_local = false;
-  if (frequencies_ == nullptr) return ranges_.push_back({position, kForever});
+  if (frequencies_ == nullptr || budget_ < 0) return ranges_.push_back({position, kForever});
   CollectRanges(vreg, position, WalkToDefinition(vreg));
 }
 
@@ -151,6 +161,7 @@ uint32_t Intervals::WalkToDefinition(VReg vreg) {
   while (!worklist_.empty()) {
     const uint32_t block = worklist_.pop_back_val();
     const uint32_t end = blocks_[block + 1].first_predecessor;
+    budget_ -= end - blocks_[block].first_predecessor;
     for (uint32_t i = blocks_[block].first_predecessor; i < end; ++i) {
       visits_[predecessors_[i]].live_out = vreg;
       mark_live_in(predecessors_[i]);
@@ -162,6 +173,7 @@ uint32_t Intervals::WalkToDefinition(VReg vreg) {
 void Intervals::CollectRanges(VReg vreg, uint32_t def_position, uint32_t last_block) {
   Interval& interval = intervals_[vreg];
   Range range = {def_position, blocks_[interval.def_block].end};
+  budget_ -= (last_block - interval.def_block) / 64;
   for (uint32_t word = interval.def_block / 64; word <= last_block / 64; ++word) {
     for (uint64_t bits = std::exchange(is_live_in_[word], 0); bits != 0; bits &= bits - 1) {
       const uint32_t index = word * 64 + std::countr_zero(bits);
@@ -172,6 +184,7 @@ void Intervals::CollectRanges(VReg vreg, uint32_t def_position, uint32_t last_bl
       }
       range.to = visits_[index].live_out == vreg ? block.end : visits_[index].last_use;
       if (block.is_reentered) {
+        budget_ -= kStepsForALiveIn;
         live_ins_.push_back({vreg, block.first_live_in});
         block.first_live_in = live_ins_.size() - 1;
       }

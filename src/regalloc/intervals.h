@@ -75,7 +75,8 @@ class Intervals {
   };
 
   // Without frequencies, no walk is made: a value that leaves its node lives forever.
-  void Build(const MachineCfg& code, const BlockOrder& order, const Frequencies* frequencies);
+  // Returns false, and leaves nothing of use, if the walks would take far longer than the code is.
+  bool Build(const MachineCfg& code, const BlockOrder& order, const Frequencies* frequencies);
 
   const Interval& operator[](VReg vreg) const { return intervals_[vreg]; }
   std::span<const Range> ranges(VReg vreg) const {
@@ -138,6 +139,7 @@ class Intervals {
   Vector<Constraint> constraints_;
   Units parameters_ = 0;
 
+  int64_t budget_ = 0;  // The steps that the walks have left.
   Vector<Visit> visits_;
   Vector<uint64_t> is_live_in_;  // A bit for each block; all clear between walks.
   Vector<uint32_t> worklist_;

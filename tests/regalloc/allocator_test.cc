@@ -144,6 +144,30 @@ TEST(AllocatorTest, AConstantIsMadeBeforeTheLoopThatUsesIt) {
   EXPECT_NE(mnemonics.find("movq xorq addq incq cmpq jb"), std::string::npos) << mnemonics;
 }
 
+// The counting loop, after `count` values that all live across `count` other loops.
+std::string CrowdedFunction(int count) {
+  std::string crowd;
+  for (int i = 0; i < count; ++i) AppendTo(crowd, "%v", i, ": i64 = load volatile %p\n");
+  crowd += "jump b0\n";
+  for (int i = 0; i < count; ++i) {
+    AppendTo(crowd, "b", i, ":\n%c", i, ": i1 = load volatile %p\nbranch %c", i, ", b", i, ", b",
+             i + 1, "\n");
+  }
+  AppendTo(crowd, "b", count, ":\n");
+  for (int i = 0; i < count; ++i) AppendTo(crowd, "store volatile %p, %v", i, "\n");
+  std::string text(kCountingLoop);
+  return text.insert(text.find("jump loop"), crowd);
+}
+
+TEST(AllocatorTest, AFunctionWhoseLivenessIsQuadraticGetsTheOnePassAllocator) {
+  const auto keeps_sum_in_register = [](int count) {
+    const std::string mnemonics = CompiledFunction(kTarget, CrowdedFunction(count)).Mnemonics();
+    return mnemonics.find("movq xorq addq incq cmpq jb") != std::string::npos;
+  };
+  EXPECT_TRUE(keeps_sum_in_register(100));
+  EXPECT_FALSE(keeps_sum_in_register(500));
+}
+
 TEST(AllocatorTest, PhisThatSwapGoThroughAFreeRegisterOnASplitEdge) {
   const CompiledFunction f(kTarget, R"(function @f(%x: i64, %y: i64) -> i64 {
     jump loop(%x, %y)

@@ -13,10 +13,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from devkit import jit_bench, kernels, measure, options, toolchain
+from devkit import growth, jit_bench, kernels, measure, options, toolchain
 from devkit.cache import scratch_folder
 from devkit.process import Command, Failure, attempt, exit_with, note, run
 from devkit.programs import Program, add_programs_argument
+from devkit.shapes import SHAPES
 from devkit.targets import X86_64
 from devkit.toolchain import Floe
 
@@ -149,6 +150,16 @@ def _print_binary(floe: Path, work: Path) -> None:
           f"and needs {', '.join(needed)}.")
 
 
+def _print_growth(arguments: argparse.Namespace) -> None:
+    for level in toolchain.LEVELS:
+        floe = options.floe(arguments, arguments.target, level, "--threads=1")
+        rows = {shape.name: growth.factors(shape, floe, arguments.rounds)
+                for shape in arguments.growth or SHAPES.values()}
+        _print_table(f"Floe -O{level}: how many times each grows, and the larger module's cost",
+                     list(next(iter(rows.values()))),
+                     {name: [f"{cell:.1f}" for cell in row.values()] for name, row in rows.items()})
+
+
 def _print_kernels(floe: Floe) -> None:
     with scratch_folder() as work:
         traces = kernels.trace_builds(floe, work)
@@ -181,6 +192,8 @@ def _parse_arguments() -> argparse.Namespace:
                         help="count instructions instead of time, with perf or else valgrind")
     parser.add_argument("--kernels", action="store_true",
                         help="instead, count llvm-mca's Cortex-R52 cycles over the numeric kernels")
+    parser.add_argument("--growth", nargs="*", type=options.entry_of(SHAPES), metavar="SHAPE",
+                        help=f"instead, grow extreme modules tenfold: {', '.join(SHAPES)}")
     parser.add_argument("--rounds", type=options.positive, default=5, help="default: 5")
     parser.add_argument("--scale", type=options.positive,
                         help="the workloads' size (default: the target's own)")
@@ -195,6 +208,9 @@ def main() -> int:
         _print_kernels(options.floe(arguments, kernels.TARGET, 2))
         return 0
     toolchain.prepare(arguments.target)
+    if arguments.growth is not None:
+        _print_growth(arguments)
+        return 0
     if arguments.jit:
         jit_bench.report(options.floe(arguments, X86_64, 2), arguments.rounds)
         return 0

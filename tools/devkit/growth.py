@@ -1,0 +1,41 @@
+"""Measures how Floe's time and memory grow when a module of some extreme shape grows tenfold."""
+
+from pathlib import Path
+
+from devkit import measure, toolchain
+from devkit.cache import cached
+from devkit.process import run
+from devkit.shapes import Shape
+from devkit.targets import Target
+from devkit.toolchain import Floe
+
+FACTOR = 10
+
+
+def bitcode(shape: Shape, n: int, target: Target) -> Path:
+    text = "\n".join(shape.lines(n))
+
+    def make(output: Path) -> None:
+        source = output.with_suffix(".ll")
+        source.write_text(text)
+        # LLVM's verifier is itself quadratic on some of these.
+        run([toolchain.OPT, f"-mtriple={target.triple}", "-passes=strip-nondebug",
+             "-disable-verify", "--preserve-bc-uselistorder=false", source,
+             "-o", output])
+        if shape.finish:
+            shape.finish(output)
+
+    return cached("bitcode", f"{shape.name}.bc", [target.triple, "strip-nondebug", text], make)
+
+
+def factors(shape: Shape, floe: Floe, rounds: int) -> dict[str, float]:
+    """How many times more the larger module takes, and what it takes."""
+    modules = {"small": bitcode(shape, shape.size // FACTOR, floe.target),
+               "large": bitcode(shape, shape.size, floe.target)}
+    commands = {size: floe.command(module, Path("/dev/null"), "null")
+                for size, module in modules.items()}
+    time = measure.least_of(rounds, measure.cpu_milliseconds, commands)
+    memory = measure.least_of(1, measure.peak_mebibytes, commands)
+    return {"bitcode": modules["large"].stat().st_size / modules["small"].stat().st_size,
+            "time": time["large"] / time["small"], "memory": memory["large"] / memory["small"],
+            "ms": time["large"], "MiB": memory["large"]}
