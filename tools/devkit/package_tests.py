@@ -157,10 +157,13 @@ def _from_a_workspace(bazel: Command, flags: Sequence[str], work: Path) -> None:
         file.write(_OFFLINE)
 
     def build(*targets: str) -> None:
-        run([*start, "build", *flags, f"--disk_cache={CACHE}/workspace", "--noshow_progress",
-             "--incompatible_strict_action_env", *targets], cwd=workspace)
+        result = attempt([*start, "build", *flags, f"--disk_cache={CACHE}/workspace",
+                          "--noshow_progress", "--incompatible_strict_action_env", *targets],
+                         cwd=workspace)
+        if result.returncode != 0:
+            raise Failure(result.stderr)  # Whole, since the cause comes last.
 
-    start = [*bazel, f"--output_user_root={work}/bazel"]
+    start = [*bazel, f"--output_base={work}/bazel"]
     try:
         # Running this one would take a second, optimised build of the command.
         build("--nobuild", "//:answer_by_default")
