@@ -145,7 +145,7 @@ static void MergeQuickLists(void) {
 
 // The memory is all there from the start. Growing only says when the quick lists are next merged.
 static NOINLINE bool Grow(size_t size) {
-  if (!heap.top) heap.top = heap.untouched = __floe_heap_begin + kWord;
+  if (!heap.top) heap.top = heap.end = heap.untouched = __floe_heap_begin + kWord;
   const size_t room = __floe_heap_end > heap.top ? __floe_heap_end - heap.top : 0;
   if (size > room) return false;
   const size_t spare = MAX((heap.top - __floe_heap_begin) / 8, kGrowthStep);
