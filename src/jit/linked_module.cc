@@ -81,7 +81,7 @@ LinkedModule::LinkedModule(ModuleInput input, Compiler& compiler, const JitSetti
 LinkedModule::~LinkedModule() = default;
 
 // A function can't wait if its code's place must be known now: for a label that is named outside
-// it, or for the boundaries of its section.
+// it, for the boundaries of its section, or since it wants more alignment than a stub has.
 absl::Status LinkedModule::Compile() {
   const auto& globals = module().globals;
   IdVector<GlobalId, bool> waits;
@@ -93,7 +93,9 @@ absl::Status LinkedModule::Compile() {
   }
   for (const GlobalId id : globals.ids()) {
     if (globals[id].kind != GlobalKind::kFunction || !globals[id].is_defined) continue;
-    (waits[id] && globals[id].section.empty() ? linking_->lazy : linking_->eager).push_back(id);
+    const bool is_lazy = waits[id] && globals[id].section.empty() &&
+                         globals[id].align_log2 <= Log2(host::kStubBytes);
+    (is_lazy ? linking_->lazy : linking_->eager).push_back(id);
   }
   SortBySection(module(), linking_->eager);
   linking_->num_stubs += linking_->lazy.size();

@@ -140,6 +140,7 @@ TEST_P(JitTest, AliasesIfuncsAlignmentsAndSectionBoundariesAreHonoured) {
            int indirect(int) __attribute__((ifunc("choose")));
            int other(int) __attribute__((alias("chosen")));
            _Alignas(1 << 16) char aligned[1] = {1};
+           void *before(void) { return 0; }
            __attribute__((aligned(1 << 14))) void *here(void) { return 0; }
            __attribute__((section("set"), used)) static int a = 10;
            __attribute__((section("unset"), used)) static int b = 1000;
@@ -153,23 +154,22 @@ TEST_P(JitTest, AliasesIfuncsAlignmentsAndSectionBoundariesAreHonoured) {
   EXPECT_EQ(Get<int()>("sum")(), 30);
 }
 
-TEST_P(JitTest, NoMappingIsWritableAndExecutableAndConstantsAreNeither) {
-  Add(C("const char text[] = \"x\"; int counter; int f(void) { return ++counter; }"));
-  EXPECT_EQ(Get<int()>("f")(), 1);
-  std::map<std::string, std::string> rights;
+TEST_P(JitTest, CodeIsNotWritableAndDataIsNotExecutable) {
+  // Each variable holds a return instruction.
+  const char* bytes = host::kIsArm ? " = 0xe12fff1e;" : " = 0xc3;";
+  Add(C(Concat("const unsigned fixed", bytes, "unsigned varying", bytes, "void f(void) {}")));
+  Get<void()>("f")();
+  EXPECT_DEATH(*static_cast<volatile char*>(*jit_.Lookup("f")) = 0, "");
+  EXPECT_DEATH(*static_cast<volatile char*>(*jit_.Lookup("fixed")) = 0, "");
+  EXPECT_DEATH(Get<void()>("fixed")(), "");
+  EXPECT_DEATH(Get<void()>("varying")(), "");
+
   std::ifstream maps("/proc/self/maps");
-  uintptr_t start = 0;
-  uintptr_t end = 0;
-  char dash = 0;
-  for (std::string flags, rest; maps >> std::hex >> start >> dash >> end >> flags;) {
-    std::getline(maps, rest);
-    EXPECT_NE(flags.substr(1, 2), "wx") << rest;
-    for (const char* name : {"text", "counter", "f"}) {
-      const auto address = reinterpret_cast<uintptr_t>(*jit_.Lookup(name));
-      if (start <= address && address < end) rights[name] = flags;
-    }
+  int count = 0;
+  for (std::string line; std::getline(maps, line); ++count) {
+    EXPECT_THAT(line, testing::Not(HasSubstr(" rwx")));
   }
-  EXPECT_EQ(rights, (decltype(rights){{"text", "r--p"}, {"counter", "rw-p"}, {"f", "r-xp"}}));
+  EXPECT_GT(count, 0);
 }
 
 TEST_P(JitTest, AForkedChildCompilesWithoutTouchingItsParent) {
