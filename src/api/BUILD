@@ -76,6 +76,19 @@ cc_library(
 )
 
 cc_library(
+    name = "sandbox",
+    srcs = ["sandbox.cc"],
+    hdrs = ["sandbox.h"],
+    copts = ["-Os"],
+    deps = [
+        ":options",
+        "//src/sandbox",
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "c",
     srcs = [
         "c_basics.cc",
@@ -117,6 +130,7 @@ cc_library(
         ":c",
         ":headers",
         ":jit",
+        ":sandbox",
         ":translate",
     ],
 )

@@ -26,6 +26,7 @@
 #include "absl/status/statusor.h"
 #include "options.h"
 
+#pragma GCC visibility push(default)
 namespace floe {
 
 class SandboxInstance;
@@ -146,6 +147,8 @@ class SandboxModule {
   // An error unless it is a function whose parameters and result can cross to the host.
   absl::StatusOr<GuestSignature> SignatureOf(GuestAddress function) const;
   std::vector<GuestCode> Code() const;
+  // The literals and jump tables that lie apart from that code.
+  std::span<const uint8_t> Constants() const;
 
  private:
   struct State;
@@ -189,5 +192,6 @@ class SandboxInstance {
 };
 
 }  // namespace floe
+#pragma GCC visibility pop
 
 #endif  // FLOE_SRC_API_SANDBOX_H_

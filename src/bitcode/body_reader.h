@@ -25,6 +25,11 @@ class BodyReader {
   BodyReader(const Module& module, const ModuleTables& tables);
 
   absl::Status Read(GlobalId function, Cfg& cfg);
+  // Reads only the signature, also of a declaration, and says whether that went well.
+  bool ReadPrototype(GlobalId function, Cfg& cfg) {
+    Start(function, cfg);
+    return errors_.ok();
+  }
   uint32_t num_instructions() const { return num_instructions_; }
 
  private:

@@ -37,6 +37,16 @@ uint64_t BitcodeFile::body_bytes(GlobalId function) const {
   return tables_->symbol(function).body.bits() / 8;
 }
 
+void BitcodeFile::ForEachPrototype(absl::FunctionRef<void(const Cfg&, bool)> visit) const {
+  bitcode::BodyReader reader(module_, *tables_);
+  Cfg cfg;
+  for (const GlobalId id : module_.globals.ids()) {
+    if (module_.globals[id].kind != GlobalKind::kFunction || !reader.ReadPrototype(id, cfg))
+      continue;
+    visit(cfg, tables_->symbol(id).attributes->never_returns);
+  }
+}
+
 std::unique_ptr<FunctionReader> BitcodeFile::NewReader() const {
   return std::make_unique<BitcodeReader>(module_, *tables_);
 }

@@ -10,6 +10,7 @@
 #include <span>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "src/ir/cfg.h"
@@ -33,6 +34,11 @@ class BitcodeFile final : public ModuleSource {
   const Module& module() const override { return module_; }
   uint64_t body_bytes(GlobalId function) const override;
   std::unique_ptr<FunctionReader> NewReader() const override;
+
+  // For a linker, before any body is read.
+  Module& module() { return module_; }
+  // Shows each function that is defined or declared as a Cfg without nodes, if Floe has its types.
+  void ForEachPrototype(absl::FunctionRef<void(const Cfg&, bool never_returns)> visit) const;
 
  private:
   BitcodeFile();

@@ -21,6 +21,8 @@ class FunctionReader {
   // Resets `cfg` and fills it with the body of a defined function. A message names the construct
   // at fault; the caller adds the function.
   virtual absl::Status Read(GlobalId function, Cfg& cfg) = 0;
+  // A sandbox's last word on the function just read, which must stay legal.
+  virtual void AfterLegalizing(Cfg& /*cfg*/) {}
   // How many instructions the last body had, as its producer counts them.
   virtual uint32_t num_instructions() const = 0;
 };

@@ -6,10 +6,12 @@ package(default_visibility = visible_to_later_layers("machine"))
 cc_library(
     name = "machine",
     srcs = [
+        "confinement.cc",
         "machine_cfg.cc",
         "subtarget.cc",
     ],
     hdrs = [
+        "confinement.h",
         "descriptor.h",
         "form_table.h",
         "machine_cfg.h",

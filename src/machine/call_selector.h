@@ -19,6 +19,7 @@
 #include "src/ir/limits.h"
 #include "src/ir/symbol.h"
 #include "src/machine/asm_statement.h"
+#include "src/machine/confinement.h"
 #include "src/machine/selector.h"
 #include "src/support/bits.h"
 
@@ -108,6 +109,13 @@ class CallSelector : public Selector<Target> {
       }
       receive(parts[i], vreg);
     }
+  }
+  // In a sandbox, the operand of a call through the function table. The signature that the entry
+  // must have stands where a displacement would.
+  Memory FunctionTableFor(Inst call) {
+    const SymbolId table = *SymbolCalled(At(cfg_->Helper(kFunctionTableName)));
+    return Memory::At(Anchor::kSymbol, IndexOf(table), cfg_->call_site(call).signature_number,
+                      MemorySpace::kPool);
   }
   // Emits a call or a return, with the operands that have been listed.
   void EmitListed(Opcode opcode, unsigned size, const std::optional<Memory>& memory = {}) {

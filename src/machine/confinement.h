@@ -11,6 +11,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/status/status.h"
+
 namespace floe {
 
 // The unmapped bytes on either side of the region, which cover any displacement and width.
@@ -30,6 +32,40 @@ struct FunctionTableEntry {
   int32_t distance;           // From the entry to the function.
   uint32_t signature_number;  // No call asks for 0.
 };
+
+// How far below the stack pointer a function reads before it makes its frame; 0 if it need not.
+constexpr uint32_t ProbeDistance(uint32_t frame_bytes, bool makes_calls) {
+  return makes_calls || frame_bytes > kMaxUnprobedFrameBytes ? frame_bytes + kNativeStackSlack : 0;
+}
+
+// What a target's check is told of the function.
+struct ConfinementFacts {
+  unsigned region_bits;
+  uint32_t table_size;
+  uint64_t incoming_bytes;  // Of its stack arguments.
+};
+
+// A native frame, as a check has read it from the prologue. Offsets count from the stack pointer.
+struct CheckedFrame {
+  bool IsProbed(bool makes_calls) const {
+    return probe <= kMaxNativeFrameBytes + kNativeStackSlack &&
+           probe >= ProbeDistance(size, makes_calls);
+  }
+  // Whether a spill or an argument can lie there, rather than a saved register or another frame.
+  bool Holds(int64_t offset, const ConfinementFacts& facts) const {
+    return (offset >= locals_begin && offset < locals_end) ||
+           (offset >= size && static_cast<uint64_t>(offset - size) < facts.incoming_bytes);
+  }
+
+  int64_t probe = 0;
+  int64_t locals_begin = 0;
+  int64_t locals_end = 0;
+  int64_t size = 0;  // Up to the stack arguments.
+};
+
+// For the instruction that has no permitted form.
+absl::Status Unconfined(std::string_view instruction);
+absl::Status NativeFrameTooLarge();
 
 }  // namespace floe
 

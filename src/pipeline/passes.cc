@@ -32,7 +32,11 @@ void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
 void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
 void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality().stack_guard_offset); }
-absl::Status Legalize(Workspace& w) { return w.legalizer.Run(w.cfg, w.backend->legality()); }
+absl::Status Legalize(Workspace& w) {
+  absl::Status status = w.legalizer.Run(w.cfg, w.backend->legality());
+  if (status.ok()) w.reader->AfterLegalizing(w.cfg);
+  return status;
+}
 void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
 void Shape(Workspace& w) { ShapeBranches(w.cfg); }
 void Order(Workspace& w) { w.order.Compute(w.cfg); }

@@ -102,6 +102,18 @@ cc_library(
 )
 
 cc_library(
+    name = "confinement_check",
+    srcs = ["confinement_check.cc"],
+    hdrs = ["confinement_check.h"],
+    copts = ["-Wno-switch"],
+    deps = [
+        ":emitter",
+        "//src/machine",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "legality",
     srcs = ["legality.cc"],
     hdrs = ["legality.h"],
@@ -139,6 +151,7 @@ cc_library(
     srcs = ["target.cc"],
     hdrs = ["target.h"],
     deps = [
+        ":confinement_check",
         ":emitter",
         ":legality",
         ":selector",

@@ -38,13 +38,16 @@ LiteralKind KindOf(Anchor anchor) {
 
 }  // namespace
 
-void Assembler::Start(CodeOutput out, uint64_t max_bytes) {
+void Assembler::Start(CodeOutput out, uint64_t max_bytes, bool keeps_trace) {
+  keeps_trace_ = keeps_trace;
+  trace_.clear();
   static_cast<CodeOutput&>(*this) = out;
   is_far_ = max_bytes >= kBranchReach;
   position_ = 0;
 }
 
 void Assembler::Emit(const Instr& instr) {
+  Trace(instr);
   MakeRoom(kMaxInstrBytes);
   if (!IsPseudo(instr.opcode)) [[likely]] {
     return Put(instr);
@@ -76,6 +79,7 @@ void Assembler::Emit(const Instr& instr) {
 
 // The load reads pc as the table's address, and the addition as one word more.
 void Assembler::JumpThroughTable(Reg index, std::span<const CodeLabel> targets) {
+  Trace(Instr::Of(kJumpTable, {index}, targets.size()));
   const uint32_t table_bytes = kInstrBytes * targets.size();
   MakeRoom(kMaxInstrBytes + table_bytes);
   Put(Instr::Of(kLdr, {kIp}, {.base = kPc, .index = index, .scale = kInstrBytes}));

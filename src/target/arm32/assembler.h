@@ -24,7 +24,7 @@ class Assembler : public CodeOutput {
   static constexpr uint32_t kMaxInstrBytes = 20;
 
   // In a function that may be longer than a branch reaches, branches and calls go through ip.
-  void Start(CodeOutput out, uint64_t max_bytes);
+  void Start(CodeOutput out, uint64_t max_bytes, bool keeps_trace = false);
   void Finish() { EmitPool(); }
 
   void Emit(const Instr& instr);
@@ -33,7 +33,18 @@ class Assembler : public CodeOutput {
   void NoteGap();
   void Describe(const FrameShape& frame);
 
+  // What Emit has been given, for a sandbox's check. A kJumpTable has its index and its length.
+  std::span<const Instr> trace() const { return trace_; }
+  // For a label that was bound through the base class.
+  void NoteEntrance() { Trace({kLabel}); }
+
  private:
+  void Trace(const Instr& instr) {
+    if (keeps_trace_) [[unlikely]] {
+      trace_.push_back(instr);
+    }
+  }
+
   struct Literal {
     uint32_t size() const { return is_double ? 8 : 4; }
 
@@ -62,6 +73,8 @@ class Assembler : public CodeOutput {
   void MakeRoom(uint32_t bytes);
   void EmitPool();
 
+  bool keeps_trace_ = false;
+  Vector<Instr> trace_;
   bool is_far_ = false;
   uint32_t position_ = 0;
   Vector<Literal> pool_;

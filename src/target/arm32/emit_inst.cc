@@ -1,8 +1,10 @@
 // How the emitter lowers one instruction.
 
 #include <algorithm>
+#include <cstddef>
 
 #include "src/machine/asm_statement.h"
+#include "src/machine/confinement.h"
 #include "src/support/check.h"
 #include "src/target/arm32/emitter.h"
 #include "src/target/arm32/expansions.h"
@@ -78,7 +80,10 @@ void Emitter::LowerReal(const MachineInst& inst) {
 }
 
 void Emitter::LowerAccess(const MachineInst& inst, const Instr& instr) {
-  const MemoryOperand memory = Locate(inst);
+  MemoryOperand memory = Locate(inst);
+  if (policy_.is_sandboxed() && inst.address.has_base) {
+    memory = list_.Confine(inst.opcode, memory, policy_.region_bits);
+  }
   if (EncodingOf(inst.opcode).indexing != Indexing::kOffset) return list_.Add(instr.At(memory));
   const bool is_aligned =
       inst.immediate >= 4 ||
@@ -117,6 +122,7 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
     }
     case kLoadAddress: return LowerAddress(inst, reg(0));
     case kCallSymbol: return list_.Add({.opcode = kCallSymbol, .id = inst.address.id});
+    case kTableCall: LookUp(inst); return list_.Add(kBlx, {kIp});
     case kTlsCall:
       list_.Add({.opcode = kLoadAddress,
                  .regs = {kR0},
@@ -129,7 +135,7 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
     case kReadStackPointer: return list_.Move(reg(0), kSp);
     case kWriteStackPointer: return list_.Move(kSp, reg(0));
     case kReadFramePointer: return list_.Move(reg(0), kFramePointer);
-    default: return Expand(list_, inst, operands);
+    default: return Expand(list_, inst, operands, policy_.region_bits);
   }
 }
 
@@ -161,6 +167,33 @@ MemoryOperand Emitter::Locate(const MachineInst& inst) const {
     memory.scale = address.scale;
   }
   return memory;
+}
+
+// ----- A sandbox's checks -----
+
+// Turns the index in lr into the function's address in ip.
+void Emitter::LookUp(const MachineInst& call) {
+  CheckBelow(kLr, policy_.table_size);
+  list_.Add(
+      {.opcode = kLoadAddress, .regs = {kIp}, .anchor = Anchor::kSymbol, .id = call.address.id});
+  list_.LoadAddress(kIp, {.base = kIp, .index = kLr, .scale = sizeof(FunctionTableEntry)});
+  list_.Add(Instr::Of(kLdr, {kLr}, {kIp, offsetof(FunctionTableEntry, signature_number)}));
+  list_.AddOffset(kLr, kLr, -call.address.displacement);
+  list_.Add(kCmpRI, {kLr}, 0);
+  TrapIf(Condition::kNotEqual);
+  list_.Add(Instr::Of(kLdr, {kLr}, {.base = kIp}));
+  list_.Add(kAddRR, {kIp, kIp, kLr});
+}
+
+void Emitter::CheckBelow(Reg index, uint32_t size) {
+  list_.LoadConstant(kIp, size);
+  list_.Add(kCmpRR, {index, kIp});
+  TrapIf(Condition::kAboveOrEqual);
+}
+
+void Emitter::TrapIf(Condition condition) {
+  if (trap_ == kNo<CodeLabel>) trap_ = list_.NewLabel();
+  list_.Add(Instr::To(kBranch, trap_).If(condition));
 }
 
 // ----- The flags -----

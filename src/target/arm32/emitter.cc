@@ -28,13 +28,14 @@ bool IsPredicable(const Instr& instr) {
 
 absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
                           Features features, CodeOutput out) {
-  if (absl::Status status = frame_.Compute(code, layout); !status.ok()) return status;
+  if (absl::Status status = frame_.Compute(code, layout, policy_); !status.ok()) return status;
   BeginWalk(code, layout, out);
   out.SetFeatures(features.bits());
   list_.Reset(features, out);
   blocks_.Assign(cfg_->nodes().size(), Block());
   dead_ends_.clear();
   num_table_entries_ = 0;
+  trap_ = kNo<CodeLabel>;
 
   frame_.EmitPrologue(list_);
   const uint32_t prologue_end = list_.size();
@@ -49,10 +50,15 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   }
 
   const uint64_t max_instrs = list_.size() + uint64_t{kMaxCopiedDispatch} * layout.size();
-  out_.Start(out, Assembler::kMaxInstrBytes * max_instrs + kInstrBytes * num_table_entries_);
+  out_.Start(out, Assembler::kMaxInstrBytes * max_instrs + kInstrBytes * num_table_entries_,
+             policy_.is_sandboxed());
   for (const Instr& instr : list_.Slice(0, prologue_end)) out_.Emit(instr);
   out_.Describe(frame_.shape());
   Write(layout);
+  if (trap_ != kNo<CodeLabel>) {
+    out_.Emit(Instr::To(kLabel, trap_));
+    out_.Emit({kUdf});
+  }
   EndWalk(out_, UnwindAbi::kArm, [&] { out_.Emit({kUdf}); });
   out_.Finish();
   return absl::OkStatus();
@@ -86,7 +92,14 @@ void Emitter::LowerTerminator(NodeId node) {
         if (num_entries_[target] == 1) blocks_[target].flags = flags_;
       }
       return;
-    case kJumpTable: num_table_entries_ += TableOf(node).size(); return;
+    case kJumpTable:
+      num_table_entries_ += TableOf(node).size();
+      if (policy_.is_sandboxed()) CheckBelow(code_->operands(inst)[0].reg, TableOf(node).size());
+      return;
+    case kTableTailCall:
+      LookUp(inst);
+      frame_.EmitEpilogue(list_);
+      return list_.Add(kBx, {kIp});
     case kReturn: return frame_.EmitReturn(list_);
     case kTailCallSymbol:
       frame_.EmitEpilogue(list_);
@@ -209,6 +222,7 @@ void Emitter::Write(std::span<const Placement> layout) {
     NodeId next = blocks_[node].next;
     while (next != kNo<NodeId> && num_entries_[next] == 0) next = blocks_[next].next;
     for (NodeId twin = node; twin != kNo<NodeId>; twin = blocks_[twin].twin) BindNode(twin, out_);
+    out_.NoteEntrance();
     WriteInstrs(node, Condition::kAlways);
     WriteWays(node, next);
     node = next;

@@ -31,6 +31,8 @@ class Emitter : private LayoutWalk {
 
   absl::Status Run(const MachineCfg& code, std::span<const Placement> layout, Features features,
                    CodeOutput out);
+  // All that it has written of the last function, in a sandbox.
+  std::span<const Instr> trace() const { return out_.trace(); }
 
  private:
   // One of the ways out of a block.
@@ -77,6 +79,9 @@ class Emitter : private LayoutWalk {
   void LowerAccess(const MachineInst& inst, const Instr& instr);
   void LowerAddress(const MachineInst& inst, Reg result);
   MemoryOperand Locate(const MachineInst& inst) const;
+  void LookUp(const MachineInst& call);
+  void CheckBelow(Reg index, uint32_t size);
+  void TrapIf(Condition condition);
   Condition ConditionOf(const MachineInst& inst) const;
   bool RepeatsLastComparison(const MachineInst& inst) const;
   bool NeedOnlySignAndZero(Insts rest) const;
@@ -89,6 +94,7 @@ class Emitter : private LayoutWalk {
   // The blocks that end in a call which never returns, each with a hash of its instructions.
   Vector<std::pair<uint64_t, NodeId>> dead_ends_;
   uint64_t num_table_entries_ = 0;
+  CodeLabel trap_ = kNo<CodeLabel>;     // Where a sandbox's failed checks go.
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
   bool is_overflow_stale_ = false;      // They come from a comparison that was folded away.
 };

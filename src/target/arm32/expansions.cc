@@ -141,9 +141,13 @@ void AddOnLanes(InstrList& out, Instr instr) {
   out.Add(instr);
 }
 
-void Expand(InstrList& out, const MachineInst& inst, std::span<const Operand> operands) {
+void Expand(InstrList& out, const MachineInst& inst, std::span<const Operand> operands,
+            unsigned region_bits) {
   const auto reg = [&](size_t i) { return operands[i].reg; };
   const auto pair = [&](size_t i) { return Words{reg(i), reg(i + 1)}; };
+  const auto address = [&](size_t i) {
+    return region_bits == 0 ? reg(i) : out.Confine(kLdrex, {reg(i)}, region_bits).base;
+  };
   const auto op = static_cast<RmwOp>(inst.immediate);
   switch (inst.opcode) {
     case kExtractPart: return MovePart(out, reg(0), reg(1), inst.immediate, false);
@@ -154,11 +158,12 @@ void Expand(InstrList& out, const MachineInst& inst, std::span<const Operand> op
         out.Add(Instr::Of(kVmovn, {HalfOf(reg(0), half), reg(1 + half)}).Sized(inst.size));
       }
       return;
-    case kAtomicLoop: return AtomicLoop(out, op, {reg(0)}, {reg(1)}, reg(2), {reg(3)}, inst.size);
-    case kAtomicLoopPair: return AtomicLoop(out, op, pair(0), pair(2), reg(4), pair(5), 8);
-    case kCompareSwap: return CompareSwap(out, {reg(0)}, reg(1), {reg(2)}, {reg(3)}, inst.size);
-    case kCompareSwapPair: return CompareSwap(out, pair(0), reg(2), pair(3), pair(5), 8);
-    case kAtomicLoadPair: LoadExclusive(out, pair(0), reg(2), 8); return out.Add(kClrex);
+    case kAtomicLoop:
+      return AtomicLoop(out, op, {reg(0)}, {reg(1)}, address(2), {reg(3)}, inst.size);
+    case kAtomicLoopPair: return AtomicLoop(out, op, pair(0), pair(2), address(4), pair(5), 8);
+    case kCompareSwap: return CompareSwap(out, {reg(0)}, address(1), {reg(2)}, {reg(3)}, inst.size);
+    case kCompareSwapPair: return CompareSwap(out, pair(0), address(2), pair(3), pair(5), 8);
+    case kAtomicLoadPair: LoadExclusive(out, pair(0), address(2), 8); return out.Add(kClrex);
     default: Bug("no expansion for a pseudo-instruction");
   }
 }

@@ -13,7 +13,8 @@ namespace floe::arm32 {
 // Adds a real form, once any S or Q register that stands for a D has been turned into that.
 void AddOnLanes(InstrList& out, Instr instr);
 
-void Expand(InstrList& out, const MachineInst& inst, std::span<const Operand> operands);
+void Expand(InstrList& out, const MachineInst& inst, std::span<const Operand> operands,
+            unsigned region_bits);
 
 }  // namespace floe::arm32
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "src/machine/confinement.h"
 #include "src/support/bits.h"
 #include "src/target/arm32/frame_registers.h"
 
@@ -31,7 +32,8 @@ void EmitProbeLoop(InstrList& out) {
 
 }  // namespace
 
-absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> layout) {
+absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> layout,
+                            const Policy& policy) {
   if (absl::Status status = layout_.Compute(code, layout); !status.ok()) return status;
   needs_ = code.frame();
   shape_ = {.room = needs_.incoming_room, .has_frame_pointer = needs_.needs_frame_pointer};
@@ -41,6 +43,7 @@ absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> l
 
   const auto above = static_cast<int32_t>(shape_.room + 8);  // The saved r11 and lr, and the room.
   const auto depth = static_cast<int32_t>(pushed + shape_.locals);
+  probe_ = policy.is_sandboxed() ? ProbeDistance(depth, needs_.makes_calls) : 0;
   locals_ = {kSp};
   if (needs_.moves_stack_pointer) {
     locals_ = HasBasePointer(needs_) ? MemoryOperand{kBasePointer}
@@ -85,6 +88,7 @@ MemoryOperand Frame::Locate(const Address& address) const {
 }
 
 void Frame::EmitPrologue(InstrList& out) const {
+  if (probe_ != 0) out.Access(Instr::Of(kLdr, {kIp}), {kSp, -probe_});
   out.AddOffset(kSp, kSp, -static_cast<int32_t>(shape_.room));
   if (std::has_single_bit(shape_.core)) {
     out.Add(Instr::Of(kStrPre, {kLr}, {kSp, -4}));
@@ -95,7 +99,7 @@ void Frame::EmitPrologue(InstrList& out) const {
   if (shape_.num_doubles != 0) out.Add(kVpush, {D(shape_.first_double)}, shape_.num_doubles);
 
   const uint64_t slack = IsRealigned(needs_) ? uint64_t{1} << needs_.align_log2 : 0;
-  const bool probes = shape_.locals + slack >= kProbeInterval;
+  const bool probes = shape_.locals + slack >= kProbeInterval && probe_ == 0;
   const Reg bottom = probes ? kIp : kSp;
   out.AddOffset(bottom, kSp, -static_cast<int32_t>(shape_.locals));
   if (IsRealigned(needs_)) AlignDown(out, bottom, needs_.align_log2);

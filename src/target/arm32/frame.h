@@ -19,6 +19,7 @@
 #include "absl/status/status.h"
 #include "src/machine/frame_layout.h"
 #include "src/machine/machine_cfg.h"
+#include "src/machine/policy.h"
 #include "src/target/arm32/instr_list.h"
 #include "src/target/arm32/unwind.h"
 
@@ -26,7 +27,8 @@ namespace floe::arm32 {
 
 class Frame {
  public:
-  absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout);
+  absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout,
+                       const Policy& policy);
 
   const FrameShape& shape() const { return shape_; }
   // For an address anchored in the frame.
@@ -49,6 +51,8 @@ class Frame {
   FrameNeeds needs_;
   FrameLayout layout_;
   FrameShape shape_;
+  // In a sandbox, one read this far below the frame stands for those of each page. Else 0.
+  int32_t probe_ = 0;
   MemoryOperand locals_ = {};
   MemoryOperand incoming_ = {};
 };

@@ -15,6 +15,8 @@ inline constexpr uint8_t kStackAlignLog2 = 3;
 inline constexpr Reg kFramePointer = kR11;
 // Holds the bottom of the locals in a frame that is both realigned and of variable size.
 inline constexpr Reg kBasePointer = kR6;
+// In a sandbox, its upper bits are always the region's base, and the others the last address used.
+inline constexpr Reg kRegionPointer = kR9;
 
 inline bool IsRealigned(const FrameNeeds& frame) { return frame.align_log2 > kStackAlignLog2; }
 inline bool HasBasePointer(const FrameNeeds& frame) {

@@ -6,12 +6,15 @@
 #include <optional>
 
 #include "src/support/bits.h"
+#include "src/target/arm32/frame_registers.h"
 
 namespace floe::arm32 {
 namespace {
 
 // How far back the definition of a compared value may lie.
 constexpr uint32_t kFlagsHorizon = 8;
+// Likewise, the last access through the same pointer in a sandbox.
+constexpr uint32_t kRegionHorizon = 12;
 
 // The lowest rotated byte of a number that isn't zero.
 uint32_t LowestPiece(uint32_t value) {
@@ -176,6 +179,25 @@ void InstrList::Access(Instr instr, MemoryOperand memory) {
     memory = {kIp, near};
   }
   Add(instr.At(memory));
+}
+
+MemoryOperand InstrList::Confine(Opcode access, MemoryOperand memory, unsigned bits) {
+  if (memory.scale != 0 || !Reaches(access, 0, memory.displacement)) {
+    LoadAddress(kIp, memory);
+    memory = {kIp};
+  }
+  if (!RegionPointerHolds(memory.base)) Add(kBfi, {kRegionPointer, memory.base}, BitField(0, bits));
+  return {kRegionPointer, memory.displacement};
+}
+
+bool InstrList::RegionPointerHolds(Reg address) const {
+  const uint32_t first = std::max(fence_, size() - std::min(size(), kRegionHorizon));
+  for (uint32_t i = size(); i-- > first;) {
+    const Instr& instr = instrs_[i];
+    if (Writes(instr, kRegionPointer)) return instr.regs[1] == address;
+    if (Writes(instr, address) || DescriptorOf(instr.opcode).has(Descriptor::kCalls)) break;
+  }
+  return false;
 }
 
 void InstrList::Transfer(Reg reg, MemoryOperand memory, bool is_load, bool may_join) {

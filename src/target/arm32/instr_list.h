@@ -55,6 +55,10 @@ class InstrList {
     Transfer(from, memory, false, may_join);
   }
 
+  // The same address within a sandbox's region of 2 to the `bits` bytes, in a form that the access
+  // can encode.
+  MemoryOperand Confine(Opcode access, MemoryOperand memory, unsigned bits);
+
   // ----- Folding. These say whether they could. -----
 
   // Has the instruction that made the value set the sign and zero flags by it.
@@ -63,6 +67,7 @@ class InstrList {
   bool FoldStep(Reg reg, int32_t step);
 
  private:
+  bool RegionPointerHolds(Reg address) const;
   bool TryLaneConstant(Reg to, uint64_t bits);
   void Transfer(Reg reg, MemoryOperand memory, bool is_load, bool may_join);
   bool FoldTransfer(const Instr& next, bool is_load);

@@ -24,7 +24,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
   incoming_.AssignAll(cfg, cfg.params(), cfg.signature(), parameters_);
 
   absl::Status status = SelectFunction(order);
-  code.frame().reserved = policy_.reserved;
+  code.frame().reserved = policy_.reserved | (policy_.is_sandboxed() ? UnitsOf(kRegionPointer) : 0);
   ReserveRegisters(code.frame(), features);
   return status;
 }

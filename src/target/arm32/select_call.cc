@@ -229,6 +229,10 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
 
   if (const std::optional<SymbolId> symbol = SymbolCalled(At(call.a()))) {
     EmitListed(is_tail ? kTailCallSymbol : kCallSymbol, 4, Callee(*symbol));
+  } else if (policy_.is_sandboxed()) {
+    code_->frame().makes_calls = true;  // Even a jump needs lr saved.
+    operands_.push_back(FixedUse(Use(call.a()), kLr));
+    EmitListed(is_tail ? kTableTailCall : kTableCall, 4, FunctionTableFor(call));
   } else {
     operands_.push_back({Use(call.a())});
     EmitListed(is_tail ? kTailCallR : kBlx, 4);

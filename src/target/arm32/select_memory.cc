@@ -16,6 +16,9 @@ constexpr uint32_t kStepWindow = 12;
 
 bool IsAccess(Inst inst) { return inst.op() == Op::kLoad || inst.op() == Op::kStore; }
 
+// In a sandbox, an access doesn't go through the pointer's own register.
+bool MayStep(const Policy& policy) { return policy.optimize && !policy.is_sandboxed(); }
+
 // Whether the form has a relative that adds `step` to its base.
 bool CanStep(Opcode access, int32_t step, bool is_before) {
   if (access == kVld1 || access == kVst1) return step == 16 && !is_before;
@@ -59,7 +62,7 @@ Opcode InstSelector::AccessFor(Value access) const {
 // Hands a step to an earlier access, if that is the only other use of the old pointer.
 bool InstSelector::LeaveStepToAccess(Value step) {
   const Value pointer = At(step).a();
-  if (!policy_.optimize || facts_[pointer].num_uses != 2 || At(pointer).op() == Op::kSymbol)
+  if (!MayStep(policy_) || facts_[pointer].num_uses != 2 || At(pointer).op() == Op::kSymbol)
     return false;
   for (uint32_t distance = 1; distance <= kStepWindow; ++distance) {
     const Value access = Preceding(distance);
@@ -81,7 +84,7 @@ bool InstSelector::LeaveStepToAccess(Value step) {
 // one that nothing has used yet.
 Value InstSelector::FindStep(Value access) const {
   const Value pointer = At(access).a();
-  if (requests_[access].step != kNo<Value> || !policy_.optimize) return requests_[access].step;
+  if (requests_[access].step != kNo<Value> || !MayStep(policy_)) return requests_[access].step;
   const bool may_step_before =
       At(pointer).op() == Op::kOffset && IsNeeded(pointer) && HasOneUse(At(pointer).a());
   if (!may_step_before && (facts_[pointer].num_uses != 2 || IsNeeded(pointer))) return kNo<Value>;

@@ -55,6 +55,8 @@ class InstSelector : public CallSelector<InstSelector> {
   explicit InstSelector(const Policy& policy) : policy_(policy) {}
 
   absl::Status Run(Cfg& cfg, const BlockOrder& order, Features features, MachineCfg& code);
+  // Of the last function's stack arguments.
+  uint64_t incoming_bytes() const { return incoming_.stack_bytes(); }
 
  private:
   friend class Selector<InstSelector>;

@@ -1,5 +1,6 @@
 #include "src/target/arm32/target.h"
 
+#include "src/target/arm32/confinement_check.h"
 #include "src/target/arm32/elf.h"
 #include "src/target/arm32/emitter.h"
 #include "src/target/arm32/legality.h"
@@ -27,7 +28,10 @@ class ArmBackend final : public Backend {
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     CodeBuffer& out) override {
-    return emitter_.Run(machine, layout, features(), CodeOutput(out));
+    absl::Status status = emitter_.Run(machine, layout, features(), CodeOutput(out));
+    if (!status.ok() || !policy_.is_sandboxed()) return status;
+    return CheckConfinement(emitter_.trace(),
+                            {policy_.region_bits, policy_.table_size, selector_.incoming_bytes()});
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     AssemblyText& out) override {

@@ -63,6 +63,18 @@ cc_library(
 )
 
 cc_library(
+    name = "confinement_check",
+    srcs = ["confinement_check.cc"],
+    hdrs = ["confinement_check.h"],
+    copts = ["-Wno-switch"],
+    deps = [
+        ":assembler",
+        "//src/machine",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "asm_parser",
     srcs = ["asm_parser.cc"],
     hdrs = ["asm_parser.h"],
@@ -136,6 +148,7 @@ cc_library(
     deps = [
         ":asm_parser",
         ":assembler",
+        ":confinement_check",
         ":elf",
         ":intrinsics",
         ":legality",

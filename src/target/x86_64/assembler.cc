@@ -13,28 +13,35 @@ constexpr uint8_t kTlsCallOpcode[] = {0x66, 0x66, 0x48, 0xe8};
 
 }  // namespace
 
+void Assembler::Record(const Instr& instr) { trace_->push_back(instr); }
+
 void Assembler::Jump(CodeLabel target) {
+  Trace({.opcode = Opcode::kJump});
   if (bytes_ != nullptr) return bytes_->Branch({0xeb, 1, {0xe9}}, target);
   text_->Append("\tjmp ").AppendLabel(target).Append("\n");
 }
 
 void Assembler::JumpIf(Condition condition, CodeLabel target) {
+  Trace({.opcode = kBranch, .condition = condition});
   const auto opcode = [=](unsigned first) -> uint8_t { return first + IndexOf(condition); };
   if (bytes_ != nullptr) return bytes_->Branch({opcode(0x70), 2, {0x0f, opcode(0x80)}}, target);
   text_->Append("\tj", NameOf(condition), " ").AppendLabel(target).Append("\n");
 }
 
 void Assembler::CallSymbol(SymbolId symbol) {
+  Trace({.opcode = kCallSymbol});
   if (bytes_ != nullptr) return EncodeWithSymbol(kCallOpcode, RelocKind::kCall, symbol, *bytes_);
   text_->Append("\tcall ").AppendSymbol(symbol).Append("@PLT\n");
 }
 
 void Assembler::JumpSymbol(SymbolId symbol) {
+  Trace({.opcode = kTailCallSymbol});
   if (bytes_ != nullptr) return EncodeWithSymbol(kJumpOpcode, RelocKind::kCall, symbol, *bytes_);
   text_->Append("\tjmp ").AppendSymbol(symbol).Append("@PLT\n");
 }
 
 void Assembler::CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr) {
+  Trace({.opcode = kTlsCall});
   if (bytes_ != nullptr) {
     EncodeWithSymbol(kTlsLeaOpcode, RelocKind::kTlsGeneralDynamic, variable, *bytes_);
     EncodeWithSymbol(kTlsCallOpcode, RelocKind::kCall, tls_get_addr, *bytes_);

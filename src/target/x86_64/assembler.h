@@ -15,7 +15,15 @@ class Assembler : public CodeOutput {
  public:
   using CodeOutput::CodeOutput;
 
+  // Also lists all that it writes, for a sandbox's check. These stand for what is no Instr:
+  //
+  //   kHeader                                 a place that control can arrive at
+  //   kJump, kBranch, kCallSymbol, kTailCallSymbol
+  //   kTableJump                              the table at its label, and how long that is
+  Assembler(CodeBuffer& bytes, Vector<Instr>* trace) : CodeOutput(bytes), trace_(trace) {}
+
   void Emit(const Instr& instr) {
+    Trace(instr);
     if (bytes_ != nullptr) [[likely]] {
       Encode(instr, *bytes_);
     } else {
@@ -35,6 +43,28 @@ class Assembler : public CodeOutput {
   void Align(unsigned align_log2, unsigned max_skip) {
     CodeOutput::Align(align_log2, max_skip, FillWithNops);
   }
+  void Bind(CodeLabel label) {
+    NoteEntrance();
+    CodeOutput::Bind(label);
+  }
+  // For a label that was bound through the base class.
+  void NoteEntrance() { Trace({.opcode = Opcode::kHeader}); }
+  void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets) {
+    Trace({.opcode = kTableJump,
+           .memory = MemoryOperand::At(label),
+           .immediate = std::ssize(targets)});
+    CodeOutput::AddJumpTable(label, targets);
+  }
+
+ private:
+  void Trace(const Instr& instr) {
+    if (trace_ != nullptr) [[unlikely]] {
+      Record(instr);
+    }
+  }
+  void Record(const Instr& instr);
+
+  Vector<Instr>* trace_ = nullptr;
 };
 
 }  // namespace floe::x86_64

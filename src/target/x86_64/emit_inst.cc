@@ -6,6 +6,7 @@
 #include "src/machine/asm_statement.h"
 #include "src/support/check.h"
 #include "src/target/x86_64/emitter.h"
+#include "src/target/x86_64/pseudo.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -27,7 +28,7 @@ MemoryOperand Emitter::Locate(const MachineInst& inst) const {
   const Address& address = inst.address;
   MemoryOperand memory = {.displacement = address.displacement};
   switch (address.anchor) {
-    case Anchor::kNone: break;
+    case Anchor::kNone: memory.in_region = policy_.is_sandboxed() && inst.opcode != kLeaRM; break;
     case Anchor::kSlot:
     case Anchor::kIncoming:
     case Anchor::kOutgoing: memory = frame_.Locate(address); break;
@@ -175,6 +176,9 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
                          .regs = {code_->operands(inst)[0].reg, kXmmOrder[inst.immediate]},
                          .immediate = 1});
     case kCallSymbol: return out_->CallSymbol(SymbolId{inst.address.id});
+    case kTableCall:
+      EmitLookUp(inst);
+      return out_->Emit({.opcode = kCallR, .regs = {kTailCallTarget}});
     case kTlsCall:
       return out_->CallForTlsAddress(SymbolId{inst.address.id},
                                      static_cast<SymbolId>(inst.immediate));

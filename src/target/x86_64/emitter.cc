@@ -2,8 +2,10 @@
 
 #include "src/target/x86_64/emitter.h"
 
+#include <cstddef>
 #include <utility>
 
+#include "src/machine/confinement.h"
 #include "src/support/bits.h"
 #include "src/target/x86_64/pseudo.h"
 
@@ -20,13 +22,14 @@ constexpr size_t kMaxCopiedReturn = 4;
 
 absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
                           const Subtarget& subtarget, Assembler out) {
-  if (absl::Status status = frame_.Compute(code, layout); !status.ok()) return status;
+  if (absl::Status status = frame_.Compute(code, layout, policy_); !status.ok()) return status;
   BeginWalk(code, layout, out);
   subtarget_ = &subtarget;
   out_ = &out;
   table_labels_ = out.NewLabels(cfg_->nodes().size());
   pool_labels_ = out.NewLabels(code.pool().size());
   entry_flags_.Assign(cfg_->nodes().size(), nullptr);
+  trap_ = kNo<CodeLabel>;
 
   frame_.EmitPrologue(out);
   for (size_t i = 0; i < layout.size(); ++i) {
@@ -35,6 +38,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
     next_ = i + 1 < layout.size() ? layout[i + 1].node : kNo<NodeId>;
     if (layout[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
     BindNode(node, out);
+    out.NoteEntrance();
     flags_ = entry_flags_[node];
     EmitBody(node);
   }
@@ -59,7 +63,7 @@ bool Emitter::ShouldCopy(NodeId node) const {
   const Opcode last = code_->terminator(node).opcode;
   const size_t size = code_->body(node).size();
   if (last == kReturn) return size <= kMaxCopiedReturn && frame_.has_short_epilogue();
-  return (last == kJmpR || last == kJmpM) && size <= kMaxCopiedDispatch;
+  return (last == kJmpR || last == kJmpM || last == kTableJump) && size <= kMaxCopiedDispatch;
 }
 
 void Emitter::EmitTerminator(NodeId node) {
@@ -73,6 +77,8 @@ void Emitter::EmitTerminator(NodeId node) {
       return EmitBody(target);
     }
     case kBranch: return EmitBranch(node, static_cast<Condition>(inst.condition));
+    case kTableJump: return EmitTableJump(node);
+    case kTableTailCall: EmitLookUp(inst); [[fallthrough]];
     case kReturn:
     case kTailCallR:
     case kTailCallSymbol: return EmitExit(inst);
@@ -111,7 +117,7 @@ void Emitter::EmitBranch(NodeId node, Condition condition) {
 
 void Emitter::EmitExit(const MachineInst& inst) {
   // The code that follows still has its frame.
-  const bool resumes = next_ != kNo<NodeId> && !frame_.is_empty();
+  const bool resumes = (next_ != kNo<NodeId> || trap_ != kNo<CodeLabel>) && !frame_.is_empty();
   if (resumes) out_->Frame(Cfi::RememberState());
   frame_.EmitEpilogue(*out_);
   if (inst.opcode == kReturn) {
@@ -124,7 +130,49 @@ void Emitter::EmitExit(const MachineInst& inst) {
   if (resumes) out_->Frame(Cfi::RestoreState());
 }
 
+// Turns the index in kTailCallTarget into the function's address.
+void Emitter::EmitLookUp(const MachineInst& call) {
+  const MemoryOperand table = MemoryOperand::At(Anchor::kSymbol, SymbolId{call.address.id});
+  const MemoryOperand entry = {
+      .base = kTableEntry, .index = kTailCallTarget, .scale = sizeof(FunctionTableEntry)};
+  out_->Emit({.opcode = kCmpRI, .regs = {kTailCallTarget}, .immediate = policy_.table_size});
+  TrapIf(Condition::kAboveOrEqual);
+  out_->Emit({.opcode = kLeaRM, .regs = {kTableEntry}, .memory = table});
+  out_->Emit({.opcode = kLeaRM, .regs = {kTableEntry}, .memory = entry});
+  out_->Emit(
+      {.opcode = kCmpMI,
+       .size = 4,
+       .memory = MemoryOperand::At(kTableEntry, offsetof(FunctionTableEntry, signature_number)),
+       .immediate = call.address.displacement});
+  TrapIf(Condition::kNotEqual);
+  out_->Emit(
+      {.opcode = kMovsx32RM, .regs = {kTailCallTarget}, .memory = MemoryOperand::At(kTableEntry)});
+  out_->Emit({.opcode = kAddRR, .regs = {kTailCallTarget, kTableEntry}});
+}
+
+void Emitter::EmitTableJump(NodeId node) {
+  const auto [table, target, index] = Lower(code_->terminator(node)).regs;
+  const MemoryOperand start = MemoryOperand::At(table_labels_[IndexOf(node)]);
+  out_->Emit({.opcode = kCmpRI, .regs = {index}, .immediate = std::ssize(TableOf(node))});
+  TrapIf(Condition::kAboveOrEqual);
+  out_->Emit({.opcode = kLeaRM, .regs = {table}, .memory = start});
+  out_->Emit({.opcode = kMovsx32RM,
+              .regs = {target},
+              .memory = {.base = table, .index = index, .scale = 4}});
+  out_->Emit({.opcode = kAddRR, .regs = {target, table}});
+  out_->Emit({.opcode = kJmpR, .regs = {target}});
+}
+
+void Emitter::TrapIf(Condition condition) {
+  if (trap_ == kNo<CodeLabel>) trap_ = out_->NewLabel();
+  out_->JumpIf(condition, trap_);
+}
+
 void Emitter::EmitData(std::span<const Placement> layout) {
+  if (trap_ != kNo<CodeLabel>) {
+    out_->Bind(trap_);
+    out_->Emit({.opcode = kUd2});
+  }
   EndWalk(*out_, UnwindAbi::kDwarf, [&] { out_->Emit({.opcode = kUd2}); });
   for (const PoolId id : code_->pool().ids()) {
     const PoolEntry& entry = code_->pool()[id];

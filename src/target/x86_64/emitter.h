@@ -34,6 +34,9 @@ class Emitter : private LayoutWalk {
   void EmitTerminator(NodeId node);
   void EmitBranch(NodeId node, Condition condition);
   void EmitExit(const MachineInst& inst);
+  void EmitLookUp(const MachineInst& call);
+  void EmitTableJump(NodeId node);
+  void TrapIf(Condition condition);
   void EmitData(std::span<const Placement> layout);
 
   // `rest` is what follows in the body.
@@ -53,6 +56,7 @@ class Emitter : private LayoutWalk {
   Frame frame_;
   IdRange<CodeLabel> table_labels_;
   IdRange<CodeLabel> pool_labels_;
+  CodeLabel trap_ = kNo<CodeLabel>;                   // Where a sandbox's failed checks go.
   IdVector<NodeId, const MachineInst*> entry_flags_;  // What set them, if there is one way in.
   NodeId next_ = kNo<NodeId>;                         // In the layout.
   const MachineInst* flags_ = nullptr;                // What last set the flags, if that is known.

@@ -19,6 +19,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr uint8_t kFsPrefix = 0x64, kWordPrefix = 0x66, kLockPrefix = 0xf0;
+constexpr uint8_t kGsPrefix = 0x65, kAddressSizePrefix = 0x67;
 constexpr uint8_t kVexPrefix = 0xc4, kShortVexPrefix = 0xc5;
 constexpr uint8_t kRex = 0x40, kRexW = 8, kRexR = 4, kRexX = 2, kRexB = 1;
 
@@ -118,8 +119,9 @@ class InstrEncoder {
     const bool is_sized = form_.sizing >= Sizing::kLong;
     const bool is_wide = (form_.sizing == Sizing::kWide) | (is_sized & (size_ == 8));
     rex_ = ExtensionBits() | (is_wide ? kRexW : 0);
-    if (kHasMemory && instr_.memory.in_fs) [[unlikely]] {
-      Put(kFsPrefix);
+    if (kHasMemory && (instr_.memory.in_fs | instr_.memory.in_region)) [[unlikely]] {
+      Put(instr_.memory.in_fs ? kFsPrefix : kGsPrefix);
+      PutIf(instr_.memory.in_region, kAddressSizePrefix);
     }
     if (is_sized & (size_ < 4)) Narrow();
     if (form_.is_simple) [[likely]] {

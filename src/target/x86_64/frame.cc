@@ -4,6 +4,7 @@
 #include <bit>
 #include <ranges>
 
+#include "src/machine/confinement.h"
 #include "src/support/bits.h"
 #include "src/target/x86_64/abi.h"
 #include "src/target/x86_64/pseudo.h"
@@ -21,8 +22,9 @@ constexpr uint16_t DwarfNumber(Reg reg) {
   return IndexOf(reg) < 8 ? kLegacy[IndexOf(reg)] : IndexOf(reg);
 }
 
-void Touch(Assembler& out) {
-  out.Emit({.opcode = kTestMR, .size = 4, .regs = {kRax}, .memory = MemoryOperand::At(kRsp)});
+void Touch(Assembler& out, int32_t below = 0) {
+  out.Emit(
+      {.opcode = kTestMR, .size = 4, .regs = {kRax}, .memory = MemoryOperand::At(kRsp, -below)});
 }
 
 // Moves rsp down to `limit`, a page at a time.
@@ -39,7 +41,8 @@ void EmitProbeLoop(Assembler& out, Reg limit) {
 
 }  // namespace
 
-absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> layout) {
+absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> layout,
+                            const Policy& policy) {
   if (absl::Status status = layout_.Compute(code, layout); !status.ok()) return status;
   needs_ = code.frame();
   Units saved = needs_.written | (HasBasePointer(needs_) ? UnitsOf(kBasePointer) : 0);
@@ -59,6 +62,8 @@ absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> l
                              !IsRealigned(needs_) && below_pushes <= int32_t{kRedZoneBytes} &&
                              (attributes == nullptr || !attributes->forbids_red_zone);
   adjustment_ = uses_red_zone ? 0 : below_pushes;
+  probe_ =
+      policy.is_sandboxed() ? ProbeDistance(pushed_bytes() + adjustment_, needs_.makes_calls) : 0;
 
   if (!needs_.moves_stack_pointer) {
     locals_ = MemoryOperand::At(kRsp, uses_red_zone ? -below_pushes : 0);
@@ -88,6 +93,7 @@ void Frame::NoteDepth(Assembler& out, uint32_t depth) const {
 }
 
 void Frame::EmitPrologue(Assembler& out) const {
+  if (probe_ != 0) Touch(out, probe_);
   int32_t depth = 8;
   if (needs_.needs_frame_pointer) {
     out.Emit({.opcode = kPushR, .regs = {kRbp}});
@@ -115,7 +121,7 @@ void Frame::EmitGrowth(Assembler& out) const {
     if (alignment != 0) out.Emit({.opcode = kAndRI, .regs = {reg}, .immediate = -alignment});
   };
   const int32_t depth = pushed_bytes() + adjustment_;
-  if (adjustment_ + alignment >= kProbeInterval) {
+  if (adjustment_ + alignment >= kProbeInterval && probe_ == 0) {
     const MemoryOperand bottom = MemoryOperand::At(kRsp, -static_cast<int32_t>(adjustment_));
     out.Emit({.opcode = kLeaRM, .regs = {kProbeLimit}, .memory = bottom});
     align(kProbeLimit);

@@ -19,13 +19,15 @@
 #include "absl/status/status.h"
 #include "src/machine/frame_layout.h"
 #include "src/machine/machine_cfg.h"
+#include "src/machine/policy.h"
 #include "src/target/x86_64/assembler.h"
 
 namespace floe::x86_64 {
 
 class Frame {
  public:
-  absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout);
+  absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout,
+                       const Policy& policy);
 
   // For an address anchored in the frame.
   MemoryOperand Locate(const Address& address) const;
@@ -49,6 +51,8 @@ class Frame {
   FrameLayout layout_;
   llvm::SmallVector<Reg, 6> saved_;
   uint32_t adjustment_ = 0;  // What the prologue subtracts from rsp.
+  // In a sandbox, one read this far below the frame stands for those of each page. Else 0.
+  uint32_t probe_ = 0;
   MemoryOperand locals_;
   MemoryOperand incoming_;
 };

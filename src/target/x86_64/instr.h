@@ -34,6 +34,8 @@ struct MemoryOperand {
   Reg index = kNo<Reg>;  // Never rsp.
   uint8_t scale = 1;
   bool in_fs = false;  // Counts from the thread pointer.
+  // Wraps at 32 bits and counts from gs, where a sandbox's region is.
+  bool in_region = false;
   int32_t displacement = 0;
   // kNone; kLabel, where `id` is a CodeLabel; or one of those whose `id` is a SymbolId.
   Anchor anchor = Anchor::kNone;

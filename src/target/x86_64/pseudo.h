@@ -13,6 +13,11 @@ namespace floe::x86_64 {
 inline constexpr Condition kEqualAndOrdered{16};
 inline constexpr Condition kUnequalOrUnordered{17};
 
+// Holds the target of an indirect tail call: no argument uses it, and no epilogue restores it.
+inline constexpr Reg kTailCallTarget = kR11;
+// Likewise free at any call.
+inline constexpr Reg kTableEntry = kR10;
+
 // Holds the bottom of the locals in a frame that is both realigned and of variable size.
 inline constexpr Reg kBasePointer = kRbx;
 

@@ -312,6 +312,10 @@ void InstSelector::SelectTerminator(Value value) {
       return;
     }
     case Op::kJumpTable: {
+      if (policy_.is_sandboxed()) {
+        Emit(kTableJump, 8, {NewGpr(8), NewGpr(8), Use(inst.a())});
+        return;
+      }
       const VReg table =
           AddressConstant(Memory::At(Anchor::kTable, IndexOf(node_), 0, MemorySpace::kPool));
       Memory entry = Memory::At(table).Indexed(Use(inst.a()), 4);

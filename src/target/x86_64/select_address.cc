@@ -38,6 +38,12 @@ std::optional<Memory> InstSelector::FixedAddress(Value value, int64_t offset) co
   }
   if (!FitsSigned(offset, kDisplacementBits)) return std::nullopt;
   switch (inst.op()) {
+    case Op::kConst:
+      // A sandbox's variables are at such addresses.
+      if (!policy_.is_sandboxed() || !FitsSigned(inst.signed_value(), kDisplacementBits)) {
+        return std::nullopt;
+      }
+      return Memory().Plus(inst.signed_value() + offset);
     case Op::kSlot:
       return Memory::At(Anchor::kSlot, inst.a<uint32_t>(), offset, MemorySpace::kProgram);
     case Op::kLabel:

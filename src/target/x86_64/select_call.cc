@@ -11,9 +11,6 @@ namespace {
 constexpr uint32_t kFloatSaveOffset = 8 * std::size(kIntArgs);
 constexpr uint32_t kSaveAreaBytes = kFloatSaveOffset + 16 * std::size(kFloatArgs);
 
-// Holds the target of an indirect tail call: no argument uses it, and no epilogue restores it.
-constexpr Reg kTailCallTarget = kR11;
-
 size_t NumX87Results(Type result, const Signature& signature) {
   return result == kF80 ? 1 : std::ranges::count(signature.result_parts, kF80);
 }
@@ -166,6 +163,10 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
   Opcode opcode = is_tail ? kTailCallSymbol : kCallSymbol;
   if (const std::optional<SymbolId> symbol = SymbolCalled(At(call.a()))) {
     memory = Memory::At(Anchor::kSymbol, IndexOf(*symbol), 0, MemorySpace::kProgram);
+  } else if (policy_.is_sandboxed()) {
+    opcode = is_tail ? kTableTailCall : kTableCall;
+    memory = FunctionTableFor(call);
+    operands_.push_back(FixedUse(Use(call.a()), kTailCallTarget));
   } else if (is_tail) {
     opcode = kTailCallR;
     operands_.push_back(FixedUse(Use(call.a()), kTailCallTarget));

@@ -122,7 +122,7 @@ void InstSelector::SelectCmpXchg(Value value) {
 
 // Touches no byte outside either block.
 void InstSelector::CopyBytes(const Memory& to, const Memory& from, uint32_t size) {
-  if (size > kMaxUnrolledCopy) {
+  if (size > kMaxUnrolledCopy && !policy_.is_sandboxed()) {
     const VReg destination = NewGpr(8);
     const VReg source = NewGpr(8);
     Emit(kLeaRM, 8, {destination}, to);

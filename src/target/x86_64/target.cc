@@ -1,5 +1,6 @@
 #include "src/target/x86_64/target.h"
 
+#include "src/target/x86_64/confinement_check.h"
 #include "src/target/x86_64/elf.h"
 #include "src/target/x86_64/emitter.h"
 #include "src/target/x86_64/legality.h"
@@ -17,6 +18,8 @@ class X86Backend final : public Backend {
     const Features before = features();
     subtarget_ = MakeSubtarget(cpu, list);
     if (features() != before) legality_ = LegalityFor(features());
+    // That could take a realigned frame, which a sandbox has none of.
+    if (policy_.is_sandboxed()) legality_.pairs_vector_parts = false;
     return absl::OkStatus();
   }
   const Subtarget& subtarget() const override { return subtarget_; }
@@ -27,7 +30,12 @@ class X86Backend final : public Backend {
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     CodeBuffer& out) override {
-    return emitter_.Run(machine, layout, subtarget_, Assembler(out));
+    trace_.clear();
+    absl::Status status = emitter_.Run(machine, layout, subtarget_,
+                                       Assembler(out, policy_.is_sandboxed() ? &trace_ : nullptr));
+    if (!status.ok() || !policy_.is_sandboxed()) return status;
+    return CheckConfinement(trace_,
+                            {policy_.region_bits, policy_.table_size, selector_.incoming_bytes()});
   }
   absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
                     AssemblyText& out) override {
@@ -42,6 +50,7 @@ class X86Backend final : public Backend {
   Legality legality_ = LegalityFor(features());
   InstSelector selector_{policy_};
   Emitter emitter_{policy_};
+  Vector<Instr> trace_;
 };
 
 }  // namespace

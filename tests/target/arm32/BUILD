@@ -8,6 +8,7 @@ cc_test(
         "//src/object",
         "//src/target/arm32",
         "//src/target/arm32:assembler",
+        "//src/target/arm32:confinement_check",
         "//src/target/arm32:emitter",
         "//src/target/arm32:features",
         "//src/target/arm32:selector",

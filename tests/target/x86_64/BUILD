@@ -7,6 +7,7 @@ cc_test(
         "//src/object",
         "//src/target/x86_64:asm_parser",
         "//src/target/x86_64:assembler",
+        "//src/target/x86_64:confinement_check",
         "//src/target/x86_64:features",
         "//src/target/x86_64:forms",
         "//tests/support:shell",
