@@ -1,12 +1,15 @@
 /* Floe's C API: translating bitcode, the JIT, and the builder. It is C99, and keeps its binary
  * interface. The C++ headers beside it say more of what each call means.
  *
- * Errors   A call that can fail returns a floe_error*, which is NULL on success and which the
- * caller otherwise frees. It writes its results only on success. The builder's calls return none:
- * floe_jit_add_module reports their first misuse. Objects  What a _new call makes, the matching
- * _free call frees. NULL     Freeing NULL does nothing, NULL options are the defaults, and a NULL
- * string is empty. Any other NULL in place of an object or of a place for a result is an error,
- * never a crash. Strings  They end with a zero byte, and are copied. */
+ * A call that can fail returns a floe_error*, which is NULL on success and which the caller
+ * otherwise frees. It writes its results only on success. The builder's calls return none:
+ * floe_jit_add_module reports their first misuse.
+ *
+ * What a _new call makes, the matching _free call frees. Strings end with a zero byte, and are
+ * copied.
+ *
+ * Freeing NULL does nothing, NULL options are the defaults, and a NULL string is empty. Any other
+ * NULL in place of an object or of a place for a result is an error, never a crash. */
 
 #ifndef FLOE_SRC_API_FLOE_H_
 #define FLOE_SRC_API_FLOE_H_

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 
-from devkit import packages
+from devkit import arm32, packages
 from devkit.cache import scratch_folder
 from devkit.paths import ROOT
 from devkit.process import Command, exit_with
@@ -20,6 +20,7 @@ from devkit.tally import Tally
 _CROSS_TESTS = {
     "x86_64": "",
     "arm32": "^(cases|abi|orders|random|asm/[^/]*[.]|asm/lua|programs"
+             "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
     "arm32-neon": "^(abi|random|(asm|programs)/bzip2|ops/(abi|bulk|neon|divide/i32)"
@@ -43,13 +44,13 @@ def _count_as_failure_if_unseen(status: int, tally: Tally, failed_before: int) -
         tally.count(False)
 
 
-def run_bazel_tests(tally: Tally) -> None:
+def run_bazel_tests(command: Command, tally: Tally) -> None:
     failed_before = tally.failed
     with scratch_folder() as work:
         events = work / "events.json"
         events.touch()
-        status = subprocess.run(["bazel", "test", "-c", "opt", "--keep_going", "//...",
-                                 f"--build_event_json_file={events}"], cwd=ROOT).returncode
+        status = subprocess.run([*command, "--keep_going", f"--build_event_json_file={events}"],
+                                cwd=ROOT).returncode
         for event in map(json.loads, events.read_text().splitlines()):
             for passed in _reported_cases(event.get("testResult", {})):
                 tally.count(passed)
@@ -73,7 +74,10 @@ def main() -> int:
     arguments = parser.parse_args()
     packages.require(*packages.BUILD, *packages.UNIT_TESTS)
     tally = Tally()
-    run_bazel_tests(tally)
+    run_bazel_tests(["bazel", "test", "//..."], tally)
+    # These run the code that they compile, so they need a build for each host.
+    run_bazel_tests(arm32.bazel("test", *arm32.QUICK, "--test_tag_filters=host",
+                                "--build_tests_only", "//tests/..."), tally)
     run_counted([ROOT / "tools/test-package"], tally)
     for target, names in _CROSS_TESTS.items():
         run_counted([ROOT / "crosstest/run", "--target", target, "--filter", names], tally)
