@@ -10,7 +10,10 @@ trap 'rm -rf "$work"' EXIT
 
 # The groups are dissolved, or a later link could discard a section that our local names lie in.
 ld -r --force-group-allocation "$@" -o "$work/floe.o"
-objcopy --strip-debug --localize-hidden --wildcard \
+# objcopy makes GCC's "unique" symbols local only once they are weak. It refuses an empty list.
+nm "$work/floe.o" | awk 'BEGIN { print "#" } $2 == "u" { print $3 }' >"$work/unique"
+objcopy --weaken-symbols="$work/unique" "$work/floe.o"
+objcopy --strip-debug --localize-hidden --localize-symbols="$work/unique" --wildcard \
   --keep-global-symbol='floe_*' \
   --keep-global-symbol='_ZN4floe*' \
   --keep-global-symbol='_ZNK4floe*' \
