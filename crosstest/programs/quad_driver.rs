@@ -15,7 +15,7 @@ fn show(name: &str, x: f128) {
 // The integers push the floats along, out of the registers and onto the stack.
 #[inline(never)]
 fn weigh(i: i32, a: f128, j: i32, b: f128, c: f64) -> f128 {
-    a * i as f128 - b * j as f128 + c as f128
+    a * i as f128 - b * j as f128 + c as i32 as f128
 }
 
 fn main() {
@@ -26,13 +26,20 @@ fn main() {
             for (name, x) in [("+", a + b), ("-", a - b), ("*", a * b), ("/", a / b)] {
                 show(name, x);
             }
-            show("weigh", weigh(black_box(3), a, black_box(-7), b, black_box(0.3)));
+            show("weigh", weigh(black_box(3), a, black_box(-7), b, black_box(9.3)));
             println!("{:?}", [a == b, a != b, a < b, a <= b, a > b, a >= b, !(a < b)]);
         }
-        println!("{:?} {:?} {:?}", a as f16 as f32, a as f32, a as f64);
         println!("{:?}", (a as i8, a as i32, a as u32, a as i64, a as u64, a as i128, a as u128));
-        for x in [-a, a.abs(), black_box(a as f16) as f128, black_box(a as f32) as f128] {
-            show("unary", x);
+        show("negated", -a);
+        show("magnitude", a.abs());
+        // On ARM32, Rust's routines for these keep the narrow float in core registers, though LLVM
+        // passes it in a VFP register. So rustc's own build prints rubbish.
+        if cfg!(not(target_arch = "arm")) {
+            let (half, single, double) = black_box((a as f16, a as f32, a as f64));
+            println!("{:?} {single:?} {double:?}", half as f32);
+            for x in [half as f128, single as f128, double as f128] {
+                show("widened", x);
+            }
         }
     }
     for n in black_box([0, 1, -1, 0x8765_4321, -0x1234_5678_9abc_def1, i128::MAX - 12345]) {
