@@ -54,10 +54,53 @@ class SpilledVector {
   Value slot_;
 };
 
+// Half `which` of x and y interleaved, or else their even or odd lanes. The registers of one
+// transposition share these steps, so it looks for the same one among the last few instructions.
+Value Weave(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
+  constexpr size_t kLookBack = 24;
+  const uint32_t count = b.TypeOf(x).lanes();
+  Numbers lanes;
+  for (uint32_t i = 0; i < count; ++i)
+    lanes.push_back(interleaves ? i % 2 * count + (which * count + i) / 2 : 2 * i + which);
+  const Cfg& cfg = b.cfg();
+  const std::span<const Value> body = cfg.body(cfg.current_node());
+  for (const Value earlier : body.last(std::min(body.size(), kLookBack))) {
+    const Inst inst = cfg[earlier];
+    if (inst.op() == Op::kShuffle && inst.a() == x && inst.b() == y &&
+        std::ranges::equal(cfg.numbers(inst.c<NumberList>()), lanes)) {
+      return earlier;
+    }
+  }
+  return b.Shuffle(x, y, lanes);
+}
+
+// Records of four fields are taken apart, or put together, in two rounds of weaving.
+Value TryTranspose(Builder& b, ValueSpan sources, const Numbers& lanes) {
+  const uint32_t count = lanes.size(), first = lanes[0];
+  bool joins = count >= 4 && first % (count / 4) == 0;
+  bool splits = count >= 4 && first % (4 * count) < 4;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (lanes[i] == kAnyLane) return kNoValue;
+    joins &= lanes[i] == lanes[i % 4] + i / 4 && lanes[i % 4] % count == first % count;
+    splits &= lanes[i] == first + 4 * i;
+  }
+  if (!joins && !splits) return kNoValue;
+  const auto source = [&](uint32_t i) {
+    return sources[joins ? lanes[i] / count : first / count + i];
+  };
+  if (source(0) == source(1) || source(0) == source(2) || source(0) == source(3)) return kNoValue;
+  const uint32_t part = joins ? first % count / (count / 4) : first % 4;
+  const uint32_t inner = joins ? part / 2 : part % 2, outer = joins ? part % 2 : part / 2;
+  const Value x = Weave(b, joins, source(0), source(joins ? 2 : 1), inner);
+  const Value y = Weave(b, joins, source(joins ? 1 : 2), source(3), inner);
+  return Weave(b, joins, x, y, outer);
+}
+
 // One register of a shuffle's result. `lanes` count through `sources`.
 Value ShuffleRegister(Builder& b, Type type, ValueSpan sources, Numbers lanes) {
   const uint32_t count = type.lanes();
-  Value result = kNoValue;
+  Value result = TryTranspose(b, sources, lanes);
+  if (result != kNoValue) return result;
   Numbers picks(count, kAnyLane);
   // Takes in one source register after another, in the order of first use.
   for (uint32_t first = 0; first < count; ++first) {
