@@ -63,7 +63,7 @@ void Emitter::LowerReal(const MachineInst& inst) {
     instr.regs[i] = place < 0 ? operands.back().reg : operands[place].reg;
   }
   if (encoding.has_address()) return LowerAccess(inst, instr);
-  if (encoding.detail >= Detail::kLane) return AddOnLanes(list_, instr);
+  if (encoding.detail >= Detail::kLane || IsLong(inst.opcode)) return AddOnLanes(list_, instr);
   if (code_->descriptor(inst).has(Descriptor::kHasCondition))
     return list_.AddIf(ConditionOf(inst), instr);
 

@@ -136,7 +136,10 @@ void AddOnLanes(InstrList& out, Instr instr) {
         out.Add(instr.opcode, {HalfOf(regs[0], half), regs[1], HalfOf(regs[2], half)});
       }
       return;
-    default: break;
+    default:
+      for (const unsigned i : {1, 2}) {
+        if (IsLong(instr.opcode) && IsQuad(regs[i])) regs[i] = HalfOf(regs[i], instr.immediate);
+      }
   }
   out.Add(instr);
 }
@@ -154,8 +157,16 @@ void Expand(InstrList& out, const MachineInst& inst, std::span<const Operand> op
     case kInsertPart: return MovePart(out, reg(2), reg(0), inst.immediate, true);
     case kJoinHalves: return JoinHalves(out, reg(0), reg(1), reg(2));
     case kNarrowPair:
+    case kShiftNarrowPair:
+    case kAddNarrowPair:
       for (const unsigned half : {0, 1}) {
-        out.Add(Instr::Of(kVmovn, {HalfOf(reg(0), half), reg(1 + half)}).Sized(inst.size));
+        Instr instr = Instr::Of(inst.opcode == kNarrowPair ? kVmovn : kVshrn,
+                                {HalfOf(reg(0), half), reg(1 + half)}, inst.immediate);
+        if (inst.opcode == kAddNarrowPair) {
+          instr.opcode = kVaddhn;
+          instr.regs[2] = reg(3 + half);
+        }
+        out.Add(instr.Sized(inst.size));
       }
       return;
     case kAtomicLoop:

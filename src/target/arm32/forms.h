@@ -104,6 +104,8 @@ inline const Descriptor& DescriptorOf(Opcode opcode) { return kDescriptors[Index
 inline const Encoding& EncodingOf(Opcode opcode) { return kEncodings[IndexOf(opcode)]; }
 inline Feature RequiredFeature(Opcode opcode) { return kRequiredFeatures[IndexOf(opcode)]; }
 inline bool IsPseudo(Opcode opcode) { return EncodingOf(opcode).is_pseudo; }
+// Whether it is arithmetic that widens its sources.
+constexpr bool IsLong(Opcode opcode) { return opcode >= kVaddlS && opcode <= kVmlalU; }
 
 // Whether a load or store encodes a base, an index times `scale` (0 for none) and a displacement.
 inline bool Reaches(Opcode opcode, unsigned scale, int64_t displacement) {

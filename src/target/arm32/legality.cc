@@ -74,7 +74,7 @@ void AllowVectors(Legality& table, Features features) {
   table.Allow({kNarrow, kBswap}, kIntegerVectors - TypeSet{kI8x16});
   // These take subnormal numbers for zero, as in llc: a front end makes vectors of floats for NEON
   // only where the program has asked for that.
-  table.Allow({kFAdd, kFSub, kFMul, kFCmp, kFNeg, kFAbs}, {kF32x4});
+  table.Allow({kFAdd, kFSub, kFMul, kFMulAdd, kFCmp, kFNeg, kFAbs}, {kF32x4});
   table.Allow({kFpToSi, kFpToUi, kFpToSiSat, kFpToUiSat}, {kF32x4}, {kI32x4});
   table.Allow({kSiToFp, kUiToFp}, {kI32x4}, {kF32x4});
   if (features.has(kVfp4)) table.Allow({kFma}, {kF32x4});

@@ -96,7 +96,8 @@ std::string DetailText(const Instr& instr, const Encoding& encoding) {
   }
 }
 
-// Fills in the size and the first register. The condition goes before the type.
+// Fills in the size, and the registers and the base that % names. The condition goes before the
+// type.
 std::string Expand(std::string_view syntax, const Instr& instr) {
   const size_t stem = std::min(syntax.find_first_of(". "), syntax.size());
   std::string text = Concat("\t", syntax.substr(0, stem), SuffixOf(instr.condition));
@@ -106,7 +107,7 @@ std::string Expand(std::string_view syntax, const Instr& instr) {
     if (!is_in_operands && (syntax[i] == '#' || syntax[i] == '@')) {
       AppendTo(text, (syntax[i] == '#' ? 8 : 16) * instr.size);
     } else if (syntax[i] == '%') {
-      text += NameOf(instr.regs[syntax[++i] - '0']);
+      text += NameOf(syntax[++i] == 'b' ? instr.base : instr.regs[syntax[i] - '0']);
     } else {
       text += syntax[i];
     }

@@ -38,6 +38,9 @@ void InstSelector::Select(Value value) {
     case Op::kOffset:
       if (LeaveStepToAccess(value)) return;
       break;
+    case Op::kShuffle:
+      if (SelectInterleavedPair(value)) return;
+      break;
     case Op::kSelect:
       if (TypeOf(inst.a()) == kI1) return SelectSelects(value);
       break;

@@ -32,6 +32,9 @@ constexpr Interleaving kInterleavings[] = {
     {kVtrn, [](uint32_t i, uint32_t which, uint32_t n) { return i % 2 * n + i / 2 * 2 + which; }},
 };
 
+// How far apart two shuffles may be for one instruction to make both.
+constexpr uint32_t kSiblingWindow = 24;
+
 }  // namespace
 
 VReg InstSelector::Splat(Type type, Value lane) {
@@ -96,6 +99,42 @@ VReg InstSelector::Shuffle(Inst inst) {
   }
   const auto take = [&](uint32_t source) { return Half(Use(source < 2 ? a : b), source % 2); };
   return Packed(kJoinHalves, type, {take(sources[0]), take(sources[1])});
+}
+
+// Two shuffles of the same registers may be the two results of one interleaving. The later leaves
+// its work to the earlier.
+bool InstSelector::SelectInterleavedPair(Value value) {
+  const Inst inst = At(value);
+  const uint32_t count = inst.type().lanes();
+  if (count == 2) return false;
+  const auto is_result = [&](Inst shuffle, const Interleaving& form, uint32_t which) {
+    const Lanes lanes = cfg_->numbers(shuffle.c<NumberList>());
+    return std::ranges::count(lanes, kAnyLane) == 0 &&
+           Follows(lanes, 2 * count, [&](uint32_t i) { return form.source(i, which, count); });
+  };
+  for (const Interleaving& form : kInterleavings) {
+    const uint32_t which = is_result(inst, form, 0) ? 0 : 1;
+    if (!is_result(inst, form, which) || Use(inst.a()) == Use(inst.b())) continue;
+    if (const Value sibling = requests_[value].sibling; sibling != kNo<Value>) {
+      Emit(form.opcode, inst.type().lane().bytes(),
+           {Def(which == 0 ? value : sibling), Def(which == 0 ? sibling : value), Use(inst.a()),
+            Use(inst.b())});
+      return true;
+    }
+    for (uint32_t distance = 1; distance <= kSiblingWindow; ++distance) {
+      const Value earlier = Preceding(distance);
+      if (earlier == kNo<Value>) break;
+      const Inst other = At(earlier);
+      if (other.op() != Op::kShuffle || other.a() != inst.a() || other.b() != inst.b() ||
+          requests_[earlier].sibling != kNo<Value> || !is_result(other, form, 1 - which)) {
+        continue;
+      }
+      Use(earlier);
+      requests_[earlier].sibling = value;
+      return true;
+    }
+  }
+  return false;
 }
 
 // Looks for one instruction that does the shuffle.

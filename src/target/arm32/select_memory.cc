@@ -19,14 +19,13 @@ bool IsAccess(Inst inst) { return inst.op() == Op::kLoad || inst.op() == Op::kSt
 // In a sandbox, an access doesn't go through the pointer's own register.
 bool MayStep(const Policy& policy) { return policy.optimize && !policy.is_sandboxed(); }
 
-// Whether the form has a relative that adds `step` to its base.
-bool CanStep(Opcode access, int32_t step, bool is_before) {
-  if (access == kVld1 || access == kVst1) return step == 16 && !is_before;
-  return access != kVldr && access != kVstr && Reaches(access, 0, step);
+Type MovedBy(const Cfg& cfg, Inst access) {
+  return access.op() == Op::kStore ? cfg.type(access.b()) : access.type();
 }
 
 Opcode Stepping(Opcode access, bool is_before) {
   if (access == kVld1 || access == kVst1) return access == kVld1 ? kVld1Post : kVst1Post;
+  if (access == kVldr || access == kVstr) return access == kVldr ? kVldrPost : kVstrPost;
   return is_before ? PreIndexed(access) : PostIndexed(access);
 }
 
@@ -54,24 +53,44 @@ void InstSelector::Store(Type type, VReg value, const Memory& memory, unsigned a
 
 Opcode InstSelector::AccessFor(Value access) const {
   const Inst inst = At(access);
+  if (MovedBy(*cfg_, inst) == kF64 && inst.access().align_log2 < 2)
+    return inst.op() == Op::kStore ? kVst1 : kVld1;
   if (inst.op() == Op::kStore) return StoreFor(TypeOf(inst.b()));
   if (!requests_[access].extends_sign || inst.type() == kI32) return LoadFor(inst.type());
   return inst.type() == kI16 ? kLdrsh : kLdrsb;
 }
 
-// Hands a step to an earlier access, if that is the only other use of the old pointer.
+// VFP can't reach a misaligned float, and has no quick way to make most constants.
+bool InstSelector::GoesThroughCore(Inst access) const {
+  const Type type = MovedBy(*cfg_, access);
+  const bool is_misaligned = access.access().align_log2 < 2;
+  if (type == kF64) return is_misaligned && !features_.has(kNeon);
+  return type == kF32 &&
+         (is_misaligned || (access.op() == Op::kStore && At(access.b()).op() == Op::kConst));
+}
+
+// Whether the access has a form that adds `step` to its base.
+bool InstSelector::CanStep(Value access, int32_t step, bool is_before) const {
+  const Type type = MovedBy(*cfg_, At(access));
+  if (!type.is_int())
+    return step == static_cast<int32_t>(type.bytes()) && !is_before && !GoesThroughCore(At(access));
+  // A load may yet be asked to extend its sign, and those forms reach the least.
+  const bool may_change = access != current_ && At(access).op() == Op::kLoad && type == kI8;
+  return Reaches(may_change ? kLdrsb : AccessFor(access), 0, step);
+}
+
+// Hands a step to an earlier access, if that is the last use of the old pointer.
 bool InstSelector::LeaveStepToAccess(Value step) {
   const Value pointer = At(step).a();
-  if (!MayStep(policy_) || facts_[pointer].num_uses != 2 || At(pointer).op() == Op::kSymbol)
-    return false;
+  if (!MayStep(policy_) || At(pointer).op() == Op::kSymbol) return false;
+  const bool is_loops_own = At(pointer).op() == Op::kPhi && facts_[step].feeds_phi;
+  if (facts_[pointer].num_uses != 2 && (!is_loops_own || IsNeeded(pointer))) return false;
   for (uint32_t distance = 1; distance <= kStepWindow; ++distance) {
     const Value access = Preceding(distance);
     if (access == kNo<Value> || At(access).op() == Op::kCall) return false;
     const Inst inst = At(access);
     if (!IsAccess(inst) || inst.a() != pointer) continue;
-    // A load may yet be asked to extend its sign, and those forms reach the least.
-    const bool may_change = inst.op() == Op::kLoad && inst.type() == kI8;
-    if (!CanStep(may_change ? kLdrsb : AccessFor(access), At(step).b<int32_t>(), false))
+    if (requests_[access].step != kNo<Value> || !CanStep(access, At(step).b<int32_t>(), false))
       return false;
     if (inst.op() == Op::kLoad) Use(access);
     requests_[access].step = step;
@@ -94,8 +113,7 @@ Value InstSelector::FindStep(Value access) const {
     if (step == kNo<Value> || At(step).op() == Op::kCall) break;
     const Inst inst = At(step);
     if (inst.op() != Op::kOffset || (may_step_before ? step : inst.a()) != pointer) continue;
-    bool is_movable =
-        AwaitsCode(step) && CanStep(AccessFor(access), inst.b<int32_t>(), may_step_before);
+    bool is_movable = AwaitsCode(step) && CanStep(access, inst.b<int32_t>(), may_step_before);
     for (uint32_t between = 1; between < distance; ++between)
       cfg_->ForEachOperand(At(Preceding(between)), [&](Value used) { is_movable &= used != step; });
     const bool stores_step = At(access).op() == Op::kStore && At(access).b() == step;
@@ -108,9 +126,8 @@ void InstSelector::SelectAccess(Value value) {
   const Inst inst = At(value);
   const Access access = inst.access();
   const bool stores = inst.op() == Op::kStore;
-  const Type type = stores ? TypeOf(inst.b()) : inst.type();
-  const bool is_constant = stores && At(inst.b()).op() == Op::kConst;
-  if (type.is_float() && (access.align_log2 < 2 || (is_constant && type == kF32))) {
+  const Type type = MovedBy(*cfg_, inst);
+  if (GoesThroughCore(inst)) {
     Memory memory = AddressOf(inst.a(), kLdr);
     memory.address.is_ordered = !access.is_plain();
     return AccessThroughCore(value, memory);
@@ -135,7 +152,6 @@ void InstSelector::SelectAccess(Value value) {
   if (!stores || access.ordering == Ordering::kSeqCst) FenceAfter(inst);
 }
 
-// VFP can't reach a misaligned float, and has no quick way to make most constants.
 void InstSelector::AccessThroughCore(Value value, const Memory& memory) {
   const Inst inst = At(value);
   if (inst.op() == Op::kLoad) {

@@ -64,18 +64,49 @@ void InstSelector::SelectMulWide(Inst inst) {
   }
 }
 
+// The instruction whose two results these are, if nothing else wants them.
+std::optional<Inst> InstSelector::TupleOf(Value low, Value high) const {
+  if (!IsAbsorbable(low, Op::kResult) || !IsAbsorbable(high, Op::kResult) ||
+      At(low).a() != At(high).a() || At(low).b<uint32_t>() != 0 || At(high).b<uint32_t>() != 1) {
+    return std::nullopt;
+  }
+  return At(At(low).a());
+}
+
+// A long product and two single words, added in any order, are the step of a long multiplication.
+bool InstSelector::SelectDoubleAccumulation(std::span<const Value> words) {
+  for (size_t side = 0; side < 2; ++side) {
+    const std::optional<Inst> sum = TupleOf(words[side], words[2 + side]);
+    if (!sum.has_value() || sum->op() != Op::kAddWide || cfg_->list(sum->list()).size() != 4)
+      continue;
+    const std::span<const Value> inner = cfg_->list(sum->list());
+    const Value terms[][2] = {
+        {inner[0], inner[2]}, {inner[1], inner[3]}, {words[1 - side], words[3 - side]}};
+    for (size_t i = 0; i < 3; ++i) {
+      const std::optional<Inst> product = TupleOf(terms[i][0], terms[i][1]);
+      const Value *first = terms[(i + 1) % 3], *second = terms[(i + 2) % 3];
+      if (!product.has_value() || product->op() != Op::kUMulWide || AsWord(first[1]) != 0 ||
+          AsWord(second[1]) != 0) {
+        continue;
+      }
+      // The high result is likely the next step's carry, which comes round through a phi.
+      if (At(first[0]).op() == Op::kPhi) std::swap(first, second);
+      Emit(kUmaal, 4,
+           {DefResult(0, kI32), DefResult(1, kI32), Use(first[0]), Use(second[0]),
+            Use(product->a()), Use(product->b())});
+      return true;
+    }
+  }
+  return false;
+}
+
 // Selects a sum of two words each, if either side is a long product that nothing else wants.
 bool InstSelector::SelectAccumulation(std::span<const Value> words) {
   if (words.size() != 4) return false;
+  if (SelectDoubleAccumulation(words)) return true;
   for (size_t side = 0; side < 2; ++side) {
-    const Value low = words[side], high = words[2 + side];
-    if (!IsAbsorbable(low, Op::kResult) || !IsAbsorbable(high, Op::kResult)) continue;
-    const Value tuple = At(low).a();
-    const Inst product = At(tuple);
-    if (At(high).a() != tuple || At(low).b<uint32_t>() != 0 || At(high).b<uint32_t>() != 1 ||
-        (product.op() != Op::kSMulWide && product.op() != Op::kUMulWide)) {
-      continue;
-    }
+    const Inst product = TupleOf(words[side], words[2 + side]).value_or(Inst(Op::kUndef, kVoid));
+    if (product.op() != Op::kSMulWide && product.op() != Op::kUMulWide) continue;
     Emit(product.op() == Op::kSMulWide ? kSmlal : kUmlal, 4,
          {DefResult(0, kI32), DefResult(1, kI32), Use(words[1 - side]), Use(words[3 - side]),
           Use(product.a()), Use(product.b())});

@@ -43,7 +43,6 @@ constexpr VectorForm kVectorForms[] = {
     {Op::kFpToUiSat, kVcvtLanesToUnsigned},
     {Op::kSiToFp, kVcvtLanesFromSigned},
     {Op::kUiToFp, kVcvtLanesFromUnsigned},
-    {Op::kNarrow, kNarrowPair},
 };
 
 bool IsComparison(Op op) { return op == Op::kICmp || op == Op::kFCmp; }
@@ -64,7 +63,8 @@ VReg InstSelector::SelectVector(Inst inst) {
     case Op::kZExtHalf:
     case Op::kSExtHalf:
       return Packed(inst.op() == Op::kZExtHalf ? kVmovlU : kVmovlS, TypeOf(inst.a()),
-                    {Use(inst.a())}, inst.c<uint32_t>());
+                    {HalfSource(inst)}, inst.c<uint32_t>());
+    case Op::kNarrow: return Narrow(inst);
     case Op::kShl:
     case Op::kLShr:
     case Op::kAShr: return ShiftLanes(inst);
@@ -82,7 +82,10 @@ VReg InstSelector::SelectVector(Inst inst) {
           kVbsl, type,
           {mask, Use(is_inverted ? inst.c() : inst.b()), Use(is_inverted ? inst.b() : inst.c())});
     }
-    case Op::kFma: return Packed(kVfmaF32, type, {Use(inst.c()), Use(inst.a()), Use(inst.b())});
+    case Op::kFma:
+    case Op::kFMulAdd:
+      return Packed(inst.op() == Op::kFma ? kVfmaF32 : kVmlaF32, type,
+                    {Use(inst.c()), Use(inst.a()), Use(inst.b())});
     case Op::kFAdd:
     case Op::kFSub:
     case Op::kFMul:
@@ -114,19 +117,73 @@ VReg InstSelector::TryFusedLanes(Inst inst) {
   const auto is_ones = [&](Value value) { return UniformLane(value) == LowMask(type.lane_bits()); };
   if (op < Op::kAdd || op > Op::kXor) return kNo<VReg>;
   if (op == Op::kXor && is_ones(inst.b())) return Packed(kVmvn, type, {Use(inst.a())});
+  if (op <= Op::kMul) {
+    const VReg widened = TryLong(op == Op::kAdd   ? kVaddlS
+                                 : op == Op::kSub ? kVsublS
+                                                  : kVmullS,
+                                 inst);
+    if (widened != kNo<VReg>) return widened;
+  }
 
   for (const auto& [other, operand] :
        {std::pair(inst.a(), inst.b()), std::pair(inst.b(), inst.a())}) {
     const Inst inner = At(operand);
     if ((op == Op::kAdd || op == Op::kSub) && IsAbsorbable(operand, Op::kMul)) {
+      const VReg sum = op == Op::kAdd ? TryLong(kVmlalS, inner, Use(other)) : kNo<VReg>;
+      if (sum != kNo<VReg>) return sum;
       return Packed(op == Op::kAdd ? kVmlaInt : kVmlsInt, type,
                     {Use(other), Use(inner.a()), Use(inner.b())});
+    }
+    if (const std::optional<unsigned> count =
+            op == Op::kAdd ? RightShiftOf(operand) : std::nullopt) {
+      return Packed(inner.op() == Op::kAShr ? kVsraS : kVsraU, type, {Use(other), Use(inner.a())},
+                    *count);
     }
     if ((op == Op::kAnd || op == Op::kOr) && IsAbsorbable(operand, Op::kXor) && is_ones(inner.b()))
       return Packed(op == Op::kAnd ? kVbic : kVorn, type, {Use(other), Use(inner.a())});
     if (op == Op::kSub) break;
   }
   return kNo<VReg>;
+}
+
+// A vector of 64 bits comes as the low lane of two doubles, and can stay in its D register.
+VReg InstSelector::HalfSource(Inst extension) {
+  const Inst source = At(extension.a());
+  const Inst wide = source.op() == Op::kBitcast ? At(source.a()) : source;
+  const bool is_short = wide.op() == Op::kInsertLane && wide.type().lane() == kF64 &&
+                        AsWord(wide.c()) == extension.c<uint32_t>();
+  return Use(is_short ? wide.b() : extension.a());
+}
+
+// For an operation on two halves that are widened alike. The unsigned form follows the signed.
+VReg InstSelector::TryLong(Opcode on_signed, Inst inst, VReg addend) {
+  const Inst a = At(inst.a()), b = At(inst.b());
+  if ((a.op() != Op::kSExtHalf && a.op() != Op::kZExtHalf) || a.op() != b.op() || a.c() != b.c())
+    return kNo<VReg>;
+  const Opcode opcode = a.op() == Op::kSExtHalf ? on_signed : Relative(on_signed, kVmullS, kVmullU);
+  const VReg first = HalfSource(a), second = HalfSource(b);
+  if (addend == kNo<VReg>) return Packed(opcode, TypeOf(a.a()), {first, second}, a.c<uint32_t>());
+  return Packed(opcode, TypeOf(a.a()), {addend, first, second}, a.c<uint32_t>());
+}
+
+// The count of a shift by a constant that its user can make.
+std::optional<unsigned> InstSelector::RightShiftOf(Value value) const {
+  if (!IsAbsorbable(value, Op::kLShr) && !IsAbsorbable(value, Op::kAShr)) return std::nullopt;
+  const uint64_t count = UniformLane(At(value).b()).value_or(0);
+  if (count == 0 || count >= TypeOf(value).lane_bits()) return std::nullopt;
+  return count;
+}
+
+VReg InstSelector::Narrow(Inst inst) {
+  const Type type = inst.type();
+  const std::optional<unsigned> count = RightShiftOf(inst.a());
+  if (!count.has_value() || count > type.lane_bits() || count != RightShiftOf(inst.b()))
+    return Packed(kNarrowPair, type, {Use(inst.a()), Use(inst.b())});
+  const Value low = At(inst.a()).a(), high = At(inst.b()).a();
+  if (count != type.lane_bits() || !IsAbsorbable(low, Op::kAdd) || !IsAbsorbable(high, Op::kAdd))
+    return Packed(kShiftNarrowPair, type, {Use(low), Use(high)}, *count);
+  return Packed(kAddNarrowPair, type,
+                {Use(At(low).a()), Use(At(high).a()), Use(At(low).b()), Use(At(high).b())});
 }
 
 // Arithmetic that at most changes a sign must not flush subnormal lanes, since llc's doesn't.

@@ -62,9 +62,11 @@ class InstSelector : public CallSelector<InstSelector> {
   friend class Selector<InstSelector>;
   friend class CallSelector<InstSelector>;
 
-  // What later instructions have asked of a load or a store.
+  // What later instructions have asked of a load, a store or a shuffle.
   struct Request {
     Value step = kNo<Value>;  // A kOffset from its address, to compute on the way.
+    Value sibling =
+        kNo<Value>;  // Of a shuffle, a later one that is its instruction's other result.
     bool extends_sign = false;
   };
   struct GlobalBase {
@@ -151,6 +153,8 @@ class InstSelector : public CallSelector<InstSelector> {
   bool IsFoldableProduct(Value value) const;
   VReg Multiply(Inst inst, VReg addend = kNo<VReg>);
   void SelectMulWide(Inst inst);
+  std::optional<Inst> TupleOf(Value low, Value high) const;
+  bool SelectDoubleAccumulation(std::span<const Value> words);
   bool SelectAccumulation(std::span<const Value> words);
   VReg SelectDivide(Inst inst);
 
@@ -178,6 +182,8 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg Load(Type type, const Memory& memory, unsigned alignment = 4);
   void Store(Type type, VReg value, const Memory& memory, unsigned alignment = 4);
   Opcode AccessFor(Value access) const;
+  bool GoesThroughCore(Inst access) const;
+  bool CanStep(Value access, int32_t step, bool is_before) const;
   bool LeaveStepToAccess(Value step);
   Value FindStep(Value access) const;
   void SelectAccess(Value value);
@@ -204,6 +210,10 @@ class InstSelector : public CallSelector<InstSelector> {
   // For every operation that gives a vector, but for loads, calls and selects on an i1.
   VReg SelectVector(Inst inst);
   VReg TryFusedLanes(Inst inst);
+  VReg HalfSource(Inst extension);
+  VReg TryLong(Opcode on_signed, Inst inst, VReg addend = kNo<VReg>);
+  VReg Narrow(Inst inst);
+  std::optional<unsigned> RightShiftOf(Value value) const;
   VReg TryFloatIdentity(Inst inst);
   VReg ShiftLanes(Inst inst);
   std::pair<VReg, bool> CompareLanes(Inst inst);
@@ -214,6 +224,7 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg ExtractLane(Inst inst);
   VReg WithLane(Type type, VReg vector, Value lane, unsigned index);
   VReg Shuffle(Inst inst);
+  bool SelectInterleavedPair(Value value);
   VReg TryPermutation(Type type, Value a, Value b, std::span<const uint32_t> lanes);
   VReg LookUpLanes(Type type, Value a, Value b, std::span<const uint32_t> lanes);
 

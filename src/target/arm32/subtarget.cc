@@ -112,6 +112,8 @@ Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
       return inst.opcode >= kMovI && inst.opcode <= kMvnIfRR ? kShift : kShiftedAlu;
     case kLoad:
     case kStore: return Variant(work, EncodingOf(inst.opcode).indexing != Indexing::kOffset);
+    case kVectorLoad: return inst.size == 8 ? kFloatLoad : work;
+    case kVectorStore: return inst.size == 8 ? kFloatStore : work;
     case kFloatMultiply:
     case kFloatMac:
     case kFloatDivide:
