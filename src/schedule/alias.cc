@@ -71,7 +71,14 @@ Location AliasAnalysis::Locate(const MachineInst& inst) {
     location.offset += cfg[pointer].b<uint32_t>();
     pointer = cfg[pointer].a();
   }
-  location.origin.base_value = pointer;
+  if (const Inst root = cfg[pointer]; root.op() == Op::kSymbol && address.anchor == Anchor::kNone) {
+    // Many values may name one symbol.
+    location.origin.anchor = Anchor::kSymbol;
+    location.origin.id = IndexOf(SymbolOf(root.a<GlobalId>()));
+    location.offset += root.b<uint32_t>();
+  } else {
+    location.origin.base_value = pointer;
+  }
   location.object = ObjectOf(pointer);
   if (location.object.kind == Kind::kPending || address.anchor != Anchor::kNone)
     location.object = {};

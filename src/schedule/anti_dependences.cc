@@ -13,16 +13,18 @@ constexpr int kMaxRounds = 12;
 // A register that has been idle for this many instructions is as good as any.
 constexpr uint32_t kIdleEnough = 24;
 
-bool IsFalse(const DagEdge& edge) {
-  return edge.kind == DagEdge::Kind::kAnti || edge.kind == DagEdge::Kind::kOutput;
-}
-
 }  // namespace
 
 // ----- Which registers are live -----
 
 Units AntiDependenceBreaker::UnitsOf(const Operand& operand) const {
   return operand.reg != kNo<Reg> ? code_->registers().units(operand.reg) : 0;
+}
+
+Units AntiDependenceBreaker::UnitsOf(const MachineInst& inst) const {
+  Units units = 0;
+  for (const Operand& operand : code_->operands(inst)) units |= UnitsOf(operand);
+  return units;
 }
 
 Units AntiDependenceBreaker::LiveBefore(const MachineInst& inst, Units live_after) const {
@@ -74,43 +76,38 @@ void AntiDependenceBreaker::Pass(std::span<const MachineInstId> insts) {
 
 // ----- Renaming -----
 
-bool AntiDependenceBreaker::Break(Dag& dag, AntiDependenceMode mode) {
-  const Region& region = dag.region();
-  if (code_->invoked_call(region.node) != kNo<MachineInstId>) return false;
+void AntiDependenceBreaker::Survey(const Region& region) {
   positions_.resize(region.insts.size());
   Units live = live_;
   for (uint32_t i = region.insts.size(); i-- > 0;) {
     const MachineInst& inst = (*code_)[region.insts[i]];
-    positions_[i] = {live, 0};
-    for (const Operand& operand : code_->operands(inst)) positions_[i].touched |= UnitsOf(operand);
+    positions_[i] = {live, UnitsOf(inst)};
     live = LiveBefore(inst, live);
-    if (mode != AntiDependenceMode::kAll) continue;
-    dag.ForEachIn(UnitId{i},
-                  [&](const DagEdge& edge) { positions_[i].is_chosen |= IsFalse(edge); });
   }
-  if (mode == AntiDependenceMode::kCriticalPath) ChooseOnCriticalPath(dag);
-
-  bool has_renamed = false;
-  for (uint32_t i = 0; i < region.insts.size(); ++i) {
-    if (!positions_[i].is_chosen) continue;
-    for (Operand& operand : code_->operands((*code_)[region.insts[i]])) {
-      if (operand.rule.role == Role::kDef) has_renamed |= Rename(region.insts, i, operand);
-    }
-  }
-  return has_renamed;
 }
 
-void AntiDependenceBreaker::ChooseOnCriticalPath(Dag& dag) {
+void AntiDependenceBreaker::BreakAll(const Region& region) {
+  Survey(region);
+  for (uint32_t i = 0; i < region.insts.size(); ++i) RenameResults(region, i);
+}
+
+void AntiDependenceBreaker::BreakOnCriticalPath(Dag& dag) {
   dag.ComputeDepths(depths_);
-  UnitId unit =
-      static_cast<UnitId>(std::max_element(depths_.begin(), depths_.end()) - depths_.begin());
-  while (depths_[unit] != 0) {
-    DagEdge critical = {};
+  path_.assign(1, std::max_element(depths_.begin(), depths_.end()) - depths_.begin());
+  for (UnitId unit{path_.back()}; depths_[unit] != 0; path_.push_back(IndexOf(unit))) {
     dag.ForEachIn(unit, [&](const DagEdge& edge) {
-      if (depths_[edge.from] + edge.latency == depths_[unit]) critical = edge;
+      if (depths_[edge.from] + edge.latency == depths_[edge.to]) unit = edge.from;
     });
-    positions_[IndexOf(unit)].is_chosen = IsFalse(critical);
-    unit = critical.from;
+  }
+  Survey(dag.region());
+  for (const uint32_t at : path_ | std::views::reverse) RenameResults(dag.region(), at);
+}
+
+void AntiDependenceBreaker::RenameResults(const Region& region, uint32_t at) {
+  // What an unwind edge needs is live in the middle of its node, where nothing says so.
+  if (code_->invoked_call(region.node) != kNo<MachineInstId>) return;
+  for (Operand& operand : code_->operands((*code_)[region.insts[at]])) {
+    if (operand.rule.role == Role::kDef) Rename(region.insts, at, operand);
   }
 }
 
@@ -141,10 +138,10 @@ bool AntiDependenceBreaker::CollectLife(std::span<const MachineInstId> insts, ui
       life_, [](const Operand* operand) { return operand->rule.fixed == kNo<Reg>; });
 }
 
-bool AntiDependenceBreaker::Rename(std::span<const MachineInstId> insts, uint32_t at,
+void AntiDependenceBreaker::Rename(std::span<const MachineInstId> insts, uint32_t at,
                                    Operand& result) {
   uint32_t end = at;
-  if (result.reg == kNo<Reg> || !CollectLife(insts, end, result)) return false;
+  if (result.reg == kNo<Reg> || !CollectLife(insts, end, result)) return;
   const RegisterFile& registers = code_->registers();
   FrameNeeds& frame = code_->frame();
   // Any integer register may be one that the frame saves: ARM's link register is.
@@ -168,19 +165,16 @@ bool AntiDependenceBreaker::Rename(std::span<const MachineInstId> insts, uint32_
     best = reg;
     is_better |= (positions_[i].touched & UnitsOf(result)) != 0;
   }
-  if (!is_better) return false;
+  if (!is_better) return;
 
   const Units old = UnitsOf(result);
   for (Operand* operand : life_) operand->reg = best;
   frame.written |= registers.units(best);
   for (uint32_t i = at; i <= end; ++i) {
-    positions_[i].touched = 0;
-    for (const Operand& operand : code_->operands((*code_)[insts[i]]))
-      positions_[i].touched |= UnitsOf(operand);
+    positions_[i].touched = UnitsOf((*code_)[insts[i]]);
     if (i < end)
       positions_[i].live_after = (positions_[i].live_after & ~old) | registers.units(best);
   }
-  return true;
 }
 
 }  // namespace floe

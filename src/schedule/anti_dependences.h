@@ -19,14 +19,14 @@ class AntiDependenceBreaker {
   void StartNode(NodeId node);
   void Pass(std::span<const MachineInstId> insts);
 
-  // Says whether it renamed anything, which leaves the DAG out of date.
-  bool Break(Dag& dag, AntiDependenceMode mode);
+  void BreakAll(const Region& region);
+  // This leaves the DAG out of date.
+  void BreakOnCriticalPath(Dag& dag);
 
  private:
   struct Position {
     Units live_after;
     Units touched;
-    bool is_chosen = false;
   };
   struct NodeFacts {
     Units reads = 0;  // Before it writes them.
@@ -35,10 +35,12 @@ class AntiDependenceBreaker {
   };
 
   Units UnitsOf(const Operand& operand) const;
+  Units UnitsOf(const MachineInst& inst) const;
   Units LiveBefore(const MachineInst& inst, Units live_after) const;
   Units LiveOut(NodeId node) const;
-  void ChooseOnCriticalPath(Dag& dag);
-  bool Rename(std::span<const MachineInstId> insts, uint32_t at, Operand& result);
+  void Survey(const Region& region);
+  void RenameResults(const Region& region, uint32_t at);
+  void Rename(std::span<const MachineInstId> insts, uint32_t at, Operand& result);
   bool CollectLife(std::span<const MachineInstId> insts, uint32_t& at, Operand& result);
 
   MachineCfg* code_ = nullptr;
@@ -46,6 +48,7 @@ class AntiDependenceBreaker {
   Units live_ = 0;  // At the end of the region.
   Vector<Position> positions_;
   IdVector<UnitId, uint32_t> depths_;
+  Vector<uint32_t> path_;
   Vector<Operand*> life_;  // The operands that must share the new register.
 };
 

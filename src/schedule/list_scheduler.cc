@@ -6,7 +6,8 @@
 
 namespace floe {
 
-// An edge that the input's order breaks was added to save an instruction, and costs a cycle.
+// An edge or a cluster that the input's order breaks was added to save an instruction, and costs a
+// cycle.
 ListScheduler::Outcome ListScheduler::Assess(const Dag& dag, PressureTracker* pressure) {
   Clock clock(*dag.subtarget().model);
   if (pressure != nullptr) pressure->StartRegion(dag.region());
@@ -16,13 +17,13 @@ ListScheduler::Outcome ListScheduler::Assess(const Dag& dag, PressureTracker* pr
     const UnitId id{i};
     clock.Issue(dag[id].timing, clock.Earliest(dag[id].timing, states_[id].ready));
     if (pressure != nullptr) pressure->Place(dag.insts(id));
-    bool is_early = false;
+    bool is_misplaced = dag[id].partner != kNo<UnitId> && IndexOf(dag[id].partner) + 1 != i;
     dag.ForEachIn(id, [&](const DagEdge& edge) {
       int32_t& ready = states_[edge.from].ready;
       ready = std::max(ready, clock.cycle() + edge.latency);
-      is_early |= edge.from > id;
+      is_misplaced |= edge.from > id;
     });
-    penalty += is_early ? 1 : 0;
+    penalty += is_misplaced ? 1 : 0;
   }
   return {clock.cycle() + penalty, pressure != nullptr ? pressure->peak() : Pressure()};
 }

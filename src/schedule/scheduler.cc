@@ -71,9 +71,10 @@ void Scheduler::ScheduleRegion(const Region& region) {
   const bool is_too_long = region.insts.size() > 2 * kRegionSize;
   const RegionPolicy policy = is_too_long ? RegionPolicy() : PolicyFor(region);
   const bool is_observed = hooks_.observer != nullptr && !is_too_long;
-  if (policy.schedules() && renaming_ != AntiDependenceMode::kNone) {
+  if (policy.schedules() && renaming_ == AntiDependenceMode::kAll) breaker_.BreakAll(region);
+  if (policy.schedules() && renaming_ == AntiDependenceMode::kCriticalPath) {
     builder_.Build(region, dag_);
-    breaker_.Break(dag_, renaming_);
+    breaker_.BreakOnCriticalPath(dag_);
   }
   if (policy.schedules() || is_observed) Build(region);
   const bool is_reordered = policy.schedules() && FindOrder(policy);
