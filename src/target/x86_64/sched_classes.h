@@ -38,9 +38,13 @@ enum class Work : uint8_t {
   kConvert,
   kToInteger,
   kCompareToFlags,
+  kVectorTest,
   kHorizontal,
   kDotProduct,
-  kString,
+  kDoubleDotProduct,
+  kStringMask,
+  kStringIndex,
+  kCountedStringIndex,
   kEnd,
 };
 

@@ -57,9 +57,13 @@ constexpr CostRow<Work, 2> kCosts[] = {
     {Work::kConvert,        {{4,  2, kAdd,      1},  {3,  1, kAdd,      1}}},
     {Work::kToInteger,      {{5,  2, kAdd,      1},  {2,  2, kAdd,      2}}},
     {Work::kCompareToFlags, {{2,  2, kAdd,      1},  {4,  2, kMul,      2}}},
+    {Work::kVectorTest,     {{2,  2, kAdd,      1},  {1,  2, kAdd,      2}}},
     {Work::kHorizontal,     {{5,  3, kAdd,      2},  {6,  4, kAdd,      4}}},
     {Work::kDotProduct,     {{12, 4, kMul,      2},  {15, 8, kMul,      8}}},
-    {Work::kString,         {{11, 3, kMul,      3},  {6,  3, kAdd,      4}}},
+    {Work::kDoubleDotProduct, {{9, 3, kMul,     1},  {9,  3, kMul,      6}}},
+    {Work::kStringIndex,    {{11, 3, kMul,      3},  {2,  4, kAdd,      4}}},
+    {Work::kCountedStringIndex, {{4, 1, kAlus,  8},  {6,  8, kAdd,      6}}},
+    {Work::kStringMask,     {{11, 3, kMul,      3},  {6,  3, kAdd,      4}}},
 };
 // clang-format on
 static_assert(std::size(kCosts) == IndexOf(Work::kEnd));

@@ -1,0 +1,23 @@
+cc_test(
+    name = "schedule_test",
+    srcs = glob(["*.cc"]),
+    deps = [
+        "//src/api:translate",
+        "//src/machine:liveness",
+        "//src/machine:printer",
+        "//src/regalloc",
+        "//src/regalloc:checker",
+        "//src/schedule",
+        "//src/target/arm32",
+        "//src/target/arm32:assembler",
+        "//src/target/arm32:subtarget",
+        "//src/target/x86_64",
+        "//src/target/x86_64:assembler",
+        "//src/target/x86_64:subtarget",
+        "//src/transform/legalize",
+        "//tests/support:machine_function",
+        "//tests/support:shell",
+        "//tests/support:test_function",
+        "//third_party:gtest_main",
+    ],
+)
