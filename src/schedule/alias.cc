@@ -1,6 +1,7 @@
 #include "src/schedule/alias.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <span>
 
 #include "src/ir/symbol.h"

@@ -12,7 +12,7 @@ namespace {
 constexpr uint32_t kReach = 24;
 
 bool IsCandidate(const Dag& dag, UnitId id) {
-  const Unit& unit = dag[id];
+  const SchedUnit& unit = dag[id];
   if (unit.location.bytes == 0 || unit.loads == unit.stores || unit.orders_memory) return false;
   const MachineCfg& code = dag.code();
   const MachineInst& inst = *dag.sole_inst(id);

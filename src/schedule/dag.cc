@@ -15,7 +15,7 @@ void Dag::Reset(MachineCfg& code, const Subtarget& subtarget, const Region& regi
 }
 
 UnitId Dag::AddUnit(std::span<const MachineInstId> insts) {
-  Unit unit = {static_cast<uint32_t>(insts_.size()), static_cast<uint32_t>(insts.size())};
+  SchedUnit unit = {static_cast<uint32_t>(insts_.size()), static_cast<uint32_t>(insts.size())};
   unsigned micro_ops = 0;
   for (const MachineInstId id : insts) {
     insts_.push_back(id);

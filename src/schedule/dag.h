@@ -32,7 +32,7 @@ struct DagEdge {
   DagEdgeId next_out;
 };
 
-struct Unit {
+struct SchedUnit {
   uint32_t first_inst;
   uint32_t num_insts;
   Timing timing = {};
@@ -68,8 +68,8 @@ class Dag {
   // ----- Units -----
 
   IdRange<UnitId> units() const { return units_.ids(); }
-  Unit& operator[](UnitId id) { return units_[id]; }
-  const Unit& operator[](UnitId id) const { return units_[id]; }
+  SchedUnit& operator[](UnitId id) { return units_[id]; }
+  const SchedUnit& operator[](UnitId id) const { return units_[id]; }
   std::span<MachineInstId> insts(UnitId id) {
     return {insts_.data() + units_[id].first_inst, units_[id].num_insts};
   }
@@ -130,7 +130,7 @@ class Dag {
   const Subtarget* subtarget_ = nullptr;
   Region region_ = {};
   Vector<MachineInstId> insts_;
-  IdVector<UnitId, Unit> units_;
+  IdVector<UnitId, SchedUnit> units_;
   IdVector<DagEdgeId, DagEdge> edges_;
   bool is_sorted_ = true;  // Every edge leads to a later unit.
 

@@ -163,7 +163,7 @@ void DagBuilder::AddFlagsEdges(UnitId unit) {
 }
 
 void DagBuilder::AddMemoryEdges(UnitId id) {
-  Unit& unit = (*dag_)[id];
+  SchedUnit& unit = (*dag_)[id];
   if (unit.is_barrier) {
     memory_barrier_ = kNo<UnitId>;
     return accesses_.clear();
@@ -183,7 +183,7 @@ void DagBuilder::AddMemoryEdges(UnitId id) {
   if (memory_barrier_ != kNo<UnitId>) follow(memory_barrier_);
   const bool trusts_locations = subtarget_->has(kUsesAliasAnalysis);
   for (const UnitId earlier : accesses_) {
-    const Unit& other = (*dag_)[earlier];
+    const SchedUnit& other = (*dag_)[earlier];
     if (unit.orders_memory || ((unit.stores || other.stores) &&
                                (!trusts_locations || MayAlias(unit.location, other.location)))) {
       follow(earlier);
@@ -200,7 +200,7 @@ void DagBuilder::AddBarrierEdges(UnitId unit) {
   if (barrier_ != kNo<UnitId>) dag_->AddEdge(barrier_, unit, Kind::kArtificial, 0);
   if (!(*dag_)[unit].is_barrier) return;
   for (uint32_t i = IndexOf(barrier_) + 1; i < IndexOf(unit); ++i) {
-    const Unit& earlier = (*dag_)[UnitId{i}];
+    const SchedUnit& earlier = (*dag_)[UnitId{i}];
     const bool is_last = earlier.first_out == kNo<DagEdgeId>;
     dag_->AddEdge(UnitId{i}, unit, Kind::kArtificial, is_last ? earlier.timing.latency : 0);
   }

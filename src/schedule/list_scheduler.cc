@@ -70,7 +70,7 @@ std::optional<ListScheduler::Outcome> ListScheduler::Run(Dag& dag, const Goal& g
   return Outcome{clock.cycle(), goal.pressure != nullptr ? goal.pressure->peak() : Pressure()};
 }
 
-bool ListScheduler::IsBlocked(const Unit& unit, UnitId id) const {
+bool ListScheduler::IsBlocked(const SchedUnit& unit, UnitId id) const {
   if (live_flags_ == kNo<UnitId> || id == live_flags_) return false;
   return unit.writes_flags ||
          (unit.flags_source != kNo<UnitId> && unit.flags_source != live_flags_);

@@ -47,7 +47,7 @@ class ListScheduler {
 
   // ----- list_scheduler.cc -----
 
-  bool IsBlocked(const Unit& unit, UnitId id) const;
+  bool IsBlocked(const SchedUnit& unit, UnitId id) const;
   void Place(const Dag& dag, UnitId id, int32_t cycle);
 
   // ----- free_flags.cc -----
