@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crosstest import (applications, command, conformance, harness, in_process, libraries, orders,
-                       producers, random_ir, self_hosting, signatures, whole_programs)
+                       producers, random_ir, schedules, self_hosting, signatures, whole_programs)
 from crosstest.ops import suite as ops
 from crosstest.suite import NoReference, Test
 from devkit import options, toolchain
@@ -33,6 +33,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "random": random_ir.tests,
     "self-hosting": self_hosting.tests,
     "orders": orders.tests,
+    "schedules": schedules.tests,
     "command": command.tests,
     "run": in_process.tests,
     "harness": harness.tests,

@@ -272,6 +272,16 @@ def a_function_is_drawn_whatever_its_name(shell: Shell) -> None:
     shell.fails("main.cfg.dot: ", "a.bc", "--dot-cfg=main")
 
 
+def lists_processors_that_it_then_accepts(shell: Shell) -> None:
+    expect_match(shell.output("-mcpu=help").decode(), r"(?s)znver3.*cortex-r52.*schedule-after")
+    listing = shell.output("-mcpu=help", f"-mtriple={shell.floe.target.triple}").decode()
+    processors = re.findall(r"(?m)processors:\n((?:  .*\n)+)", listing)
+    expect(len(processors), 1, "lists of processors for one triple")
+    for name in processors[0].split()[::9]:
+        shell.object(f"-mcpu={name}")
+    shell.fails("random:SEED", "a.bc", "--scheduler=random:x")
+
+
 def prints_its_version(shell: Shell) -> None:
     expect_match(shell.output("--version").decode(), r"\Afloe \d+\.\d+\.\d+\n\Z")
 
@@ -308,6 +318,7 @@ CHECKS = (
     passes_can_be_printed_disabled_and_timed,
     each_block_order_has_its_own_layout,
     a_function_is_drawn_whatever_its_name,
+    lists_processors_that_it_then_accepts,
     prints_its_version,
     is_small_and_needs_only_system_libraries,
 )

@@ -12,7 +12,7 @@ from pathlib import Path
 from devkit import toolchain
 from devkit.paths import ROOT
 from devkit.process import Failure, run
-from devkit.targets import ARM32_NEON
+from devkit.targets import ARM32_NEON, Target
 from devkit.toolchain import Floe
 
 _FOLDER = ROOT / "crosstest/kernels"
@@ -49,6 +49,14 @@ _STAND_INS = (
 )
 
 
+def bitcode(target: Target) -> Path:
+    return toolchain.compile_c(_FOLDER / "kernels.c", target, ["-O2"])
+
+
+def driver(target: Target) -> Path:
+    return toolchain.native_object(_FOLDER / "driver.c", target, ["-O1", "-fPIE"])
+
+
 def _stand_in(instruction: str) -> str:
     for pattern, replacement in _STAND_INS:
         if match := re.fullmatch(pattern, instruction):
@@ -75,8 +83,8 @@ def _instructions(executable: Path, names: list[str]) -> dict[int, tuple[str, st
 def _trace(code: Path, work: Path) -> tuple[str, dict[str, list[str]]]:
     """What the driver prints, and the instructions that each kernel executes."""
     executable, log = work / "kernels", work / "trace"
-    driver = toolchain.native_object(_FOLDER / "driver.c", TARGET, ["-O1"])
-    run([TARGET.tool("gcc"), "-static", "-Wl,--no-warn-mismatch", driver, code, "-o", executable])
+    run([TARGET.tool("gcc"), "-static", "-Wl,--no-warn-mismatch", driver(TARGET), code,
+         "-o", executable])
     names = re.findall(r"(?m) T (\w+)$", run(["llvm-nm-19", code]))
     instructions = _instructions(executable, names)
     output = run([TARGET.runner[0], "-singlestep", "-d", "exec,nochain", "-D", log, "-dfilter",
@@ -101,11 +109,11 @@ def cycles(trace: list[str], work: Path, skips: bool) -> float:
 def trace_builds(floe: Floe, work: Path) -> dict[str, dict[str, list[str]]]:
     """For each kernel, what each build executes. The builds' results must agree."""
     toolchain.prepare(TARGET)
-    bitcode = toolchain.compile_c(_FOLDER / "kernels.c", TARGET, ["-O2"])
+    module = bitcode(TARGET)
     unscheduled = replace(floe, flags=(*floe.flags, _UNSCHEDULED))
-    builds = {"llc-O2": toolchain.llc_object(bitcode, TARGET),
-              "floe-O2": floe.compile(bitcode, work / "scheduled.o"),
-              "unscheduled": unscheduled.compile(bitcode, work / "unscheduled.o")}
+    builds = {"llc-O2": toolchain.llc_object(module, TARGET),
+              "floe-O2": floe.compile(module, work / "scheduled.o"),
+              "unscheduled": unscheduled.compile(module, work / "unscheduled.o")}
     rows: dict[str, dict[str, list[str]]] = defaultdict(dict)
     outputs = set()
     for build, code in builds.items():

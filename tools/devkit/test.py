@@ -19,11 +19,11 @@ from devkit.tally import Tally
 # only the shared legaliser sees, and the references that take longest to build.
 _CROSS_TESTS = {
     "x86_64": "",
-    "arm32": "^(cases|abi|orders|random|asm/[^/]*[.]|asm/lua|programs"
+    "arm32": "^(cases|abi|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
-    "arm32-neon": "^(abi|random|(asm|programs)/bzip2|ops/(abi|bulk|neon|divide/i32)"
+    "arm32-neon": "^(abi|schedules|random|(asm|programs)/bzip2|ops/(abi|bulk|neon|divide/i32)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",
 }
 
