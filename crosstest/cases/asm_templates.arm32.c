@@ -1,5 +1,4 @@
 // Templates with instructions, against what C computes.
-// Flags: -mcpu=cortex-a15
 
 #include <stdint.h>
 #include <stdio.h>
@@ -47,6 +46,7 @@ static int floats_and_vectors(void) {
   __asm__("vsqrt.f32 %0, %0" : "+t"(single));
   __asm__("vsqrt.f64 %P0, %P1" : "=w"(real) : "w"(real));
   CHECK(single == 3 && real == 1.5);
+#ifdef __ARM_NEON
   Quad quad = {one, 2, 3, 4};
   __asm__("vzip.32 %e0, %f0" : "+w"(quad));
   __asm__("vshl.i32 %q0, %q0, #4" : "+w"(quad));
@@ -54,6 +54,7 @@ static int floats_and_vectors(void) {
   Double pair = {one, 5};
   __asm__("vpadd.i32 %0, %0, %f1" : "+w"(pair) : "w"(quad));
   CHECK(pair[0] == 6 && pair[1] == 96);
+#endif
   return 0;
 }
 
