@@ -27,6 +27,8 @@ cc_binary(
         "messages.h",
         "run.cc",
         "run.h",
+        "run_sandboxed.cc",
+        "run_sandboxed.h",
     ],
     copts = ["-Os"],
     # The C++ library stays shared. A static one starts 0.6 ms sooner, but Abseil's use of streams
@@ -38,6 +40,7 @@ cc_binary(
     deps = [
         ":command_line",
         "//src/api:jit",
+        "//src/api:sandbox",
         "//src/api:translate",
         "//src/pipeline",
         "//src/support",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/numbers.h"
 #include "src/pipeline/flags.h"
 #include "src/pipeline/passes.h"
 #include "src/support/strings.h"
@@ -24,6 +25,8 @@ struct Request {
   bool runs = false;
   FileType file_type = FileType::kImplied;
   CompileOptions trial;
+  // The last flag given that only the JIT heeds, and the last that only the sandbox does.
+  std::string_view jit_flag, sandbox_flag;
 };
 
 template <Action Chosen>
@@ -55,6 +58,18 @@ FlagFault AddFile(std::string_view value, Request& request) {
   return value.empty() ? "name a file" : "";
 }
 
+template <uint32_t CommandLine::* Member, uint32_t Least, uint32_t Most>
+FlagFault SetNumber(std::string_view value, Request& request) {
+  uint32_t& number = request.command.*Member;
+  if (absl::SimpleAtoi(ForAbseil(value), &number) && number >= Least && number <= Most) return {};
+  return Concat("give a number from ", Least, " to ", Most);
+}
+
+FlagFault SetCodeDump(std::string_view value, Request& request) {
+  request.command.code_dump = value;
+  return value.empty() ? "name a file, or - for standard output" : "";
+}
+
 constexpr Flag<Request> kGeneralFlags[] = {
     {"--version", SetAction<Action::kVersion>, "Print the version"},
     {"--help", SetAction<Action::kHelp>, "Print this text"},
@@ -70,6 +85,13 @@ constexpr Flag<Request> kRunFlags[] = {
     {"--gdb", SetSwitch<&CommandLine::gdb>, "Tell GDB of the functions"},
     {"--perf", SetSwitch<&CommandLine::perf>, "List them in /tmp/perf-PID.map"},
 };
+constexpr Flag<Request> kSandboxFlags[] = {
+    {"--sandbox", SetSwitch<&CommandLine::sandbox>, "Run the program as an untrusted guest"},
+    {"--memory-mb=N", SetNumber<&CommandLine::memory_mb, 1, 4096>, "Its memory; default: 256"},
+    {"--timeout-ms=N", SetNumber<&CommandLine::timeout_ms, 0, UINT32_MAX>,
+     "Its time limit; default: 0, for none"},
+    {"--dump-code=FILE", SetCodeDump, "Write its final code, and don't run it"},
+};
 
 // Takes a flag, and its value if that is separate, from the front of `arguments`.
 absl::Status ParseFlag(Arguments& arguments, Request& request) {
@@ -82,6 +104,11 @@ absl::Status ParseFlag(Arguments& arguments, Request& request) {
   };
 
   const Flag<Request>* to_run = FindFlag<Request>(kRunFlags, use.name);
+  if (to_run != nullptr) {
+    request.jit_flag = use.argument;
+  } else if (to_run = FindFlag<Request>(kSandboxFlags, use.name); to_run && use.name != "sandbox") {
+    request.sandbox_flag = use.argument;
+  }
   const Flag<Request>* to_translate = FindFlag<Request>(kTranslateFlags, use.name);
   if ((request.runs ? to_translate : to_run) != nullptr) {
     return absl::InvalidArgumentError(Concat(
@@ -170,6 +197,10 @@ absl::StatusOr<CommandLine> ParseCommandLine(Arguments arguments) {
   if (command.action == Action::kRun && command.input.empty()) {
     return absl::InvalidArgumentError("no input; see 'floe --help'");
   }
+  if (const auto flag = command.sandbox ? request.jit_flag : request.sandbox_flag; !flag.empty()) {
+    return absl::InvalidArgumentError(
+        Concat(Quoted(flag), command.sandbox ? " is not for" : " is only for", " --sandbox"));
+  }
   SettleOutput(request.file_type, command);
   return std::move(command);
 }
@@ -185,6 +216,7 @@ std::string HelpText() {
   Describe<Request>(kGeneralFlags, text);
   text += "\nFor floe run:\n";
   Describe<Request>(kRunFlags, text);
+  Describe<Request>(kSandboxFlags, text);
   std::string line = "\nPasses:";
   for (const Pass& pass : Passes()) {
     if (line.size() + pass.name.size() + 2 > kHelpWidth) text += std::exchange(line, "\n ");

@@ -35,6 +35,13 @@ struct CommandLine {
   bool lazy = false;
   bool gdb = false;
   bool perf = false;
+
+  // ----- To run in the sandbox -----
+
+  bool sandbox = false;
+  uint32_t memory_mb = 256;
+  uint32_t timeout_ms = 0;  // None.
+  std::string code_dump;
 };
 
 // `arguments` excludes the program's name.

@@ -18,6 +18,7 @@
 #include "tools/floe/files.h"
 #include "tools/floe/messages.h"
 #include "tools/floe/run.h"
+#include "tools/floe/run_sandboxed.h"
 
 namespace floe {
 namespace {
@@ -56,7 +57,7 @@ int Main(std::span<const char* const> arguments) {
   if (!command.ok()) Fail(std::string(command.status().message()));
   command->options.log = PrintToStderr;
   command->options.save = Save;
-  if (command->action == CommandLine::Action::kRun) RunProgram(*command);
+  if (command->action == CommandLine::Action::kRun && !command->sandbox) RunProgram(*command);
 
   std::set_new_handler(ExitOutOfMemory);
   // A write that is refused should be an error like any other.
@@ -70,6 +71,8 @@ int Main(std::span<const char* const> arguments) {
     const absl::StatusOr<std::string> list = ListProcessors(command->triple);
     Require(list.status(), "-mcpu=help");
     PrintToStdout(*list);
+  } else if (command->sandbox) {
+    return RunSandboxed(*command);
   } else {
     TranslateFile(*command);
   }

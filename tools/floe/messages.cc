@@ -10,7 +10,7 @@ namespace floe {
 
 void PrintToStderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-void Fail(std::string_view message) {
+void Fail(std::string_view message, int status) {
   std::string line = "floe: ";
   for (const char c : message) {
     if (absl::ascii_iscntrl(c)) {
@@ -20,7 +20,7 @@ void Fail(std::string_view message) {
     }
   }
   PrintToStderr(line + '\n');
-  std::_Exit(EXIT_FAILURE);
+  std::_Exit(status);
 }
 
 void Require(const absl::Status& status, std::string_view file) {

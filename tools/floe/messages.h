@@ -12,8 +12,8 @@ namespace floe {
 
 void PrintToStderr(std::string_view text);
 
-// Prints one line, whatever bytes the message and the path in it hold, and exits with 1.
-[[noreturn]] void Fail(std::string_view message);
+// Prints one line, whatever bytes the message and the path in it hold, and exits.
+[[noreturn]] void Fail(std::string_view message, int status = 1);
 // Fails unless the status is good.
 void Require(const absl::Status& status, std::string_view file = {});
 

@@ -75,3 +75,7 @@ int __snprintf_chk(char* text, size_t size, int level, size_t room, const char* 
 int __sprintf_chk(char* text, int level, size_t room, const char* format, ...) {
   RETURN_WITH_ARGUMENTS(__vsprintf_chk(text, level, room, format, arguments));
 }
+
+int __asprintf_chk(char** result, int level, const char* format, ...) {
+  RETURN_WITH_ARGUMENTS(vasprintf(result, format, arguments));
+}
