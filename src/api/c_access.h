@@ -13,15 +13,18 @@
 #include "src/api/builder.h"
 #include "src/api/floe.h"
 #include "src/api/jit.h"
+#include "src/api/sandbox.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct floe_error {
   absl::Status status;
-  std::string message;  // The status's own need not end with a zero byte.
+  std::string message;                     // The status's own need not end with a zero byte.
+  mutable std::string trap_function = {};  // Filled in when it is asked for.
 };
 
 struct floe_options {
   floe::JitOptions jit;
+  floe::SandboxOptions sandbox;  // Its `compile` is the JIT's.
 };
 
 struct floe_function {

@@ -1,10 +1,14 @@
 cc_test(
     name = "api_test",
-    srcs = glob(["*.cc"]),
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
     tags = ["host"],
     deps = [
         "//src/api",
         "//src/api:c",
+        "//src/jit:code",
         "//tests/support:shell",
         "//third_party:gtest_main",
     ],

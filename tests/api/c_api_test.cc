@@ -5,19 +5,13 @@
 #include <string>
 
 #include "src/api/floe.h"
+#include "tests/api/c_errors.h"
 #include "tests/support/shell.h"
 
 namespace {
 
 using testing::HasSubstr;
 using testing::StartsWith;
-
-// Frees the error. Success gives an empty message.
-std::string MessageOf(floe_error* error) {
-  std::string message = floe_error_message(error);
-  floe_error_free(error);
-  return message;
-}
 
 void Append(void* context, const char* text, size_t size) {
   static_cast<std::string*>(context)->append(text, size);
