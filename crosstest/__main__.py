@@ -11,6 +11,7 @@ from pathlib import Path
 from crosstest import (applications, command, conformance, harness, in_process, libraries, orders,
                        producers, random_ir, schedules, self_hosting, signatures, whole_programs)
 from crosstest.ops import suite as ops
+from crosstest.sandbox import suite as sandbox
 from crosstest.suite import NoReference, Test
 from devkit import options, toolchain
 from devkit.process import Failure, exit_with, in_parallel
@@ -36,6 +37,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "schedules": schedules.tests,
     "command": command.tests,
     "run": in_process.tests,
+    "sandbox": sandbox.tests,
     "harness": harness.tests,
 }
 

@@ -1,7 +1,7 @@
 """Programs from outside: GCC's torture tests, and Csmith's random C."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -63,14 +63,22 @@ def _torture_folder() -> Path:
     return cached("sources", "gcc-testsuite", [], unpack) / "gcc.c-torture/execute"
 
 
-def _check_torture(source: Path, level: str, floe: Floe, work: Path) -> None:
+# Runs bitcode as Floe compiles it, in the given folder. Raises Failure unless it exits with 0.
+Execute = Callable[[Floe, Path, Path], object]
+
+
+def _link_and_run(floe: Floe, bitcode: Path, work: Path) -> str:
+    return output_of(directly(floe, bitcode, work), floe.target, work)
+
+
+def _check_torture(source: Path, level: str, execute: Execute, floe: Floe, work: Path) -> None:
     target = floe.target
     try:
         bitcode = toolchain.compile_c(source, target, [level, *_TORTURE_FLAGS])
     except Failure:
         raise NoReference("clang rejects it") from None
     try:
-        output_of(directly(floe, bitcode, work), target, work)
+        execute(floe, bitcode, work)
     except Failure as failure:
         # The test checks itself, so llc is asked only whether it can be passed.
         try:
@@ -80,14 +88,15 @@ def _check_torture(source: Path, level: str, floe: Floe, work: Path) -> None:
         raise failure
 
 
-def torture(_: Target) -> Iterator[Test]:
+def torture(_: Target, execute: Execute = _link_and_run) -> Iterator[Test]:
     folder = _torture_folder()
     sources = sorted([*folder.glob("*.c"), *folder.glob("ieee/*.c")])
     quick = set(random.Random(1).sample(sources, _QUICK_TORTURE_TESTS))
     for source in sources:
         for level in ("-O0", "-O2"):
             yield Test(f"{source.relative_to(folder)}/clang{level}",
-                       partial(_check_torture, source, level), is_long=source not in quick)
+                       partial(_check_torture, source, level, execute),
+                       is_long=source not in quick)
 
 
 def _check_csmith(seed: int, floe: Floe, work: Path) -> None:

@@ -62,14 +62,17 @@ def check_program(program: Program, translate: Translate, floe: Floe, work: Path
     compare_output(program, program.output([code], target, target.scale, work), floe)
 
 
-def compare_output(program: Program, actual: str, floe: Floe) -> None:
-    expected = program.expected_output(floe.target, floe.target.scale)
+def expect_output(actual: str, expected: str, advice: str = "") -> None:
     if actual != expected:
         diff = difflib.unified_diff(expected.split("\n"), actual.split("\n"), "llc", "floe",
                                     n=0, lineterm="")
-        raise Failure("\n".join([
-            f"the output differs; try tools/bisect {program.name} -O{floe.level}",
-            *itertools.islice(diff, _QUOTED_DIFF_LINES)]))
+        raise Failure("\n".join([f"the output differs{advice}",
+                                 *itertools.islice(diff, _QUOTED_DIFF_LINES)]))
+
+
+def compare_output(program: Program, actual: str, floe: Floe) -> None:
+    expect_output(actual, program.expected_output(floe.target, floe.target.scale),
+                  f"; try tools/bisect {program.name} -O{floe.level}")
 
 
 def cases(target: Target, translate: Translate = directly) -> Iterator[Test]:

@@ -129,7 +129,7 @@ def _generator_digest() -> str:
 
 
 @cache
-def _runtime(target: Target) -> list[Path]:
+def runtime(target: Target) -> list[Path]:
     if target.architecture != "arm32":
         return []
     text = "\n".join([*target_lines(target), ARM32_RUNTIME])
@@ -147,7 +147,7 @@ def reference(name: str, generate: Generator, target: Target) -> Path:
         (folder / "ops.ll").write_text("\n\n".join([*target_lines(target), *definitions]) + "\n")
         run([toolchain.LLVM_AS, folder / "ops.ll"])
         code = toolchain.llc_object(folder / "ops.bc", target, level=0)
-        toolchain.link([code, *_runtime(target)], target, folder / "reference.so", shared=True)
+        toolchain.link([code, *runtime(target)], target, folder / "reference.so", shared=True)
 
     return cached("ops", name.replace("/", "."), [_generator_digest(), repr(target)], make)
 

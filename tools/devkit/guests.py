@@ -16,6 +16,8 @@ GUESTS = {
     "stb_image": LIBRARIES["stb_image"],
 }
 
+_PRELUDES = {"sqlite": "PRAGMA temp_store = MEMORY;\n"}
+
 
 def bitcode(program: Program, target: Target) -> Path:
     system = toolchain.compile_c(DRIVERS / "guest_system.c", target, ["-O2"])
@@ -24,4 +26,5 @@ def bitcode(program: Program, target: Target) -> Path:
 
 def arguments(program: Program, scale: int) -> list[str]:
     """A guest opens no file, so its script is the argument itself."""
-    return [str(scale), *(script.read_text() for script in program.scripts())]
+    prelude = _PRELUDES.get(program.name, "")
+    return [str(scale), *(prelude + script.read_text() for script in program.scripts())]

@@ -1,4 +1,5 @@
 // What C++ calls of itself: new and delete, static variables and their destructors.
+// Flags: -fno-exceptions
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
