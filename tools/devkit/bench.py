@@ -10,11 +10,13 @@ import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-from devkit import growth, jit_bench, kernels, measure, options, toolchain
+from devkit import growth, guests, jit_bench, kernels, measure, options, toolchain
 from devkit.cache import scratch_folder
+from devkit.paths import ROOT
 from devkit.process import Command, Failure, attempt, exit_with, note, run
 from devkit.programs import Program, add_programs_argument
 from devkit.shapes import SHAPES
@@ -24,6 +26,7 @@ from devkit.toolchain import Floe
 _BASELINE = "llc-O2"
 _TPDE = "tpde-llc"
 _COMPILERS = ("floe-O2", "floe-O0", _BASELINE, "llc-O0", _TPDE)
+_JIT_MODES = {"JIT": (), "sandbox": ("--sandbox", "--timeout-ms=3600000")}
 
 # A figure for each compiler, or for each pass.
 Row = dict[str, float]
@@ -48,7 +51,8 @@ class Bench:
         self.counting: bool = arguments.instructions
         # Instruction counts repeat exactly.
         self.rounds: int = 1 if self.counting else arguments.rounds
-        self.meter = measure.million_instructions if self.counting else measure.cpu_milliseconds
+        self.meter: measure.Meter = (measure.million_instructions if self.counting
+                                     else measure.cpu_milliseconds)
 
     def prepare(self, program: Program, work: Path) -> Subject:
         subject = Subject(program, program.bitcode(self.target), work)
@@ -171,6 +175,37 @@ def _print_kernels(floe: Floe) -> None:
                               "llvm-mca has no figures for", rows, as_speedup=False)
 
 
+def _sandbox_times(bench: Bench, program: Program) -> dict[str, Row]:
+    """Without arguments a driver only prints its usage, which leaves the time to compile it."""
+    bitcode = guests.bitcode(program, bench.target)
+    starts = {name: bench.floe.run_command(*flags, bitcode) for name, flags in _JIT_MODES.items()}
+    runs = {name: [*start, *guests.arguments(program, bench.scale)]
+            for name, start in starts.items()}
+    for name, command in runs.items():
+        if run(command) != program.expected_output(bench.target, bench.scale):
+            raise Failure(f"{program.name} prints the wrong output under the {name}")
+    compiling = measure.least_of(3 * bench.rounds,
+                                 partial(measure.cpu_milliseconds, execute=attempt), starts)
+    whole = measure.least_of(bench.rounds, measure.cpu_milliseconds, runs)
+    return {"Compiling": compiling,
+            "Running": {name: whole[name] - compiling[name] for name in whole}}
+
+
+def _print_sandbox(bench: Bench) -> None:
+    times = {name: _sandbox_times(bench, program) for name, program in guests.GUESTS.items()}
+    columns = [*_JIT_MODES, "ratio"]
+    for phase in ("Compiling", "Running"):
+        rows = {name: phases[phase] for name, phases in times.items()}
+        rows["geomean"] = {mode: geometric_mean(row[mode] for row in rows.values())
+                           for mode in _JIT_MODES}
+        _print_table(f"{phase} (ms of CPU time)", columns,
+                     {name: _cells({**row, "ratio": row["sandbox"] / row["JIT"]}, columns, digits=2)
+                      for name, row in rows.items()})
+    if not bench.target.runner:
+        guest = toolchain.compile_c(ROOT / "tools/sandbox_costs/guest.c", bench.target, ["-O2"])
+        print("\n" + run(["bazel", "run", "//tools/sandbox_costs", guest], cwd=ROOT), end="")
+
+
 _COMPARISONS: dict[str, tuple[str, Callable[[Bench, Subject], Row]]] = {
     "compile": ("Compiling ({cost})", Bench.compile_cost),
     "memory": ("Peak memory while compiling (MiB)", Bench.peak_memory),
@@ -194,6 +229,8 @@ def _parse_arguments() -> argparse.Namespace:
                         help="instead, count llvm-mca's Cortex-R52 cycles over the numeric kernels")
     parser.add_argument("--growth", nargs="*", type=options.entry_of(SHAPES), metavar="SHAPE",
                         help=f"instead, grow extreme modules tenfold: {', '.join(SHAPES)}")
+    parser.add_argument("--sandbox", action="store_true",
+                        help="instead, compare the sandbox with the plain JIT")
     parser.add_argument("--rounds", type=options.positive, default=5, help="default: 5")
     parser.add_argument("--scale", type=options.positive,
                         help="the workloads' size (default: the target's own)")
@@ -215,6 +252,9 @@ def main() -> int:
         jit_bench.report(options.floe(arguments, X86_64, 2), arguments.rounds)
         return 0
     bench = Bench(arguments, options.floe(arguments, arguments.target, 2, "--threads=1"))
+    if arguments.sandbox:
+        _print_sandbox(bench)
+        return 0
     cost = "millions of instructions" if bench.counting else "ms of CPU time"
     emulated = f", emulated by {bench.target.runner[0]}" if bench.target.runner else ""
     with scratch_folder() as work:

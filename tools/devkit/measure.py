@@ -13,14 +13,14 @@ from devkit.process import Command, Failure, run, show
 Meter = Callable[[Command], float]
 
 
-def cpu_milliseconds(command: Command) -> float:
+def cpu_milliseconds(command: Command, execute: Callable[[Command], object] = run) -> float:
     """User and system time of the whole process. No other child may end meanwhile."""
     def spent() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
     before = spent()
-    run(command)
+    execute(command)
     return (spent() - before) * 1000
 
 
