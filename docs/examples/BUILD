@@ -7,3 +7,22 @@
     "expression",
     "filter",
 ]]
+
+cc_binary(
+    name = "sandboxed_decoder",
+    srcs = ["sandboxed_decoder.cc"],
+    deps = ["//:api"],
+)
+
+sh_test(
+    name = "sandboxed_decoder_test",
+    srcs = ["sandboxed_decoder_test.sh"],
+    args = [
+        "$(location sandboxed_decoder)",
+        "$(location image_decoder.c)",
+    ],
+    data = [
+        "image_decoder.c",
+        ":sandboxed_decoder",
+    ],
+)
