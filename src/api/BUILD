@@ -89,7 +89,7 @@ cc_library(
 )
 
 cc_library(
-    name = "c",
+    name = "c_api",
     srcs = [
         "c_basics.cc",
         "c_builder.cc",
@@ -130,7 +130,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":builder",
-        ":c",
+        ":c_api",
         ":headers",
         ":jit",
         ":sandbox",

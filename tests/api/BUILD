@@ -7,7 +7,7 @@ cc_test(
     tags = ["host"],
     deps = [
         "//src/api",
-        "//src/api:c",
+        "//src/api:c_api",
         "//src/jit:code",
         "//tests/support:shell",
         "//third_party:gtest_main",

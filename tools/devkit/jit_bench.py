@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import partial
 
 from devkit import measure, packages, toolchain
 from devkit.cache import scratch_folder
@@ -39,6 +40,11 @@ def _small_function(rounds: int) -> None:
           f"grows by {churn['growth_KiB']:.0f} KiB.")
 
 
+def _ask(command: Command) -> None:
+    if (answer := run(command)) != "1\n":
+        raise Failure(f"{show(command)} answers {answer!r}")
+
+
 def _first_answer(floe: Floe, rounds: int) -> None:
     with scratch_folder() as work:
         (work / "query.sql").write_text("select 1;\n")
@@ -49,10 +55,7 @@ def _first_answer(floe: Floe, rounds: int) -> None:
             "lli -jit-kind=orc-lazy": [_LLI, "-jit-kind=orc-lazy", *program],
             "lli": [_LLI, *program],
         }
-        for command in commands.values():
-            if (answer := run(command)) != "1\n":
-                raise Failure(f"{show(command)} answers {answer!r}")
-        times = measure.least_of(rounds, measure.cpu_milliseconds, commands)
+        times = measure.least_of(rounds, partial(measure.cpu_milliseconds, execute=_ask), commands)
     _print_times("SQLite answering 'select 1' (ms of the whole process's CPU time)", times, "lli")
 
 
