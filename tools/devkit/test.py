@@ -23,7 +23,8 @@ _CROSS_TESTS = {
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
-    "arm32-neon": "^(abi|schedules|random|(asm|programs)/bzip2|ops/(abi|bulk|neon|divide/i32)"
+    "arm32-neon": "^(abi|schedules|random|cases/asm_templates|(asm|programs)/bzip2"
+                  "|ops/(abi|bulk|neon|divide/i32)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",
 }
 
