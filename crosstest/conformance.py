@@ -106,9 +106,9 @@ def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
     source = cached("csmith", f"csmith{seed}.c", [tool_stamp("csmith"), *command],
                     lambda output: output.write_text(run(command, cwd=work)))
 
-    def bitcode(target: Target) -> Path:
+    def bitcode(target: Target, *flags: str) -> Path:
         level = ("-O2", "-O1", "-O0", "-Os", "-O3")[seed % 5]
-        return toolchain.compile_c(source, target, [level, "-w", "-I/usr/include/csmith"])
+        return toolchain.compile_c(source, target, [level, "-w", "-I/usr/include/csmith", *flags])
 
     # Only the width of long can make a checksum differ between targets, so the host's comes first.
     expected = reference_output(bitcode(X86_64), X86_64, _CSMITH_SECONDS)
@@ -119,9 +119,11 @@ def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
     except Failure as failure:
         actual = str(failure)
     if actual != expected:
-        # Clang may turn an endless loop into "unreachable", which llc's code would run on from.
-        expected = reference_output(module, floe.target, _FLOE_CSMITH_SECONDS,
-                                    ["-trap-unreachable"])
+        # Two things are undefined, though llc's code may get past them: the "unreachable" that
+        # clang makes of some endless loops, and an access through a pointer into a packed struct.
+        checks = ["-fsanitize=alignment", "-fsanitize-trap=alignment"] if "SIGBUS" in actual else []
+        expected = reference_output(bitcode(floe.target, *checks), floe.target,
+                                    _FLOE_CSMITH_SECONDS, ["-trap-unreachable"])
     if actual != expected:
         raise Failure(f"{module} gives {actual!r}, and through llc {expected!r}")
 

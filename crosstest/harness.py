@@ -32,7 +32,7 @@ class Saboteur(Floe):
 
 
 def _sabotaged(floe: Floe, fault: Fault) -> Floe:
-    return Saboteur(floe.path, floe.target, floe.level, floe.flags, fault)
+    return Saboteur(floe.path, floe.target, floe.level, floe.flags, floe.emulated, fault)
 
 
 def _expect_report(test: Test, fault: Fault, report: str, floe: Floe, work: Path) -> None:

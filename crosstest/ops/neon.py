@@ -93,10 +93,10 @@ def tables() -> Iterator[Operation]:
     indices = Input(t, (*range(34), 128, 240, 255))
     for count in range(1, 5):
         loads, table = _load_vectors(t, count)
-        for name, kept in (("vtbl", []), ("vtbx", [f"{t} %c"])):
+        for name, vectors in (("vtbl", table), ("vtbx", [f"{t} %c", *table])):
             yield on_memory(f"{name}{count}", [indices, raw_bytes(8 * count), t], t, "\n".join([
                 *loads, f"%a = load {t}, ptr %pa, align 1\n%c = load {t}, ptr %pc, align 1",
-                intrinsic(f"arm.neon.{name}{count}", t, *kept, *table, f"{t} %a"),
+                intrinsic(f"arm.neon.{name}{count}", t, *vectors, f"{t} %a"),
                 f"store {t} %r, ptr %out, align 1"]))
 
 
