@@ -18,6 +18,8 @@ _X86_FLAGS = [("-O2", "-march=x86-64-v3")]
 _QUICK_SHARE = 0.05
 # Its own front end passes i128 wrongly.
 _BEYOND_CLANG_14 = "i128_args.x86_64.c"
+# For ThinLTO, it leaves the splitting of coroutines to the linker, so llc can't take them either.
+_UNSPLIT_COROUTINES = "coroutines.cc/clang-22-O2-flto=thin"
 
 
 def _bitcode(source: Path, target: Target, clang: str, flags: Sequence[str]) -> Path:
@@ -33,6 +35,8 @@ def tests(target: Target) -> Iterator[Test]:
                 continue
             for flags in _FLAGS + (_X86_FLAGS if target.architecture == "x86_64" else []):
                 bitcode = partial(_bitcode, source, target, clang, flags)
-                yield Test(f"{source.name}/{clang}{''.join(flags)}",
-                           partial(whole_programs.check_case, source, bitcode, directly),
-                           is_long=rng.random() > _QUICK_SHARE)
+                name = f"{source.name}/{clang}{''.join(flags)}"
+                is_long = rng.random() > _QUICK_SHARE
+                if name != _UNSPLIT_COROUTINES:
+                    check = partial(whole_programs.check_case, source, bitcode, directly)
+                    yield Test(name, check, is_long=is_long)

@@ -24,18 +24,19 @@ _FLAGS = ["-O2", "-std=c++20", "-fno-exceptions", "-fno-rtti", "-DNDEBUG", "-w",
           "-DLLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1", f"-isystem{_LLVM}/include"]
 
 
-def _inputs(kind: str) -> list[str]:
-    """The labels of the command's files of one kind, without those of installed packages."""
-    query = f'filter("^//.*[.](cc|h|def|inc)$", kind("{kind}", deps({_COMMAND})))'
+def _labels(files: str) -> list[str]:
+    """Those of a query's files that are C++, and in no installed package."""
+    query = f'filter("^//.*[.](cc|h|def|inc)$", {files})'
     return sorted(run(["bazel", "query", "--noimplicit_deps", query], cwd=ROOT).split())
 
 
 def _own_files() -> list[Path]:
     packages.require(*packages.BUILD)
-    if generated := _inputs("generated file"):
+    sources = _labels(f'kind("source file", deps({_COMMAND}))')
+    if generated := _labels(f"labels(outs, kind(genrule, deps({_COMMAND})))"):
         run(["bazel", "build", *generated], cwd=ROOT)
     return [folder / label.strip("/").replace(":", "/")
-            for folder, labels in ((ROOT, _inputs("source file")), (ROOT / "bazel-bin", generated))
+            for folder, labels in ((ROOT, sources), (ROOT / "bazel-bin", generated))
             for label in labels]
 
 

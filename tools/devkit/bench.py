@@ -51,8 +51,9 @@ class Bench:
         self.counting: bool = arguments.instructions
         # Instruction counts repeat exactly.
         self.rounds: int = 1 if self.counting else arguments.rounds
-        self.meter: measure.Meter = (measure.million_instructions if self.counting
-                                     else measure.cpu_milliseconds)
+        self.meter: measure.Meter = measure.cpu_milliseconds
+        if self.counting:
+            self.meter = measure.million_instructions
 
     def prepare(self, program: Program, work: Path) -> Subject:
         subject = Subject(program, program.bitcode(self.target), work)
