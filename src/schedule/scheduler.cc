@@ -9,6 +9,14 @@ namespace {
 // In instructions. A region runs on while the flags are live, and is left alone if that doubles it.
 constexpr size_t kRegionSize = 192;
 constexpr int kMaxAttempts = 3;
+constexpr Pressure kWhole = {PressureTracker::kBank, PressureTracker::kBank};
+
+// Whether the input's order needs more registers than there are, which takes no DAG to tell.
+bool Spills(const Region& region, PressureTracker& pressure) {
+  pressure.StartRegion(region);
+  for (size_t i = region.insts.size(); i-- > 0;) pressure.Place(region.insts.subspan(i, 1));
+  return Excess(pressure.peak(), kWhole) > 0;
+}
 
 }  // namespace
 
@@ -69,7 +77,9 @@ void Scheduler::ScheduleNode(NodeId node) {
 
 void Scheduler::ScheduleRegion(const Region& region) {
   const bool is_too_long = region.insts.size() > 2 * kRegionSize;
-  const RegionPolicy policy = is_too_long ? RegionPolicy() : PolicyFor(region);
+  RegionPolicy policy = is_too_long ? RegionPolicy() : PolicyFor(region);
+  if (policy.limits_pressure && !policy.hides_latency)
+    policy.limits_pressure = Spills(region, pressure_);
   const bool is_observed = hooks_.observer != nullptr && !is_too_long;
   if (policy.schedules() && renaming_ == AntiDependenceMode::kAll) breaker_.BreakAll(region);
   if (policy.schedules() && renaming_ == AntiDependenceMode::kCriticalPath) {
@@ -116,13 +126,11 @@ void Scheduler::Build(const Region& region) {
 // The strategy heeds the limit only once it is reached, by when it may have started more work than
 // fits. Then it tries again under a limit that is lower by as much.
 bool Scheduler::FindOrder(RegionPolicy policy) {
-  constexpr Pressure kWhole = {PressureTracker::kBank, PressureTracker::kBank};
   ListScheduler::Goal goal = {policy.hides_latency, policy.limits_pressure ? &pressure_ : nullptr,
                               kWhole};
   if (hooks_.strategy != nullptr) return list_.Run(dag_, goal, *hooks_.strategy).has_value();
 
   const ListScheduler::Outcome input = list_.Assess(dag_, goal.pressure);
-  if (!policy.hides_latency && Excess(input.peak, kWhole) == 0) return false;
   Pressure allowed = goal.pressure != nullptr ? pressure_.allowance() : kWhole;
   for (const int bank : {0, 1}) {
     allowed[bank] = std::max(allowed[bank], input.peak[bank]);
