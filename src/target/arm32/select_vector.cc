@@ -104,6 +104,14 @@ VReg InstSelector::SelectVector(Inst inst) {
     default: break;
   }
   if (const VReg fused = TryFusedLanes(inst); fused != kNo<VReg>) return fused;
+  if (inst.op() == Op::kMul && type.lane_bits() == 64) {
+    // The two cross products, moved to the high word, and the long product of the low words.
+    const VReg a = Use(inst.a()), b = Use(inst.b());
+    const VReg crossed = Make(kQuad, kVmulInt, 4, {a, Make(kQuad, kVrev64, 4, {b})});
+    const VReg high = Make(kQuad, kVshlI, 8, {Make(kQuad, kVpaddlU, 4, {crossed})}, 32);
+    const VReg a_low = Make(kDouble, kVmovn, 4, {a});
+    return Make(kQuad, kVmlalU, 4, {high, a_low, Make(kDouble, kVmovn, 4, {b})});
+  }
   const VectorForm* form = std::ranges::find(kVectorForms, inst.op(), &VectorForm::op);
   if (form == std::end(kVectorForms)) return kNo<VReg>;
   if (inst.info().num_fixed() == 1) return Packed(form->opcode, type, {Use(inst.a())});
@@ -131,8 +139,10 @@ VReg InstSelector::TryFusedLanes(Inst inst) {
     if ((op == Op::kAdd || op == Op::kSub) && IsAbsorbable(operand, Op::kMul)) {
       const VReg sum = op == Op::kAdd ? TryLong(kVmlalS, inner, Use(other)) : kNo<VReg>;
       if (sum != kNo<VReg>) return sum;
-      return Packed(op == Op::kAdd ? kVmlaInt : kVmlsInt, type,
-                    {Use(other), Use(inner.a()), Use(inner.b())});
+      if (type.lane_bits() < 64) {
+        return Packed(op == Op::kAdd ? kVmlaInt : kVmlsInt, type,
+                      {Use(other), Use(inner.a()), Use(inner.b())});
+      }
     }
     if (const std::optional<unsigned> count =
             op == Op::kAdd ? RightShiftOf(operand) : std::nullopt) {
