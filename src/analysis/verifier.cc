@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "src/analysis/block_order.h"
-#include "src/analysis/dominators.h"
 #include "src/ir/verifier.h"
 
 namespace floe {
@@ -67,24 +65,21 @@ NodeId HomeAfterCall(const Cfg& cfg, const BlockOrder& order, const Dominators& 
 
 }  // namespace
 
-absl::Status Verify(const Cfg& cfg) {
+absl::Status Verifier::Run(const Cfg& cfg) {
   if (absl::Status status = VerifyStructure(cfg); !status.ok()) return status;
-  BlockOrder order;
-  order.Compute(cfg);
-  Dominators dominators;
-  dominators.Compute(cfg, order);
+  order_.Compute(cfg);
+  dominators_.Compute(cfg, order_);
 
   // Dominators come first in the order, so a value that has no home yet is used too soon.
-  IdVector<Value, NodeId> homes;
-  homes.Assign(cfg.values().size(), kNo<NodeId>);
-  for (const NodeId node : order.nodes()) {
-    if (absl::Status status = VerifyUnwinding(cfg, order, node); !status.ok()) return status;
+  homes_.Assign(cfg.values().size(), kNo<NodeId>);
+  for (const NodeId node : order_.nodes()) {
+    if (absl::Status status = VerifyUnwinding(cfg, order_, node); !status.ok()) return status;
     const std::span<const Value> body = cfg.body(node);
     for (uint32_t i = 0; i < body.size(); ++i) {
       bool is_dominated = true;
       const auto check_use = [&](Value value) {
-        if (cfg[value].is_floating()) return;
-        is_dominated &= homes[value] != kNo<NodeId> && dominators.Dominates(homes[value], node);
+        if (homes_[value] == node || cfg[value].is_floating()) return;
+        is_dominated &= homes_[value] != kNo<NodeId> && dominators_.Dominates(homes_[value], node);
       };
       cfg.ForEachOperand(cfg[body[i]], check_use);
       if (i + 1 == body.size()) {
@@ -93,12 +88,12 @@ absl::Status Verify(const Cfg& cfg) {
         }
       }
       if (!is_dominated) return FaultAt(cfg, node, i, "uses a value that does not dominate it");
-      homes[body[i]] = node;
+      homes_[body[i]] = node;
     }
+    if (cfg[body.back()].op() != Op::kInvoke) continue;
     const auto call = std::ranges::find_if(body, [&](Value v) { return Unwinds(cfg, cfg[v]); });
-    if (call == body.end()) continue;
-    const NodeId home = HomeAfterCall(cfg, order, dominators, node);
-    for (const Value value : std::span(call, body.end())) homes[value] = home;
+    const NodeId home = HomeAfterCall(cfg, order_, dominators_, node);
+    for (const Value value : std::span(call, body.end())) homes_[value] = home;
   }
   return absl::OkStatus();
 }

@@ -4,12 +4,24 @@
 #define FLOE_SRC_ANALYSIS_VERIFIER_H_
 
 #include "absl/status/status.h"
+#include "src/analysis/block_order.h"
+#include "src/analysis/dominators.h"
 #include "src/ir/cfg.h"
 
 namespace floe {
 
 // VerifyStructure's checks, and that each definition dominates its reachable uses.
-absl::Status Verify(const Cfg& cfg);
+class Verifier {
+ public:
+  absl::Status Run(const Cfg& cfg);
+
+ private:
+  BlockOrder order_;
+  Dominators dominators_;
+  IdVector<Value, NodeId> homes_;
+};
+
+inline absl::Status Verify(const Cfg& cfg) { return Verifier().Run(cfg); }
 
 }  // namespace floe
 

@@ -27,6 +27,7 @@ class StructureVerifier {
     }
     is_placed_.Assign(cfg_.values().size(), false);
     is_reached_.Assign(cfg_.nodes().size(), false);
+    reached_.reserve(cfg_.nodes().size());
     reached_.push_back(NodeId::kEntry);
     for (uint32_t i = 0; i < reached_.size(); ++i) {
       const NodeId node = reached_[i];
@@ -79,14 +80,15 @@ class StructureVerifier {
     return {};
   }
 
-  Fault CheckInst(NodeId node, uint32_t index) const {
+  Fault CheckInst(NodeId node, uint32_t index) {
     const std::span<const Value> body = cfg_.body(node);
     const Inst inst = cfg_[body[index]];
-    Fault fault;
+    Value unusable = kNo<Value>;
+    bool is_sound = true;
     cfg_.ForEachOperand(inst, [&](Value operand) {
-      if (fault.empty()) fault = CheckUse(operand);
+      if (!IsUsable(operand) && std::exchange(is_sound, false)) unusable = operand;
     });
-    if (!fault.empty()) return fault;
+    if (!is_sound) return WhyUnusable(unusable);
     if (inst.op() == Op::kResult && (index == 0 || TupleOf(body[index - 1]) != inst.a())) {
       return "a result must directly follow its tuple";
     }
@@ -106,23 +108,32 @@ class StructureVerifier {
     return absl::StrFormat("(%s) -> %s", operands, PrintType(inst.type()));
   }
 
-  Fault CheckUse(Value value) const {
-    if (!Exists(value) || IndexOf(cfg_[value].op()) >= kNumOps) return "uses what is no value";
-    const Inst inst = cfg_[value];
-    const std::string name(OpName(inst.op()));
-    if (!inst.is_floating()) {
-      return is_placed_[value] ? Fault()
-                               : "uses a value (" + name + ") that no reachable node holds";
-    }
-    const auto position = inst.a<uint32_t>();
-    if (inst.op() == Op::kParam &&
-        (position >= cfg_.params().size() || cfg_.params()[position] != value)) {
-      return "uses a parameter that the function does not have";
-    }
-    return IsWellTyped(cfg_, inst) ? Fault() : "uses a malformed " + name;
+  bool IsValue(Value value) const { return Exists(value) && IndexOf(cfg_[value].op()) < kNumOps; }
+
+  bool IsStrayParameter(Value value) const {
+    const auto position = cfg_[value].a<uint32_t>();
+    return cfg_[value].op() == Op::kParam &&
+           (position >= cfg_.params().size() || cfg_.params()[position] != value);
   }
 
-  Fault CheckTerminator(NodeId node, Inst inst) const {
+  // A floating value is checked at its first use, and then counts as placed.
+  bool IsUsable(Value value) {
+    if (Exists(value) && is_placed_[value]) [[likely]] {
+      return true;
+    }
+    if (!IsValue(value) || !cfg_[value].is_floating() || IsStrayParameter(value)) return false;
+    return is_placed_[value] = IsWellTyped(cfg_, cfg_[value]);
+  }
+
+  Fault WhyUnusable(Value value) const {
+    if (!IsValue(value)) return "uses what is no value";
+    if (IsStrayParameter(value)) return "uses a parameter that the function does not have";
+    const std::string name(OpName(cfg_[value].op()));
+    return cfg_[value].is_floating() ? "uses a malformed " + name
+                                     : "uses a value (" + name + ") that no reachable node holds";
+  }
+
+  Fault CheckTerminator(NodeId node, Inst inst) {
     if (!FitsEdges(inst, cfg_.edges(node).size())) return "wrong number of edges";
     for (const EdgeId id : cfg_.edges(node)) {
       if (Fault fault = CheckArguments(cfg_.edge(id)); !fault.empty()) {
@@ -147,12 +158,12 @@ class StructureVerifier {
     }
   }
 
-  Fault CheckArguments(const Edge& edge) const {
+  Fault CheckArguments(const Edge& edge) {
     const std::span<const Value> args = cfg_.list(edge.args);
     const std::span<const Value> phis = cfg_.phis(edge.to);
     if (args.size() != phis.size()) return "needs one argument for each phi";
     for (size_t i = 0; i < args.size(); ++i) {
-      if (Fault fault = CheckUse(args[i]); !fault.empty()) return fault;
+      if (!IsUsable(args[i])) return WhyUnusable(args[i]);
       if (cfg_.type(args[i]) != cfg_.type(phis[i])) return "has an argument of the wrong type";
     }
     return {};

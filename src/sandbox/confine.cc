@@ -71,6 +71,12 @@ class Confiner {
       // For a zero, x86-64 would leave the result's register as it was.
       case Op::kCtlz:
       case Op::kCttz: cfg_[value].set_field(2, 0U); return true;
+      // The routine would leave the registers of the upper words as they were.
+      case Op::kMath:
+        if (inst.type().lane().is_int() && inst.type().lane_bits() > 64) {
+          Refuse("rounding to an integer of more than 64 bits");
+        }
+        return true;
       case Op::kShuffle: ZeroUndefinedLanes(value); return true;
       case Op::kTlsAddress: return Replace(value, e_.Word(AddressOf(inst.a<GlobalId>())));
       case Op::kCycleCount: return Replace(value, cfg_.Zero(inst.type()));
@@ -269,6 +275,7 @@ class Confiner {
     for (const Label& label : cfg_.labels()) {
       label_numbers_[label.node] =
           label.symbol != kNo<GlobalId> ? unit_.bindings[label.symbol].address : last--;
+      Check(label_numbers_[label.node] <= cfg_.labels().size(), "a label has been lost");
     }
   }
 

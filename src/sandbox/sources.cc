@@ -22,7 +22,7 @@ class UnitReader final : public FunctionReader {
     if (absl::Status status = reader_->Read(function, cfg); !status.ok()) return status;
     // Every later pass relies on this. A use that its definition doesn't dominate would read
     // whatever a register or a slot had held.
-    if (absl::Status status = Verify(cfg); !status.ok()) {
+    if (absl::Status status = verifier_.Run(cfg); !status.ok()) {
       return absl::InvalidArgumentError(Concat("invalid IR: ", status.message()));
     }
     const absl::StatusOr<bool> has_allocas = Confine(cfg, linker_, unit_);
@@ -38,6 +38,7 @@ class UnitReader final : public FunctionReader {
   const Linker& linker_;
   const Unit& unit_;
   const std::unique_ptr<FunctionReader> reader_;
+  Verifier verifier_;
   bool has_allocas_ = false;
 };
 

@@ -37,6 +37,11 @@ bool HasHarmlessEffect(Opcode opcode) {
   return (opcode >= kFldsM && opcode <= kFpop) || std::ranges::count(kHarmless, opcode) != 0;
 }
 
+// With bt, bts, btr and btc, a register adds to the address after the operand has been confined.
+bool ReachesPastItsOperand(const Encoding& encoding) {
+  return encoding.map == Encoding::k0f && (encoding.opcode & 0xe7) == 0xa3;
+}
+
 class Checker {
  public:
   Checker(std::span<const Instr> trace, const ConfinementFacts& facts)
@@ -188,7 +193,7 @@ class Checker {
       return !descriptor.has(Descriptor::kLoads | Descriptor::kStores);
     }
     const MemoryOperand& memory = instr.memory;
-    if (memory.in_fs) return false;
+    if (memory.in_fs || ReachesPastItsOperand(EncodingOf(instr.opcode))) return false;
     if (memory.anchor != Anchor::kNone) {
       return memory.anchor == Anchor::kLabel && !memory.in_region &&
              descriptor.has(Descriptor::kLoads) && !descriptor.has(Descriptor::kStores) &&
