@@ -71,6 +71,7 @@ class ImageBuilder {
       if (status.ok()) status = CompileReached(stubs_, nullptr);
       if (!status.ok()) return status;
     }
+    compiler_.Report(timings_);
     return Place();
   }
 
@@ -95,6 +96,7 @@ class ImageBuilder {
     }
     CompiledFunctions& batch = batches_.emplace_front();
     if (absl::Status status = compiler_.Compile(source, bodies, batch); !status.ok()) return status;
+    timings_.Add(batch.timings);
     for (FunctionCode code : batch.code) {
       const std::span<Relocation> relocations = arena_.Copy(code.code.relocations);
       for (Relocation& relocation : relocations) Resolve(relocation, code, unit);
@@ -182,6 +184,7 @@ class ImageBuilder {
   Vector<GlobalId> ids_;  // Of the functions in code_, in the stubs' module.
   Vector<FunctionCode> code_;
   std::forward_list<CompiledFunctions> batches_;
+  Timings timings_;
   Arena arena_;
 };
 
