@@ -281,7 +281,9 @@ std::optional<TrustedImport> FindTrustedImport(std::string_view name) {
   for (const auto& [service, import] : kServices) {
     if (name == service) return import;
   }
-  return FindMaths(name);
+  // The library has its own of some functions, and reaches the host's through this prefix.
+  constexpr std::string_view kPrefix = "__floe_";
+  return FindMaths(name.substr(name.starts_with(kPrefix) ? kPrefix.size() : 0));
 }
 
 }  // namespace floe::sandbox

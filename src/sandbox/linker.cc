@@ -242,11 +242,11 @@ FunctionId Linker::FindBuiltin(std::string_view name) const {
 
 // An import that the guest has declared under a helper's name has the guest's idea of its type.
 FunctionId Linker::ResolveHelper(std::string_view name) {
+  if (FindNativeHelper(name) != nullptr) return FunctionId::kNull;
   if (const Binding* found = FindExternal(name)) {
     const Function& function = program_.functions[found->function];
     if (function.origin == Origin::kLibrary || function.trusted != nullptr) return found->function;
   }
-  if (FindNativeHelper(name) != nullptr) return FunctionId::kNull;
   if (const Binding* found = missing_helpers_.Find(name)) return found->function;
   const FunctionId missing = AddFunction({.name = name, .takes_anything = true});
   missing_helpers_.Add(name, {.function = missing});

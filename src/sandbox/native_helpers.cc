@@ -5,17 +5,17 @@
 namespace floe::sandbox {
 
 // Only their addresses are taken, so their types don't matter.
-namespace libgcc {
+namespace native {
 #define FLOE_HELPER(name) void name() asm(#name);
 #include "src/sandbox/native_helpers.def"
-}  // namespace libgcc
+}  // namespace native
 
 const void* FindNativeHelper(std::string_view name) {
   static constexpr struct {
     char name[16];
     void (*routine)();
   } kHelpers[] = {
-#define FLOE_HELPER(name) {#name, libgcc::name},
+#define FLOE_HELPER(name) {#name, native::name},
 #include "src/sandbox/native_helpers.def"
   };
   for (const auto& helper : kHelpers) {

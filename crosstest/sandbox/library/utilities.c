@@ -91,6 +91,8 @@ static void Calculate(double x) {
   SHOW_ALL(round, x);
   SHOW_ALL(pow, x, 2.5);
   SHOW_ALL(fmod, 7, x);
+  SHOW_ALL(fmod, x, -3);
+  SHOW_ALL(ldexp, x, -1022);
   SHOW_ALL(hypot, 3, x);
   SHOW_ALL(fma, x, x, 1);
   SHOW_ALL(ldexp, x, 1000);

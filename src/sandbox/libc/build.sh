@@ -12,7 +12,7 @@ print_module() {
   for source in "${sources[@]}"; do
     clang-19 --target="$1" -std=gnu17 -Os -ffreestanding -nostdlibinc -iquote "$root" \
       -fno-strict-aliasing -fno-vectorize -fno-slp-vectorize -fno-ident -fno-pic \
-      -fomit-frame-pointer -fdiscard-value-names \
+      -fno-math-errno -fomit-frame-pointer -fdiscard-value-names \
       -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Werror \
       -emit-llvm -c "$source" -o "$work/$(basename "$source" .c).bc"
   done

@@ -239,7 +239,11 @@ static NOINLINE void* Resize(void* block, size_t size) {
   return moved;
 }
 
-void* realloc(void* block, size_t size) { return block ? Resize(block, size) : malloc(size); }
+void* realloc(void* block, size_t size) {
+  if (!block) return malloc(size);
+  const size_t room = SizeOf(ChunkOf(block)) - kWord;
+  return size > 0 && size <= room && room - size < kMinChunk ? block : Resize(block, size);
+}
 
 // A product that overflows is a size that no request gets.
 INLINE size_t ArraySize(size_t count, size_t size) {
