@@ -65,7 +65,7 @@ absl::StatusOr<ModuleHandle> Jit::AddBitcode(std::span<const NamedBitcode> modul
     const absl::Status status = Open(modules[i].bytes, state_->is_lazy(), inputs[i]);
     if (!status.ok()) return inputs[i].Blame(status);
   }
-  return state_->Add(std::move(inputs));
+  return state_->AddUnit(std::move(inputs));
 }
 
 absl::StatusOr<void*> Jit::Lookup(std::string_view name) const { return state_->Lookup(name); }

@@ -14,8 +14,8 @@ namespace floe {
 struct Jit::State : Linker {
   using Linker::Linker;
 
-  absl::StatusOr<ModuleHandle> Add(std::vector<ModuleInput> inputs) {
-    const absl::StatusOr<uint64_t> handle = Linker::Add(std::move(inputs));
+  absl::StatusOr<ModuleHandle> AddUnit(std::vector<ModuleInput> inputs) {
+    const absl::StatusOr<uint64_t> handle = Add(std::move(inputs));
     if (!handle.ok()) return handle.status();
     return ModuleHandle{*handle};
   }

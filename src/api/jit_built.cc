@@ -15,7 +15,7 @@ absl::StatusOr<ModuleHandle> Jit::Add(ModuleBuilder module) {
   if (!source.ok()) return source.status();
   std::vector<ModuleInput> inputs(1);
   inputs[0].source = *std::move(source);
-  return state_->Add(std::move(inputs));
+  return state_->AddUnit(std::move(inputs));
 }
 
 }  // namespace floe

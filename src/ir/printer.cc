@@ -3,14 +3,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <string>
 
 #include "absl/strings/escaping.h"
-#include "absl/strings/str_format.h"
 #include "src/ir/text.h"
 #include "src/ir/text_pieces.h"
 #include "src/ir/text_syntax.h"
+#include "src/support/strings.h"
 
 namespace floe {
 namespace {
@@ -373,15 +374,19 @@ class CfgPrinter {
     if (type == kF32) number = std::bit_cast<float>(static_cast<uint32_t>(words[0]));
     if (type == kF64) number = std::bit_cast<double>(words[0]);
     if (std::isfinite(number)) {
-      out_ << absl::StrFormat("%.*g", type == kF32 ? 9 : 17, number);
+      char digits[32];
+      const auto [end, error] = std::to_chars(digits, std::end(digits), number,
+                                              std::chars_format::general, type == kF32 ? 9 : 17);
+      out_ << std::string_view(digits, end);
     } else if (type == kI1) {
       out_ << (words[0] != 0 ? "true" : "false");
     } else if (type.is_int() && words.size() == 1) {
       out_ << SignExtend(words[0], type.bits());
     } else {
       while (words.size() > 1 && words.back() == 0) words = words.first(words.size() - 1);
-      out_ << absl::StrFormat("0x%x", words.back());
-      for (size_t i = words.size() - 1; i-- > 0;) out_ << absl::StrFormat("%016x", words[i]);
+      out_ << Concat("0x", absl::Hex(words.back()));
+      for (size_t i = words.size() - 1; i-- > 0;)
+        out_ << Concat(absl::Hex(words[i], absl::kZeroPad16));
     }
   }
 
@@ -424,10 +429,10 @@ std::string_view OpName(Op op) { return syntax::kOps[IndexOf(op)]; }
 std::string PrintType(Type type) {
   if (type.is_void()) return "void";
   if (type == kTuple) return "tuple";
-  if (type.is_aggregate()) return absl::StrFormat("$%d", IndexOf(type.aggregate()));
-  const char kind = type.lane().is_int() ? 'i' : 'f';
-  if (type.is_vector()) return absl::StrFormat("<%d x %c%d>", type.lanes(), kind, type.lane_bits());
-  return absl::StrFormat("%c%d", kind, type.bits());
+  if (type.is_aggregate()) return Concat("$", IndexOf(type.aggregate()));
+  const char* kind = type.lane().is_int() ? "i" : "f";
+  if (type.is_vector()) return Concat("<", type.lanes(), " x ", kind, type.lane_bits(), ">");
+  return Concat(kind, type.bits());
 }
 
 std::string PrintGlobal(const Module& module, GlobalId id) { return (Writer(module) << id).Take(); }

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <string>
 
-#include "absl/strings/str_format.h"
 #include "src/ir/text.h"
 #include "src/ir/type_rules.h"
+#include "src/support/strings.h"
 
 namespace floe {
 namespace {
@@ -34,7 +34,7 @@ class StructureVerifier {
       Fault fault = CheckLayout(node);
       if (fault.empty()) fault = ReachSuccessors(node);
       if (!fault.empty()) {
-        return absl::InternalError(absl::StrFormat("n%d: %s", IndexOf(node), fault));
+        return absl::InternalError(Concat("n", IndexOf(node), ": ", fault));
       }
     }
     for (const NodeId node : reached_) {
@@ -105,7 +105,7 @@ class StructureVerifier {
     cfg_.ForEachOperand(inst, [&](Value operand) {
       operands += (operands.empty() ? "" : ", ") + PrintType(cfg_.type(operand));
     });
-    return absl::StrFormat("(%s) -> %s", operands, PrintType(inst.type()));
+    return Concat("(", operands, ") -> ", PrintType(inst.type()));
   }
 
   bool IsValue(Value value) const { return Exists(value) && IndexOf(cfg_[value].op()) < kNumOps; }
@@ -137,7 +137,7 @@ class StructureVerifier {
     if (!FitsEdges(inst, cfg_.edges(node).size())) return "wrong number of edges";
     for (const EdgeId id : cfg_.edges(node)) {
       if (Fault fault = CheckArguments(cfg_.edge(id)); !fault.empty()) {
-        return absl::StrFormat("the edge to n%d %s", IndexOf(cfg_.edge(id).to), fault);
+        return Concat("the edge to n", IndexOf(cfg_.edge(id).to), " ", fault);
       }
     }
     return inst.op() == Op::kSwitch ? CheckCases(cfg_.list(inst.list())) : Fault();
@@ -194,9 +194,8 @@ class StructureVerifier {
 absl::Status VerifyStructure(const Cfg& cfg) { return StructureVerifier(cfg).Run(); }
 
 absl::Status FaultAt(const Cfg& cfg, NodeId node, uint32_t index, std::string_view fault) {
-  const std::string op(OpName(cfg[cfg.body(node)[index]].op()));
-  return absl::InternalError(absl::StrFormat("n%d, instruction %d (%s): %s", IndexOf(node), index,
-                                             op, std::string(fault)));
+  return absl::InternalError(Concat("n", IndexOf(node), ", instruction ", index, " (",
+                                    OpName(cfg[cfg.body(node)[index]].op()), "): ", fault));
 }
 
 }  // namespace floe

@@ -14,7 +14,8 @@ namespace floe::sandbox {
 // bounded time.
 std::optional<TrustedImport> FindTrustedImport(std::string_view name);
 
-// A routine of libgcc or libm that the legaliser calls, or null. It takes only values, and can't fault.
+// A routine of libgcc or libm that the legaliser calls, or null. It takes only values, and can't
+// fault.
 const void* FindNativeHelper(std::string_view name);
 
 }  // namespace floe::sandbox

@@ -31,11 +31,15 @@ cc_binary(
         "run_sandboxed.h",
     ],
     copts = ["-Os"],
+    # Gold can't pack the relocations, which saves 70 KB; GNU ld lacks this feature of gold's.
+    features = ["-supports_start_end_lib"],
     # The C++ library stays shared. A static one starts 0.6 ms sooner, but Abseil's use of streams
     # makes it cost 500 KB.
     linkopts = [
         "-Wl,--exclude-libs,ALL",
         "-Wl,--as-needed",
+        "-fuse-ld=bfd",
+        "-Wl,-O2,-z,noseparate-code,-z,pack-relative-relocs",
     ],
     deps = [
         ":command_line",
