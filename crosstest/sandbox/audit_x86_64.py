@@ -28,7 +28,7 @@ _SPECIAL_REGISTER = re.compile(r"\b([re]?spl?|[c-gs]s|[cd]r\d+)\b")
 _BOUND = r"cmp (?P<index>r\w\w?(?<![dwb])), (?P<count>\d+); jae (?P<trap>\w+); "
 _TABLE_CALL = re.compile(
     _BOUND + r"lea r10, \[rip . \d+\]; lea r10, \[r10 \+ 8\*(?P=index)\]; "
-    r"cmp dword ptr \[r10 \+ 4\], [1-9]\d*; jne (?P<other_trap>\w+); "
+    r"cmp dword ptr \[r10 \+ 4\], -?[1-9]\d*; jne (?P<other_trap>\w+); "
     r"movsxd r11, dword ptr \[r10\]; add r11, r10; "
     r"(?P<epilogue>(add rsp, \d+; |pop (?!r11)\w+; |vzeroupper; )*)(call|jmp) r11; ")
 _JUMP_TABLE = re.compile(
