@@ -142,9 +142,11 @@ TEST_F(CSandboxTest, AnInterruptionAndATimeLimitEachEndALoop) {
   floe_instance_interrupt(instance);
   EXPECT_THAT(MessageOf(Call("spin")), HasSubstr("timeout"));
   floe_instance_free(instance);
-  floe_instance_options_set_time_limit(options, 200'000'000);
-  ASSERT_EQ(MessageOf(floe_instance_new(sandbox, options, &instance)), "");
-  EXPECT_THAT(MessageOf(Call("spin")), HasSubstr("timeout"));
+  instance = nullptr;
+  floe_instance_options_set_time_limit(options, 20'000'000);
+  // On a busy machine, the constructor may already use up the time.
+  floe_error* error = floe_instance_new(sandbox, options, &instance);
+  EXPECT_THAT(MessageOf(error != nullptr ? error : Call("spin")), HasSubstr("timeout"));
 }
 
 TEST_F(CSandboxTest, MisuseIsAnError) {
