@@ -160,8 +160,9 @@ class ArmAuditor(Auditor):
             raise Rejected("the instruction is not permitted")
         base, values = access["base"], access["values"]
         if base in on_stack:
-            require(not re.search("m(d|ib)", instruction.mnemonic), "an access runs downward")
+            require("md" not in instruction.mnemonic, "an access runs downward")
             offset = on_stack[base] + int(access["offset"] or 0)
+            offset += _WORD if "mib" in instruction.mnemonic else 0
             frame.check_access(offset, _bytes_of(values), _WORD)
         elif base == "pc":
             require("ld" in instruction.mnemonic, "a constant is written")
