@@ -34,12 +34,12 @@ absl::StatusOr<Jit> Jit::Create(JitOptions options) {
   if (absl::Status status = CheckCpu(host::target(), compile->cpu); !status.ok()) return status;
   compile->default_cpu = "native";
   return Jit(std::make_unique<State>(
-      *std::move(compile), JitSettings{.lazy = options.lazy,
-                                       .search_process = options.search_process,
-                                       .gdb = options.gdb,
-                                       .perf = options.perf,
-                                       .argv = options.argv,
-                                       .on_lazy_failure = std::move(options.on_lazy_failure)}));
+      *compile, JitSettings{.lazy = options.lazy,
+                            .search_process = options.search_process,
+                            .gdb = options.gdb,
+                            .perf = options.perf,
+                            .argv = options.argv,
+                            .on_lazy_failure = std::move(options.on_lazy_failure)}));
 }
 
 Jit::Jit(std::unique_ptr<State> state) : state_(std::move(state)) {}

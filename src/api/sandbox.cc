@@ -118,7 +118,7 @@ absl::StatusOr<SandboxModule> SandboxModule::Compile(std::string_view bitcode,
   absl::StatusOr<CompileOptions> resolved = ResolveOptions(options.compile);
   if (!resolved.ok()) return resolved.status();
   auto state = std::make_shared<State>();
-  const absl::Status status = sandbox::CompileImage(
+  absl::Status status = sandbox::CompileImage(
       bitcode, *std::move(resolved), options.max_memory_bytes, options.library_exports, *state);
   if (!status.ok()) return status;
   return SandboxModule(std::move(state));

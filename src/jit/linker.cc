@@ -7,7 +7,7 @@
 
 namespace floe {
 
-Linker::Linker(CompileOptions options, JitSettings settings)
+Linker::Linker(const CompileOptions& options, JitSettings settings)
     : settings_(std::move(settings)),
       compiler_(host::target(),
                 {.optimize = options.optimize, .relocation = Policy::Relocation::kJit}, options) {}

@@ -24,7 +24,7 @@ namespace floe {
 // src/api/jit.h says what each call does.
 class Linker {
  public:
-  Linker(CompileOptions options, JitSettings settings);
+  Linker(const CompileOptions& options, JitSettings settings);
   ~Linker();
 
   bool is_lazy() const { return settings_.lazy; }

@@ -48,7 +48,8 @@ class ThreadCopies {
   void Free(const ThreadStorage& storage) { copies_.erase(storage.life_.get()); }
 
   void AddDestructor(void (*function)(void*), void* object, const ThreadStorage& owner) {
-    if (!std::exchange(awaits_exit_, true)) abi::__cxa_thread_atexit(AtExit, this, &__dso_handle);
+    if (!std::exchange(awaits_exit_, true))
+      abi::__cxa_thread_atexit(AtExit, this, static_cast<void*>(&__dso_handle));
     destructors_.push_back({function, object, owner.life_});
   }
 

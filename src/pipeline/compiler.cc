@@ -117,7 +117,7 @@ absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, Function
                                                   GlobalId function, Arena& storage) {
   std::unique_ptr<FunctionCompiler> worker = Borrow();
   worker->Start(module, reader, storage);
-  const absl::Status status = worker->Compile(function);
+  absl::Status status = worker->Compile(function);
   const FunctionCode code = worker->code();
   GiveBack(std::move(worker));
   if (!status.ok()) return status;

@@ -6,10 +6,13 @@ cc_test(
     ]),
     tags = ["host"],
     deps = [
+        "//src/api:jit",
         "//src/api:sandbox",
+        "//src/api:translate",
         "//src/jit:code",
         "//src/machine",
         "//src/sandbox",
+        "//src/sandbox:guest_library",
         "//src/support",
         "//tests/support:shell",
         "//third_party:absl",

@@ -91,7 +91,8 @@ TEST_P(HostTest, MisuseOfTheInterfaceIsAnErrorAndNoTrap) {
   EXPECT_EQ(Run("absent"), "the guest exports no 'absent'");
   EXPECT_EQ(Run("narrow", {GuestValue::F32(1)}), "'narrow' takes other arguments than it is given");
   EXPECT_EQ(Run("nest", {Int(1)}), "'back' has returned a value of the wrong type");
-  EXPECT_EQ(Describe(instance_->Call(GuestAddress{0}, {})), "the guest has no function at 0");
+  const GuestAddress null = 0;
+  EXPECT_EQ(Describe(instance_->Call(null, {})), "the guest has no function at 0");
   InstanceOptions options = SmallInstance();
   options.imports = {{"back", {kI32, {kI64}}, [](SandboxInstance&, auto) { return Int(0); }}};
   EXPECT_THAT(module_->Instantiate(options).status().message(), HasSubstr("'back' is not granted"));

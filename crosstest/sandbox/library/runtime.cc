@@ -37,7 +37,7 @@ int main() {
 
   std::vector<int> numbers(1);
   while (numbers.size() < 1000) numbers.push_back((numbers.back() * 75 + 74) % 65537);
-  std::ranges::stable_sort(numbers);
+  std::ranges::sort(numbers);
   std::printf("%d\n", numbers[500]);
   return 0;
 }
