@@ -28,6 +28,7 @@ _TRANSFER = re.compile(r"(v?(ld|st)[rm1-4][\w.]*|pldw?) (?P<values>.*?),? ?"
 _MULTIPLE = re.compile(r"v?(ld|st)m\w* (?P<base>\w+), (?P<values>\{.*\})(?P<offset>)")
 _PUSH = re.compile(r"v?push \{(.*)\}|str (lr), \[sp, #-4\]!")
 _POP = re.compile(rf"v?pop{_CONDITION} \{{(.*)\}}|ldr{_CONDITION} (lr|pc), \[sp\], #4")
+_RELEASE = re.compile(r"add\w\w sp, sp, #\d+|v?pop\w\w \{((?!pc).)*|ldr\w\w lr, \[sp\], #4")
 _RESERVED = re.compile(r"\b(r9|sp|pc)\b")
 _REGISTER = re.compile(r"\b(?:[rsdq]\d+|lr|pc)\b")
 _REGISTER_BYTES = {"d": 8, "q": 16}
@@ -77,7 +78,14 @@ class ArmAuditor(Auditor):
                 if guard := form.match(text):
                     yield from check(guard, run[:guard[0].count(";")], frame)
                     return
-        is_conditional = self.code.image[instruction.end - 1] >> 4 < _ALWAYS
+        if (condition := self._condition(instruction)) < _ALWAYS:
+            # The instructions of a conditional epilogue set no flag, so all of them run or none.
+            skipped = frame
+            while _RELEASE.fullmatch(instruction.text):
+                frame = self._plain(instruction, frame) or frame
+                instruction = self.at(instruction.end)
+                require(self._condition(instruction) == condition, "an epilogue is cut short")
+            yield instruction.end, skipped
         after: Frame | None = None
         if branch := _BRANCH.fullmatch(instruction.text):
             if branch[1] == "b":
@@ -91,8 +99,9 @@ class ArmAuditor(Auditor):
             after = self._plain(instruction, frame)
         if after:
             yield instruction.end, after
-        if is_conditional:
-            yield instruction.end, frame
+
+    def _condition(self, instruction: Instruction) -> int:
+        return self.code.image[instruction.end - 1] >> 4
 
     def _far_slot(self, _: re.Match[str], run: list[Instruction], frame: Frame) -> Successors:
         distance, access = sum(map(_immediate, run[:-1])), run[-1]
@@ -125,7 +134,7 @@ class ArmAuditor(Auditor):
         text = instruction.text
         if _CONFINE.fullmatch(text):
             return frame
-        if re.fullmatch(r"(add|sub) sp, sp, #\d+", text):
+        if re.fullmatch(rf"(add|sub){_CONDITION} sp, sp, #\d+", text):
             frame = frame.moved(-_immediate(instruction))
             require(frame.return_place is None or frame.return_place >= -frame.depth,
                     "the return address is left below the stack")
