@@ -137,6 +137,7 @@ struct MathsFunction {
 };
 
 constexpr MathsFunction kMaths[] = {
+// NOLINTBEGIN(bugprone-macro-parentheses): the shape is a template.
 #define FLOE_MATHS(name, Shape)        \
   {#name,                              \
    Caller<Shape<float>>::kSignature,   \
@@ -144,6 +145,7 @@ constexpr MathsFunction kMaths[] = {
    Caller<Shape<float>>::Run<name##f>, \
    Caller<Shape<double>>::Run<name>,   \
    Caller<Shape<long double>>::RunLong<name##l>},
+// NOLINTEND(bugprone-macro-parentheses)
 #include "src/sandbox/libc/maths.def"
 };
 

@@ -43,6 +43,7 @@ class Assembler : public CodeOutput {
   void Align(unsigned align_log2, unsigned max_skip) {
     CodeOutput::Align(align_log2, max_skip, FillWithNops);
   }
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): these add to the trace.
   void Bind(CodeLabel label) {
     NoteEntrance();
     CodeOutput::Bind(label);
@@ -55,6 +56,7 @@ class Assembler : public CodeOutput {
            .immediate = std::ssize(targets)});
     CodeOutput::AddJumpTable(label, targets);
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
  private:
   void Trace(const Instr& instr) {
