@@ -5,6 +5,7 @@ cc_library(
     name = "guest_library",
     srcs = ["//src/sandbox/libc:embedded"],
     hdrs = ["guest_library.h"],
+    visibility = visible_to_later_layers("sandbox"),
 )
 
 cc_library(

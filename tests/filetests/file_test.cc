@@ -54,12 +54,21 @@ std::string ModuleAround(const std::string& machine_code, const Target& target) 
   return module;
 }
 
+// The parser fills in the function, so the passes have nothing to read.
+class NoReader final : public FunctionReader {
+  absl::Status Read(GlobalId /*function*/, Cfg& /*cfg*/) override {
+    return absl::InternalError("a file test has no bitcode");
+  }
+  uint32_t num_instructions() const override { return 0; }
+};
+
 class Runner {
  public:
   Runner(const Target& target, const CompileOptions& options)
       : target_(target),
         w_{.options = options,
            .assembly_names = nullptr,
+           .reader = &reader_,
            .results = &results_,
            .backend = target.new_backend(
                {.optimize = options.optimize, .relocation = options.relocation})} {}
@@ -106,6 +115,7 @@ class Runner {
   std::unique_ptr<TextModule> module_;
   std::optional<ObjectPlan> plan_;
   std::optional<AssemblyNames> names_;
+  NoReader reader_;
   Arena results_;
   Workspace w_;
 };
