@@ -1,3 +1,5 @@
+// Flags: -fexceptions
+
 #include "tests/jit/jit_fixture.h"
 
 namespace floe {

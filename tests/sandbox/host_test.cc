@@ -160,6 +160,7 @@ TEST_P(HostTest, ATrapInANestedCallLeavesTheOuterOnesWhole) {
 TEST_P(HostTest, InstancesRunAndTrapOnThreadsThatBlockSignals) {
   StartWith({});
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([this] {
       sigset_t all;

@@ -24,7 +24,7 @@ QUICK = ("--copt=-O0", "--copt=-U_FORTIFY_SOURCE", "--config=assert")
 
 def bazel(verb: str, *arguments: str) -> list[str]:
     """Its own output base keeps the two toolchains from discarding each other's work."""
-    packages.require(*packages.BUILD, *ARM32.packages)
+    packages.require(*packages.BUILD, *ARM32.packages, "lld")
     llvm, *others = (packages.foreign_files(name, "armhf") for name in _LIBRARIES)
     return ["bazel", f"--output_base={CACHE / 'bazel-arm32' / digest([str(ROOT)])}", verb,
             "--config=arm32", f"--repo_env=FLOE_LLVM_PACKAGE={llvm}",

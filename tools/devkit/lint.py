@@ -73,12 +73,11 @@ def _public_includes() -> Path:
 
 
 def _compile_flags(file: Path) -> list[str]:
-    """The cross-tests' C++ is input for Floe: it has exceptions, and may name flags of its own."""
+    """A file may name flags of its own. The cross-tests' C++ is Floe's input, and may throw."""
+    own = " ".join(re.findall(r"(?m)^// Flags: (.*)", (ROOT / file).read_text())).split()
     if file.parts[0] != "crosstest":
-        return [*_COMPILE_FLAGS, "-I", str(_public_includes())]
-    own = re.search(r"^// Flags: (.*)", (ROOT / file).read_text(), re.MULTILINE)
-    return [*_COMPILE_FLAGS, "-fexceptions", "-frtti", "-isystem", "/usr/include/eigen3",
-            *(own[1].split() if own else [])]
+        return [*_COMPILE_FLAGS, "-I", str(_public_includes()), *own]
+    return [*_COMPILE_FLAGS, "-fexceptions", "-frtti", "-isystem", "/usr/include/eigen3", *own]
 
 
 def _tidy(file: Path) -> None:
