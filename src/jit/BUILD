@@ -49,6 +49,7 @@ cc_library(
     ],
     deps = [
         ":code",
+        "//src/analysis",
         "//src/ir",
         "//src/machine",
         "//src/object",

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
 #include "src/support/strings.h"
 
@@ -17,10 +18,21 @@ void Mark(GlobalId id, GlobalSet& used) {
   if (id != kNo<GlobalId>) used[id] = true;
 }
 
-void MarkUsesOf(const Cfg& cfg, GlobalSet& used) {
-  for (const Value value : cfg.values()) {
+// Unreachable nodes get no code, so what they name doesn't count.
+void MarkUsesOf(const Cfg& cfg, BlockOrder& order, GlobalSet& used) {
+  const auto mark = [&](Value value) {
     const Inst inst = cfg[value];
     if (inst.op() == Op::kSymbol || inst.op() == Op::kTlsAddress) Mark(inst.a<GlobalId>(), used);
+  };
+  order.Compute(cfg);
+  for (const NodeId node : order.nodes()) {
+    for (const Value value : cfg.body(node)) {
+      mark(value);
+      cfg.ForEachOperand(cfg[value], mark);
+    }
+    for (const EdgeId edge : cfg.edges(node)) {
+      for (const Value arg : cfg.list(cfg.edge(edge).args)) mark(arg);
+    }
   }
   Mark(cfg.exceptions().personality, used);
   for (const GlobalId type : cfg.exceptions().types) Mark(type, used);
@@ -34,6 +46,7 @@ GlobalSet UsedGlobals(const ModuleSource& source) {
   for (const Structor& structor : module.destructors) Mark(structor.function, used);
   const std::unique_ptr<FunctionReader> reader = source.NewReader();
   Cfg cfg;
+  BlockOrder order;
   for (const GlobalId id : module.globals.ids()) {
     const Global& global = module.globals[id];
     if (!global.is_defined) continue;
@@ -42,7 +55,9 @@ GlobalSet UsedGlobals(const ModuleSource& source) {
       Mark(fixup.base, used);
     }
     // A body that can't be read will never run.
-    if (global.kind == GlobalKind::kFunction && reader->Read(id, cfg).ok()) MarkUsesOf(cfg, used);
+    if (global.kind == GlobalKind::kFunction && reader->Read(id, cfg).ok()) {
+      MarkUsesOf(cfg, order, used);
+    }
   }
   return used;
 }

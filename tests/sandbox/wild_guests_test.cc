@@ -79,6 +79,7 @@ constexpr std::string_view kSteps[] = {
     "$a = load volatile i32, ptr $p; $r = sext i32 $a to i64",
     "$a = load i200, ptr $p, align 64; $b = lshr i200 $a, 136; $r = trunc i200 $b to i64",
     "$a = load <8 x i64>, ptr $p, align 1; $r = extractelement <8 x i64> $a, i64 $x",
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one entry, on several lines.
     "$a = load <4 x i32>, ptr $p; $b = insertelement <4 x i32> $a, i32 7, i32 $i;"
     "store <4 x i32> $b, ptr $q; $r = add i64 $x, $k",
     "$a = load double, ptr $p; $b = frem double $a, 3.0; $r = fptosi double $b to i64",
@@ -138,6 +139,7 @@ constexpr std::string_view kPointers[] = {
     "$r = getelementptr inbounds i64, ptr @data, i32 $i",
     "$r = getelementptr inbounds i8, ptr %frame, i64 $x",
     "$r = getelementptr inbounds i8, ptr %frame, i64 $k",
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one entry, on several lines.
     "$a = call ptr @llvm.threadlocal.address.p0(ptr @local); $r = getelementptr i8, ptr $a, iPTR "
     "$n",
     // These are sound, or wild only in their upper half, so that some guests get far.
