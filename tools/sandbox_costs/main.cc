@@ -58,6 +58,7 @@ void MeasureInstances(const SandboxModule& module) {
   const InstanceOptions options = WithLimit({});
   const double before = ResidentKibibytes();
   std::vector<SandboxInstance> live;
+  live.reserve(kInstances);
   for (int i = 0; i < kInstances; ++i) live.push_back(OrExit(module.Instantiate(options)));
   for (SandboxInstance& instance : live) OrExit(instance.Call("add", {GuestValue::I32(1)}));
   std::printf("%-44s%10.0f KiB\n", "Each of 1,000 live instances, resident",
