@@ -19,7 +19,11 @@ cc_library(
     srcs = [name for name in _CODE if name.endswith(".cc")],
     hdrs = [name for name in _CODE if name.endswith(".h")],
     copts = ["-Os"],
-    linkopts = ["-ldl"],
+    # ARM32's unwinder must find this in the executable.
+    linkopts = [
+        "-ldl",
+        "-Wl,--export-dynamic-symbol=__gnu_Unwind_Find_exidx",
+    ],
     deps = [
         "//src/ir",
         "//src/machine",

@@ -36,7 +36,6 @@ cc_binary(
     # The C++ library stays shared. A static one starts 0.6 ms sooner, but Abseil's use of streams
     # makes it cost 500 KB.
     linkopts = [
-        "-Wl,--exclude-libs,ALL",
         "-Wl,--as-needed",
         "-fuse-ld=bfd",
         "-Wl,-O2,-z,noseparate-code,-z,pack-relative-relocs",
