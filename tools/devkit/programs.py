@@ -101,12 +101,13 @@ PROGRAMS = {program.name: program for program in [
     Program("bzip2", _bzip2_sources),
 ]}
 
-# These use vector intrinsics and inline assembly.
+# These use vectors, and some use intrinsics and inline assembly.
 LIBRARIES = {program.name: program for program in [
     # The assembly that this leaves out is a file of its own, not inline.
     Program("zstd", _zstd_sources, defines=("-DZSTD_DISABLE_ASM",), headers=".."),
     Program("stb_image", partial(_header_only, "libstb-dev")),
     Program("xxhash", partial(_header_only, "libxxhash-dev")),
+    Program("numeric", list),
 ]}
 
 
