@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from crosstest import random_ir, whole_programs
+from crosstest.ops import suite as ops
 from crosstest.suite import Test, directly, require_host_feature
 from devkit import kernels, toolchain
 from devkit.process import Failure, run
@@ -56,3 +57,7 @@ def _share(target: Target) -> Iterator[Test]:
 def tests(target: Target) -> Iterator[Test]:
     for (name, flags), test in itertools.product(_VARIANTS[target.name].items(), _share(target)):
         yield replace(test, name=f"{name}/{test.name}", check=partial(_check, test, flags))
+    # On ARM32 with NEON, this seed spills the source of a copy to a register of another class.
+    for test in ops.tests(target):
+        if test.name == "abi/byval":
+            yield Test("spilled-copy", partial(_check, test, ("--scheduler=random:7",)))

@@ -58,9 +58,13 @@ void Assigner::AssignInst(MachineInstId id) {
   for (size_t i = num_defs; i < operands.size(); ++i) {
     Operand& use = operands[i];
     if (IsFixed(use) || &use == folded) continue;
-    // A tied use that isn't resident is restored straight into the result's register.
+    // A tied use that isn't resident is restored straight into the result's register, unless the
+    // instruction is a copy from one class to another.
     const bool is_tied = i < Descriptor::kMaxOperands && (tied_uses >> i & 1) != 0;
-    if (!is_tied || states_[use.vreg].reg != kNo<Reg>) AssignUse(use, fixed_uses);
+    const bool shares_register =
+        is_tied &&
+        (!may_untie || (*code)[use.vreg].reg_class == (*code)[defs.front().vreg].reg_class);
+    if (!shares_register || states_[use.vreg].reg != kNo<Reg>) AssignUse(use, fixed_uses);
   }
   if ((fixed_uses | clobbered) != 0) SatisfyFixed(uses, fixed_uses, clobbered);
 
