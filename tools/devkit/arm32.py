@@ -3,7 +3,7 @@
   tools/arm32 build //:floe
   tools/arm32 test //tests/jit/...
 
-Its results are under bazel-arm32-bin.
+Its results are under .arm32/bin.
 """
 
 import subprocess
@@ -35,7 +35,7 @@ def bazel(verb: str, *arguments: str) -> list[str]:
 def build_floe() -> Path:
     if subprocess.run(bazel("build", *QUICK, "//:floe"), cwd=ROOT).returncode != 0:
         raise Failure("Floe does not build for ARM32")
-    return ROOT / "bazel-arm32-bin/floe"
+    return ROOT / ".arm32/bin/floe"
 
 
 def main() -> int:
