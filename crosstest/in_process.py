@@ -8,11 +8,11 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 from crosstest import whole_programs
-from crosstest.applications import APPLICATIONS
 from crosstest.command import expect, expect_match
 from crosstest.suite import Test
 from devkit import packages, toolchain
 from devkit.process import attempt, run
+from devkit.applications import APPLICATIONS
 from devkit.programs import LIBRARIES, PROGRAMS, Program
 from devkit.targets import Target
 from devkit.toolchain import TIMEOUT_SECONDS, Floe
@@ -147,6 +147,6 @@ def tests(target: Target) -> Iterator[Test]:
     for name, mode in _MODES.items():
         for case, source, bitcode in whole_programs.case_modules(target):
             yield Test(f"{case}/{name}", partial(_check_case, source, bitcode, mode))
-        for program in [*PROGRAMS.values(), *LIBRARIES.values(), *APPLICATIONS]:
+        for program in (PROGRAMS | LIBRARIES | APPLICATIONS).values():
             yield Test(f"{program.name}/{name}", partial(_check_program, program, mode),
                        is_long=program.name not in PROGRAMS)

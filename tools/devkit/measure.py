@@ -2,6 +2,7 @@
 
 import re
 import resource
+import time
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,12 @@ def cpu_milliseconds(command: Command, execute: Callable[[Command], object] = ru
     before = spent()
     execute(command)
     return (spent() - before) * 1000
+
+
+def wall_milliseconds(command: Command) -> float:
+    start = time.perf_counter()
+    run(command)
+    return (time.perf_counter() - start) * 1000
 
 
 def _number_in_report(prefix: Callable[[Path], Command], command: Command, pattern: str) -> int:

@@ -4,7 +4,7 @@ The programs come from packages. Their drivers and workloads are in crosstest/pr
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -57,6 +57,10 @@ class Program:
     defines: tuple[str, ...] = ()
     # The folder of its public headers, from that of its first source.
     headers: str = ""
+    # How many times the tests' workload a benchmark needs, to last long enough.
+    bench_factor: int = 1
+    # The version of LLVM that makes its bitcode.
+    llvm: int = toolchain.LLVM
 
     def bitcode(self, target: Target) -> Path:
         sources = self.sources()
@@ -111,15 +115,14 @@ LIBRARIES = {program.name: program for program in [
 ]}
 
 
-def add_programs_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("programs", nargs="*", type=options.entry_of(PROGRAMS), metavar="PROGRAM",
-                        default=list(PROGRAMS.values()),
-                        help=f"{', '.join(PROGRAMS)} (default: all)")
+def add_programs_argument(parser: argparse.ArgumentParser, known: Mapping[str, Program]) -> None:
+    parser.add_argument("programs", nargs="*", type=options.entry_of(known), metavar="PROGRAM",
+                        default=list(known.values()), help=f"{', '.join(known)} (default: all)")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/bitcode", description=__doc__)
-    add_programs_argument(parser)
+    add_programs_argument(parser, PROGRAMS | LIBRARIES)
     options.add_target(parser)
     arguments = parser.parse_args()
     target = arguments.target

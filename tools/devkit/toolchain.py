@@ -12,6 +12,7 @@ from devkit.paths import ROOT
 from devkit.process import Command, Failure, run
 from devkit.targets import Target
 
+LLVM = 19
 CLANG = "clang-19"
 LLC = "llc-19"
 LLVM_AS = "llvm-as-19"
@@ -70,12 +71,13 @@ def _codegen_command(compiler: str | Path, target: Target, level: int,
             "-relocation-model=pic", f"-filetype={filetype}"]
 
 
-def llc_command(bitcode: Path, output: Path, target: Target, level: int) -> Command:
-    return [*_codegen_command(LLC, target, level), bitcode, "-o", output]
+def llc_command(bitcode: Path, output: Path, target: Target, level: int,
+                llvm: int = LLVM) -> Command:
+    return [*_codegen_command(f"llc-{llvm}", target, level), bitcode, "-o", output]
 
 
-def llc_object(bitcode: Path, target: Target, level: int = 2) -> Path:
-    command = _codegen_command(LLC, target, level)
+def llc_object(bitcode: Path, target: Target, level: int = 2, llvm: int = LLVM) -> Path:
+    command = _codegen_command(f"llc-{llvm}", target, level)
     return _cached_output("reference", bitcode.stem + ".o", command, [bitcode])
 
 
