@@ -22,6 +22,8 @@ cc_binary(
         "allocation_failure.h",
         "files.cc",
         "files.h",
+        "heap.cc",
+        "heap.h",
         "main.cc",
         "messages.cc",
         "messages.h",

@@ -16,6 +16,7 @@
 #include "tools/floe/allocation_failure.h"
 #include "tools/floe/command_line.h"
 #include "tools/floe/files.h"
+#include "tools/floe/heap.h"
 #include "tools/floe/messages.h"
 #include "tools/floe/run.h"
 #include "tools/floe/run_sandboxed.h"
@@ -42,6 +43,7 @@ void TranslateFile(CommandLine& command) {
   }
   InputFile input;
   Require(input.Open(command.input), InputName(command.input));
+  PrepareHeap(input.bytes().size());
   OutputFile output(command.output);
   const bool writes = !command.output.empty();
   Require(Translate(input.bytes(), command.format, command.options,
