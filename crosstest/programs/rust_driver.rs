@@ -31,7 +31,8 @@ fn search(text: &str) {
             let (totals, sender) = (totals.clone(), sender.clone());
             scope.spawn(move || {
                 let mut counts = HashMap::<String, u32>::new();
-                for found in Regex::new(pattern).unwrap().captures_iter(text) {
+                let regex = Regex::new(pattern).unwrap();
+                for found in text.lines().filter_map(|line| regex.captures(line)) {
                     *counts.entry(found[1].to_owned()).or_default() += 1;
                 }
                 sender.send(u128::from(counts.values().sum::<u32>()).pow(7)).unwrap();
