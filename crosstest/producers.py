@@ -16,8 +16,8 @@ _FLAGS = [("-O0", "-g"), ("-O1",), ("-O2", "-g"), ("-O3",), ("-Os",), ("-O2", "-
           ("-O2", "-ffunction-sections", "-fno-omit-frame-pointer")]
 _X86_FLAGS = [("-O2", "-march=x86-64-v3")]
 _QUICK_SHARE = 0.05
-# Its own front end passes i128 wrongly.
-_BEYOND_CLANG_14 = "i128_args.x86_64.c"
+# Its own front end passes i128 wrongly, and has no _Float16 for x86-64.
+_BEYOND_CLANG_14 = ("i128_args.x86_64.c", "half_and_quad.x86_64.c")
 # For ThinLTO, it leaves the splitting of coroutines to the linker, so llc can't take them either.
 _UNSPLIT_COROUTINES = "coroutines.cc/clang-22-O2-flto=thin"
 
@@ -31,7 +31,7 @@ def tests(target: Target) -> Iterator[Test]:
     rng = random.Random(1)
     for source in whole_programs.case_sources(target):
         for clang in _CLANGS:
-            if source.suffix == ".ll" or (clang, source.name) == ("clang-14", _BEYOND_CLANG_14):
+            if source.suffix == ".ll" or (clang == "clang-14" and source.name in _BEYOND_CLANG_14):
                 continue
             for flags in _FLAGS + (_X86_FLAGS if target.architecture == "x86_64" else []):
                 bitcode = partial(_bitcode, source, target, clang, flags)
