@@ -19,7 +19,6 @@ constexpr float kQuorumWithoutHome = 0.9F;
 }  // namespace
 
 void Assigner::EnterBlock(NodeId node) {
-  ForEachHolder(busy_, [&](VReg vreg) { Release(vreg); });
   locked_ = 0;
   const MachineInstId header = code->entries()[position_];
   code->Place(header);
@@ -208,11 +207,14 @@ void Assigner::GrantWishes() {
 }
 
 Assignment::Snapshot Assigner::TakeSnapshot(Units units) {
-  const uint32_t begin = assignment.residents.size();
-  ForEachHolder(units, [&](VReg vreg) {
-    assignment.residents.push_back({vreg, states_[vreg].reg, states_[vreg].is_clean});
-  });
-  return {begin, static_cast<uint32_t>(assignment.residents.size())};
+  Vector<Resident>& residents = assignment.residents;
+  const uint32_t begin = residents.size();
+  residents.resize_for_overwrite(begin + kMaxUnits);
+  Resident* next = &residents[begin];
+  ForEachHolder(units,
+                [&](VReg vreg) { *next++ = {vreg, states_[vreg].reg, states_[vreg].is_clean}; });
+  residents.truncate(next - residents.data());
+  return {begin, static_cast<uint32_t>(residents.size())};
 }
 
 }  // namespace floe

@@ -17,6 +17,64 @@ bool AppearsOnce(VReg vreg, std::span<const Operand> operands) {
 
 }  // namespace
 
+// Most instructions name no register, have one result at most, and find their uses resident. This
+// does for them just what AssignInst would, in a third of the time.
+inline bool Assigner::TryAssignPlain(MachineInstId id) {
+  const MachineInst& inst = (*code)[id];
+  const Descriptor& descriptor = code->descriptor(inst);
+  const std::span<Operand> operands = code->operands(inst);
+  const bool has_def = !operands.empty() && !operands.front().is_use();
+  if (descriptor.has(Descriptor::kCalls) ||
+      (has_def && (IsFixed(operands.front()) || operands.front().rule.role == Role::kEarlyDef))) {
+    return false;
+  }
+  const std::span<Operand> uses = operands.subspan(has_def ? 1 : 0);
+  Units read = 0;
+  Units dying = 0;
+  for (Operand& use : uses) {
+    use.reg = states_[use.vreg].reg;  // A second result has none.
+    if (use.reg == kNo<Reg> || IsFixed(use)) return false;
+    read |= UnitsOf(use.reg);
+    dying |= Dies(use.vreg) ? UnitsOf(use.reg) : 0;
+  }
+  locked_ = read;
+  const auto release_dying = [&] { ForEachHolder(dying, [&](VReg vreg) { Release(vreg); }); };
+  if (!has_def) {
+    release_dying();
+    code->Place(id);
+    return true;
+  }
+
+  // Spill code moves the pools, so this works on copies.
+  Operand def = operands.front();
+  Reg second_choice = kNo<Reg>;
+  if (def.rule.role == Role::kTiedDef) {
+    if (descriptor.has(Descriptor::kCommutes)) Commute(uses, def.vreg);
+    Operand source = operands[def.rule.tied];
+    if (!descriptor.has(Descriptor::kMayUntie)) {
+      AssignTied(def, source, 0);
+      code->operands((*code)[id])[def.rule.tied] = source;
+      locked_ |= UnitsOf(def.reg);
+    } else if (registers_->Holds((*code)[def.vreg].reg_class, source.reg)) {
+      second_choice = source.reg;
+    }
+  }
+  release_dying();
+  if (def.reg == kNo<Reg>) def.reg = Pick(def.vreg, EndOfDefinition(def.vreg), 0, second_choice);
+  Define(def);
+  code->operands((*code)[id]).front() = def;
+  code->Place(id);
+  if (frequencies == nullptr) Settle({&def, 1});
+  return true;
+}
+
+void Assigner::AssignBody() {
+  while (++position_ < block_end_) {
+    const MachineInstId id = code->entries()[position_];
+    if (!TryAssignPlain(id)) AssignInst(id);
+  }
+}
+
 void Assigner::AssignInst(MachineInstId id) {
   // Spill code adds instructions and operands, so this works on copies.
   MachineInst inst = (*code)[id];
@@ -30,7 +88,8 @@ void Assigner::AssignInst(MachineInstId id) {
   Units clobbered = 0;
   bool is_all_resident = true;
   locked_ = 0;
-  for (const Operand& operand : operands) {
+  for (Operand& operand : operands) {
+    operand.reg = kNo<Reg>;
     if (!operand.is_use()) {
       ++num_defs;
       if (operand.rule.role == Role::kTiedDef) tied_uses |= 1U << operand.rule.tied;
@@ -115,7 +174,10 @@ void Assigner::Commute(std::span<Operand> uses, VReg result) {
     if (!Dies(vreg)) return 0;
     return reg == home || reg == Preferred(result) ? 3 : 2;
   };
-  if (merit(uses[1].vreg) > merit(uses[0].vreg)) std::swap(uses[0].vreg, uses[1].vreg);
+  if (merit(uses[1].vreg) > merit(uses[0].vreg)) {
+    std::swap(uses[0].vreg, uses[1].vreg);
+    std::swap(uses[0].reg, uses[1].reg);
+  }
 }
 
 // Updates a value in its slot, if that is where both it and the result live.

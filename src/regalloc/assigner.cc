@@ -3,6 +3,7 @@
 #include "src/regalloc/assigner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "src/support/check.h"
 
@@ -18,10 +19,11 @@ constexpr uint32_t kVictimHorizon = 96;
 }  // namespace
 
 void Assigner::Run() {
-  registers_ = &code->registers();
+  if (std::exchange(registers_, &code->registers()) != &code->registers()) {
+    std::ranges::transform(registers_->registers, units_.begin(), &RegisterFile::Register::units);
+  }
   states_.Assign(code->vregs().size(), {});
   if (frequencies != nullptr) votes_.Assign(code->vregs().size(), {});
-  busy_ = weak_ = 0;
   usable_ = (~registers_->callee_saved | plan.saved()) & ~code->frame().reserved;
   spill_code.Reset(*code, bundles);
   moves.Reset(*code, spill_code);
@@ -37,9 +39,11 @@ void Assigner::Run() {
     invoked_call_ = code->invoked_call(node);
     code->StartBody(node);
     EnterBlock(node);
-    while (++position_ < block_end_) AssignInst(code->entries()[position_]);
+    AssignBody();
     code->EndBody(node);
-    assignment.blocks[block_].exit = TakeSnapshot();
+    const Assignment::Snapshot exit = assignment.blocks[block_].exit = TakeSnapshot();
+    for (const Resident& resident : assignment[exit]) states_[resident.vreg].reg = kNo<Reg>;
+    busy_ = weak_ = 0;
   }
 }
 

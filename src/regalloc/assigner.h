@@ -77,7 +77,7 @@ class Assigner : AllocationContext {
 
   // ----- assigner.cc: the registers' contents. -----
 
-  Units UnitsOf(Reg reg) const { return registers_->units(reg); }
+  Units UnitsOf(Reg reg) const { return units_[IndexOf(reg)]; }
   bool IsConstant(VReg vreg) const { return (*code)[vreg].is_constant(); }
   bool Dies(VReg vreg) const { return states_[vreg].until == position_; }
   // The end of the value's range that holds `position`, or 0 if it isn't live there.
@@ -104,6 +104,8 @@ class Assigner : AllocationContext {
 
   // ----- assign_inst.cc: one instruction. -----
 
+  void AssignBody();
+  bool TryAssignPlain(MachineInstId id);
   void AssignInst(MachineInstId id);
   void Commute(std::span<Operand> uses, VReg result);
   bool TryInPlace(MachineInst& inst, std::span<Operand> operands);
@@ -131,6 +133,7 @@ class Assigner : AllocationContext {
   }
 
   const RegisterFile* registers_ = nullptr;
+  std::array<Units, kMaxRegs> units_ = {};  // Its registers', one load away.
   uint32_t block_ = 0;
   uint32_t block_end_ = 0;
   uint32_t position_ = 0;

@@ -41,12 +41,15 @@ void PhiLowering::ListTransfers(EdgeId edge, uint32_t target, std::span<const Re
   if (cfg[cfg.terminator(source)].op() == Op::kIndirectJump) {
     cost = std::numeric_limits<float>::infinity();
   }
-  EdgeWork work = {edge, static_cast<uint32_t>(transfers_.size()), 0, 0};
+  EdgeWork work = {edge, static_cast<uint32_t>(transfers_.size()), 0};
 
   const std::span<const Operand> phis = code_->operands(code_->header(cfg.edge(edge).to));
   const std::span<const VReg> args = code_->args(edge);
+  const RegisterFile& registers = code_->registers();
+  Units phi_units = 0;
   for (size_t i = 0; i < phis.size(); ++i) {
     if (phis[i].reg != kNo<Reg>) {
+      phi_units |= registers.units(phis[i].reg);
       if (args[i] != kNo<VReg>) Carry(args[i], {.reg = phis[i].reg});
       continue;
     }
@@ -64,22 +67,20 @@ void PhiLowering::ListTransfers(EdgeId edge, uint32_t target, std::span<const Re
   };
   Units stay_dirty = 0;  // Of the source's registers.
   for (const Resident& resident : entry) {
-    work.in_use |= code_->registers().units(resident.reg);
-    if (is_phi(resident.vreg)) continue;
-    Carry(resident.vreg, {.reg = resident.reg});
-    if (const Resident* before = leaving_[resident.vreg]; before != nullptr && !resident.is_clean) {
-      stay_dirty |= code_->registers().units(before->reg);
-    }
+    if ((registers.units(resident.reg) & phi_units) != 0) continue;
+    const Resident* before = leaving_[resident.vreg];
+    if (before == nullptr || before->reg != resident.reg) Carry(resident.vreg, {resident.reg});
+    if (before != nullptr && !resident.is_clean) stay_dirty |= registers.units(before->reg);
   }
   const uint32_t position = context_->intervals.blocks()[target].begin;
   for (const Resident& resident : exit) {
-    if (!resident.is_clean && (code_->registers().units(resident.reg) & stay_dirty) == 0 &&
+    if (!resident.is_clean && (registers.units(resident.reg) & stay_dirty) == 0 &&
         !is_phi(resident.vreg) && context_->intervals.IsLiveAt(resident.vreg, position)) {
       Store(resident.vreg, cost);
     }
+    leaving_[resident.vreg] = nullptr;
   }
 
-  for (const Resident& resident : exit) leaving_[resident.vreg] = nullptr;
   work.end_transfer = transfers_.size();
   if (work.end_transfer != work.first_transfer) work_.push_back(work);
 }
@@ -152,7 +153,9 @@ void PhiLowering::EmitTransfers(const EdgeWork& work) {
   if (moves.empty()) return;
   const Assignment& assignment = context_->assignment;
   const uint32_t target = context_->order->position(code_->cfg().edge(work.edge).to);
+  Units in_use = 0;
   for (const Resident& resident : assignment[assignment.blocks[target].entry]) {
+    in_use |= code_->registers().units(resident.reg);
     moves.Keep(resident.reg);
   }
 
@@ -171,7 +174,7 @@ void PhiLowering::EmitTransfers(const EdgeWork& work) {
     code_->Place(code_->New({.opcode = Opcode::kHeader}));
   }
   const FrameNeeds& frame = code_->frame();
-  moves.Emit((~code_->registers().callee_saved | frame.written) & ~frame.reserved & ~work.in_use);
+  moves.Emit((~code_->registers().callee_saved | frame.written) & ~frame.reserved & ~in_use);
   code_->Place(jump);
   code_->EndBody(node);
 }

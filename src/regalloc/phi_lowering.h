@@ -34,7 +34,6 @@ class PhiLowering {
     EdgeId edge;
     uint32_t first_transfer;
     uint32_t end_transfer;
-    Units in_use;  // By the target's residents.
   };
 
   void ListTransfers(EdgeId edge, uint32_t target, std::span<const Resident> entry);

@@ -1,8 +1,11 @@
 #include "src/regalloc/plan.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+
+#include "src/support/bits.h"
 
 namespace floe {
 namespace {
@@ -45,9 +48,9 @@ void RegisterPlan::Make(const Frequencies& frequencies) {
   requests_.clear();
   makeshifts_.clear();
   splits_.Assign(order_->loops().size(), {});
+  MeasureRoom();
   NoteConstraints();
   GatherRequests();
-  MeasureRoom();
 
   while (!queue_.empty()) {
     std::ranges::pop_heap(queue_);
@@ -55,13 +58,7 @@ void RegisterPlan::Make(const Frequencies& frequencies) {
     Decide(request);
   }
   for (const Request& request : makeshifts_) Reconsider(request);
-}
-
-Units RegisterPlan::TakenDuring(Range range) const {
-  Units taken = 0;
-  const uint32_t end = std::min<uint32_t>(range.to, taken_.size());
-  for (uint32_t position = range.from; position < end; ++position) taken |= taken_[position];
-  return taken;
+  occupancy_.Tabulate(taken_);
 }
 
 Range RegisterPlan::RangeOf(LoopId loop) const {
@@ -69,30 +66,45 @@ Range RegisterPlan::RangeOf(LoopId loop) const {
   return {blocks[order_->loops()[loop].begin].begin, blocks[order_->loops()[loop].end - 1].end};
 }
 
-RegisterPlan::Demand RegisterPlan::DemandOf(RegClass reg_class) const {
-  const Units units = registers_->units((*registers_)[reg_class].order.front());
-  return {reg_class == RegClass{0} ? 0U : 1U,
-          static_cast<int>(std::bit_width(units)) - std::countr_zero(units)};
-}
-
-// Calls `visit` with each range that the request covers, until it returns false.
+// Calls `visit` with each range that the request covers.
 template <typename Visitor>
-bool RegisterPlan::ForEachRange(const Request& request, Visitor visit) const {
+void RegisterPlan::ForEachRange(const Request& request, Visitor visit) const {
   const std::span<const Range> ranges = bundles_->ranges(request.leader);
-  if (request.loop == kNo<LoopId>) return std::ranges::all_of(ranges, visit);
-
+  if (request.loop == kNo<LoopId>) {
+    for (const Range range : ranges) visit(range);
+    return;
+  }
   const Range loop = RangeOf(request.loop);
   if ((*code_)[request.leader].is_constant()) return visit(loop);
   const Range* const end = ranges.data() + ranges.size();
   for (const Range* r = FirstRangeAfter(ranges, loop.from); r != end && r->from < loop.to; ++r) {
-    if (!visit(Range{std::max(r->from, loop.from), std::min(r->to, loop.to)})) return false;
+    visit(Range{std::max(r->from, loop.from), std::min(r->to, loop.to)});
   }
-  return true;
+}
+
+void RegisterPlan::Select(const Request& request) {
+  occupancy_.ClearSelection();
+  ForEachRange(request, [&](Range range) { occupancy_.Select(range); });
+}
+
+void RegisterPlan::MeasureRoom() {
+  std::array<unsigned, Occupancy::kNumBanks> capacities = {};
+  demands_.Clear();
+  for (const RegisterFile::Class& reg_class : registers_->classes) {
+    const Units first = registers_->units(reg_class.order.front());
+    const Occupancy::Demand demand = {demands_.empty() ? uint8_t{0} : uint8_t{1},
+                                      static_cast<uint8_t>(Log2(std::popcount(first)))};
+    demands_.Add(demand);
+    const unsigned count = std::ranges::count_if(reg_class.order, [&](Reg reg) {
+      return (registers_->units(reg) & code_->frame().reserved) == 0;
+    });
+    capacities[demand.bank] = std::max(capacities[demand.bank], count << demand.units_log2);
+  }
+  occupancy_.Reset(intervals_->num_positions(), capacities);
 }
 
 void RegisterPlan::NoteConstraints() {
   const uint32_t size = intervals_->num_positions();
-  taken_.assign(size, 0);
   calls_before_.resize_for_overwrite(size + 1);
   uint32_t filled = 0;
   double calls = 0;
@@ -100,7 +112,7 @@ void RegisterPlan::NoteConstraints() {
   for (size_t i = constraints.size(); i-- > 0;) {
     const Intervals::Constraint& constraint = constraints[i];
     if (!constraint.is_call) {
-      taken_[constraint.position - 1] |= constraint.units;
+      occupancy_.Reserve(constraint.position - 1, constraint.units);
       continue;
     }
     for (; filled <= constraint.position; ++filled) calls_before_[filled] = calls;
@@ -110,7 +122,6 @@ void RegisterPlan::NoteConstraints() {
 }
 
 void RegisterPlan::GatherRequests() {
-  for (Vector<int32_t>& changes : pressure_changes_) changes.assign(taken_.size() + 1, 0);
   for (const VReg vreg : code_->vregs()) {
     const Intervals::Interval& interval = (*intervals_)[vreg];
     if (interval.uses == kNo<Intervals::UseId>) continue;
@@ -120,9 +131,7 @@ void RegisterPlan::GatherRequests() {
     }
     const Range range = intervals_->ranges(vreg).front();
     if (interval.is_local && !bundles_->touches_phi(vreg) && CallsAcross(range) == 0) {
-      const Demand demand = DemandOf((*code_)[vreg].reg_class);
-      pressure_changes_[demand.bank][range.from] += demand.units;
-      pressure_changes_[demand.bank][range.to] -= demand.units;
+      occupancy_.Crowd(range, DemandOf(vreg));
     } else if (bundles_->leader(vreg) == vreg) {
       Request request = {vreg, kNo<LoopId>, 0, 0, 0};
       bundles_->ForEachMember(vreg, [&](VReg member) {
@@ -134,61 +143,17 @@ void RegisterPlan::GatherRequests() {
   }
 }
 
-void RegisterPlan::MeasureRoom() {
-  std::array<int, kNumBanks> capacity = {};
-  for (uint32_t i = 0; i < registers_->classes.size(); ++i) {
-    const auto reg_class = static_cast<RegClass>(i);
-    const Demand demand = DemandOf(reg_class);
-    int units = 0;
-    for (const Reg reg : (*registers_)[reg_class].order) {
-      if ((registers_->units(reg) & code_->frame().reserved) == 0) units += demand.units;
-    }
-    capacity[demand.bank] = std::max(capacity[demand.bank], units);
-  }
-  for (unsigned bank = 0; bank < kNumBanks; ++bank) {
-    room_[bank].resize_for_overwrite(taken_.size());
-    uint8_t* const room = room_[bank].data();
-    const int32_t* const changes = pressure_changes_[bank].data();
-    int left = capacity[bank];
-    for (size_t position = 0, end = taken_.size(); position < end; ++position) {
-      left -= changes[position];
-      room[position] = std::max(left, 0);
-    }
-  }
-}
-
 void RegisterPlan::Submit(Request request) {
   uint32_t length = 0;
   ForEachRange(request, [&](Range range) {
     length += range.to - range.from;
     request.calls += CallsAcross(range);
-    return true;
   });
   const float priority = (request.uses + request.defs) / std::sqrt(static_cast<float>(length + 4));
   // Positive floats sort as their bits do.
   queue_.push_back(uint64_t{std::bit_cast<uint32_t>(priority)} << 32 | requests_.size());
   std::ranges::push_heap(queue_);
   requests_.push_back(request);
-}
-
-// Those of `wanted` that are free throughout, if there is room for one more home.
-Units RegisterPlan::FreeFor(const Request& request, Units wanted) const {
-  const Demand demand = DemandOf((*code_)[request.leader].reg_class);
-  const uint8_t* const room = room_[demand.bank].data();
-  const bool fits = ForEachRange(request, [&](Range range) {
-    constexpr uint32_t kStride = 256;  // Most requests that fail do so early.
-    for (uint32_t from = range.from; from < range.to; from += kStride) {
-      const uint32_t to = std::min(range.to, from + kStride);
-      uint8_t least = 0xff;
-      for (uint32_t position = from; position < to; ++position) {
-        least = std::min(least, room[position]);
-      }
-      wanted &= ~TakenDuring({from, to});
-      if (wanted == 0 || least < demand.units) return false;
-    }
-    return true;
-  });
-  return fits ? wanted : 0;
 }
 
 // Prefers a register that saves a move.
@@ -239,7 +204,9 @@ void RegisterPlan::Decide(const Request& request) {
   const float around_calls = CostAroundCalls(request);
   Units wanted = (*registers_)[(*code_)[request.leader].reg_class].units & ~code_->frame().reserved;
   if (request.calls >= request.uses && request.calls > 0) wanted &= registers_->callee_saved;
-  const Units free = FreeFor(request, wanted);
+  Select(request);
+  const Units free =
+      occupancy_.HasRoom(DemandOf(request.leader)) ? occupancy_.FreeAmong(wanted) : 0;
 
   Reg reg = Choose(request, free & ~registers_->callee_saved);
   if (reg == kNo<Reg>) {
@@ -260,35 +227,23 @@ void RegisterPlan::Reconsider(const Request& request) {
   const Units old = registers_->units(homes_[request.leader].reg);
   const Units wanted =
       registers_->callee_saved & (*registers_)[(*code_)[request.leader].reg_class].units;
-  Units free = wanted & ~code_->frame().reserved;
-  ForEachRange(request, [&](Range range) { return (free &= ~TakenDuring(range)) != 0; });
+  Select(request);
+  const Units free = occupancy_.FreeAmong(wanted & ~code_->frame().reserved);
   const Reg reg = ChooseCalleeSaved(request, free, CostAroundCalls(request));
   if (reg == kNo<Reg>) return;
 
   const Units units = registers_->units(reg);
   saved_ |= units;
-  ForEachRange(request, [&](Range range) {
-    for (uint32_t position = range.from; position < range.to; ++position) {
-      taken_[position] ^= old | units;
-    }
-    return true;
-  });
+  occupancy_.Toggle(old | units);
   bundles_->ForEachMember(request.leader, [&](VReg member) { homes_[member].reg = reg; });
 }
 
+// The request is the one selected.
 void RegisterPlan::Grant(const Request& request, Reg reg) {
   const Units units = registers_->units(reg);
   saved_ |= units & registers_->callee_saved;
-  const Demand demand = DemandOf((*code_)[request.leader].reg_class);
-  uint8_t* const room = room_[demand.bank].data();
-  Units* const taken = taken_.data();
-  ForEachRange(request, [=](Range range) {
-    for (size_t position = range.from; position < range.to; ++position) taken[position] |= units;
-    for (size_t position = range.from; position < range.to; ++position) {
-      room[position] -= demand.units;
-    }
-    return true;
-  });
+  occupancy_.Toggle(units);
+  occupancy_.TakeRoom(DemandOf(request.leader));
 
   Home home = {.reg = reg};
   if (request.loop != kNo<LoopId>) {

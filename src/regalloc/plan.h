@@ -13,7 +13,7 @@
 #ifndef FLOE_SRC_REGALLOC_PLAN_H_
 #define FLOE_SRC_REGALLOC_PLAN_H_
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -22,6 +22,7 @@
 #include "src/machine/machine_cfg.h"
 #include "src/regalloc/bundles.h"
 #include "src/regalloc/intervals.h"
+#include "src/regalloc/occupancy.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -42,7 +43,12 @@ class RegisterPlan {
     return home.reg;
   }
   // The registers that are spoken for at some position in the range.
-  Units TakenDuring(Range range) const;
+  Units TakenDuring(Range range) const {
+    Units taken = 0;
+    const uint32_t end = std::min<uint32_t>(range.to, taken_.size());
+    for (uint32_t position = range.from; position < end; ++position) taken |= taken_[position];
+    return taken;
+  }
   // The callee-saved registers that the prologue has to save anyway.
   Units saved() const { return saved_; }
   // The summed frequency of the calls that a value with this range lives across.
@@ -82,27 +88,21 @@ class RegisterPlan {
     float defs;   // and to write it there at each definition.
     float calls;  // The frequency of the calls that it crosses.
   };
-  // Integer registers are one bank, and all the others, however they overlap, are the second.
-  static constexpr unsigned kNumBanks = 2;
-  struct Demand {
-    unsigned bank;
-    int units;
-  };
 
+  void MeasureRoom();
   void NoteConstraints();
   void GatherRequests();
-  void MeasureRoom();
   void Submit(Request request);
   void Decide(const Request& request);
   void Reconsider(const Request& request);
   void SplitAtLoops(VReg leader, LoopId parent);
-  Units FreeFor(const Request& request, Units wanted) const;
+  void Select(const Request& request);
   Reg Choose(const Request& request, Units candidates) const;
   Reg ChooseCalleeSaved(const Request& request, Units free, float gain) const;
   void Grant(const Request& request, Reg reg);
-  Demand DemandOf(RegClass reg_class) const;
+  Occupancy::Demand DemandOf(VReg vreg) const { return demands_[(*code_)[vreg].reg_class]; }
   template <typename Visitor>
-  bool ForEachRange(const Request& request, Visitor visit) const;
+  void ForEachRange(const Request& request, Visitor visit) const;
 
   const MachineCfg* code_ = nullptr;
   const RegisterFile* registers_ = nullptr;
@@ -116,10 +116,10 @@ class RegisterPlan {
   Vector<PieceId> hoisted_;  // For each block.
   Units saved_ = 0;
 
+  Occupancy occupancy_;
+  IdVector<RegClass, Occupancy::Demand> demands_;
   // For each position.
   Vector<Units> taken_;
-  std::array<Vector<uint8_t>, kNumBanks> room_;  // Units left after homes and short-lived values.
-  std::array<Vector<int32_t>, kNumBanks> pressure_changes_;
   Vector<double> calls_before_;
 
   Vector<Request> requests_;

@@ -27,14 +27,18 @@ SlotId SpillCode::AssignSlot(VReg vreg) {
     Lease& old = leases_[next_lease_];
     if (old.until < ranges.front().from && old.size == size) lease = &old;
   }
-  if (lease == nullptr) lease = &leases_.emplace_back(Lease{NewSlot(), size, 0});
-  lease->until = ranges.back().to;
+  const SlotId slot = lease != nullptr ? lease->slot : NewSlot();
+  if (lease != nullptr) {
+    lease->until = ranges.back().to;
+  } else if (ranges.back().to != kForever) {
+    leases_.push_back({slot, size, ranges.back().to});
+  }
 
   bundles_->ForEachMember(bundles_->leader(vreg), [&](VReg member) {
-    (*code_)[member].slot = lease->slot;
-    Fit(lease->slot, member);
+    (*code_)[member].slot = slot;
+    Fit(slot, member);
   });
-  return lease->slot;
+  return slot;
 }
 
 void SpillCode::Fit(SlotId id, VReg vreg) {
