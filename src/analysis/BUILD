@@ -7,12 +7,14 @@ cc_library(
     name = "analysis",
     srcs = [
         "block_order.cc",
+        "dominance_check.cc",
         "dominators.cc",
         "frequencies.cc",
         "tree_order.cc",
     ],
     hdrs = [
         "block_order.h",
+        "dominance_check.h",
         "dominators.h",
         "frequencies.h",
         "tree_order.h",

@@ -51,51 +51,17 @@ absl::Status VerifyUnwinding(const Cfg& cfg, const BlockOrder& order, NodeId nod
   return absl::OkStatus();
 }
 
-// What an invoke's node defines from its call onwards exists only beyond the normal edge. Returns
-// the node that every path to a use must then pass, or none if there is no such node.
-NodeId HomeAfterCall(const Cfg& cfg, const BlockOrder& order, const Dominators& dominators,
-                     NodeId node) {
-  const EdgeId normal = cfg.edges(node)[kNormalEdge];
-  const NodeId next = cfg.edge(normal).to;
-  const bool is_only_way_in = std::ranges::all_of(order.in_edges(next), [&](EdgeId edge) {
-    return edge == normal || dominators.Dominates(next, cfg.edge(edge).from);
-  });
-  return is_only_way_in ? next : kNo<NodeId>;
-}
-
 }  // namespace
 
 absl::Status Verifier::Run(const Cfg& cfg) {
   if (absl::Status status = VerifyStructure(cfg); !status.ok()) return status;
   order_.Compute(cfg);
-  dominators_.Compute(cfg, order_);
-
-  // Dominators come first in the order, so a value that has no home yet is used too soon.
-  homes_.Assign(cfg.values().size(), kNo<NodeId>);
   for (const NodeId node : order_.nodes()) {
     if (absl::Status status = VerifyUnwinding(cfg, order_, node); !status.ok()) return status;
-    const std::span<const Value> body = cfg.body(node);
-    for (uint32_t i = 0; i < body.size(); ++i) {
-      bool is_dominated = true;
-      const auto check_use = [&](Value value) {
-        if (homes_[value] == node || cfg[value].is_floating()) return;
-        is_dominated &= homes_[value] != kNo<NodeId> && dominators_.Dominates(homes_[value], node);
-      };
-      cfg.ForEachOperand(cfg[body[i]], check_use);
-      if (i + 1 == body.size()) {
-        for (const EdgeId id : cfg.edges(node)) {
-          for (const Value arg : cfg.list(cfg.edge(id).args)) check_use(arg);
-        }
-      }
-      if (!is_dominated) return FaultAt(cfg, node, i, "uses a value that does not dominate it");
-      homes_[body[i]] = node;
-    }
-    if (cfg[body.back()].op() != Op::kInvoke) continue;
-    const auto call = std::ranges::find_if(body, [&](Value v) { return Unwinds(cfg, cfg[v]); });
-    const NodeId home = HomeAfterCall(cfg, order_, dominators_, node);
-    for (const Value value : std::span(call, body.end())) homes_[value] = home;
   }
-  return absl::OkStatus();
+  const std::optional<DominanceCheck::Place> fault = dominance_.Run(cfg, order_);
+  if (!fault) return absl::OkStatus();
+  return FaultAt(cfg, fault->node, fault->index, "uses a value that does not dominate it");
 }
 
 }  // namespace floe

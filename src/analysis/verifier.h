@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "src/analysis/block_order.h"
-#include "src/analysis/dominators.h"
+#include "src/analysis/dominance_check.h"
 #include "src/ir/cfg.h"
 
 namespace floe {
@@ -17,8 +17,7 @@ class Verifier {
 
  private:
   BlockOrder order_;
-  Dominators dominators_;
-  IdVector<Value, NodeId> homes_;
+  DominanceCheck dominance_;
 };
 
 inline absl::Status Verify(const Cfg& cfg) { return Verifier().Run(cfg); }

@@ -14,13 +14,14 @@
 namespace floe {
 namespace {
 
-absl::Status Open(std::string_view bitcode, bool keeps_copy, ModuleInput& input) {
-  if (keeps_copy) {
+absl::Status Open(std::string_view bitcode, const Limits& limits, bool keeps_copy,
+                  ModuleInput& input) {
+  if (keeps_copy && bitcode.size() <= limits.file_bytes) {
     input.bytes = std::make_unique_for_overwrite<char[]>(bitcode.size());
     std::ranges::copy(bitcode, input.bytes.get());
     bitcode = {input.bytes.get(), bitcode.size()};
   }
-  auto file = BitcodeFile::Open(AsBytes(bitcode), host::kTriple);
+  auto file = BitcodeFile::Open(AsBytes(bitcode), host::kTriple, limits);
   if (!file.ok()) return file.status();
   input.source = *std::move(file);
   return CheckRunsOn(host::target(), input.source->module());
@@ -62,7 +63,8 @@ absl::StatusOr<ModuleHandle> Jit::AddBitcode(std::span<const NamedBitcode> modul
   std::vector<ModuleInput> inputs(modules.size());
   for (size_t i = 0; i < modules.size(); ++i) {
     inputs[i].name = modules[i].name;
-    const absl::Status status = Open(modules[i].bytes, state_->is_lazy(), inputs[i]);
+    const absl::Status status =
+        Open(modules[i].bytes, state_->limits(), state_->is_lazy(), inputs[i]);
     if (!status.ok()) return inputs[i].Blame(status);
   }
   return state_->AddUnit(std::move(inputs));

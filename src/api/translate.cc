@@ -41,7 +41,7 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
   CompiledFunctions functions;
 
   Stopwatch stopwatch(chosen->time_passes);
-  const auto file = BitcodeFile::Open(AsBytes(bitcode), chosen->triple);
+  const auto file = BitcodeFile::Open(AsBytes(bitcode), chosen->triple, chosen->limits);
   if (!file.ok()) return file.status();
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, *chosen);

@@ -54,6 +54,9 @@ constexpr bool IsIgnored(Code code) {
          (code >= Code::kBlockAddressUsers && code <= Code::kLastDebugRecord);
 }
 
+// In instructions. None adds more than a few times its record's length, or kMaxLanes.
+constexpr uint32_t kSizeCheckPeriod = 256;
+
 // The second is LLVM's "unordered".
 constexpr Ordering kOrderings[] = {Ordering::kNotAtomic, Ordering::kRelaxed, Ordering::kRelaxed,
                                    Ordering::kAcquire,   Ordering::kRelease, Ordering::kAcqRel,
@@ -76,7 +79,7 @@ void BodyReader::ReadRecords(Cursor& cursor) {
     } else if (!IsIgnored(record_.code<Code>()) &&
                errors_.Expect(num_finished_nodes_ < nodes_.size(), "an instruction has no block")) {
       ReadInstruction();
-      ++num_instructions_;
+      if (++num_instructions_ % kSizeCheckPeriod == 0) CheckSize();
     }
   }
 }
@@ -210,8 +213,8 @@ void BodyReader::ReadAlloca() {
   if (InstOf(count).op() == Op::kConst && cfg_->current_node() == NodeId::kEntry) {
     uint64_t size;
     if (__builtin_mul_overflow(InstOf(count).unsigned_value(), type.size, &size) ||
-        size > kMaxFrameBytes) {
-      return errors_.PastLimit("the size of a local variable", kMaxFrameBytes);
+        size > module_.limits.frame_bytes) {
+      return errors_.PastLimit("the size of a local variable", module_.limits.frame_bytes);
     }
     const bool is_guarded_array =
         (type.holds_array || size > type.size) &&

@@ -71,6 +71,8 @@ void BodyReader::DeclareNodes(const Block& body) {
                       "bad number of blocks")) {
     return;
   }
+  const uint32_t limit = module_.limits.function_size;
+  if (count > limit) return errors_.PastLimit("the number of blocks", limit);
   nodes_.Assign(count, {});
   for (uint32_t i = 0; i < count; ++i) cfg_->AddNode();
   cfg_->StartBody(NodeId::kEntry);
@@ -120,6 +122,7 @@ void BodyReader::ReadAttachments(const Block& block) {
 void BodyReader::Finish() {
   errors_.Expect(num_finished_nodes_ == nodes_.size() && !nodes_.empty(), "a body ends too soon");
   errors_.Expect(next_number_ == values_.size(), "a value is used but never defined");
+  CheckSize();
   if (!errors_.ok()) return;
   errors_.Expect(nodes_[NodeId::kEntry].num_edges_in == 0 && cfg_->phis(NodeId::kEntry).empty(),
                  "the entry block has a predecessor or a phi");

@@ -142,6 +142,7 @@ class BodyReader {
   // ----- body_values.cc: constants and forward references -----
 
   [[gnu::cold]] Value Fail(const char* damage, Type type = kI8);
+  void CheckSize();
   Value FirstUse(uint32_t number, Type type);
   Value ForwardUse(uint32_t number, Type type);
   void DefineAfterForwardUse(Value value);

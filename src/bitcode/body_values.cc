@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "src/bitcode/body_reader.h"
-#include "src/ir/limits.h"
 
 namespace floe::bitcode {
 
@@ -15,6 +14,10 @@ Value BodyReader::Fail(const char* damage, Type type) {
   return cfg_->Undef(type);
 }
 
+void BodyReader::CheckSize() {
+  if (cfg_->IsTooLarge()) errors_.PastLimit("the function's size", module_.limits.function_size);
+}
+
 Value BodyReader::FirstUse(uint32_t number, Type type) {
   if (number >= next_number_) return ForwardUse(number, type);
   Value value;
@@ -22,7 +25,9 @@ Value BodyReader::FirstUse(uint32_t number, Type type) {
     value = AddressOf(tables_.symbols[number]);
     if (InstOf(value).op() == Op::kTlsAddress) return value;  // Each use computes it afresh.
   } else {
-    if (prologue_depth_ > kMaxNesting) errors_.PastLimit("the nesting of constants", kMaxNesting);
+    const uint32_t max_depth = module_.limits.nesting;
+    if (prologue_depth_ > max_depth) errors_.PastLimit("the nesting of constants", max_depth);
+    CheckSize();
     const Constant& constant = *FindConstant(number);
     type = ValueType(*constant.type);
     if (!errors_.ok()) return cfg_->Undef(type);

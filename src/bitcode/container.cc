@@ -5,6 +5,9 @@
 #include <cstring>
 #include <string>
 
+#include "src/bitcode/reader.h"
+#include "src/ir/inline_asm.h"
+
 namespace floe::bitcode {
 namespace {
 
@@ -23,6 +26,9 @@ constexpr ForeignFormat kForeignFormats[] = {
     {"\177ELF", "this is an ELF file, not bitcode; compile with 'clang -c -emit-llvm'"},
     {"!<arch>\n", kArchive},
     {"!<thin>\n", kArchive},
+    {"\x1F\x8B", "this is compressed; unpack it with 'gunzip'"},
+    {"\xFF\xFE",
+     "this is UTF-16 text, not bitcode; have clang or llvm-as write the file with '-o'"},
 };
 
 // What a line of textual IR may start with, and a line of C hardly does.
@@ -40,6 +46,7 @@ const char* DescribeForeignFile(std::string_view file) {
   for (const ForeignFormat& format : kForeignFormats) {
     if (file.starts_with(format.magic)) return format.message;
   }
+  Consume(file, "\xEF\xBB\xBF");  // A byte-order mark.
   const std::string start = "\n" + std::string(file.substr(0, 1 << 16));
   if (start.find('\0') != std::string::npos) {
     return "this is not LLVM bitcode; make some with 'clang -c -emit-llvm'";
@@ -131,3 +138,7 @@ Container OpenContainer(std::span<const uint8_t> file, Stream& stream, FirstErro
 }
 
 }  // namespace floe::bitcode
+
+bool floe::MayBeBitcode(std::string_view file) {
+  return file.starts_with(bitcode::kMagic) || file.starts_with(bitcode::kWrapperMagic);
+}

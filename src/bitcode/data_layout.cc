@@ -53,6 +53,11 @@ void DataLayout::ParseItem(std::string_view item, FirstError& errors) {
   const Alignment alignment = FromBits(numbers[1], numbers[2]);
   switch (letter) {
     case 'E': return errors.Unsupported("big-endian target; build for x86-64 or ARM32");
+    case 'A':  // The address spaces of allocas, and of variables.
+    case 'G':
+      if (numbers[0] != 0)
+        errors.Unsupported("target with address spaces; build for x86-64 or ARM32");
+      break;
     case 'i': integers_[numbers[0]] = alignment; break;
     case 'f': floats_[numbers[0]] = alignment; break;
     case 'v': vectors_[numbers[0]] = alignment; break;

@@ -32,7 +32,8 @@ class InitializerReader {
       : module_(module),
         tables_(tables),
         errors_(errors),
-        max_steps_(kMaxSharedConstants + uint64_t{8} * tables.stream.bytes.size()) {}
+        max_steps_(std::min(kMaxSharedConstants, module.limits.data_bytes) +
+                   uint64_t{8} * tables.stream.bytes.size()) {}
 
   void Read() {
     for (const Symbol& symbol : tables_.symbols) {
@@ -57,7 +58,8 @@ class InitializerReader {
   Global& global() { return module_.globals[symbol_->global]; }
 
   bool Step(uint32_t depth) {
-    if (depth > kMaxNesting) errors_.PastLimit("the nesting of constants", kMaxNesting);
+    const uint32_t max_depth = module_.limits.nesting;
+    if (depth > max_depth) errors_.PastLimit("the nesting of constants", max_depth);
     if (++steps_ > max_steps_) errors_.PastLimit("the number of initial values", max_steps_);
     return errors_.ok();
   }
@@ -200,8 +202,8 @@ class InitializerReader {
 
   // Empty if the contents would be too large.
   std::span<uint8_t> BytesAt(uint64_t offset, uint64_t size) {
-    if (total_bytes_ + offset + size > kMaxDataBytes) {
-      errors_.PastLimit("the size of the initialised data", kMaxDataBytes);
+    if (total_bytes_ + offset + size > module_.limits.data_bytes) {
+      errors_.PastLimit("the size of the initialised data", module_.limits.data_bytes);
       return {};
     }
     if (offset + size > bytes_.size()) bytes_.resize(offset + size);

@@ -88,6 +88,9 @@ class ModuleReader {
       : module_(module), tables_(tables), stream_(tables.stream), errors_(errors) {}
 
   void Read(std::span<const uint8_t> file, std::string_view default_triple) {
+    if (file.size() > module_.limits.file_bytes) {
+      return errors_.PastLimit("the size of the file", module_.limits.file_bytes);
+    }
     const Container container = OpenContainer(file, stream_, errors_);
     names_ = container.names;
     Survey(container.module);

@@ -12,6 +12,7 @@ class BitcodeReader final : public FunctionReader {
       : reader_(module, tables) {}
 
   absl::Status Read(GlobalId function, Cfg& cfg) override { return reader_.Read(function, cfg); }
+  bool may_break_dominance() const override { return true; }
   uint32_t num_instructions() const override { return reader_.num_instructions(); }
 
  private:
@@ -24,8 +25,10 @@ BitcodeFile::BitcodeFile() : tables_(std::make_unique<bitcode::ModuleTables>()) 
 BitcodeFile::~BitcodeFile() = default;
 
 absl::StatusOr<std::unique_ptr<BitcodeFile>> BitcodeFile::Open(std::span<const uint8_t> bytes,
-                                                               std::string_view default_triple) {
+                                                               std::string_view default_triple,
+                                                               const Limits& limits) {
   std::unique_ptr<BitcodeFile> file(new BitcodeFile);
+  file->module_.limits = limits;
   bitcode::FirstError errors;
   ReadModule(bytes, default_triple, file->module_, *file->tables_, errors);
   if (!errors.ok()) return errors.status();

@@ -23,12 +23,16 @@ namespace bitcode {
 struct ModuleTables;
 }  // namespace bitcode
 
+// Whether it starts as bitcode does, bare or wrapped.
+bool MayBeBitcode(std::string_view file);
+
 class BitcodeFile final : public ModuleSource {
  public:
   // Reads all but the function bodies. `bytes` must outlive the file. A module with neither a
   // data layout nor a triple is laid out for `default_triple`, or else for x86-64.
   static absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::span<const uint8_t> bytes,
-                                                           std::string_view default_triple = {});
+                                                           std::string_view default_triple = {},
+                                                           const Limits& limits = {});
   ~BitcodeFile() override;
 
   const Module& module() const override { return module_; }

@@ -4,11 +4,13 @@
 #include "src/bitcode/type_table.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "src/ir/limits.h"
 #include "src/support/bits.h"
+#include "src/support/strings.h"
 
 namespace floe::bitcode {
 namespace {
@@ -63,7 +65,12 @@ class TypeReader {
  public:
   TypeReader(TypeTable& table, const Stream& stream, const DataLayout& layout, Module& module,
              FirstError& errors)
-      : table_(table), stream_(stream), layout_(layout), module_(module), errors_(errors) {}
+      : table_(table),
+        stream_(stream),
+        layout_(layout),
+        module_(module),
+        limits_(module.limits),
+        errors_(errors) {}
 
   void Read(const Block& block) {
     // Types point to each other, so the table takes its final size before any is read.
@@ -130,11 +137,17 @@ class TypeReader {
     }
   }
 
+  // The refusal comes only where the type is used.
+  void RefuseAsPast(LlvmType& type, const char* what, uint32_t limit, const char* unit) {
+    const std::string text = Concat(what, " of more than ", limit, " ", unit);
+    type.refusal = module_.arena.CopyText({text.c_str(), text.size() + 1}).data();
+  }
+
   void ReadInteger(LlvmType& type) {
     const uint64_t bits = record_.Take();
-    static_assert(kMaxIntegerBits == 8192);
-    type.refusal = "integer of more than 8192 bits";
-    if (!errors_.Expect(bits != 0, "an integer type has no bits") || bits > kMaxIntegerBits) return;
+    if (!errors_.Expect(bits != 0, "an integer type has no bits")) return;
+    if (bits > limits_.integer_bits)
+      return RefuseAsPast(type, "integer", limits_.integer_bits, "bits");
     type.kind = Kind::kScalar;
     type.ir = Type::Int(bits);
   }
@@ -173,9 +186,9 @@ class TypeReader {
 
   // Returns whether the part has a size.
   bool LayOutPart(LlvmType& whole, const LlvmType& part, uint32_t depth) {
-    if (depth < kMaxNesting) LayOut(part, depth + 1);
-    if (std::max<uint32_t>(depth, part.height) >= kMaxNesting) {
-      errors_.PastLimit("the nesting of types", kMaxNesting);
+    if (depth < limits_.nesting) LayOut(part, depth + 1);
+    if (std::max<uint32_t>(depth, part.height) >= limits_.nesting) {
+      errors_.PastLimit("the nesting of types", limits_.nesting);
     }
     whole.height = std::max<uint32_t>(whole.height, part.height + 1);
     whole.holds_array |= part.holds_array || whole.kind == Kind::kArray;
@@ -194,9 +207,8 @@ class TypeReader {
     if (!errors_.Expect(type.count != 0 && (lane.is_int() || lane.is_float()), "bad vector type")) {
       return;
     }
-    static_assert(kMaxLanes == 4095 && kMaxLaneBits == 511);
-    type.refusal = "vector of more than 4095 lanes, or of lanes of more than 511 bits";
-    if (type.count > kMaxLanes || lane.bits() > kMaxLaneBits) return;
+    if (type.count > limits_.lanes) return RefuseAsPast(type, "vector", limits_.lanes, "lanes");
+    if (lane.bits() > kMaxLaneBits) return RefuseAsPast(type, "lane", kMaxLaneBits, "bits");
     type.ir = Type::VectorOf(lane, type.count);
     SetSize(type, type.ir.bytes(), layout_.AlignmentOf(type.ir));
   }
@@ -255,6 +267,7 @@ class TypeReader {
   const Stream& stream_;
   const DataLayout& layout_;
   Module& module_;
+  const Limits& limits_;
   FirstError& errors_;
   Record record_;
   std::map<std::vector<uint64_t>, Type> aggregates_;

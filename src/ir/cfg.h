@@ -73,6 +73,10 @@ class Cfg {
   GlobalId function() const { return function_; }
   Type pointer_type() const { return module_->pointer_type; }
 
+  // The values that were ever made, and the entries of their lists and constants.
+  size_t size() const { return insts_.size() + lists_.size() + numbers_.size() + words_.size(); }
+  bool IsTooLarge() const { return size() > module_->limits.function_size; }
+
   Signature& signature() { return signature_; }
   const Signature& signature() const { return signature_; }
   // The result's type: kTuple once it is split into the signature's result_parts.

@@ -22,6 +22,19 @@ inline constexpr uint32_t kMaxSharedConstants = 1 << 24;
 inline constexpr uint64_t kMaxSectionBytes = uint64_t{1} << 47;  // In memory.
 inline constexpr uint64_t kMaxObjectBytes = uint64_t{1} << 31;
 
+// Those that a user may lower.
+struct Limits {
+  uint32_t file_bytes = 1 << 30;
+  // By Cfg::size, both as read and as legalised. It is also how much larger all the functions may
+  // be together than their bitcode has bits, since a few bits can ask for a great deal of code.
+  uint32_t function_size = 1 << 23;
+  uint32_t data_bytes = kMaxDataBytes;
+  uint32_t nesting = kMaxNesting;
+  uint32_t integer_bits = kMaxIntegerBits;
+  uint32_t lanes = kMaxLanes;
+  uint32_t frame_bytes = kMaxFrameBytes;
+};
+
 }  // namespace floe
 
 #endif  // FLOE_SRC_IR_LIMITS_H_

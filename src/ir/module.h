@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "src/ir/limits.h"
 #include "src/ir/type.h"
 #include "src/support/arena.h"
 #include "src/support/id.h"
@@ -105,6 +106,7 @@ struct Structor {
 struct Module {
   const AggregateType& aggregate(Type type) const { return aggregates[type.aggregate()]; }
 
+  Limits limits;
   std::string source_name;
   std::string triple;
   Type pointer_type = kI64;

@@ -21,6 +21,8 @@ class FunctionReader {
   // Resets `cfg` and fills it with the body of a defined function. A message names the construct
   // at fault; the caller adds the function.
   virtual absl::Status Read(GlobalId function, Cfg& cfg) = 0;
+  // Whether a body may have any use that its definition doesn't dominate. It has no other fault.
+  virtual bool may_break_dominance() const { return false; }
   // A sandbox's last word on the function just read, which must stay legal.
   virtual void AfterLegalizing(Cfg& /*cfg*/) {}
   // How many instructions the last body had, as its producer counts them.

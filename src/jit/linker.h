@@ -28,6 +28,7 @@ class Linker {
   ~Linker();
 
   bool is_lazy() const { return settings_.lazy; }
+  const Limits& limits() const { return compiler_.options().limits; }
 
   absl::Status Define(std::string_view name, const void* address);
   absl::Status Load(std::string_view library) { return host_.Load(library); }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "src/ir/limits.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -33,9 +32,10 @@ absl::Status FrameLayout::Compute(const MachineCfg& code, std::span<const Placem
     offsets_[slot] = size;
     size += std::max(slots[slot].size, 1U);  // Distinct variables have distinct addresses.
   }
-  if (AlignUp(size, uint64_t{1} << code.frame().align_log2) > kMaxFrameBytes) {
+  const uint32_t limit = code.cfg().module().limits.frame_bytes;
+  if (AlignUp(size, uint64_t{1} << code.frame().align_log2) > limit) {
     return absl::ResourceExhaustedError(
-        absl::StrCat("the stack frame is past the limit of ", kMaxFrameBytes, " bytes"));
+        absl::StrCat("the stack frame is past the limit of ", limit, " bytes"));
   }
   size_ = size;
   return absl::OkStatus();

@@ -9,6 +9,7 @@
 
 #include "src/pipeline/function_compiler.h"
 #include "src/pipeline/threads.h"
+#include "src/support/strings.h"
 
 namespace floe {
 namespace {
@@ -33,25 +34,29 @@ class Compiler::Job {
     }
     queue_.resize(functions_.size());
     std::iota(queue_.begin(), queue_.end(), 0);
-    const unsigned threads = ChooseThreadCount();
+    uint64_t bytes = 0;
+    for (const GlobalId function : functions_) bytes += source_.body_bytes(function);
+    const uint64_t max_size = source_.module().limits.function_size + 8 * bytes;
+    room_ = max_size;
+    const unsigned threads = ChooseThreadCount(bytes);
     if (threads > 1) {
       // A large function that started last would keep every other thread waiting.
       std::ranges::sort(queue_, std::greater(),
                         [&](uint32_t index) { return source_.body_bytes(functions_[index]); });
     }
     RunOnThreads(threads, [this] { Work(); });
-    return status_;
+    if (room_ >= 0) return status_;
+    return absl::ResourceExhaustedError(
+        Concat("the size of all the functions exceeds the limit of ", max_size));
   }
 
  private:
   bool makes_text() const { return compiler_.assembly_names_ != nullptr; }
 
-  unsigned ChooseThreadCount() const {
+  unsigned ChooseThreadCount(uint64_t bytes) const {
     if (compiler_.options_.print_after.any() || functions_.size() == 1) return 1;
     uint64_t count = compiler_.options_.threads;
     if (count == 0) {
-      uint64_t bytes = 0;
-      for (const GlobalId function : functions_) bytes += source_.body_bytes(function);
       count = bytes / kBodyBytesPerThread;
       if (count > 1) count = std::min<uint64_t>(count, AvailableCores());
     }
@@ -69,13 +74,16 @@ class Compiler::Job {
     worker->Start(source_.module(), *reader, results);
     for (uint32_t turn = next_in_queue_++; turn < queue_.size(); turn = next_in_queue_++) {
       const uint32_t index = queue_[turn];
-      if (index > first_failure_) continue;
+      if (index > first_failure_ || room_ < 0) continue;
       if (absl::Status status = worker->Compile(functions_[index]); !status.ok()) {
         const std::lock_guard guard(mutex_);
         if (index > first_failure_) continue;
         first_failure_ = index;
         status_ = std::move(status);
-      } else if (makes_text()) {
+        continue;
+      }
+      room_ -= worker->size();
+      if (makes_text()) {
         out_.text[index] = worker->text();
       } else {
         out_.code[index] = worker->code();
@@ -93,6 +101,7 @@ class Compiler::Job {
 
   Vector<uint32_t> queue_;
   std::atomic<uint32_t> next_in_queue_ = 0;
+  std::atomic<int64_t> room_ = 0;  // For more IR.
   std::atomic<uint32_t> first_failure_ = ~uint32_t{0};
 
   std::mutex mutex_;  // Guards the status, changes to first_failure_, and out_ but for its slots.

@@ -86,6 +86,28 @@ FlagFault SetThreads(std::string_view value, CompileOptions& options) {
   return Concat("give a number from 1 to ", kMaxThreads, ", or 0 for the default");
 }
 
+FlagFault LowerLimit(std::string_view value, CompileOptions& options) {
+  const std::string_view name = value.substr(0, value.find('='));
+  uint32_t Limits::* limit = nullptr;
+  FlagFault fault = Choose(name,
+                           {{"file-bytes", &Limits::file_bytes},
+                            {"function-size", &Limits::function_size},
+                            {"data-bytes", &Limits::data_bytes},
+                            {"nesting", &Limits::nesting},
+                            {"integer-bits", &Limits::integer_bits},
+                            {"lanes", &Limits::lanes},
+                            {"frame-bytes", &Limits::frame_bytes}},
+                           limit);
+  if (!fault.empty()) return fault;
+  const uint32_t most = Limits().*limit;
+  uint32_t& number = options.limits.*limit;
+  if (name != value && absl::SimpleAtoi(ForAbseil(value.substr(name.size() + 1)), &number) &&
+      number <= most) {
+    return {};
+  }
+  return Concat("write ", name, "=N, where N is at most ", most);
+}
+
 FlagFault AddPasses(std::string_view list, bool must_be_optional, PassSet& passes) {
   for (const absl::string_view item : absl::StrSplit(ForAbseil(list), ',')) {
     const std::optional<size_t> pass = FindPass({item.data(), item.size()});
@@ -122,6 +144,7 @@ constexpr Flag<CompileOptions> kFlags[] = {
     {"--block-order=ORDER", SetBlockOrder, "dominator, structured or frequency (-O2's)"},
     {"--scheduler=STRATEGY", SetScheduler, "balanced (the default), or random[:SEED] for testing"},
     {"--threads=N", SetThreads, "Default: the available cores"},
+    {"--limit=NAME=N", LowerLimit, "Lower one of the limits on input"},
     {"--print-after=PASS|all", AddPrinted, "Dump each function to standard error"},
     {"--dot-cfg=FUNCTION", SetFunction<&CompileOptions::dot_cfg>,
      "Draw its blocks in FUNCTION.cfg.dot"},

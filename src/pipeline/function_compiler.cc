@@ -35,6 +35,7 @@ void FunctionCompiler::Start(const Module& module, FunctionReader& reader, Arena
 }
 
 const FunctionCode& FunctionCompiler::code() const { return workspace_->code; }
+size_t FunctionCompiler::size() const { return workspace_->cfg.size(); }
 const FunctionText& FunctionCompiler::text() const { return workspace_->text; }
 
 absl::Status FunctionCompiler::Compile(GlobalId function) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "src/ir/limits.h"
 #include "src/machine/policy.h"
 #include "src/object/section_options.h"
 #include "src/pipeline/passes.h"
@@ -37,6 +38,7 @@ struct CompileOptions {
   // 0 means one for each available core, or fewer for a small module. The output is the same.
   unsigned threads = 0;
 
+  Limits limits;  // For bitcode.
   bool verify = false;
   bool time_passes = false;
   PassSet disabled;  // Only optional passes.

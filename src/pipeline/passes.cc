@@ -27,7 +27,11 @@ namespace {
 
 // ----- Running -----
 
-absl::Status Read(Workspace& w) { return w.reader->Read(w.function, w.cfg); }
+absl::Status Read(Workspace& w) {
+  absl::Status status = w.reader->Read(w.function, w.cfg);
+  if (!status.ok() || !w.reader->may_break_dominance() || !w.dominance.Run(w.cfg)) return status;
+  return absl::InvalidArgumentError("damaged bitcode: a definition does not dominate its use");
+}
 void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
 void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }

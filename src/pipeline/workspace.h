@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "src/analysis/block_order.h"
+#include "src/analysis/dominance_check.h"
 #include "src/analysis/frequencies.h"
 #include "src/analysis/tree_order.h"
 #include "src/ir/cfg.h"
@@ -55,6 +56,7 @@ struct Workspace {
   // ----- The passes' own storage -----
 
   std::unique_ptr<Backend> backend;
+  DominanceCheck dominance = {};
   PromoteAllocas promote_allocas = {};
   Fold fold = {};
   IsolateLabels isolate_labels = {};

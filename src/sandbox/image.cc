@@ -27,9 +27,9 @@ using Origin = Function::Origin;
 constexpr unsigned kMinRegionBits = 20;
 constexpr unsigned kMaxRegionBits = host::kIsArm ? 30 : 32;
 
-absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::string_view bitcode) {
+absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::string_view bitcode, const Limits& limits) {
   auto file = BitcodeFile::Open({reinterpret_cast<const uint8_t*>(bitcode.data()), bitcode.size()},
-                                host::kTriple);
+                                host::kTriple, limits);
   if (!file.ok()) return file;
   if (absl::Status status = CheckRunsOn(host::target(), (*file)->module()); !status.ok()) {
     return status;
@@ -206,9 +206,9 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   image.region_bits =
       host::kIsArm ? std::clamp(wanted_bits, kMinRegionBits, kMaxRegionBits) : kMaxRegionBits;
   if (absl::Status status = CheckCpu(host::target(), options.cpu); !status.ok()) return status;
-  auto guest = Open(bitcode);
+  auto guest = Open(bitcode, options.limits);
   if (!guest.ok()) return guest.status();
-  auto library = Open(GuestLibraryBitcode());
+  auto library = Open(GuestLibraryBitcode(), {});
   if (!library.ok()) return library.status();
   ChooseProcessor((*guest)->module(), options);
 

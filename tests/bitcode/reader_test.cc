@@ -49,6 +49,10 @@ TEST(FileTest, AWrapperAndPaddingAreAccepted) {
 TEST(FileTest, OtherKindsOfFileAreNamed) {
   EXPECT_THAT(ErrorFor(""), StartsWith("the file is empty"));
   EXPECT_THAT(ErrorFor(kSmall), StartsWith("this is textual IR"));
+  EXPECT_THAT(ErrorFor(std::string("\xEF\xBB\xBF") + kSmall + "\r\n"),
+              StartsWith("this is textual IR"));
+  EXPECT_THAT(ErrorFor(OutputOf("iconv -t UTF-16", kSmall)), StartsWith("this is UTF-16 text"));
+  EXPECT_THAT(ErrorFor(OutputOf("gzip", Assemble(kSmall))), HasSubstr("gunzip"));
   EXPECT_THAT(ErrorFor("int main() {}\n"), HasSubstr("compile source code"));
   EXPECT_THAT(ErrorFor(OutputOf("llc-19 -filetype=obj", kSmall)), StartsWith("this is an ELF"));
   EXPECT_THAT(ErrorFor("!<arch>\n"), StartsWith("this is an archive"));

@@ -47,6 +47,8 @@ cc_binary(
         "//src/api:jit",
         "//src/api:sandbox",
         "//src/api:translate",
+        "//src/bitcode",
+        "//src/ir",
         "//src/pipeline",
         "//src/support",
         "//third_party:absl",

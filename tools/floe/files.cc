@@ -14,14 +14,15 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "src/bitcode/reader.h"
+#include "src/ir/limits.h"
 #include "src/support/strings.h"
 
 namespace floe {
 namespace {
 
 constexpr size_t kReadBytes = size_t{1} << 16;
-constexpr size_t kMaxStreamBytes = size_t{1} << 30;  // Ends an endless input, such as /dev/zero.
-constexpr int kMaxLinks = 40;                        // Linux's own limit.
+constexpr int kMaxLinks = 40;  // Linux's own limit.
 
 absl::Status SystemError(std::string_view action, int error = errno) {
   return absl::UnavailableError(Concat("cannot ", action, ": ", std::strerror(error)));
@@ -81,7 +82,10 @@ absl::Status InputFile::Load(int descriptor) {
     if (size < 0) return SystemError("read");
     if (size == 0) return absl::OkStatus();
     copy_.append(piece, size);
-    if (copy_.size() > kMaxStreamBytes) return SystemError("read", EFBIG);
+    // This much is enough for the reader to say what is wrong, and ends an endless input.
+    if (copy_.size() > (MayBeBitcode(copy_) ? Limits().file_bytes : kReadBytes)) {
+      return absl::OkStatus();
+    }
   }
 }
 

@@ -15,6 +15,15 @@ void Builder::Refuse(std::string_view what) {
   if (status_.ok()) status_ = absl::UnimplementedError("unsupported " + std::string(what));
 }
 
+bool Builder::CheckSize() {
+  if (cfg_.IsTooLarge() && status_.ok()) {
+    status_ = absl::ResourceExhaustedError(
+        "in legal operations, the function's size exceeds the limit of " +
+        std::to_string(cfg_.module().limits.function_size));
+  }
+  return status_.ok();
+}
+
 bool Builder::Refuses(Type type) {
   if (type.lane() != kF80 || legality_.types.Has(kF80)) return false;
   Refuse("type x86_fp80");

@@ -88,6 +88,8 @@ class Builder {
   void Refuse(std::string_view what);
   // Whether the target has no way to hold such lanes, which is then recorded.
   bool Refuses(Type type);
+  // Refuses a function that has outgrown its limit. Returns whether all is still well.
+  bool CheckSize();
   const absl::Status& status() const { return status_; }
 
   // Where the function stores its result, if that goes through memory.

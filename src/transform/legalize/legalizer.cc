@@ -34,6 +34,7 @@ class NodeRewriter {
     for (uint32_t i = old.body_begin + old.num_phis; i < old.body_end && b_.status().ok(); ++i) {
       if (has_illegal_types_ && i + 1 == old.body_end) RewriteEdges();
       RewriteInst(cfg_.body_entry(i));
+      b_.CheckSize();
     }
     last_insertion_ = kNoValue;
   }
@@ -66,6 +67,7 @@ class NodeRewriter {
         cfg_.Place(phi);
         continue;
       }
+      if (!b_.CheckSize()) return;
       const Value value =
           b_.Assemble(cfg_.type(phi), [&](Type type) { return cfg_.Append({Op::kPhi, type}); });
       cfg_.Replace(phi, value);
@@ -85,7 +87,7 @@ class NodeRewriter {
 
   void RewriteEdges() {
     for (const EdgeId edge : cfg_.edges(cfg_.current_node())) {
-      if (!HasIllegalArgs(edge)) continue;
+      if (!HasIllegalArgs(edge) || !b_.CheckSize()) continue;
       const auto list = cfg_.list(cfg_.edge(edge).args);
       Values legal;
       for (const Value arg : Values(list.begin(), list.end())) b_.Flatten(cfg_.Resolve(arg), legal);
