@@ -228,6 +228,9 @@ def intrinsics(t: Type) -> Iterator[Operation]:
         yield computed(name, [Input(t, every_bit)], t, intrinsic(name, t, f"{t} %a", "i1 false"))
         yield computed(f"{name}.partial", [Input(t, tuple(v for v in every_bit if v != poisonous))],
                        t, intrinsic(name, t, f"{t} %a", "i1 true"))
+    zeros = intrinsic("ctlz", t, f"{t} %a", "i1 true", into="%z")
+    yield computed("top-bit", [Input(t, tuple(v for v in every_bit if v != 0))], t,
+                   f"{zeros}\n%r = xor {t} %z, {t.constant((t.bits - 1) % 2**t.bits)}")
     for name in ("ucmp", "scmp") if t.bits > 1 else ():
         yield elementwise(name, [t, t], result=t.of(I8))
 

@@ -37,6 +37,7 @@ class Occupancy {
   // The calls that follow are about the selected positions. Ranges are added in order.
   void ClearSelection() { selection_.clear(); }
   void Select(Range range);
+  uint32_t selection_steps() const { return selection_.size(); }
   bool HasRoom(Demand demand) const;
   Units FreeAmong(Units wanted) const;
   void TakeRoom(Demand demand);

@@ -20,6 +20,11 @@ constexpr float kConstantDiscount = 0.5F;
 constexpr float kTolerableCallShare = 0.125F;
 // Splitting walks up the loop tree from each use, so it stops at this depth.
 constexpr uint32_t kMaxSplitDepth = 12;
+// A value that lives longer than this asks for a home, even if it stays inside its node.
+constexpr uint32_t kMaxShortLife = 2048;
+// Refusing many long requests takes quadratic time, so past this the least valuable go unheard.
+constexpr int64_t kStepsForEachPosition = 32;
+constexpr int64_t kStepsForAnyFunction = 1 << 16;
 
 // What it costs to save the value before each call and to reload it afterwards, if and when needed.
 template <typename Request>
@@ -46,13 +51,15 @@ void RegisterPlan::Reset(const MachineCfg& code, const BlockOrder& order,
 void RegisterPlan::Make(const Frequencies& frequencies) {
   frequencies_ = &frequencies;
   requests_.clear();
+  queue_.clear();
   makeshifts_.clear();
   splits_.Assign(order_->loops().size(), {});
   MeasureRoom();
   NoteConstraints();
   GatherRequests();
 
-  while (!queue_.empty()) {
+  int64_t budget = kStepsForAnyFunction + kStepsForEachPosition * intervals_->num_positions();
+  for (; !queue_.empty() && budget > 0; budget -= occupancy_.selection_steps()) {
     std::ranges::pop_heap(queue_);
     const Request request = requests_[static_cast<uint32_t>(queue_.pop_back_val())];
     Decide(request);
@@ -130,7 +137,8 @@ void RegisterPlan::GatherRequests() {
       continue;
     }
     const Range range = intervals_->ranges(vreg).front();
-    if (interval.is_local && !bundles_->touches_phi(vreg) && CallsAcross(range) == 0) {
+    if (interval.is_local && !bundles_->touches_phi(vreg) && CallsAcross(range) == 0 &&
+        range.to - range.from <= kMaxShortLife) {
       occupancy_.Crowd(range, DemandOf(vreg));
     } else if (bundles_->leader(vreg) == vreg) {
       Request request = {vreg, kNo<LoopId>, 0, 0, 0};

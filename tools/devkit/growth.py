@@ -1,5 +1,6 @@
 """Measures how Floe's time and memory grow when a module of some extreme shape grows tenfold."""
 
+import inspect
 from pathlib import Path
 
 from devkit import measure, toolchain
@@ -25,13 +26,17 @@ def bitcode(shape: Shape, n: int, target: Target) -> Path:
         if shape.finish:
             shape.finish(output)
 
-    return cached("bitcode", f"{shape.name}.bc", [target.triple, "strip-nondebug", text], make)
+    finish = inspect.getsource(shape.finish) if shape.finish else "strip-nondebug"
+    return cached("bitcode", f"{shape.name}.bc", [target.triple, finish, text], make)
 
 
 def factors(shape: Shape, floe: Floe, rounds: int) -> dict[str, float]:
     """How many times more the larger module takes, and what it takes."""
-    modules = {"small": bitcode(shape, shape.size // FACTOR, floe.target),
-               "large": bitcode(shape, shape.size, floe.target)}
+    large = bitcode(shape, shape.size, floe.target)
+    # Larger numbers take more bits, so a tenth of the count is less than a tenth of the file.
+    guess = bitcode(shape, shape.size // FACTOR, floe.target)
+    count = shape.size * large.stat().st_size // (FACTOR**2 * guess.stat().st_size)
+    modules = {"small": bitcode(shape, count, floe.target), "large": large}
     commands = {size: floe.command(module, Path("/dev/null"), "null")
                 for size, module in modules.items()}
     time = measure.least_of(rounds, measure.cpu_milliseconds, commands)

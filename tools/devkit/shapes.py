@@ -192,7 +192,7 @@ def _double_constants(path: Path) -> None:
         result = call("GetFirstInstruction", call("GetEntryBasicBlock", function))
         constant = call("GetOperand", result, 0)
         for _ in range(_DOUBLINGS):
-            constant = call("ConstAdd", constant, constant)
+            constant = call("ConstSub", constant, constant)  # LLVM would regroup sums.
         call("SetOperand", result, 0, constant)
         # LLVM's own writer walks the whole tree, unless a variable holds it too.
         call("SetInitializer", variable, constant)

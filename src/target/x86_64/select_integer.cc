@@ -117,6 +117,14 @@ void InstSelector::SelectAnd(Value value) {
   Alu(*FormsOf(Op::kAnd), size, Def(value), inst.a(), inst.b(), true);
 }
 
+Value InstSelector::WordOfTopBit(Inst inst) const {
+  if (inst.op() != Op::kXor || features_.has(kLzcnt)) return kNo<Value>;
+  const Value count = IsAbsorbable(inst.a(), Op::kTrunc) ? At(inst.a()).a() : inst.a();
+  const bool matches = IsAbsorbable(count, Op::kCtlz) && At(count).c<uint32_t>() != 0 &&
+                       cfg_->AsConst(inst.b()) == TypeOf(count).bits() - 1;
+  return matches ? At(count).a() : kNo<Value>;
+}
+
 void InstSelector::SelectAlu(Value value) {
   const Inst inst = At(value);
   const unsigned size = SizeFor(inst.type());
@@ -124,6 +132,8 @@ void InstSelector::SelectAlu(Value value) {
     Emit(kNegR, size, {Def(value), Use(inst.b())});
   } else if (inst.op() == Op::kXor && AsImmediate(inst.b()) == -1) {
     Emit(kNotR, size, {Def(value), Use(inst.a())});
+  } else if (const Value word = WordOfTopBit(inst); word != kNo<Value>) {
+    Emit(kBsrRR, SizeFor(TypeOf(word)), {Def(value), Use(word)});
   } else if (inst.op() == Op::kOr && (inst.c<uint32_t>() & kDisjoint) != 0 && inst.type() != kI1) {
     SelectAdd(value);
   } else {

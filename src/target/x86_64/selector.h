@@ -101,6 +101,8 @@ class InstSelector : public CallSelector<InstSelector> {
   static const AluForms* FormsOf(Op op);
   void SelectAdd(Value value);
   void SelectAnd(Value value);
+  // The word whose highest set bit `inst` finds by way of a count of leading zeros, or none.
+  Value WordOfTopBit(Inst inst) const;
   void SelectAlu(Value value);
   void Alu(const AluForms& forms, unsigned size, VReg result, Value a, Value b, bool commutes);
   void SelectMul(Value value);

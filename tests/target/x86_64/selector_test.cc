@@ -37,6 +37,11 @@ TEST(SelectorTest, ALoadThatIsChangedAndStoredBackIsOneInstruction) {
   EXPECT_EQ(Code("%v: i32 = load volatile %p\n%w = or %v, %n\nstore %p, %w"), "movl orl movl ret");
 }
 
+TEST(SelectorTest, TheHighestSetBitIsOneInstruction) {
+  EXPECT_EQ(Code("%z = ctlz %x, 1\n%t: i32 = trunc %z\n%top = xor %t, 63\nstore %p, %top"),
+            "bsrq movl ret");
+}
+
 TEST(SelectorTest, ABranchFusesWithAMaskedLoadAndItsComparison) {
   EXPECT_EQ(Code(R"(%v: i32 = load %p
                     %bit = and %v, 1024
