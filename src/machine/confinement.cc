@@ -4,9 +4,12 @@
 
 namespace floe {
 
+absl::Status UnsupportedInSandbox(std::string_view what) {
+  return absl::UnimplementedError(Concat("unsupported in the sandbox: ", what));
+}
+
 absl::Status Unconfined(std::string_view instruction) {
-  return absl::UnimplementedError(
-      Concat("unsupported in the sandbox: the instruction ", instruction, " is not confined"));
+  return UnsupportedInSandbox(Concat("the instruction ", instruction, " is not confined"));
 }
 
 absl::Status NativeFrameTooLarge() {

@@ -51,10 +51,12 @@ struct CheckedFrame {
     return probe <= kMaxNativeFrameBytes + kNativeStackSlack &&
            probe >= ProbeDistance(size, makes_calls);
   }
-  // Whether a spill or an argument can lie there, rather than a saved register or another frame.
-  bool Holds(int64_t offset, const ConfinementFacts& facts) const {
-    return (offset >= locals_begin && offset < locals_end) ||
-           (offset >= size && static_cast<uint64_t>(offset - size) < facts.incoming_bytes);
+  // Whether those bytes are all of spills or of arguments, and none is of a saved register, the
+  // return address or another frame.
+  bool Holds(int64_t offset, unsigned bytes, const ConfinementFacts& facts) const {
+    const int64_t end = offset + bytes;
+    return (offset >= locals_begin && end <= locals_end) ||
+           (offset >= size && static_cast<uint64_t>(end - size) <= facts.incoming_bytes);
   }
 
   int64_t probe = 0;
@@ -63,6 +65,7 @@ struct CheckedFrame {
   int64_t size = 0;  // Up to the stack arguments.
 };
 
+absl::Status UnsupportedInSandbox(std::string_view what);
 // For the instruction that has no permitted form.
 absl::Status Unconfined(std::string_view instruction);
 absl::Status NativeFrameTooLarge();

@@ -35,6 +35,22 @@ bool HasHarmlessEffect(Opcode opcode) {
   return std::ranges::count(kHarmless, opcode) != 0;
 }
 
+// Of a form that has an address. For a strex, whose result counts too, it is more than the truth.
+unsigned AccessBytes(const Instr& instr) {
+  const Encoding& encoding = EncodingOf(instr.opcode);
+  if (encoding.has_floats) return instr.size == 8 ? 8 : 4;
+  if (encoding.has_vectors) return IsQuad(instr.regs[0]) ? 16 : 8;
+  switch (instr.opcode) {
+    case kLdrb:
+    case kLdrsb:
+    case kStrb: return 1;
+    case kLdrh:
+    case kLdrsh:
+    case kStrh: return 2;
+    default: return 4 * encoding.num_regs;
+  }
+}
+
 class Checker {
  public:
   Checker(std::span<const Instr> trace, const ConfinementFacts& facts)
@@ -212,8 +228,8 @@ class Checker {
       const int32_t first = instr.opcode == kLdmib || instr.opcode == kStmib ? 4 : 0;
       return AreFree(instr.immediate) &&
              (instr.regs[0] == kRegionPointer ||
-              (instr.regs[0] == kSp && frame_.Holds(first, facts_) &&
-               frame_.Holds(first + 4 * std::popcount(instr.immediate) - 4, facts_)));
+              (instr.regs[0] == kSp &&
+               frame_.Holds(first, 4 * std::popcount(instr.immediate), facts_)));
     }
     for (unsigned i = 0; i < encoding.num_regs; ++i) {
       if (!IsFree(instr.regs[i])) return false;
@@ -225,7 +241,8 @@ class Checker {
       return false;
     }
     return instr.base == kRegionPointer ||
-           (instr.base == frame_base && frame_.Holds(offset + displacement, facts_));
+           (instr.base == frame_base &&
+            frame_.Holds(offset + displacement, AccessBytes(instr), facts_));
   }
 
   static constexpr Units kFixedUnits = UnitsOf(kRegionPointer, kSp, kPc);

@@ -17,7 +17,7 @@ namespace floe::x86_64 {
 namespace {
 
 constexpr int32_t kRedZoneBytes = 128;
-constexpr int32_t kMaxConstantBytes = 16;
+constexpr uint32_t kMaxConstantBytes = 16;
 
 bool IsPlain(const MemoryOperand& memory) {
   return memory.anchor == Anchor::kNone && !memory.in_fs && !memory.in_region;
@@ -197,11 +197,12 @@ class Checker {
     if (memory.anchor != Anchor::kNone) {
       return memory.anchor == Anchor::kLabel && !memory.in_region &&
              descriptor.has(Descriptor::kLoads) && !descriptor.has(Descriptor::kStores) &&
-             memory.displacement >= 0 && memory.displacement < kMaxConstantBytes;
+             memory.displacement >= 0 &&
+             memory.displacement + instr.access_bytes() <= kMaxConstantBytes;
     }
     if (memory.base != kRsp) return memory.in_region || instr.opcode == kLeaRM;
     return instr.opcode != kLeaRM && IsAt(memory, kRsp, memory.displacement) &&
-           frame_.Holds(memory.displacement, facts_);
+           frame_.Holds(memory.displacement, instr.access_bytes(), facts_);
   }
 
   std::span<const Instr> rest_;

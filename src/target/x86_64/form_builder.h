@@ -111,6 +111,9 @@ enum Memory : uint16_t {
   kUpdate = kHasAddress | kLoads | kStores,
 };
 
+// How much memory a form touches, where neither its size nor the form whose twin it is says so.
+enum class Bytes : uint8_t {};
+
 // ----- Twins -----
 
 struct Twin {
@@ -146,12 +149,14 @@ class Form {
   Encoding encoding;
   Syntax syntax;
   Feature feature = kBaseline;
+  uint8_t access_bytes = 0;
 
  private:
   constexpr void Add(int traits) { descriptor.traits |= traits; }
   constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature required) { feature = required; }
   constexpr void Add(OnRax opcode) { encoding.rax_opcode = IndexOf(opcode); }
+  constexpr void Add(Bytes bytes) { access_bytes = IndexOf(bytes); }
   constexpr void Add(Lock) { encoding.is_locked = true; }
   constexpr void Add(InPlace twin) { descriptor.in_place_twin = twin.opcode; }
 

@@ -23,5 +23,12 @@ constexpr std::array<Descriptor, kNumOpcodes> kDescriptors = Column(kForms, &For
 constexpr std::array<Encoding, kNumOpcodes> kEncodings = Column(kForms, &Form::encoding);
 constexpr std::array<Syntax, kNumOpcodes> kSyntaxes = Column(kForms, &Form::syntax);
 constexpr std::array<Feature, kNumOpcodes> kRequiredFeatures = Column(kForms, &Form::feature);
+constexpr std::array<uint8_t, kNumOpcodes> kAccessBytes = [] {
+  std::array<uint8_t, kNumOpcodes> bytes = Column(kForms, &Form::access_bytes);
+  for (const Descriptor& form : kDescriptors) {
+    if (form.twin_bytes != 0) bytes[IndexOf(form.memory_twin)] = form.twin_bytes;
+  }
+  return bytes;
+}();
 
 }  // namespace floe::x86_64

@@ -96,6 +96,8 @@ extern const std::array<Descriptor, kNumOpcodes> kDescriptors;
 extern const std::array<Encoding, kNumOpcodes> kEncodings;
 extern const std::array<Syntax, kNumOpcodes> kSyntaxes;
 extern const std::array<Feature, kNumOpcodes> kRequiredFeatures;
+// How much memory a form reads or writes, or 0 for as much as the instruction's size.
+extern const std::array<uint8_t, kNumOpcodes> kAccessBytes;
 
 inline const Descriptor& DescriptorOf(Opcode opcode) { return kDescriptors[IndexOf(opcode)]; }
 inline const Encoding& EncodingOf(Opcode opcode) { return kEncodings[IndexOf(opcode)]; }

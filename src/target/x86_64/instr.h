@@ -47,6 +47,11 @@ struct Instr {
   int64_t sized_immediate() const { return SignExtend(immediate, 8 * size); }
   // The size that kMovRI needs, as writing four bytes clears the other four.
   unsigned size_to_move() const { return size == 8 && FitsUnsigned(immediate, 32) ? 4 : size; }
+  // Of a form that reads or writes its memory operand.
+  unsigned access_bytes() const {
+    const unsigned bytes = kAccessBytes[IndexOf(opcode)];
+    return bytes != 0 ? bytes : size;
+  }
 
   Opcode opcode;
   uint8_t size = 8;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <utility>
 #include <vector>
 
 #include "src/ir/symbol.h"
@@ -91,6 +92,27 @@ TEST(ConfinementCheckTest, TheFrameIsReachedOnlyAtItsLocalsAndArguments) {
               is_allowed)
         << offset;
   }
+}
+
+TEST(ConfinementCheckTest, AnAccessMustEndInsideTheLocalsOrTheArguments) {
+  const std::pair<Instr, int> widths[] = {
+      {Instr::Of(kStrb, {kR0}), 1},      {Instr::Of(kLdrsh, {kR0}), 2},
+      {Instr::Of(kStr, {kR0}), 4},       {Instr::Of(kVstr, {S(0)}), 4},
+      {Instr::Of(kStrd, {kR0, kR1}), 8}, {Instr::Of(kVstr, {D(0)}).Sized(8), 8},
+      {Instr::Of(kVst1, {D(0)}), 8},     {Instr::Of(kVst1, {Q(0)}), 16}};
+  for (const auto& [access, bytes] : widths) {
+    const auto reaches = [&instr = access](int offset) {
+      return IsAccepted(
+          InFrame(offset == 0 ? Trace{instr.At({kSp})}
+                              : Trace{Instr::Of(kAddRI, {kIp, kSp}, offset), instr.At({kIp})}));
+    };
+    EXPECT_TRUE(reaches(16 - bytes)) << bytes;
+    EXPECT_FALSE(reaches(17 - bytes)) << bytes;
+    EXPECT_EQ(reaches(28 - bytes), bytes <= 4) << bytes;
+    EXPECT_FALSE(reaches(29 - bytes)) << bytes;
+  }
+  EXPECT_TRUE(IsAccepted(InFrame({Instr::Of(kStm, {kSp}, 0b1111)})));
+  EXPECT_FALSE(IsAccepted(InFrame({Instr::Of(kStm, {kSp}, 0b1111111)})));
 }
 
 TEST(ConfinementCheckTest, EveryPartOfAFrameOrACheckedTransferIsNeededAndNoneMayBeJumpedTo) {

@@ -8,7 +8,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <functional>
+#include <map>
 #include <random>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -157,6 +159,31 @@ TEST_F(AssemblerTest, EveryFormAtEverySizeIsEncodedAsLlvmMcDoes) {
     }
   }
   ExpectAgreement();
+}
+
+TEST_F(AssemblerTest, EveryFormTouchesAsManyBytesAsTheDisassemblerSays) {
+  std::vector<Instr> instrs;
+  for (uint16_t number = 0; number < kNumOpcodes; ++number) {
+    const Opcode opcode{number};
+    const Descriptor& form = DescriptorOf(opcode);
+    if (IsPseudo(opcode) || !form.has(Descriptor::kHasAddress) ||
+        !form.has(Descriptor::kLoads | Descriptor::kStores)) {
+      continue;
+    }
+    const Sizing sizing = EncodingOf(opcode).sizing;
+    for (uint8_t size = sizing >= Sizing::kLong ? SmallestSize(sizing) : 1; size <= 8; size *= 2) {
+      Emit(instrs.emplace_back(RandomInstr(opcode, size)));
+    }
+  }
+  ExpectAgreement();
+  const std::map<unsigned, std::string> names = {{1, "byte"},  {2, "word"},   {4, "dword"},
+                                                 {8, "qword"}, {10, "tbyte"}, {16, "xmmword"}};
+  std::istringstream widths(Shell("llvm-objdump-19 -d -M intel code.o | grep -oP '\\w+(?= ptr )'"));
+  for (const Instr& instr : instrs) {
+    std::string width;
+    widths >> width;
+    EXPECT_EQ(names.at(instr.access_bytes()), width) << DescriptorOf(instr.opcode).name;
+  }
 }
 
 TEST_F(AssemblerTest, EveryImmediateTakesItsShortestForm) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 namespace floe::x86_64 {
@@ -76,6 +77,22 @@ TEST(ConfinementCheckTest, TheFrameIsReachedOnlyAtItsLocalsAndArguments) {
     EXPECT_FALSE(stores_at(MemoryOperand::At(kRsp, offset)));
   EXPECT_FALSE(stores_at({.base = kRsp, .index = kRdi}));
   EXPECT_FALSE(stores_at(MemoryOperand::At(kTable)));
+}
+
+TEST(ConfinementCheckTest, AnAccessMustEndInsideTheLocalsTheArgumentsOrItsConstant) {
+  const std::pair<Opcode, int> widths[] = {{kSetM, 1},  {kMovzx16RM, 2}, {kMovssMR, 4},
+                                           {kMovMR, 8}, {kFstptM, 10},   {kMovupsMR, 16}};
+  for (const auto [opcode, bytes] : widths) {
+    const auto reaches = [opcode](int offset) {
+      return IsAccepted(InFrame({On(opcode, kRax, MemoryOperand::At(kRsp, offset))}));
+    };
+    EXPECT_TRUE(reaches(16 - bytes)) << bytes;
+    EXPECT_FALSE(reaches(17 - bytes)) << bytes;
+    EXPECT_EQ(reaches(40 - bytes), bytes <= 8) << bytes;
+    EXPECT_FALSE(reaches(41 - bytes)) << bytes;
+  }
+  EXPECT_TRUE(IsAccepted(InFrame({On(kMovsdRM, kXmm0, MemoryOperand::At(kTable, 8))})));
+  EXPECT_FALSE(IsAccepted(InFrame({On(kMovupsRM, kXmm0, MemoryOperand::At(kTable, 8))})));
 }
 
 TEST(ConfinementCheckTest, NothingMayShowAHostAddressOrReachMemoryUnseen) {
