@@ -27,6 +27,14 @@ bool Unwinds(const Cfg& cfg, Inst inst) {
   return inst.op() == Op::kCall && cfg.call_site(inst).unwinds;
 }
 
+// Few functions do, and this is far quicker than the rules.
+bool MayUnwind(const Cfg& cfg) {
+  for (const Value value : cfg.values()) {
+    if (cfg[value].op() == Op::kLandingPad || cfg[value].op() == Op::kInvoke) return true;
+  }
+  return std::ranges::any_of(cfg.call_sites(), &CallSite::unwinds);
+}
+
 // The rules of src/ir/exceptions.h that concern one node.
 absl::Status VerifyUnwinding(const Cfg& cfg, const BlockOrder& order, NodeId node) {
   const std::span<const Value> body = cfg.body(node);
@@ -56,8 +64,10 @@ absl::Status VerifyUnwinding(const Cfg& cfg, const BlockOrder& order, NodeId nod
 absl::Status Verifier::Run(const Cfg& cfg) {
   if (absl::Status status = VerifyStructure(cfg); !status.ok()) return status;
   order_.Compute(cfg);
-  for (const NodeId node : order_.nodes()) {
-    if (absl::Status status = VerifyUnwinding(cfg, order_, node); !status.ok()) return status;
+  if (MayUnwind(cfg)) {
+    for (const NodeId node : order_.nodes()) {
+      if (absl::Status status = VerifyUnwinding(cfg, order_, node); !status.ok()) return status;
+    }
   }
   const std::optional<DominanceCheck::Place> fault = dominance_.Run(cfg, order_);
   if (!fault) return absl::OkStatus();

@@ -1,6 +1,7 @@
 #include "src/ir/type_rules.h"
 
 #include <algorithm>
+#include <cassert>
 #include <initializer_list>
 
 #include "src/ir/text_syntax.h"
@@ -290,8 +291,69 @@ class TypeChecker {
   llvm::SmallVector<Type, 4> operands_;
 };
 
+// The sandbox verifies every function, so nine in ten instructions are passed here, at a tenth of
+// the cost. False says nothing.
+bool IsPlainlyWellTyped(const Cfg& cfg, Inst inst) {
+  const Type type = inst.type(), pointer = cfg.pointer_type();
+  // Void unless it is an integer that any instruction may use.
+  const auto integer = [&](Value value) {
+    return cfg.type(value).is_int() && cfg[value].op() != kBuiltin ? cfg.type(value) : kVoid;
+  };
+  if (type.is_void()) {
+    switch (inst.op()) {
+      case kJump: return true;
+      case kBranch: return integer(inst.a()) == kI1;
+      case kStore: return integer(inst.a()) == pointer && integer(inst.b()) != kVoid;
+      case kCall: break;
+      default: return false;
+    }
+  } else if (!type.is_int()) {
+    return false;
+  }
+  switch (inst.op()) {
+    case kParam:
+    case kPhi: return true;
+    case kConst: return type.bits() <= 64 && FitsSigned(inst.signed_value(), type.bits());
+    case kSymbol: return type == pointer && inst.a<uint32_t>() < cfg.module().globals.size();
+    case kSelect:
+      return integer(inst.a()) == kI1 && integer(inst.b()) == type && integer(inst.c()) == type;
+    case kAdd:
+    case kSub:
+    case kMul:
+    case kAnd:
+    case kOr:
+    case kXor:
+    case kShl:
+    case kLShr:
+    case kAShr: return integer(inst.a()) == type && integer(inst.b()) == type;
+    case kICmp:
+      return type == kI1 && integer(inst.a()) != kVoid && integer(inst.a()) == integer(inst.b()) &&
+             inst.c<uint32_t>() <= IndexOf(IntPredicate::kSle);
+    case kTrunc: return integer(inst.a()).bits() > type.bits();
+    case kZExt:
+    case kSExt: return integer(inst.a()) != kVoid && integer(inst.a()).bits() < type.bits();
+    case kOffset: return type == pointer && integer(inst.a()) == pointer;
+    case kIndex:
+      return type == pointer && integer(inst.a()) == pointer && integer(inst.b()) == pointer &&
+             inst.c<int32_t>() > 0;
+    case kLoad: return integer(inst.a()) == pointer;
+    case kCall:
+      return cfg.type(inst.a()) == pointer && inst.c<uint32_t>() < cfg.call_sites().size() &&
+             std::ranges::all_of(cfg.list(inst.list()), &Type::is_int, integer);
+    default: return false;
+  }
+}
+
+[[gnu::noinline]] bool FollowsEveryRule(const Cfg& cfg, Inst inst) {
+  return TypeChecker(cfg, inst).Check();
+}
+
 }  // namespace
 
-bool IsWellTyped(const Cfg& cfg, Inst inst) { return TypeChecker(cfg, inst).Check(); }
+[[gnu::flatten]] bool IsWellTyped(const Cfg& cfg, Inst inst) {
+  const bool is_plain = IsPlainlyWellTyped(cfg, inst);
+  assert(!is_plain || FollowsEveryRule(cfg, inst));
+  return is_plain || FollowsEveryRule(cfg, inst);
+}
 
 }  // namespace floe

@@ -1,10 +1,12 @@
 // Two walks over the reachable nodes: the first finds them and the values that they define, and the
-// second checks each instruction and edge against those.
+// second checks each instruction and edge against those. The sandbox runs both on every function,
+// so they are flattened, and only what reports a fault is left out of line.
 
 #include "src/ir/verifier.h"
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "src/ir/text.h"
 #include "src/ir/type_rules.h"
@@ -13,8 +15,8 @@
 namespace floe {
 namespace {
 
-// What is wrong; empty if nothing is.
-using Fault = std::string;
+// What is wrong; null if nothing is.
+using Fault = const char*;
 
 class StructureVerifier {
  public:
@@ -32,17 +34,12 @@ class StructureVerifier {
     for (uint32_t i = 0; i < reached_.size(); ++i) {
       const NodeId node = reached_[i];
       Fault fault = CheckLayout(node);
-      if (fault.empty()) fault = ReachSuccessors(node);
-      if (!fault.empty()) {
-        return absl::InternalError(Concat("n", IndexOf(node), ": ", fault));
-      }
+      if (fault == nullptr) fault = ReachSuccessors(node);
+      if (fault != nullptr) return absl::InternalError(Concat("n", IndexOf(node), ": ", fault));
     }
     for (const NodeId node : reached_) {
-      for (uint32_t i = 0; i < cfg_.body(node).size(); ++i) {
-        if (const Fault fault = CheckInst(node, i); !fault.empty()) {
-          return FaultAt(cfg_, node, i, fault);
-        }
-      }
+      uint32_t index = 0;
+      if (const Fault fault = CheckBody(node, index)) return FaultAt(cfg_, node, index, fault);
     }
     return absl::OkStatus();
   }
@@ -51,7 +48,7 @@ class StructureVerifier {
   bool Exists(NodeId node) const { return IndexOf(node) < cfg_.nodes().size(); }
   bool Exists(Value value) const { return IndexOf(value) < cfg_.values().size(); }
 
-  Fault CheckLayout(NodeId node) {
+  [[gnu::flatten]] Fault CheckLayout(NodeId node) {
     const std::span<const Value> body = cfg_.body(node);
     for (size_t i = 0; i < body.size(); ++i) {
       if (!Exists(body[i]) || IndexOf(cfg_[body[i]].op()) >= kNumOps) {
@@ -66,10 +63,10 @@ class StructureVerifier {
     }
     if (body.empty() || !cfg_[body.back()].is_terminator()) return "there is no terminator";
     if (node == NodeId::kEntry && !cfg_.phis(node).empty()) return "the entry has phis";
-    return {};
+    return nullptr;
   }
 
-  Fault ReachSuccessors(NodeId node) {
+  [[gnu::flatten]] Fault ReachSuccessors(NodeId node) {
     for (const EdgeId id : cfg_.edges(node)) {
       const Edge& edge = cfg_.edge(id);
       if (edge.from != node) return "an edge names another node as its source";
@@ -77,35 +74,40 @@ class StructureVerifier {
       if (edge.to == NodeId::kEntry) return "an edge leads to the entry";
       if (!std::exchange(is_reached_[edge.to], true)) reached_.push_back(edge.to);
     }
-    return {};
+    return nullptr;
   }
 
-  Fault CheckInst(NodeId node, uint32_t index) {
+  // Leaves `index` at the instruction that has the fault.
+  [[gnu::flatten]] Fault CheckBody(NodeId node, uint32_t& index) {
     const std::span<const Value> body = cfg_.body(node);
-    const Inst inst = cfg_[body[index]];
-    Value unusable = kNo<Value>;
-    bool is_sound = true;
-    cfg_.ForEachOperand(inst, [&](Value operand) {
-      if (!IsUsable(operand) && std::exchange(is_sound, false)) unusable = operand;
-    });
-    if (!is_sound) return WhyUnusable(unusable);
-    if (inst.op() == Op::kResult && (index == 0 || TupleOf(body[index - 1]) != inst.a())) {
-      return "a result must directly follow its tuple";
+    for (uint32_t i = 0; i < body.size(); ++i) {
+      index = i;
+      const Inst& inst = cfg_[body[i]];
+      Fault fault = nullptr;
+      cfg_.ForEachOperand(inst, [&](Value operand) {
+        if (!IsUsable(operand) && fault == nullptr) fault = WhyUnusable(operand);
+      });
+      if (fault != nullptr) return fault;
+      if (inst.op() == Op::kResult && (i == 0 || TupleOf(body[i - 1]) != inst.a())) {
+        return "a result must directly follow its tuple";
+      }
+      if (!IsWellTyped(cfg_, inst)) return WhyIllTyped(inst);
     }
-    if (!IsWellTyped(cfg_, inst)) return "wrong types or fields: " + PrintTypes(inst);
-    return inst.is_terminator() ? CheckTerminator(node, inst) : Fault();
+    return CheckTerminator(node, cfg_[body.back()]);
   }
+
+  Fault Keep(std::string text) { return (message_ = std::move(text)).c_str(); }
 
   Value TupleOf(Value value) const {
     return cfg_[value].op() == Op::kResult ? cfg_[value].a() : value;
   }
 
-  std::string PrintTypes(Inst inst) const {
+  [[gnu::noinline]] Fault WhyIllTyped(Inst inst) {
     std::string operands;
     cfg_.ForEachOperand(inst, [&](Value operand) {
       operands += (operands.empty() ? "" : ", ") + PrintType(cfg_.type(operand));
     });
-    return Concat("(", operands, ") -> ", PrintType(inst.type()));
+    return Keep(Concat("wrong types or fields: (", operands, ") -> ", PrintType(inst.type())));
   }
 
   bool IsValue(Value value) const { return Exists(value) && IndexOf(cfg_[value].op()) < kNumOps; }
@@ -116,31 +118,33 @@ class StructureVerifier {
            (position >= cfg_.params().size() || cfg_.params()[position] != value);
   }
 
+  bool IsUsable(Value value) { return (Exists(value) && is_placed_[value]) || Admit(value); }
+
   // A floating value is checked at its first use, and then counts as placed.
-  bool IsUsable(Value value) {
-    if (Exists(value) && is_placed_[value]) [[likely]] {
-      return true;
-    }
+  [[gnu::noinline, gnu::flatten]] bool Admit(Value value) {
     if (!IsValue(value) || !cfg_[value].is_floating() || IsStrayParameter(value)) return false;
     return is_placed_[value] = IsWellTyped(cfg_, cfg_[value]);
   }
 
-  Fault WhyUnusable(Value value) const {
+  [[gnu::noinline]] Fault WhyUnusable(Value value) {
     if (!IsValue(value)) return "uses what is no value";
     if (IsStrayParameter(value)) return "uses a parameter that the function does not have";
     const std::string name(OpName(cfg_[value].op()));
-    return cfg_[value].is_floating() ? "uses a malformed " + name
-                                     : "uses a value (" + name + ") that no reachable node holds";
+    return Keep(cfg_[value].is_floating()
+                    ? "uses a malformed " + name
+                    : "uses a value (" + name + ") that no reachable node holds");
+  }
+
+  [[gnu::noinline]] Fault OnEdge(const Edge& edge, Fault fault) {
+    return Keep(Concat("the edge to n", IndexOf(edge.to), " ", fault));
   }
 
   Fault CheckTerminator(NodeId node, Inst inst) {
     if (!FitsEdges(inst, cfg_.edges(node).size())) return "wrong number of edges";
     for (const EdgeId id : cfg_.edges(node)) {
-      if (Fault fault = CheckArguments(cfg_.edge(id)); !fault.empty()) {
-        return Concat("the edge to n", IndexOf(cfg_.edge(id).to), " ", fault);
-      }
+      if (const Fault fault = CheckArguments(cfg_.edge(id))) return OnEdge(cfg_.edge(id), fault);
     }
-    return inst.op() == Op::kSwitch ? CheckCases(cfg_.list(inst.list())) : Fault();
+    return inst.op() == Op::kSwitch ? CheckCases(cfg_.list(inst.list())) : nullptr;
   }
 
   bool FitsEdges(Inst terminator, uint32_t num_edges) const {
@@ -166,10 +170,10 @@ class StructureVerifier {
       if (!IsUsable(args[i])) return WhyUnusable(args[i]);
       if (cfg_.type(args[i]) != cfg_.type(phis[i])) return "has an argument of the wrong type";
     }
-    return {};
+    return nullptr;
   }
 
-  Fault CheckCases(std::span<const Value> cases) const {
+  [[gnu::noinline]] Fault CheckCases(std::span<const Value> cases) const {
     Vector<int64_t> numbers;
     for (const Value value : cases) {
       const Op op = cfg_[value].op();
@@ -180,13 +184,14 @@ class StructureVerifier {
       }
     }
     std::ranges::sort(numbers);
-    return std::ranges::adjacent_find(numbers) == numbers.end() ? "" : "two cases are equal";
+    return std::ranges::adjacent_find(numbers) == numbers.end() ? nullptr : "two cases are equal";
   }
 
   const Cfg& cfg_;
   IdVector<Value, bool> is_placed_;
   IdVector<NodeId, bool> is_reached_;
   Vector<NodeId> reached_;
+  std::string message_;  // Of a fault that is not a literal.
 };
 
 }  // namespace
