@@ -103,6 +103,19 @@ def _faults_are_named(folder: _Folder) -> None:
     expect((lazy.stdout, lazy.stderr[:24]), ("ran\n", "floe: in function 'bad':"), "lazily")
 
 
+def _only_a_known_function_is_drawn(folder: _Folder) -> None:
+    folder.add("a.bc", "int other(void); int main(void) { return 0; }")
+    folder.add("b.bc", "int other(void) { return 1; }")
+    for mode in ((), ("--lazy",), ("--sandbox",)):
+        for flag in ("--dot-cfg=other", "--dot-dag=other"):
+            expect_match(folder.run(1, "-O2", *mode, flag, "a.bc").stderr,
+                         "^floe: a.bc: can't draw 'other': ")
+    folder.run(0, "--dot-cfg=other", "--link=b.bc", "a.bc")
+    folder.run(0, "--dot-cfg=main", "--sandbox", "a.bc")
+    expect(sorted(path.name for path in folder.work.glob("*.dot")),
+           ["main.cfg.dot", "other.cfg.dot"], "the pictures")
+
+
 def _perf_gets_a_map_only_if_asked(folder: _Folder) -> None:
     folder.add("a.bc", r"""int printf(const char *, ...), getpid(void), odd(void) __asm__("a\nb");
                            int odd(void) { return 1; }
@@ -140,7 +153,7 @@ def _in_folder(check: Callable[[_Folder], None], floe: Floe, work: Path) -> None
 
 def tests(target: Target) -> Iterator[Test]:
     checks = [_main_has_its_arguments_and_sets_the_status, _libraries_and_modules_add_symbols,
-              _faults_are_named, _perf_gets_a_map_only_if_asked]
+              _faults_are_named, _only_a_known_function_is_drawn, _perf_gets_a_map_only_if_asked]
     # GDB can't start an emulated program by itself.
     for check in checks if target.runner else [*checks, _gdb_names_frames_only_if_asked]:
         yield Test(f"command/{check.__name__[1:].replace('_', '-')}", partial(_in_folder, check))

@@ -46,7 +46,7 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, *chosen);
   if (!target.ok()) return target.status();
-  if (absl::Status status = CheckDrawnFunctions(module, *chosen); !status.ok()) return status;
+  if (absl::Status status = CheckDrawnFunctions({{&module}}, *chosen); !status.ok()) return status;
   ObjectPlan plan(module, chosen->sections);
   if (absl::Status status = plan.Compute(); !status.ok()) return status;
   std::optional<AssemblyNames> names;

@@ -14,7 +14,8 @@ constexpr std::string CompileOptions::* kDrawnFunctions[] = {&CompileOptions::do
 
 }  // namespace
 
-absl::Status CheckDrawnFunctions(const Module& module, const CompileOptions& options) {
+absl::Status CheckDrawnFunctions(std::span<const Module* const> modules,
+                                 const CompileOptions& options) {
   if (!options.dot_dag.empty() &&
       !PassesToRun(options.optimize, options.disabled)[*FindPass("schedule")])
     return absl::InvalidArgumentError("--dot-dag needs the pass schedule, which only -O2 runs");
@@ -23,7 +24,10 @@ absl::Status CheckDrawnFunctions(const Module& module, const CompileOptions& opt
     const auto is_named = [&](const Global& global) {
       return global.kind == GlobalKind::kFunction && global.is_defined && global.name == name;
     };
-    if (name.empty() || std::ranges::any_of(module.globals, is_named)) continue;
+    const auto has_it = [&](const Module* module) {
+      return std::ranges::any_of(module->globals, is_named);
+    };
+    if (name.empty() || std::ranges::any_of(modules, has_it)) continue;
     return absl::NotFoundError(Concat("can't draw ", Quoted(name),
                                       ": the module defines no such function; use its symbol's "
                                       "name, as nm shows it"));

@@ -3,6 +3,7 @@
 #ifndef FLOE_SRC_PIPELINE_PICTURES_H_
 #define FLOE_SRC_PIPELINE_PICTURES_H_
 
+#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -11,8 +12,9 @@
 
 namespace floe {
 
-// Refuses a flag that names no function of the module's own.
-absl::Status CheckDrawnFunctions(const Module& module, const CompileOptions& options);
+// Refuses a flag that names no function that one of the modules defines.
+absl::Status CheckDrawnFunctions(std::span<const Module* const> modules,
+                                 const CompileOptions& options);
 
 // `name` is a flag's value, which is empty if the flag wasn't given.
 inline bool IsDrawn(const Cfg& cfg, std::string_view name) {

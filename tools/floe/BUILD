@@ -45,10 +45,13 @@ cc_binary(
     deps = [
         ":command_line",
         "//src/api:jit",
+        "//src/api:options",
         "//src/api:sandbox",
         "//src/api:translate",
         "//src/bitcode",
         "//src/ir",
+        "//src/jit:code",
+        "//src/object",
         "//src/pipeline",
         "//src/support",
         "//third_party:absl",

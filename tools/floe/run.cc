@@ -6,15 +6,36 @@
 #include <cstdio>
 #include <cstdlib>
 #include <forward_list>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "src/api/jit.h"
+#include "src/api/options_access.h"
+#include "src/bitcode/reader.h"
+#include "src/jit/host.h"
+#include "src/object/bytes.h"
+#include "src/pipeline/pictures.h"
 #include "tools/floe/files.h"
 #include "tools/floe/messages.h"
 
 namespace floe {
 namespace {
+
+// The JIT can't tell, since a module that is added later might define the function.
+void RequireDrawnFunctions(const Options& options, std::span<const NamedBitcode> inputs) {
+  const absl::StatusOr<CompileOptions> resolved = ResolveOptions(options);
+  if (!resolved.ok() || (resolved->dot_cfg.empty() && resolved->dot_dag.empty())) return;
+  std::forward_list<std::unique_ptr<BitcodeFile>> files;
+  Vector<const Module*> modules;
+  for (const NamedBitcode& input : inputs) {
+    auto file = BitcodeFile::Open(AsBytes(input.bytes), host::kTriple, resolved->limits);
+    Require(file.status(), input.name);
+    modules.push_back(&files.emplace_front(*std::move(file))->module());
+  }
+  Require(CheckDrawnFunctions(modules, *resolved), inputs[0].name);
+}
 
 void AddModules(const CommandLine& command, Jit& jit) {
   std::forward_list<InputFile> files;
@@ -25,6 +46,7 @@ void AddModules(const CommandLine& command, Jit& jit) {
   };
   open(command.input);
   for (const std::string& path : command.more_inputs) open(path);
+  RequireDrawnFunctions(command.options, modules);
   Require(jit.AddBitcode(modules).status());
 }
 
