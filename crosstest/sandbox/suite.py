@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from crosstest import conformance, whole_programs
+from crosstest.command import expect_match
 from crosstest.ops import suite as ops
 from crosstest.sandbox import audit, endings
 from crosstest.suite import NoReference, Test
 from crosstest.whole_programs import expect_output
 from devkit import guests, toolchain
 from devkit.cache import cached
-from devkit.process import Failure, run
+from devkit.process import Failure, attempt, run
 from devkit.programs import Program
 from devkit.targets import Target
 from devkit.toolchain import Floe
@@ -30,6 +31,10 @@ _CASES = re.compile(r"fcmp_nan|first_lane|foreign_block|half_fma|huge_frame|i128
                     r"|literal_pool|musttail|narrow_|overaligned|phi_cycles|setjmp|unsigned_float"
                     r"|va_arg|varargs|vector_index|wide_atomic_access|constant_branch|retained"
                     r"|subvectors|vectorised_math")
+
+# These pass a function more arguments than it has, which C leaves undefined. They must trap.
+_WRONG_CALLS = ("20051012-1.c/clang-O0", "920501-1.c/clang-O0", "921208-2.c/clang-O0",
+                "pr67037.c/clang-O0", "pr67037.c/clang-O2")
 
 
 def _output(floe: Floe, bitcode: Path, *flags: str, arguments: Sequence[str] = ()) -> str:
@@ -104,6 +109,11 @@ def _run_torture(floe: Floe, bitcode: Path, _: Path) -> None:
         raise
 
 
+def _run_wrong_call(floe: Floe, bitcode: Path, _: Path) -> None:
+    result = attempt(floe.run_command("--sandbox", bitcode), timeout=toolchain.TIMEOUT_SECONDS)
+    expect_match(result.stderr, "^floe: trap: bad-call in ")
+
+
 def tests(target: Target) -> Iterator[Test]:
     for name, program in guests.GUESTS.items():
         is_long = name not in _QUICK_PROGRAMS
@@ -121,5 +131,7 @@ def tests(target: Target) -> Iterator[Test]:
     quick = random.Random(1).sample(list(modules), _QUICK_OPS_MODULES)
     for name, generate in modules.items():
         yield Test(f"ops/{name}", partial(_check_ops, name, generate), is_long=name not in quick)
-    for test in conformance.torture(target, _run_torture):
-        yield Test(f"torture/{test.name}", test.check, test.is_long)
+    for execute in (_run_torture, _run_wrong_call):
+        for test in conformance.torture(target, execute):
+            if (test.name in _WRONG_CALLS) == (execute is _run_wrong_call):
+                yield Test(f"torture/{test.name}", test.check, test.is_long)

@@ -17,7 +17,21 @@ using sandbox::FunctionId;
 using sandbox::Image;
 using sandbox::kMaxCrossingArguments;
 
-static_assert(IndexOf(TrapKind::kTimeout) == IndexOf(Fault::kTimeout));
+// The two enumerations share their numbers, so that a cast turns one into the other.
+constexpr std::pair<TrapKind, Fault> kTraps[] = {
+    {TrapKind::kBadCall, Fault::kBadCall},
+    {TrapKind::kOutOfBounds, Fault::kOutOfBounds},
+    {TrapKind::kStackOverflow, Fault::kStackOverflow},
+    {TrapKind::kDivision, Fault::kDivision},
+    {TrapKind::kUnreachable, Fault::kUnreachable},
+    {TrapKind::kAbort, Fault::kAbort},
+    {TrapKind::kMissingImport, Fault::kMissingImport},
+    {TrapKind::kTimeout, Fault::kTimeout},
+};
+static_assert(std::size(kTraps) == sandbox::kNumFaults);
+static_assert(std::ranges::all_of(kTraps, [](const auto& row) {
+  return &row == &kTraps[IndexOf(row.first)] && &row == &kTraps[IndexOf(row.second)];
+}));
 
 GuestType GuestTypeOf(Type type) {
   if (type.is_void()) return GuestType::kVoid;
@@ -57,7 +71,9 @@ absl::StatusOr<GuestAddress> LookUp(const Image& image, std::string_view name) {
 
 }  // namespace
 
-std::string_view TrapName(TrapKind kind) { return sandbox::NameOf(static_cast<Fault>(kind)); }
+std::string_view TrapName(TrapKind kind) {
+  return IndexOf(kind) < sandbox::kNumFaults ? NameOf(static_cast<Fault>(kind)) : "unknown";
+}
 
 std::optional<Trap> TrapOf(const absl::Status& status) {
   auto trap = sandbox::ReadTrap(status);

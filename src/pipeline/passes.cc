@@ -38,8 +38,7 @@ void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
 void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality().stack_guard_offset); }
 absl::Status Legalize(Workspace& w) {
   absl::Status status = w.legalizer.Run(w.cfg, w.backend->legality());
-  if (status.ok()) w.reader->AfterLegalizing(w.cfg);
-  return status;
+  return status.ok() ? w.reader->AfterLegalizing(w.cfg) : status;
 }
 void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
 void Shape(Workspace& w) { ShapeBranches(w.cfg); }

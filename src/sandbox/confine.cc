@@ -1,11 +1,13 @@
 #include "src/sandbox/confine.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "src/ir/inline_asm.h"
+#include "src/machine/confinement.h"
 #include "src/sandbox/arguments.h"
 #include "src/sandbox/editor.h"
 #include "src/support/check.h"
@@ -21,6 +23,18 @@ constexpr uint32_t kMaxLabelsPerEdge = 8;
 
 bool IsSignedDivision(Op op) { return op == Op::kSDiv || op == Op::kSRem; }
 
+// The commonest of the operations that need nothing done.
+constexpr std::array<bool, kNumOps> kIsOrdinary = [] {
+  using enum Op;
+  std::array<bool, kNumOps> table = {};
+  for (const Op op :
+       {kPhi,  kSelect, kAdd,  kSub,  kMul,    kAnd,   kOr,   kXor,   kShl,  kLShr,  kAShr,
+        kICmp, kTrunc,  kZExt, kSExt, kOffset, kIndex, kLoad, kStore, kJump, kBranch}) {
+    table[IndexOf(op)] = true;
+  }
+  return table;
+}();
+
 class Confiner {
  public:
   Confiner(Cfg& cfg, const Linker& linker, const Unit& unit)
@@ -33,35 +47,33 @@ class Confiner {
     for (const NodeId node : nodes) RewriteNode(node);
     if (calls_setjmp_) LeaveFrameAtReturns();
     if (!status_.ok()) return status_;
-    for (const Value value : values) {
-      if (cfg_[value].is_floating()) RewriteFloating(value);
-    }
+    RewriteFloating(values);
     cfg_.labels().Clear();
     cfg_.RemoveCopies();
     return has_allocas_;
   }
 
  private:
-  void Refuse(std::string_view what) {
-    status_.Update(absl::UnimplementedError(Concat("unsupported in the sandbox: ", what)));
-  }
+  void Refuse(std::string_view what) { status_.Update(UnsupportedInSandbox(what)); }
 
   const Function& self() const {
     return program_.functions[unit_.bindings[cfg_.function()].function];
   }
 
-  void RewriteNode(NodeId node) {
+  [[gnu::flatten]] void RewriteNode(NodeId node) {
+    const auto is_ordinary = [&](Value value) { return kIsOrdinary[IndexOf(cfg_[value].op())]; };
+    if (std::ranges::all_of(cfg_.body(node), is_ordinary)) return;
     const CfgNode old = e_.BeginNode(node);
     last_division_.reset();
     for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
       const Value value = cfg_.body_entry(i);
       if (i + 1 == old.body_end) e_.EndNode();
-      if (Rewrite(value)) cfg_.Place(value);
+      if (is_ordinary(value) || Rewrite(value)) cfg_.Place(value);
     }
   }
 
   // Appends what must come before the instruction, and says whether that is still to be placed.
-  bool Rewrite(Value value) {
+  [[gnu::noinline]] bool Rewrite(Value value) {
     const Inst inst = cfg_[value];
     switch (inst.op()) {
       case Op::kUDiv:
@@ -71,12 +83,6 @@ class Confiner {
       // For a zero, x86-64 would leave the result's register as it was.
       case Op::kCtlz:
       case Op::kCttz: cfg_[value].set_field(2, 0U); return true;
-      // The routine would leave the registers of the upper words as they were.
-      case Op::kMath:
-        if (inst.type().lane().is_int() && inst.type().lane_bits() > 64) {
-          Refuse("rounding to an integer of more than 64 bits");
-        }
-        return true;
       case Op::kShuffle: ZeroUndefinedLanes(value); return true;
       case Op::kTlsAddress: return Replace(value, e_.Word(AddressOf(inst.a<GlobalId>())));
       case Op::kCycleCount: return Replace(value, cfg_.Zero(inst.type()));
@@ -94,7 +100,9 @@ class Confiner {
       case Op::kResult:
         return inst.a() != assembly_ || Replace(value, assembly_results_[inst.b<uint32_t>()]);
       case Op::kTrap: e_.Trap(Fault::kUnreachable); return false;
-      case Op::kUnreachable: e_.Trap(Fault::kUnreachable); return true;
+      case Op::kUnreachable:
+        if (!FollowsTrap()) e_.Trap(Fault::kUnreachable);
+        return true;
       case Op::kReturn:
         if (self().never_returns) e_.Trap(Fault::kUnreachable);
         return true;
@@ -107,6 +115,11 @@ class Confiner {
       case Op::kThreadPointer: Refuse("llvm.thread.pointer"); return true;
       default: return true;
     }
+  }
+
+  bool FollowsTrap() const {
+    const std::span<const Value> body = cfg_.body(cfg_.current_node());
+    return !body.empty() && cfg_[body.back()].op() == Op::kTrap;
   }
 
   bool Replace(Value value, Value with) {
@@ -122,14 +135,16 @@ class Confiner {
     return binding.address;
   }
 
-  void RewriteFloating(Value value) {
-    const Inst inst = cfg_[value];
-    if (inst.op() == Op::kUndef) return e_.MakeZero(value);
-    if (inst.op() != Op::kSymbol && inst.op() != Op::kLabel) return;
-    const Value number =
-        e_.Word(inst.op() == Op::kSymbol ? AddressOf(inst.a<GlobalId>()) + inst.b<int32_t>()
-                                         : label_numbers_[cfg_.labels()[inst.a<LabelId>()].node]);
-    cfg_[value] = cfg_[number];
+  [[gnu::flatten]] void RewriteFloating(IdRange<Value> values) {
+    for (const Value value : values) {
+      const Inst inst = cfg_[value];
+      if (inst.op() == Op::kUndef) e_.MakeZero(value);
+      if (inst.op() != Op::kSymbol && inst.op() != Op::kLabel) continue;
+      const Value number =
+          e_.Word(inst.op() == Op::kSymbol ? AddressOf(inst.a<GlobalId>()) + inst.b<int32_t>()
+                                           : label_numbers_[cfg_.labels()[inst.a<LabelId>()].node]);
+      cfg_[value] = cfg_[number];
+    }
   }
 
   void ZeroUndefinedLanes(Value value) {
@@ -216,7 +231,9 @@ class Confiner {
     const std::span<const Value> args = cfg_.list(call.list());
     const SignatureKey key =
         unit_.speller.Spell(cfg_, cfg_.call_site(call).signature, call.type(), args);
-    const bool matches = program_.signatures.Matches(target.signature, key);
+    const unsigned view = ViewOf(cfg_, call);
+    const SignatureTable& signatures = program_.signatures;
+    const bool matches = signatures.Matches(signatures.InView(target.signature, view), key);
     if (matches && target.origin == Function::Origin::kBuiltin) {
       calls_setjmp_ |= target.service == Service::kSetJump;
       return e_.GateCall(target.service, llvm::SmallVector<Value, 2>(args.begin(), args.end()));
@@ -225,8 +242,9 @@ class Confiner {
       // The other uses of the old value are about to become numbers.
       call.set_field(0, cfg_.New(cfg_[call.a()]));
     } else {
-      if (cfg_[call.a()].op() == Op::kHelper) call.set_field(0, e_.Word(0));
-      cfg_.call_site(call).signature_number = IndexOf(program_.signatures.Find(key));
+      const Value pointer = cfg_[call.a()].op() == Op::kHelper ? e_.Word(0) : call.a();
+      call.set_field(0, e_.Offset(pointer, view * program_.table_size));
+      cfg_.call_site(call).signature_number = IndexOf(signatures.Find(key));
     }
     return arguments_.LowerCall(call);
   }
@@ -328,6 +346,24 @@ absl::StatusOr<bool> Confine(Cfg& cfg, const Linker& linker, const Unit& unit) {
   Check(program.signatures.Matches(function.signature, unit.speller.Spell(cfg)),
         "a body does not fit its prototype");
   return Confiner(cfg, linker, unit).Run();
+}
+
+absl::Status CheckHelperCalls(const Cfg& cfg, const Linker& linker) {
+  if (std::ranges::count(cfg.helpers(), kGateName) == std::ssize(cfg.helpers()))
+    return absl::OkStatus();
+  for (const NodeId node : cfg.nodes()) {
+    for (const Value value : cfg.body(node)) {
+      const Inst call = cfg[value];
+      if (call.op() != Op::kCall || cfg[call.a()].op() != Op::kHelper) continue;
+      const std::string_view name = cfg.helper_name(cfg[call.a()]);
+      if (name == kGateName) continue;
+      const std::optional<SignatureKey> routine = linker.SignatureOfHelper(name);
+      if (routine && !LegalCallFits(cfg, call, *routine)) {
+        return UnsupportedInSandbox(Concat("a call of ", name, " with other types than its own"));
+      }
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace floe::sandbox

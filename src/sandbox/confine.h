@@ -16,6 +16,10 @@ namespace floe::sandbox {
 // Returns whether the function moves the guest's stack pointer, which it then has to put back.
 absl::StatusOr<bool> Confine(Cfg& cfg, const Linker& linker, const Unit& unit);
 
+// After legalisation, whose calls of routines are bound by name alone. One with the wrong types
+// would show the guest what a register had held, or take a stack slot for an argument.
+absl::Status CheckHelperCalls(const Cfg& cfg, const Linker& linker);
+
 }  // namespace floe::sandbox
 
 #endif  // FLOE_SRC_SANDBOX_CONFINE_H_

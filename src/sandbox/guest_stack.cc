@@ -21,7 +21,7 @@ class FrameBuilder {
     if (size_ == 0 && !moves_pointer_) return;
     // A leaf's frame lies below the stack pointer, where nothing else can come.
     moves_pointer_ |= makes_calls_;
-    for (const NodeId node : cfg_.nodes()) {
+    for (const NodeId node : nodes_to_edit_) {
       const CfgNode old = e_.BeginNode(node);
       if (node == NodeId::kEntry) EmitPrologue();
       const uint32_t exit = ExitOf(old);
@@ -44,29 +44,39 @@ class FrameBuilder {
   // Only the slots that something still uses take room.
   void LayOut() {
     offsets_.Assign(cfg_.slots().size(), kUnplaced);
-    const auto place = [&](Value value) {
-      if (!IsSlot(value) || offsets_[cfg_[value].a<SlotId>()] != kUnplaced) return;
-      const Slot& slot = cfg_.slots()[cfg_[value].a<SlotId>()];
-      const uint64_t alignment = uint64_t{1} << slot.align_log2;
-      alignment_ = std::max(alignment_, alignment);
-      size_ = AlignUp(size_, alignment);
-      offsets_[cfg_[value].a<SlotId>()] = std::min<uint64_t>(size_, kMaxFrameBytes);
-      size_ += std::max(slot.size, 1U);
-    };
     for (const NodeId node : cfg_.nodes()) {
+      bool needs_edit = node == NodeId::kEntry;
+      const auto visit = [&](Value value) {
+        if (!IsSlot(value)) return;
+        needs_edit = true;
+        Place(cfg_[value].a<SlotId>());
+      };
       for (const Value value : cfg_.body(node)) {
         makes_calls_ |= cfg_[value].op() == Op::kCall;
-        cfg_.ForEachOperand(cfg_[value], place);
+        needs_edit |= cfg_[value].op() == Op::kReturn;
+        cfg_.ForEachOperand(cfg_[value], visit);
       }
-      for (const EdgeId edge : cfg_.edges(node))
-        std::ranges::for_each(cfg_.list(cfg_.edge(edge).args), place);
+      for (const EdgeId edge : cfg_.edges(node)) {
+        std::ranges::for_each(cfg_.list(cfg_.edge(edge).args), visit);
+      }
+      if (needs_edit) nodes_to_edit_.push_back(node);
     }
     size_ = AlignUp(size_, kGuestStackAlignment);
   }
 
+  [[gnu::noinline]] void Place(SlotId id) {
+    if (offsets_[id] != kUnplaced) return;
+    const Slot& slot = cfg_.slots()[id];
+    const uint64_t alignment = uint64_t{1} << slot.align_log2;
+    alignment_ = std::max(alignment_, alignment);
+    size_ = AlignUp(size_, alignment);
+    offsets_[id] = std::min<uint64_t>(size_, kMaxFrameBytes);
+    size_ += std::max(slot.size, 1U);
+  }
+
   bool IsRealigned() const { return alignment_ > kGuestStackAlignment; }
 
-  void EmitPrologue() {
+  [[gnu::noinline]] void EmitPrologue() {
     old_pointer_ = e_.LoadStackPointer();
     const uint64_t least = floor_ + size_ + (IsRealigned() ? alignment_ : 0);
     const bool can_fit = size_ <= kMaxFrameBytes && FitsUnsigned(least, e_.word().bits());
@@ -100,7 +110,7 @@ class FrameBuilder {
     return IsSlot(value) ? e_.Offset(frame_, offsets_[cfg_[value].a<SlotId>()]) : value;
   }
 
-  ValueList Replaced(ValueList list) {
+  [[gnu::noinline]] ValueList Replaced(ValueList list) {
     if (std::ranges::none_of(cfg_.list(list), [&](Value value) { return IsSlot(value); })) {
       return list;
     }
@@ -126,6 +136,7 @@ class FrameBuilder {
   bool moves_pointer_;
   bool makes_calls_ = false;
   IdVector<SlotId, uint32_t> offsets_;
+  Vector<NodeId> nodes_to_edit_;
   uint64_t size_ = 0;
   uint64_t alignment_ = kGuestStackAlignment;
   Value old_pointer_ = kNo<Value>;
@@ -134,7 +145,7 @@ class FrameBuilder {
 
 }  // namespace
 
-void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor, bool has_allocas) {
+[[gnu::flatten]] void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor, bool has_allocas) {
   Editor editor(cfg);
   if (has_allocas || !cfg.slots().empty()) FrameBuilder(editor, floor, has_allocas).Run();
   cfg.slots().Clear();

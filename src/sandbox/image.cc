@@ -10,6 +10,7 @@
 #include "src/jit/host.h"
 #include "src/machine/confinement.h"
 #include "src/pipeline/compiler.h"
+#include "src/pipeline/pictures.h"
 #include "src/pipeline/targets.h"
 #include "src/sandbox/guest_library.h"
 #include "src/sandbox/library_imports.h"
@@ -135,7 +136,8 @@ class ImageBuilder {
 
   absl::Status Place() {
     CodeBlock block(stubs_.module(), ids_, code_);
-    const uint64_t table_bytes = WholePages(program_.table_size * sizeof(FunctionTableEntry));
+    const uint64_t table_bytes =
+        WholePages(uint64_t{kNumViews} * program_.table_size * sizeof(FunctionTableEntry));
     if (!FitsSigned(table_bytes + block.max_size(), 32)) {
       return absl::ResourceExhaustedError("there is too much code");
     }
@@ -156,7 +158,8 @@ class ImageBuilder {
     };
     const auto helper = [&](std::string_view name) -> absl::StatusOr<uintptr_t> {
       if (name == kFunctionTableName) return AddressOf(table.data());
-      return name == kGateName ? GateAddress() : AddressOf(FindNativeHelper(name));
+      return name == kGateName ? GateAddress()
+                               : reinterpret_cast<uintptr_t>(FindNativeHelper(name)->routine);
     };
     absl::Status status = block.Link(start, {function, helper});
     image_.all_code = block.code();
@@ -165,13 +168,18 @@ class ImageBuilder {
     return status.ok() ? MakeExecutable(block.bytes()) : status;
   }
 
-  // The entry of a function that has no code stays zero, which no call matches.
+  // It lists all the functions once for each view, so a call adds a constant to its pointer. The
+  // entries of a function that has no code stay zero, which no call matches.
   void FillTable(FunctionTableEntry* table) const {
     for (uint32_t i = 0; i < program_.table_size; ++i) {
       const std::span<const uint8_t> code = image_.code[FunctionId{i}];
       if (code.empty()) continue;
-      table[i] = {static_cast<int32_t>(AddressOf(code.data()) - AddressOf(&table[i])),
-                  IndexOf(program_.functions[FunctionId{i}].signature)};
+      const SignatureId signature = program_.functions[FunctionId{i}].signature;
+      for (unsigned view = 0; view < kNumViews; ++view) {
+        FunctionTableEntry& entry = table[view * program_.table_size + i];
+        entry = {static_cast<int32_t>(AddressOf(code.data()) - AddressOf(&entry)),
+                 IndexOf(program_.signatures.InView(signature, view))};
+      }
     }
   }
 
@@ -208,6 +216,8 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   if (absl::Status status = CheckCpu(host::target(), options.cpu); !status.ok()) return status;
   auto guest = Open(bitcode, options.limits);
   if (!guest.ok()) return guest.status();
+  if (absl::Status status = CheckDrawnFunctions({{&(*guest)->module()}}, options); !status.ok())
+    return status;
   auto library = Open(GuestLibraryBitcode(), {});
   if (!library.ok()) return library.status();
   ChooseProcessor((*guest)->module(), options);
@@ -219,7 +229,7 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   }
   const Policy policy = {.optimize = options.optimize,
                          .region_bits = static_cast<uint8_t>(image.region_bits),
-                         .table_size = image.program.table_size};
+                         .table_size = kNumViews * image.program.table_size};
   return ImageBuilder(image, linker, policy, std::move(options)).Run();
 }
 

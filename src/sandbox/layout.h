@@ -39,8 +39,9 @@ enum class Fault : uint8_t {
   kAbort,
   kMissingImport,
   kTimeout,
+  kEnd,
 };
-inline constexpr unsigned kNumFaults = 8;
+inline constexpr unsigned kNumFaults = static_cast<unsigned>(Fault::kEnd);
 
 // The helper through which a guest leaves for the host: i32 (i32 service, word, word).
 inline constexpr std::string_view kGateName = "floe.gate";

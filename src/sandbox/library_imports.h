@@ -14,9 +14,15 @@ namespace floe::sandbox {
 // bounded time.
 std::optional<TrustedImport> FindTrustedImport(std::string_view name);
 
-// A routine of libgcc or libm that the legaliser calls, or null. It takes only values, and can't
-// fault.
-const void* FindNativeHelper(std::string_view name);
+// A routine of libgcc or libm that the legaliser calls. It takes only values, and can't fault.
+struct NativeHelper {
+  char name[16];
+  char signature[4];  // For SpellLetters.
+  void (*routine)();
+};
+
+// Null if there is none of that name.
+const NativeHelper* FindNativeHelper(std::string_view name);
 
 }  // namespace floe::sandbox
 

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "src/machine/confinement.h"
 #include "src/object/bytes.h"
 #include "src/sandbox/library_imports.h"
 #include "src/support/bits.h"
@@ -56,8 +57,7 @@ constexpr FunctionAttributes kSmallFunction = {
     .cpu = {}, .features = {}, .optimizes_for_size = true};
 
 absl::Status Refuse(std::string_view what, const Global& global) {
-  return absl::UnimplementedError(
-      Concat("unsupported in the sandbox: ", what, " (", Quoted(global.name), ")"));
+  return UnsupportedInSandbox(Concat(what, " (", Quoted(global.name), ")"));
 }
 
 absl::Status CheckSupported(const Global& global) {
@@ -73,6 +73,11 @@ absl::Status CheckSupported(const Global& global) {
 }
 
 bool IsExported(const Global& global) { return global.is_defined && !global.is_local(); }
+
+// An import that the guest has declared under a helper's name has the guest's idea of its type.
+bool MayHelp(const Function& function) {
+  return function.origin == Origin::kLibrary || function.trusted != nullptr;
+}
 
 uint32_t SignedValuesOf(const Signature& signature) {
   uint32_t bits = signature.result_extension == Extension::kSign ? 1 : 0;
@@ -129,7 +134,7 @@ void Linker::AddBuiltins() {
   for (const BuiltinFunction& builtin : kBuiltins) {
     AddImport({.name = builtin.name,
                .origin = Origin::kBuiltin,
-               .signature = program_.signatures.Add(std::string_view(builtin.signature)),
+               .signature = program_.signatures.Add(SpellLetters(builtin.signature)),
                .service = builtin.service,
                .takes_anything = builtin.service == Service::kAbort});
   }
@@ -201,7 +206,7 @@ const Binding* Linker::FindExternal(std::string_view name) {
   const std::optional<TrustedImport> trusted = FindTrustedImport(name);
   if (!trusted) return nullptr;
   return AddImport({.name = name,
-                    .signature = program_.signatures.Add(trusted->signature),
+                    .signature = program_.signatures.Add(SpellLetters(trusted->signature)),
                     .trusted = trusted->run});
 }
 
@@ -240,12 +245,22 @@ FunctionId Linker::FindBuiltin(std::string_view name) const {
              : FunctionId::kNull;
 }
 
-// An import that the guest has declared under a helper's name has the guest's idea of its type.
+std::optional<SignatureKey> Linker::SignatureOfHelper(std::string_view name) const {
+  if (const NativeHelper* native = FindNativeHelper(name)) return SpellLetters(native->signature);
+  if (const Binding* found = externals_.Find(name)) {
+    const Function& function = program_.functions[found->function];
+    if (!MayHelp(function)) return std::nullopt;
+    return program_.signatures.RoutineKeyOf(function.signature);
+  }
+  if (const auto trusted = FindTrustedImport(name)) return SpellLetters(trusted->signature);
+  return std::nullopt;
+}
+
 FunctionId Linker::ResolveHelper(std::string_view name) {
   if (FindNativeHelper(name) != nullptr) return FunctionId::kNull;
-  if (const Binding* found = FindExternal(name)) {
-    const Function& function = program_.functions[found->function];
-    if (function.origin == Origin::kLibrary || function.trusted != nullptr) return found->function;
+  const Binding* external = FindExternal(name);
+  if (external != nullptr && MayHelp(program_.functions[external->function])) {
+    return external->function;
   }
   if (const Binding* found = missing_helpers_.Find(name)) return found->function;
   const FunctionId missing = AddFunction({.name = name, .takes_anything = true});

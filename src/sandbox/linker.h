@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -45,6 +46,8 @@ class Linker {
   FunctionId FindBuiltin(std::string_view name) const;
   // For a routine that the compiler calls: null if it is one of the host's native helpers.
   FunctionId ResolveHelper(std::string_view name);
+  // Of what ResolveHelper will give. None if that traps whatever it is passed.
+  std::optional<SignatureKey> SignatureOfHelper(std::string_view name) const;
   FunctionId AddFunction(Function function);
 
   // Several threads may do this at once.

@@ -4,22 +4,19 @@
 
 namespace floe::sandbox {
 
-// Only their addresses are taken, so their types don't matter.
+// Only their addresses are taken here, so their types don't matter.
 namespace native {
-#define FLOE_HELPER(name) void name() asm(#name);
+#define FLOE_HELPER(name, signature) void name() asm(#name);
 #include "src/sandbox/native_helpers.def"
 }  // namespace native
 
-const void* FindNativeHelper(std::string_view name) {
-  static constexpr struct {
-    char name[16];
-    void (*routine)();
-  } kHelpers[] = {
-#define FLOE_HELPER(name) {#name, native::name},
+const NativeHelper* FindNativeHelper(std::string_view name) {
+  static constexpr NativeHelper kHelpers[] = {
+#define FLOE_HELPER(name, signature) {#name, signature, native::name},
 #include "src/sandbox/native_helpers.def"
   };
-  for (const auto& helper : kHelpers) {
-    if (name == helper.name) return reinterpret_cast<const void*>(helper.routine);
+  for (const NativeHelper& helper : kHelpers) {
+    if (name.starts_with(helper.name[0]) && name == helper.name) return &helper;
   }
   return nullptr;
 }

@@ -29,8 +29,9 @@ class UnitReader final : public FunctionReader {
     has_allocas_ = has_allocas.value_or(false);
     return has_allocas.status();
   }
-  void AfterLegalizing(Cfg& cfg) override {
+  absl::Status AfterLegalizing(Cfg& cfg) override {
     MoveSlotsToGuestStack(cfg, linker_.program().stack_floor, has_allocas_);
+    return CheckHelperCalls(cfg, linker_);
   }
   uint32_t num_instructions() const override { return reader_->num_instructions(); }
 
@@ -101,8 +102,9 @@ class StubReader final : public FunctionReader {
                                                  : WriteBuiltin(editor, function.service);
     return absl::OkStatus();
   }
-  void AfterLegalizing(Cfg& cfg) override {
+  absl::Status AfterLegalizing(Cfg& cfg) override {
     MoveSlotsToGuestStack(cfg, program_.stack_floor, /*has_allocas=*/false);
+    return absl::OkStatus();
   }
   uint32_t num_instructions() const override { return 0; }
 

@@ -42,7 +42,9 @@ TEST_P(ControlTest, DirectAndIndirectCallsCheckTheSignature) {
       "i32 CALLEE(i32 1)",
       "i32 CALLEE(float 1.0, ptr byval([8 x i32]) @bytes)",
       "i32 CALLEE(i32 1, ptr byval([8 x i32]) @bytes, i32 2)",
-      "i32 (i32, ptr, ...) CALLEE(i32 1, ptr byval([8 x i32]) @bytes)",
+      "i32 (i32, ptr, ...) CALLEE(i32 1, ptr byval([8 x i32]) @bytes, i32 2)",
+      "void CALLEE(i32 1)",
+      "i64 CALLEE(i32 1, ptr byval([8 x i32]) @bytes)",
       "double CALLEE(i32 1, ptr byval([8 x i32]) @bytes)"};
   std::string text = R"(
     @bytes = global [8 x i32] zeroinitializer
@@ -66,14 +68,56 @@ TEST_P(ControlTest, DirectAndIndirectCallsCheckTheSignature) {
   }
 }
 
+TEST_P(ControlTest, ACallMayIgnoreAPlainResultOrLackAPrototypeAndNoMore) {
+  struct Case {
+    const char* result;  // Of the target, which takes an i32.
+    const char* call;
+    bool is_right;
+  };
+  constexpr Case kCases[] = {{"ptr", "void", true},
+                             {"i64", "void", true},
+                             {"double", "void", true},
+                             {"i32", "i32 (i32, ...)", true},
+                             {"i32", "void (i32, ...)", true},
+                             {"void", "void (i32, ...)", true},
+                             {"void", "i32", false},
+                             {"void", "i32 (i32, ...)", false},
+                             {"i32", "float (i32, ...)", false},
+                             {"[9 x i32]", "void", false},
+                             {"i512", "void (i32, ...)", false},
+                             {sizeof(void*) == 8 ? "x86_fp80" : "i128", "void", false}};
+  std::string text = "@seen = global i32 0\n";
+  for (size_t i = 0; i < std::size(kCases); ++i) {
+    const std::string_view result = kCases[i].result;
+    AppendTo(text, "define ", result, " @target", i, "(i32 %x) { store i32 %x, ptr @seen\n ret ",
+             result, result == "void" ? "" : " zeroinitializer", " }\n");
+    for (const std::string& callee : {Concat("@target", i), std::string("%f")}) {
+      AppendTo(text, "define i32 @", callee == "%f" ? "indirect" : "direct", i,
+               "(ptr %f) { store i32 0, ptr @seen\n call ", kCases[i].call, " ", callee,
+               "(i32 7)\n %x = load i32, ptr @seen\n ret i32 %x }\n");
+    }
+  }
+  Start(GuestFromIr(text));
+  for (size_t i = 0; i < std::size(kCases); ++i) {
+    for (const std::string& name : {Concat("direct", i), Concat("indirect", i)}) {
+      EXPECT_EQ(Run(name, {Word(*module_->Lookup(Concat("target", i)))}),
+                kCases[i].is_right ? "7" : "bad-call in " + name);
+    }
+    EXPECT_EQ(Run(Concat("indirect", i), {Word(0)}), Concat("bad-call in indirect", i));
+  }
+}
+
 TEST_P(ControlTest, AVariadicCallMustNameTheSameArguments) {
   Start(GuestFromIr(R"(
     define i32 @target(i32 %x, i32 %y, ...) { ret i32 %y }
     define i32 @right() { %r = call i32 (i32, i32, ...) @target(i32 1, i32 2, double 3.0)
       ret i32 %r }
+    define i32 @fixed() { %r = call i32 @target(i32 1, i32 2)
+      ret i32 %r }
     define i32 @wrong() { %r = call i32 (i32, ...) @target(i32 1)
       ret i32 %r })"));
   EXPECT_EQ(Run("right"), "2");
+  EXPECT_EQ(Run("fixed"), "bad-call in fixed");
   EXPECT_EQ(Run("wrong"), "bad-call in wrong");
 }
 
@@ -85,6 +129,23 @@ TEST_P(ControlTest, TheCompilersOwnCallsNeverReachAGuestsDefinition) {
       %x = load i8, ptr getelementptr (i8, ptr @bytes, i32 899)
       ret i8 %x })"));
   EXPECT_EQ(Run("fill", {Int(900)}), "9");
+}
+
+TEST_P(ControlTest, TheCompilersOwnCallsMustFitTheirRoutines) {
+  const auto refusal = [&](std::string_view call) {
+    return RefusalOf(
+        GuestFromIr(Concat("define void @f(double %x, ptr %p) { %r = call ", call, "\n store ",
+                           call.substr(0, call.find(' ')), " %r, ptr %p\n ret void }")));
+  };
+  for (const char* call :
+       {"i16 @llvm.lround.i16.f64(double %x)", "i64 @llvm.lround.i64.f64(double %x)",
+        "double @llvm.powi.f64.i32(double %x, i32 77)"}) {
+    EXPECT_EQ(refusal(call), "") << call;
+  }
+  for (const char* call :
+       {"i128 @llvm.lround.i128.f64(double %x)", "i512 @llvm.lrint.i512.f64(double %x)"}) {
+    EXPECT_THAT(refusal(call), testing::HasSubstr("with other types than its own")) << call;
+  }
 }
 
 constexpr char kJumps[] = R"(

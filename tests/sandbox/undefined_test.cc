@@ -200,7 +200,7 @@ TEST_P(UndefinedTest, WhatCannotBeConfinedIsRefusedByName) {
       {body("call ptr @llvm.thread.pointer()"), "llvm.thread.pointer"},
       {body("call ptr @llvm.addressofreturnaddress.p0()"), "addressofreturnaddress"},
       {body("call i32 @llvm.read_register.i32(metadata !{!\"sp\"})"), "read_register"},
-      {body("call i128 @llvm.llround.i128.f64(double 1.0)"), "more than 64 bits"},
+      {body("call i128 @llvm.llround.i128.f64(double 1.0)"), "llround with other types"},
       {body("store i8 0, ptr addrspace(256) null"), "address space"},
       {body("invoke void %p() to label %a unwind label %b\n"
             "b: %l = landingpad {ptr, i32} cleanup\n br label %a\n a:"),

@@ -21,7 +21,7 @@ _CROSS_TESTS = {
     "x86_64": "",
     "arm32": "^(cases|abi|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
-             "|sandbox/(command|audit/removed|programs/bzip2).*/O2"
+             "|sandbox/(command|audit/removed|programs/bzip2|library/runtime).*/O2"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
     "arm32-neon": "^(abi|schedules|random|cases/asm_templates|(asm|programs)/bzip2"
