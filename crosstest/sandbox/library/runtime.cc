@@ -31,7 +31,7 @@ int main() {
   const std::shared_ptr<Noisy> shared(new Aligned);
   const auto several = std::make_unique<Aligned[]>(2);
   std::printf("%d\n", static_cast<int>(reinterpret_cast<uintptr_t>(several.get()) % 256));
-  const volatile size_t too_much = SIZE_MAX / 2;
+  const volatile size_t too_much = SIZE_MAX / 4 * 3;
   const void* volatile refused = operator new(too_much, std::nothrow);
   std::printf("%d\n", refused == nullptr);
 
