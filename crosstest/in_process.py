@@ -2,10 +2,11 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from subprocess import CompletedProcess
+from subprocess import DEVNULL, CompletedProcess, Popen
 
 from crosstest import whole_programs
 from crosstest.command import expect, expect_match
@@ -18,6 +19,7 @@ from devkit.targets import Target
 from devkit.toolchain import TIMEOUT_SECONDS, Floe
 
 _MODES = {"eager": (), "lazy": ("--lazy",)}
+_POLL_SECONDS = 0.05
 
 
 def _check_case(source: Path, bitcode: Callable[[], Path], mode: Sequence[str], floe: Floe,
@@ -129,17 +131,42 @@ def _perf_gets_a_map_only_if_asked(folder: _Folder) -> None:
     expect_match(text, rf"^{address} [0-9a-f]+ a\\nb\n[0-9a-f]+ [0-9a-f]+ main\n$")
 
 
+def _debug(folder: _Folder, script: Sequence[str], *arguments: str) -> str:
+    """What GDB prints. Its script starts with the program about to run."""
+    command = folder.floe.run_command(*arguments)
+    runner = folder.floe.target.runner
+    gdb = "gdb-multiarch" if runner else "gdb"
+    packages.require(gdb)
+
+    def session(setup: Sequence[str], *program: str | Path) -> str:
+        lines = ["set breakpoint pending on", *setup, *script]
+        return attempt([gdb, "-batch", "-nx", *(f"-ex={line}" for line in lines), *program],
+                       cwd=folder.work).stdout
+
+    if not runner:
+        return session(["starti"], "--args", *command)
+    # GDB can't start an emulated program, so it joins the emulator through a socket.
+    socket = folder.work / "gdb.socket"
+    socket.unlink(missing_ok=True)
+    with Popen([runner[0], "-g", socket, *command[1:]], cwd=folder.work, stderr=DEVNULL) as stub:
+        try:
+            while not socket.exists() and stub.poll() is None:
+                time.sleep(_POLL_SECONDS)
+            return session([f"set sysroot {runner[-1]}", f"target remote {socket}"],
+                           command[len(runner)])
+        finally:
+            stub.kill()
+
+
 def _gdb_names_frames_only_if_asked(folder: _Folder) -> None:
-    packages.require("gdb")
     folder.add("a.bc", """void abort(void);
         __attribute__((noinline)) static int inner(int x) { if (x) abort(); return x; }
         __attribute__((noinline)) int outer(int x) { volatile char a[99]; return inner(x) + *a; }
         int main(int argc, char **argv) { return outer(argc) + 1; }""")
 
     def frames(*flags: str) -> list[str]:
-        script = ["set breakpoint pending on", "break outer", "run", "continue", "backtrace"]
-        output = attempt(["gdb", "-batch", "-nx", *(f"-ex={line}" for line in script), "--args",
-                          *folder.floe.run_command(*flags, "a.bc")], cwd=folder.work).stdout
+        output = _debug(folder, ["break outer", "continue", "continue", "backtrace"], *flags,
+                        "a.bc")
         return re.findall(r"(?m)^(?:#\d+ |Breakpoint 1,).* in (inner|outer|main) \(\)$", output)
 
     for mode in _MODES.values():
@@ -153,10 +180,11 @@ def _in_folder(check: Callable[[_Folder], None], floe: Floe, work: Path) -> None
 
 def tests(target: Target) -> Iterator[Test]:
     checks = [_main_has_its_arguments_and_sets_the_status, _libraries_and_modules_add_symbols,
-              _faults_are_named, _only_a_known_function_is_drawn, _perf_gets_a_map_only_if_asked]
-    # GDB can't start an emulated program by itself.
-    for check in checks if target.runner else [*checks, _gdb_names_frames_only_if_asked]:
-        yield Test(f"command/{check.__name__[1:].replace('_', '-')}", partial(_in_folder, check))
+              _faults_are_named, _only_a_known_function_is_drawn, _perf_gets_a_map_only_if_asked,
+              _gdb_names_frames_only_if_asked]
+    for check in checks:
+        yield Test(f"command/{check.__name__[1:].replace('_', '-')}", partial(_in_folder, check),
+                   is_long=bool(target.runner) and check is _gdb_names_frames_only_if_asked)
     for name, mode in _MODES.items():
         for case, source, bitcode in whole_programs.case_modules(target):
             yield Test(f"{case}/{name}", partial(_check_case, source, bitcode, mode))
