@@ -3,6 +3,12 @@ load("//src:rules.bzl", "cc_library")
 
 package(default_visibility = visible_to_later_layers("bitcode"))
 
+_HEADERS = [
+    "bitstream.h",
+    "first_error.h",
+    "reader.h",
+]
+
 cc_library(
     name = "bitcode",
     srcs = glob(
@@ -10,12 +16,13 @@ cc_library(
             "*.cc",
             "*.h",
         ],
-        exclude = ["reader.h"],
+        exclude = _HEADERS,
     ),
-    hdrs = ["reader.h"],
+    hdrs = _HEADERS,
     deps = [
         "//src/ir",
         "//src/ir:inline_asm",
+        "//src/ir:verifier",
         "//src/support",
         "//third_party:absl",
     ],

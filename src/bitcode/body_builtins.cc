@@ -33,6 +33,7 @@ void BodyReader::ReadAsmCall(const Constant& callee, const LlvmType& type,
   if (std::max(assembly.text.size(), assembly.constraints.size()) > kMaxAsmBytes) {
     return errors_.PastLimit("the length of inline assembly", kMaxAsmBytes);
   }
+  unexpanded_size_ += both.size();
   const std::optional<AsmConstraints> constraints = ParseConstraints(assembly.constraints);
   if (!constraints) {
     return errors_.Unsupported(DescribeAssembly(assembly, "its constraints cannot be read"));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "src/bitcode/body_reader.h"
+#include "src/bitcode/opcodes.h"
 #include "src/ir/limits.h"
 
 namespace floe::bitcode {
@@ -61,6 +62,12 @@ Signature BodyReader::SignatureOf(const LlvmType& type, const AttributeList& att
           .num_named = static_cast<uint16_t>(type.is_variadic ? type.count : 0)};
 }
 
+void BodyReader::CheckPointerArguments(const Signature& signature, std::span<const Value> values) {
+  for (size_t i = 0; i < std::min(signature.args.size(), values.size()); ++i) {
+    if (signature.args[i].is_sret || signature.args[i].is_byval) Checked(values[i], pointer_type_);
+  }
+}
+
 void BodyReader::ReadCall() {
   const AttributeList& attributes = tables_.attributes.At(record_.Take(), errors_);
   const uint64_t flags = record_.Take();
@@ -102,6 +109,7 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
       target.a<uint32_t>() < tables_.value_numbers.size()) {
     MergeCallee(tables_.symbol(target.a<GlobalId>()), type, site);
   }
+  CheckPointerArguments(site.signature, operands_);
   const Type result =
       type.element->kind == LlvmType::Kind::kVoid ? kVoid : ValueType(*type.element);
   const Value call =
@@ -212,7 +220,12 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
     case Lowering::kPrefetch:
       if (Immediate(args[3]) == 0) return args[0];  // Of instructions.
       return Emit({Op::kPrefetch, kVoid, args[0], Immediate(args[1]) & 1, Immediate(args[2]) & 3});
-    case Lowering::kFrameQuery: return Emit({op, type, Immediate(args[0])});
+    case Lowering::kFrameQuery: {
+      const uint32_t levels = Immediate(args[0]);
+      if (levels > kMaxNesting) errors_.PastLimit("the number of frames to walk", kMaxNesting);
+      unexpanded_size_ += levels;
+      return Emit({op, type, levels});
+    }
     case Lowering::kIsConstant: return cfg_->Const(kI1, InstOf(args[0]).op() == Op::kConst ? 1 : 0);
     case Lowering::kObjectSize:
       // Unknown: zero as a lower bound, and all ones as an upper one.
@@ -231,7 +244,7 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
                      IntPredicate::kNe});
       }
       const Type bits = Type::Int(TypeOf(mask).lanes());
-      const Value count = Emit({Op::kCttz, bits, Emit({Op::kBitcast, bits, mask})});
+      const Value count = Emit({Op::kCttz, bits, Cast(IndexOf(CastCode::kBitcast), mask, bits)});
       return Resize(count, type, Op::kZExt);
     }
     case Lowering::kTypeNumber:

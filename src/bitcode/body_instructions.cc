@@ -5,6 +5,7 @@
 
 #include "src/bitcode/body_reader.h"
 #include "src/ir/limits.h"
+#include "src/ir/type_rules.h"
 
 namespace floe::bitcode {
 namespace {
@@ -54,7 +55,7 @@ constexpr bool IsIgnored(Code code) {
          (code >= Code::kBlockAddressUsers && code <= Code::kLastDebugRecord);
 }
 
-// In instructions. None adds more than a few times its record's length, or kMaxLanes.
+// In instructions, each of which adds a few values for each operand or lane at most.
 constexpr uint32_t kSizeCheckPeriod = 256;
 
 // The second is LLVM's "unordered".
@@ -270,6 +271,7 @@ void BodyReader::ReadAtomicRmw() {
   // RmwOp has LLVM's numbering.
   if (code > IndexOf(RmwOp::kFMinimum)) return errors_.Unsupported("atomicrmw operation");
   Access access = {.is_volatile = record_.Take() != 0, .rmw = static_cast<RmwOp>(code)};
+  errors_.Expect(CanUpdate(access.rmw, TypeOf(value)), "an atomicrmw does not suit its type");
   access.ordering = TakeOrdering();
   record_.Take();  // The scope.
   access.align_log2 = DecodeAlignment(record_.Take(), TypeOf(value));

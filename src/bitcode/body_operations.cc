@@ -209,6 +209,7 @@ Value BodyReader::VectorGep(const LlvmType& source, std::span<const Value> opera
     words_.assign(type.lanes(), number & LowMask(pointer_type_.bits()));
     return cfg_->Words(type, words_);
   };
+  CheckSize();  // Each index may add a constant for each lane.
   Value addresses = spread(operands[0]);
   uint64_t offset = 0;
   GepStep step = StepOver(source, errors_);

@@ -5,6 +5,8 @@
 #include "src/bitcode/body_reader.h"
 
 #include <algorithm>
+#include <bit>
+#include <ranges>
 
 #include "src/ir/limits.h"
 
@@ -37,7 +39,7 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   values_.truncate(next_number_);
   metadata_.Reset(&tables_.metadata);
   prologue_.clear();
-  num_instructions_ = num_finished_nodes_ = 0;
+  unexpanded_size_ = num_instructions_ = num_finished_nodes_ = 0;
   has_operand_bundle_ = false;
   nodes_.Clear();
   previous_edge_in_.Clear();
@@ -58,6 +60,7 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   } else {
     for (const LlvmType::Field& param : type.fields) Define(cfg.AddParam(ValueType(*param.type)));
   }
+  CheckPointerArguments(cfg.signature(), cfg.params());
   constants_.Reset(next_number_);
 }
 
@@ -220,7 +223,26 @@ void BodyReader::ReadSwitch() {
     operands_.push_back(value);
     AddEdge(TakeNode());
   }
+  errors_.Expect(AreDistinct(operands_), "two cases of a switch are equal");
   Terminate(Op::kSwitch, selector, cfg_->AddList(operands_));
+}
+
+// A wide constant stands as a hash of its words, which only those made for it will share.
+bool BodyReader::AreDistinct(std::span<const Value> constants) {
+  constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
+  words_.clear();
+  for (const Value value : constants) {
+    const Inst inst = InstOf(value);
+    uint64_t key = inst.op() == Op::kConst ? inst.signed_value() : 0;
+    if (inst.op() == Op::kWords) {
+      for (const uint64_t word : cfg_->words(inst) | std::views::reverse) {
+        key = std::rotl(key * kMixer, 32) * kMixer + word;
+      }
+    }
+    words_.push_back(key);
+  }
+  std::sort(words_.begin(), words_.end());
+  return std::ranges::adjacent_find(words_) == words_.end();
 }
 
 void BodyReader::ReadIndirectBranch() {

@@ -133,6 +133,7 @@ class BodyReader {
   void ReadBranch();
   void JumpAlong(EdgeId id);
   void ReadSwitch();
+  bool AreDistinct(std::span<const Value> constants);
   void ReadIndirectBranch();
   void ReadReturn();
   void ReadPhi();
@@ -195,6 +196,7 @@ class BodyReader {
   // ----- body_calls.cc: calls and intrinsics -----
 
   Signature SignatureOf(const LlvmType& type, const AttributeList& attributes, uint32_t convention);
+  void CheckPointerArguments(const Signature& signature, std::span<const Value> values);
   void ReadCall();
   void ReadCallee(const AttributeList& attributes, uint32_t convention, uint64_t fast_math,
                   CallSite site);
@@ -273,6 +275,7 @@ class BodyReader {
   uint32_t prologue_depth_ = 0;
 
   uint32_t num_instructions_ = 0;
+  uint64_t unexpanded_size_ = 0;  // What selection will add, where one value stands for much code.
   uint32_t num_finished_nodes_ = 0;
   bool has_operand_bundle_ = false;
   IdVector<NodeId, NodeInfo> nodes_;

@@ -15,7 +15,8 @@ Value BodyReader::Fail(const char* damage, Type type) {
 }
 
 void BodyReader::CheckSize() {
-  if (cfg_->IsTooLarge()) errors_.PastLimit("the function's size", module_.limits.function_size);
+  const uint32_t limit = module_.limits.function_size;
+  if (cfg_->size() + unexpanded_size_ > limit) errors_.PastLimit("the function's size", limit);
 }
 
 Value BodyReader::FirstUse(uint32_t number, Type type) {

@@ -52,14 +52,14 @@ constexpr Intrinsic kIntrinsics[] = {
     {"usub.sat", "III", kDirect, Op::kUSubSat},
     {"sshl.sat", "III", kDirect, Op::kSShlSat},
     {"ushl.sat", "III", kDirect, Op::kUShlSat},
-    {"scmp", "jII", kDirect, Op::kSCmp},
-    {"ucmp", "jII", kDirect, Op::kUCmp},
+    {"scmp", "sII", kDirect, Op::kSCmp},
+    {"ucmp", "sII", kDirect, Op::kUCmp},
     {"abs", "IIb", kDirect, Op::kAbs},
     {"ctlz", "IIb", kWithImmediate, Op::kCtlz},
     {"cttz", "IIb", kWithImmediate, Op::kCttz},
     {"ctpop", "II", kDirect, Op::kCtpop},
     {"experimental.cttz.elts", "iIb", kFirstLane},
-    {"bswap", "II", kDirect, Op::kBswap},
+    {"bswap", "eI", kDirect, Op::kBswap},
     {"bitreverse", "II", kDirect, Op::kBitReverse},
     {"fshl", "IIII", kDirect, Op::kFunnelShl},
     {"fshr", "IIII", kDirect, Op::kFunnelShr},
@@ -89,7 +89,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"maximumnum", "FFF", kMinMaxNumber, Op::kMaximum},
     {"fma", "FFFF", kDirect, Op::kFma},
     {"fmuladd", "FFFF", kDirect, Op::kFMulAdd},
-    {"is.fpclass", "jFi", kWithImmediate, Op::kIsFpClass},
+    {"is.fpclass", "mFi", kWithImmediate, Op::kIsFpClass},
     {"fptosi.sat", "IF", kDirect, Op::kFpToSiSat},
     {"fptoui.sat", "IF", kDirect, Op::kFpToUiSat},
     {"sin", "FF", kList, Op::kMath, IndexOf(MathFunction::kSin)},
@@ -136,8 +136,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"experimental.constrained.sitofp", "**", kCast, Op::kUndef, 6},
     {"experimental.constrained.fptrunc", "**", kCast, Op::kUndef, 7},
     {"experimental.constrained.fpext", "**", kCast, Op::kUndef, 8},
-    {"experimental.constrained.fcmp", "jFF", kCompare},
-    {"experimental.constrained.fcmps", "jFF", kCompare},
+    {"experimental.constrained.fcmp", "mFF", kCompare},
+    {"experimental.constrained.fcmps", "mFF", kCompare},
 
     // Vectors. LLVM 22 moved the alignment of a masked access from an argument to an attribute.
     {"vector.reduce.add", "lI", kDirect, Op::kReduce, IndexOf(Op::kAdd)},
@@ -221,6 +221,9 @@ class SignatureMatcher {
       case '?':  // May be left out.
       case 'i': return type.is_int();
       case 'j': return type.lane().is_int() && HasShape(type);
+      case 'm': return type.lane() == kI1 && HasShape(type);
+      case 's': return type.lane() != kI1 && Matches('j', type);          // It has room for a sign.
+      case 'e': return type.lane_bits() % 16 == 0 && Matches('I', type);  // Of even bytes.
       case 'l': return last_.is_vector() && type == last_.lane();
       // A capital stands for the same type wherever it occurs.
       case 'I': return type.lane().is_int() && HasShape(type) && Bind(integer_, type);

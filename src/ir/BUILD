@@ -64,10 +64,12 @@ cc_library(
     name = "verifier",
     srcs = [
         "type_rules.cc",
-        "type_rules.h",
         "verifier.cc",
     ],
-    hdrs = ["verifier.h"],
+    hdrs = [
+        "type_rules.h",
+        "verifier.h",
+    ],
     copts = ["-Os"],
     deps = [
         ":ir",

@@ -235,7 +235,8 @@ class TypeChecker {
         return type_ == pointer_ && inst_.a<uint32_t>() < cfg_.module().globals.size();
       case kLoad: return HasValue() && operand(0) == pointer_;
       case kStore: return Is(kVoid, {pointer_, operand(1)});
-      case kAtomicRmw: return Is(operand(1), {pointer_, type_});
+      case kAtomicRmw:
+        return Is(operand(1), {pointer_, type_}) && CanUpdate(inst_.access().rmw, type_);
       case kCmpXchg: return Is(kTuple, {pointer_, data, data});
       case kVaArg: return HasValue() && operand(0) == pointer_;
       case kRoundingMode: return type_ == kI32;

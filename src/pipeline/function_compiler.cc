@@ -35,8 +35,15 @@ void FunctionCompiler::Start(const Module& module, FunctionReader& reader, Arena
 }
 
 const FunctionCode& FunctionCompiler::code() const { return workspace_->code; }
-size_t FunctionCompiler::size() const { return workspace_->cfg.size(); }
 const FunctionText& FunctionCompiler::text() const { return workspace_->text; }
+
+size_t FunctionCompiler::size() const {
+  size_t size = workspace_->cfg.size();
+  for (const Builtin& builtin : workspace_->cfg.builtins()) {
+    if (builtin.kind != Builtin::Kind::kIntrinsic) size += builtin.text.size();
+  }
+  return size;
+}
 
 absl::Status FunctionCompiler::Compile(GlobalId function) {
   const Global& global = module_->globals[function];

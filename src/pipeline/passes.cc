@@ -93,7 +93,16 @@ void PlaceBlocks(Workspace& w) {
   }
 }
 
+// With their spills and moves. This keeps the code within what a CodeBuffer can hold.
+bool HasTooManyInsts(const Workspace& w) {
+  size_t count = 0;
+  for (const Placement& placement : w.placer.layout())
+    count += w.machine.body(placement.node).size();
+  return count > Limits().function_size;
+}
+
 absl::Status Emit(Workspace& w) {
+  if (HasTooManyInsts(w)) return absl::ResourceExhaustedError("there is too much code");
   if (IsDrawn(w.cfg, w.options.dot_cfg)) {
     SavePicture(w.options, w.cfg, "cfg",
                 DrawCfg(w.machine, w.placer.layout(), w.frequencies_if_any()));

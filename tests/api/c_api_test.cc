@@ -158,6 +158,8 @@ TEST_F(CApiTest, TranslatingFollowsTheFormatAndTheOptions) {
   EXPECT_EQ(translate(FLOE_ASSEMBLY), "");
   EXPECT_THAT(file, HasSubstr("seven:"));
   EXPECT_EQ(translate(2), "there is no format 2");
+  floe_options_add_flag(options, "--limit=integer-bits=16");
+  EXPECT_THAT(translate(FLOE_OBJECT), HasSubstr("integer of more than 16 bits"));
   floe_options_add_flag(options, "--nonsense");
   EXPECT_THAT(translate(FLOE_OBJECT), HasSubstr("nonsense"));
   EXPECT_EQ(file, "");

@@ -188,6 +188,11 @@ TEST_P(JitTest, AForkedChildCompilesWithoutTouchingItsParent) {
   EXPECT_EQ(one(), 1);
 }
 
+TEST_P(JitTest, AHostCanLowerTheLimits) {
+  Jit jit = NewJit({.compile = {.flags = {"--limit=file-bytes=100"}}});
+  EXPECT_THAT(ErrorOf(jit.AddBitcode(C("int one = 1;"))), HasSubstr("the limit of 100"));
+}
+
 TEST_P(JitTest, WhatCannotRunHereIsRefusedByName) {
   const std::string other = host::kIsArm ? "x86_64-linux-gnu" : "armv7-linux-gnueabihf";
   EXPECT_THAT(ErrorOf(jit_.AddBitcode(BitcodeOf("c", "int x;", "--target=" + other))),

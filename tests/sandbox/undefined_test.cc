@@ -186,6 +186,16 @@ TEST_P(UndefinedTest, AssemblyWithoutInstructionsPassesItsValuesThrough) {
   EXPECT_EQ(Run("run", {Int(8)}), "8");
 }
 
+TEST_P(UndefinedTest, LowerLimitsBindTheGuestAndNotItsLibrary) {
+  const SandboxOptions options = {
+      .compile = {.optimize = GetParam(),
+                  .flags = {"--limit=function-size=50", "--limit=lanes=2"}}};
+  EXPECT_TRUE(SandboxModule::Compile(GuestFromIr("define void @f() { ret void }"), options).ok());
+  const auto wide = SandboxModule::Compile(
+      GuestFromIr("define void @f(ptr %p) { store <4 x i8> undef, ptr %p\n ret void }"), options);
+  EXPECT_THAT(wide.status().ToString(), testing::HasSubstr("more than 2 lanes"));
+}
+
 TEST_P(UndefinedTest, WhatCannotBeConfinedIsRefusedByName) {
   const auto body = [](std::string_view lines) {
     return Concat("define void @f(ptr %p) personality ptr @f {\n", lines, "\n ret void }");
