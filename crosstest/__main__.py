@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest import (applications, command, conformance, harness, in_process, libraries, orders,
-                       producers, random_ir, schedules, self_hosting, signatures, whole_programs)
+from crosstest import (applications, command, conformance, harness, in_process, libraries, limits,
+                       orders, producers, random_ir, schedules, self_hosting, signatures,
+                       whole_programs)
 from crosstest.ops import suite as ops
 from crosstest.sandbox import suite as sandbox
 from crosstest.suite import NoReference, Test
@@ -36,6 +37,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "orders": orders.tests,
     "schedules": schedules.tests,
     "command": command.tests,
+    "limits": limits.tests,
     "run": in_process.tests,
     "sandbox": sandbox.tests,
     "harness": harness.tests,

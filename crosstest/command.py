@@ -94,6 +94,10 @@ class Shell:
     def read(self, name: str) -> bytes:
         return (self.work / name).read_bytes()
 
+    def write(self, name: str, text: str) -> Path:
+        (self.work / name).write_text(text)
+        return self.work / name
+
     def files(self) -> list[str]:
         return sorted(os.listdir(self.work))
 
@@ -176,7 +180,7 @@ def the_error_names_the_first_faulty_function(shell: Shell) -> None:
 
 
 def bad_input_gets_one_line(shell: Shell) -> None:
-    (shell.work / "a.ll").write_text(GOOD)
+    shell.write("a.ll", GOOD)
     shell.fails("a.ll: .*llvm-as", "a.ll")
     shell.fails(r"no\\nfile: cannot open: No such file", "no\nfile")
     shell.fails("cannot read: Is a directory", ".")
@@ -186,6 +190,32 @@ def bad_input_gets_one_line(shell: Shell) -> None:
     shell.fails("no-such-cpu", "a.bc", "-mcpu=no-such-cpu")
     shell.fails("unsupported target 'mips-linux-gnu'", "a.bc", "-mtriple=mips-linux-gnu")
     expect(shell.files(), ["a.bc", "a.ll"], "files")
+
+
+def paths_may_have_spaces_and_accents(shell: Shell) -> None:
+    (shell.work / "mes dossiers").mkdir()
+    shell.add_module("mes dossiers/été 1.bc", GOOD)
+    shell.output("mes dossiers/été 1.bc")
+    expect(shell.read("mes dossiers/été 1.o"), shell.object(), "the object")
+    shell.fails("^floe: über all.bc: cannot open", "über all.bc")
+
+
+def a_module_needs_no_triple_and_no_functions(shell: Shell) -> None:
+    for text, symbols in (("", ""), ("@v = global i8 1", "v"), (GOOD, "count main total")):
+        run([toolchain.LLVM_AS, "-o", shell.work / "b.bc", shell.write("b.ll", text)])
+        shell.output("b.bc")
+        expect_match(run(["readelf", "-h", shell.work / "b.o"]), "X86-64")
+        expect(run(["nm", "-j", shell.work / "b.o"]).split(), symbols.split(), "symbols")
+
+
+def another_targets_bitcode_names_the_way_out(shell: Shell) -> None:
+    source = shell.write("b.c", "int v = 3; int f(int x) { return x + v; }")
+    for triple in ("aarch64-linux-gnu", "i386-linux-gnu", "powerpc64-linux-gnu", "wasm32", "avr",
+                   "amdgcn", "x86_64-apple-macos", "x86_64-windows-msvc"):
+        run([toolchain.CLANG, f"--target={triple}", "-nogpulib", "-c", "-emit-llvm", source,
+             "-o", shell.work / "b.bc"])
+        shell.fails("unsupported .*x86-64 (and|or) ARM32", "b.bc")
+    shell.fails("b.c: .*compile source code with 'clang -c -emit-llvm'", "b.c")
 
 
 def a_failure_leaves_the_old_output(shell: Shell) -> None:
@@ -198,6 +228,7 @@ def a_failure_leaves_the_old_output(shell: Shell) -> None:
     # The limit fails a write half way, as a full disk does.
     shell.fails("out: cannot write", "a.bc", "-o", "out",
                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    shell.fails("/dev/full: cannot write: No space left", "a.bc", "-o", "/dev/full")
     shell.fails("missing/out: cannot create", "a.bc", "-o", "missing/out")
     expect(shell.read("out"), OLD_CONTENTS, "the old output")
     expect(shell.files(), before, "files")
@@ -312,6 +343,9 @@ CHECKS = (
     the_output_is_the_same_for_any_thread_count,
     the_error_names_the_first_faulty_function,
     bad_input_gets_one_line,
+    paths_may_have_spaces_and_accents,
+    a_module_needs_no_triple_and_no_functions,
+    another_targets_bitcode_names_the_way_out,
     a_failure_leaves_the_old_output,
     links_are_followed_and_kept,
     pipes_and_open_files_are_written_in_place,
