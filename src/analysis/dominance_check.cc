@@ -5,11 +5,18 @@
 namespace floe {
 namespace {
 
-// A value's home is the index of its node, once the walk has met it. Floating values count for the
-// entry. What an invoke's node defines from its call onwards exists only beyond the normal edge.
-constexpr uint32_t kEverywhere = IndexOf(NodeId::kEntry);
-constexpr uint32_t kBeyondCall = uint32_t{1} << 31;
+// A value's home is its node, once the walk has met it, and a flag: what an invoke's node defines
+// from its call onwards exists only beyond the normal edge. Floating values count for the entry.
+constexpr uint32_t HomeIn(NodeId node) { return 2 * IndexOf(node); }
+constexpr NodeId NodeOf(uint32_t home) { return NodeId{home / 2}; }
+constexpr uint32_t kBeyondCall = 1;
+constexpr uint32_t kEverywhere = HomeIn(NodeId::kEntry);
+static_assert(kEverywhere == 0, "masking a home must give this");
 constexpr uint32_t kNowhere = ~uint32_t{0};
+
+constexpr uint16_t kNoBit = UINT16_MAX;
+// One is enough if only loops lead backwards.
+constexpr unsigned kMaxRounds = 6;
 
 DominanceCheck::Place PlaceOfUse(const Cfg& cfg, NodeId node, Value value) {
   const std::span<const Value> body = cfg.body(node);
@@ -23,63 +30,119 @@ DominanceCheck::Place PlaceOfUse(const Cfg& cfg, NodeId node, Value value) {
 
 }  // namespace
 
+// Neither the number of operands nor their homes can be predicted, so little branches on those.
+template <typename Nodes>
+void DominanceCheck::Walk(const Cfg& cfg, const Nodes& nodes) {
+  homes_.resize_for_overwrite(cfg.values().size());
+  uint32_t* const homes = homes_.data();
+  std::transform(&cfg[Value{0}], &cfg[Value{0}] + homes_.size(), homes,
+                 [](const Inst& inst) { return inst.is_floating() ? kEverywhere : kNowhere; });
+
+  // There is always room for the fields of all the instructions.
+  doubtful_.resize_for_overwrite(size_t{3} * homes_.size());
+  Use* next = doubtful_.data();
+  for (const NodeId node : nodes) {
+    const uint32_t here = HomeIn(node);
+    const auto note = [&](Value value, uint32_t home) {
+      *next = {value, node};
+      next += (home != here) & (home != kEverywhere);
+    };
+    const auto note_list = [&](ValueList id) {
+      const std::span<const Value> list = cfg.list(id);
+      const size_t count = next - doubtful_.data();
+      doubtful_.resize_for_overwrite(doubtful_.size() + list.size());
+      next = doubtful_.data() + count;
+      for (const Value value : list) note(value, homes[IndexOf(value)]);
+    };
+
+    Op last = Op::kUndef;
+    for (const Value value : cfg.body(node)) {
+      const Inst& inst = cfg[value];
+      last = inst.op();
+      const OpInfo info = inst.info();
+      const uint32_t has_a = -uint32_t{info.num_fixed() >= 1};
+      const uint32_t has_b = -uint32_t{info.num_fixed() >= 2};
+      note(inst.a(), homes[inst.a<uint32_t>() & has_a] & has_a);
+      note(inst.b(), homes[inst.b<uint32_t>() & has_b] & has_b);
+      if (info.operands >= OpInfo::kThree) {
+        info.has_list() ? note_list(inst.list()) : note(inst.c(), homes[inst.c<uint32_t>()]);
+      }
+      homes[IndexOf(value)] = here;
+    }
+    for (const EdgeId id : cfg.edges(node)) {
+      if (cfg.edge(id).args != ValueList::kEmpty) note_list(cfg.edge(id).args);
+    }
+    if (last == Op::kInvoke) MarkBeyondCall(cfg, node);
+  }
+  doubtful_.truncate(next - doubtful_.data());
+}
+
+void DominanceCheck::MarkBeyondCall(const Cfg& cfg, NodeId node) {
+  const std::span<const Value> body = cfg.body(node);
+  const auto call = std::ranges::find_if(body, [&](Value value) {
+    return cfg[value].op() == Op::kCall && cfg.call_site(cfg[value]).unwinds;
+  });
+  for (const Value value : std::span(call, body.end())) homes_[IndexOf(value)] |= kBeyondCall;
+}
+
 std::optional<DominanceCheck::Place> DominanceCheck::Run(const Cfg& cfg) {
-  Start(cfg);
-  for (const NodeId node : cfg.nodes()) Walk(cfg, node);
-  if (doubtful_.empty()) return std::nullopt;
+  Walk(cfg, cfg.nodes());
+  if (doubtful_.empty() || IsClearedByFlow(cfg)) return std::nullopt;
   order_.Compute(cfg);
   return Judge(cfg, order_);
 }
 
 std::optional<DominanceCheck::Place> DominanceCheck::Run(const Cfg& cfg, const BlockOrder& order) {
-  Start(cfg);
-  for (const NodeId node : order.nodes()) Walk(cfg, node);
+  Walk(cfg, order.nodes());
   return Judge(cfg, order);
 }
 
-void DominanceCheck::Start(const Cfg& cfg) {
-  doubtful_.clear();
-  homes_.Resize(cfg.values().size());
-  for (const Value value : cfg.values()) {
-    homes_[value] = cfg[value].is_floating() ? kEverywhere : kNowhere;
+// ----- The quick way, which may be inconclusive -----
+
+bool DominanceCheck::IsClearedByFlow(const Cfg& cfg) {
+  if (!NumberHomes(cfg)) return false;
+  for (unsigned round = 1; SpreadMissing(cfg); ++round) {
+    if (round == kMaxRounds) return false;
   }
+  return std::ranges::none_of(
+      doubtful_, [&](Use use) { return flows_[use.node].missing[bits_[HomeOf(use.value)]]; });
 }
 
-// Neither the number of operands nor their homes can be predicted, so nothing branches on those.
-void DominanceCheck::Walk(const Cfg& cfg, NodeId node) {
-  const std::span<const Value> body = cfg.body(node);
-  uint32_t* const homes = &homes_[Value{0}];
-  uint32_t count = doubtful_.size();
-  const auto note = [&](Value value, bool is_operand) {
-    const uint32_t home = homes[is_operand ? IndexOf(value) : 0];
-    doubtful_[count] = {value, node};
-    count += is_operand & (home != IndexOf(node)) & (home != kEverywhere);
-  };
-  const auto note_list = [&](ValueList id) {
-    const std::span<const Value> list = cfg.list(id);
-    doubtful_.resize_for_overwrite(doubtful_.size() + list.size());
-    for (const Value value : list) note(value, true);
-  };
-
-  doubtful_.resize_for_overwrite(count + 3 * body.size());
-  for (const Value value : body) {
-    const Inst& inst = cfg[value];
-    const OpInfo info = inst.info();
-    for (unsigned i = 0; i < 3; ++i) note(inst.operand(i), i < info.num_fixed());
-    if (info.has_list()) note_list(inst.list());
-    homes[IndexOf(value)] = IndexOf(node);
+bool DominanceCheck::NumberHomes(const Cfg& cfg) {
+  bits_.assign(size_t{2} * cfg.nodes().size(), kNoBit);
+  flows_.Assign(cfg.nodes().size(), {});
+  flows_[NodeId::kEntry].missing.set();
+  uint16_t count = 0;
+  for (const auto [value, node] : doubtful_) {
+    const uint32_t home = HomeOf(value);
+    if (home == kNowhere || NodeOf(home) == node) return false;
+    if (bits_[home] != kNoBit) continue;
+    if (count == Homes().size()) return false;
+    flows_[NodeOf(home)].own[count] = true;
+    if ((home & kBeyondCall) != 0) {
+      flows_[cfg.edge(cfg.edges(NodeOf(home))[kUnwindEdge]).to].missing[count] = true;
+    }
+    bits_[home] = count++;
   }
-  for (const EdgeId id : cfg.edges(node)) {
-    if (cfg.edge(id).args != ValueList::kEmpty) note_list(cfg.edge(id).args);
-  }
-  doubtful_.truncate(count);
-
-  if (cfg[body.back()].op() != Op::kInvoke) return;
-  const auto call = std::ranges::find_if(body, [&](Value value) {
-    return cfg[value].op() == Op::kCall && cfg.call_site(cfg[value]).unwinds;
-  });
-  for (const Value value : std::span(call, body.end())) homes_[value] |= kBeyondCall;
+  return true;
 }
+
+// Returns whether it must be done again.
+bool DominanceCheck::SpreadMissing(const Cfg& cfg) {
+  bool has_gone_back = false;
+  for (const NodeId node : cfg.nodes()) {
+    const Homes missing = flows_[node].missing & ~flows_[node].own;
+    for (const EdgeId id : cfg.edges(node)) {
+      const NodeId to = cfg.edge(id).to;
+      Homes& target = flows_[to].missing;
+      if (to <= node) has_gone_back |= (missing & ~target).any();
+      target |= missing;
+    }
+  }
+  return has_gone_back;
+}
+
+// ----- The exact way -----
 
 std::optional<DominanceCheck::Place> DominanceCheck::Judge(const Cfg& cfg,
                                                            const BlockOrder& order) {
@@ -90,16 +153,14 @@ std::optional<DominanceCheck::Place> DominanceCheck::Judge(const Cfg& cfg,
   };
   for (const auto [value, node] : doubtful_) {
     if (!is_reachable(node)) continue;
-    NodeId home{homes_[value]};
-    if (homes_[value] != kNowhere && homes_[value] >= kBeyondCall) [[unlikely]] {
-      home = NodeId{homes_[value] - kBeyondCall};
-      if (home == node) return PlaceOfUse(cfg, node, value);
+    NodeId home = NodeOf(HomeOf(value));
+    // A use in the value's own node is doubtful only if it comes first.
+    if (HomeOf(value) == kNowhere || home == node) return PlaceOfUse(cfg, node, value);
+    if ((HomeOf(value) & kBeyondCall) != 0) {
       beyond_call_.Resize(cfg.nodes().size(), NodeId::kEntry);
       NodeId& beyond = beyond_call_[home];
       if (beyond == NodeId::kEntry) beyond = NodeBeyondCall(cfg, order, home);
       home = beyond;
-    } else if (home == node) {
-      return PlaceOfUse(cfg, node, value);  // It comes before the definition.
     }
     if (!is_reachable(home) || !dominators_.Dominates(home, node)) {
       return PlaceOfUse(cfg, node, value);

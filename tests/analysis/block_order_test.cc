@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <vector>
 
+#include "src/analysis/dominance_check.h"
 #include "src/analysis/dominators.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/test_function.h"
@@ -137,6 +139,54 @@ TEST(DominatorsTest, ANodeDominatesThoseThatItsRemovalCutsOffAndPrecedesThem) {
       EXPECT_EQ(dominators.immediate(a), latest[IndexOf(a)]);
     }
   });
+}
+
+// Each node defines a value, and each node in `users` first reads another's.
+bool IsAccepted(const Graph& graph, const std::map<uint32_t, uint32_t>& users) {
+  const Module module;
+  Cfg cfg;
+  cfg.Reset(module, {});
+  for (uint32_t i = 0; i < graph.size(); ++i) {
+    cfg.AddNode();
+    cfg.New({Op::kCycleCount, kI64});
+  }
+  for (const NodeId node : cfg.nodes()) {
+    const uint32_t i = IndexOf(node);
+    cfg.StartBody(node);
+    if (users.contains(i)) cfg.Append({Op::kFreeze, kI64, Value{users.at(i)}});
+    cfg.Place(Value{i});
+    for (const uint32_t to : graph[i]) cfg.AddEdge({.from = node, .to = NodeId{to}});
+    cfg.Append({Op::kUnreachable, kVoid});
+  }
+  return !DominanceCheck().Run(cfg).has_value();
+}
+
+TEST(DominanceCheckTest, AUseIsAcceptedUnlessAPathReachesItWithoutItsDefinition) {
+  std::mt19937 random(1);
+  for (int i = 0; i < 2000; ++i) {
+    const Graph graph = RandomGraph(random);
+    const uint32_t home = 1 + random() % (graph.size() - 1), user = random() % graph.size();
+    const auto is_allowed = [&](uint32_t node) { return node != home || node == user; };
+    const bool is_bypassed = user == 0 || Reach(graph, 0, is_allowed)[user];
+    EXPECT_EQ(IsAccepted(graph, {{user, home}}), !is_bypassed) << i;
+  }
+}
+
+// One has too many homes for the quick way, and the other needs too many rounds.
+TEST(DominanceCheckTest, ALongChainIsJudgedRightlyInEitherOrder) {
+  constexpr uint32_t kLength = 600;
+  for (const bool is_backwards : {false, true}) {
+    const auto at = [&](uint32_t i) { return is_backwards && i != 0 ? kLength - i : i; };
+    Graph graph(kLength);
+    std::map<uint32_t, uint32_t> users;
+    for (uint32_t i = 1; i < kLength; ++i) {
+      graph[at(i - 1)] = {at(i)};
+      if (!is_backwards || i == kLength - 1) users[at(i)] = at(i - 1);
+    }
+    EXPECT_TRUE(IsAccepted(graph, users));
+    graph[at(kLength - 3)].push_back(at(kLength - 1));
+    EXPECT_FALSE(IsAccepted(graph, users));
+  }
 }
 
 }  // namespace
