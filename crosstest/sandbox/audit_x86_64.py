@@ -18,7 +18,7 @@ _HARMLESS = re.compile(
     r"mov(abs|zx|sx|sxd|be)?|lea|lock|xchg|xadd|cmpxchg(8b|16b)?|ad[dc]|sub|sbb|and|andn|x?or|not"
     r"|neg|inc|dec|cmp|test|i?mul|mulx|i?div|s[ha][lr][dx]?|ro[lr]x?|bs[fr]|bt[src]?|bswap|crc32"
     r"|(lz|tz|pop)cnt|bzhi|bextr|bls(i|r|msk)|pdep|pext|cmov\w+|set[a-z]{1,3}|cbw|cwde?|cdqe?|cqo"
-    r"|[lms]fence|pause|prefetch\w+|vzeroupper"
+    r"|[lms]fence|pause|prefetch\w+|vzeroupper|cvtt?s[sd]2si"
     r"|f(ld[1z]?|ldcw|nstcw|stp?|ild|istt?p?|xch|chs|abs|sqrt|(add|subr?|mul|divr?)p?|u?comp?i)")
 _VECTOR = re.compile(r"\b[xy]mm\d")
 _MEMORY = re.compile(r"(?:(\w+) ptr )?(\w+:)?\[([^]]*)\]")
