@@ -32,10 +32,22 @@ def _check_case(source: Path, bitcode: Callable[[], Path], mode: Sequence[str], 
     run(floe.run_command(*mode, *peers, bitcode()), cwd=work, timeout=TIMEOUT_SECONDS)
 
 
+def _quad_routines(archive: Path, target: Target, work: Path) -> Path:
+    """A shared library of an archive's routines for fp128, which ARM32's libgcc lacks."""
+    run([f"llvm-objcopy-{toolchain.LLVM}", "--wildcard", "--set-symbol-visibility=__*tf*=default",
+         archive, work / "visible.a"])
+    # They name Rust's personality routine, but nothing unwinds through them.
+    run([target.tool("gcc"), "-shared", "-Wl,--gc-sections,--whole-archive", "visible.a",
+         "-Wl,--no-whole-archive,--defsym=rust_eh_personality=0", "-o", "libquad.so"], cwd=work)
+    return work / "libquad.so"
+
+
 def _check_program(program: Program, mode: Sequence[str], floe: Floe, work: Path) -> None:
     target = floe.target
     arguments: list[str | Path] = [program.bitcode(target), str(target.scale), *program.scripts()]
-    command = floe.run_command(*mode, *arguments)
+    loads = [f"--load={_quad_routines(archive, target, work)}"
+             for archive in program.libraries(target) if target.architecture == "arm32"]
+    command = floe.run_command(*mode, *loads, *arguments)
     whole_programs.compare_output(program, run(command, cwd=work, timeout=TIMEOUT_SECONDS), floe)
 
 
