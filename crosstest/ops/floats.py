@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from crosstest.ops.operation import (Operation, Shape, computed, elementwise, in_every_shape,
                                      intrinsic, uses_of_test)
@@ -110,6 +111,12 @@ def intrinsics(t: Type) -> Iterator[Operation]:
     # fmuladd may or may not be fused, so its products must be exact.
     exact = Input(t, float_values(t, (0.0, 0.5, 3.0, 100.0, math.inf)))
     yield elementwise("fmuladd", [exact, exact, exact])
+    for name, negated in product(("fma", "fmuladd"), ("a", "b", "c", "ab", "ac")):
+        negations = "".join(f"%{x}.negated = fneg {t} %{x}\n" for x in negated)
+        operands = (f"{t} %{x}{'.negated' * (x in negated)}" for x in "abc")
+        body = negations + intrinsic(name, t, *operands)
+        for shape in (Shape.REGISTER, Shape.MEMORY):
+            yield computed(f"{name}.negated_{negated}", [exact] * 3, t, body, shape)
     # llc-19 rounds a half's fma twice; cases/half_fma.ll has the right answer.
     yield elementwise("fma", [exact] * 3 if t.bits == 16 else [t] * 3)
 

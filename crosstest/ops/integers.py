@@ -1,12 +1,13 @@
 """Arithmetic, comparisons, casts and intrinsics on integers and on vectors of them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from crosstest.ops.operation import (BRANCH_ON_TEST, Operation, Shape, computed, elementwise,
                                      in_every_shape, intrinsic, resize, uses_of_test)
 from crosstest.ops.types import (I1, I8, I16, I32, I64, I128, INTEGERS, MACHINE_INTEGERS, Kind,
                                  Type, integer)
-from crosstest.ops.values import Input, edge_values, shift_counts, wrapped
+from crosstest.ops.values import Input, edge_values, seeded, shift_counts, wrapped
 
 _PLAIN = ("add", "sub", "mul", "and", "or", "xor")
 _SHIFTS = ("shl", "lshr", "ashr")
@@ -257,3 +258,76 @@ def overflow(t: Type) -> Iterator[Operation]:
                            f"{call}\n%r = extractvalue {pair} %pair, 0")
             yield from uses_of_test(name + suffix, [t, t],
                                     f"{call}\n%test = extractvalue {pair} %pair, 1")
+
+
+def _promoted_idioms(t: Type, extension: str) -> Iterator[Operation]:
+    wide = t.of(I64 if t.bits == 32 else I32)
+    one = wide.constant(1)
+    start = f"""%x = {extension} {t} %a to {wide}
+        %y = {extension} {t} %b to {wide}
+        %product = mul {wide} %x, %y
+        %difference = sub {wide} %x, %y
+        {intrinsic("abs", wide, f"{wide} %difference", "i1 false", into="%distance")}"""
+
+    def narrowed(name: str, body: str, result: Type = t) -> Operation:
+        return computed(f"{name}.{extension}.{result.name}", [t, t], result,
+                        f"{start}\n{body}\n{resize('%r', '%w', wide, result)}")
+
+    for k, (second, third) in enumerate((("%y", one), (one, "%y"), ("%y", wide.constant(2)))):
+        yield narrowed(f"average{k}", f"""%u = add {wide} %x, {second}
+            %v = add {wide} %u, {third}
+            %w = lshr {wide} %v, {one}""")
+    for result in (t.of(I8), t.of(I16)):
+        for shift, count in product(("lshr", "ashr"), (1, 15, 16, 17, 24, 25)):
+            yield narrowed(f"{shift}{count}",
+                           f"%w = {shift} {wide} %product, {wide.constant(count)}", result)
+        for k, (low, high) in enumerate(((0, 255), (-128, 127), (-32768, 32767), (0, 65535))):
+            limits = {"smax": low, "smin": high, "umin": high}
+            for first, last in (("smin", "smax"), ("smax", "smin"), ("smax", "umin")):
+                steps = (intrinsic(name, wide, f"{wide} {x}",
+                                   f"{wide} {wide.constant(limits[name])}", into=into)
+                         for name, x, into in ((first, "%product", "%v"), (last, "%v", "%w")))
+                yield narrowed(f"clamp{k}.{first}.{last}", "\n".join(steps), result)
+    # A lane that is looked at must keep its own value.
+    for term, extra in product(("product", "distance"), ("", "peek")):
+        peek = f"extractelement {wide} %sum, i32 1" if extra else f"add {wide.scalar} 0, 0"
+        yield computed(f"sum.{term}{extra}.{extension}", [t, t], wide.scalar, f"""{start}
+            br label %loop
+            loop:
+            %before = phi {wide} [ {one}, %entry ], [ %sum, %loop ]
+            %again = phi i1 [ true, %entry ], [ false, %loop ]
+            %sum = add {wide} %before, %{term}
+            br i1 %again, label %loop, label %done
+            done:
+            {intrinsic("vector.reduce.add", wide.scalar, f"{wide} %sum", into="%total")}
+            %lane = {peek}
+            %r = add {wide.scalar} %total, %lane""")
+
+
+def promoted_arithmetic(t: Type) -> Iterator[Operation]:
+    """Expressions on narrow lanes that are computed in wider ones, as C's promotions have it."""
+    noise = seeded(t.total_bits + t.bits)
+    for k in range(120):
+        wide = t.of(I64 if t.bits == 32 else I32)
+        extensions = noise.choice([["zext"], ["zext"], ["sext"], ["zext", "sext"]])
+        lines = [f"%v{i} = {noise.choice(extensions)} {t} %{letter} to {wide}"
+                 for i, letter in enumerate("ab")]
+        for i in range(2, noise.randrange(3, 9)):
+            opcode = noise.choice([*_PLAIN, *_SHIFTS, "add", "mul", "lshr", "abs",
+                                   "smin", "smax", "umin", "umax"])
+            constants = noise.choices([0, 1, 77, 128, 255, 257, -3, 32767, 32768, 65535],
+                                      k=noise.choice([1, 1, 2]))
+            other = noise.choice([f"%v{noise.randrange(i)}", wide.constant(*constants)])
+            if opcode in _SHIFTS:
+                other = wide.constant(noise.choice([1, 2, 7, 8, 9, 15, 16]))
+            if opcode in _PLAIN + _SHIFTS:
+                lines.append(f"%v{i} = {opcode} {wide} %v{i - 1}, {other}")
+            else:
+                second = "i1 false" if opcode == "abs" else f"{wide} {other}"
+                lines.append(intrinsic(opcode, wide, f"{wide} %v{i - 1}", second, into=f"%v{i}"))
+        result = noise.choice([t, t.of(I8), t.of(I16), wide])
+        lines.append(resize("%r", f"%v{len(lines) - 1}", wide, result))
+        yield computed(f"promoted.{k}", [t, t], result, "\n".join(lines),
+                       noise.choice([Shape.REGISTER, Shape.MEMORY]))
+    for extension in ("zext", "sext"):
+        yield from _promoted_idioms(t, extension)

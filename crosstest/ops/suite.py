@@ -9,7 +9,7 @@ from crosstest.ops import (calls, control, environment, floats, integers, memory
                            x86)
 from crosstest.ops.operation import Operation
 from crosstest.ops.runtime import ARM32_RUNTIME
-from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I8, I16, I32, I64, INTEGER_VECTORS,
+from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I1, I8, I16, I32, I64, INTEGER_VECTORS,
                                  INTEGERS, MACHINE_INTEGERS, MASKS, Kind, Type, integer,
                                  other_floats, pointers)
 from crosstest.suite import Test, directly, require_host_feature
@@ -23,6 +23,11 @@ _FOLDER = Path(__file__).parent
 _QUOTED_LINES = 30
 _REGISTER_VECTORS = [t for t in INTEGER_VECTORS + FLOAT_VECTORS
                      if t.total_bits == 128 and t.bits in (8, 16, 32, 64)]
+_YMM_VECTORS = [t for t in INTEGER_VECTORS + FLOAT_VECTORS
+                if t.total_bits == 256 and t.bits in (8, 16, 32, 64)]
+# Those, what extends to them or selects between them, and what takes several.
+_AVX2_TYPES = [*_REGISTER_VECTORS, *_YMM_VECTORS, *FLOATS, I8.times(4), I8.times(8), I16.times(4),
+               I1.times(8), I1.times(32), I32.times(16)]
 
 # Where llc crashes, the target whose build of the module stands in. Operands pass through memory.
 _OTHER_REFERENCES = {(ARM32_NEON, "float-saturate/v3f16"): ARM32}
@@ -39,10 +44,15 @@ def _families(target: Target) -> dict[str, Family]:
     everything = numbers + MASKS + reals + addresses
     # Longer vectors only repeat what these do, at many times the cost in llc.
     short = INTEGERS + [t for t in INTEGER_VECTORS if t.total_bits <= 256 and t.lanes <= 16]
-    maskable = [I8.times(16), I16.times(8), I32.times(8), I64.times(2), *FLOAT_VECTORS]
+    maskable = [I8.times(16), I16.times(8), I32.times(8), I32.times(16), I64.times(2),
+                *FLOAT_VECTORS]
+    ymm = _YMM_VECTORS if target.architecture == "x86_64" else []
+    promoted = [I8.times(4), I8.times(16), I8.times(8), I8.times(32), I16.times(4), I16.times(8),
+                I16.times(16), I32.times(4)]
     return {
         "arithmetic": (integers.arithmetic, numbers + MASKS[:5]),
         "arithmetic-constant": (integers.arithmetic_by_constants, short),
+        "arithmetic-promoted": (integers.promoted_arithmetic, promoted),
         "divide": (integers.division, numbers[1:]),
         "divide-constant": (integers.division_by_constants, short[1:]),
         "icmp": (integers.comparison, numbers + MASKS[:5] + addresses),
@@ -58,7 +68,7 @@ def _families(target: Target) -> dict[str, Family]:
         "float-intrinsic": (floats.intrinsics, reals),
         "element": (vectors.elements, all_vectors + addresses[1:]),
         "shuffle": (vectors.shuffles, all_vectors + addresses[1:]),
-        "shuffle-random": (vectors.random_shuffles, _REGISTER_VECTORS),
+        "shuffle-random": (vectors.random_shuffles, _REGISTER_VECTORS + ymm),
         "reduce": (vectors.reductions, all_vectors),
         "bitcast": (vectors.bitcasts, all_vectors + FLOATS),
         "mask": (vectors.mask_bits, INTEGER_VECTORS + FLOAT_VECTORS),
@@ -171,6 +181,11 @@ def _check_with(features: str, name: str, generate: Generator, floe: Floe, work:
     _check(name, generate, replace(floe, flags=(*floe.flags, f"-mattr={features}")), work)
 
 
+def _check_for_level3(name: str, generate: Generator, floe: Floe, work: Path) -> None:
+    require_host_feature("avx2")
+    _check_with("+avx2,+fma", name, generate, floe, work)
+
+
 def _check_with_avx2(name: str, generate: Generator, floe: Floe, work: Path) -> None:
     require_host_feature("avx2")
     _check(name, generate, floe, work)
@@ -179,16 +194,22 @@ def _check_with_avx2(name: str, generate: Generator, floe: Floe, work: Path) -> 
 def _x86_tests() -> Iterator[Test]:
     for generate, features, check in ((x86.sse, "+sse4.2,+crc32", _check),
                                       (x86.avx, "+avx2,+bmi,+bmi2,+xsave", _check_with_avx2),
-                                      (x86.wide_calls, "+avx2", _check_with_avx2)):
-        name = f"x86/{generate.__name__}"
+                                      (x86.wide_calls, "+avx2", _check_with_avx2),
+                                      (x86.wide_calls, "+avx", _check_with_avx2),
+                                      (x86.sse, "+avx,+crc32", _check_with_avx2)):
+        name = f"x86/{generate.__name__}{features.split(',')[0]}"
         yield Test(name, partial(check, name, partial(x86.with_features, features, generate)))
 
 
 def tests(target: Target) -> Iterator[Test]:
     if target.architecture == "x86_64":
         yield from _x86_tests()
+    # AVX changes where vectors travel in a call, which x86.wide_calls checks.
+    avx2_types = tuple(f"/{t.name}" for t in _AVX2_TYPES)
     for name, generate in modules(target):
         yield Test(name, partial(_check, name, generate))
         if name.endswith(tuple(f"/{t.name}" for t in _REGISTER_VECTORS)):
             for features in target.vector_features:
                 yield Test(name + features, partial(_check_with, features, name, generate))
+        if target.architecture == "x86_64" and name.endswith(avx2_types) and "call/" not in name:
+            yield Test(name + "+avx2", partial(_check_for_level3, name, generate))

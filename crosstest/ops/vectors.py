@@ -82,7 +82,7 @@ def random_shuffles(t: Type) -> Iterator[Operation]:
     """Shuffles of whole registers, with the runs, strides and gaps that special cases look for."""
     n, indices, noise = t.lanes, t.of(I32), seeded(t.lanes)
     regular = [lanes for lanes in _shuffle_patterns(n).values() if len(lanes) == n]
-    for k in range(40 * n):
+    for k in range(min(40 * n, 640)):
         run = 2 ** noise.randrange(n.bit_length())
         reach = noise.choice([n // 2, n, n, 2 * n, 2 * n])
         stride, offset, start = noise.choice([0, 1, 1, 2]), noise.randrange(n), noise.choice([0, n])
@@ -96,6 +96,11 @@ def random_shuffles(t: Type) -> Iterator[Operation]:
             [i + noise.choice([0, n]) for i in range(n)],
             [i % 2 * n + noise.randrange(n) for i in range(n)],
         ])
+        if t.total_bits == 256 and k % 2 == 0:
+            # Most instructions do the same to both halves of a ymm register.
+            half = n // 2
+            sources = [noise.choices(range(0, 2 * n, half), k=2) for _ in range(2)]
+            lanes = [pair[lane // n] + lane % half for pair in sources for lane in lanes[:half]]
         flip, density = noise.choice([0, n]), noise.choice([0.2, 0.6, 1, 1])
         kept = [i for i in range(n) if noise.random() < density] or [0]
         mask = ", ".join(f"i32 {lanes[i] ^ flip if i in kept else 'poison'}" for i in range(n))

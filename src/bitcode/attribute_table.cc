@@ -34,6 +34,7 @@ enum class Key : uint64_t {
   kNaked = 7,
   kNest = 8,
   kNoAlias = 9,
+  kNoBuiltin = 10,
   kNoRedZone = 16,
   kNoReturn = 17,
   kOptSize = 19,
@@ -48,6 +49,7 @@ enum class Key : uint64_t {
   kInAlloca = 38,
   kSwiftSelf = 46,
   kSwiftError = 47,
+  kStrictFp = 54,
   kPreallocated = 65,
   kSwiftAsync = 75,
   kElementType = 77,
@@ -121,6 +123,8 @@ class GroupReader {
       case Key::kNoReturn: list.never_returns = true; break;
       case Key::kReturnsTwice: list.returns_twice = true; break;
       case Key::kCold: list.is_cold = true; break;
+      case Key::kNoBuiltin:
+      case Key::kStrictFp: list.distrusts_sqrt = true; break;
       case Key::kNaked: list.function.is_naked = true; break;
       case Key::kMinSize:
       case Key::kOptSize: list.function.optimizes_for_size = true; break;
@@ -156,6 +160,8 @@ class GroupReader {
     if (key == "target-cpu") function.cpu = arena_.CopyText(value);
     if (key == "target-features") function.features = arena_.CopyText(value);
     if (key == "frame-pointer") function.keeps_frame_pointer = value != "none";
+    if (key == "no-builtins" || key.starts_with("no-builtin-sqrt"))
+      group_.list.distrusts_sqrt = true;
   }
 
   Record& record_;
@@ -173,6 +179,7 @@ void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& ar
     list.never_returns = group.list.never_returns;
     list.returns_twice = group.list.returns_twice;
     list.is_cold = group.list.is_cold;
+    list.distrusts_sqrt = group.list.distrusts_sqrt;
     list.function = group.list.function;
   } else if (group.position == kResultPosition) {
     list.result_extension = group.arg.extension;

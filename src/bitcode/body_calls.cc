@@ -46,6 +46,15 @@ ArgAttributes Merged(ArgAttributes call, const ArgAttributes& callee) {
   return call;
 }
 
+bool IsLibrarySqrt(const Cfg& cfg, const Symbol& callee, Type type, const AttributeList& caller) {
+  const bool is_named =
+      (type == kF64 && callee.name == "sqrt") || (type == kF32 && callee.name == "sqrtf");
+  if (!is_named || callee.attributes == nullptr) return false;
+  const Global& global = cfg.module().globals[callee.global];
+  return !global.is_defined && global.linkage == Linkage::kExternal &&
+         !callee.attributes->distrusts_sqrt && !caller.distrusts_sqrt;
+}
+
 }  // namespace
 
 Signature BodyReader::SignatureOf(const LlvmType& type, const AttributeList& attributes,
@@ -104,14 +113,18 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   site.never_returns = attributes.never_returns;
   site.returns_twice = attributes.returns_twice;
   site.is_cold = attributes.is_cold;
+  const Type result =
+      type.element->kind == LlvmType::Kind::kVoid ? kVoid : ValueType(*type.element);
   const Inst target = InstOf(callee);
   if (target.op() == Op::kSymbol && target.b<uint32_t>() == 0 &&
       target.a<uint32_t>() < tables_.value_numbers.size()) {
-    MergeCallee(tables_.symbol(target.a<GlobalId>()), type, site);
+    const Symbol& symbol = tables_.symbol(target.a<GlobalId>());
+    MergeCallee(symbol, type, site);
+    site.is_square_root =
+        result.is_float() && !attributes.distrusts_sqrt &&
+        IsLibrarySqrt(*cfg_, symbol, result, *tables_.symbol(cfg_->function()).attributes);
   }
   CheckPointerArguments(site.signature, operands_);
-  const Type result =
-      type.element->kind == LlvmType::Kind::kVoid ? kVoid : ValueType(*type.element);
   const Value call =
       cfg_->Append({Op::kCall, result, callee, cfg_->AddList(operands_), cfg_->AddCallSite(site)});
   if (!result.is_void()) Define(call);

@@ -60,6 +60,7 @@ inline constexpr Flag<ArgAttributes> kArgFlags[] = {{"sret", &ArgAttributes::is_
 inline constexpr Flag<CallSite> kCallFlags[] = {{"noreturn", &CallSite::never_returns},
                                                 {"returns_twice", &CallSite::returns_twice},
                                                 {"cold", &CallSite::is_cold},
+                                                {"square_root", &CallSite::is_square_root},
                                                 {"unwinds", &CallSite::unwinds}};
 inline constexpr Flag<Global> kGlobalFlags[] = {{"dso_local", &Global::is_dso_local},
                                                 {"constant", &Global::is_constant},

@@ -221,6 +221,14 @@ class TypeChecker {
         const Type result = Type::VectorOf(op_ == kFpTruncPair ? kF32 : kI32, 2 * first.lanes());
         return lane == kF64 && Is(result, {first, first});
       }
+      case kSMulHigh:
+      case kUMulHigh:
+      case kUAverage: return lane.is_int() && Is(first, {first, first});
+      case kTruncSat: return lane == kI32 && type_ == first.WithLane(kI16);
+      case kSumDistances:
+      case kSumProducts:
+        return lane == (op_ == kSumProducts ? kI16 : kI8) && operand(1) == first &&
+               (type_ == first.WithLane(kI32) || type_ == Type::VectorOf(kI32, first.bits() / 32));
       default: return type_ == kI32;
     }
   }

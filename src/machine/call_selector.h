@@ -145,7 +145,9 @@ class CallSelector : public Selector<Target> {
   bool SelectTailCall(Inst ret, bool optimize) {
     uint32_t distance = 1;
     Value call = Base::Preceding(distance);
-    while (call != kNo<Value> && At(call).op() == Op::kResult) call = Base::Preceding(++distance);
+    // The legaliser joins the halves of a wide vector, whether or not anything needs the whole.
+    while (call != kNo<Value> && (At(call).op() == Op::kResult || At(call).op() == Op::kShuffle))
+      call = Base::Preceding(++distance);
     if (call == kNo<Value> || At(call).op() != Op::kCall) return false;
 
     const CallSite& site = cfg_->call_site(At(call));

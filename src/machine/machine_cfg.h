@@ -38,7 +38,7 @@ struct VRegInfo {
 struct PoolEntry {
   bool operator==(const PoolEntry&) const = default;
 
-  uint64_t words[2];
+  uint64_t words[4];
   uint32_t size;
 };
 

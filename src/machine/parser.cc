@@ -216,8 +216,10 @@ class CodeParser {
       tokens_.Accept(kSlotRanks, slot.rank);
       cfg_.slots().Add(slot);
     } else if (AcceptNext("pool", code_.pool().size())) {
-      const uint32_t size = ReadSize(sizeof(PoolEntry::words));
-      code_.AddToPool({{tokens_.ExpectHex(), tokens_.ExpectHex()}, size});
+      PoolEntry entry = {{}, ReadSize(sizeof(PoolEntry::words))};
+      for (uint64_t& word : std::span(entry.words, entry.size > 16 ? 4 : 2))
+        word = tokens_.ExpectHex();
+      code_.AddToPool(entry);
     } else if (AcceptNext("label", cfg_.labels().size())) {
       const NodeId node{tokens_.ExpectNumbered("n")};
       cfg_.labels().Add({node, tokens_.Accept("as") ? ReadGlobal() : kNo<GlobalId>});

@@ -128,7 +128,8 @@ class MachinePrinter {
     }
     for (const PoolId id : code_.pool().ids()) {
       *this << "  pool" << IndexOf(id) << " size " << code_.pool()[id].size;
-      for (const uint64_t word : code_.pool()[id].words) Hex(word);
+      const PoolEntry& entry = code_.pool()[id];
+      for (const uint64_t word : std::span(entry.words, entry.size > 16 ? 4 : 2)) Hex(word);
       *this << "\n";
     }
     for (const LabelId id : cfg_.labels().ids()) {

@@ -24,7 +24,7 @@ absl::Status CannotJump() {
 }
 
 PoolEntry PackWords(const Cfg& cfg, Inst words) {
-  PoolEntry entry = {{}, 16};
+  PoolEntry entry = {{}, std::max(words.type().bytes(), 16U)};
   unsigned bit = 0;
   for (const uint64_t lane : cfg.words(words)) {
     entry.words[bit / 64] |= lane << (bit % 64);

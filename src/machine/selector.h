@@ -63,7 +63,7 @@ absl::Status CannotSelect(const Cfg& cfg, Inst inst);
 absl::Status TooManyStackArguments();
 absl::Status CannotJump();
 
-// The bytes of a kWords of at most 16.
+// The bytes of a kWords of at most 32.
 PoolEntry PackWords(const Cfg& cfg, Inst words);
 // What every lane of a constant vector holds, if that is the same.
 std::optional<uint64_t> UniformLaneOf(const Cfg& cfg, Value vector);

@@ -19,6 +19,8 @@
 #include "src/schedule/dag_picture.h"
 #include "src/support/strings.h"
 #include "src/transform/convert_ifs.h"
+#include "src/transform/inline_roots.h"
+#include "src/transform/narrow_lanes.h"
 #include "src/transform/protect_stack.h"
 #include "src/transform/shape_branches.h"
 
@@ -34,6 +36,8 @@ absl::Status Read(Workspace& w) {
 }
 void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
 void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
+void Narrow(Workspace& w) { NarrowLanes(w.cfg, w.backend->legality()); }
+void Roots(Workspace& w) { InlineRoots(w.cfg, w.backend->legality()); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
 void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality().stack_guard_offset); }
 absl::Status Legalize(Workspace& w) {
@@ -174,6 +178,8 @@ constexpr Pass kPasses[] = {
     {"read", kAll, kRequired, Read, PrintIr, VerifyIr},
     {"promote-allocas", kOptimizing, kOptional, Infallible<Promote>, PrintIr, VerifyIr},
     {"fold", kOptimizing, kOptional, Infallible<Simplify>, PrintIr, VerifyIr},
+    {"narrow-lanes", kOptimizing, kOptional, Infallible<Narrow>, PrintIr, VerifyIr},
+    {"inline-roots", kOptimizing, kOptional, Infallible<Roots>, PrintIr, VerifyIr},
     {"isolate-labels", kAll, kRequired, Infallible<Isolate>, PrintIr, VerifyIr},
     {"protect-stack", kAll, kRequired, Infallible<Protect>, PrintIr, VerifyIr},
     {"legalize", kAll, kRequired, Legalize, PrintIr, VerifyIr},

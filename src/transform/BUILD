@@ -10,5 +10,6 @@ cc_library(
     deps = [
         "//src/analysis",
         "//src/ir",
+        "//src/transform/legalize:legality",
     ],
 )

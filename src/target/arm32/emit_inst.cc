@@ -115,7 +115,8 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
     case Opcode::kReload: return list_.Load(reg(0), Locate(inst), true);
     case kConstant: return list_.LoadConstant(reg(0), inst.immediate);
     case kQuadConstant: {
-      const auto [low, high] = code_->pool()[PoolId{inst.address.id}].words;
+      const PoolEntry& entry = code_->pool()[PoolId{inst.address.id}];
+      const uint64_t low = entry.words[0], high = entry.words[1];
       if (low == high) return list_.LoadConstant(reg(0), low);
       list_.LoadConstant(HalfOf(reg(0), 0), low);
       return list_.LoadConstant(HalfOf(reg(0), 1), high);

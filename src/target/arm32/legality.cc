@@ -69,7 +69,7 @@ void AllowVectors(Legality& table, Features features) {
   table.Allow({kBitcast, kSplat, kBuild, kExtractLane, kInsertLane, kShuffle}, kVectors);
   table.Allow({kAnd, kOr, kXor, kAdd, kSub, kMul, kShl, kLShr, kAShr, kCtpop}, kIntegerVectors);
   table.Allow({kSAddSat, kUAddSat, kSSubSat, kUSubSat}, kIntegerVectors);
-  table.Allow({kICmp, kSMin, kSMax, kUMin, kUMax, kAbs, kCtlz}, kNarrowLanes);
+  table.Allow({kICmp, kSMin, kSMax, kUMin, kUMax, kAbs, kCtlz, kUAverage}, kNarrowLanes);
   table.Allow({kZExtHalf, kSExtHalf}, kNarrowLanes);
   table.Allow({kNarrow, kBswap}, kIntegerVectors - TypeSet{kI8x16});
   // These take subnormal numbers for zero, as in llc: a front end makes vectors of floats for NEON

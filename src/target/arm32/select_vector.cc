@@ -32,6 +32,7 @@ constexpr VectorForm kVectorForms[] = {
     {Op::kUAddSat, kVqaddU},
     {Op::kSSubSat, kVqsubS},
     {Op::kUSubSat, kVqsubU},
+    {Op::kUAverage, kVrhaddU},
     {Op::kFAdd, kVaddF32},
     {Op::kFSub, kVsubF32},
     {Op::kFMul, kVmulF32},

@@ -26,6 +26,7 @@ cc_library(
         "sched_classes.h",
     ],
     textual_hdrs = [
+        "avx_forms.def",
         "forms.def",
         "integer_forms.def",
         "intrinsic_forms.def",

@@ -212,7 +212,7 @@ class Matcher {
     if (wanted.kind == Syntax::kCount) return given.reg == kRcx && given.size == 1;
     const Reg before = std::exchange(instr_.regs[wanted.index], given.reg);
     if (before != kNo<Reg> && before != given.reg) return false;
-    if (wanted.kind == Syntax::kVector) return IsXmm(given.reg);
+    if (wanted.kind == Syntax::kVector || wanted.kind == Syntax::kHalf) return IsXmm(given.reg);
     if (wanted.kind == Syntax::kSized) return !IsXmm(given.reg) && SetSize(given.size);
     return wanted.kind < Syntax::kSized && given.size == 1U << (wanted.kind - Syntax::kByte);
   }
@@ -233,7 +233,8 @@ class Matcher {
 
 bool IsAllowed(Opcode opcode, Features features) {
   return !IsPseudo(opcode) && features.has(RequiredFeature(opcode)) && opcode != kPushR &&
-         opcode != kPopR && opcode != kLeave &&
+         opcode != kPopR && opcode != kLeave && !EncodingOf(opcode).is_256 &&
+         EncodingOf(opcode).immediate != ImmediateKind::kRegisterImm &&
          !DescriptorOf(opcode).has(Descriptor::kCalls | Descriptor::kTerminates);
 }
 

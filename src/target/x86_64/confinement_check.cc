@@ -198,7 +198,8 @@ class Checker {
       return memory.anchor == Anchor::kLabel && !memory.in_region &&
              descriptor.has(Descriptor::kLoads) && !descriptor.has(Descriptor::kStores) &&
              memory.displacement >= 0 &&
-             memory.displacement + instr.access_bytes() <= kMaxConstantBytes;
+             memory.displacement + instr.access_bytes() <=
+                 kMaxConstantBytes * (instr.mode == VectorMode::kAvx256 ? 2 : 1);
     }
     if (memory.base != kRsp) return memory.in_region || instr.opcode == kLeaRM;
     return instr.opcode != kLeaRM && IsAt(memory, kRsp, memory.displacement) &&

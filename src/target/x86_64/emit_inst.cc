@@ -19,6 +19,8 @@ constexpr ptrdiff_t kIdiomHorizon = 12;
 Opcode XmmAccess(unsigned size, bool is_store) {
   if (size == 4) return is_store ? kMovssMR : kMovssRM;
   if (size == 8) return is_store ? kMovsdMR : kMovsdRM;
+  // The frame may be aligned to no more than 16.
+  if (size == 32) return is_store ? kMovupsMR : kMovupsRM;
   return is_store ? kMovapsMR : kMovapsRM;
 }
 
@@ -97,25 +99,6 @@ void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
         instr.regs[1] = instr.regs[0];
       }
       break;
-    // These keep the result's other lanes, and so would wait for whatever last wrote them.
-    case kCvtsi2ssRR:
-    case kCvtsi2sdRR:
-    case kCvtsi2ssRM:
-    case kCvtsi2sdRM:
-    case kCvtss2sdRR:
-    case kCvtsd2ssRR:
-    case kCvtss2sdRM:
-    case kCvtsd2ssRM:
-    case kSqrtssRR:
-    case kSqrtsdRR:
-    case kSqrtssRM:
-    case kSqrtsdRM:
-    case kRoundssRRI:
-    case kRoundsdRRI:
-    case kRoundssRMI:
-    case kRoundsdRMI:
-      if (subtarget_->has(kKnowsIdioms)) BreakFalseDependence(inst, rest);
-      break;
     case kPopcntRR:
     case kPopcntRM:
     case kLzcntRR:
@@ -127,15 +110,22 @@ void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
     default: break;
   }
   if (code_->descriptor(inst).has(Descriptor::kWritesFlags)) flags_ = &inst;
-  if (IsPseudo(instr.opcode)) return EmitPseudo(inst, instr);
-  out_->Emit(instr);
+  const Encoding& encoding = EncodingOf(instr.opcode);
+  if (encoding.sizing == Sizing::kPseudo) return EmitPseudo(inst, instr);
+  if (encoding.avx == Encoding::kNoAvx) return out_->Emit(instr);
+  // It would wait for whatever last wrote the other lanes. With AVX, its source can give them.
+  if (encoding.avx == Encoding::kOtherLanes && !(has_avx_ && IsXmm(instr.regs[1])) &&
+      subtarget_->has(kKnowsIdioms)) {
+    BreakFalseDependence(inst, rest);
+  }
+  has_avx_ ? WriteWithAvx(inst, instr) : out_->Emit(instr);
 }
 
 void Emitter::EmitMove(Reg to, Reg from, unsigned size) {
   if (to == from) return;
-  out_->Emit({.opcode = IsXmm(to) ? kMovapsRR : kMovRR,
-              .size = static_cast<uint8_t>(size),
-              .regs = {to, from}});
+  Write({.opcode = IsXmm(to) ? kMovapsRR : kMovRR,
+         .size = static_cast<uint8_t>(size),
+         .regs = {to, from}});
 }
 
 void Emitter::EmitAdd(const MachineInst& inst, Instr instr) {
@@ -164,17 +154,11 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
     case kBarrier: return;
     case kInlineAsm:
       for (const MachineInst& line : AsmBody(inst)) {
+        // It would destroy live values, and the emitter places its own.
+        if (line.opcode == kVzeroupper) continue;
         line.opcode == kAlign ? out_->Align(line.immediate, line.size) : out_->Emit(Lower(line));
       }
       return;
-    case kInsertUpper: {
-      const Reg ymm = kXmmOrder[inst.immediate];
-      return out_->Emit({.opcode = kVinsertf128RRRI, .regs = {ymm, ymm, first}, .immediate = 1});
-    }
-    case kExtractUpper:
-      return out_->Emit({.opcode = kVextractf128RRI,
-                         .regs = {code_->operands(inst)[0].reg, kXmmOrder[inst.immediate]},
-                         .immediate = 1});
     case kCallSymbol: return out_->CallSymbol(SymbolId{inst.address.id});
     case kTableCall:
       EmitLookUp(inst);
@@ -191,7 +175,7 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
     case kMoveXmmIf: {
       const CodeLabel done = out_->NewLabel();
       out_->JumpIf(Negated(instr.condition), done);
-      EmitMove(first, second, 16);
+      EmitMove(first, second, inst.size);
       return out_->Bind(done);
     }
     case kAtomicLoop: {
@@ -231,7 +215,7 @@ void Emitter::BreakFalseDependence(const MachineInst& inst, Insts rest) {
     reg = its[1].reg;
   }
   const Reg result = operands.front().reg;
-  out_->Emit({.opcode = IsXmm(result) ? kXorpsSelfR : kXorSelfR, .size = 4, .regs = {result}});
+  Write({.opcode = IsXmm(result) ? kXorpsSelfR : kXorSelfR, .size = 4, .regs = {result}});
 }
 
 bool Emitter::AreFlagsDead(Insts rest) const {

@@ -8,6 +8,7 @@
 #include "src/machine/confinement.h"
 #include "src/support/bits.h"
 #include "src/target/x86_64/pseudo.h"
+#include "src/target/x86_64/subtarget.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -30,6 +31,8 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   pool_labels_ = out.NewLabels(code.pool().size());
   entry_flags_.Assign(cfg_->nodes().size(), nullptr);
   trap_ = kNo<CodeLabel>;
+  has_avx_ = FeaturesOf(subtarget).has(kAvx);
+  if (has_avx_) FindUpperHalvesInUse(layout);
 
   frame_.EmitPrologue(out);
   for (size_t i = 0; i < layout.size(); ++i) {
@@ -40,6 +43,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
     BindNode(node, out);
     out.NoteEntrance();
     flags_ = entry_flags_[node];
+    upper_in_use_ = has_avx_ && upper_in_use_at_[node] != 0;
     EmitBody(node);
   }
   EmitData(layout);
@@ -50,8 +54,9 @@ void Emitter::EmitBody(NodeId node) {
   const Insts body = code_->body(node);
   for (size_t i = 1; i + 1 < body.size(); ++i) {
     const MachineInst& inst = (*code_)[body[i]];
-    if (code_->has_invokes() && code_->descriptor(inst).has(Descriptor::kCalls)) {
-      NoteCall(node, body[i] == code_->invoked_call(node), *out_);
+    if (code_->descriptor(inst).has(Descriptor::kCalls)) {
+      if (has_avx_) LeaveUpperHalves(inst);
+      if (code_->has_invokes()) NoteCall(node, body[i] == code_->invoked_call(node), *out_);
     }
     EmitInst(inst, body.subspan(i + 1));
   }
@@ -78,7 +83,7 @@ void Emitter::EmitTerminator(NodeId node) {
     }
     case kBranch: return EmitBranch(node, static_cast<Condition>(inst.condition));
     case kTableJump: return EmitTableJump(node);
-    case kTableTailCall: EmitLookUp(inst); [[fallthrough]];
+    case kTableTailCall:
     case kReturn:
     case kTailCallR:
     case kTailCallSymbol: return EmitExit(inst);
@@ -116,6 +121,8 @@ void Emitter::EmitBranch(NodeId node, Condition condition) {
 }
 
 void Emitter::EmitExit(const MachineInst& inst) {
+  if (has_avx_) LeaveUpperHalves(inst);
+  if (inst.opcode == kTableTailCall) EmitLookUp(inst);
   // The code that follows still has its frame.
   const bool resumes = (next_ != kNo<NodeId> || trap_ != kNo<CodeLabel>) && !frame_.is_empty();
   if (resumes) out_->Frame(Cfi::RememberState());
@@ -151,7 +158,7 @@ void Emitter::EmitLookUp(const MachineInst& call) {
 }
 
 void Emitter::EmitTableJump(NodeId node) {
-  const auto [table, target, index] = Lower(code_->terminator(node)).regs;
+  const auto [table, target, index, unused] = Lower(code_->terminator(node)).regs;
   const MemoryOperand start = MemoryOperand::At(table_labels_[IndexOf(node)]);
   out_->Emit({.opcode = kCmpRI, .regs = {index}, .immediate = std::ssize(TableOf(node))});
   TrapIf(Condition::kAboveOrEqual);

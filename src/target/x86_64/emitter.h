@@ -50,6 +50,15 @@ class Emitter : private LayoutWalk {
   bool AreFlagsDead(Insts rest) const;
   bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
 
+  // ----- emit_avx.cc -----
+
+  void Write(const Instr& instr) { has_avx_ ? WriteWithAvx(instr) : out_->Emit(instr); }
+  void WriteWithAvx(Instr instr, Reg first_source = kNo<Reg>);
+  void WriteWithAvx(const MachineInst& inst, Instr instr);
+  void FindUpperHalvesInUse(std::span<const Placement> layout);
+  // Before a call, a tail call or a return.
+  void LeaveUpperHalves(const MachineInst& inst);
+
   const Policy& policy_;
   const Subtarget* subtarget_ = nullptr;
   Assembler* out_ = nullptr;
@@ -58,8 +67,13 @@ class Emitter : private LayoutWalk {
   IdRange<CodeLabel> pool_labels_;
   CodeLabel trap_ = kNo<CodeLabel>;                   // Where a sandbox's failed checks go.
   IdVector<NodeId, const MachineInst*> entry_flags_;  // What set them, if there is one way in.
-  NodeId next_ = kNo<NodeId>;                         // In the layout.
-  const MachineInst* flags_ = nullptr;                // What last set the flags, if that is known.
+  bool has_avx_ = false;
+  // Whether the upper half of some ymm register may not be zero: here, and at each node's start.
+  bool upper_in_use_ = false;
+  IdVector<NodeId, uint8_t> upper_in_use_at_;
+  Vector<NodeId> worklist_;
+  NodeId next_ = kNo<NodeId>;           // In the layout.
+  const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
 };
 
 }  // namespace floe::x86_64

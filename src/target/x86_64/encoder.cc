@@ -144,7 +144,7 @@ class InstrEncoder {
   void NoteByteRegister(unsigned number) { rex_ |= number >= 4 ? kRex : 0; }
 
   void WritePrefixesAndMap() {
-    if (form_.is_vex) return WriteVex();
+    if (form_.is_vex || instr_.mode != VectorMode::kSse) return WriteVex();
     if (form_.rm_is_byte) NoteByteRegister(rm_);
     if (form_.has_condition) opcode_ += IndexOf(instr_.condition);
     PutIf(form_.is_locked, kLockPrefix);
@@ -157,7 +157,10 @@ class InstrEncoder {
   void WriteVex() {
     const uint8_t prefix = form_.prefix;
     const unsigned prefix_code = prefix == 0 ? 0 : prefix == 0x66 ? 1 : prefix == 0xf3 ? 2 : 3;
-    const unsigned tail = (~Operand(form_.vvvv, 0) & 15) << 3 | form_.is_256 << 2 | prefix_code;
+    const unsigned vvvv =
+        Operand(form_.vvvv, form_.avx > Encoding::kOwnOperands ? NumberOf(instr_.vvvv) : 0);
+    const bool is_256 = form_.is_256 || instr_.mode == VectorMode::kAvx256;
+    const unsigned tail = (~vvvv & 15) << 3 | is_256 << 2 | prefix_code;
     if (form_.map == Encoding::k0f && (rex_ & ~kRexR) == 0) {
       Put(kShortVexPrefix);
       return Put((~rex_ & kRexR) << 5 | tail);

@@ -59,6 +59,9 @@ constexpr Code Vex256(Code code) {
 
 enum class OnRax : uint8_t {};
 enum Lock { kLocked };
+// A scalar result leaves the other lanes of its register as they were.
+enum Merging { kMerges };
+enum Sharing { kSharesMemory };
 
 // The mnemonic, where it is not the first word of the name.
 struct Spelled {
@@ -138,6 +141,7 @@ class Form {
     descriptor.name = name;
     (Add(parts), ...);
     ListOperands();
+    if (encoding.avx == Encoding::kNoAvx) encoding.avx = AvxVariant();
     encoding.has_condition = descriptor.has(kHasCondition);
     encoding.is_simple = encoding.map == Encoding::kOneByte && encoding.prefix == 0 &&
                          !encoding.rm_is_byte && !encoding.has_condition && !encoding.is_locked &&
@@ -158,6 +162,8 @@ class Form {
   constexpr void Add(OnRax opcode) { encoding.rax_opcode = IndexOf(opcode); }
   constexpr void Add(Bytes bytes) { access_bytes = IndexOf(bytes); }
   constexpr void Add(Lock) { encoding.is_locked = true; }
+  constexpr void Add(Sharing) { encoding.shares_memory = true; }
+  constexpr void Add(Merging) { encoding.avx = Encoding::kOtherLanes; }
   constexpr void Add(InPlace twin) { descriptor.in_place_twin = twin.opcode; }
 
   constexpr void Add(Twin twin) {
@@ -234,6 +240,23 @@ class Form {
       if (operand.is_read) descriptor.operands[next_use++] = {Role::kUse, operand.fixed};
     }
     descriptor.num_operands = next_use;
+  }
+
+  constexpr Encoding::Avx AvxVariant() const {
+    const auto is_vector = [](const Register& operand) {
+      return operand.kind >= kVector && operand.kind <= kYmm;
+    };
+    // AVX's blends, which name their mask, have other opcodes.
+    const auto is_mask = [](const Register& operand) {
+      return operand.is_read && operand.fixed == kXmm0;
+    };
+    if (std::ranges::none_of(registers_, is_vector) || std::ranges::any_of(registers_, is_mask))
+      return Encoding::kNoAvx;
+    const Register& first = registers_[0];
+    if (encoding.is_vex) return Encoding::kOwnOperands;
+    if (first.field == kRegAndRm) return Encoding::kFirstSource;
+    if (!first.is_read || !first.is_written) return Encoding::kOwnOperands;
+    return first.field == kRm ? Encoding::kResult : Encoding::kFirstSource;
   }
 
   constexpr void SpellAfterName() {

@@ -43,16 +43,25 @@ constexpr unsigned SmallestSize(Sizing sizing) {
 enum class ImmediateKind : uint8_t {
   kNoImm,
   kByteImm,
-  kCountImm,  // A byte, which a shift by one leaves out.
-  kImm,       // Of the instruction's size, but four bytes at most.
-  kShortImm,  // Likewise, or a signed byte where that serves.
-  kWholeImm,  // Of the instruction's size.
+  kRegisterImm,  // A byte whose upper four bits name an xmm register.
+  kCountImm,     // A byte, which a shift by one leaves out.
+  kImm,          // Of the instruction's size, but four bytes at most.
+  kShortImm,     // Likewise, or a signed byte where that serves.
+  kWholeImm,     // Of the instruction's size.
 };
 
 // What the encoder needs.
 struct Encoding {
   enum Map : uint8_t { kOneByte, k0f, k0f38, k0f3a };  // Numbered as in a VEX prefix.
   enum Shape : uint8_t { kBare, kRegisterInOpcode, kRegisterInRm, kMemoryInRm };
+  // What vvvv holds when a form on xmm registers is written with a VEX prefix.
+  enum Avx : uint8_t {
+    kNoAvx,        // It is no such form.
+    kOwnOperands,  // Nothing that the row doesn't list.
+    kFirstSource,  // The use that SSE writes over.
+    kResult,       // The result, and rm has the use that SSE writes over.
+    kOtherLanes,   // The register that gives the other lanes of a scalar result.
+  };
   static constexpr uint8_t kNoOperand = 3;
 
   Sizing sizing = Sizing::kPseudo;
@@ -67,6 +76,7 @@ struct Encoding {
   uint8_t reg = kNoOperand;
   uint8_t rm = kNoOperand;
   uint8_t vvvv = kNoOperand;
+  Avx avx = kNoAvx;
   // Has a one-byte opcode, no prefix of its own, and none of the traits below.
   bool is_simple : 1 = false;
   bool rm_is_byte : 1 = false;
@@ -74,11 +84,13 @@ struct Encoding {
   bool is_locked : 1 = false;
   bool is_vex : 1 = false;
   bool is_256 : 1 = false;
+  bool shares_memory : 1 = false;  // The halves of a ymm register use the same bytes of it.
 };
 
 // What the printer needs.
 struct Syntax {
-  enum Kind : uint8_t { kByte, kWord, kLong, kQuad, kSized, kVector, kYmm, kMemory, kCount };
+  // A kVector is as wide as the instruction's vectors, and a kHalf is an xmm register regardless.
+  enum Kind : uint8_t { kByte, kWord, kLong, kQuad, kSized, kVector, kHalf, kYmm, kMemory, kCount };
   struct Operand {
     Kind kind;
     uint8_t index;  // Of a register, among the explicit ones.

@@ -42,6 +42,9 @@ struct MemoryOperand {
   uint32_t id = 0;
 };
 
+// How a form on xmm registers is encoded. AVX has each of SSE's forms again, in two widths.
+enum class VectorMode : uint8_t { kSse, kAvx128, kAvx256 };
+
 struct Instr {
   // The immediate as the processor reads it: its bits past the instruction's size mean nothing.
   int64_t sized_immediate() const { return SignExtend(immediate, 8 * size); }
@@ -50,15 +53,19 @@ struct Instr {
   // Of a form that reads or writes its memory operand.
   unsigned access_bytes() const {
     const unsigned bytes = kAccessBytes[IndexOf(opcode)];
-    return bytes != 0 ? bytes : size;
+    if (bytes == 0) return size;
+    if (mode != VectorMode::kAvx256 || EncodingOf(opcode).shares_memory) return bytes;
+    return opcode == kMovddupRM ? 32 : 2 * bytes;
   }
 
   Opcode opcode;
   uint8_t size = 8;
   Condition condition = {};
   // In Intel order. That is the Descriptor's, without tied uses and fixed operands.
-  Reg regs[3] = {};
+  Reg regs[4] = {};
   MemoryOperand memory = {};
+  VectorMode mode = VectorMode::kSse;
+  Reg vvvv = kXmm0;  // The operand that AVX adds to a form of SSE. See Encoding::Avx.
   int64_t immediate = 0;
 };
 

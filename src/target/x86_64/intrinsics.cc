@@ -55,9 +55,9 @@ constexpr Intrinsic kIntrinsics[] = {
     // Conversions.
     {"sse2.cvtps2dq", "avx.cvt.ps2dq.256", "vv", kCvtps2dqRR},
     {"sse2.cvttps2dq", "avx.cvtt.ps2dq.256", "vv", kCvttps2dqRR},
-    {"sse2.cvtpd2dq", "avx.cvt.pd2dq.256", "xv", kCvtpd2dqRR, kNarrow},
-    {"sse2.cvttpd2dq", "avx.cvtt.pd2dq.256", "xv", kCvttpd2dqRR, kNarrow},
-    {"sse2.cvtpd2ps", "avx.cvt.pd2.ps.256", "xv", kCvtpd2psRR, kNarrow},
+    {"sse2.cvtpd2dq", "avx.cvt.pd2dq.256", "xv", kCvtpd2dqRR},
+    {"sse2.cvttpd2dq", "avx.cvtt.pd2dq.256", "xv", kCvttpd2dqRR},
+    {"sse2.cvtpd2ps", "avx.cvt.pd2.ps.256", "xv", kCvtpd2psRR},
     {"sse2.cvtsd2ss", "", "vvv", kCvtsd2ssRR, kLowLane},
     {"sse.cvtss2si", "", "iv", kCvtss2siRR, kToInteger},
     {"sse.cvtss2si64", "", "iv", kCvtss2siRR, kToInteger},
@@ -144,13 +144,13 @@ constexpr Intrinsic kIntrinsics[] = {
     {"sse41.packusdw", "avx2.packusdw", "vvv", kPackusdwRR},
     {"ssse3.pshuf.b.128", "avx2.pshuf.b", "vvv", kPshufbRR},
     {"sse41.insertps", "", "vvvc", kInsertpsRRI},
-    {"sse41.pblendvb", "avx2.pblendvb", "vvvv", kPblendvbRR},
-    {"sse41.blendvps", "avx.blendv.ps.256", "vvvv", kBlendvpsRR},
+    {"sse41.pblendvb", "avx2.pblendvb", "vvvv", kPblendvbRR, kBlend},
+    {"sse41.blendvps", "avx.blendv.ps.256", "vvvv", kBlendvpsRR, kBlend},
     {"avx.vpermilvar.ps", "avx.vpermilvar.ps.256", "vvv", kVpermilpsRRR},
-    {"sse41.blendvpd", "avx.blendv.pd.256", "vvvv", kBlendvpdRR},
+    {"sse41.blendvpd", "avx.blendv.pd.256", "vvvv", kBlendvpdRR, kBlend},
     {"avx.vpermilvar.pd", "avx.vpermilvar.pd.256", "vvv", kVpermilpdRRR},
-    {"", "avx2.permd", "vvv", kVpermilpsRRR, kPermute},
-    {"", "avx2.permps", "vvv", kVpermilpsRRR, kPermute},
+    {"", "avx2.permd", "vvv", kVpermdRRR, kPermute},
+    {"", "avx2.permps", "vvv", kVpermdRRR, kPermute},
 
     // Memory.
     {"sse3.ldu.dq", "avx.ldu.dq.256", "vp", kMovdquRM, kMemory},
@@ -170,9 +170,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"sse2.lfence", "", "-", kLfence, kMemory},
     {"sse2.mfence", "", "-", kMfence, kMemory},
     {"sse2.pause", "", "-", kPause, kMemory},
-    {"avx.vzeroupper", "", "-", kVzeroupper, kMemory},
-    // No value can tell that the lower halves are left alone.
-    {"avx.vzeroall", "", "-", kVzeroupper, kMemory},
+    // No value can tell that these do nothing, and the emitter places its own vzeroupper.
+    {"avx.vzeroupper", "", "-", kBarrier, kMemory},
+    {"avx.vzeroall", "", "-", kBarrier, kMemory},
 
     // General registers.
     {"sse42.crc32.32.8", "", "iii", kCrc32RR, kScalar},
@@ -223,7 +223,7 @@ absl::StatusOr<FoundIntrinsic> FindIntrinsic(std::string_view whole_name, Featur
     return UnsupportedIntrinsic(whole_name,
                                 Concat("the function lacks the feature ", lacking->name));
   }
-  return FoundIntrinsic{*row, name == row->name ? 1U : 2U};
+  return FoundIntrinsic{*row, name == row->name ? 16U : 32U};
 }
 
 }  // namespace floe::x86_64

@@ -12,15 +12,14 @@
 
 namespace floe::x86_64 {
 
-// A vector of 256 bits is held as two halves, and most recipes simply run once for each.
 enum class Recipe : uint8_t {
   kEach,       // The form, on the arguments in their order.
   kLowLane,    // The form, on the last vector; the other lanes come from the first.
-  kNarrow,     // The form fills half of its result.
   kShift,      // The form shifts by a register, and the one after its twin by an immediate.
-  kCompare,    // One of AVX's 32 predicates.
-  kPermute,    // The form picks within a half, and the intrinsic across both.
-  kToInteger,  // From each half; the upper half's bits go above the lower's.
+  kCompare,    // The immediate is one of SSE's 8 predicates, or of AVX's 32.
+  kBlend,      // AVX has another form.
+  kPermute,    // The form takes its indices first.
+  kToInteger,  // The form's result is in a general register.
   kOrder,      // `detail` is a FloatPredicate, which is read from the flags.
   kTest,       // `detail` is the Condition to read after ptest.
   kString,     // Likewise, or kNoFlag for the form's own result.
@@ -46,7 +45,7 @@ struct Intrinsic {
 
 struct FoundIntrinsic {
   const Intrinsic& row;
-  unsigned num_halves;
+  unsigned vector_bytes;
 };
 
 // Refuses one that is unknown, or needs a feature that the function lacks.

@@ -48,6 +48,7 @@ void AllowFloats(Legality& table, Features features) {
   table.Allow({kFAdd, kFSub, kFMul, kFDiv, kFCmp, kFNeg, kFAbs, kSqrt, kRint, kFpTrunc}, {kF80});
   table.Allow({kFpToSi}, {kF80}, kWideIntegers);
   table.Allow({kSiToFp}, kWideIntegers, {kF80});
+  if (features.has(Feature::kFma)) table.Allow({Op::kFma}, kFloats | kFloatVectors);
   if (features.has(kSse41))
     table.Allow({kFloor, kCeil, kFTrunc, kRint, kNearbyInt, kRoundEven}, kFloats | kFloatVectors);
 }
@@ -59,7 +60,11 @@ void AllowVectors(Legality& table, Features features) {
   table.Allow({kMul, kNarrow}, kIntegerVectors - TypeSet{kI8x16});
   table.Allow({kUMin, kUMax}, {kI8x16});
   table.Allow({kSMin, kSMax}, {kI16x8});
-  table.Allow({kSAddSat, kUAddSat, kSSubSat, kUSubSat}, {kI8x16, kI16x8});
+  table.Allow({kSAddSat, kUAddSat, kSSubSat, kUSubSat, kUAverage}, {kI8x16, kI16x8});
+  table.Allow({kSMulHigh, kUMulHigh}, {kI16x8});
+  table.Allow({kUMulHigh}, {kI32x4});
+  if (features.has(kSse41)) table.Allow({kSMulHigh}, {kI32x4});
+  table.saturates_narrow_lanes = table.sums_narrow_lanes = true;
   table.Allow({kFpExtHalf}, {kF32x4}, {kF64x2});
   table.Allow({kSiToFpHalf}, {kI32x4}, {kF64x2});
   table.Allow({kFpTruncPair}, {kF64x2}, {kF32x4});
@@ -67,6 +72,12 @@ void AllowVectors(Legality& table, Features features) {
   if (features.has(kSsse3)) table.Allow({kAbs}, kIntegerVectors - TypeSet{kI64x2});
   if (features.has(kSse41))
     table.Allow({kSMin, kSMax, kUMin, kUMax}, kIntegerVectors - TypeSet{kI64x2});
+  table.has_wide_registers = features.has(kAvx);
+  table.computes_on_wide_registers = features.has(kAvx2);
+  if (features.has(kAvx2)) {
+    table.shifts_by_lane = {kI32x4, kI64x2};
+    table.masked_accesses = kFloatVectors | TypeSet{kI32x4, kI64x2};
+  }
 }
 
 }  // namespace

@@ -64,7 +64,8 @@ void PrintMemory(const MemoryOperand& memory, AssemblyText& out) {
 void PrintMnemonic(const Instr& instr, unsigned size, AssemblyText& out) {
   const Encoding& encoding = EncodingOf(instr.opcode);
   const Syntax& syntax = kSyntaxes[IndexOf(instr.opcode)];
-  out.Append(encoding.is_locked ? "\tlock " : "\t");
+  const bool is_avx = instr.mode != VectorMode::kSse && !encoding.is_vex;
+  out.Append(encoding.is_locked ? "\tlock " : is_avx ? "\tv" : "\t");
   if (syntax.wide_mnemonic[0] != '\0') {
     out.Append(size == 8 ? syntax.wide_mnemonic : syntax.mnemonic);
     return;
@@ -72,6 +73,13 @@ void PrintMnemonic(const Instr& instr, unsigned size, AssemblyText& out) {
   out.Append(syntax.mnemonic, encoding.has_condition ? NameOf(instr.condition) : "");
   if (instr.opcode == kMovRI && !FitsSigned(instr.immediate, 32) && size == 8) out.Append("abs");
   if (encoding.sizing >= Sizing::kLong) out.Append(kSizeSuffixes[Log2(size)]);
+  // Nothing else would tell how much memory it reads.
+  if (is_avx && syntax.operands[0].kind == Syntax::kHalf && encoding.shape == Encoding::kMemoryInRm)
+    out.Append(instr.mode == VectorMode::kAvx256 ? "y" : "x");
+}
+
+void PrintVector(Reg reg, bool is_ymm, AssemblyText& out) {
+  out.Append(is_ymm ? "%ymm" : "%xmm", IndexOf(reg) - IndexOf(kXmm0));
 }
 
 unsigned SizeOf(const Instr& instr) {
@@ -95,23 +103,36 @@ void Print(const Instr& instr, AssemblyText& out) {
   const char* separator =
       DescriptorOf(instr.opcode).has(Descriptor::kCalls | Descriptor::kTerminates) ? " *" : " ";
   const auto start_operand = [&] { out.Append(std::exchange(separator, ", ")); };
-  if (encoding.immediate != ImmediateKind::kNoImm) {
+  const bool is_wide = instr.mode == VectorMode::kAvx256;
+  const bool has_vvvv = instr.mode != VectorMode::kSse && encoding.avx > Encoding::kOwnOperands;
+  const auto print_vvvv_if = [&](bool is_its_turn) {
+    if (!has_vvvv || !is_its_turn) return;
+    start_operand();
+    PrintVector(instr.vvvv, is_wide, out);
+  };
+  if (encoding.immediate == ImmediateKind::kRegisterImm) {
+    start_operand();
+    PrintVector(kXmmOrder[instr.immediate >> 4 & 15], is_wide, out);
+  } else if (encoding.immediate != ImmediateKind::kNoImm) {
     start_operand();
     out.Append("$", ImmediateOf(instr, size));
   }
   const Syntax& syntax = kSyntaxes[IndexOf(instr.opcode)];
   for (unsigned i = syntax.num_operands; i-- > 0;) {
     const auto [kind, index] = syntax.operands[i];
+    print_vvvv_if(i == 0 && encoding.avx != Encoding::kResult);
     start_operand();
     switch (kind) {
       case Syntax::kMemory: PrintMemory(instr.memory, out); break;
-      case Syntax::kVector: out.Append("%xmm", IndexOf(instr.regs[index]) - IndexOf(kXmm0)); break;
-      case Syntax::kYmm: out.Append("%ymm", IndexOf(instr.regs[index]) - IndexOf(kXmm0)); break;
+      case Syntax::kVector: PrintVector(instr.regs[index], is_wide, out); break;
+      case Syntax::kHalf:
+      case Syntax::kYmm: PrintVector(instr.regs[index], kind == Syntax::kYmm, out); break;
       case Syntax::kCount: out.Append("%cl"); break;
       case Syntax::kSized: PrintGpr(instr.regs[index], Log2(size), out); break;
       default: PrintGpr(instr.regs[index], kind - Syntax::kByte, out); break;
     }
   }
+  print_vvvv_if(encoding.avx == Encoding::kResult);
   out.Append("\n");
 }
 

@@ -13,6 +13,10 @@ namespace floe::x86_64 {
 inline constexpr Condition kEqualAndOrdered{16};
 inline constexpr Condition kUnequalOrUnordered{17};
 
+// The size of an instruction on ymm registers, and of a call or a return that has one as an
+// operand.
+inline constexpr unsigned kYmmBytes = 32;
+
 // Holds the target of an indirect tail call: no argument uses it, and no epilogue restores it.
 inline constexpr Reg kTailCallTarget = kR11;
 // Likewise free at any call.

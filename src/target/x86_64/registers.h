@@ -72,11 +72,18 @@ inline constexpr RegisterFile::Class kRegisterClasses[] = {
     {kXmmOrder, Units{0xffff} << IndexOf(kXmm0), 16},
 };
 
+// With AVX, each xmm register is the lower half of a ymm register, and goes by the same Reg.
+inline constexpr RegisterFile::Class kAvxRegisterClasses[] = {
+    kRegisterClasses[0], {kXmmOrder, kRegisterClasses[1].units, 32}};
+
 inline constexpr RegisterFile kRegisterFile = {
     .registers = kRegisters,
     .classes = kRegisterClasses,
     .callee_saved = UnitsOf(kRbx, kRbp, kR12, kR13, kR14, kR15),
 };
+
+inline constexpr RegisterFile kAvxRegisterFile = {kRegisters, kAvxRegisterClasses,
+                                                  kRegisterFile.callee_saved};
 
 // Numbered as encoded, so each stands beside its negation.
 enum class Condition : uint8_t {

@@ -11,13 +11,14 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
                                MachineCfg& code) {
   features_ = features;
   pool_constants_.Clear();
-  zero_vector_ = kNo<VReg>;
+  zero_vectors_[0] = zero_vectors_[1] = kNo<VReg>;
   x87_scratch_ = kNo<SlotId>;
   needs_rbx_ = false;
-  code.Reset(cfg, kRegisterFile, kDescriptors);
+  code.Reset(cfg, features.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kDescriptors);
   StartFunction(code);
   AssignParameters();
   absl::Status status = SelectFunction(order);
+  if (features.has(kAvx)) UntieResults();
 
   FrameNeeds& frame = code.frame();
   frame.needs_frame_pointer |= frame.moves_stack_pointer || IsRealigned(frame);
@@ -35,7 +36,8 @@ void InstSelector::Select(Value value) {
   const Inst inst = At(value);
   const Op op = inst.op();
   if (inst.type().is_vector() && op != Op::kLoad && op != Op::kCall && op != Op::kFreeze &&
-      op != Op::kBitcast && !(op == Op::kSelect && TypeOf(inst.a()) == kI1)) {
+      op != Op::kMaskedLoad && op != Op::kBitcast &&
+      !(op == Op::kSelect && TypeOf(inst.a()) == kI1)) {
     return SelectVector(value);
   }
   switch (op) {
@@ -99,6 +101,8 @@ void InstSelector::Select(Value value) {
     case Op::kTlsAddress: return SelectTlsAddress(value);
     case Op::kLoad: return Load(inst.type(), Def(value), AddressOf(inst));
     case Op::kStore: return SelectStore(value);
+    case Op::kMaskedLoad:
+    case Op::kMaskedStore: return SelectMaskedAccess(value);
     case Op::kAtomicRmw: return SelectAtomicRmw(value);
     case Op::kCmpXchg: return SelectCmpXchg(value);
     case Op::kCmpXchgPair: return SelectCmpXchgPair(value);
@@ -151,6 +155,11 @@ VReg InstSelector::Borrow(Value value) {
     case Op::kFreeze: return Use(inst.a());
     case Op::kExtractLane:
       return type.is_float() && AsImmediate(inst.b()) == 0 ? Use(inst.a()) : kNo<VReg>;
+    case Op::kShuffle:
+      // The low lanes of a longer vector.
+      return type.bits() < TypeOf(inst.a()).bits() && cfg_->numbers(inst.c<NumberList>())[0] == 0
+                 ? Use(inst.a())
+                 : kNo<VReg>;
     case Op::kTrunc: return type != kI1 && type.is_int() ? Use(inst.a()) : kNo<VReg>;
     case Op::kBitcast:
       return type.is_int() == TypeOf(inst.a()).is_int() ? Use(inst.a()) : kNo<VReg>;
@@ -169,13 +178,15 @@ VReg InstSelector::IntConstant(uint64_t bits, unsigned size) {
 
 VReg InstSelector::XmmConstant(PoolEntry entry) {
   const auto size = static_cast<uint8_t>(entry.size);
-  if ((entry.words[0] | entry.words[1]) == 0) {
-    if (size == 16 && zero_vector_ != kNo<VReg>) return zero_vector_;
-    const VReg zero = NewConstant(NewXmm(size), {.opcode = kXorpsSelfR, .size = size});
-    if (size == 16) zero_vector_ = zero;
+  const std::span<const uint64_t> words(entry.words, size == kYmmBytes ? 4 : 2);
+  if (std::ranges::count(words, 0) == std::ssize(words)) {
+    VReg unshared = kNo<VReg>;
+    VReg& zero = size < 16 ? unshared : zero_vectors_[size / kYmmBytes];
+    if (zero == kNo<VReg>) zero = NewConstant(NewXmm(size), {.opcode = kXorpsSelfR, .size = size});
     return zero;
   }
-  if ((entry.words[0] & entry.words[1]) == ~uint64_t{0}) {
+  if (std::ranges::count(words, ~uint64_t{0}) == std::ssize(words) &&
+      (size < kYmmBytes || features_.has(kAvx2))) {
     return NewConstant(NewXmm(size), {.opcode = kPcmpeqdSelfR, .size = size});
   }
   const PoolId id = code_->AddToPool(entry);

@@ -148,7 +148,8 @@ Memory InstSelector::AddressOf(Inst access) {
 std::optional<Memory> InstSelector::FoldLoad(Value value) {
   if (!IsFoldableLoad(value)) return std::nullopt;
   const Inst load = At(value);
-  if (load.type().bytes() == 16 && load.access().align_log2 < 4) return std::nullopt;
+  if (load.type().bytes() == 16 && load.access().align_log2 < 4 && !features_.has(kAvx))
+    return std::nullopt;
   return AddressOf(load);
 }
 

@@ -114,7 +114,8 @@ class AsmSelector {
       return Concat(is_intel ? "[" : "(", sigil, NameOf(slot.reg, 8), is_intel ? "]" : ")");
     }
     if (IsXmm(slot.reg)) {
-      const bool is_ymm = modifier == 't' || (modifier != 'x' && slot.parts.size() > 1);
+      const bool is_ymm =
+          modifier == 't' || (modifier != 'x' && code_[slot.parts[0]].size == kYmmBytes);
       return Concat(sigil, is_ymm ? "ymm" : "xmm", IndexOf(slot.reg) - IndexOf(kXmm0));
     }
     const unsigned size = is_sized ? 1 << size_log2 : code_.cfg().type(slot.value).bytes();
@@ -150,14 +151,14 @@ class AsmSelector {
   }
 
   // A statement that is one packed operation on its own operands, as those in Eigen's inner loops
-  // are, becomes an ordinary instruction for each 128 bits, with its registers left open.
+  // are, becomes an ordinary instruction, with its registers left open.
   bool SelectPacked(const ParsedInstr& parsed) {
     const Instr& instr = parsed.instr;
     const Descriptor& form = DescriptorOf(instr.opcode);
     const std::span<const OperandRule> rules(form.operands, form.num_operands);
     const auto is_open = [](const OperandRule& rule) { return rule.fixed == kNo<Reg>; };
     const auto is_result = [](const Slot& slot) { return slot.constraint->is_result; };
-    // A shift's count, which is the only operand of no lanes, would not split.
+    // A shift's count, which is the only operand of no lanes, is never in a ymm register.
     const bool is_shift = form.name.starts_with("Psl") || form.name.starts_with("Psr");
     if (statement_.lines().size() != 1 || form.twin_bytes != 16 || is_shift ||
         rules[0].role != Role::kTiedDef || form.has(Descriptor::kHasImmediate) ||
@@ -166,7 +167,7 @@ class AsmSelector {
       return false;
     }
 
-    const size_t num_parts = parsed.has_ymm ? 2 : 1;
+    const uint8_t size = parsed.has_ymm ? kYmmBytes : 16;
     const Reg tied = parsed.first_source != kNo<Reg> ? parsed.first_source : instr.regs[0];
     const Reg regs[] = {instr.regs[0], tied, instr.regs[1], instr.regs[2]};
     std::vector<const Slot*> slots;
@@ -174,13 +175,13 @@ class AsmSelector {
       const auto slot = std::ranges::find_if(statement_.slots(), [&](const Slot& candidate) {
         return candidate.reg == regs[i] && is_result(candidate) == (i == 0);
       });
-      if (slot == statement_.slots().end() || slot->parts.size() != num_parts) return false;
+      if (slot == statement_.slots().end() || slot->parts.size() != 1 ||
+          (code_[slot->parts[0]].size == kYmmBytes) != parsed.has_ymm)
+        return false;
       slots.push_back(&*slot);
     }
-    for (size_t part = 0; part < num_parts; ++part) {
-      code_.Place(code_.New({.opcode = instr.opcode, .size = 16}));
-      for (size_t i = 0; i < rules.size(); ++i) code_.AddOperand({slots[i]->parts[part], rules[i]});
-    }
+    code_.Place(code_.New({.opcode = instr.opcode, .size = size}));
+    for (size_t i = 0; i < rules.size(); ++i) code_.AddOperand({slots[i]->parts[0], rules[i]});
     return true;
   }
 

@@ -42,11 +42,12 @@ VReg InstSelector::StackParameter(Value value) {
 
 void InstSelector::SelectParameters() {
   CheckStackArguments(incoming_.stack_bytes());
-  UpperHalves halves;
+  Arrivals arrivals;
   for (uint32_t i = 0; i < parameters_.size(); ++i) {
     const Value param = cfg_->params()[i];
     if (parameters_[i].is_upper_half) {
-      halves.push_back({IsNeeded(param) ? Use(param) : kNo<VReg>, parameters_[i].reg});
+      const VReg high = IsNeeded(param) ? Use(param) : kNo<VReg>;
+      arrivals.push_back(ReceiveUpperHalf(header_, parameters_[i].reg, high));
       continue;
     }
     if (!IsNeeded(param) || (*code_)[Use(param)].is_constant()) continue;
@@ -64,7 +65,7 @@ void InstSelector::SelectParameters() {
     if (!is_ready) KeepLowBit(Use(param), arriving);
   }
   ReceiveForwarded(register_save_area_ != kNo<SlotId>);
-  if (!halves.empty()) ReceiveUpperHalves(halves);
+  Split(arrivals);
   if (register_save_area_ != kNo<SlotId>) SaveVariadicRegisters();
 }
 
@@ -105,9 +106,8 @@ void InstSelector::ForwardVariadicRegisters(const ArgAssigner& assigner) {
     Forward(reg, Type::VectorOf(kI64, 2));
 }
 
-// Stores the stack arguments, and lists the others in operands_ or in the result.
-InstSelector::UpperHalves InstSelector::PassArguments(Inst call, bool is_tail) {
-  UpperHalves halves;
+// Stores the stack arguments, and lists the others in operands_.
+void InstSelector::PassArguments(Inst call, bool is_tail) {
   const CallSite& site = cfg_->call_site(call);
   const Signature& signature = site.signature;
   ArgAssigner assigner = ArgAssigner::ForArguments(signature);
@@ -117,7 +117,7 @@ InstSelector::UpperHalves InstSelector::PassArguments(Inst call, bool is_tail) {
     const ArgLocation location = assigner.Next(TypeOf(arg), attributes);
     const Memory place = Memory::At(Anchor::kOutgoing, 0, location.offset, MemorySpace::kFrame);
     if (location.is_upper_half) {
-      halves.push_back({Use(arg), location.reg});
+      PassUpperHalf(location.reg, cfg_->list(call.list())[index - 2], arg);
     } else if (location.reg != kNo<Reg>) {
       PassIn(location.reg, arg, attributes.extension);
     } else if (attributes.is_byval) {
@@ -143,21 +143,21 @@ InstSelector::UpperHalves InstSelector::PassArguments(Inst call, bool is_tail) {
     CopyBytes(Memory::At(Anchor::kIncoming, 0, 0, MemorySpace::kFrame),
               Memory::At(Anchor::kOutgoing, 0, 0, MemorySpace::kFrame), assigner.stack_bytes());
   }
-  return halves;
 }
 
 void InstSelector::SelectCall(Value value, bool is_tail) {
   const Inst call = At(value);
   ArgAssigner results = ArgAssigner::ForResults(cfg_->call_site(call).signature);
-  UpperHalves received;
+  Arrivals arrivals;
   llvm::SmallVector<VReg, 2> on_x87;
   StartCall(value, is_tail, [&](Type type, VReg vreg) {
     const ArgLocation location = results.NextResult(type);
     if (type == kF80) return on_x87.push_back(vreg);
-    if (location.is_upper_half) return received.push_back({vreg, location.reg});
+    if (location.is_upper_half)
+      return arrivals.push_back(ReceiveUpperHalf(operands_, location.reg, vreg));
     if (vreg != kNo<VReg>) operands_.push_back(FixedDef(vreg, location.reg));
   });
-  const UpperHalves sent = PassArguments(call, is_tail);
+  PassArguments(call, is_tail);
 
   std::optional<Memory> memory;
   Opcode opcode = is_tail ? kTailCallSymbol : kCallSymbol;
@@ -175,9 +175,8 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
     opcode = memory.has_value() ? kCallM : kCallR;
     if (!memory.has_value()) operands_.push_back({Use(call.a())});
   }
-  SendUpperHalves(sent);
-  EmitListed(opcode, 8, memory);
-  if (!is_tail && !(sent.empty() && received.empty())) ReceiveUpperHalves(received);
+  EmitListed(opcode, TakeListedSize(), memory);
+  Split(arrivals);
   for (const VReg result : on_x87) Pop(result);
 }
 
@@ -208,12 +207,11 @@ void InstSelector::SelectReturn(Value value) {
   operands_.clear();
   const Signature& signature = cfg_->signature();
   ArgAssigner results = ArgAssigner::ForResults(signature);
-  UpperHalves halves;
-  for (const Value part : cfg_->list(inst.list())) {
+  for (const Value& part : cfg_->list(inst.list())) {
     const ArgLocation location = results.NextResult(TypeOf(part));
     if (TypeOf(part) == kF80) continue;
     if (location.is_upper_half) {
-      halves.push_back({Use(part), location.reg});
+      PassUpperHalf(location.reg, *std::prev(&part), part);
     } else {
       PassIn(location.reg, part, signature.result_extension);
     }
@@ -224,8 +222,7 @@ void InstSelector::SelectReturn(Value value) {
   if (sret != signature.args.end() && results.num_ints() == 0) {
     operands_.push_back(FixedUse(Use(cfg_->params()[sret - signature.args.begin()]), kRax));
   }
-  SendUpperHalves(halves);
-  EmitListed(kReturn, 8);
+  EmitListed(kReturn, TakeListedSize());
 }
 
 }  // namespace floe::x86_64

@@ -1,6 +1,7 @@
 // Scalar floats, which live in the low lane of an xmm register. The other lanes hold nothing.
 // Vectors of floats share the arithmetic and the comparisons.
 
+#include <algorithm>
 #include <utility>
 
 #include "src/target/x86_64/selector.h"
@@ -34,7 +35,6 @@ constexpr FloatForm kFloatForms[] = {
     {Op::kFMul, {kMulssRR, kMulsdRR, kMulpsRR, kMulpdRR}},
     {Op::kFDiv, {kDivssRR, kDivsdRR, kDivpsRR, kDivpdRR}},
     {Op::kSqrt, {kSqrtssRR, kSqrtsdRR, kSqrtpsRR, kSqrtpdRR}},
-    {Op::kFma, {kVfmadd213ssRRR, kVfmadd213sdRRR, kVfmadd213psRRR, kVfmadd213pdRRR}},
     {Op::kRoundEven, kRounding, 8},
     {Op::kFloor, kRounding, 9},
     {Op::kCeil, kRounding, 10},
@@ -43,12 +43,29 @@ constexpr FloatForm kFloatForms[] = {
     {Op::kNearbyInt, kRounding, 12},
 };
 
+// By what is negated (nothing, the addend or the product), and by whether the addend is
+// overwritten.
+constexpr ByFloatType kFusedForms[][2] = {
+    {{kVfmadd213ssRRR, kVfmadd213sdRRR, kVfmadd213psRRR, kVfmadd213pdRRR},
+     {kVfmadd231ssRRR, kVfmadd231sdRRR, kVfmadd231psRRR, kVfmadd231pdRRR}},
+    {{kVfmsub213ssRRR, kVfmsub213sdRRR, kVfmsub213psRRR, kVfmsub213pdRRR},
+     {kVfmsub231ssRRR, kVfmsub231sdRRR, kVfmsub231psRRR, kVfmsub231pdRRR}},
+    {{kVfnmadd213ssRRR, kVfnmadd213sdRRR, kVfnmadd213psRRR, kVfnmadd213pdRRR},
+     {kVfnmadd231ssRRR, kVfnmadd231sdRRR, kVfnmadd231psRRR, kVfnmadd231pdRRR}},
+};
+
 }  // namespace
+
+Value InstSelector::Uncast(Value value) const {
+  const bool is_cast = IsAbsorbable(value, Op::kBitcast) && TypeOf(value).is_vector() &&
+                       TypeOf(At(value).a()).is_vector();
+  return is_cast ? At(value).a() : value;
+}
 
 void InstSelector::EmitSse(Opcode rr, VReg result, Value a, int64_t immediate) {
   const Descriptor& descriptor = DescriptorOf(rr);
   const unsigned size = TypeOf(a).bytes();
-  if (const auto memory = descriptor.twin_bytes <= size ? FoldLoad(a) : std::nullopt) {
+  if (const auto memory = descriptor.twin_bytes <= size ? FoldLoad(Uncast(a)) : std::nullopt) {
     Emit(descriptor.memory_twin, size, {result}, *memory, immediate);
   } else {
     Emit(rr, size, {result, Use(a)}, immediate);
@@ -57,9 +74,10 @@ void InstSelector::EmitSse(Opcode rr, VReg result, Value a, int64_t immediate) {
 
 void InstSelector::EmitSse(Opcode rr, VReg result, Value a, Value b, int64_t immediate) {
   const Descriptor& descriptor = DescriptorOf(rr);
-  if (descriptor.has(Descriptor::kCommutes) && IsFoldableLoad(a)) std::swap(a, b);
-  const unsigned size = TypeOf(b).bytes();
-  if (const auto memory = descriptor.twin_bytes <= size ? FoldLoad(b) : std::nullopt) {
+  if (descriptor.has(Descriptor::kCommutes) && IsFoldableLoad(Uncast(a))) std::swap(a, b);
+  const unsigned size = std::max(TypeOf(a).bytes(), TypeOf(b).bytes());
+  const bool fits = descriptor.twin_bytes <= TypeOf(b).bytes();
+  if (const auto memory = fits ? FoldLoad(Uncast(b)) : std::nullopt) {
     Emit(descriptor.memory_twin, size, {result, Use(a)}, *memory, immediate);
   } else {
     Emit(rr, size, {result, Use(a), Use(b)}, immediate);
@@ -69,15 +87,48 @@ void InstSelector::EmitSse(Opcode rr, VReg result, Value a, Value b, int64_t imm
 void InstSelector::SelectFloat(Value value) {
   const Inst inst = At(value);
   if (inst.type() == kF80) return SelectX87(value);
+  if (inst.op() == Op::kFma) return SelectFusedSum(value);
   const FloatForm* form = std::ranges::find(kFloatForms, inst.op(), &FloatForm::op);
   if (form == std::end(kFloatForms)) return Refuse(CannotSelect(*cfg_, inst));
   const Opcode opcode = form->forms[inst.type()];
-  switch (inst.info().num_fixed()) {
-    case 1: return EmitSse(opcode, Def(value), inst.a(), form->immediate);
-    case 2: return EmitSse(opcode, Def(value), inst.a(), inst.b());
-    default:
-      Emit(opcode, inst.type().bytes(), {Def(value), Use(inst.a()), Use(inst.b()), Use(inst.c())});
+  if (inst.info().num_fixed() == 1) return EmitSse(opcode, Def(value), inst.a(), form->immediate);
+  EmitSse(opcode, Def(value), inst.a(), inst.b());
+}
+
+void InstSelector::SelectFusedSum(Value value) {
+  const Inst inst = At(value);
+  Value a = inst.a();
+  Value b = inst.b();
+  Value addend = inst.c();
+  const auto drop_negation = [&](Value& operand) {
+    if (At(operand).op() != Op::kFNeg || !IsInThisLoop(operand)) return false;
+    // A load under a shared negation has as many users as that has.
+    is_repeating_ |= !HasOneUse(operand);
+    operand = At(operand).a();
+    return true;
+  };
+  const int negated = drop_negation(a) || drop_negation(b) ? 2 : drop_negation(addend) ? 1 : 0;
+
+  // The result takes the place of an operand that dies here, if there is one: of a running sum
+  // above all, which can then stay in its register.
+  const auto dies = [&](Value operand) {
+    return HasOneUse(operand) && IsInThisLoop(operand) && !At(operand).is_floating();
+  };
+  if (IsFoldableLoad(a)) std::swap(a, b);
+  const bool is_running_sum = At(addend).op() == Op::kPhi && IsInThisLoop(addend);
+  const bool overwrites_addend =
+      is_running_sum || (IsFoldableLoad(addend) ? !dies(a) && !dies(b) : dies(addend));
+  const Opcode form = kFusedForms[negated][overwrites_addend ? 1 : 0][inst.type()];
+  const unsigned size = inst.type().bytes();
+  const VReg first = Use(overwrites_addend ? addend : a);
+  const VReg second = Use(overwrites_addend ? a : b);
+  const Value last = overwrites_addend ? b : addend;
+  if (const std::optional<Memory> memory = FoldLoad(last)) {
+    Emit(DescriptorOf(form).memory_twin, size, {Def(value), first, second}, *memory);
+  } else {
+    Emit(form, size, {Def(value), first, second, Use(last)});
   }
+  is_repeating_ = false;
 }
 
 void InstSelector::SelectSignOperation(Value value) {
@@ -163,6 +214,9 @@ void InstSelector::SelectFloatSelect(Value value) {
     is_repeating_ = !HasOneUse(inst.a());
     const VReg mask = ComparisonMask(comparison);
     is_repeating_ = false;
+    if (mask != kNo<VReg> && features_.has(kAvx)) {
+      return EmitBlend(kBlendvpsRR, Def(value), Use(inst.c()), Use(inst.b()), mask);
+    }
     if (mask != kNo<VReg>) {
       const VReg if_true = NewVRegFor(type);
       const VReg if_false = NewVRegFor(type);
@@ -173,7 +227,8 @@ void InstSelector::SelectFloatSelect(Value value) {
     }
   }
   const Condition condition = SetFlags(inst.a());
-  Emit(kMoveXmmIf, 16, {Def(value), Use(inst.c()), Use(inst.b())}).condition = IndexOf(condition);
+  Emit(kMoveXmmIf, std::max(type.bytes(), 16U), {Def(value), Use(inst.c()), Use(inst.b())})
+      .condition = IndexOf(condition);
 }
 
 }  // namespace floe::x86_64

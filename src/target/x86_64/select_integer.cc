@@ -287,6 +287,8 @@ void InstSelector::SelectBswap(Value value) {
   const Inst inst = At(value);
   if (inst.type() == kI16) {
     Emit(kRolRI, 2, {Def(value), Use(inst.a())}, 8);
+  } else if (const auto memory = features_.has(kMovbe) ? FoldLoad(inst.a()) : std::nullopt) {
+    Emit(kMovbeRM, SizeFor(inst.type()), {Def(value)}, *memory);
   } else {
     Emit(kBswapR, SizeFor(inst.type()), {Def(value), Use(inst.a())});
   }

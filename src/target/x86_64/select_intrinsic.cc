@@ -10,162 +10,118 @@ namespace floe::x86_64 {
 class InstSelector::IntrinsicSelector {
  public:
   IntrinsicSelector(InstSelector& selector, Value call, FoundIntrinsic found)
-      : s_(selector), call_(call), row_(found.row), num_halves_(found.num_halves) {}
+      : s_(selector), call_(call), row_(found.row), size_(found.vector_bytes) {}
 
-  // Sorts the legal parts by the row's signature, and returns whether they fit it.
+  // Sorts the operands by the row's signature, and returns whether they fit it.
   bool Bind() {
     const Inst inst = s_.At(call_);
-    std::span<const Value> rest = s_.cfg_->list(inst.list());
-    for (const char letter : std::string_view(row_.signature + 1)) {
-      const size_t count = NumParts(letter);
-      if (count > rest.size()) return false;
-      const Value low = rest.front();
-      const Value high = rest[count - 1];
-      rest = rest.subspan(count);
-      if (!Fits(letter, s_.TypeOf(low)) || s_.TypeOf(high) != s_.TypeOf(low)) return false;
-      if (letter == 'c' && s_.At(low).op() != Op::kConst) return false;
-      if (letter == 'c') immediate_ = s_.At(low).unsigned_value() & 0xff;
-      if (letter == 'i' || letter == 'p') scalars_.push_back(low);
-      if (letter == 'v' || letter == 'x') vectors_.push_back({low, high});
+    const std::span<const Value> operands = s_.cfg_->list(inst.list());
+    const std::string_view letters(row_.signature + 1);
+    if (operands.size() != letters.size()) return false;
+    for (size_t i = 0; i < letters.size(); ++i) {
+      const char letter = letters[i];
+      const Inst operand = s_.At(operands[i]);
+      if (!Fits(letter, operand.type())) return false;
+      if (letter == 'c' && operand.op() != Op::kConst) return false;
+      if (letter == 'c') immediate_ = operand.unsigned_value() & 0xff;
+      if (letter == 'i' || letter == 'p') scalars_.push_back(operands[i]);
+      if (letter == 'v' || letter == 'x') vectors_.push_back(operands[i]);
     }
+    if (row_.recipe == Recipe::kCompare && immediate_ >= (s_.features_.has(kAvx) ? 32 : 8))
+      return false;
     const Type whole[] = {inst.type()};
     const std::span<const Type> parts =
         inst.type() == kTuple ? s_.cfg_->call_site(inst).signature.result_parts : whole;
     type_ = parts[0];
-    return rest.empty() && parts.size() == NumParts(row_.signature[0]) &&
-           Fits(row_.signature[0], type_) && parts.back() == type_;
+    return parts.size() == 1 && Fits(row_.signature[0], type_);
   }
 
   void Run() {
+    s_.vector_bytes_ = size_;
+    FollowRecipe();
+    s_.vector_bytes_ = 16;
+  }
+
+ private:
+  bool Fits(char letter, Type type) const {
+    if (letter == 'v' || letter == 'x')
+      return type.is_vector() && type.bytes() == (letter == 'v' ? size_ : 16);
+    if (letter == '-') return type.is_void();
+    return letter == 'p' ? type == kI64 : type.is_int() && type != kI1;
+  }
+
+  VReg Use(size_t vector) { return s_.Use(vectors_[vector]); }
+  VReg Def() { return s_.At(call_).type() == kTuple ? s_.DefResult(0, type_) : s_.Def(call_); }
+
+  void FollowRecipe() {
     switch (row_.recipe) {
-      case Recipe::kEach: return ForEachHalf(&IntrinsicSelector::Apply);
+      case Recipe::kEach:
+      case Recipe::kCompare: return Apply();
       case Recipe::kLowLane: return LowLane();
-      case Recipe::kNarrow: return Narrow();
-      case Recipe::kShift: return ForEachHalf(&IntrinsicSelector::Shift);
-      case Recipe::kCompare: return ForEachHalf(&IntrinsicSelector::Compare);
-      case Recipe::kPermute: return ForEachHalf(&IntrinsicSelector::Permute);
-      case Recipe::kToInteger: return ToInteger();
+      case Recipe::kShift: return Shift();
+      case Recipe::kBlend: return s_.EmitBlend(row_.form, Def(), Use(0), Use(1), Use(2));
+      case Recipe::kPermute: s_.Emit(row_.form, size_, {Def(), Use(1), Use(0)}); return;
+      case Recipe::kToInteger:
+        s_.Emit(row_.form, size_ == kYmmBytes ? size_ : SizeFor(type_), {Def(), Use(0)});
+        return;
       case Recipe::kOrder: return Order();
       case Recipe::kTest: return Test();
       case Recipe::kString: return String();
       case Recipe::kScalar: return Scalar();
       case Recipe::kCounter: return Counter();
-      case Recipe::kMemory: return ForEachHalf(&IntrinsicSelector::Access);
+      case Recipe::kMemory: return Access();
       case Recipe::kStoreBytes:
         s_.Emit(row_.form, 16, {Use(0), Use(1), s_.Use(scalars_[0])});
         return;
     }
   }
 
- private:
-  size_t NumParts(char letter) const { return letter == 'v' ? num_halves_ : 1; }
-  static bool Fits(char letter, Type type) {
-    if (letter == 'v' || letter == 'x') return type.is_vector();
-    if (letter == '-') return type.is_void();
-    return letter == 'p' ? type == kI64 : type.is_int() && type != kI1;
-  }
-
-  VReg Use(size_t vector, unsigned half = 0) { return s_.Use(vectors_[vector][half]); }
-  VReg Def(unsigned half = 0) {
-    return s_.At(call_).type() == kTuple ? s_.DefResult(half, type_) : s_.Def(call_);
-  }
-  void ForEachHalf(void (IntrinsicSelector::*step)(unsigned)) {
-    for (unsigned half = 0; half < num_halves_; ++half) (this->*step)(half);
-  }
-
   // ----- Vectors -----
 
-  void Apply(unsigned half) {
-    // The upper half of mpsadbw has its own field.
-    const int immediate = row_.form == kMpsadbwRRI ? immediate_ >> 3 * half & 7 : immediate_;
+  void Apply() {
     if (vectors_.size() == 1) {
-      s_.EmitSse(row_.form, Def(half), vectors_[0][half], immediate);
-    } else if (vectors_.size() == 3) {
-      s_.Emit(row_.form, 16, {Def(half), Use(0, half), Use(1, half), Use(2, half)});
+      s_.EmitSse(row_.form, Def(), vectors_[0], immediate_);
     } else if (DescriptorOf(row_.form).memory_twin != Opcode::kNop) {
-      s_.EmitSse(row_.form, Def(half), vectors_[0][half], vectors_[1][half], immediate);
+      s_.EmitSse(row_.form, Def(), vectors_[0], vectors_[1], immediate_);
     } else {
-      s_.Emit(row_.form, 16, {Def(half), Use(0, half), Use(1, half)}, immediate);
+      s_.Emit(row_.form, size_, {Def(), Use(0), Use(1)}, immediate_);
     }
   }
 
-  void YieldLowLane(VReg low) {
+  void LowLane() {
+    const VReg low = s_.Packed(row_.form, Use(vectors_.size() - 1), immediate_);
     s_.Emit(type_.lane_bits() == 32 ? kMovssRR : kMovsdRR, 16, {Def(), Use(0), low});
   }
-  void LowLane() { YieldLowLane(s_.Packed(row_.form, Use(vectors_.size() - 1), immediate_)); }
 
-  void Narrow() {
-    if (num_halves_ == 1) return Apply(0);
-    const VReg low = s_.Packed(row_.form, Use(0, 0));
-    s_.Emit(kMovlhpsRR, 16, {Def(), low, s_.Packed(row_.form, Use(0, 1))});
-  }
-
-  void Shift(unsigned half) {
+  void Shift() {
     if (const std::optional<int32_t> count = s_.AsImmediate(scalars_[0])) {
       const auto by_immediate = static_cast<Opcode>(IndexOf(row_.form) + 2);
-      s_.Emit(by_immediate, 16, {Def(half), Use(0, half)}, std::min<uint32_t>(*count, 255));
+      s_.Emit(by_immediate, size_, {Def(), Use(0)}, std::min<uint32_t>(*count, 255));
       return;
     }
     const VReg count = s_.NewXmm();
     s_.Emit(kMovdToXmmRR, 4, {count, s_.Use(scalars_[0])});
-    s_.Emit(row_.form, 16, {Def(half), Use(0, half), count});
+    s_.Emit(row_.form, size_, {Def(), Use(0), count});
   }
 
-  // SSE has the first eight predicates. The next eight give the other answer where an operand is
-  // NaN, and the rest differ from those sixteen only in the exceptions that they flag.
-  void Compare(unsigned half) {
-    constexpr int kUnordered = 3;
-    const int basic = immediate_ & 7;
-    if ((immediate_ & 8) == 0) {
-      s_.Emit(row_.form, 16, {Def(half), Use(0, half), Use(1, half)}, basic);
-      return;
-    }
-    const VReg answer = s_.Packed(row_.form, Use(0, half), Use(1, half), basic);
-    const VReg unordered = s_.Packed(row_.form, Use(0, half), Use(1, half), kUnordered);
-    if (DescriptorOf(row_.form).twin_bytes < 16) {
-      return YieldLowLane(s_.Packed(kXorpsRR, answer, unordered));
-    }
-    s_.Emit(kXorpsRR, 16, {Def(half), answer, unordered});
-  }
-
-  void Permute(unsigned half) {
-    const VReg indices = Use(1, half);
-    const VReg from_low = s_.Packed(row_.form, Use(0, 0), indices);
-    const VReg from_high = s_.Packed(row_.form, Use(0, 1), indices);
-    const VReg is_high = s_.Packed(kPslldRI, indices, 29);
-    s_.Emit(kBlendvpsRR, 16, {Def(half), from_low, from_high, is_high});
-  }
-
-  void Access(unsigned half) {
+  void Access() {
     if (scalars_.empty()) {
       s_.Emit(row_.form, 8);
       return;
     }
-    const Memory memory = s_.AddressOf(scalars_[0]).Plus(16 * half);
+    const Memory memory = s_.AddressOf(scalars_[0]);
     if (type_.is_void() && vectors_.empty()) {
       s_.Emit(row_.form, 8, {}, memory);
     } else if (type_.is_void()) {
-      s_.Emit(row_.form, 16, {Use(0, half), Use(1, half)}, memory);
+      s_.Emit(row_.form, size_, {Use(0), Use(1)}, memory);
     } else if (vectors_.empty()) {
-      s_.Emit(row_.form, 16, {Def(half)}, memory);
+      s_.Emit(row_.form, size_, {Def()}, memory);
     } else {
-      s_.Emit(row_.form, 16, {Def(half), Use(0, half)}, memory);
+      s_.Emit(row_.form, size_, {Def(), Use(0)}, memory);
     }
   }
 
   // ----- Integers from vectors -----
-
-  void ToInteger() {
-    const unsigned size = SizeFor(type_);
-    if (num_halves_ == 1) {
-      s_.Emit(row_.form, size, {Def(), Use(0)});
-      return;
-    }
-    const VReg low = s_.Compute(row_.form, size, Use(0, 0));
-    const VReg high = s_.Compute(row_.form, size, Use(0, 1));
-    const VReg shifted = s_.Compute(kShlRI, size, high, s_.TypeOf(vectors_[0][0]).lanes());
-    s_.Emit(kOrRR, size, {Def(), low, shifted});
-  }
 
   VReg Flag(Condition condition) {
     const VReg flag = s_.NewGpr(4);
@@ -190,25 +146,9 @@ class InstSelector::IntrinsicSelector {
     YieldFlag(Flag(is_strict ? Condition::kAbove : Condition::kAboveOrEqual));
   }
 
-  // Tests what `mask`, which is pand or pandn, leaves of both halves.
-  VReg TestHalves(Opcode mask, Condition condition) {
-    const VReg low = s_.Packed(mask, Use(0, 0), Use(1, 0));
-    const VReg any = s_.Packed(kPorRR, low, s_.Packed(mask, Use(0, 1), Use(1, 1)));
-    s_.Emit(kPtestRR, 16, {any, any});
-    return Flag(condition);
-  }
-
   void Test() {
-    const Condition condition{row_.detail};
-    if (num_halves_ == 1) {
-      s_.Emit(kPtestRR, 16, {Use(0), Use(1)});
-      YieldFlag(Flag(condition));
-    } else if (condition == Condition::kAbove) {
-      const VReg has_common = TestHalves(kPandRR, Condition::kNotEqual);
-      YieldFlag(s_.Compute(kAndRR, 4, has_common, TestHalves(kPandnRR, Condition::kNotEqual)));
-    } else {
-      YieldFlag(TestHalves(condition == Condition::kEqual ? kPandRR : kPandnRR, Condition::kEqual));
-    }
+    s_.Emit(kPtestRR, size_, {Use(0), Use(1)});
+    YieldFlag(Flag(Condition{row_.detail}));
   }
 
   void String() {
@@ -250,9 +190,9 @@ class InstSelector::IntrinsicSelector {
   InstSelector& s_;
   const Value call_;
   const Intrinsic& row_;
-  const unsigned num_halves_;
-  Type type_;                                           // Of each part of the result.
-  llvm::SmallVector<std::array<Value, 2>, 3> vectors_;  // One of 128 bits is both its halves.
+  const unsigned size_;  // Of its vectors.
+  Type type_;            // Of the result.
+  llvm::SmallVector<Value, 3> vectors_;
   llvm::SmallVector<Value, 2> scalars_;
   int immediate_ = 0;
 };

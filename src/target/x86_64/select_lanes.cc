@@ -15,8 +15,13 @@ namespace {
 // These are indexed by the logarithm of a lane's width.
 constexpr Opcode kInserts[] = {kPinsrbRRI, kPinsrwRRI, kPinsrdRRI, kPinsrqRRI};
 constexpr Opcode kExtracts[] = {kPextrbRRI, kPextrwRRI, kPextrdRRI, kPextrqRRI};
-constexpr Opcode kZeroExtensions[] = {kPmovzxbwRR, kPmovzxwdRR, kPmovzxdqRR};
-constexpr Opcode kSignExtensions[] = {kPmovsxbwRR, kPmovsxwdRR, kPmovsxdqRR};
+constexpr Opcode kBroadcasts[] = {kVpbroadcastbRR, kVpbroadcastwRR, kVpbroadcastdRR,
+                                  kVpbroadcastqRR};
+// And then by that of the new width, less one.
+constexpr Opcode kZeroExtensions[][3] = {
+    {kPmovzxbwRR, kPmovzxbdRR, kPmovzxbqRR}, {{}, kPmovzxwdRR, kPmovzxwqRR}, {{}, {}, kPmovzxdqRR}};
+constexpr Opcode kSignExtensions[][3] = {
+    {kPmovsxbwRR, kPmovsxbdRR, kPmovsxbqRR}, {{}, kPmovsxwdRR, kPmovsxwqRR}, {{}, {}, kPmovsxdqRR}};
 
 constexpr unsigned WidthOf(Type vector) { return vector.lane().bytes(); }
 
@@ -33,6 +38,21 @@ VReg InstSelector::IntoLowLane(Value scalar) {
     Emit(kMovdToXmmRR, SizeFor(type), {vector, Use(scalar)});
   }
   return vector;
+}
+
+VReg InstSelector::FromLowBytes(Opcode rr, Value vector, unsigned bytes) {
+  // A short vector is loaded as a scalar, which becomes the low lane of a register.
+  Value loaded = vector;
+  if (IsAbsorbable(loaded, Op::kShuffle) && TypeOf(loaded).bytes() < 16) loaded = At(loaded).a();
+  loaded = Uncast(loaded);
+  if (IsAbsorbable(loaded, Op::kInsertLane) && At(At(loaded).c()).unsigned_value() == 0)
+    loaded = At(loaded).b();
+  const std::optional<Memory> memory =
+      TypeOf(loaded).bytes() == bytes ? FoldLoad(loaded) : std::nullopt;
+  if (!memory.has_value()) return Packed(rr, Use(vector));
+  const VReg result = NewVector();
+  Emit(DescriptorOf(rr).memory_twin, vector_bytes_, {result}, *memory);
+  return result;
 }
 
 bool InstSelector::CanInsert(Type lane) const {
@@ -84,8 +104,15 @@ VReg InstSelector::InsertLanes(Inst last) {
 VReg InstSelector::Splat(Type type, Value scalar) {
   if (At(scalar).op() == Op::kConst)
     return RepeatedConstant(At(scalar).unsigned_value(), WidthOf(type));
+  const unsigned width = WidthOf(type);
+  const Opcode broadcast =
+      width == 8 && vector_bytes_ == 16 ? kMovddupRR : kBroadcasts[Log2(width)];
+  if (Supports(broadcast) && IsFoldableLoad(scalar)) return FromLowBytes(broadcast, scalar, width);
   const VReg lane = IntoLowLane(scalar);
-  return Shuffle(type, lane, lane, ShuffleMask::Of(WidthOf(type), [](int) { return 0; }));
+  if (Supports(broadcast)) return Packed(broadcast, lane);
+  // It needs no copy of a scalar that lives on.
+  if (width >= 4) return Packed(kPshufdRRI, lane, width == 4 ? 0 : 0b01'00'01'00);
+  return Shuffle(type, lane, lane, ShuffleMask::Of(width, [](int) { return 0; }));
 }
 
 VReg InstSelector::Build(Type type, std::span<const Value> lanes) {
@@ -154,13 +181,23 @@ VReg InstSelector::ShuffleLanes(Inst inst) {
   return Shuffle(type, mask.Reads(0) || b == kNo<VReg> ? Use(inst.a()) : kNo<VReg>, b, mask);
 }
 
+VReg InstSelector::ExtendLowLanes(Value source, Type to, bool is_signed) {
+  const unsigned width = WidthOf(TypeOf(source));
+  const auto& forms = is_signed ? kSignExtensions : kZeroExtensions;
+  return FromLowBytes(forms[Log2(width)][Log2(WidthOf(to)) - 1], source, width * to.lanes());
+}
+
 VReg InstSelector::ExtendHalf(Inst inst) {
   const unsigned width = WidthOf(TypeOf(inst.a()));
   const auto half = inst.c<uint32_t>();
   const bool is_signed = inst.op() == Op::kSExtHalf;
-  const Opcode direct = (is_signed ? kSignExtensions : kZeroExtensions)[Log2(width)];
+  if (half == 0 && features_.has(kSse41)) {
+    Value narrowest = inst.a();
+    while (IsAbsorbable(narrowest, inst.op()) && At(narrowest).c<uint32_t>() == 0)
+      narrowest = At(narrowest).a();
+    return ExtendLowLanes(narrowest, inst.type(), is_signed);
+  }
   const VReg source = Use(inst.a());
-  if (half == 0 && Supports(direct)) return Packed(direct, source);
   if (is_signed && width < 4) {
     return Packed(width == 1 ? kPsrawRI : kPsradRI, Unpack(width, false, half, source, source),
                   8 * width);
@@ -169,6 +206,7 @@ VReg InstSelector::ExtendHalf(Inst inst) {
   return Unpack(width, false, half, source, is_signed ? Packed(kPcmpgtdRR, zero, source) : zero);
 }
 
+// Of ymm registers, it narrows each half of `a` and then the same half of `b`.
 VReg InstSelector::Narrow(Inst inst) {
   const unsigned width = WidthOf(inst.type());
   const auto both_fit = [&](Extension extension) {
@@ -190,11 +228,13 @@ VReg InstSelector::Narrow(Inst inst) {
 
 // Between two doubles and the four floats or integers that take as much room.
 VReg InstSelector::ConvertDoubles(Inst inst) {
-  const VReg a = Use(inst.a());
   if (inst.op() == Op::kFpExtHalf || inst.op() == Op::kSiToFpHalf) {
-    const VReg half = inst.c<uint32_t>() == 0 ? a : Unpack(8, inst.op() == Op::kFpExtHalf, 1, a, a);
-    return Packed(inst.op() == Op::kFpExtHalf ? kCvtps2pdRR : kCvtdq2pdRR, half);
+    const bool is_float = inst.op() == Op::kFpExtHalf;
+    const Opcode convert = is_float ? kCvtps2pdRR : kCvtdq2pdRR;
+    if (inst.c<uint32_t>() == 0) return FromLowBytes(convert, inst.a(), 8);
+    return Packed(convert, Unpack(8, is_float, 1, Use(inst.a()), Use(inst.a())));
   }
+  const VReg a = Use(inst.a());
   const Opcode convert = inst.op() == Op::kFpTruncPair ? kCvtpd2psRR : kCvttpd2dqRR;
   const VReg low = Packed(convert, a);
   const VReg high = inst.b() == inst.a() ? low : Packed(convert, Use(inst.b()));

@@ -1,6 +1,8 @@
 // Shuffles. SSE2 has no general one, only a score of special ones, so this tries the ways to do a
 // shuffle from the cheapest up. The later ways split it into simpler shuffles and start again on
 // those: two sources become one, bytes become words, and words become doublewords.
+//
+// On ymm registers, the same shuffle is done to both halves.
 
 #include <algorithm>
 #include <cstdlib>
@@ -29,7 +31,7 @@ constexpr Opcode kUnpacks[][2] = {{kPunpcklbwRR, kPunpckhbwRR},
 constexpr Opcode kFloatUnpacks[][2] = {{kPunpcklbwRR, kPunpckhbwRR},
                                        {kPunpcklwdRR, kPunpckhwdRR},
                                        {kUnpcklpsRR, kUnpckhpsRR},
-                                       {kMovlhpsRR, kUnpckhpdRR}};
+                                       {kUnpcklpdRR, kUnpckhpdRR}};
 
 struct ByteShift {
   int width;
@@ -151,6 +153,7 @@ class InstSelector::Shuffler {
   };
 
   bool Has(Feature feature) const { return selector_.features_.has(feature); }
+  bool is_wide() const { return selector_.vector_bytes_ == kYmmBytes; }
   bool IsZero(VReg vreg) const { return selector_.IsZeroVector(vreg); }
   template <typename... Operands>
   VReg Do(Opcode opcode, Operands... operands) {
@@ -158,10 +161,9 @@ class InstSelector::Shuffler {
   }
   template <typename ByteAt>
   VReg Constant(ByteAt byte_at) {
-    PoolEntry entry = {{}, kBytes};
-    for (int i = 0; i < kBytes; ++i)
-      entry.words[i / 8] |= (byte_at(i) & uint64_t{0xff}) << i % 8 * 8;
-    return selector_.XmmConstant(entry);
+    uint64_t words[2] = {};
+    for (int i = 0; i < kBytes; ++i) words[i / 8] |= (byte_at(i) & uint64_t{0xff}) << i % 8 * 8;
+    return selector_.RepeatedHalves(words[0], words[1]);
   }
   VReg Unpack(int width, int half, VReg a, VReg b) {
     return selector_.Unpack(width, is_float_, half, a, b);
@@ -242,7 +244,8 @@ class InstSelector::Shuffler {
       if (distance != 0 && !(is_float_ && a == b) && request.Matches(shifted))
         return Shift(shift, a, distance);
     }
-    if (request.Matches([](int i) { return i < 8 ? i : kZeroByte; })) return Do(kMovqRR, a);
+    if (!is_wide() && request.Matches([](int i) { return i < 8 ? i : kZeroByte; }))
+      return Do(kMovqRR, a);
     for (const int width : {8, 4, 2, 1}) {
       for (const int half : {0, 1}) {
         const auto unpacked = [=](int i) {
@@ -251,8 +254,10 @@ class InstSelector::Shuffler {
         if (request.Matches(unpacked)) return Unpack(width, half, a, b);
       }
     }
-    if (request.Matches([](int i) { return i < 8 ? kBytes + i : i; })) return Do(kMovsdRR, a, b);
-    if (request.Matches([](int i) { return i < 4 ? kBytes + i : i; })) return Do(kMovssRR, a, b);
+    for (const int low : {8, 4}) {
+      if (!is_wide() && request.Matches([=](int i) { return i < low ? kBytes + i : i; }))
+        return Do(low == 8 ? kMovsdRR : kMovssRR, a, b);
+    }
 
     const std::optional<Lanes> doublewords = mask.InLanes(4);
     if (doublewords.has_value() &&
@@ -264,7 +269,8 @@ class InstSelector::Shuffler {
     if (!Has(kSse41) || !mask.IsBlend() || !lanes.has_value()) return kNoWay;
     int from_b = 0;
     for (int i = 0; i < kBytes / width; ++i) from_b |= ((*lanes)[i] > i ? 1 : 0) << i;
-    return Do(width == 4 ? kBlendpsRRI : kPblendwRRI, a, b, from_b);
+    if (width == 2) return Do(kPblendwRRI, a, b, from_b);
+    return Do(kBlendpsRRI, a, b, is_wide() ? from_b * 0x11 : from_b);
   }
 
   VReg ByClearing(const Request& request) {
@@ -310,14 +316,18 @@ class InstSelector::Shuffler {
       for (const int odd : {0, 1}) {
         if (!request.Matches([=](int i) { return (i / width * 2 + odd) * width + i % width; }))
           continue;
+        const bool is_signed = width == 2 && (odd != 0 || !Has(kSse41));
         const auto extend = [&](VReg vreg) {
-          if (width == 2) return Do(kPsradRI, odd != 0 ? vreg : Do(kPslldRI, vreg, 16), 16);
-          return odd != 0 ? Do(kPsrlwRI, vreg, 8)
-                          : Do(kPandRR, vreg, selector_.RepeatedConstant(0xff, 2));
+          if (is_signed) return Do(kPsradRI, odd != 0 ? vreg : Do(kPslldRI, vreg, 16), 16);
+          return odd != 0
+                     ? Do(kPsrlwRI, vreg, 8)
+                     : Do(kPandRR, vreg, selector_.RepeatedConstant(LowMask(8 * width), 2 * width));
         };
         const VReg low = extend(request.a);
-        return Do(width == 1 ? kPackuswbRR : kPackssdwRR, low,
-                  request.b == request.a ? low : extend(request.b));
+        return Do(is_signed    ? kPackssdwRR
+                  : width == 1 ? kPackuswbRR
+                               : kPackusdwRR,
+                  low, request.b == request.a ? low : extend(request.b));
       }
     }
     return kNoWay;
@@ -374,7 +384,9 @@ VReg InstSelector::Shuffle(Type type, VReg a, VReg b, const ShuffleMask& mask) {
 }
 
 VReg InstSelector::Unpack(unsigned width, bool is_float, unsigned half, VReg a, VReg b) {
-  return Packed((is_float ? kFloatUnpacks : kUnpacks)[Log2(width)][half], a, b);
+  const Opcode form = (is_float ? kFloatUnpacks : kUnpacks)[Log2(width)][half];
+  // It is shorter, but has no form for ymm registers.
+  return Packed(form == kUnpcklpdRR && vector_bytes_ == 16 ? kMovlhpsRR : form, a, b);
 }
 
 }  // namespace floe::x86_64

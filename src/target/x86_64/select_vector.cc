@@ -1,12 +1,14 @@
 // Operations on vectors that work lane by lane. select_lanes.cc has those that move lanes.
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <span>
 #include <utility>
 
 #include "src/support/bits.h"
 #include "src/target/x86_64/selector.h"
+#include "src/target/x86_64/shuffle_mask.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -42,6 +44,14 @@ constexpr VectorForm kVectorForms[] = {
     {Op::kUSubSat, {kPsubusbRR, kPsubuswRR}},
     {Op::kFpToSi, {kNone, kNone, kCvttps2dqRR}},
     {Op::kSiToFp, {kNone, kNone, kCvtdq2psRR}},
+    {Op::kSMulHigh, {kNone, kPmulhwRR}},
+    {Op::kUMulHigh, {kNone, kPmulhuwRR}},
+    {Op::kUAverage, {kPavgbRR, kPavgwRR}},
+    {Op::kSumDistances, {kNone, kNone, kPsadbwRR}},
+    {Op::kSumProducts, {kNone, kNone, kPmaddwdRR}},
+    {Op::kShl, {kNone, kNone, kVpsllvdRRR, kVpsllvqRRR}},
+    {Op::kLShr, {kNone, kNone, kVpsrlvdRRR, kVpsrlvqRRR}},
+    {Op::kAShr, {kNone, kNone, kVpsravdRRR}},
 };
 
 Opcode FormFor(Op op, Type type) {
@@ -64,18 +74,38 @@ constexpr PackedShiftForms kLShrForms = {{kPsrlwRI, kPsrlwRI, kPsrldRI, kPsrlqRI
 constexpr PackedShiftForms kAShrForms = {{kPsrawRI, kPsrawRI, kPsradRI},
                                          {kPsrawRR, kPsrawRR, kPsradRR}};
 
-// Immediates of pshufd.
+// Immediates of pshufd and vpermq.
 constexpr int kEvenTwice = 0b10'10'00'00, kOddTwice = 0b11'11'01'01, kPairsSwapped = 0b10'11'00'01,
-              kEvenFirst = 0b11'10'10'00;
+              kEvenFirst = 0b11'10'10'00, kEvenThenOdd = 0b11'01'10'00;
 
 constexpr uint64_t SignBitOf(Type vector) { return uint64_t{1} << (vector.lane_bits() - 1); }
 
 }  // namespace
 
 void InstSelector::SelectVector(Value value) {
-  const VReg computed = VectorResult(At(value));
+  const Inst inst = At(value);
+  const bool is_wide = inst.type().bytes() == kYmmBytes ||
+                       (inst.op() != Op::kBuild && TypeOf(inst.a()).bytes() == kYmmBytes);
+  vector_bytes_ = is_wide ? kYmmBytes : 16;
+  const VReg computed = VectorResult(inst);
+  vector_bytes_ = 16;
   if (computed == kNo<VReg>) return SelectFloat(value);
   Yield(value, computed);
+}
+
+void InstSelector::SelectMaskedAccess(Value value) {
+  const Inst inst = At(value);
+  const std::span<const Value> operands = cfg_->list(inst.list());
+  const Type type = TypeOf(operands[2]);
+  const bool is_double = type.lane_bits() == 64;
+  const Memory memory = AddressOf(operands[0]);
+  if (inst.op() == Op::kMaskedLoad) {
+    Emit(is_double ? kVmaskmovpdRRM : kVmaskmovpsRRM, type.bytes(), {Def(value), Use(operands[1])},
+         memory);
+  } else {
+    Emit(is_double ? kVmaskmovpdMRR : kVmaskmovpsMRR, type.bytes(),
+         {Use(operands[1]), Use(operands[2])}, memory);
+  }
 }
 
 // None for the arithmetic that floats do alike in scalars and in vectors.
@@ -86,10 +116,24 @@ VReg InstSelector::VectorResult(Inst inst) {
     case Op::kBuild: return Build(type, cfg_->list(inst.list()));
     case Op::kExtractLane: return ExtractLane(inst.a(), At(inst.b()).unsigned_value());
     case Op::kInsertLane: return InsertLanes(inst);
-    case Op::kShuffle: return ShuffleLanes(inst);
+    case Op::kShuffle:
+      if (type != TypeOf(inst.a())) return Resize(inst);
+      return type.bytes() == kYmmBytes ? ShuffleWide(inst) : ShuffleLanes(inst);
+    case Op::kZExt:
+    case Op::kSExt: return ExtendLowLanes(inst.a(), type, inst.op() == Op::kSExt);
+    case Op::kFpExt: return FromLowBytes(kCvtps2pdRR, inst.a(), 16);
+    case Op::kFpTrunc: return Packed(kCvtpd2psRR, Use(inst.a()));
+    case Op::kSiToFp:
+      if (type.lane() == kF64) return FromLowBytes(kCvtdq2pdRR, inst.a(), 16);
+      break;
+    case Op::kFpToSi:
+      if (TypeOf(inst.a()).lane() == kF64) return Packed(kCvttpd2dqRR, Use(inst.a()));
+      break;
     case Op::kZExtHalf:
     case Op::kSExtHalf: return ExtendHalf(inst);
-    case Op::kNarrow: return Narrow(inst);
+    case Op::kNarrow:
+      return type.bytes() == kYmmBytes ? Packed(kVpermqRRI, Narrow(inst), kEvenThenOdd)
+                                       : Narrow(inst);
     case Op::kFpExtHalf:
     case Op::kSiToFpHalf:
     case Op::kFpTruncPair:
@@ -120,17 +164,30 @@ VReg InstSelector::VectorResult(Inst inst) {
         }
       }
       break;
+    case Op::kAdd:
+      // Counting the lanes where a comparison holds subtracts its mask.
+      for (const auto& [one, other] :
+           {std::pair(inst.a(), inst.b()), std::pair(inst.b(), inst.a())}) {
+        if (IsAbsorbable(one, Op::kAnd) && UniformLane(At(one).b()) == 1 &&
+            (At(At(one).a()).op() == Op::kICmp || At(At(one).a()).op() == Op::kFCmp)) {
+          return Packed(FormFor(Op::kSub, type), other, At(one).a());
+        }
+      }
+      break;
+    case Op::kSMulHigh:
+    case Op::kUMulHigh:
+      if (type.lane() == kI32) return MultiplyDoublewordsHigh(inst);
+      break;
     case Op::kMul:
       if (type.lane() == kI64) return MultiplyQuadwords(inst.a(), inst.b());
-      if (type.lane() == kI32 && !Supports(kPmulldRR))
-        return MultiplyDoublewords(inst.a(), inst.b());
+      if (type.lane() == kI32) return MultiplyDoublewords(inst.a(), inst.b());
       break;
     default: break;
   }
   const Opcode form = FormFor(inst.op(), type);
   if (!Supports(form)) return kNo<VReg>;
   if (inst.info().num_fixed() == 2) return Packed(form, inst.a(), inst.b());
-  const VReg result = NewXmm();
+  const VReg result = NewVector();
   EmitSse(form, result, inst.a());
   return result;
 }
@@ -138,19 +195,19 @@ VReg InstSelector::VectorResult(Inst inst) {
 // ----- Tools -----
 
 VReg InstSelector::Packed(Opcode opcode, VReg a, int immediate) {
-  const VReg result = NewXmm();
-  Emit(opcode, 16, {result, a}, immediate);
+  const VReg result = NewVector();
+  Emit(opcode, vector_bytes_, {result, a}, immediate);
   return result;
 }
 
 VReg InstSelector::Packed(Opcode opcode, VReg a, VReg b, int immediate) {
-  const VReg result = NewXmm();
-  Emit(opcode, 16, {result, a, b}, immediate);
+  const VReg result = NewVector();
+  Emit(opcode, vector_bytes_, {result, a, b}, immediate);
   return result;
 }
 
 VReg InstSelector::Packed(Opcode opcode, Value a, Value b) {
-  const VReg result = NewXmm();
+  const VReg result = NewVector();
   EmitSse(opcode, result, a, b);
   return result;
 }
@@ -158,40 +215,102 @@ VReg InstSelector::Packed(Opcode opcode, Value a, Value b) {
 VReg InstSelector::RepeatedConstant(uint64_t lane, unsigned width) {
   const uint64_t ones = LowMask(8 * width);
   const uint64_t word = (lane & ones) * (~uint64_t{0} / ones);
-  return XmmConstant({{word, word}, 16});
+  return RepeatedHalves(word, word);
+}
+
+VReg InstSelector::RepeatedHalves(uint64_t low, uint64_t high) {
+  if (vector_bytes_ == 16) return XmmConstant({{low, high}, 16});
+  return XmmConstant({{low, high, low, high}, kYmmBytes});
+}
+
+void InstSelector::EmitBlend(Opcode sse, VReg result, VReg if_false, VReg if_true, VReg mask) {
+  const Opcode avx = sse == kBlendvpsRR   ? kVblendvpsRRRR
+                     : sse == kBlendvpdRR ? kVblendvpdRRRR
+                                          : kVpblendvbRRRR;
+  Emit(Supports(avx) ? avx : sse, vector_bytes_, {result, if_false, if_true, mask});
+}
+
+unsigned InstSelector::ActiveBits(Value vector, unsigned depth) const {
+  constexpr unsigned kMaxDepth = 6;
+  const Inst inst = At(vector);
+  const unsigned bits = inst.type().lane_bits();
+  const auto of = [&](Value operand) {
+    return depth < kMaxDepth ? ActiveBits(operand, depth + 1) : TypeOf(operand).lane_bits();
+  };
+  const auto of_both = [&] { return std::max(of(inst.a()), of(inst.b())); };
+  switch (inst.op()) {
+    case Op::kZero: return 0;
+    case Op::kWords: return std::bit_width(std::ranges::max(cfg_->words(inst)));
+    case Op::kZExt:
+    case Op::kZExtHalf: return inst.type().is_vector() ? of(inst.a()) : bits;
+    case Op::kShuffle: return inst.a() == inst.b() ? of(inst.a()) : of_both();
+    case Op::kNarrow: return std::min(bits, of_both());
+    case Op::kOr:
+    case Op::kSMin: return of_both();
+    case Op::kSMax: {
+      // One operand that isn't negative hides all the negative numbers in the other.
+      const unsigned floor = of(inst.b());
+      const Inst first = At(inst.a());
+      const unsigned ceiling = of(first.op() == Op::kSMin ? first.b() : inst.a());
+      return floor == bits ? bits : std::min(bits - 1, std::max(floor, ceiling));
+    }
+    case Op::kAdd: return std::min(bits, of_both() + 1);
+    case Op::kMul: return std::min(bits, of(inst.a()) + of(inst.b()));
+    case Op::kAnd:
+    case Op::kUMin: return std::min(of(inst.a()), of(inst.b()));
+    case Op::kLShr: {
+      const unsigned before = of(inst.a());
+      return before - std::min<uint64_t>(before, UniformLane(inst.b()).value_or(0) % bits);
+    }
+    default: return bits;
+  }
 }
 
 bool InstSelector::FitsHalfLane(Value vector, Extension extension) const {
   const Inst inst = At(vector);
   const unsigned half = inst.type().lane_bits() / 2;
-  const bool is_signed = extension == Extension::kSign;
-  const auto is_small_constant = [&](Value value) {
-    const auto fits = [&](uint64_t lane) { return FitsUnsigned(lane, half - (is_signed ? 1 : 0)); };
-    return At(value).op() == Op::kWords && std::ranges::all_of(cfg_->words(At(value)), fits);
-  };
+  if (extension == Extension::kZero) return ActiveBits(vector) <= half;
   switch (inst.op()) {
-    case Op::kZExtHalf: return !is_signed;
-    case Op::kSExtHalf: return is_signed;
-    case Op::kLShr: return UniformLane(inst.b()) >= half + (is_signed ? 1 : 0);
-    case Op::kAShr: return is_signed && UniformLane(inst.b()) >= half;
-    case Op::kAnd:
-    case Op::kUMin: return is_small_constant(inst.b());
-    default: return is_small_constant(vector);
+    case Op::kSExt:
+    case Op::kSExtHalf: return true;
+    case Op::kAShr: return UniformLane(inst.b()) >= half;
+    default: return ActiveBits(vector) < half;
   }
 }
 
-// ----- Multiplication, from pmuludq: the whole products of the even doublewords -----
+// ----- Multiplication. pmuludq gives the whole products of the even doublewords. -----
+
+VReg InstSelector::OddLanes(Value vector) {
+  const bool is_uniform = At(vector).op() == Op::kSplat || UniformLane(vector).has_value();
+  return is_uniform ? Use(vector) : Packed(kPshufdRRI, Use(vector), kOddTwice);
+}
 
 VReg InstSelector::MultiplyDoublewords(Value a, Value b) {
-  const auto odd_lanes = [&](Value value) {
-    const bool is_uniform = At(value).op() == Op::kSplat || UniformLane(value).has_value();
-    return is_uniform ? Use(value) : Packed(kPshufdRRI, Use(value), kOddTwice);
-  };
-  const VReg odd_a = odd_lanes(a);
-  const VReg odd = Packed(kPmuludqRR, odd_a, odd_lanes(b));
+  // pmaddwd multiplies the low words as signed numbers, and adds the product of the high words.
+  const unsigned a_bits = ActiveBits(a);
+  const unsigned b_bits = ActiveBits(b);
+  if ((a_bits < 16 && FitsHalfLane(b, Extension::kSign)) ||
+      (b_bits < 16 && FitsHalfLane(a, Extension::kSign))) {
+    return Packed(kPmaddwdRR, a, b);
+  }
+  if (Supports(kPmulldRR)) return Packed(kPmulldRR, a, b);
+  if (a_bits <= 16 && b_bits <= 16) {
+    const VReg high = Packed(kPslldRI, Packed(kPmulhuwRR, Use(a), Use(b)), 16);
+    return Packed(kPorRR, high, Packed(kPmullwRR, Use(a), Use(b)));
+  }
+  const VReg odd_a = OddLanes(a);
+  const VReg odd = Packed(kPmuludqRR, odd_a, OddLanes(b));
   const VReg even = Packed(kPmuludqRR, Use(a), Use(b));
   const VReg even_lows = Packed(kPshufdRRI, even, kEvenFirst);
   return Packed(kPunpckldqRR, even_lows, Packed(kPshufdRRI, odd, kEvenFirst));
+}
+
+VReg InstSelector::MultiplyDoublewordsHigh(Inst inst) {
+  const Opcode multiply = inst.op() == Op::kSMulHigh ? kPmuldqRR : kPmuludqRR;
+  const VReg odd_a = OddLanes(inst.a());
+  const VReg odd = Packed(multiply, odd_a, OddLanes(inst.b()));
+  const VReg even = Packed(multiply, Use(inst.a()), Use(inst.b()));
+  return Shuffle(inst.type(), even, odd, ShuffleMask::Of(4, {1, 5, 3, 7}));
 }
 
 VReg InstSelector::MultiplyQuadwords(Value a, Value b) {
@@ -234,6 +353,8 @@ VReg InstSelector::ShiftLanes(Inst inst) {
     if (type.lane() == kI8) return ShiftBytes(op, source, count);
     return Packed(forms.by_immediate[type], source, count);
   }
+
+  if (At(inst.b()).op() != Op::kSplat) return Packed(FormFor(op, type), inst.a(), inst.b());
 
   const VReg count = NewXmm();
   const Value amount = At(inst.b()).a();
@@ -354,8 +475,8 @@ VReg InstSelector::BlendLanes(Inst inst) {
   if (UniformLane(if_true) == 0) return where_false();
   if (UniformLane(if_true) == LowMask(type.lane_bits())) return Packed(join, mask, Use(if_false));
   if (features_.has(kSse41)) {
-    const VReg result = NewXmm();
-    Emit(is_float ? kBlendvpsRR : kPblendvbRR, 16, {result, Use(if_false), Use(if_true), mask});
+    const VReg result = NewVector();
+    EmitBlend(is_float ? kBlendvpsRR : kPblendvbRR, result, Use(if_false), Use(if_true), mask);
     return result;
   }
   const VReg chosen = where_true();

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "src/ir/symbol.h"
@@ -52,6 +53,7 @@ class InstSelector : public CallSelector<InstSelector> {
     bool is_inverted;
   };
   class Shuffler;
+  class WideShuffler;
 
   // The size at which an integer of this type is computed.
   static unsigned SizeFor(Type type) { return type.bits() <= 32 ? 4 : 8; }
@@ -68,7 +70,7 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg NewXmm(unsigned size = 16) { return code_->NewVReg(kXmm, size); }
   VReg Borrow(Value value);
   VReg IntConstant(uint64_t bits, unsigned size);
-  // Of 4, 8 or 16 bytes.
+  // Of 4, 8, 16 or 32 bytes.
   VReg XmmConstant(PoolEntry entry);
   VReg AddressConstant(const Memory& memory);
   // The value as the immediate of an instruction that works on its type.
@@ -160,7 +162,10 @@ class InstSelector : public CallSelector<InstSelector> {
   // `rr` is a form with a memory twin and one result. The last of its uses may be a folded load.
   void EmitSse(Opcode rr, VReg result, Value a, int64_t immediate = 0);
   void EmitSse(Opcode rr, VReg result, Value a, Value b, int64_t immediate = 0);
+  // The vector that this one is a bitcast of, if nothing else needs the cast.
+  Value Uncast(Value value) const;
   void SelectFloat(Value value);
+  void SelectFusedSum(Value value);
   void SelectSignOperation(Value value);
   void SelectFloatCast(Value value);
   void SelectFloatSelect(Value value);
@@ -192,19 +197,31 @@ class InstSelector : public CallSelector<InstSelector> {
   // For every operation that gives or takes a vector, but for loads, stores, calls, bitcasts and
   // selects on an i1.
   void SelectVector(Value value);
+  void SelectMaskedAccess(Value value);
   // The rest give their result in a register of their own choosing.
   VReg VectorResult(Inst inst);
   bool Supports(Opcode form) const {
     return form != Opcode::kNop && features_.has(RequiredFeature(form));
   }
+  // These work on vectors of `vector_bytes_`.
+  VReg NewVector() { return NewXmm(vector_bytes_); }
   VReg Packed(Opcode opcode, VReg a, int immediate = 0);
   VReg Packed(Opcode opcode, VReg a, VReg b, int immediate = 0);
   VReg Packed(Opcode opcode, Value a, Value b);
   // A vector whose lanes have `width` bytes and are all alike.
   VReg RepeatedConstant(uint64_t lane, unsigned width);
+  // The same 16 bytes in each half.
+  VReg RepeatedHalves(uint64_t low, uint64_t high);
+  // `sse` is a form that has its mask in xmm0.
+  void EmitBlend(Opcode sse, VReg result, VReg if_false, VReg if_true, VReg mask);
+  // No lane has a bit set at or above this one.
+  unsigned ActiveBits(Value vector, unsigned depth = 0) const;
   // Whether each lane is known to be such an extension of its own low half.
   bool FitsHalfLane(Value vector, Extension extension) const;
+  // Each odd doubleword, in the place of the even one below it.
+  VReg OddLanes(Value vector);
   VReg MultiplyDoublewords(Value a, Value b);
+  VReg MultiplyDoublewordsHigh(Inst inst);
   VReg MultiplyQuadwords(Value a, Value b);
   VReg ShiftLanes(Inst inst);
   VReg ShiftBytes(Op op, VReg source, int count);
@@ -217,7 +234,11 @@ class InstSelector : public CallSelector<InstSelector> {
 
   // The other lanes hold nothing.
   VReg IntoLowLane(Value scalar);
-  bool IsZeroVector(VReg vreg) const { return vreg != kNo<VReg> && vreg == zero_vector_; }
+  bool IsZeroVector(VReg vreg) const {
+    return vreg != kNo<VReg> && (vreg == zero_vectors_[0] || vreg == zero_vectors_[1]);
+  }
+  // A form that reads just the low `bytes` of the vector, and takes them from memory if it can.
+  VReg FromLowBytes(Opcode rr, Value vector, unsigned bytes);
   bool CanInsert(Type lane) const;
   VReg WithLane(Type type, VReg vector, Value scalar, int index);
   VReg InsertLanes(Inst last);
@@ -226,6 +247,7 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg BuildByUnpacking(Type type, std::span<const Value> lanes);
   VReg ExtractLane(Value vector, int index);
   VReg ShuffleLanes(Inst inst);
+  VReg ExtendLowLanes(Value source, Type to, bool is_signed);
   VReg ExtendHalf(Inst inst);
   VReg Narrow(Inst inst);
   VReg ConvertDoubles(Inst inst);
@@ -246,13 +268,24 @@ class InstSelector : public CallSelector<InstSelector> {
 
   // ----- select_ymm.cc -----
 
-  struct UpperHalf {
-    VReg vreg;  // None if nothing needs it.
-    Reg reg;    // The xmm register below it.
+  // A ymm register that a call or the function's caller fills, and who wants each of its halves.
+  struct Arrival {
+    VReg whole;
+    VReg low;
+    VReg high;
   };
-  using UpperHalves = llvm::SmallVector<UpperHalf, 4>;
-  void SendUpperHalves(std::span<const UpperHalf> halves);
-  void ReceiveUpperHalves(std::span<const UpperHalf> halves);
+  using Arrivals = llvm::SmallVector<Arrival, 4>;
+  // These widen the operand that was last listed for `reg`, and list one if there is none.
+  Arrival ReceiveUpperHalf(Vector<Operand>& operands, Reg reg, VReg high);
+  void PassUpperHalf(Reg reg, Value low, Value high);
+  void Split(std::span<const Arrival> arrivals);
+  // The size of the call or return whose operands have just been listed.
+  unsigned TakeListedSize() { return std::exchange(lists_ymm_, false) ? kYmmBytes : 8; }
+  VReg JoinHalves(Value low, Value high);
+  VReg ShuffleWide(Inst inst);
+  // For a shuffle whose result is wider or narrower than its operands.
+  VReg Resize(Inst inst);
+  void UntieResults();
 
   // ----- select_call.cc -----
 
@@ -261,7 +294,7 @@ class InstSelector : public CallSelector<InstSelector> {
   void SaveVariadicRegisters();
   VReg StackParameter(Value value);
   void SelectCall(Value value, bool is_tail);
-  UpperHalves PassArguments(Inst call, bool is_tail);
+  void PassArguments(Inst call, bool is_tail);
   void ForwardVariadicRegisters(const ArgAssigner& assigner);
   void KeepLowBit(VReg result, VReg source) { Emit(kAndRI, 4, {result, source}, 1); }
   void SelectReturn(Value value);
@@ -271,7 +304,9 @@ class InstSelector : public CallSelector<InstSelector> {
   const Policy& policy_;
   Features features_;
   IdVector<PoolId, VReg> pool_constants_;
-  VReg zero_vector_ = kNo<VReg>;
+  VReg zero_vectors_[2] = {};   // Of 16 bytes and of 32.
+  unsigned vector_bytes_ = 16;  // Of the instruction being selected.
+  bool lists_ymm_ = false;
   Vector<ArgLocation> parameters_;
   ArgAssigner incoming_ = ArgAssigner::ForArguments({});
   SlotId register_save_area_ = kNo<SlotId>;

@@ -194,7 +194,7 @@ Value Builder::SplatScalar(Value vector) {
   if (const auto number = AsConstant(vector)) return Constant(inst.type().lane(), *number);
   if (inst.op() == Op::kSplat) return cfg_.Resolve(inst.a());
   if (inst.op() == Op::kParts && FormOf(inst.type()) == Form::kRegisters) {
-    const auto parts = cfg_.list(inst.list());
+    const auto parts = cfg_.list(inst.list()).first(NumParts(inst.type()));
     const bool all_equal = std::ranges::adjacent_find(parts, std::not_equal_to()) == parts.end();
     return all_equal ? SplatScalar(parts[0]) : kNoValue;
   }

@@ -46,8 +46,14 @@ enum class Form : uint8_t {
   kMemory,     // A large aggregate, as the address of a copy that does not change.
 };
 
+// Which vector registers a value is taken apart into.
+enum class Width : uint8_t { kNarrow, kWide };
+
 // The type of a vector register with such lanes, which may not be legal.
 constexpr Type RegisterOf(Type lane) { return Type::VectorOf(lane, kVectorBits / lane.bits()); }
+constexpr Type WideRegisterOf(Type lane) {
+  return Type::VectorOf(lane, 2 * kVectorBits / lane.bits());
+}
 // The same shape with integer lanes.
 constexpr Type IntLanes(Type type, uint32_t bits) { return type.WithLane(Type::Int(bits)); }
 constexpr Type AsInt(Type type) { return IntLanes(type, type.lane_bits()); }
@@ -182,17 +188,30 @@ class Builder {
   Value JoinResults(Type type, Value tuple);
   Value Tuple(ValueSpan results) { return Join(kTuple, results); }
 
+  // ----- Wide registers, each of which holds two parts of a vector. See wide_vectors.cc. -----
+
+  // Whether the type fills a whole number of them; and whether the target computes on those.
+  bool FillsWideRegisters(Type type) const;
+  bool IsWide(Type type) const {
+    return legality_.computes_on_wide_registers && FillsWideRegisters(type);
+  }
+  Value WidePart(Value value, uint32_t i);
+  Values WideParts(Value value);
+  Value JoinWide(Type type, ValueSpan registers);
+
   // A mask's lanes at the given width, and the reverse.
   Value MaskLanes(Value mask, uint32_t bits);
   Value MaskOf(Value lanes) { return Join(IntLanes(TypeOf(lanes), 1), {lanes}); }
 
   // Takes a value apart into legal ones, whose types depend on its type alone, and the reverse.
-  void Flatten(Value value, Values& legal);
-  Value Assemble(Type type, llvm::function_ref<Value(Type)> next_legal);
+  void Flatten(Value value, Values& legal, Width width = Width::kNarrow);
+  Value Assemble(Type type, llvm::function_ref<Value(Type)> next_legal,
+                 Width width = Width::kNarrow);
 
  private:
   Value ValueOf(Operand operand, Type type);
   Value PartOfConstant(Value constant, uint32_t i);
+  Value Concatenate(Value low, Value high);
   ValueList FlatList(ValueSpan values);
 
   Cfg& cfg_;

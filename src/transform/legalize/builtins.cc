@@ -26,7 +26,7 @@ Value LowerBuiltinCall(Builder& b, Inst inst) {
   for (const Value given : b.ListOf(inst)) {
     const Value argument = b.Bitcast(given, HeldAs(b, b.TypeOf(given)));
     RefuseIfInMemory(b, b.TypeOf(argument));
-    b.Flatten(argument, arguments);
+    b.Flatten(argument, arguments, Width::kWide);
     const uint32_t count = arguments.size() - attributes.size();
     if (count == 0) continue;
     const bool is_split = b.FormOf(b.TypeOf(argument)) != Form::kLegal;
@@ -40,7 +40,9 @@ Value LowerBuiltinCall(Builder& b, Inst inst) {
   llvm::SmallVector<Type, 4> parts;
   for (const Type whole : wholes) {
     RefuseIfInMemory(b, whole);
-    b.Assemble(HeldAs(b, whole), [&](Type part) { return cfg.Undef(parts.emplace_back(part)); });
+    b.Assemble(
+        HeldAs(b, whole), [&](Type part) { return cfg.Undef(parts.emplace_back(part)); },
+        Width::kWide);
   }
 
   cfg.call_site(inst).signature = {.args = cfg.arena().Copy(attributes),
@@ -53,8 +55,8 @@ Value LowerBuiltinCall(Builder& b, Inst inst) {
   const Value* next = legal.begin();
   Values results;
   for (const Type whole : wholes)
-    results.push_back(
-        b.Bitcast(b.Assemble(HeldAs(b, whole), [&](Type) { return *next++; }), whole));
+    results.push_back(b.Bitcast(
+        b.Assemble(HeldAs(b, whole), [&](Type) { return *next++; }, Width::kWide), whole));
   if (inst.type() == kTuple) return b.Tuple(results);
   return results.empty() ? kNoValue : results[0];
 }

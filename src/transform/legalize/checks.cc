@@ -62,7 +62,9 @@ bool IsWithinLimits(const Cfg& cfg, const Legality& legality, Inst inst, Type su
     case Op::kSRem: return cfg.AsConst(inst.b()).value_or(0) == 0;
     case Op::kShl:
     case Op::kLShr:
-    case Op::kAShr: return !subject.is_vector() || IsUniform(cfg, legality, inst.b());
+    case Op::kAShr:
+      return !subject.is_vector() || legality.shifts_by_lane.Has(subject) ||
+             IsUniform(cfg, legality, inst.b());
     case Op::kICmp: return subject != kI1 || IsEquality(inst.c<IntPredicate>());
     case Op::kFCmp:
       return inst.c<FloatPredicate>() != FloatPredicate::kFalse &&

@@ -36,11 +36,12 @@ bool IsNative(const Builder& b, Op op, Type from, Type to) {
          b.legality().Allows(*on_registers, RegisterOf(from.lane()), RegisterOf(to.lane()));
 }
 
-Value HalveLanes(Builder& b, Op op, Value x, Type to, bool is_mask) {
+Value HalveLanes(Builder& b, Op op, Value x, Type to, bool saturates) {
+  if (op == kNarrow && b.IsWide(to)) return NarrowWide(b, x, to, saturates);
   Values in = b.Parts(x), out;
   if (in.size() % 2 != 0) in.push_back(Value{in.back()});
   for (size_t i = 0; i < in.size(); i += 2)
-    out.push_back(b.Emit({op, b.PartType(to), in[i], in[i + 1], is_mask ? 1u : 0u}));
+    out.push_back(b.Emit({op, b.PartType(to), in[i], in[i + 1], saturates ? 1u : 0u}));
   return b.Join(to, out);
 }
 
@@ -205,6 +206,12 @@ Value SaturatingToInteger(Builder& b, bool is_signed, Value x, Type to) {
 
 }  // namespace
 
+Value LowerTruncSat(Builder& b, Inst inst) {
+  if (b.legality().saturates_narrow_lanes && b.FormOf(inst.type()) != Form::kLanes)
+    return HalveLanes(b, kNarrow, inst.a(), inst.type(), true);
+  return b.Trunc(b.Binary(kSMax, b.Binary(kSMin, inst.a(), INT16_MAX), INT16_MIN), inst.type());
+}
+
 Value ResizeMaskLanes(Builder& b, Value lanes, uint32_t bits) {
   const Type type = b.TypeOf(lanes);
   if (bits == type.lane_bits()) return lanes;
@@ -212,6 +219,7 @@ Value ResizeMaskLanes(Builder& b, Value lanes, uint32_t bits) {
     const Type half = IntLanes(type, type.lane_bits() / 2);
     return ResizeMaskLanes(b, HalveLanes(b, kNarrow, lanes, half, true), bits);
   }
+  if (b.IsWide(IntLanes(type, bits))) return b.SExt(lanes, IntLanes(type, bits));
   // A lane of equal bits is extended by a copy of itself.
   const Type twice = IntLanes(type, type.lane_bits() * 2);
   const uint32_t count = b.PartType(type).lanes();
@@ -230,6 +238,7 @@ Value LowerConversion(Builder& b, Inst inst) {
   const Type from = b.TypeOf(inst.a()), to = inst.type();
   if (from.is_vector()) {
     if (b.FormOf(from) == Form::kLanes || b.FormOf(to) == Form::kLanes) return Scalarize(b, inst);
+    if (const Value wide = TryResizeWide(b, inst); wide != kNoValue) return wide;
     if (IsNative(b, op, from, to)) return ConvertRegisters(b, inst);
   }
   if (const Value soft = TryLowerSoftFloat(b, inst); soft != kNoValue) return soft;

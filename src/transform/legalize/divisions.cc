@@ -39,7 +39,14 @@ Pair LongDivision(Builder& b, Value dividend, Value divisor) {
 
 // The product of `x` and `multiplier`, less its low word and `shift` more bits.
 Value HighProduct(Builder& b, Op extension, Value x, uint64_t multiplier, uint32_t shift) {
-  const Type type = b.TypeOf(x), twice = Type::Int(2 * type.bits());
+  const Type type = b.TypeOf(x);
+  if (type.is_vector()) {
+    const bool is_signed = extension == Op::kSExt;
+    const Value high =
+        b.Binary(is_signed ? Op::kSMulHigh : Op::kUMulHigh, x, static_cast<int64_t>(multiplier));
+    return b.Binary(is_signed ? Op::kAShr : Op::kLShr, high, shift);
+  }
+  const Type twice = Type::Int(2 * type.bits());
   const Value factor = b.Convert(extension, b.Constant(type, multiplier), twice);
   const Value product = b.Mul(b.Convert(extension, x, twice), factor);
   return b.Trunc(
@@ -49,9 +56,9 @@ Value HighProduct(Builder& b, Op extension, Value x, uint64_t multiplier, uint32
 // `x` is below 2^precision, and the divisor is not a power of two.
 Value UnsignedQuotient(Builder& b, Value x, uint64_t divisor, uint32_t precision) {
   const Type type = b.TypeOf(x);
-  if (divisor > LowMask(type.bits() - 1))
+  if (divisor > LowMask(type.lane_bits() - 1))
     return b.ZExt(b.Compare(IntPredicate::kUge, x, static_cast<int64_t>(divisor)), type);
-  const MagicDivisor magic = FindMagicDivisor(divisor, type.bits(), precision);
+  const MagicDivisor magic = FindMagicDivisor(divisor, type.lane_bits(), precision);
   if (!magic.overflows) return HighProduct(b, Op::kZExt, x, magic.multiplier, magic.shift);
   if (const int twos = std::countr_zero(divisor); twos != 0)
     return UnsignedQuotient(b, b.LShr(x, twos), divisor >> twos, precision - twos);
@@ -68,7 +75,7 @@ Value RaisedIfNegative(Builder& b, Value x, uint32_t shift) {
 
 Value SignedQuotient(Builder& b, Value x, int64_t divisor) {
   const Type type = b.TypeOf(x);
-  const uint32_t bits = type.bits();
+  const uint32_t bits = type.lane_bits();
   const uint64_t magnitude = divisor < 0 ? -static_cast<uint64_t>(divisor) : divisor;
   Value quotient;
   if (std::has_single_bit(magnitude)) {
@@ -85,25 +92,15 @@ Value SignedQuotient(Builder& b, Value x, int64_t divisor) {
   return divisor < 0 ? b.Sub(b.Constant(type, 0), quotient) : quotient;
 }
 
-Value TryDivideByConstant(Builder& b, Inst inst) {
-  const Op op = inst.op();
-  const Value x = inst.a();
-  const uint32_t bits = inst.type().bits();
+Value TryDivideByPowerOfTwo(Builder& b, Inst inst) {
   const int64_t divisor = b.AsConstant(inst.b()).value_or(0);
-  if (divisor == 0 || bits > 64) return kNoValue;
-
-  if (!IsRemainder(op) && (inst.c<uint32_t>() & kExact) != 0 && divisor > 0) {
-    const int twos = std::countr_zero(static_cast<uint64_t>(divisor));
-    const Value odd = b.Binary(op == Op::kSDiv ? Op::kAShr : Op::kLShr, x, twos);
-    return b.Mul(odd, static_cast<int64_t>(MultiplicativeInverse(divisor >> twos)));
-  }
-  if (const Value shifted = TryDivideByPowerOfTwo(b, inst); shifted != kNoValue) return shifted;
-  const Inst source = b.cfg()[x];
-  const uint32_t precision = source.op() == Op::kZExt ? b.TypeOf(source.a()).bits() : bits;
-  const Value quotient = IsSignedDivision(op)
-                             ? SignedQuotient(b, x, divisor)
-                             : UnsignedQuotient(b, x, divisor & LowMask(bits), precision);
-  return IsRemainder(op) ? b.Sub(x, b.Mul(quotient, divisor)) : quotient;
+  if (divisor <= 0 || !std::has_single_bit(static_cast<uint64_t>(divisor))) return kNoValue;
+  const Value x = inst.a();
+  if (inst.op() == Op::kUDiv) return b.LShr(x, Log2(divisor));
+  if (inst.op() == Op::kURem) return b.And(x, divisor - 1);
+  const Value raised = RaisedIfNegative(b, x, Log2(divisor));
+  if (inst.op() == Op::kSDiv) return b.AShr(raised, Log2(divisor));
+  return b.Sub(x, b.And(raised, -divisor));
 }
 
 Value CallDivider(Builder& b, const RuntimeHelper& helper, Value x, Value y) {
@@ -117,15 +114,27 @@ Value CallDivider(Builder& b, const RuntimeHelper& helper, Value x, Value y) {
 
 }  // namespace
 
-Value TryDivideByPowerOfTwo(Builder& b, Inst inst) {
-  const int64_t divisor = b.AsConstant(inst.b()).value_or(0);
-  if (divisor <= 0 || !std::has_single_bit(static_cast<uint64_t>(divisor))) return kNoValue;
+Value TryDivideByConstant(Builder& b, Inst inst) {
+  const Op op = inst.op();
   const Value x = inst.a();
-  if (inst.op() == Op::kUDiv) return b.LShr(x, Log2(divisor));
-  if (inst.op() == Op::kURem) return b.And(x, divisor - 1);
-  const Value raised = RaisedIfNegative(b, x, Log2(divisor));
-  if (inst.op() == Op::kSDiv) return b.AShr(raised, Log2(divisor));
-  return b.Sub(x, b.And(raised, -divisor));
+  const uint32_t bits = inst.type().lane_bits();
+  const int64_t divisor = b.AsConstant(inst.b()).value_or(0);
+  if (divisor == 0 || bits > 64) return kNoValue;
+
+  if (!IsRemainder(op) && (inst.c<uint32_t>() & kExact) != 0 && divisor > 0) {
+    const int twos = std::countr_zero(static_cast<uint64_t>(divisor));
+    const Value odd = b.Binary(op == Op::kSDiv ? Op::kAShr : Op::kLShr, x, twos);
+    return b.Mul(odd, static_cast<int64_t>(MultiplicativeInverse(divisor >> twos)));
+  }
+  if (const Value shifted = TryDivideByPowerOfTwo(b, inst); shifted != kNoValue) return shifted;
+  // No target multiplies such lanes in full.
+  if (inst.type().is_vector() && bits == 64) return kNoValue;
+  const Inst source = b.cfg()[x];
+  const uint32_t precision = source.op() == Op::kZExt ? b.TypeOf(source.a()).lane_bits() : bits;
+  const Value quotient = IsSignedDivision(op)
+                             ? SignedQuotient(b, x, divisor)
+                             : UnsignedQuotient(b, x, divisor & LowMask(bits), precision);
+  return IsRemainder(op) ? b.Sub(x, b.Mul(quotient, divisor)) : quotient;
 }
 
 Value LowerDivision(Builder& b, Inst inst) {

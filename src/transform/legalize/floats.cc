@@ -58,6 +58,22 @@ Value CopySign(Builder& b, Value magnitude, Value sign) {
   return b.Bitcast(b.Or(Magnitude(b, BitsOf(b, magnitude)), sign_bit), type);
 }
 
+// Without a fused form, a negated operand turns the sum into a difference.
+Value MultiplyAndAdd(Builder& b, Inst inst) {
+  Value x = inst.a(), y = inst.b(), addend = inst.c();
+  if (b.legality().Allows(Op::kFma, b.PartType(inst.type())))
+    return b.Emit({Op::kFma, inst.type(), x, y, addend});
+  const auto drop_negation = [&](Value& operand) {
+    const Inst negation = b.cfg()[operand];
+    if (negation.op() == Op::kFNeg) operand = b.cfg().Resolve(negation.a());
+    return negation.op() == Op::kFNeg;
+  };
+  if (drop_negation(x) || drop_negation(y))
+    return b.Binary(Op::kFSub, addend, b.Binary(Op::kFMul, x, y));
+  const Op op = drop_negation(addend) ? Op::kFSub : Op::kFAdd;
+  return b.Binary(op, b.Binary(Op::kFMul, x, y), addend);
+}
+
 // A NaN loses to a number.
 Value MinOrMaxNumber(Builder& b, FloatPredicate picks_x, Value x, Value y) {
   const Value picked = b.Select(b.Compare(picks_x, x, y), x, y);
@@ -145,10 +161,7 @@ Value TryExpandFloat(Builder& b, Inst inst) {
       return b.Constant(inst.type(), predicate == kTrue ? -1 : 0);
     }
     case Op::kCopySign: return CopySign(b, x, y);
-    case Op::kFMulAdd:
-      if (b.legality().Allows(Op::kFma, b.PartType(inst.type())))
-        return b.Emit({Op::kFma, inst.type(), x, y, inst.c()});
-      return b.Binary(Op::kFAdd, b.Binary(Op::kFMul, x, y), inst.c());
+    case Op::kFMulAdd: return MultiplyAndAdd(b, inst);
     case Op::kMinNum: return MinOrMaxNumber(b, kOlt, x, y);
     case Op::kMaxNum: return MinOrMaxNumber(b, kOgt, x, y);
     case Op::kMinimum: return MinimumOrMaximum(b, kOlt, x, y);

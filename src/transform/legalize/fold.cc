@@ -74,6 +74,13 @@ Value FoldFunnelShift(Builder& b, Inst inst) {
   const bool has_constant = b.AsConstant(inst.a()) || b.AsConstant(inst.b());
   if (!has_constant && IsLegal(b.cfg(), b.legality(), inst)) return kNoValue;
   const uint32_t left = is_left ? count : bits - count;
+  const Type type = inst.type();
+  // Every target moves whole words in one or two steps.
+  if (inst.a() == inst.b() && type.is_vector() && type.bits() <= kMaxShuffledBits &&
+      b.FormOf(type) != Form::kLanes && left % 16 == 0) {
+    return ShuffleBytes(b, inst.a(),
+                        [&](uint32_t i) { return (i + (bits - left) / 8) % (bits / 8); });
+  }
   const Value high = b.Shl(inst.a(), left);
   return b.Or(high, b.LShr(inst.b(), bits - left));
 }

@@ -105,6 +105,18 @@ Value MulWithOverflow(Builder& b, Op extension, Value x, Value y) {
   return b.Tuple({result, b.Compare(kNe, high, expected)});
 }
 
+Value MultiplyHigh(Builder& b, Op extension, Value x, Value y) {
+  const Type type = b.TypeOf(x), twice = IntLanes(type, 2 * type.lane_bits());
+  if (extension == Op::kSExt && b.legality().Allows(Op::kUMulHigh, b.PartType(type))) {
+    // Read as unsigned, a negative factor adds the other factor to the upper half.
+    const Value excess = b.And(b.SignOf(x), y);
+    const Value high = b.Sub(b.Binary(Op::kUMulHigh, x, y), excess);
+    return b.Sub(high, b.And(b.SignOf(y), x));
+  }
+  const Value wide_x = b.Convert(extension, x, twice);
+  return b.Trunc(b.LShr(b.Mul(wide_x, b.Convert(extension, y, twice)), type.lane_bits()), type);
+}
+
 Value Saturate(Builder& b, Op with_overflow, Value x, Value y) {
   const Type type = b.TypeOf(x);
   const auto [result, overflows] = b.BinaryPair(with_overflow, x, y);
@@ -144,6 +156,12 @@ Value TryExpandInteger(Builder& b, Inst inst) {
     case kBitReverse: return SwapFields(b, bits > 8 ? b.Unary(kBswap, x) : x, 4, 1);
     case kFunnelShl:
     case kFunnelShr: return FunnelShift(b, inst);
+    case kSMulHigh: return MultiplyHigh(b, kSExt, x, y);
+    case kUMulHigh: return MultiplyHigh(b, kZExt, x, y);
+    case kUAverage: {
+      const Value either = b.Or(x, y);
+      return b.Sub(either, b.LShr(b.Xor(x, y), 1));
+    }
     case kSAddSat: return Saturate(b, kSAddOverflow, x, y);
     case kUAddSat: return Saturate(b, kUAddOverflow, x, y);
     case kSSubSat: return Saturate(b, kSSubOverflow, x, y);

@@ -54,6 +54,14 @@ class SpilledVector {
   Value slot_;
 };
 
+// For registers of either width.
+Value ShuffleTwo(Builder& b, Value x, Value y, const Numbers& lanes) {
+  const Inst inst = {Op::kShuffle, b.TypeOf(x), x, y, b.cfg().AddNumbers(lanes)};
+  if (inst.type().bits() == kVectorBits) return b.Emit(inst);
+  const Value folded = TryFold(b, inst);
+  return folded != kNoValue ? folded : b.cfg().Append(inst);
+}
+
 // Half `which` of x and y interleaved, or else their even or odd lanes. The registers of one
 // transposition share these steps, so it looks for the same one among the last few instructions.
 Value Weave(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
@@ -71,7 +79,7 @@ Value Weave(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
       return earlier;
     }
   }
-  return b.Shuffle(x, y, lanes);
+  return ShuffleTwo(b, x, y, lanes);
 }
 
 // Records of four fields are taken apart, or put together, in two rounds of weaving.
@@ -88,7 +96,9 @@ Value TryTranspose(Builder& b, ValueSpan sources, const Numbers& lanes) {
   const auto source = [&](uint32_t i) {
     return sources[joins ? lanes[i] / count : first / count + i];
   };
-  if (source(0) == source(1) || source(0) == source(2) || source(0) == source(3)) return kNoValue;
+  // With fewer sources, a direct shuffle is shorter, unless it must cross a wide register's halves.
+  const bool repeats = source(0) == source(1) || source(0) == source(2) || source(0) == source(3);
+  if (repeats && b.TypeOf(source(0)).bits() == kVectorBits) return kNoValue;
   const uint32_t part = joins ? first % count / (count / 4) : first % 4;
   const uint32_t inner = joins ? part / 2 : part % 2, outer = joins ? part % 2 : part / 2;
   const Value x = Weave(b, joins, source(0), source(joins ? 2 : 1), inner);
@@ -115,10 +125,10 @@ Value ShuffleRegister(Builder& b, Type type, ValueSpan sources, Numbers lanes) {
       result = source;
       continue;
     }
-    result = b.Shuffle(result, source, picks);
+    result = ShuffleTwo(b, result, source, picks);
     for (uint32_t i = 0; i < count; ++i) picks[i] = picks[i] == kAnyLane ? kAnyLane : i;
   }
-  return result == kNoValue ? b.cfg().Undef(type) : b.Shuffle(result, result, picks);
+  return result == kNoValue ? b.cfg().Undef(type) : ShuffleTwo(b, result, result, picks);
 }
 
 }  // namespace
@@ -192,6 +202,15 @@ Value LowerInsertLane(Builder& b, Inst inst) {
   return b.Join(type, parts);
 }
 
+Value ShuffleBytes(Builder& b, Value x, llvm::function_ref<uint32_t(uint32_t)> source) {
+  const Type type = b.TypeOf(x);
+  const uint32_t width = type.lane().bytes();
+  Numbers lanes;
+  for (uint32_t i = 0; i < type.bytes(); ++i) lanes.push_back(i - i % width + source(i % width));
+  const Value bytes = b.Bitcast(x, Type::VectorOf(kI8, type.bytes()));
+  return b.Bitcast(b.Shuffle(bytes, bytes, lanes), type);
+}
+
 Value LowerShuffle(Builder& b, Inst inst) {
   const Value x = inst.a(), y = inst.b();
   const Type type = inst.type();
@@ -216,15 +235,19 @@ Value LowerShuffle(Builder& b, Inst inst) {
     return b.Splat(lane_at(0), type);
   }
 
-  const Type part = b.PartType(type);
-  Values sources = b.Parts(x);
+  const bool is_wide = b.IsWide(type) && b.IsWide(b.TypeOf(x));
+  const Type part = is_wide ? WideRegisterOf(type.lane()) : b.PartType(type);
+  const auto registers_of = [&](Value value) {
+    return is_wide ? b.WideParts(value) : b.Parts(value);
+  };
+  Values sources = registers_of(x);
   const uint32_t padding = sources.size() * part.lanes() - count;
-  sources.append(x == y ? Values(sources) : b.Parts(y));
+  sources.append(x == y ? Values(sources) : registers_of(y));
   for (uint32_t& i : lanes) i += i != kAnyLane && i >= count ? padding : 0;
   lanes.resize(AlignUp(lanes.size(), part.lanes()), kAnyLane);
   for (auto at = lanes.begin(); at != lanes.end(); at += part.lanes())
     parts.push_back(ShuffleRegister(b, part, sources, Numbers(at, at + part.lanes())));
-  return b.Join(type, parts);
+  return is_wide ? b.JoinWide(type, parts) : b.Join(type, parts);
 }
 
 }  // namespace floe::legalize

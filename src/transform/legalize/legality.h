@@ -89,7 +89,8 @@ struct RuntimeHelper {
 // - A comparison of vectors gives, and kSelect takes, a mask: integer lanes as wide as the other
 //   operands', each 0 or -1.
 // - A lane index is a constant within the vector, and kShuffle's operands have its result's type.
-// - A vector is shifted by a kSplat, or by a constant whose lanes are equal.
+// - A vector is shifted by a kSplat, or by a constant whose lanes are equal, unless its type is
+//   among `shifts_by_lane`.
 // - Atomic accesses are to integers.
 // - A division by a constant other than 0 has become shifts and multiplications.
 struct Legality {
@@ -118,6 +119,12 @@ struct Legality {
   TypeSet types;  // The legal ones, with kVoid and kTuple.
   std::array<Rule, kNumOps> rules = {};
   TypeSet rotates;  // Where a funnel shift of a value with itself is allowed, even if no other is.
+  TypeSet shifts_by_lane;
+  // The vectors that a kMaskedLoad or a kMaskedStore can take. Such a load's other lanes are zero.
+  TypeSet masked_accesses;
+  // Whether a kNarrow can saturate, and whether there are kSumDistances and kSumProducts.
+  bool saturates_narrow_lanes = false;
+  bool sums_narrow_lanes = false;
   uint32_t rmw_ops = 0;
   std::span<const RuntimeHelper> helpers;
 
@@ -132,6 +139,10 @@ struct Legality {
   bool flushes_subnormal_lanes = false;
   // Whether a vector of 64 bits crosses a call as the f64 with the same bits.
   bool passes_short_vectors_as_f64 = false;
+  // Whether there are registers of twice kVectorBits, for builtins; and whether those can do all
+  // that the table allows of the others. wide_vectors.cc says what the selector then meets.
+  bool has_wide_registers = false;
+  bool computes_on_wide_registers = false;
   // Whether each two parts of a wider vector cross a call in one register.
   bool pairs_vector_parts = false;
   // Longer copies and fills call the C library.

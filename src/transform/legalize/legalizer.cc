@@ -21,7 +21,8 @@ class NodeRewriter {
       : b_(builder),
         cfg_(builder.cfg()),
         illegal_(illegal),
-        has_illegal_types_(has_illegal_types) {}
+        has_illegal_types_(has_illegal_types),
+        phi_width_(builder.legality().computes_on_wide_registers ? Width::kWide : Width::kNarrow) {}
 
   void Rewrite(NodeId node) {
     const bool lowers_signature = has_illegal_types_ && node == NodeId::kEntry;
@@ -60,7 +61,8 @@ class NodeRewriter {
   }
 
   void RewritePhis(const CfgNode& old) {
-    llvm::SmallVector<Pair, 2> in_memory;  // Each such phi, and its value so far.
+    // All the new phis come first, since putting their values together may take instructions.
+    Values lowered, legal;
     for (uint32_t i = old.body_begin; i < old.body_begin + old.num_phis; ++i) {
       const Value phi = cfg_.body_entry(i);
       if (!IsMarked(phi)) {
@@ -68,8 +70,17 @@ class NodeRewriter {
         continue;
       }
       if (!b_.CheckSize()) return;
-      const Value value =
-          b_.Assemble(cfg_.type(phi), [&](Type type) { return cfg_.Append({Op::kPhi, type}); });
+      lowered.push_back(phi);
+      const auto add_phi = [&](Type type) {
+        legal.push_back(cfg_.Append({Op::kPhi, type}));
+        return cfg_.Undef(type);
+      };
+      b_.Assemble(cfg_.type(phi), add_phi, phi_width_);
+    }
+    llvm::SmallVector<Pair, 2> in_memory;  // Each such phi, and its value so far.
+    const Value* next = legal.begin();
+    for (const Value phi : lowered) {
+      const Value value = b_.Assemble(cfg_.type(phi), [&](Type) { return *next++; }, phi_width_);
       cfg_.Replace(phi, value);
       if (b_.FormOf(cfg_.type(value)) == Form::kMemory) in_memory.push_back({phi, value});
     }
@@ -90,7 +101,8 @@ class NodeRewriter {
       if (!HasIllegalArgs(edge) || !b_.CheckSize()) continue;
       const auto list = cfg_.list(cfg_.edge(edge).args);
       Values legal;
-      for (const Value arg : Values(list.begin(), list.end())) b_.Flatten(cfg_.Resolve(arg), legal);
+      for (const Value arg : Values(list.begin(), list.end()))
+        b_.Flatten(cfg_.Resolve(arg), legal, phi_width_);
       cfg_.edge(edge).args = cfg_.AddList(legal);
     }
   }
@@ -136,6 +148,7 @@ class NodeRewriter {
   Cfg& cfg_;
   const Vector<uint8_t>& illegal_;
   const bool has_illegal_types_;
+  const Width phi_width_;
   // Counted at the first insertion into a large aggregate, when all the later ones' users are
   // intact.
   IdVector<Value, uint32_t> uses_;

@@ -46,6 +46,7 @@ Value LowerSelect(Builder& b, Inst inst) {
     inst.set_field(0, b.MaskLanes(inst.a(), type.lane_bits()));
     return MapParts(b, inst, type);
   }
+  if (const Value wide = TryMapWide(b, inst, type); wide != kNoValue) return wide;
   Values parts = b.Parts(inst.b());
   for (uint32_t i = 0; i < parts.size(); ++i)
     parts[i] = b.Select(inst.a(), parts[i], b.Part(inst.c(), i));
@@ -63,6 +64,7 @@ bool IsAtomic(Inst inst) { return inst.access().ordering != Ordering::kNotAtomic
 }  // namespace
 
 Value MapParts(Builder& b, Inst inst, Type type) {
+  if (const Value wide = TryMapWide(b, inst, type); wide != kNoValue) return wide;
   Values parts;
   for (uint32_t i = 0, count = b.NumParts(type); i < count; ++i) {
     Inst part = inst;
@@ -105,6 +107,9 @@ Value Lower(Builder& b, Inst inst) {
     case kFpToUiSat:
     case kSiToFp:
     case kUiToFp: return LowerConversion(b, inst);
+    case kTruncSat: return LowerTruncSat(b, inst);
+    case kSumDistances:
+    case kSumProducts: return LowerNarrowSum(b, inst);
     case kBitcast: return LowerBitcast(b, inst);
     case kBuild:
       return inst.type().is_vector() ? LowerBuildVector(b, inst) : LowerBuildAggregate(b, inst);

@@ -31,7 +31,7 @@ Value TryLowerWide(Builder& b, Inst inst);
 Value TryExpandInteger(Builder& b, Inst inst);
 
 // divisions.cc
-Value TryDivideByPowerOfTwo(Builder& b, Inst inst);
+Value TryDivideByConstant(Builder& b, Inst inst);
 Value LowerDivision(Builder& b, Inst inst);
 
 // switches.cc
@@ -51,6 +51,7 @@ Value TryLowerSoftFloat(Builder& b, Inst inst);
 
 // conversions.cc
 Value LowerConversion(Builder& b, Inst inst);
+Value LowerTruncSat(Builder& b, Inst inst);
 Value ResizeMaskLanes(Builder& b, Value lanes, uint32_t bits);
 
 // bitcasts.cc
@@ -58,8 +59,14 @@ Value LowerBitcast(Builder& b, Inst inst);
 
 // vectors.cc
 Value LowerLanewise(Builder& b, Inst inst);
+Value LowerNarrowSum(Builder& b, Inst inst);
 Value LowerReduce(Builder& b, Inst inst);
 Value Scalarize(Builder& b, Inst inst);
+
+// wide_vectors.cc
+Value TryMapWide(Builder& b, Inst inst, Type type);
+Value TryResizeWide(Builder& b, Inst inst);
+Value NarrowWide(Builder& b, Value x, Type to, bool saturates);
 
 // lanes.cc
 Value LowerBuildVector(Builder& b, Inst inst);
@@ -67,6 +74,10 @@ Value LowerSplat(Builder& b, Inst inst);
 Value LowerExtractLane(Builder& b, Inst inst);
 Value LowerInsertLane(Builder& b, Inst inst);
 Value LowerShuffle(Builder& b, Inst inst);
+// Longer vectors have more bytes than a type may have lanes.
+inline constexpr uint32_t kMaxShuffledBits = 1024;
+// Byte i of each lane of the result is byte `source(i)` of that lane of x.
+Value ShuffleBytes(Builder& b, Value x, llvm::function_ref<uint32_t(uint32_t)> source);
 
 // aggregates.cc
 Value LowerBuildAggregate(Builder& b, Inst inst);

@@ -67,6 +67,28 @@ void WriteAggregate(Builder& b, Op op, Type type, Value to, Value source, Access
   b.EmitList(op, kVoid, {to, source, b.Constant(b.TypeOf(to), size)}, access);
 }
 
+Value MaskRegisters(Builder& b, Inst inst, Value address, Value mask, Value values) {
+  const Type type = b.TypeOf(values);
+  const bool is_wide = b.IsWide(type), stores = inst.op() == Op::kMaskedStore;
+  const auto registers_of = [&](Value x) { return is_wide ? b.WideParts(x) : b.Parts(x); };
+  const Values masks = registers_of(b.MaskLanes(mask, type.lane_bits()));
+  Values parts = registers_of(stores ? values : b.Constant(type, 0));
+  for (uint32_t i = 0; i < parts.size(); ++i) {
+    const Type part = b.TypeOf(parts[i]);
+    const uint32_t at = i * part.bytes();
+    const Value operands[] = {b.Offset(address, at), masks[i], parts[i]};
+    parts[i] = b.cfg().Append({inst.op(),
+                               stores ? kVoid : part,
+                               {},
+                               b.cfg().AddList(operands),
+                               AtOffset(inst.access(), at)});
+  }
+  if (stores) return kNoValue;
+  const Value loaded = is_wide ? b.JoinWide(type, parts) : b.Join(type, parts);
+  const Op others = b.cfg()[values].op();
+  return others == Op::kUndef || others == Op::kZero ? loaded : b.Select(mask, loaded, values);
+}
+
 }  // namespace
 
 Value LowerLoad(Builder& b, Inst inst) {
@@ -80,6 +102,14 @@ Value LowerLoad(Builder& b, Inst inst) {
     return b.Join(type, {slot});
   }
   Values parts;
+  if (b.IsWide(type)) {
+    const Type wide = WideRegisterOf(type.lane());
+    for (uint32_t at = 0; at < type.bytes(); at += wide.bytes()) {
+      parts.push_back(b.cfg().Append(
+          {Op::kLoad, wide, b.Offset(address, at), {}, AtOffset(inst.access(), at)}));
+    }
+    return b.JoinWide(type, parts);
+  }
   for (uint32_t i = 0, count = b.NumParts(type); i < count; ++i) {
     const Type part = b.PartType(type, i);
     const Extent extent = ExtentOf(b, type, i);
@@ -107,6 +137,12 @@ Value LowerStore(Builder& b, Inst inst) {
     } else {
       WriteAggregate(b, Op::kMemSet, type, address, b.Constant(kI8, 0), access);
     }
+  } else if (b.IsWide(type)) {
+    uint32_t at = 0;
+    for (const Value part : b.WideParts(value)) {
+      b.cfg().Append({Op::kStore, kVoid, b.Offset(address, at), part, AtOffset(access, at)});
+      at += b.TypeOf(part).bytes();
+    }
   } else {
     for (uint32_t i = 0, count = b.NumParts(type); i < count; ++i) {
       const Extent extent = ExtentOf(b, type, i);
@@ -120,7 +156,8 @@ Value LowerStore(Builder& b, Inst inst) {
   return kNoValue;
 }
 
-// A lane that is switched off goes to a slot instead, so that no branch is needed.
+// Unless the target has such accesses, a lane that is switched off goes to a slot instead, so that
+// no branch is needed.
 Value LowerMaskedAccess(Builder& b, Inst inst) {
   const Values operands = b.ListOf(inst);
   const Value addresses = operands[0], mask = operands[1], values = operands[2];
@@ -128,6 +165,11 @@ Value LowerMaskedAccess(Builder& b, Inst inst) {
   const bool is_scattered = b.TypeOf(addresses).is_vector();
   const bool stores = inst.type().is_void();
   if (!is_scattered && IsPacked(type)) b.Refuse("masked access to lanes that are not whole bytes");
+
+  if (!is_scattered && type.bits() % kVectorBits == 0 &&
+      b.legality().masked_accesses.Has(b.PartType(type))) {
+    return MaskRegisters(b, inst, addresses, mask, values);
+  }
 
   const Value slot = b.SlotFor(lane);
   Access access = inst.access();

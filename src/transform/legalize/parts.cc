@@ -105,7 +105,10 @@ Values Builder::Parts(Value value) {
 
 Value Builder::Join(Type type, ValueSpan parts) {
   if (type != kTuple && FormOf(type) == Form::kLegal) return parts[0];
-  return cfg_.New({Op::kParts, type, {}, cfg_.AddList(parts)});
+  if (!FillsWideRegisters(type)) return cfg_.New({Op::kParts, type, {}, cfg_.AddList(parts)});
+  Values all(parts.begin(), parts.end());
+  for (size_t i = 0; i < parts.size(); i += 2) all.push_back(Concatenate(parts[i], parts[i + 1]));
+  return cfg_.New({Op::kParts, type, {}, cfg_.AddList(all)});
 }
 
 Value Builder::JoinResults(Type type, Value tuple) {
@@ -125,27 +128,33 @@ Value Builder::MaskLanes(Value mask, uint32_t bits) {
   return cfg_.Words(type, lanes);
 }
 
-void Builder::Flatten(Value value, Values& legal) {
+void Builder::Flatten(Value value, Values& legal, Width width) {
   const Type type = TypeOf(value);
+  if (width == Width::kWide && FillsWideRegisters(type)) return legal.append(WideParts(value));
   switch (FormOf(type)) {
     case Form::kLegal:
       Refuses(type);
       legal.push_back(value);
       break;
-    case Form::kMask: Flatten(MaskLanes(value, PartType(type).lane_bits()), legal); break;
+    case Form::kMask: Flatten(MaskLanes(value, PartType(type).lane_bits()), legal, width); break;
     default:
-      for (const Value part : Parts(value)) Flatten(part, legal);
+      for (const Value part : Parts(value)) Flatten(part, legal, width);
   }
 }
 
-Value Builder::Assemble(Type type, llvm::function_ref<Value(Type)> next_legal) {
+Value Builder::Assemble(Type type, llvm::function_ref<Value(Type)> next_legal, Width width) {
   if (FormOf(type) == Form::kLegal) {
     Refuses(type);
     return next_legal(type);
   }
   Values parts;
+  if (width == Width::kWide && FillsWideRegisters(type)) {
+    while (parts.size() < NumParts(type) / 2)
+      parts.push_back(next_legal(WideRegisterOf(type.lane())));
+    return JoinWide(type, parts);
+  }
   for (uint32_t i = 0, count = NumParts(type); i < count; ++i)
-    parts.push_back(Assemble(PartType(type, i), next_legal));
+    parts.push_back(Assemble(PartType(type, i), next_legal, width));
   return Join(type, parts);
 }
 

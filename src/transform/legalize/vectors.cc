@@ -1,6 +1,7 @@
 // Operations that work lane by lane. They go a register at a time if the target has them, through
 // other vector operations if it does not, and a lane at a time as a last resort.
 
+#include <algorithm>
 #include <numeric>
 
 #include "src/transform/legalize/checks.h"
@@ -22,20 +23,23 @@ Value TryOnMasks(Builder& b, Inst inst) {
   return b.MaskOf(b.Binary(op, x, y));
 }
 
+// Shifts in zeros, and extends the sign bit from where it lands.
+Value ShiftInSigns(Builder& b, Value x, Value amounts) {
+  const Value sign = b.LShr(b.TopBit(b.TypeOf(x)), amounts);
+  return b.Sub(b.Xor(b.LShr(x, amounts), sign), sign);
+}
+
 Value TryShiftByScalar(Builder& b, Op op, Value x, Value scalar) {
   const Type type = b.TypeOf(x), part = b.PartType(type);
   if (b.legality().Allows(op, part)) {
     if (b.FormOf(type.lane()) != Form::kLegal && !b.AsConstant(scalar)) return kNoValue;
+    if (b.IsWide(type)) return MapParts(b, {op, type, x, b.Splat(scalar, type)}, type);
     const Value amount = b.Splat(scalar, part);
     Values parts = b.Parts(x);
     for (Value& value : parts) value = b.Binary(op, value, amount);
     return b.Join(type, parts);
   }
-  if (op != Op::kAShr) return kNoValue;
-  // Shifts in zeros, and extends the sign bit from where it lands.
-  const Value amount = b.Splat(scalar, type);
-  const Value sign = b.LShr(b.TopBit(type), amount);
-  return b.Sub(b.Xor(b.LShr(x, amount), sign), sign);
+  return op == Op::kAShr ? ShiftInSigns(b, x, b.Splat(scalar, type)) : kNoValue;
 }
 
 Value TryShift(Builder& b, Inst inst) {
@@ -44,6 +48,12 @@ Value TryShift(Builder& b, Inst inst) {
   const Value amounts = inst.b();
   if (const Value scalar = b.SplatScalar(amounts); scalar != kNoValue)
     return TryShiftByScalar(b, op, inst.a(), scalar);
+
+  const Type part = b.PartType(type);
+  if (b.legality().shifts_by_lane.Has(part)) {
+    if (b.legality().Allows(op, part)) return MapParts(b, inst, type);
+    return ShiftInSigns(b, inst.a(), amounts);
+  }
 
   if (op == Op::kShl && b.cfg()[amounts].op() == Op::kWords && type.lane_bits() < 64)
     return b.Mul(inst.a(), Scalarize(b, {op, type, b.Constant(type, 1), amounts}));
@@ -70,7 +80,10 @@ Value TryOnRegisters(Builder& b, Inst inst, Type subject) {
   if (is_allowed) return MapParts(b, inst, inst.type());
   if ((op == Op::kMinNum || op == Op::kMaxNum) && b.legality().flushes_subnormal_lanes)
     return kNoValue;
-  if (IsDivision(op)) return TryDivideByPowerOfTwo(b, inst);
+  if (IsDivision(op)) return TryDivideByConstant(b, inst);
+  if (op == Op::kBswap && subject.bits() <= kMaxShuffledBits) {
+    return ShuffleBytes(b, inst.a(), [&](uint32_t i) { return subject.lane().bytes() - 1 - i; });
+  }
   if (op == Op::kMul && subject.lane() == kI8) return TryPromote(b, inst, IntLanes(subject, 16));
   return is_float ? TryExpandFloat(b, inst) : TryExpandInteger(b, inst);
 }
@@ -122,6 +135,25 @@ Value LowerLanewise(Builder& b, Inst inst) {
   if (form != Form::kLanes && inst.op() != Op::kMath)
     value = form == Form::kMask ? TryOnMasks(b, inst) : TryOnRegisters(b, inst, subject);
   return value != kNoValue ? value : Scalarize(b, inst);
+}
+
+// Each register of the operands gives one of the result. The rest, like the padding, are zero.
+Value LowerNarrowSum(Builder& b, Inst inst) {
+  const Type type = inst.type(), from = b.TypeOf(inst.a());
+  const bool is_wide = b.IsWide(from);
+  const auto registers_of = [&](Value value) {
+    if (from.bits() % kVectorBits == 0) return is_wide ? b.WideParts(value) : b.Parts(value);
+    llvm::SmallVector<uint32_t, 16> lanes(AlignUp(from.lanes(), b.PartType(from).lanes()));
+    for (uint32_t i = 0; i < lanes.size(); ++i) lanes[i] = std::min(i, from.lanes());
+    return b.Parts(b.Shuffle(value, b.Constant(from, 0), lanes));
+  };
+  const Values left = registers_of(inst.a()), right = registers_of(inst.b());
+  const Type part = is_wide ? WideRegisterOf(kI32) : kI32x4;
+  Values sums;
+  for (size_t i = 0; i < left.size(); ++i)
+    sums.push_back(b.cfg().Append({inst.op(), part, left[i], right[i]}));
+  sums.resize(type.lanes() / part.lanes(), b.Constant(part, 0));
+  return is_wide ? b.JoinWide(type, sums) : b.Join(type, sums);
 }
 
 // Joins the two halves of the vector, again and again. An odd lane is set aside.

@@ -112,11 +112,27 @@ class AssemblerTest : public testing::Test {
     if (opcode != kMovRI && size == 8) instr.immediate = static_cast<int32_t>(instr.immediate);
     const Syntax& syntax = kSyntaxes[IndexOf(opcode)];
     for (const auto [kind, index] : std::span(syntax.operands, syntax.num_operands)) {
-      if (kind == Syntax::kVector || kind == Syntax::kYmm) instr.regs[index] = Pick(kAwkwardXmms);
+      if (kind >= Syntax::kVector && kind <= Syntax::kYmm) instr.regs[index] = Pick(kAwkwardXmms);
       if (kind <= Syntax::kSized) instr.regs[index] = Pick(kAwkwardGprs);
     }
+    if (EncodingOf(opcode).immediate == ImmediateKind::kRegisterImm)
+      instr.immediate = random_() % 16 << 4;
     // An assembler has a shorter form for an exchange with rax, which only hand-written code makes.
     if (opcode == kXchgRR) std::ranges::replace(instr.regs, kRax, kRdx);
+    return instr;
+  }
+
+  Instr RandomAvxInstr(Opcode opcode, uint8_t size, VectorMode mode) {
+    const Encoding& encoding = EncodingOf(opcode);
+    Instr instr = RandomInstr(opcode, size);
+    instr.mode = mode;
+    instr.vvvv = encoding.reg == encoding.rm ? instr.regs[0] : Pick(kAwkwardXmms);
+    // An assembler exchanges the operands of some forms where that saves a byte.
+    if (encoding.shape == Encoding::kRegisterInRm && instr.regs[encoding.rm] >= kXmm8) {
+      if (opcode == kMovapsRR || opcode == kMovqRR || opcode == kMovssRR || opcode == kMovsdRR)
+        instr.regs[0] = kXmm13;
+      if (encoding.avx == Encoding::kFirstSource) instr.vvvv = std::max(instr.vvvv, kXmm8);
+    }
     return instr;
   }
 
@@ -161,6 +177,31 @@ TEST_F(AssemblerTest, EveryFormAtEverySizeIsEncodedAsLlvmMcDoes) {
   ExpectAgreement();
 }
 
+// Those that work on a scalar, or on one half, have no form for ymm registers.
+bool HasYmmForm(Opcode opcode) {
+  const std::string_view name = kSyntaxes[IndexOf(opcode)].mnemonic;
+  const auto starts = [&](std::string_view start) { return name.starts_with(start); };
+  constexpr std::string_view kNarrow[] = {"movl",    "movh",    "pinsr", "pextr",  "insertps",
+                                          "pcmpest", "pcmpist", "dppd",  "phminp", "maskmov"};
+  const bool is_packed = name.starts_with('p') || name.starts_with("vp");
+  return EncodingOf(opcode).sizing < Sizing::kLong && name != "movq" && name != "movd" &&
+         (is_packed || !(name.ends_with("ss") || name.ends_with("sd"))) &&
+         std::ranges::none_of(kNarrow, starts);
+}
+
+TEST_F(AssemblerTest, EveryVectorFormIsEncodedForAvxAsLlvmMcDoes) {
+  for (uint16_t number = 0; number < kNumOpcodes; ++number) {
+    const Opcode opcode{number};
+    if (EncodingOf(opcode).avx == Encoding::kNoAvx) continue;
+    for (int i = 0; i < 24; ++i) {
+      const bool is_wide = EncodingOf(opcode).is_256 || (HasYmmForm(opcode) && i % 2 == 0);
+      Emit(RandomAvxInstr(opcode, i % 4 < 2 ? 4 : 8,
+                          is_wide ? VectorMode::kAvx256 : VectorMode::kAvx128));
+    }
+  }
+  ExpectAgreement();
+}
+
 TEST_F(AssemblerTest, EveryFormTouchesAsManyBytesAsTheDisassemblerSays) {
   std::vector<Instr> instrs;
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
@@ -174,10 +215,13 @@ TEST_F(AssemblerTest, EveryFormTouchesAsManyBytesAsTheDisassemblerSays) {
     for (uint8_t size = sizing >= Sizing::kLong ? SmallestSize(sizing) : 1; size <= 8; size *= 2) {
       Emit(instrs.emplace_back(RandomInstr(opcode, size)));
     }
+    if (EncodingOf(opcode).avx != Encoding::kNoAvx && HasYmmForm(opcode))
+      Emit(instrs.emplace_back(RandomAvxInstr(opcode, 32, VectorMode::kAvx256)));
   }
   ExpectAgreement();
-  const std::map<unsigned, std::string> names = {{1, "byte"},  {2, "word"},   {4, "dword"},
-                                                 {8, "qword"}, {10, "tbyte"}, {16, "xmmword"}};
+  const std::map<unsigned, std::string> names = {{1, "byte"},    {2, "word"},   {4, "dword"},
+                                                 {8, "qword"},   {10, "tbyte"}, {16, "xmmword"},
+                                                 {32, "ymmword"}};
   std::istringstream widths(Shell("llvm-objdump-19 -d -M intel code.o | grep -oP '\\w+(?= ptr )'"));
   for (const Instr& instr : instrs) {
     std::string width;

@@ -161,5 +161,33 @@ TEST(YmmTest, AnUpperHalfIsTakenOutBeforeItIsCleared) {
   EXPECT_EQ(f.Count("%ymm0"), 1);
 }
 
+TEST(YmmTest, AChainOfWideOperationsIsNeverSplit) {
+  const CompiledFunction f(kTarget, R"(function @f(%p: ptr, %q: ptr) {
+    %x: <8 x i32> = load %p align 4
+    %y: <8 x i32> = load %q align 4
+    %sum = add %x, %y
+    store %p, %sum align 4
+    return
+  })",
+                           {}, "+avx2");
+  EXPECT_EQ(f.Mnemonics(), "vmovups vpaddd vmovups vzeroupper ret");
+}
+
+TEST(YmmTest, UpperHalvesAreClearedOnlyOnPathsThatUseThem) {
+  const CompiledFunction f(kTarget, R"(function @f(%p: ptr, %g: ptr) {
+    call %g()
+    %x: <8 x i32> = load %p align 4
+    %sum = add %x, %x
+    store %p, %sum align 4
+    call %g()
+    call %g()
+    store %p, %g align 8
+    return
+  })",
+                           {}, "+avx2");
+  EXPECT_THAT(f.Mnemonics(), testing::MatchesRegex(".*call.* vmovups vzeroupper call.* call.*"));
+  EXPECT_EQ(f.Count("vzeroupper"), 1);
+}
+
 }  // namespace
 }  // namespace floe::x86_64
