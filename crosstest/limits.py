@@ -81,6 +81,8 @@ def _excesses() -> Iterator[_Excess]:
     yield _Excess("local", _locals(1 << 40, 1), "local variable exceeds the limit of 1073741824")
     yield _Excess("frame", _locals(1 << 30, 5), "frame is past the limit of 1073741824")
     yield _Excess("data", _late_byte(1 << 30), "data exceeds the limit of 1073741824")
+    yield _Excess("zeros", "@v = constant [1073741825 x i8] zeroinitializer", "data exceeds")
+    yield _Excess("padding", "define void @f() align 2147483648 { ret void }", "aligns functions")
     yield _Excess("arguments", _function(f"call void %p({', '.join(['i8 0'] * 30001)})"),
                   "arguments exceeds the limit of 30000")
     yield _Excess("function", _shuffles(3000), "'f': the function's size exceeds", mebibytes=160)

@@ -195,17 +195,22 @@ class InitializerReader {
     bytes_.clear();
     fixups_.clear();
     Write(symbol_->definition, *symbol_->type, 0, 0);
-    total_bytes_ += bytes_.size();
+    // Only a plain variable that is all zero takes no room in an object.
+    const bool is_stored = !bytes_.empty() || global().is_constant || !global().section.empty();
+    if (is_stored && HasRoomFor(global().size)) total_bytes_ += global().size;
     global().contents = module_.arena.Copy(bytes_);
     global().fixups = module_.arena.Copy(fixups_);
   }
 
+  bool HasRoomFor(uint64_t size) {
+    const uint32_t limit = module_.limits.data_bytes;
+    if (total_bytes_ + size > limit) errors_.PastLimit("the size of the initialised data", limit);
+    return errors_.ok();
+  }
+
   // Empty if the contents would be too large.
   std::span<uint8_t> BytesAt(uint64_t offset, uint64_t size) {
-    if (total_bytes_ + offset + size > module_.limits.data_bytes) {
-      errors_.PastLimit("the size of the initialised data", module_.limits.data_bytes);
-      return {};
-    }
+    if (!HasRoomFor(offset + size)) return {};
     if (offset + size > bytes_.size()) bytes_.resize(offset + size);
     return std::span(bytes_).subspan(offset, size);
   }

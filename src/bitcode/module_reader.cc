@@ -56,6 +56,9 @@ constexpr uint32_t kMaxGlobalOperands = 18;
 constexpr uint64_t kExternWeak = 7, kAvailableExternally = 12;
 constexpr uint64_t kNoDeduplicate = 4;
 
+// Up to this alignment, a function's padding is in proportion to its bitcode.
+constexpr uint8_t kFreeAlignLog2 = 8;
+
 Linkage DecodeLinkage(uint64_t code, FirstError& errors) {
   switch (code) {
     case 0:
@@ -224,6 +227,8 @@ class ModuleReader {
     global.section = Optional(sections_, record[format.section], {});
     global.kind = format.kind;
     global.linkage = DecodeLinkage(record[format.linkage], errors_);
+    errors_.Expect(global.linkage != Linkage::kCommon || global.kind == GlobalKind::kVariable,
+                   "what is not a variable has common linkage");
     global.visibility = static_cast<Visibility>(record[format.visibility]);
     global.tls = static_cast<TlsModel>(record[format.tls]);
     global.is_defined = record[format.linkage] != kAvailableExternally;
@@ -299,6 +304,10 @@ class ModuleReader {
     symbol.body = bodies[num_bodies_taken_++];
     if (!global.is_defined) return;
     global.function = &symbol.attributes->function;
+    if (global.align_log2 > kFreeAlignLog2) padding_ += uint64_t{1} << global.align_log2;
+    if (padding_ > module_.limits.data_bytes) {
+      errors_.PastLimit("the padding that aligns functions", module_.limits.data_bytes);
+    }
     if (record[kPrologue] != 0 || record[kPrefix] != 0) {
       errors_.Unsupported("prefix or prologue data on the function", global.name);
     }
@@ -317,6 +326,7 @@ class ModuleReader {
   Vector<std::string_view> sections_;
   Vector<ComdatId> comdats_;
   uint32_t num_bodies_taken_ = 0;
+  uint64_t padding_ = 0;
 };
 
 }  // namespace
