@@ -19,5 +19,7 @@ cc_test(
         "floe_object_test.cc",
         ":kernel",
     ],
+    # It would build the command a second time, as a tool.
+    tags = ["unsanitized"],
     deps = ["//third_party:gtest_main"],
 )

@@ -1,0 +1,91 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <set>
+#include <string>
+
+#include "src/support/strings.h"
+#include "tests/support/shell.h"
+#include "tools/fuzzer/mutator.h"
+#include "tools/fuzzer/records.h"
+#include "tools/fuzzer/targets.h"
+
+namespace floe::fuzzer {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr char kModule[] = R"(@v = global [2 x i8] c"ab"
+                              define i32 @f(i32 %x) {
+                                %y = mul i32 %x, 1234567
+                                ret i32 %y
+                              })";
+
+std::string Assemble(std::string_view llvm_ir) {
+  Save("input.ll", llvm_ir);
+  return Shell("llvm-as-19 --disable-verify input.ll -o -");
+}
+
+absl::Status Try(std::string_view target, std::string_view input) {
+  return FindTarget(target)->run(input);
+}
+
+// Each lies in the folder of the target that found it. LLVM's text is tried with 16 choices of
+// flags: both levels and both targets, with each of their processors.
+TEST(RegressionTest, NoFindingComesBack) {
+  int count = 0;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator("tests/fuzzer/regressions")) {
+    if (entry.is_directory()) continue;
+    SCOPED_TRACE(entry.path());
+    std::ifstream file(entry.path(), std::ios::binary);
+    const std::string input(std::istreambuf_iterator<char>(file), {});
+    const Target& target = *FindTarget(entry.path().parent_path().filename().string());
+    const bool is_text = entry.path().extension() == ".ll";
+    const std::string bitcode = is_text ? Assemble(input) : "";
+    for (uint8_t choices = 0; choices < (is_text ? 16 : 1); ++choices) {
+      const absl::Status status = target.run(is_text ? WithChoices(bitcode, choices) : input);
+      EXPECT_FALSE(IsFinding(status)) << status;
+    }
+    ++count;
+  }
+  EXPECT_GT(count, 0);
+}
+
+TEST(TargetTest, EachTakesGoodInputAndRefusesBad) {
+  const std::string bitcode = Assemble(kModule);
+  for (const char* target : {"bitcode", "sandbox", "jit"}) {
+    EXPECT_EQ(Try(target, bitcode), absl::OkStatus()) << target;
+    EXPECT_THAT(Try(target, bitcode.substr(0, 99)).ToString(), HasSubstr("cut off")) << target;
+  }
+  EXPECT_EQ(Try("text", "function @f() {\n return\n}"), absl::OkStatus());
+  EXPECT_THAT(Try("text", "function @f() {\n}").ToString(), HasSubstr("INVALID_ARGUMENT"));
+  EXPECT_EQ(Try("assembly", "\1i`in`=r,0,i`addl $2, $0"), absl::OkStatus());
+  EXPECT_EQ(Try("assembly", "\2ii`ip`=r,=r,r,*m`mov $0, $2; ldr $1, $3"), absl::OkStatus());
+  EXPECT_THAT(Try("assembly", "\1```frob").ToString(), HasSubstr("'frob' is no instruction"));
+}
+
+TEST(RecordsTest, EncodingWhatWasDecodedKeepsTheModule) {
+  Save("again.bc", Encode(Decode(Assemble(kModule)).value()));
+  EXPECT_THAT(Shell("llvm-bcanalyzer-19 -dump again.bc"), HasSubstr("op0=2469134"));
+  EXPECT_EQ(Try("bitcode", Shell("cat again.bc")), absl::OkStatus());
+}
+
+TEST(MutatorTest, MutantsDifferAndManyStillCompile) {
+  const std::string bitcode = Assemble(kModule);
+  std::set<std::string> compiled;
+  for (uint32_t seed = 0; seed < 300; ++seed) {
+    std::string mutant = bitcode;
+    MutateBitcode(mutant, seed, [](std::string& bytes) { bytes.resize(bytes.size() / 2); });
+    const absl::Status status = Try("bitcode", mutant);
+    EXPECT_FALSE(IsFinding(status)) << seed << ": " << status;
+    if (status.ok()) compiled.insert(mutant);
+  }
+  EXPECT_GT(compiled.size(), 30);
+}
+
+}  // namespace
+}  // namespace floe::fuzzer
