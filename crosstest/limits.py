@@ -57,6 +57,10 @@ def _late_byte(offset: int) -> str:
     return f"@v = global {{[{offset} x i8], i8}} {{[{offset} x i8] zeroinitializer, i8 1}}"
 
 
+def _variables(definition: str) -> str:
+    return "\n".join(f"@v{i} = global {definition}" for i in range(200))
+
+
 @dataclass(frozen=True)
 class _Excess:
     name: str
@@ -82,6 +86,7 @@ def _excesses() -> Iterator[_Excess]:
     yield _Excess("frame", _locals(1 << 30, 5), "frame is past the limit of 1073741824")
     yield _Excess("data", _late_byte(1 << 30), "data exceeds the limit of 1073741824")
     yield _Excess("zeros", "@v = constant [1073741825 x i8] zeroinitializer", "data exceeds")
+    yield _Excess("shared-name", _variables(f'i8 1, section "{"s" * 5000}"'), "globals' names")
     yield _Excess("padding", "define void @f() align 2147483648 { ret void }", "aligns functions")
     yield _Excess("arguments", _function(f"call void %p({', '.join(['i8 0'] * 30001)})"),
                   "arguments exceeds the limit of 30000")
@@ -95,6 +100,8 @@ def _excesses() -> Iterator[_Excess]:
     yield _Excess("lower-nesting", _nested_type(9), "limit of 8", "nesting=8")
     yield _Excess("lower-frame", _locals(600, 2), "limit of 1000", "frame-bytes=1000")
     yield _Excess("lower-data", _late_byte(1000), "limit of 1000", "data-bytes=1000")
+    yield _Excess("lower-shared-data", _variables('[8 x i8] c"12345678"'), "limit of 1000",
+                  "data-bytes=1000")
     yield _Excess("lower-function", _chain("i32", "mul X, Y", 100), "limit of 99",
                   "function-size=99")
     yield _Excess("lower-all-functions", "".join(_chain("i512", "mul X, Y", 1, f"f{i}")

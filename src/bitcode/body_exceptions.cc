@@ -66,6 +66,9 @@ void BodyReader::ReadInvoke() {
 void BodyReader::ReadFilter(Vector<uint32_t>& types) {
   const Constant* filter = FindConstant(TakeValueNumber());
   if (filter != nullptr && filter->kind == Constant::Kind::kAggregate) {
+    unexpanded_size_ += filter->operands.size();
+    CheckSize();
+    if (!errors_.ok()) return;
     for (const uint64_t type : filter->operands) {
       types.push_back(TypeNumber(GlobalNamedBy(ConstantOperand(type))));
     }

@@ -275,7 +275,7 @@ class BodyReader {
   uint32_t prologue_depth_ = 0;
 
   uint32_t num_instructions_ = 0;
-  uint64_t unexpanded_size_ = 0;  // What selection will add, where one value stands for much code.
+  uint64_t unexpanded_size_ = 0;  // Of what takes far more room than Cfg::size counts for it.
   uint32_t num_finished_nodes_ = 0;
   bool has_operand_bundle_ = false;
   IdVector<NodeId, NodeInfo> nodes_;

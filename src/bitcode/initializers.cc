@@ -190,16 +190,18 @@ class InitializerReader {
     const Constant* constant = tables_.constants.Find(symbol_->definition);
     if (constant != nullptr && constant->kind == Kind::kData && constant->type == symbol_->type) {
       global().contents = constant->bytes;
-      return;
+    } else {
+      bytes_.clear();
+      fixups_.clear();
+      Write(symbol_->definition, *symbol_->type, 0, 0);
+      global().contents = module_.arena.Copy(bytes_);
+      global().fixups = module_.arena.Copy(fixups_);
     }
-    bytes_.clear();
-    fixups_.clear();
-    Write(symbol_->definition, *symbol_->type, 0, 0);
     // Only a plain variable that is all zero takes no room in an object.
-    const bool is_stored = !bytes_.empty() || global().is_constant || !global().section.empty();
-    if (is_stored && HasRoomFor(global().size)) total_bytes_ += global().size;
-    global().contents = module_.arena.Copy(bytes_);
-    global().fixups = module_.arena.Copy(fixups_);
+    const Global& variable = global();
+    const bool is_stored =
+        !variable.contents.empty() || variable.is_constant || !variable.section.empty();
+    if (is_stored && HasRoomFor(variable.size)) total_bytes_ += variable.size;
   }
 
   bool HasRoomFor(uint64_t size) {

@@ -55,9 +55,13 @@ constexpr uint32_t kMaxGlobalOperands = 18;
 
 constexpr uint64_t kExternWeak = 7, kAvailableExternally = 12;
 constexpr uint64_t kNoDeduplicate = 4;
+constexpr uint64_t kMaxAlignmentCode = 33;  // One more than its log2.
 
 // Up to this alignment, a function's padding is in proportion to its bitcode.
 constexpr uint8_t kFreeAlignLog2 = 8;
+constexpr uint64_t kMaxTextForEachByte = 32;
+// Kilobytes of features are usual even on the smallest function, and are never written out.
+constexpr uint64_t kFeatureDiscount = 16;
 
 Linkage DecodeLinkage(uint64_t code, FirstError& errors) {
   switch (code) {
@@ -200,11 +204,19 @@ class ModuleReader {
     module_.is_for_executable = tables_.metadata.has_pie_level();
   }
 
+  // Globals may share their text, which is then hashed, compared and written for each of them.
+  void CountText(uint64_t bytes) {
+    const uint64_t limit = kMaxTextForEachByte * stream_.bytes.size();
+    text_bytes_ += bytes;
+    if (text_bytes_ > limit) errors_.PastLimit("the length of all the globals' names", limit);
+  }
+
   // A leading \1 only tells LLVM not to add a prefix, and ELF has none.
   std::string_view Name(uint64_t offset, uint64_t size) {
     if (!errors_.Expect(offset <= names_.size() && size <= names_.size() - offset, "bad name")) {
       return {};
     }
+    CountText(size);
     const std::string_view name = names_.substr(offset, size);
     return name.substr(name.starts_with('\1') ? 1 : 0);
   }
@@ -220,11 +232,12 @@ class ModuleReader {
     const GlobalFormat& format = *record.format;
     errors_.Expect(record[format.visibility] <= IndexOf(Visibility::kProtected) &&
                        record[format.tls] <= IndexOf(TlsModel::kLocalExec) &&
-                       record[format.alignment] <= 33,
+                       record[format.alignment] <= kMaxAlignmentCode,
                    "a global has a bad visibility, TLS model or alignment");
     Global global;
     global.name = Name(record[kNameOffset], record[kNameSize]);
     global.section = Optional(sections_, record[format.section], {});
+    CountText(global.section.size());
     global.kind = format.kind;
     global.linkage = DecodeLinkage(record[format.linkage], errors_);
     errors_.Expect(global.linkage != Linkage::kCommon || global.kind == GlobalKind::kVariable,
@@ -237,7 +250,7 @@ class ModuleReader {
         record[format.dso_local] != 0 || global.is_local() ||
         (global.visibility != Visibility::kDefault && record[format.linkage] != kExternWeak);
     global.is_unnamed_addr = record[format.unnamed_addr] == 1;
-    global.align_log2 = std::max<uint64_t>(record[format.alignment], 1) - 1;
+    global.align_log2 = std::clamp<uint64_t>(record[format.alignment], 1, kMaxAlignmentCode) - 1;
     global.comdat = Optional(comdats_, record[format.comdat], kNo<ComdatId>);
     return global;
   }
@@ -304,6 +317,7 @@ class ModuleReader {
     symbol.body = bodies[num_bodies_taken_++];
     if (!global.is_defined) return;
     global.function = &symbol.attributes->function;
+    CountText((global.function->cpu.size() + global.function->features.size()) / kFeatureDiscount);
     if (global.align_log2 > kFreeAlignLog2) padding_ += uint64_t{1} << global.align_log2;
     if (padding_ > module_.limits.data_bytes) {
       errors_.PastLimit("the padding that aligns functions", module_.limits.data_bytes);
@@ -327,6 +341,7 @@ class ModuleReader {
   Vector<ComdatId> comdats_;
   uint32_t num_bodies_taken_ = 0;
   uint64_t padding_ = 0;
+  uint64_t text_bytes_ = 0;
 };
 
 }  // namespace
