@@ -219,6 +219,13 @@ TEST_P(VectorTest, ShufflesOfAnyLengthKeepTheirMeaning) {
   }
 }
 
+TEST(IdiomTest, UpperHalvesAndAveragesKeepTheirMeaningWithOrWithoutAnInstruction) {
+  for (const Type type : {kI8x16, kI16x8, kI32x4, Type::VectorOf(kI16, 11)}) {
+    for (const char* op : {"smul.high", "umul.high", "uaverage"})
+      ExpectResult({{type}, {type}}, type, StrCat(op, " %a, %b"));
+  }
+}
+
 TEST_P(VectorTest, ReductionsJoinExactlyTheirLanes) {
   const Type integers = type_.WithLane(Type::Int(bits_));
   for (const char* op : {"add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"})

@@ -89,6 +89,9 @@ Result EvaluateInteger(Op op, uint32_t c, uint32_t bits, std::span<const APInt> 
     case kUAddSat: return x.uadd_sat(y);
     case kSSubSat: return x.ssub_sat(y);
     case kUSubSat: return x.usub_sat(y);
+    case kSMulHigh: return (x.sext(2 * bits) * y.sext(2 * bits)).extractBits(bits, bits);
+    case kUMulHigh: return (x.zext(2 * bits) * y.zext(2 * bits)).extractBits(bits, bits);
+    case kUAverage: return (x.zext(bits + 1) + y.zext(bits + 1) + 1).extractBits(bits, 1);
     default: return Truth(Overflows(op, x, y), bits);
   }
 }
@@ -181,7 +184,8 @@ const llvm::fltSemantics& FloatSemantics(uint32_t bits) {
 }
 
 Result EvaluateLane(Op op, uint32_t c, uint32_t result_bits, std::span<const APInt> operands) {
-  if (op < kFAdd) return EvaluateInteger(op, c, result_bits, operands);
+  if (op < kFAdd || (op >= kSMulHigh && op <= kUAverage))
+    return EvaluateInteger(op, c, result_bits, operands);
   if (op < kTrunc) return EvaluateFloat(op, c, result_bits, operands);
   return Convert(op, result_bits, operands[0]);
 }
