@@ -32,6 +32,9 @@ _CASES = re.compile(r"fcmp_nan|first_lane|foreign_block|half_fma|huge_frame|i128
                     r"|va_arg|varargs|vector_index|wide_atomic_access|constant_branch|retained"
                     r"|subvectors|vectorised_math")
 
+# The guest's library has no maths functions for fp128.
+_NEEDS_QUAD_MATHS = re.compile(r"float-intrinsic/(v2)?f128")
+
 # These pass a function more arguments than it has, which C leaves undefined. They must trap.
 _WRONG_CALLS = ("20051012-1.c/clang-O0", "920501-1.c/clang-O0", "921208-2.c/clang-O0",
                 "pr67037.c/clang-O0", "pr67037.c/clang-O2")
@@ -89,13 +92,21 @@ def _plan_module(folder: Path, target: Target) -> Path:
     return toolchain.assemble_ir(cached("ops", "plan.ll", [str(folder), Path(__file__)], write))
 
 
+def _expect_trap(message: str, floe: Floe, bitcode: Path) -> None:
+    result = attempt(floe.run_command("--sandbox", bitcode), timeout=toolchain.TIMEOUT_SECONDS)
+    expect_match(result.stderr, f"^floe: trap: {message}")
+
+
 def _check_ops(name: str, generate: ops.Generator, floe: Floe, _: Path) -> None:
     target = floe.target
     folder = ops.reference(name, generate, target)
     modules = [toolchain.compile_c(_FOLDER / "ops_guest.c", target, ["-O2"]),
                _plan_module(folder, target), folder / "ops.bc"]
+    bitcode = toolchain.link_bitcode("ops", modules)
+    if _NEEDS_QUAD_MATHS.match(name):
+        return _expect_trap("missing-import in sqrtf128", floe, bitcode)
     native = [toolchain.llc_object(module, target, level=0) for module in modules]
-    expect_output(_output(floe, toolchain.link_bitcode("ops", modules)),
+    expect_output(_output(floe, bitcode),
                   _native_output([*native, *ops.runtime(target)], target))
 
 
@@ -109,9 +120,8 @@ def _run_torture(floe: Floe, bitcode: Path, _: Path) -> None:
         raise
 
 
-def _run_wrong_call(floe: Floe, bitcode: Path, _: Path) -> None:
-    result = attempt(floe.run_command("--sandbox", bitcode), timeout=toolchain.TIMEOUT_SECONDS)
-    expect_match(result.stderr, "^floe: trap: bad-call in ")
+def _expect_bad_call(floe: Floe, bitcode: Path, _: Path) -> None:
+    _expect_trap("bad-call in ", floe, bitcode)
 
 
 def tests(target: Target) -> Iterator[Test]:
@@ -131,7 +141,7 @@ def tests(target: Target) -> Iterator[Test]:
     quick = random.Random(1).sample(list(modules), _QUICK_OPS_MODULES)
     for name, generate in modules.items():
         yield Test(f"ops/{name}", partial(_check_ops, name, generate), is_long=name not in quick)
-    for execute in (_run_torture, _run_wrong_call):
+    for must_trap, execute in ((False, _run_torture), (True, _expect_bad_call)):
         for test in conformance.torture(target, execute):
-            if (test.name in _WRONG_CALLS) == (execute is _run_wrong_call):
+            if (test.name in _WRONG_CALLS) == must_trap:
                 yield Test(f"torture/{test.name}", test.check, test.is_long)
