@@ -94,9 +94,10 @@ class ThreadCopies {
     copies->awaits_exit_ = false;
   }
 
-  // Other keys' destructors may use the variables, so they stay until the last round of those.
+  // Other keys' destructors may use the variables, so they stay for as many rounds of those as can
+  // be. The last one is ThreadSanitizer's, after which a host that uses it can't free memory.
   static void AtEnd(void* pointer) {
-    if (++current_->rounds_ < PTHREAD_DESTRUCTOR_ITERATIONS) {
+    if (++current_->rounds_ < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
       pthread_setspecific(Key(), pointer);
     } else {
       delete std::exchange(current_, nullptr);
