@@ -44,7 +44,7 @@ def bazel(sanitizer: str, verb: str, *arguments: str) -> list[str]:
               "-D_GLIBCXX_ASSERTIONS", "-gline-tables-only", "-fno-omit-frame-pointer", "-w",
               "-fasynchronous-unwind-tables")
     return ["bazel", f"--output_base={CACHE / 'bazel-sanitized' / digest([str(ROOT)])}", verb,
-            "--config=sanitized", f"--platform_suffix={sanitizer}",
+            "--config=sanitized", f"--config={sanitizer}",
             f"--linkopt=-fsanitize={build.runtimes}",
             *precompiled.bazel_flags([*shared, *build.for_product], [*shared, *build.for_tests]),
             *arguments]

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 
-from devkit import arm32, packages
+from devkit import arm32, packages, sanitizers
 from devkit.cache import scratch_folder
 from devkit.paths import ROOT
 from devkit.process import Command, exit_with
@@ -27,6 +27,10 @@ _CROSS_TESTS = {
     "arm32-neon": "^(abi|schedules|random|cases/asm_templates|(asm|programs)/bzip2"
                   "|ops/(abi|bulk|neon|divide/i32)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",
+}
+_SANITIZED_TESTS = {
+    "address": ("//tests/...",),
+    "thread": ("//tests/pipeline/...", "//tests/jit/...", "//tests/sandbox/..."),
 }
 
 
@@ -80,6 +84,8 @@ def main() -> int:
     # These run the code that they compile, so they need a build for each host.
     run_bazel_tests(arm32.bazel("test", *arm32.QUICK, "--test_tag_filters=host",
                                 "--build_tests_only", "//tests/..."), tally)
+    for sanitizer, targets in _SANITIZED_TESTS.items():
+        run_bazel_tests(sanitizers.bazel(sanitizer, "test", *targets), tally)
     run_counted([ROOT / "tools/test-package"], tally)
     for target, names in _CROSS_TESTS.items():
         run_counted([ROOT / "crosstest/run", "--target", target, "--filter", names], tally)
