@@ -17,29 +17,32 @@ typedef struct {
   uint32_t result;
 } Data;
 
-#define LOOPS(X)                                                                             \
-  X(floats, f, f, i = 0; i < n; ++i, o[i] += a[i] * b[i + 1])                                \
-  X(backwards, d, d, i = n; i > 0; --i, o[i] = a[i - 1] - b[n - i])                          \
-  X(strided, d, d, i = k; i != k + 3 * n; i += 3, o[i + 2] = a[2 * i] + a[2 * i + k] + b[i]) \
-  X(counter_kept, h, h, i = 0; i < n; ++i, o[i] = a[3 * i] * i; data->result = i)            \
-  X(early_exit, w, h, i = 0; i < n; ++i, if (a[i] > 31000) break; o[i + 1] = b[i])           \
-  X(rare_store, h, h, i = 0; i < n; ++i, if (a[i] & 3) o[i] = b[i] / (a[i] & 3))             \
-  X(recurrence, f, f, i = 1; i < n; ++i, o[i] = o[i - 1] * 0.5f + a[i])                      \
-  X(diamonds, w, w, i = 0; i < n; ++i, int v = a[i]; if (v < b[i]) v = (v * k ^ n) * v | 9;  \
-    if (v & 8) v = v * v - n; else v = v * k + 1; o[i] = v)                                  \
-  X(long_sums, h, b, i = 0; i < n; ++i, o[i] = (a[i] + b[i]) ^ (a[i + 1] - b[i + 1]))        \
-  X(long_products, w, h, i = 0; i < n; ++i, o[i] += a[i] * b[i])                             \
-  X(byte_products, h, b, i = 0; i < n; ++i, o[i] += a[i] * b[i])                             \
-  X(wide_products, l, w, i = 0; i < n; ++i, o[i] += (int64_t)a[i] * b[i])                    \
-  X(shifted_sums, w, w, i = 0; i < n; ++i, o[i] += (a[i] >> 5) + ((uint32_t)b[i] >> 31))     \
-  X(narrowed, h, w, i = 0; i < n; ++i, o[i] = (a[i] >> 7) ^ (int16_t)((a[i] + b[i]) >> 16))  \
-  X(high_bytes, b, h, i = 0; i < n; ++i, o[i] = (uint16_t)(a[i] + b[i]) >> 8)                \
-  X(pairs, h, h, i = 0; i < n; ++i, o[2 * i] = a[2 * i] - a[2 * i + 1]; o[2 * i + 1] = b[i]) \
-  X(byte_records, b, b, i = 0; i < 4 * n; i += 4, RECORD)                                    \
-  X(half_records, h, h, i = 0; i < 4 * n; i += 4, RECORD)                                    \
-  X(word_records, w, w, i = 0; i < 4 * n; i += 4, RECORD)                                    \
-  X(long_multiply, u, u, i = 0; i < n;                                                       \
-    ++i, const uint64_t p = (uint64_t)a[i] * b[i] + o[i] + data->result; o[i] = p;           \
+#define LOOPS(X)                                                                                   \
+  X(floats, f, f, i = 0; i < n; ++i, o[i] += a[i] * b[i + 1])                                      \
+  X(backwards, d, d, i = n; i > 0; --i, o[i] = a[i - 1] - b[n - i])                                \
+  X(strided, d, d, i = k; i != k + 3 * n; i += 3, o[i + 2] = a[2 * i] + a[2 * i + k] + b[i])       \
+  X(rows, w, w, i = 0; i < n; ++i, o[i + k] += a[i + n + 1] * b[n + k + i])                        \
+  X(columns, d, d, i = 1; i < n / 2; ++i, o[i * k + 1] += a[(i + 1) * k] * b[k * (n - i)])         \
+  X(two_strides, h, h, i = 0; i < n / 4; i += 2, o[i * k + i] = a[i * (k + 1) + n] + b[i * i % 9]) \
+  X(counter_kept, h, h, i = 0; i < n; ++i, o[i] = a[3 * i] * i; data->result = i)                  \
+  X(early_exit, w, h, i = 0; i < n; ++i, if (a[i] > 31000) break; o[i + 1] = b[i])                 \
+  X(rare_store, h, h, i = 0; i < n; ++i, if (a[i] & 3) o[i] = b[i] / (a[i] & 3))                   \
+  X(recurrence, f, f, i = 1; i < n; ++i, o[i] = o[i - 1] * 0.5f + a[i])                            \
+  X(diamonds, w, w, i = 0; i < n; ++i, int v = a[i]; if (v < b[i]) v = (v * k ^ n) * v | 9;        \
+    if (v & 8) v = v * v - n; else v = v * k + 1; o[i] = v)                                        \
+  X(long_sums, h, b, i = 0; i < n; ++i, o[i] = (a[i] + b[i]) ^ (a[i + 1] - b[i + 1]))              \
+  X(long_products, w, h, i = 0; i < n; ++i, o[i] += a[i] * b[i])                                   \
+  X(byte_products, h, b, i = 0; i < n; ++i, o[i] += a[i] * b[i])                                   \
+  X(wide_products, l, w, i = 0; i < n; ++i, o[i] += (int64_t)a[i] * b[i])                          \
+  X(shifted_sums, w, w, i = 0; i < n; ++i, o[i] += (a[i] >> 5) + ((uint32_t)b[i] >> 31))           \
+  X(narrowed, h, w, i = 0; i < n; ++i, o[i] = (a[i] >> 7) ^ (int16_t)((a[i] + b[i]) >> 16))        \
+  X(high_bytes, b, h, i = 0; i < n; ++i, o[i] = (uint16_t)(a[i] + b[i]) >> 8)                      \
+  X(pairs, h, h, i = 0; i < n; ++i, o[2 * i] = a[2 * i] - a[2 * i + 1]; o[2 * i + 1] = b[i])       \
+  X(byte_records, b, b, i = 0; i < 4 * n; i += 4, RECORD)                                          \
+  X(half_records, h, h, i = 0; i < 4 * n; i += 4, RECORD)                                          \
+  X(word_records, w, w, i = 0; i < 4 * n; i += 4, RECORD)                                          \
+  X(long_multiply, u, u, i = 0; i < n;                                                             \
+    ++i, const uint64_t p = (uint64_t)a[i] * b[i] + o[i] + data->result; o[i] = p;                 \
     data->result = p >> 32)
 #define RECORD                    \
   o[i] = a[i + 1] * a[i + 2];     \
@@ -58,11 +61,13 @@ typedef struct {
       __VA_ARGS__;                                                       \
     }                                                                    \
   }
-#define DEFINE(name, ...) \
-  DEFINE_AS(name, int, __VA_ARGS__) DEFINE_AS(name##_slowly, volatile int, __VA_ARGS__)
+#define DEFINE(name, ...)           \
+  DEFINE_AS(name, int, __VA_ARGS__) \
+  DEFINE_AS(name##_long, long, __VA_ARGS__) DEFINE_AS(name##_slowly, volatile int, __VA_ARGS__)
 LOOPS(DEFINE)
 
-#define LIST(name, ...) {#name, name, name##_slowly},
+#define LIST(name, ...) \
+  {#name, name, name##_slowly}, {#name " by a long", name##_long, name##_slowly},
 static const struct {
   const char* name;
   void (*quick)(Data*, int, int), (*slow)(Data*, int, int);

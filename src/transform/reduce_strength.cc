@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <utility>
 
 namespace floe {
@@ -15,6 +16,8 @@ constexpr unsigned kMaxDepth = 6;
 
 bool IsAccess(Inst inst) { return inst.op() == Op::kLoad || inst.op() == Op::kStore; }
 
+bool IsScale(uint64_t factor) { return std::has_single_bit(factor) && factor <= 8; }
+
 bool IsSum(Inst inst) {
   return inst.op() == Op::kAdd || (inst.op() == Op::kOr && (inst.c<uint32_t>() & kDisjoint) != 0);
 }
@@ -25,7 +28,8 @@ void ReduceStrength::Run(Cfg& cfg, const BlockOrder& order) {
   cfg_ = &cfg;
   order_ = &order;
   facts_.Clear();
-  if (cfg.pointer_type() != kI32) return;
+  word_ = cfg.pointer_type();
+  prefers_indices_ = word_ == kI64;
   for (const LoopId loop : order.loops().ids()) {
     if (!Enter(loop)) continue;
     const uint32_t num_phis = std::min(cfg.node(nodes_.front()).num_phis, kMaxCounters);
@@ -74,7 +78,7 @@ bool ReduceStrength::Enter(LoopId id) {
       if ((*cfg_)[value].op() == Op::kCall) return false;
     }
   }
-  if (facts_.empty()) CountUses();
+  if (facts_.empty() && !prefers_indices_) CountUses();
   facts_.Resize(cfg_->values().size());
   for (const NodeId node : nodes_) {
     for (const Value value : cfg_->body(node)) facts_[value].loop = id;
@@ -89,7 +93,7 @@ bool ReduceStrength::Plan(uint32_t phi) {
   start_ = cfg_->list(cfg_->edge(entry_).args)[phi];
   next_ = cfg_->list(cfg_->edge(back_).args)[phi];
   const Inst next = (*cfg_)[next_];
-  if (next.type() != kI32 || !IsSum(next) || next.a() != counter_ || !cfg_->AsConst(next.b()))
+  if (next.type() != word_ || !IsSum(next) || next.a() != counter_ || !cfg_->AsConst(next.b()))
     return false;
   step_ = *cfg_->AsConst(next.b());
 
@@ -104,7 +108,7 @@ bool ReduceStrength::Plan(uint32_t phi) {
 
   const NodeId latch = cfg_->edge(back_).from;
   const Inst branch = (*cfg_)[cfg_->terminator(latch)];
-  if (remaining == 1 && branch.op() == Op::kBranch &&
+  if (!prefers_indices_ && remaining == 1 && branch.op() == Op::kBranch &&
       std::ranges::count(cfg_->body(latch), branch.a()) != 0) {
     const Inst test = (*cfg_)[branch.a()];
     if (test.op() == Op::kICmp && IsEquality(test.c<IntPredicate>()) && test.a() == next_ &&
@@ -145,66 +149,126 @@ bool ReduceStrength::NoteAccess(Value access) {
   for (unsigned depth = 0; !IsInvariant(sum.base); ++depth) {
     const Inst step = (*cfg_)[sum.base];
     if (step.op() == Op::kOffset && depth < kMaxDepth) {
-      facts.offset += step.b<uint32_t>();
+      facts.offset += step.b<int32_t>();
     } else if (step.op() != Op::kIndex ||
-               !AddScaled(step.b(), step.c<uint32_t>(), depth, sum, facts.offset)) {
+               !AddScaled(step.b(), {.scale = step.c<uint32_t>()}, depth, sum, facts.offset)) {
       return false;
     }
     sum.base = step.a();
   }
+  for (Term* term : {&sum.terms[0], &sum.terms[1], &sum.step}) term->scale = Signed(term->scale);
+  if (sum.step.scale == 0) return false;
+  const Type type = inst.op() == Op::kLoad ? inst.type() : cfg_->type(inst.b());
+  const bool is_worthwhile = IsWorthAPointer(sum, type, facts.offset);
   Pointer* pointer = std::ranges::find(pointers_, sum, &Pointer::progression);
-  if (sum.scale == 0 || pointer == pointers_.begin() + kMaxPointers) return false;
+  if (pointer == pointers_.begin() + kMaxPointers || (prefers_indices_ && !is_worthwhile)) {
+    return false;
+  }
   if (pointer == pointers_.end()) pointer = &pointers_.emplace_back(Pointer{sum});
 
-  // A word or a byte can be reached with a scaled index, and nothing more.
-  const Type type = inst.op() == Op::kLoad ? inst.type() : cfg_->type(inst.b());
-  pointer->is_worthwhile |= (type != kI32 && type != kI8) || facts.offset != 0 ||
-                            sum.terms[0].scale != 0 || !std::has_single_bit(sum.scale);
+  pointer->is_worthwhile |= is_worthwhile;
+  pointer->stays_put = prefers_indices_ && sum.step.value == kNo<Value> && IsScale(sum.step.scale);
   pointer->last_access = access;
-  pointer->offset = facts.offset;
+  pointer->offset = pointer->stays_put ? 0 : facts.offset;
   facts.pointer = pointer - pointers_.begin();
   return true;
 }
 
-bool ReduceStrength::AddScaled(Value value, uint32_t scale, unsigned depth, Progression& sum,
-                               uint32_t& offset) const {
+// Whether the address is more than one instruction can reach from its base and the counter. On
+// ARM32 that is only a word or a byte, with no offset.
+bool ReduceStrength::IsWorthAPointer(const Progression& sum, Type accessed, uint64_t offset) const {
+  if (sum.terms[0].value != kNo<Value> || sum.step.value != kNo<Value>) return true;
+  if (prefers_indices_) return !IsScale(sum.step.scale);
+  return (accessed != kI32 && accessed != kI8) || Signed(offset) != 0 ||
+         !std::has_single_bit(sum.step.scale);
+}
+
+bool ReduceStrength::AddTerm(Term term, Progression& sum) const {
+  Term* place = std::ranges::find_if(sum.terms, [&](Term other) {
+    return other.value == term.value || other.value == kNo<Value>;
+  });
+  if (place == std::end(sum.terms)) return false;
+  *place = {term.value, place->scale + term.scale};
+  return true;
+}
+
+// Adds `value` times `factor`, which is a number or a multiple of something invariant.
+bool ReduceStrength::AddScaled(Value value, Term factor, unsigned depth, Progression& sum,
+                               uint64_t& offset) const {
   const Inst inst = (*cfg_)[value];
+  const bool is_number = factor.value == kNo<Value>;
   if (depth >= kMaxDepth) return false;
-  if (value == counter_ || inst.op() == Op::kConst) {
-    value == counter_ ? sum.scale += scale : offset += scale * inst.signed_value();
+  if (value == counter_) {
+    if (sum.step.scale != 0 && sum.step.value != factor.value) return false;
+    sum.step = {factor.value, sum.step.scale + factor.scale};
     return true;
   }
-  if (IsInvariant(value)) {
-    Term* free = std::ranges::find(sum.terms, Term());
-    if (free != std::end(sum.terms)) *free = {value, scale};
-    return free != std::end(sum.terms);
+  if (inst.op() == Op::kConst) {
+    const uint64_t product = factor.scale * inst.signed_value();
+    if (!is_number) return AddTerm({factor.value, product}, sum);
+    offset += product;
+    return true;
   }
+  if (IsInvariant(value)) return is_number && AddTerm({value, factor.scale}, sum);
+
+  const auto add = [&](Value operand, Term by) {
+    return AddScaled(operand, by, depth + 1, sum, offset);
+  };
   if (IsSum(inst) || inst.op() == Op::kSub) {
-    return AddScaled(inst.a(), scale, depth + 1, sum, offset) &&
-           AddScaled(inst.b(), IsSum(inst) ? scale : -scale, depth + 1, sum, offset);
+    return add(inst.a(), factor) &&
+           add(inst.b(), {factor.value, IsSum(inst) ? factor.scale : -factor.scale});
   }
-  if ((inst.op() != Op::kMul && inst.op() != Op::kShl) || !cfg_->AsConst(inst.b())) return false;
-  const uint32_t factor = *cfg_->AsConst(inst.b());
-  scale = inst.op() == Op::kMul ? scale * factor : scale << factor % 32;
-  return AddScaled(inst.a(), scale, depth + 1, sum, offset);
+  if (inst.op() != Op::kMul && inst.op() != Op::kShl) return false;
+  if (const std::optional<int64_t> constant = cfg_->AsConst(inst.b())) {
+    const uint64_t multiplier =
+        inst.op() == Op::kMul ? *constant : uint64_t{1} << (*constant & (word_.bits() - 1));
+    return add(inst.a(), {factor.value, factor.scale * multiplier});
+  }
+  if (inst.op() != Op::kMul || !is_number) return false;
+  if (IsInvariant(inst.b())) return add(inst.a(), {inst.b(), factor.scale});
+  return IsInvariant(inst.a()) && add(inst.b(), {inst.a(), factor.scale});
 }
 
 // ----- Rewriting -----
 
 Value ReduceStrength::Advance(Value pointer, Term term) {
-  if (term.scale == 0) return pointer;
+  int64_t scale = Signed(term.scale);
+  if (scale == 0) return pointer;
   if (const std::optional<int64_t> constant = cfg_->AsConst(term.value)) {
-    const auto offset = static_cast<uint32_t>(*constant * term.scale);
-    return offset == 0 ? pointer : cfg_->Append({Op::kOffset, kI32, pointer, offset});
+    const int64_t bytes = Signed(*constant * term.scale);
+    if (bytes == 0) return pointer;
+    if (FitsSigned(bytes, 32)) {
+      return cfg_->Append({Op::kOffset, word_, pointer, static_cast<uint32_t>(bytes)});
+    }
   }
-  if (static_cast<int32_t>(term.scale) < 0) {
-    term.value = cfg_->Append({Op::kSub, kI32, cfg_->Const(kI32, 0), term.value});
-    term.scale = -term.scale;
+  if (scale < -INT32_MAX || scale > INT32_MAX) {
+    const Value multiplier = cfg_->Const(word_, std::exchange(scale, 1));
+    term.value = cfg_->Append({Op::kMul, word_, term.value, multiplier});
+  } else if (scale < 0) {
+    term.value = cfg_->Append({Op::kSub, word_, cfg_->Const(word_, 0), term.value});
   }
-  // Only the least number is still negative.
-  if (static_cast<int32_t>(term.scale) < 0)
-    term = {cfg_->Append({Op::kShl, kI32, term.value, cfg_->Const(kI32, 31)}), 1};
-  return cfg_->Append({Op::kIndex, kI32, pointer, term.value, term.scale});
+  return cfg_->Append(
+      {Op::kIndex, word_, pointer, term.value, static_cast<uint32_t>(std::abs(scale))});
+}
+
+// `origin` is where the pointer would be with the counter at zero.
+void ReduceStrength::StartStepping(Pointer& pointer, Value origin) {
+  const Term step = pointer.progression.step;
+  Term first = {start_, step.scale};
+  if (step.value != kNo<Value> && cfg_->AsConst(start_) != 0) {
+    first.value = cfg_->Append({Op::kMul, word_, start_, step.value});
+  }
+  args_.push_back(Advance(Advance(origin, first), pointer.offset));
+  pointer.phi = cfg_->New({Op::kPhi, word_});
+
+  const int64_t bytes = Signed(step_ * step.scale);
+  if (step.value == kNo<Value> && FitsSigned(bytes, 32)) {
+    pointer.next = cfg_->New({Op::kOffset, word_, pointer.phi, static_cast<uint32_t>(bytes)});
+    return;
+  }
+  Value stride = cfg_->Const(word_, bytes);
+  if (step.value != kNo<Value>) stride = cfg_->Append({Op::kMul, word_, step.value, stride});
+  pointer.next = cfg_->New({Op::kIndex, word_, pointer.phi, stride, 1});
 }
 
 void ReduceStrength::StartPointers() {
@@ -216,19 +280,14 @@ void ReduceStrength::StartPointers() {
   for (Pointer& pointer : pointers_) {
     if (!pointer.is_worthwhile) continue;
     const Progression& sum = pointer.progression;
-    Value start = sum.base;
-    for (const Term term : {sum.terms[0], sum.terms[1], Term{start_, sum.scale},
-                            Term{cfg_->Const(kI32, pointer.offset), 1}}) {
-      start = Advance(start, term);
-    }
-    args_.push_back(start);
-    pointer.phi = cfg_->New({Op::kPhi, kI32});
-    pointer.next = cfg_->New({Op::kOffset, kI32, pointer.phi, step_ * sum.scale});
+    pointer.phi = Advance(Advance(sum.base, sum.terms[0]), sum.terms[1]);
+    if (!pointer.stays_put) StartStepping(pointer, pointer.phi);
   }
   if (exit_test_ != kNo<Value>) {
     const Value end = (*cfg_)[exit_test_].b();
-    args_.push_back(cfg_->AsConst(start_) == 0 ? end : cfg_->Append({Op::kSub, kI32, end, start_}));
-    remaining_ = cfg_->New({Op::kPhi, kI32});
+    args_.push_back(cfg_->AsConst(start_) == 0 ? end
+                                               : cfg_->Append({Op::kSub, word_, end, start_}));
+    remaining_ = cfg_->New({Op::kPhi, word_});
   }
   cfg_->Place(cfg_->body_entry(old.body_end - 1));
   Extend(entry_, args_);
@@ -236,7 +295,7 @@ void ReduceStrength::StartPointers() {
   // From here on they are those of the way round.
   args_.clear();
   for (const Pointer& pointer : pointers_) {
-    if (pointer.is_worthwhile) args_.push_back(pointer.next);
+    if (pointer.next != kNo<Value>) args_.push_back(pointer.next);
   }
 }
 
@@ -254,7 +313,7 @@ void ReduceStrength::RewriteNode(NodeId node) {
   for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
     if (node == nodes_.front() && i == old.body_begin + old.num_phis) {
       for (const Pointer& pointer : pointers_) {
-        if (pointer.is_worthwhile) cfg_->Place(pointer.phi);
+        if (pointer.is_worthwhile && !pointer.stays_put) cfg_->Place(pointer.phi);
       }
       if (exit_test_ != kNo<Value>) cfg_->Place(remaining_);
     }
@@ -262,12 +321,12 @@ void ReduceStrength::RewriteNode(NodeId node) {
     const Facts& facts = facts_[value];
     if (facts.pointer != kNoPointer && pointers_[facts.pointer].is_worthwhile) {
       const Pointer& pointer = pointers_[facts.pointer];
-      const Value address =
-          Advance(pointer.phi, {cfg_->Const(kI32, facts.offset - pointer.offset), 1});
+      const Term index = {counter_, pointer.stays_put ? pointer.progression.step.scale : 0};
+      const Value address = Advance(Advance(pointer.phi, index), facts.offset - pointer.offset);
       (*cfg_)[value].set_field(0, address);
     } else if (value == exit_test_) {
-      args_.push_back(cfg_->Append({Op::kSub, kI32, remaining_, cfg_->Const(kI32, step_)}));
-      const Value zero = cfg_->Const(kI32, 0);
+      args_.push_back(cfg_->Append({Op::kSub, word_, remaining_, cfg_->Const(word_, step_)}));
+      const Value zero = cfg_->Const(word_, 0);
       (*cfg_)[value].set_field(0, args_.back());
       (*cfg_)[value].set_field(1, zero);
     }

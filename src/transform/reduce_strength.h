@@ -1,11 +1,13 @@
-// Loop strength reduction, for targets whose loads and stores can step a pointer but not always
-// scale an index.
+// Loop strength reduction.
 //
 // In an innermost loop, the accesses whose addresses follow a counter, and differ only by
-// constants, get one pointer that steps with it. If that leaves the counter nothing to do but end
-// the loop, it counts down to zero instead, which takes no comparison. All of this holds in
-// wrapping arithmetic, so it needs no promise about overflow. What it leaves unused, selection
-// never asks for.
+// constants, get one pointer that steps with it. All of this holds in wrapping arithmetic, so it
+// needs no promise about overflow. What it leaves unused, selection never asks for.
+//
+// ARM32 steps a pointer for nothing, but can't always scale an index. So there, if the counter has
+// nothing left to do but end the loop, it counts down to zero, which takes no comparison. x86-64
+// is the other way round. Where its addresses can scale the counter, the pointer stays put, and
+// serves only to do the rest of the sum before the loop.
 
 #ifndef FLOE_SRC_TRANSFORM_REDUCE_STRENGTH_H_
 #define FLOE_SRC_TRANSFORM_REDUCE_STRENGTH_H_
@@ -16,13 +18,14 @@
 
 #include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
+#include "src/support/bits.h"
 #include "src/support/id.h"
 
 namespace floe {
 
 class ReduceStrength {
  public:
-  // For legal code, and only where pointers have 32 bits. The order stays valid.
+  // For legal code. The order stays valid.
   void Run(Cfg& cfg, const BlockOrder& order);
 
  private:
@@ -30,22 +33,23 @@ class ReduceStrength {
     bool operator==(const Term&) const = default;
 
     Value value = kNo<Value>;
-    uint32_t scale = 0;
+    uint64_t scale = 0;
   };
-  // base + terms + scale * the counter, where only the counter changes in the loop.
+  // base + terms + step * the counter, where only the counter changes in the loop.
   struct Progression {
     bool operator==(const Progression&) const = default;
 
     Value base = kNo<Value>;
     Term terms[2] = {};
-    uint32_t scale = 0;
+    Term step = {};  // Without a value, just its scale.
   };
   struct Pointer {
     Progression progression;
     Value last_access = {};
-    uint32_t offset = 0;  // Of that access, which is the one to step the pointer.
+    uint64_t offset = 0;  // Of that access, which is the one to step the pointer.
     bool is_worthwhile = false;
-    Value phi = kNo<Value>;
+    bool stays_put = false;
+    Value phi = kNo<Value>;  // Or where it stays.
     Value next = kNo<Value>;
   };
   struct Facts {
@@ -53,7 +57,7 @@ class ReduceStrength {
     LoopId loop = kNo<LoopId>;      // Only the one being reduced is sure to be noted.
     Value counter = kNo<Value>;     // The one that it is computed from.
     uint32_t pointer = kNoPointer;  // Of an access.
-    uint32_t offset = 0;
+    uint64_t offset = 0;
   };
   static constexpr uint32_t kNoPointer = ~uint32_t{0};
 
@@ -65,15 +69,24 @@ class ReduceStrength {
   bool Plan(uint32_t phi);
   int32_t UsesSparedBy(Value value);
   bool NoteAccess(Value access);
-  bool AddScaled(Value value, uint32_t scale, unsigned depth, Progression& sum,
-                 uint32_t& offset) const;
+  bool IsWorthAPointer(const Progression& sum, Type accessed, uint64_t offset) const;
+  bool AddScaled(Value value, Term factor, unsigned depth, Progression& sum,
+                 uint64_t& offset) const;
+  bool AddTerm(Term term, Progression& sum) const;
   void StartPointers();
+  void StartStepping(Pointer& pointer, Value origin);
   Value Advance(Value pointer, Term term);
+  Value Advance(Value pointer, uint64_t bytes) {
+    return Advance(pointer, {cfg_->Const(word_, 1), bytes});
+  }
+  int64_t Signed(uint64_t number) const { return SignExtend(number, word_.bits()); }
   void RewriteNode(NodeId node);
   void Extend(EdgeId edge, std::span<const Value> args);
 
   Cfg* cfg_ = nullptr;
   const BlockOrder* order_ = nullptr;
+  Type word_;
+  bool prefers_indices_ = false;
   IdVector<Value, Facts> facts_;
 
   LoopId loop_ = {};
@@ -83,7 +96,7 @@ class ReduceStrength {
   Value counter_ = {};
   Value start_ = {};
   Value next_ = {};
-  uint32_t step_ = 0;
+  uint64_t step_ = 0;
   Value exit_test_ = kNo<Value>;  // If it is to count down.
   Value remaining_ = {};
   Vector<Pointer> pointers_;

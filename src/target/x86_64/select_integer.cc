@@ -144,7 +144,10 @@ void InstSelector::SelectAlu(Value value) {
 void InstSelector::SelectMul(Value value) {
   const Inst inst = At(value);
   const unsigned size = SizeFor(inst.type());
-  if (const std::optional<int64_t> constant = cfg_->AsConst(inst.b())) {
+  // A long constant takes a register, which all its users had better share.
+  if (const std::optional<int64_t> constant = cfg_->AsConst(inst.b());
+      constant.has_value() &&
+      (FitsSigned(*constant, 32) || std::has_single_bit<uint64_t>(*constant))) {
     return MultiplyBy(size, Def(value), Use(inst.a()), *constant);
   }
   const auto [a, b] =

@@ -193,7 +193,7 @@ constexpr InstRules kRules = {Classify, FoldedLoad, IdiomOf, Fuses, kUnfoldings}
 // A conditional move is slower than a branch that is predicted, and scaled indices are free. So
 // neither converts ifs or reduces strength.
 constexpr uint32_t kCommonTuning =
-    kSchedulesBefore | kUsesAliasAnalysis | kFusesPairs | kKnowsIdioms;
+    kSchedulesBefore | kUsesAliasAnalysis | kFusesPairs | kKnowsIdioms | kReducesStrength;
 
 }  // namespace
 
