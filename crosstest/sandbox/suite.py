@@ -32,8 +32,10 @@ _CASES = re.compile(r"fcmp_nan|first_lane|foreign_block|half_fma|huge_frame|i128
                     r"|va_arg|varargs|vector_index|wide_atomic_access|constant_branch|retained"
                     r"|subvectors|vectorised_math")
 
-# The guest's library has no maths functions for fp128.
-_NEEDS_QUAD_MATHS = re.compile(r"float-intrinsic/(v2)?f128")
+# The modules of operations that need what a guest lacks, and how they must end.
+_LACKING = {"float-intrinsic/f128": "trap: missing-import in sqrtf128",
+            "float-intrinsic/v2f128": "trap: missing-import in sqrtf128",
+            "environment/frames": "unsupported in the sandbox: llvm.returnaddress"}
 
 # These pass a function more arguments than it has, which C leaves undefined. They must trap.
 _WRONG_CALLS = ("20051012-1.c/clang-O0", "920501-1.c/clang-O0", "921208-2.c/clang-O0",
@@ -92,9 +94,9 @@ def _plan_module(folder: Path, target: Target) -> Path:
     return toolchain.assemble_ir(cached("ops", "plan.ll", [str(folder), Path(__file__)], write))
 
 
-def _expect_trap(message: str, floe: Floe, bitcode: Path) -> None:
+def _expect_message(message: str, floe: Floe, bitcode: Path) -> None:
     result = attempt(floe.run_command("--sandbox", bitcode), timeout=toolchain.TIMEOUT_SECONDS)
-    expect_match(result.stderr, f"^floe: trap: {message}")
+    expect_match(result.stderr, f"^floe: .*{message}")
 
 
 def _check_ops(name: str, generate: ops.Generator, floe: Floe, _: Path) -> None:
@@ -103,8 +105,8 @@ def _check_ops(name: str, generate: ops.Generator, floe: Floe, _: Path) -> None:
     modules = [toolchain.compile_c(_FOLDER / "ops_guest.c", target, ["-O2"]),
                _plan_module(folder, target), folder / "ops.bc"]
     bitcode = toolchain.link_bitcode("ops", modules)
-    if _NEEDS_QUAD_MATHS.match(name):
-        return _expect_trap("missing-import in sqrtf128", floe, bitcode)
+    if name in _LACKING:
+        return _expect_message(_LACKING[name], floe, bitcode)
     native = [toolchain.llc_object(module, target, level=0) for module in modules]
     expect_output(_output(floe, bitcode),
                   _native_output([*native, *ops.runtime(target)], target))
@@ -121,7 +123,7 @@ def _run_torture(floe: Floe, bitcode: Path, _: Path) -> None:
 
 
 def _expect_bad_call(floe: Floe, bitcode: Path, _: Path) -> None:
-    _expect_trap("bad-call in ", floe, bitcode)
+    _expect_message("trap: bad-call in ", floe, bitcode)
 
 
 def tests(target: Target) -> Iterator[Test]:
