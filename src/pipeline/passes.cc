@@ -18,6 +18,7 @@
 #include "src/regalloc/checker.h"
 #include "src/schedule/dag_picture.h"
 #include "src/support/strings.h"
+#include "src/transform/combine.h"
 #include "src/transform/convert_ifs.h"
 #include "src/transform/inline_roots.h"
 #include "src/transform/narrow_lanes.h"
@@ -38,6 +39,7 @@ void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
 void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
 void Narrow(Workspace& w) { NarrowLanes(w.cfg, w.backend->legality()); }
 void Roots(Workspace& w) { InlineRoots(w.cfg, w.backend->legality()); }
+void Combine(Workspace& w) { CombineIdioms(w.cfg, w.backend->legality()); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
 void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality().stack_guard_offset); }
 absl::Status Legalize(Workspace& w) {
@@ -180,6 +182,7 @@ constexpr Pass kPasses[] = {
     {"fold", kOptimizing, kOptional, Infallible<Simplify>, PrintIr, VerifyIr},
     {"narrow-lanes", kOptimizing, kOptional, Infallible<Narrow>, PrintIr, VerifyIr},
     {"inline-roots", kOptimizing, kOptional, Infallible<Roots>, PrintIr, VerifyIr},
+    {"combine", kOptimizing, kOptional, Infallible<Combine>, PrintIr, VerifyIr},
     {"isolate-labels", kAll, kRequired, Infallible<Isolate>, PrintIr, VerifyIr},
     {"protect-stack", kAll, kRequired, Infallible<Protect>, PrintIr, VerifyIr},
     {"legalize", kAll, kRequired, Legalize, PrintIr, VerifyIr},

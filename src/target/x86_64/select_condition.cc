@@ -26,6 +26,22 @@ constexpr bool TakesTwoFlags(FloatPredicate predicate) {
 
 }  // namespace
 
+VReg InstSelector::TakeOverTuple(Value tuple) {
+  Value first_result = kNo<Value>;
+  uint32_t distance = 1;
+  for (; Preceding(distance) != tuple; ++distance) {
+    const Value result = Preceding(distance);
+    if (result == kNo<Value> || At(result).op() != Op::kResult || At(result).a() != tuple) {
+      return kNo<VReg>;
+    }
+    if (!IsNeeded(result)) continue;
+    if (At(result).b<uint32_t>() != 0 || first_result != kNo<Value>) return kNo<VReg>;
+    first_result = result;
+  }
+  Consume(distance);
+  return first_result != kNo<Value> ? Def(first_result) : NewVRegFor(TypeOf(At(tuple).a()));
+}
+
 Condition InstSelector::SetFlags(Value condition, bool is_for_branch) {
   bool is_negated = false;
   bool is_shared = !HasOneUse(condition) && condition != current_;
@@ -39,6 +55,9 @@ Condition InstSelector::SetFlags(Value condition, bool is_for_branch) {
 
   const Inst inst = At(condition);
   const Op source = inst.op() == Op::kResult ? At(inst.a()).op() : Op::kUndef;
+  const bool may_take_over =
+      source >= Op::kSAddOverflow && source <= Op::kUMulOverflow && is_for_branch && !is_shared;
+  const VReg sum = may_take_over ? TakeOverTuple(inst.a()) : kNo<VReg>;
   is_repeating_ = is_shared;
   Condition result = Condition::kNotEqual;
   if (inst.op() == Op::kICmp) {
@@ -48,6 +67,8 @@ Condition InstSelector::SetFlags(Value condition, bool is_for_branch) {
   } else if (inst.op() == Op::kFCmp &&
              (is_for_branch || !TakesTwoFlags(inst.c<FloatPredicate>()))) {
     result = CompareFloats(inst);
+  } else if (sum != kNo<VReg>) {
+    result = EmitOverflowing(At(inst.a()), sum);
   } else if (source >= Op::kSAddOverflow && source <= Op::kUSubOverflow &&
              IsInThisNode(condition)) {
     is_repeating_ = true;
@@ -245,6 +266,16 @@ void InstSelector::SelectSelect(Value value) {
     Emit(kAndRR, 4, {Def(value), Use(inst.a()), Use(inst.b())});
   } else if (inst.type() == kI1 && AsImmediate(inst.b()) == 1) {
     Emit(kOrRR, 4, {Def(value), Use(inst.a()), Use(inst.c())});
+  } else if (const Inst both = At(inst.a());
+             (IsAbsorbable(inst.a(), Op::kAnd) || IsAbsorbable(inst.a(), Op::kOr)) &&
+             IsAbsorbable(both.a(), Op::kICmp) && IsAbsorbable(both.b(), Op::kICmp)) {
+    // Either comparison may decide, so each gets a move of its own.
+    const unsigned size = SizeFor(inst.type());
+    VReg sides[] = {Use(inst.b()), Use(inst.c())};
+    const VReg by_first = NewGpr(size);
+    MoveIf(size, by_first, SetFlags(both.a()), sides[0], sides[1]);
+    sides[both.op() == Op::kAnd ? 0 : 1] = by_first;
+    MoveIf(size, Def(value), SetFlags(both.b()), sides[0], sides[1]);
   } else {
     MoveIf(SizeFor(inst.type()), Def(value), SetFlags(inst.a()), Use(inst.b()), Use(inst.c()));
   }

@@ -125,6 +125,9 @@ class InstSelector : public CallSelector<InstSelector> {
 
   // ----- select_condition.cc -----
 
+  // If an overflowing operation comes just before the instruction being selected, leaves it to that
+  // and returns the register for its first result.
+  VReg TakeOverTuple(Value tuple);
   // Sets the flags, and returns the condition that they meet if the i1 is true. Only a branch can
   // take one of the conditions of two flags that pseudo.h adds.
   Condition SetFlags(Value condition, bool is_for_branch = false);

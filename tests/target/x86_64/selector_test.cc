@@ -37,6 +37,18 @@ TEST(SelectorTest, ALoadThatIsChangedAndStoredBackIsOneInstruction) {
   EXPECT_EQ(Code("%v: i32 = load volatile %p\n%w = or %v, %n\nstore %p, %w"), "movl orl movl ret");
 }
 
+TEST(SelectorTest, ABranchOnOverflowDoesTheOperationOnce) {
+  EXPECT_EQ(Code(R"(%both = sadd.overflow %x, %y
+                    %sum: i64 = result %both, 0
+                    %over: i1 = result %both, 1
+                    branch %over, done weight 1, fine weight 9
+                  fine:
+                    store %p, %sum
+                    jump done
+                  done:)"),
+            "addq jo movq ret");
+}
+
 TEST(SelectorTest, TheHighestSetBitIsOneInstruction) {
   EXPECT_EQ(Code("%z = ctlz %x, 1\n%t: i32 = trunc %z\n%top = xor %t, 63\nstore %p, %top"),
             "bsrq movl ret");
