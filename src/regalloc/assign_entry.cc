@@ -173,11 +173,7 @@ bool Assigner::IsWorthCarrying(VReg vreg, Reg home, LoopId loop) const {
   const float calls = plan.CallsAcross(plan.RangeOf(loop));
   if (calls == 0) return true;
   const Loop& extent = order->loops()[loop];
-  float uses = 0;
-  intervals.ForEachUse(vreg, [&](const Intervals::BlockUse& use) {
-    if (use.block >= extent.begin && use.block < extent.end) uses += use.weight;
-  });
-  return uses > std::min(calls, intervals.blocks()[block_].frequency) / 2;
+  return intervals.WeighUses(vreg, extent.begin, extent.end) > std::min(calls, intervals.blocks()[block_].frequency) / 2;
 }
 
 // Those that no edge has to move come first, then those that go home, then the rest.

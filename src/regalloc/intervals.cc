@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <utility>
 
 namespace floe {
@@ -23,6 +24,17 @@ bool Intervals::IsLiveAt(VReg vreg, uint32_t position) const {
   const std::span<const Range> all = ranges(vreg);
   const Range* range = FirstRangeAfter(all, position);
   return range != all.data() + all.size() && range->from <= position;
+}
+
+float Intervals::WeighUses(VReg vreg, uint32_t first_block, uint32_t end_block) const {
+  constexpr int kMaxSteps = 256;
+  float weight = 0;
+  UseId id = intervals_[vreg].uses;
+  for (int step = 0; id != kNo<UseId> && uses_[id].block < end_block; id = uses_[id].next) {
+    if (++step > kMaxSteps) return std::numeric_limits<float>::infinity();
+    if (uses_[id].block >= first_block) weight += uses_[id].weight;
+  }
+  return weight;
 }
 
 bool Intervals::Build(const MachineCfg& code, const BlockOrder& order,

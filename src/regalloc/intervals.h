@@ -87,6 +87,9 @@ class Intervals {
   float DefinitionWeight(VReg vreg) const {
     return intervals_[vreg].is_phi ? 0 : blocks_[intervals_[vreg].def_block].frequency;
   }
+  // The summed frequency of the uses in a run of blocks. One that is used nearly everywhere isn't
+  // followed to the end, and weighs infinitely much.
+  float WeighUses(VReg vreg, uint32_t first_block, uint32_t end_block) const;
   // The position of a constant's last use.
   uint32_t last_use(VReg constant) const { return intervals_[constant].first_range; }
 

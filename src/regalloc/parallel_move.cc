@@ -1,13 +1,20 @@
 #include "src/regalloc/parallel_move.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace floe {
+namespace {
+
+constexpr size_t kMaxOrderedMoves = 128;
+
+}  // namespace
 
 void ParallelMove::Reset(MachineCfg& code, SpillCode& spill_code) {
   code_ = &code;
   spill_code_ = &spill_code;
   temporaries_.clear();
+  stages_.clear();
 }
 
 uint32_t& ParallelMove::ReadersOf(SlotId slot) {
@@ -25,15 +32,36 @@ void ParallelMove::Emit(Units spare) {
   spare_ = spare | destinations;
   const auto is_unwritten = [&](Reg reg) { return (UnitsOf({reg}) & destinations) != 0; };
   settled_.erase(std::ranges::remove_if(settled_, is_unwritten).begin(), settled_.end());
+  if (moves_.size() > kMaxOrderedMoves) StageBlockedStores();
   while (!moves_.empty()) {
     if (!EmitReadyMoves()) BreakCycle();
   }
+  sources_ = 0;
+  source_regs_.clear();
+  for (const Move& move : staged_) {
+    ++ReadersOf(move.from.slot);
+    EmitOne(move);
+  }
+  staged_.clear();
   settled_.clear();
+}
+
+void ParallelMove::StageBlockedStores() {
+  for (Move& move : moves_) {
+    if (!move.to.is_slot() || ReadersOf(move.to.slot) == 0) continue;
+    if (staged_.size() == stages_.size()) stages_.push_back(spill_code_->NewSlot());
+    const Place stage = {.slot = stages_[staged_.size()]};
+    staged_.push_back({move.vreg, std::exchange(move.to, stage), stage});
+  }
 }
 
 bool ParallelMove::EmitReadyMoves() {
   sources_ = 0;
-  for (const Move& move : moves_) sources_ |= UnitsOf(move.from);
+  source_regs_.clear();
+  for (const Move& move : moves_) {
+    if ((UnitsOf(move.from) & ~sources_) != 0) source_regs_.push_back(move.from.reg);
+    sources_ |= UnitsOf(move.from);
+  }
 
   size_t waiting = 0;
   for (const Move& move : moves_) {
@@ -97,7 +125,7 @@ void ParallelMove::EmitBetweenSlots(const Move& move) {
     returns.push_back(back);
   };
   for (const Reg reg : settled_) save({reg});
-  for (const Move& other : moves_) save(other.from);
+  for (const Reg reg : source_regs_) save({reg});
   go_through(borrowed);
   const Units spare = spare_;
   for (const Move& back : returns) EmitOne(back);

@@ -1,7 +1,8 @@
 // Puts in order a set of moves that must seem to happen at once.
 //
 // A move goes ahead once nothing still has to read its destination. When only cycles are left, one
-// source steps aside into a free register, or into a slot if none is free.
+// source steps aside into a free register, or into a slot if none is free. That takes a pass for each
+// link of a chain, so in a very long list the slots that must wait are written by way of others.
 
 #ifndef FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_
 #define FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_
@@ -49,6 +50,7 @@ class ParallelMove {
     return place.is_reg() ? code_->registers().units(place.reg) : 0;
   }
   uint32_t& ReadersOf(SlotId slot);
+  void StageBlockedStores();
   bool EmitReadyMoves();
   void EmitOne(const Move& move);
   void EmitBetweenSlots(const Move& move);
@@ -61,9 +63,13 @@ class ParallelMove {
   Vector<Move> moves_;
   Vector<Reg> settled_;  // Those that already hold their final values.
   Units spare_ = 0;
-  Units sources_ = 0;                   // What the waiting moves read.
-  IdVector<SlotId, uint32_t> readers_;  // Likewise; all zero between calls.
+  // What the waiting moves read. The counts are all zero between calls.
+  Units sources_ = 0;
+  Vector<Reg> source_regs_;
+  IdVector<SlotId, uint32_t> readers_;
   Vector<SlotId> temporaries_;
+  Vector<SlotId> stages_;
+  Vector<Move> staged_;  // From those to the real destinations.
 };
 
 }  // namespace floe

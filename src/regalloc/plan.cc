@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "src/support/bits.h"
 
@@ -22,7 +23,7 @@ constexpr float kTolerableCallShare = 0.125F;
 constexpr uint32_t kMaxSplitDepth = 12;
 // A value that lives longer than this asks for a home, even if it stays inside its node.
 constexpr uint32_t kMaxShortLife = 2048;
-// Refusing many long requests takes quadratic time, so past this the least valuable go unheard.
+// Many long requests, or many for one bundle, take quadratic time. Past this the rest go unheard.
 constexpr int64_t kStepsForEachPosition = 32;
 constexpr int64_t kStepsForAnyFunction = 1 << 16;
 
@@ -42,8 +43,8 @@ void RegisterPlan::Reset(const MachineCfg& code, const BlockOrder& order,
   intervals_ = &intervals;
   bundles_ = &bundles;
   homes_.Assign(code.vregs().size(), {});
-  pieces_.Clear();
-  hoisted_.assign(intervals.blocks().size(), kNo<PieceId>);
+  pieces_.clear();
+  hoisted_.assign(intervals.blocks().size(), kNoPiece);
   saved_ = 0;
   taken_.clear();
 }
@@ -56,16 +57,39 @@ void RegisterPlan::Make(const Frequencies& frequencies) {
   splits_.Assign(order_->loops().size(), {});
   MeasureRoom();
   NoteConstraints();
+  budget_ = kStepsForAnyFunction + kStepsForEachPosition * intervals_->num_positions();
   GatherRequests();
 
-  int64_t budget = kStepsForAnyFunction + kStepsForEachPosition * intervals_->num_positions();
-  for (; !queue_.empty() && budget > 0; budget -= occupancy_.selection_steps()) {
+  while (!queue_.empty() && budget_ > 0) {
     std::ranges::pop_heap(queue_);
     const Request request = requests_[static_cast<uint32_t>(queue_.pop_back_val())];
     Decide(request);
   }
   for (const Request& request : makeshifts_) Reconsider(request);
   occupancy_.Tabulate(taken_);
+  SortPieces();
+}
+
+void RegisterPlan::SortPieces() {
+  std::ranges::sort(pieces_, {}, [](const Piece& piece) {
+    return uint64_t{IndexOf(piece.leader)} << 32 | piece.range.from;
+  });
+  for (uint32_t first = 0, end = 0; first < pieces_.size(); first = end) {
+    const VReg leader = pieces_[first].leader;
+    for (; end < pieces_.size() && pieces_[end].leader == leader; ++end) {
+      if (!(*code_)[leader].is_constant()) continue;
+      pieces_[end].next_hoisted = std::exchange(hoisted_[pieces_[end].header], end);
+    }
+    const Home home = {.first_piece = first, .num_pieces = end - first};
+    bundles_->ForEachMember(leader, [&](VReg member) { homes_[member] = home; });
+  }
+}
+
+Reg RegisterPlan::PieceAt(const Home& home, uint32_t position) const {
+  const std::span<const Piece> pieces(&pieces_[home.first_piece], home.num_pieces);
+  const auto piece = std::ranges::partition_point(
+      pieces, [=](const Piece& candidate) { return candidate.range.to <= position; });
+  return piece != pieces.end() && piece->range.from <= position ? piece->reg : kNo<Reg>;
 }
 
 Range RegisterPlan::RangeOf(LoopId loop) const {
@@ -92,6 +116,7 @@ void RegisterPlan::ForEachRange(const Request& request, Visitor visit) const {
 void RegisterPlan::Select(const Request& request) {
   occupancy_.ClearSelection();
   ForEachRange(request, [&](Range range) { occupancy_.Select(range); });
+  budget_ -= occupancy_.selection_steps();
 }
 
 void RegisterPlan::MeasureRoom() {
@@ -165,7 +190,7 @@ void RegisterPlan::Submit(Request request) {
 }
 
 // Prefers a register that saves a move.
-Reg RegisterPlan::Choose(const Request& request, Units candidates) const {
+Reg RegisterPlan::Choose(const Request& request, Units candidates) {
   if (candidates == 0) return kNo<Reg>;
   const RegClass reg_class = (*code_)[request.leader].reg_class;
   const auto is_candidate = [&](Reg reg) {
@@ -179,6 +204,7 @@ Reg RegisterPlan::Choose(const Request& request, Units candidates) const {
   Reg best = kNo<Reg>;
   float best_weight = 0;
   bundles_->ForEachMember(request.leader, [&](VReg member) {
+    --budget_;
     const Intervals::Interval& interval = (*intervals_)[member];
     const float weight = intervals_->blocks()[interval.def_block].frequency;
     for (const Reg reg : {home_of(interval.heir), home_of(interval.donor), interval.hint,
@@ -201,7 +227,7 @@ Reg RegisterPlan::Choose(const Request& request, Units candidates) const {
   return best;
 }
 
-Reg RegisterPlan::ChooseCalleeSaved(const Request& request, Units free, float gain) const {
+Reg RegisterPlan::ChooseCalleeSaved(const Request& request, Units free, float gain) {
   const Reg paid_for = Choose(request, free & saved_);
   if (paid_for != kNo<Reg> || gain < kSaveAndRestore) return paid_for;
   return Choose(request, free & registers_->callee_saved);
@@ -253,14 +279,12 @@ void RegisterPlan::Grant(const Request& request, Reg reg) {
   occupancy_.Toggle(units);
   occupancy_.TakeRoom(DemandOf(request.leader));
 
-  Home home = {.reg = reg};
-  if (request.loop != kNo<LoopId>) {
-    PieceId& hoisted = hoisted_[order_->loops()[request.loop].begin];
-    home = {.pieces = pieces_.Add({request.leader, RangeOf(request.loop), reg,
-                                   homes_[request.leader].pieces, hoisted})};
-    if ((*code_)[request.leader].is_constant()) hoisted = home.pieces;
+  if (request.loop == kNo<LoopId>) {
+    bundles_->ForEachMember(request.leader, [&](VReg member) { homes_[member].reg = reg; });
+  } else {
+    pieces_.push_back(
+        {request.leader, RangeOf(request.loop), reg, order_->loops()[request.loop].begin});
   }
-  bundles_->ForEachMember(request.leader, [&](VReg member) { homes_[member] = home; });
 }
 
 // Makes a request for each loop just inside `parent` that uses the bundle.
@@ -268,6 +292,7 @@ void RegisterPlan::SplitAtLoops(VReg leader, LoopId parent) {
   const IdVector<LoopId, Loop>& loops = order_->loops();
   const uint32_t depth = parent == kNo<LoopId> ? 1 : loops[parent].depth + 1;
   const auto request_around = [&](uint32_t block) -> Request* {
+    --budget_;
     LoopId loop = order_->loop_of(order_->nodes()[block]);
     if (loop == kNo<LoopId> || loops[loop].depth < depth || loops[loop].depth > kMaxSplitDepth) {
       return nullptr;

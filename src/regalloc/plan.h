@@ -36,11 +36,7 @@ class RegisterPlan {
 
   Reg HomeAt(VReg vreg, uint32_t position) const {
     const Home& home = homes_[vreg];
-    for (PieceId id = home.pieces; id != kNo<PieceId>; id = pieces_[id].next) {
-      const Piece& piece = pieces_[id];
-      if (piece.range.from <= position && position < piece.range.to) return piece.reg;
-    }
-    return home.reg;
+    return home.num_pieces == 0 ? home.reg : PieceAt(home, position);
   }
   // The registers that are spoken for at some position in the range.
   Units TakenDuring(Range range) const {
@@ -60,25 +56,26 @@ class RegisterPlan {
   // The constants that have a home in some loop that starts at this block.
   template <typename Visitor>
   void ForEachHoisted(uint32_t block, Visitor visit) const {
-    for (PieceId id = hoisted_[block]; id != kNo<PieceId>; id = pieces_[id].next_hoisted) {
-      visit(pieces_[id].vreg);
+    for (uint32_t i = hoisted_[block]; i != kNoPiece; i = pieces_[i].next_hoisted) {
+      visit(pieces_[i].leader);
     }
   }
 
  private:
-  enum class PieceId : uint32_t {};
+  static constexpr uint32_t kNoPiece = ~uint32_t{0};
 
   struct Home {
     Reg reg = kNo<Reg>;
-    PieceId pieces = kNo<PieceId>;
+    uint32_t first_piece = 0;
+    uint32_t num_pieces = 0;
   };
   // A home for the length of one loop.
   struct Piece {
-    VReg vreg;
+    VReg leader;
     Range range;
     Reg reg;
-    PieceId next;
-    PieceId next_hoisted;
+    uint32_t header;  // The loop's first block.
+    uint32_t next_hoisted = kNoPiece;
   };
   // A bundle's bid for a register, for one loop or (with none) for all its life.
   struct Request {
@@ -89,6 +86,7 @@ class RegisterPlan {
     float calls;  // The frequency of the calls that it crosses.
   };
 
+  Reg PieceAt(const Home& home, uint32_t position) const;
   void MeasureRoom();
   void NoteConstraints();
   void GatherRequests();
@@ -97,9 +95,10 @@ class RegisterPlan {
   void Reconsider(const Request& request);
   void SplitAtLoops(VReg leader, LoopId parent);
   void Select(const Request& request);
-  Reg Choose(const Request& request, Units candidates) const;
-  Reg ChooseCalleeSaved(const Request& request, Units free, float gain) const;
+  Reg Choose(const Request& request, Units candidates);
+  Reg ChooseCalleeSaved(const Request& request, Units free, float gain);
   void Grant(const Request& request, Reg reg);
+  void SortPieces();
   Occupancy::Demand DemandOf(VReg vreg) const { return demands_[(*code_)[vreg].reg_class]; }
   template <typename Visitor>
   void ForEachRange(const Request& request, Visitor visit) const;
@@ -112,8 +111,8 @@ class RegisterPlan {
   const Bundles* bundles_ = nullptr;
 
   IdVector<VReg, Home> homes_;
-  IdVector<PieceId, Piece> pieces_;
-  Vector<PieceId> hoisted_;  // For each block.
+  Vector<Piece> pieces_;      // Once the plan is made, by leader and then by position.
+  Vector<uint32_t> hoisted_;  // For each block, a chain of pieces.
   Units saved_ = 0;
 
   Occupancy occupancy_;
@@ -122,6 +121,7 @@ class RegisterPlan {
   Vector<Units> taken_;
   Vector<double> calls_before_;
 
+  int64_t budget_ = 0;  // The steps that the requests have left.
   Vector<Request> requests_;
   Vector<uint64_t> queue_;      // A heap of priorities, each over an index into requests_.
   Vector<Request> makeshifts_;  // Given a register that their calls clobber.

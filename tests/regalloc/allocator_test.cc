@@ -121,6 +121,16 @@ TEST(AllocatorTest, AMoveBetweenSlotsBorrowsARegisterThatValuesOfOtherWidthsShar
   }
 }
 
+TEST(AllocatorTest, HundredsOfPhisTradePlacesByWayOfOtherSlots) {
+  constexpr std::pair<const char*, int> kTypes[] = {{"i32", 150}, {"f32", 90}, {"<4 x i32>", 60}};
+  std::mt19937 random(1);
+  for (const bool optimize : {false, true, true}) {
+    const Policy policy = {.optimize = optimize};
+    const CompiledFunction f(arm32::kTarget, PermutingLoop(kTypes, random), policy, "+neon");
+    EXPECT_EQ(f.num_split_edges, 1);
+  }
+}
+
 constexpr std::string_view kCountingLoop = R"(function @f(%p: ptr, %n: i64) -> i64 {
     jump loop(0, 0)
   loop(%i: i64, %sum: i64):

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 Lines = Iterator[str]
 
 _DOUBLINGS = 100
+_SHARED_VALUES = 16
 _OPEN = "define i32 @f(ptr %p, i32 %x) {"
 
 
@@ -85,6 +87,28 @@ def live_across_loops(n: int) -> Lines:
     for i in range(n):
         yield f"b{i}:\n{_store(f'%v{i}')}\n{_test(str(i), f'b{i}', f'b{i + 1}')}"
     yield f"b{n}:\n{_test('all', 'b0', 'out')}\nout:\nret i32 0 }}"
+
+
+def shared_by_loops(n: int) -> Lines:
+    """A few values and one constant, too many for the registers that a call spares."""
+    yield f"declare void @g()\n{_OPEN}"
+    yield from (_load(f"%v{i}") for i in range(_SHARED_VALUES))
+    yield "br label %b0"
+    for i in range(n):
+        yield f"b{i}:\n{_store(f'%v{i % _SHARED_VALUES}')}\nstore i64 {3**33}, ptr %p"
+        yield _test(f"call{i}", f"c{i}", f"l{i}")
+        yield f"c{i}:\ncall void @g()\nbr label %l{i}\nl{i}:\n{_test(str(i), f'b{i}', f'b{i + 1}')}"
+    yield f"b{n}:\nret i32 0 }}"
+
+
+def shuffled_phis(n: int) -> Lines:
+    """Half of them change places in pairs, and the rest in long cycles."""
+    sources = [i ^ 1 for i in range(n // 4 * 2)]
+    sources += random.Random(1).sample(range(len(sources), n), n - len(sources))
+    yield f"{_OPEN}\nentry:\nbr label %loop\nloop:"
+    yield from (f"%v{i} = phi i32 [{i}, %entry], [%v{j}, %loop]" for i, j in enumerate(sources))
+    yield from (_store(f"%v{i}") for i in range(n))
+    yield f"{_test('again', 'loop', 'out')}\nout:\nret i32 0 }}"
 
 
 def allocas_across(n: int) -> Lines:
@@ -214,6 +238,7 @@ class Shape:
 SHAPES = {shape.name: shape for shape in [
     Shape(wide_phi), Shape(block_chain, 500_000), Shape(huge_block), Shape(calls),
     Shape(invokes, 50_000), Shape(live_across, 50_000), Shape(live_across_loops, 50_000),
+    Shape(shared_by_loops, 30_000), Shape(shuffled_phis),
     Shape(allocas_across, 30_000), Shape(phis_by_edges, 1_000_000), Shape(sparse_switch),
     Shape(loop_nest, 50_000), Shape(irreducible_nest, 50_000), Shape(relaxation, 20_000),
     Shape(literals, 50_000), Shape(globals_by_functions), Shape(aggregates),
