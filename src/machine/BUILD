@@ -33,11 +33,11 @@ cc_library(
 cc_library(
     name = "placement",
     srcs = [
-        "merge_landings.cc",
+        "merge_blocks.cc",
         "placement.cc",
     ],
     hdrs = [
-        "merge_landings.h",
+        "merge_blocks.h",
         "placement.h",
     ],
     deps = [

@@ -89,7 +89,7 @@ void BlockPlacer::PlaceBlocks(const MachineCfg& code, const BlockOrder& order,
   if (frequencies != nullptr) {
     PlaceHotNodes();
     for (NodeId node = NodeId::kEntry; node != kNo<NodeId>; node = blocks_[node].next) {
-      layout_.push_back({node, blocks_[node].is_aligned});
+      layout_.push_back({node, blocks_[node].is_aligned, BusierSuccessor(node)});
     }
   }
   for (const NodeId node : sequence_) {
@@ -363,6 +363,12 @@ float BlockPlacer::ExitGain(NodeId node) const {
     if (target.is_hot && !target.is_placed) gain = std::max(gain, FallThroughGain(edge));
   }
   return gain;
+}
+
+NodeId BlockPlacer::BusierSuccessor(NodeId node) const {
+  const IdRange<EdgeId> edges = cfg_->edges(node);
+  if (edges.size() != 2) return kNo<NodeId>;
+  return cfg_->edge(edges[frequencies_->of(edges[1]) > frequencies_->of(edges[0]) ? 1 : 0]).to;
 }
 
 bool BlockPlacer::Contains(LoopId loop, NodeId node) const {

@@ -19,6 +19,8 @@ namespace floe {
 struct Placement {
   NodeId node;
   bool is_aligned;  // It is the top of a hot loop.
+  // Of two successors that both lie elsewhere, the one to reach by the first of the two jumps.
+  NodeId busier = kNo<NodeId>;
 };
 
 class BlockPlacer {
@@ -89,6 +91,7 @@ class BlockPlacer {
   float FallThroughGain(EdgeId edge) const;
   float FallThroughGain(NodeId from, NodeId to) const;
   float ExitGain(NodeId node) const;
+  NodeId BusierSuccessor(NodeId node) const;
   bool Contains(LoopId loop, NodeId node) const;
   Region& RegionOf(LoopId loop) { return regions_[IndexOf(loop) + 1]; }
   const Region& RegionOf(LoopId loop) const { return regions_[IndexOf(loop) + 1]; }

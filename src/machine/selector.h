@@ -119,6 +119,13 @@ class Selector {
     return loop == kNo<LoopId> ||
            facts_[value].epoch >= EpochOf(order_->nodes()[order_->loops()[loop].begin]);
   }
+  // Whether this node leads back to the top of its loop.
+  bool EndsIteration() const {
+    for (const EdgeId edge : cfg_->edges(node_)) {
+      if (order_->position(cfg_->edge(edge).to) <= order_->position(node_)) return true;
+    }
+    return false;
+  }
   // Whether it is an `op` that would disappear if its user did its work.
   bool IsAbsorbable(Value value, Op op) const {
     return At(value).op() == op && HasOneUse(value) && IsInThisNode(value);

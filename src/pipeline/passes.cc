@@ -81,7 +81,7 @@ void BuildIntervals(Workspace& w) {
 void Plan(Workspace& w) { w.allocator.Plan(); }
 void Allocate(Workspace& w) { w.allocator.Assign(); }
 void LowerPhis(Workspace& w) { w.allocator.LowerPhis(); }
-void Merge(Workspace& w) { w.merge_landings.Run(w.machine, w.order); }
+void Merge(Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }
 void RemoveEmptyBlocks(Workspace& w) { w.placer.RemoveEmptyBlocks(w.machine, w.order); }
 
 void PlaceBlocks(Workspace& w) {
@@ -203,7 +203,7 @@ constexpr Pass kPasses[] = {
     {"lower-phis", kAll, kRequired, Infallible<LowerPhis>, PrintMachine, VerifyAllocation},
     {"reschedule", kOptimizing, kOptional, Infallible<ScheduleAfter>, PrintMachine,
      VerifyAllocation},
-    {"merge-landings", kAll, kOptional, Infallible<Merge>, PrintMachine},
+    {"merge-blocks", kAll, kOptional, Infallible<Merge>, PrintMachine},
     {"remove-empty-blocks", kAll, kOptional, Infallible<RemoveEmptyBlocks>, PrintMachine},
     {"place-blocks", kAll, kRequired, Infallible<PlaceBlocks>, PrintLayout},
     {"emit", kAll, kRequired, Emit, PrintOutput},

@@ -13,7 +13,7 @@
 #include "src/ir/module_source.h"
 #include "src/machine/liveness.h"
 #include "src/machine/machine_cfg.h"
-#include "src/machine/merge_landings.h"
+#include "src/machine/merge_blocks.h"
 #include "src/machine/placement.h"
 #include "src/machine/target.h"
 #include "src/object/assembly_text.h"
@@ -66,7 +66,7 @@ struct Workspace {
   Liveness liveness = {};
   Scheduler scheduler = {};
   RegisterAllocator allocator = {};
-  MergeLandings merge_landings = {};
+  MergeBlocks merge_blocks = {};
   TreeOrder tree_order = {};
   BlockPlacer placer = {};
   CodeBuffer code_buffer = {};

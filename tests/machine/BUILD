@@ -9,6 +9,7 @@ cc_test(
         "//src/machine:printer",
         "//src/object",
         "//src/pipeline",
+        "//src/target/arm32",
         "//src/target/x86_64",
         "//src/target/x86_64:forms",
         "//tests/support:compiled_function",

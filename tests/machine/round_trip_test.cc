@@ -105,7 +105,7 @@ void CheckFunction(Workspace& w) {
     const Pass& pass = Passes()[i];
     if (!passes[i]) continue;
     SCOPED_TRACE(Concat("before ", pass.name));
-    if (pass.name == "intervals" || pass.name == "merge-landings" || pass.name == "emit") {
+    if (pass.name == "intervals" || pass.name == "merge-blocks" || pass.name == "emit") {
       ASSERT_NO_FATAL_FAILURE(CheckRoundTrip(w, /*is_finished=*/pass.name == "emit"));
     }
     ASSERT_EQ(pass.run(w), absl::OkStatus());

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "src/machine/liveness.h"
-#include "src/machine/merge_landings.h"
+#include "src/machine/merge_blocks.h"
 #include "src/machine/placement.h"
 #include "src/object/assembly_names.h"
 #include "src/object/assembly_text.h"
@@ -51,7 +51,7 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   num_split_edges = cfg.nodes().size() - num_nodes;
   if (!expect_ok(CheckAllocation(code, order))) return;
 
-  MergeLandings().Run(code, order);
+  MergeBlocks().Run(code, order);
   BlockPlacer placer;
   placer.RemoveEmptyBlocks(code, order);
   placer.PlaceBlocks(code, order, frequencies);

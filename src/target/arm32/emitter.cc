@@ -3,7 +3,6 @@
 #include "src/target/arm32/emitter.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace floe::arm32 {
@@ -33,7 +32,6 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   out.SetFeatures(features.bits());
   list_.Reset(features, out);
   blocks_.Assign(cfg_->nodes().size(), Block());
-  dead_ends_.clear();
   num_table_entries_ = 0;
   trap_ = kNo<CodeLabel>;
 
@@ -41,12 +39,12 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   const uint32_t prologue_end = list_.size();
   for (size_t i = 0; i < layout.size(); ++i) {
     if (i + 1 < layout.size()) blocks_[layout[i].node].next = layout[i + 1].node;
+    blocks_[layout[i].node].busier = layout[i].busier;
     LowerNode(layout[i].node);
   }
   if (policy_.optimize) {
     for (const Placement& placement : layout) Predicate(placement.node);
     for (const Placement& placement : layout) CopyExit(placement.node);
-    MergeDeadEnds();
   }
 
   const uint64_t max_instrs = list_.size() + uint64_t{kMaxCopiedDispatch} * layout.size();
@@ -111,7 +109,6 @@ void Emitter::LowerTerminator(NodeId node) {
       return list_.Add(kBx, {target});
     }
     case kUnreachable: {
-      dead_ends_.emplace_back(0, node);
       const Insts body = code_->body(node);
       const MachineInst& before = (*code_)[body[body.size() - 2]];
       if (before.opcode != kUdf && !code_->descriptor(before).has(Descriptor::kCalls))
@@ -194,34 +191,13 @@ void Emitter::CopyExit(NodeId node) {
   Host(block.ways[0]);
 }
 
-// Inlining leaves many copies of the code that reports one error.
-void Emitter::MergeDeadEnds() {
-  if (dead_ends_.size() < 2) return;
-  for (auto& [hash, node] : dead_ends_) {
-    for (const Instr& instr : InstrsOf(node)) {
-      hash = (hash ^ instr.immediate ^ uint64_t{instr.id} << 32) * 0x9e3779b97f4a7c15 +
-             std::bit_cast<uint32_t>(instr.regs) + IndexOf(instr.opcode);
-    }
-  }
-  std::ranges::sort(dead_ends_);
-  NodeId last = kNo<NodeId>;
-  for (const auto& [hash, node] : dead_ends_) {
-    if (num_entries_[node] == 0) continue;
-    if (last != kNo<NodeId> && std::ranges::equal(InstrsOf(last), InstrsOf(node))) {
-      blocks_[last].twin = node;
-      num_entries_[node] = 0;
-    }
-    last = node;
-  }
-}
-
 // ----- Writing -----
 
 void Emitter::Write(std::span<const Placement> layout) {
   for (NodeId node = layout.front().node; node != kNo<NodeId>;) {
     NodeId next = blocks_[node].next;
     while (next != kNo<NodeId> && num_entries_[next] == 0) next = blocks_[next].next;
-    for (NodeId twin = node; twin != kNo<NodeId>; twin = blocks_[twin].twin) BindNode(twin, out_);
+    BindNode(node, out_);
     out_.NoteEntrance();
     WriteInstrs(node, Condition::kAlways);
     WriteWays(node, next);
@@ -253,7 +229,10 @@ void Emitter::WriteWays(NodeId node, NodeId next) {
 
   Way first = block.ways[0];
   Way last = block.ways[1];
-  if (last.target == kNo<NodeId> || first.target == next) std::swap(first, last);
+  if (last.target == kNo<NodeId> || first.target == next ||
+      (last.target != next && last.target == block.busier)) {
+    std::swap(first, last);
+  }
   if (last.target == kNo<NodeId>) std::swap(first, last);
   if (first.target != kNo<NodeId> && first.target != last.target)
     WriteBranch(first.condition, first.target);

@@ -10,7 +10,6 @@
 
 #include <cstdint>
 #include <span>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "src/machine/layout_walk.h"
@@ -47,7 +46,7 @@ class Emitter : private LayoutWalk {
     uint32_t invoke_end = 0;  // Just past the call that its unwind edge leaves from.
     uint8_t num_ways = 0;     // None if its own instructions leave it, or a jump table does.
     Way ways[2] = {};
-    NodeId twin = kNo<NodeId>;           // The next that shares its instructions.
+    NodeId busier = kNo<NodeId>;         // As its Placement says.
     NodeId next = kNo<NodeId>;           // In the layout.
     const MachineInst* flags = nullptr;  // What set them, if there is one way in.
   };
@@ -64,7 +63,6 @@ class Emitter : private LayoutWalk {
   uint32_t GuestCost(NodeId node) const;
   void Host(Way& way);
   void CopyExit(NodeId node);
-  void MergeDeadEnds();
   void Write(std::span<const Placement> layout);
   void WriteInstrs(NodeId node, Condition condition);
   void WriteWays(NodeId node, NodeId next);
@@ -92,7 +90,6 @@ class Emitter : private LayoutWalk {
   Assembler out_;
   IdVector<NodeId, Block> blocks_;
   // The blocks that end in a call which never returns, each with a hash of its instructions.
-  Vector<std::pair<uint64_t, NodeId>> dead_ends_;
   uint64_t num_table_entries_ = 0;
   CodeLabel trap_ = kNo<CodeLabel>;     // Where a sandbox's failed checks go.
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.

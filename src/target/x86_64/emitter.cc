@@ -39,6 +39,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
     const NodeId node = layout[i].node;
     if (num_entries_[node] == 0) continue;  // Every jump to it has a copy instead.
     next_ = i + 1 < layout.size() ? layout[i + 1].node : kNo<NodeId>;
+    busier_ = layout[i].busier;
     if (layout[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
     BindNode(node, out);
     out.NoteEntrance();
@@ -105,7 +106,7 @@ void Emitter::EmitBranch(NodeId node, Condition condition) {
   for (const NodeId target : {taken, other}) {
     if (num_entries_[target] == 1 && !ShouldCopy(target)) entry_flags_[target] = flags_;
   }
-  if (taken == next_) {
+  if (taken == next_ || (other != next_ && other == busier_)) {
     std::swap(taken, other);
     condition = Negated(condition);
   }

@@ -304,11 +304,49 @@ void InstSelector::SelectCast(Value value) {
          SizeFor(inst.type()));
 }
 
+// LLVM puts the step of `*p++` before the access, where it would need a second register.
+void InstSelector::SelectSteps(Value comparison) {
+  if (!policy_.optimize || !EndsIteration()) return;
+  constexpr uint32_t kWindow = 24;
+  const auto is_read_within = [&](Value step, uint32_t distance) {
+    bool is_read = false;
+    while (--distance > 0 && !is_read) {
+      if (Preceding(distance) == comparison) continue;
+      cfg_->ForEachOperand(At(Preceding(distance)), [&](Value used) { is_read |= used == step; });
+    }
+    return is_read;
+  };
+  const auto emit = [&](Value step) {
+    const Inst inst = At(step);
+    Emit(kAddRI, SizeFor(inst.type()), {TakeOver(step), Use(inst.a())},
+         inst.op() == Op::kOffset ? inst.b<int32_t>() : *AsImmediate(inst.b()));
+  };
+
+  // The one that is compared goes last, as its flags may do for the comparison's.
+  Value compared = kNo<Value>;
+  for (uint32_t distance = 1; distance <= kWindow; ++distance) {
+    const Value value = Preceding(distance);
+    if (value == kNo<Value>) break;
+    const Inst inst = At(value);
+    const bool is_step =
+        facts_[value].feeds_phi && AwaitsCode(value) &&
+        (inst.op() == Op::kOffset || (inst.op() == Op::kAdd && AsImmediate(inst.b()))) &&
+        At(inst.a()).op() == Op::kPhi;
+    if (!is_step || is_read_within(value, distance)) continue;
+    if (comparison != kNo<Value> && At(comparison).a() == value) {
+      compared = value;
+    } else {
+      emit(value);
+    }
+  }
+  if (compared != kNo<Value>) emit(compared);
+}
+
 void InstSelector::SelectTerminator(Value value) {
   const Inst inst = At(value);
   switch (inst.op()) {
-    case Op::kInvoke:
-    case Op::kJump: Emit(Opcode::kJump, 0); return;
+    case Op::kJump: SelectSteps(kNo<Value>); [[fallthrough]];
+    case Op::kInvoke: Emit(Opcode::kJump, 0); return;
     case Op::kUnreachable: Emit(kUnreachable, 0); return;
     case Op::kIndirectJump:
       if (const std::optional<Memory> memory = FoldLoad(inst.a())) {
@@ -318,6 +356,7 @@ void InstSelector::SelectTerminator(Value value) {
       }
       return;
     case Op::kBranch: {
+      SelectSteps(IsAbsorbable(inst.a(), Op::kICmp) ? inst.a() : kNo<Value>);
       const Condition condition = SetFlags(inst.a(), true);
       Emit(kBranch, 0).condition = IndexOf(condition);
       return;

@@ -81,6 +81,9 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg Extended(Value value, Extension extension, unsigned size = 4);
   void Extend(VReg result, Value value, Extension extension, unsigned size);
   void SelectCast(Value value);
+  // Does the steps of a loop's counters just before the terminator, and before `comparison` if the
+  // terminator is going to make one.
+  void SelectSteps(Value comparison);
   void SelectTerminator(Value value);
 
   // ----- select_address.cc -----

@@ -79,25 +79,6 @@ TEST(Arm32EmitterTest, ACallerKeepsTheStackAlignedAndReturnsByPoppingPc) {
   EXPECT_EQ(Compile("call @g()").instructions, expected);
 }
 
-TEST(Arm32EmitterTest, DeadEndsThatAreAlikeAreWrittenOnce) {
-  const auto count = [](const std::string& second) {
-    return Compile(R"(%a = icmp eq %x, 3
-                      branch %a, one, next
-                    one:
-                      call noreturn @fail(i32 1)
-                      unreachable
-                    next:
-                      %b = icmp eq %y, 5
-                      branch %b, two, done
-                    two:
-                      call noreturn @fail(i32 )" +
-                   second + ")\nunreachable\ndone:")
-        .Count("bl fail");
-  };
-  EXPECT_EQ(count("1"), 1);
-  EXPECT_EQ(count("2"), 2);
-}
-
 class Arm32InstrListTest : public testing::Test {
  protected:
   Arm32InstrListTest() { list_.Reset(Features(kNeon | kD32), out_); }

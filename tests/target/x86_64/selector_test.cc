@@ -49,6 +49,17 @@ TEST(SelectorTest, ABranchOnOverflowDoesTheOperationOnce) {
             "addq jo movq ret");
 }
 
+TEST(SelectorTest, APointerStepsAfterItsLastUseAndTheLoopEndsWithOneBranch) {
+  EXPECT_EQ(Code(R"(jump loop(%p)
+                  loop(%at: ptr):
+                    %next = offset %at, 8
+                    store %at, %x
+                    %done = icmp eq %next, %y
+                    branch %done, done, loop(%next)
+                  done:)"),
+            "movq addq cmpq jne ret");
+}
+
 TEST(SelectorTest, TheHighestSetBitIsOneInstruction) {
   EXPECT_EQ(Code("%z = ctlz %x, 1\n%t: i32 = trunc %z\n%top = xor %t, 63\nstore %p, %top"),
             "bsrq movl ret");
