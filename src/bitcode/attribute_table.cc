@@ -124,7 +124,7 @@ class GroupReader {
       case Key::kReturnsTwice: list.returns_twice = true; break;
       case Key::kCold: list.is_cold = true; break;
       case Key::kNoBuiltin:
-      case Key::kStrictFp: list.distrusts_sqrt = true; break;
+      case Key::kStrictFp: list.distrusts_library = true; break;
       case Key::kNaked: list.function.is_naked = true; break;
       case Key::kMinSize:
       case Key::kOptSize: list.function.optimizes_for_size = true; break;
@@ -160,8 +160,7 @@ class GroupReader {
     if (key == "target-cpu") function.cpu = arena_.CopyText(value);
     if (key == "target-features") function.features = arena_.CopyText(value);
     if (key == "frame-pointer") function.keeps_frame_pointer = value != "none";
-    if (key == "no-builtins" || key.starts_with("no-builtin-sqrt"))
-      group_.list.distrusts_sqrt = true;
+    if (key.starts_with("no-builtin")) group_.list.distrusts_library = true;
   }
 
   Record& record_;
@@ -179,7 +178,7 @@ void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& ar
     list.never_returns = group.list.never_returns;
     list.returns_twice = group.list.returns_twice;
     list.is_cold = group.list.is_cold;
-    list.distrusts_sqrt = group.list.distrusts_sqrt;
+    list.distrusts_library = group.list.distrusts_library;
     list.function = group.list.function;
   } else if (group.position == kResultPosition) {
     list.result_extension = group.arg.extension;

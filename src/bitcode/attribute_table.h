@@ -25,8 +25,8 @@ struct AttributeList {
   bool never_returns = false;
   bool returns_twice = false;
   bool is_cold = false;
-  // On a call or its callee, or on the caller: sqrt must not be taken for the C library's.
-  bool distrusts_sqrt = false;
+  // On a call or its callee, or on the caller: no function may be taken for the C library's.
+  bool distrusts_library = false;
   // Of the first two arguments, which is where the memory intrinsics have their pointers.
   std::array<uint8_t, 2> pointee_align_log2 = {};
   std::span<const uint32_t> pointee_sizes;  // Of inline assembly's indirect operands.

@@ -46,13 +46,11 @@ ArgAttributes Merged(ArgAttributes call, const ArgAttributes& callee) {
   return call;
 }
 
-bool IsLibrarySqrt(const Cfg& cfg, const Symbol& callee, Type type, const AttributeList& caller) {
-  const bool is_named =
-      (type == kF64 && callee.name == "sqrt") || (type == kF32 && callee.name == "sqrtf");
-  if (!is_named || callee.attributes == nullptr) return false;
+bool IsFromLibrary(const Cfg& cfg, const Symbol& callee, const AttributeList& caller) {
   const Global& global = cfg.module().globals[callee.global];
-  return !global.is_defined && global.linkage == Linkage::kExternal &&
-         !callee.attributes->distrusts_sqrt && !caller.distrusts_sqrt;
+  return callee.attributes != nullptr && !global.is_defined &&
+         global.linkage == Linkage::kExternal && !callee.attributes->distrusts_library &&
+         !caller.distrusts_library;
 }
 
 }  // namespace
@@ -120,9 +118,12 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
       target.a<uint32_t>() < tables_.value_numbers.size()) {
     const Symbol& symbol = tables_.symbol(target.a<GlobalId>());
     MergeCallee(symbol, type, site);
-    site.is_square_root =
-        result.is_float() && !attributes.distrusts_sqrt &&
-        IsLibrarySqrt(*cfg_, symbol, result, *tables_.symbol(cfg_->function()).attributes);
+    const bool is_root =
+        (result == kF64 && symbol.name == "sqrt") || (result == kF32 && symbol.name == "sqrtf");
+    if ((is_root || symbol.name == "bcmp") && !attributes.distrusts_library &&
+        IsFromLibrary(*cfg_, symbol, *tables_.symbol(cfg_->function()).attributes)) {
+      (is_root ? site.is_square_root : site.is_bcmp) = true;
+    }
   }
   CheckPointerArguments(site.signature, operands_);
   const Value call =

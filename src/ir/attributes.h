@@ -61,7 +61,8 @@ struct CallSite {
   bool never_returns = false;
   bool returns_twice = false;
   bool is_cold = false;
-  bool is_square_root = false;  // The callee is known to be the C library's sqrt or sqrtf.
+  bool is_square_root = false;  // The callee is known to be the C library's sqrt or sqrtf,
+  bool is_bcmp = false;         // or its bcmp.
   bool unwinds = false;         // It is the call of its node's kInvoke.
   // In a sandbox, what the function table must hold for the target of an indirect call.
   uint32_t signature_number = 0;

@@ -57,11 +57,10 @@ struct Flag {
 inline constexpr Flag<ArgAttributes> kArgFlags[] = {{"sret", &ArgAttributes::is_sret},
                                                     {"noalias", &ArgAttributes::is_noalias},
                                                     {"lower_half", &ArgAttributes::is_lower_half}};
-inline constexpr Flag<CallSite> kCallFlags[] = {{"noreturn", &CallSite::never_returns},
-                                                {"returns_twice", &CallSite::returns_twice},
-                                                {"cold", &CallSite::is_cold},
-                                                {"square_root", &CallSite::is_square_root},
-                                                {"unwinds", &CallSite::unwinds}};
+inline constexpr Flag<CallSite> kCallFlags[] = {
+    {"noreturn", &CallSite::never_returns}, {"returns_twice", &CallSite::returns_twice},
+    {"cold", &CallSite::is_cold},           {"square_root", &CallSite::is_square_root},
+    {"bcmp", &CallSite::is_bcmp},           {"unwinds", &CallSite::unwinds}};
 inline constexpr Flag<Global> kGlobalFlags[] = {{"dso_local", &Global::is_dso_local},
                                                 {"constant", &Global::is_constant},
                                                 {"unnamed_addr", &Global::is_unnamed_addr}};

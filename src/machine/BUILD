@@ -13,6 +13,7 @@ cc_library(
     hdrs = [
         "confinement.h",
         "descriptor.h",
+        "feature_list.h",
         "form_table.h",
         "machine_cfg.h",
         "machine_inst.h",

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "src/machine/feature_list.h"
 #include "src/machine/machine_cfg.h"
 #include "src/support/strings.h"
 
@@ -32,14 +31,12 @@ bool NeedsNoCode(const MachineCfg& code, const MachineInst& inst) {
 }  // namespace
 
 void Subtarget::Tune(std::string_view list) {
-  for (absl::string_view item : absl::StrSplit(ForAbseil(list), ',')) {
-    const bool removes = absl::ConsumePrefix(&item, "-");
-    if (!removes) absl::ConsumePrefix(&item, "+");
+  ForEachFeature(list, [&](std::string_view item, bool removes) {
     for (unsigned i = 0; i < std::size(kTuningNames) && !item.empty(); ++i) {
       if (item[0] != kTuningNames[i][0] || item != kTuningNames[i]) continue;
       tuning = removes ? tuning & ~(1U << i) : tuning | 1U << i;
     }
-  }
+  });
 }
 
 uint32_t Subtarget::shortest_region() const {

@@ -173,7 +173,8 @@ bool Assigner::IsWorthCarrying(VReg vreg, Reg home, LoopId loop) const {
   const float calls = plan.CallsAcross(plan.RangeOf(loop));
   if (calls == 0) return true;
   const Loop& extent = order->loops()[loop];
-  return intervals.WeighUses(vreg, extent.begin, extent.end) > std::min(calls, intervals.blocks()[block_].frequency) / 2;
+  return intervals.WeighUses(vreg, extent.begin, extent.end) >
+         std::min(calls, intervals.blocks()[block_].frequency) / 2;
 }
 
 // Those that no edge has to move come first, then those that go home, then the rest.

@@ -1,8 +1,9 @@
 // Puts in order a set of moves that must seem to happen at once.
 //
 // A move goes ahead once nothing still has to read its destination. When only cycles are left, one
-// source steps aside into a free register, or into a slot if none is free. That takes a pass for each
-// link of a chain, so in a very long list the slots that must wait are written by way of others.
+// source steps aside into a free register, or into a slot if none is free. That takes a pass for
+// each link of a chain, so in a very long list the slots that must wait are written by way of
+// others.
 
 #ifndef FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_
 #define FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_

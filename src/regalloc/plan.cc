@@ -207,8 +207,11 @@ Reg RegisterPlan::Choose(const Request& request, Units candidates) {
     --budget_;
     const Intervals::Interval& interval = (*intervals_)[member];
     const float weight = intervals_->blocks()[interval.def_block].frequency;
+    const bool has_like_donor =
+        interval.donor != kNo<VReg> && (*code_)[interval.donor].reg_class == reg_class;
+    const Reg donors_hint = has_like_donor ? (*intervals_)[interval.donor].hint : kNo<Reg>;
     for (const Reg reg : {home_of(interval.heir), home_of(interval.donor), interval.hint,
-                          home_of(bundles_->partner(member))}) {
+                          donors_hint, home_of(bundles_->partner(member))}) {
       if (weight > best_weight && is_candidate(reg)) {
         best = reg;
         best_weight = weight;

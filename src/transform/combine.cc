@@ -143,9 +143,7 @@ void CombineIdioms(Cfg& cfg, const Legality& legality) {
           if (cfg[inst.b()].op() == kTrunc) JoinStores(body, legality.word);
           break;
         case kCall:
-          if (cfg[inst.a()].op() == kSymbol &&
-              cfg.module().globals[cfg[inst.a()].a<GlobalId>()].name == "bcmp")
-            CompareInline(body, legality.word);
+          if (cfg.call_site(inst).is_bcmp) CompareInline(body, legality.word);
           break;
         default: ShareDivision(body, inst);
       }

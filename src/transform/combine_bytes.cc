@@ -61,7 +61,7 @@ class ByteMap {
     return true;
   }
 
-  uint32_t first() const { return std::countr_zero(known_); }
+  uint32_t first() const { return std::countr_zero(known_) % kMaxBytes; }
   uint32_t size() const { return std::popcount(known_); }
   std::span<const Value> accesses() const { return {accesses_ + first(), size()}; }
 
@@ -76,7 +76,7 @@ class ByteMap {
     return true;
   }
   // These three are for a map that is whole.
-  bool is_reversed() const { return offsets_[first() + 1] + 1 == offsets_[first()]; }
+  bool is_reversed() const { return offsets_[(first() + 1) % kMaxBytes] + 1 == offsets_[first()]; }
   Type type() const { return Type::Int(8 * size()); }
   Value LowestAddress(const Cfg& cfg) const {
     return cfg[is_reversed() ? accesses().back() : accesses().front()].a();
@@ -210,8 +210,12 @@ void JoinStores(BodyEditor& body, Type word) {
 void CompareInline(BodyEditor& body, Type word) {
   Cfg& cfg = body.cfg();
   const Inst call = cfg[body.current()];
-  if (cfg.call_site(call).unwinds || cfg.call_site(call).tail == TailKind::kMust) return;
   const std::span<const Value> list = cfg.list(call.list());
+  const auto is_word = [&](Value value) { return cfg.type(value) == word; };
+  if (cfg.call_site(call).unwinds || cfg.call_site(call).tail == TailKind::kMust ||
+      call.type() != kI32 || list.size() != 3 || !std::ranges::all_of(list, is_word)) {
+    return;
+  }
   const Value blocks[] = {list[0], list[1]};
   const uint64_t size = cfg.AsConst(list[2]).value_or(0);
   if (size == 0 || size > kMaxComparedWords * word.bytes()) return;

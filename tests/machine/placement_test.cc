@@ -43,8 +43,8 @@ class Layout : public MachineFunction {
  private:
   std::vector<uint32_t> Nodes(bool only_aligned) const {
     std::vector<uint32_t> nodes;
-    for (const auto [node, is_aligned] : placer_.layout()) {
-      if (is_aligned || !only_aligned) nodes.push_back(IndexOf(node));
+    for (const Placement& placement : placer_.layout()) {
+      if (placement.is_aligned || !only_aligned) nodes.push_back(IndexOf(placement.node));
     }
     return nodes;
   }

@@ -71,7 +71,7 @@ TEST(CombineTest, BytesAreStoredTogetherUnlessMemoryIsReadInBetween) {
 }
 
 TEST(CombineTest, OnlyTheLibrarysBcmpIsDoneInline) {
-  ExpectCombining("%r: i32 = call library_bcmp @bcmp(%p, %q, i64 4)", R"(%a: i32 = load %p
+  ExpectCombining("%r: i32 = call bcmp @bcmp(%p, %q, i64 4)", R"(%a: i32 = load %p
                                                                          %b: i32 = load %q
                                                                          %c = icmp ne %a, %b
                                                                          %r: i32 = zext %c)");

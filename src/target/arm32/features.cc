@@ -5,9 +5,9 @@
 #endif
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "src/machine/feature_list.h"
 #include "src/machine/subtarget.h"
 #include "src/support/strings.h"
 
@@ -20,7 +20,7 @@ constexpr uint8_t kWithVfp4 = kVfp4 | kFp16;
 // LLVM has a name for each mix of version and register count. Removing the name of a larger unit
 // leaves the smaller ones that it builds on.
 struct NamedFeature {
-  absl::string_view name;
+  std::string_view name;
   uint8_t adds;
   uint8_t removes;
 };
@@ -112,13 +112,11 @@ Features Features::OfCpu(std::string_view name) {
 
 Features Features::With(std::string_view list) const {
   uint8_t bits = bits_;
-  for (absl::string_view item : absl::StrSplit(ForAbseil(list), ',')) {
-    const bool removes = absl::ConsumePrefix(&item, "-");
-    if (!removes) absl::ConsumePrefix(&item, "+");
+  ForEachFeature(list, [&](std::string_view item, bool removes) {
     for (const NamedFeature& named : kNamedFeatures) {
       if (named.name == item) bits = removes ? bits & ~named.removes : bits | named.adds;
     }
-  }
+  });
   return Features(bits);
 }
 
@@ -128,16 +126,8 @@ absl::Status Features::Check() const {
   return absl::OkStatus();
 }
 
-std::string CpuNames() {
-  std::string names;
-  for (const CpuGroup& group : kCpuGroups) AppendTo(names, group.names, " ");
-  return names;
-}
+std::string CpuNames() { return JoinNames(kCpuGroups, &CpuGroup::names); }
 
-std::string FeatureNames() {
-  std::string names;
-  for (const NamedFeature& named : kNamedFeatures) AppendTo(names, named.name, " ");
-  return names;
-}
+std::string FeatureNames() { return JoinNames(kNamedFeatures, &NamedFeature::name); }
 
 }  // namespace floe::arm32

@@ -72,9 +72,9 @@ class Emitter : private LayoutWalk {
   bool upper_in_use_ = false;
   IdVector<NodeId, uint8_t> upper_in_use_at_;
   Vector<NodeId> worklist_;
-  NodeId next_ = kNo<NodeId>;                         // In the layout.
-  NodeId busier_ = kNo<NodeId>;                       // As the current node's Placement says.
-  const MachineInst* flags_ = nullptr;                // What last set the flags, if that is known.
+  NodeId next_ = kNo<NodeId>;           // In the layout.
+  NodeId busier_ = kNo<NodeId>;         // As the current node's Placement says.
+  const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
 };
 
 }  // namespace floe::x86_64

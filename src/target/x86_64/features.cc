@@ -6,11 +6,8 @@
 #include <sys/platform/x86.h>
 #endif
 
-#include "absl/strings/str_split.h"
-#include "absl/strings/string_view.h"
-#include "absl/strings/strip.h"
+#include "src/machine/feature_list.h"
 #include "src/machine/subtarget.h"
-#include "src/support/strings.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -21,7 +18,7 @@ constexpr uint16_t kUpToSse42 = kUpToSse41 | kSse42;
 constexpr uint16_t kUpToAvx = kUpToSse42 | kAvx;
 
 struct NamedFeature {
-  absl::string_view name;
+  std::string_view name;
   Feature feature;  // kBaseline for one that matters only for what it builds on.
   uint16_t builds_on = 0;
 };
@@ -115,15 +112,13 @@ std::optional<Features> Features::OfCpu(std::string_view name) {
 
 Features Features::With(std::string_view list) const {
   uint16_t bits = bits_;
-  for (absl::string_view item : absl::StrSplit(absl::string_view(list.data(), list.size()), ',')) {
-    const bool removes = absl::ConsumePrefix(&item, "-");
-    if (!removes) absl::ConsumePrefix(&item, "+");
+  ForEachFeature(list, [&](std::string_view item, bool removes) {
     for (const NamedFeature& named : kNamedFeatures) {
       if (named.name != item) continue;
       bits =
           removes ? bits & ~WithDependents(named.feature) : bits | named.feature | named.builds_on;
     }
-  }
+  });
   return Features(bits);
 }
 
@@ -136,16 +131,8 @@ bool HostIsZen3() {
 #endif
 }
 
-std::string CpuNames() {
-  std::string names;
-  for (const CpuGroup& group : kCpuGroups) AppendTo(names, group.names, " ");
-  return names;
-}
+std::string CpuNames() { return JoinNames(kCpuGroups, &CpuGroup::names); }
 
-std::string FeatureNames() {
-  std::string names;
-  for (const NamedFeature& named : kNamedFeatures) AppendTo(names, named.name, " ");
-  return names;
-}
+std::string FeatureNames() { return JoinNames(kNamedFeatures, &NamedFeature::name); }
 
 }  // namespace floe::x86_64
