@@ -43,6 +43,8 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
   Stopwatch stopwatch(chosen->time_passes);
   const auto file = BitcodeFile::Open(AsBytes(bitcode), chosen->triple, chosen->limits);
   if (!file.ok()) return file.status();
+  if (!chosen->optimize && chosen->block_order != BlockOrdering::kFrequency)
+    (*file)->IgnoreWeights();
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, *chosen);
   if (!target.ok()) return target.status();

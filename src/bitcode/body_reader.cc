@@ -95,7 +95,8 @@ void BodyReader::ReadNestedBlock(const Block& block) {
     values_.resize(next_number_, kNo<Value>);
   } else if (block.id == BlockId::kMetadata && tables_.may_have_weights) {
     metadata_.Read(tables_.stream, block, tables_.constants, record_, errors_);
-  } else if (block.id == BlockId::kAttachments && nodes_.size() > 1 && metadata_.has_weights()) {
+  } else if (block.id == BlockId::kAttachments && nodes_.size() > 1 && metadata_.has_weights() &&
+             !tables_.ignores_weights) {
     ReadAttachments(block);
   }
 }

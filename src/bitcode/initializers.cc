@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string>
 
+#include "src/bitcode/bit_reader.h"
 #include "src/bitcode/module_tables.h"
 #include "src/bitcode/opcodes.h"
 #include "src/ir/limits.h"
@@ -15,6 +16,26 @@ namespace floe::bitcode {
 namespace {
 
 using Kind = Constant::Kind;
+
+// LLVM writes a blockaddress with no abbreviation, so its record always opens with the same bits.
+// Looking for those at every position takes a fraction of the time that decoding the block would.
+bool MayHoldBlockAddress(const Stream& stream, const Block& constants) {
+  constexpr uint32_t kIdWidth = 4, kUnabbreviated = 3, kCode = 21, kNumOperands = 3;
+  constexpr uint32_t kOpening = kUnabbreviated | (kCode | kNumOperands << 6) << kIdWidth;
+  constexpr uint32_t kOpeningBits = kIdWidth + 12;
+  constexpr uint32_t kStride = BitReader::kWindowBits - kOpeningBits + 1;
+  if (constants.id_width != kIdWidth) return true;
+  for (uint64_t position = constants.begin; position < constants.end; position += kStride) {
+    const uint64_t window = BitReader(stream.bytes, position).Peek();
+    uint64_t starts = LowMask(kStride);
+#pragma GCC unroll 16
+    for (uint32_t i = 0; i < kOpeningBits; ++i) {
+      starts &= ((kOpening >> i & 1) != 0 ? window : ~window) >> i;
+    }
+    if (starts != 0) return true;
+  }
+  return false;
+}
 
 // What a relocation can express: target - base + addend, where either symbol may be missing.
 struct Address {
@@ -171,7 +192,8 @@ class InitializerReader {
       Cursor cursor(tables_.stream, tables_.symbols[function].body, errors_);
       if (cursor.Next(record) != Cursor::Entry::kRecord ||
           cursor.Next(record) != Cursor::Entry::kBlock ||
-          cursor.block().id != BlockId::kConstants) {
+          cursor.block().id != BlockId::kConstants ||
+          !MayHoldBlockAddress(tables_.stream, cursor.block())) {
         continue;
       }
       constants.Reset(0);

@@ -49,6 +49,7 @@ struct ModuleTables {
   IdVector<GlobalId, uint32_t> value_numbers;  // Labels have none.
   ConstantPool constants;
   bool may_have_weights = false;
+  bool ignores_weights = false;
   Metadata metadata;
   // The globals that name blocks, by function and block number.
   std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;

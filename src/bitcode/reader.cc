@@ -35,6 +35,8 @@ absl::StatusOr<std::unique_ptr<BitcodeFile>> BitcodeFile::Open(std::span<const u
   return file;
 }
 
+void BitcodeFile::IgnoreWeights() { tables_->ignores_weights = true; }
+
 uint64_t BitcodeFile::body_bytes(GlobalId function) const {
   if (module_.globals[function].function == nullptr) return 0;
   return tables_->symbol(function).body.bits() / 8;

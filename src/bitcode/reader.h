@@ -39,6 +39,8 @@ class BitcodeFile final : public ModuleSource {
   uint64_t body_bytes(GlobalId function) const override;
   std::unique_ptr<FunctionReader> NewReader() const override;
 
+  // Spares the bodies' readers the search for branch weights.
+  void IgnoreWeights();
   // For a linker, before any body is read.
   Module& module() { return module_; }
   // Shows each function that is defined or declared as a Cfg without nodes, if Floe has its types.

@@ -20,7 +20,8 @@ SlotId SpillCode::AssignSlot(VReg vreg) {
 
   // Each search takes up where the last one stopped, and soon gives up.
   constexpr size_t kMaxTries = 24;
-  size_t tries = code_->frame().calls_returns_twice ? 0 : std::min(leases_.size(), kMaxTries);
+  const bool may_share = !code_->frame().calls_returns_twice && ranges.back().to != kForever;
+  size_t tries = may_share ? std::min(leases_.size(), kMaxTries) : 0;
   Lease* lease = nullptr;
   for (; tries > 0 && lease == nullptr; --tries) {
     if (++next_lease_ >= leases_.size()) next_lease_ = 0;
@@ -30,7 +31,7 @@ SlotId SpillCode::AssignSlot(VReg vreg) {
   const SlotId slot = lease != nullptr ? lease->slot : NewSlot();
   if (lease != nullptr) {
     lease->until = ranges.back().to;
-  } else if (ranges.back().to != kForever) {
+  } else if (may_share) {
     leases_.push_back({slot, size, ranges.back().to});
   }
 

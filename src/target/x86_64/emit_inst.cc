@@ -67,18 +67,26 @@ Instr Emitter::Lower(const MachineInst& inst) const {
   return instr;
 }
 
+// The generic instructions only carry a value from place to place.
+inline void Emitter::EmitGeneric(const MachineInst& inst) {
+  if (inst.opcode == Opcode::kNop) return;
+  const std::span<const Operand> operands = code_->operands(inst);
+  const Reg reg = operands[0].reg;
+  if (inst.opcode <= Opcode::kMove) return EmitMove(reg, operands[1].reg, inst.size);
+  const bool is_store = inst.opcode == Opcode::kSpill;
+  Instr instr = {.opcode = is_store ? kMovMR : kMovRM,
+                 .size = inst.size,
+                 .regs = {reg},
+                 .memory = frame_.Locate(inst.address)};
+  if (!IsXmm(reg)) return out_->Emit(instr);
+  instr.opcode = XmmAccess(inst.size, is_store);
+  Write(instr);
+}
+
 void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
+  if (inst.opcode < Opcode::kFirstOfTarget) return EmitGeneric(inst);
   Instr instr = Lower(inst);
   switch (inst.opcode) {
-    case Opcode::kNop: return;
-    case Opcode::kCopy:
-    case Opcode::kMove: return EmitMove(instr.regs[0], code_->operands(inst)[1].reg, inst.size);
-    case Opcode::kSpill:
-      instr.opcode = IsXmm(instr.regs[0]) ? XmmAccess(inst.size, true) : kMovMR;
-      break;
-    case Opcode::kReload:
-      instr.opcode = IsXmm(instr.regs[0]) ? XmmAccess(inst.size, false) : kMovRM;
-      break;
     case kAddRR:
     case kAddRI: return EmitAdd(inst, instr);
     case kMovRI:

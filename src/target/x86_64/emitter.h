@@ -41,6 +41,7 @@ class Emitter : private LayoutWalk {
 
   // `rest` is what follows in the body.
   void EmitInst(const MachineInst& inst, Insts rest);
+  void EmitGeneric(const MachineInst& inst);
   Instr Lower(const MachineInst& inst) const;
   MemoryOperand Locate(const MachineInst& inst) const;
   void EmitMove(Reg to, Reg from, unsigned size);
