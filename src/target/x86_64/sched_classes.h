@@ -27,6 +27,7 @@ enum class Work : uint8_t {
   kVectorAlu,  // The default for a form with a vector register.
   kVectorLoad,
   kShuffle,
+  kPermute,  // Of lanes, across the halves of a ymm register.
   kFloatAdd,
   kFloatCompare,
   kVectorMultiply,

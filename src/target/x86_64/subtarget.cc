@@ -46,6 +46,7 @@ constexpr CostRow<Work, 2> kCosts[] = {
     {Work::kVectorAlu,      {{1,  1, kPair,     1},  {1,  1, kVector,   1}}},
     {Work::kVectorLoad,     {{6,  1, kLoads,    1},  {8,  1, kPair,     1}}},
     {Work::kShuffle,        {{1,  1, kPair,     1},  {1,  1, kPair,     1}}},
+    {Work::kPermute,        {{1,  1, kSlow,     1},  {5,  2, kPair,     2}}},
     {Work::kFloatAdd,       {{3,  1, kAdd,      1},  {3,  1, kAdd,      1}}},
     {Work::kFloatCompare,   {{3,  1, kAdd,      1},  {1,  1, kMul,      1}}},
     {Work::kVectorMultiply, {{5,  1, kMul,      1},  {3,  1, kMul,      1}}},

@@ -82,7 +82,7 @@ TEST(ConfinementCheckTest, TheFrameIsReachedOnlyAtItsLocalsAndArguments) {
 TEST(ConfinementCheckTest, AnAccessMustEndInsideTheLocalsTheArgumentsOrItsConstant) {
   const std::pair<Opcode, int> widths[] = {{kSetM, 1},  {kMovzx16RM, 2}, {kMovssMR, 4},
                                            {kMovMR, 8}, {kFstptM, 10},   {kMovupsMR, 16}};
-  for (const auto [opcode, bytes] : widths) {
+  for (const auto& [opcode, bytes] : widths) {
     const auto reaches = [opcode](int offset) {
       return IsAccepted(InFrame({On(opcode, kRax, MemoryOperand::At(kRsp, offset))}));
     };
