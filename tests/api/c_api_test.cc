@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <string>
@@ -125,6 +126,33 @@ TEST_F(CApiTest, MisuseIsReportedWhenTheModuleIsAddedAndLeavesItEmpty) {
   EXPECT_EQ(floe_int(f, FLOE_I32, 1), 0);
   EXPECT_THAT(MessageOf(floe_jit_add_module(jit, module, nullptr)),
               HasSubstr("already been added"));
+}
+
+TEST_F(CApiTest, WithoutTheProcessOnlyDefinedSymbolsAreFound) {
+  floe_options_set_search_process(options, false);
+  Start();
+  const std::string bitcode = Bitcode(R"(declare i32 @abs(i32)
+                                         @table = global ptr @abs)");
+  EXPECT_THAT(MessageOf(floe_jit_add_bitcode(jit, bitcode.data(), bitcode.size(), nullptr)),
+              HasSubstr("'abs'"));
+}
+
+TEST_F(CApiTest, AFunctionFindsItsOwnAddressAndPerfIsToldItsName) {
+  floe_function* f = floe_module_add_function(module, "own_address", FLOE_PTR, nullptr, 0);
+  floe_return(f, floe_address(f, floe_function_symbol(f)));
+  floe_options_set_threads(options, 2);
+  floe_options_set_gdb(options, true);
+  floe_options_set_perf(options, true);
+  Start();
+  ASSERT_EQ(MessageOf(floe_jit_add_module(jit, module, nullptr)), "");
+  auto* const own_address = Function<void*()>("own_address");
+  EXPECT_EQ(own_address(), reinterpret_cast<void*>(own_address));
+  const std::string map = "/tmp/perf-" + std::to_string(getpid()) + ".map";
+  EXPECT_THAT(floe::Shell("cat " + map + " && rm " + map), HasSubstr(" own_address\n"));
+}
+
+TEST_F(CApiTest, TheVersionHasThreeNumbers) {
+  EXPECT_THAT(floe_version(), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
 }
 
 TEST_F(CApiTest, NullIsHarmless) {
