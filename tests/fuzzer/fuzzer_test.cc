@@ -46,7 +46,7 @@ TEST(RegressionTest, NoFindingComesBack) {
     const Target& target = *FindTarget(entry.path().parent_path().filename().string());
     const bool is_text = entry.path().extension() == ".ll";
     const std::string bitcode = is_text ? Assemble(input) : "";
-    for (uint8_t choices = 0; choices < (is_text ? 16 : 1); ++choices) {
+    for (int choices = 0; choices < (is_text ? 16 : 1); ++choices) {
       const absl::Status status = target.run(is_text ? WithChoices(bitcode, choices) : input);
       EXPECT_FALSE(IsFinding(status)) << status;
     }

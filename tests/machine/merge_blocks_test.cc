@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "src/support/strings.h"
 #include "src/target/arm32/target.h"
 #include "src/target/x86_64/target.h"
 #include "tests/support/compiled_function.h"
@@ -37,31 +38,33 @@ TEST(MergeBlocksTest, OnlyLandingNodesWithTheSameCodeAreShared) {
   EXPECT_EQ(TwoInvokes("42").Count("$42,"), 1);
 }
 
+// How many calls of @fail are left of two, with 1 and with `second`.
+int CountFailures(const Target& target, int second) {
+  const char* const settings = &target == &arm32::kTarget ? "pointer i32" : "";
+  return CompiledFunction(target, Concat(settings, R"(
+      function @f(%x: i32, %y: i32) {
+        %a = icmp eq %x, 3
+        branch %a, one, next
+      one:
+        call noreturn @fail(i32 1)
+        unreachable
+      next:
+        %b = icmp eq %y, 5
+        branch %b, two, done
+      two:
+        call noreturn @fail(i32 )",
+                                         second, R"()
+        unreachable
+      done:
+        return
+      })"))
+      .Count("fail");
+}
+
 TEST(MergeBlocksTest, DeadEndsThatAreAlikeAreWrittenOnce) {
   for (const Target* target : {&x86_64::kTarget, &arm32::kTarget}) {
-    const auto count = [&](const std::string& second) {
-      const std::string pointer = target == &arm32::kTarget ? "pointer i32\n" : "";
-      return CompiledFunction(*target, pointer + R"(
-          function @f(%x: i32, %y: i32) {
-            %a = icmp eq %x, 3
-            branch %a, one, next
-          one:
-            call noreturn @fail(i32 1)
-            unreachable
-          next:
-            %b = icmp eq %y, 5
-            branch %b, two, done
-          two:
-            call noreturn @fail(i32 )" + second +
-                                           R"()
-            unreachable
-          done:
-            return
-          })")
-          .Count("fail");
-    };
-    EXPECT_EQ(count("1"), 1) << target->name;
-    EXPECT_EQ(count("2"), 2) << target->name;
+    EXPECT_EQ(CountFailures(*target, 1), 1) << target->name;
+    EXPECT_EQ(CountFailures(*target, 2), 2) << target->name;
   }
 }
 
