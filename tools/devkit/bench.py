@@ -45,12 +45,12 @@ def _print_kernels(floe: Floe) -> None:
 
 
 def _print_contest(arguments: argparse.Namespace, floe: Floe, scale: int) -> None:
-    rounds, unit = arguments.rounds, "ms of CPU time"
+    rounds, unit = (arguments.rounds, 3 * arguments.rounds), "ms of CPU time"
     meter: measure.Meter = measure.cpu_milliseconds
     if arguments.instructions:  # Counts repeat exactly.
-        rounds, meter, unit = 1, measure.million_instructions, "millions of instructions"
+        rounds, meter, unit = (1, 1), measure.million_instructions, "millions of instructions"
     with scratch_folder() as work:
-        contest = peers.Contest(floe, arguments.compilers, scale, rounds, meter, unit, work)
+        contest = peers.Contest(floe, arguments.compilers, scale, *rounds, meter, unit, work)
         subjects = [contest.prepare(replace(program, defines=(*program.defines, *arguments.cflags)))
                     for program in arguments.programs]
         figures = {}

@@ -17,7 +17,7 @@ BASELINE = "llc-O2"
 _TPDE = "tpde-llc"
 COMPILERS = ("floe-O2", "floe-O0", BASELINE, "llc-O0", _TPDE)
 # A process that takes a millisecond needs many more tries to show its best.
-_START_UP_ROUNDS = 20
+_START_UP_ROUNDS = 7
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Contest:
     compilers: Sequence[str]
     scale: int
     rounds: int
+    short_rounds: int  # For what takes under a second, and so varies more.
     meter: measure.Meter
     unit: str  # The meter's.
     work: Path
@@ -90,7 +91,7 @@ class Contest:
             commands[name] = program.command(executable, target, scale)
             if run(commands[name], timeout=toolchain.TIMEOUT_SECONDS) != expected:
                 raise Failure(f"{program.name} prints the wrong output when {name} compiles it")
-        return measure.least_of(self.rounds, self.meter, commands)
+        return measure.least_of(self.short_rounds, self.meter, commands)
 
     def compare(self, name: str, subjects: Sequence[Subject]) -> dict[str, Row]:
         """Prints one of COMPARISONS, and returns its figures."""
@@ -115,7 +116,7 @@ class Contest:
 
     def print_threads(self, subjects: Sequence[Subject]) -> None:
         rows = {subject.program.name: measure.least_of(
-                    3 * self.rounds, measure.wall_milliseconds,
+                    self.short_rounds, measure.wall_milliseconds,
                     {label: [*subject.commands["floe-O2"], f"--threads={count}"]
                      for count, label in enumerate(("one thread", "two threads"), 1)})
                 for subject in subjects if "floe-O2" in subject.commands}
@@ -129,7 +130,7 @@ class Contest:
                     if (command := self._command(name, bitcode, self.work / "one.o",
                                                  toolchain.LLVM))}
         print_table(f"Compiling a module of one function ({self.unit})",
-                    {"": measure.least_of(_START_UP_ROUNDS * self.rounds, self.meter, commands)},
+                    {"": measure.least_of(_START_UP_ROUNDS * self.short_rounds, self.meter, commands)},
                     digits=2)
 
     def print_binary(self, _: Sequence[Subject]) -> None:
