@@ -3,9 +3,15 @@
 def _floe_object(ctx):
     output = ctx.actions.declare_file(ctx.label.name + ".o")
 
+    # Bazel 4 would look on PATH for a command that lies at the workspace's root.
+    command = ctx.executable.floe
+    if not command.dirname.strip("."):
+        command = ctx.actions.declare_file(ctx.label.name + ".floe")
+        ctx.actions.symlink(output = command, target_file = ctx.executable.floe, is_executable = True)
+
     # The action reads the command and the bitcode, and has no environment. Bazel gives it one core.
     ctx.actions.run(
-        executable = ctx.executable.floe,
+        executable = command,
         arguments = ["--threads=1"] + ctx.attr.flags + [ctx.file.src.path, "-o", output.path],
         inputs = [ctx.file.src],
         outputs = [output],
