@@ -129,9 +129,8 @@ class Contest:
         commands = {name: command for name in self.compilers
                     if (command := self._command(name, bitcode, self.work / "one.o",
                                                  toolchain.LLVM))}
-        print_table(f"Compiling a module of one function ({self.unit})",
-                    {"": measure.least_of(_START_UP_ROUNDS * self.short_rounds, self.meter, commands)},
-                    digits=2)
+        costs = measure.least_of(_START_UP_ROUNDS * self.short_rounds, self.meter, commands)
+        print_table(f"Compiling a module of one function ({self.unit})", {"": costs}, digits=2)
 
     def print_binary(self, _: Sequence[Subject]) -> None:
         stripped = self.work / "stripped"
