@@ -110,6 +110,9 @@ struct Access {
 // Weights that the input gave overrule the heuristics; those that a pass guessed combine with them.
 enum class WeightSource : uint8_t { kGiven, kGuessed };
 
+// The factors of a kIndex that an address can apply, where the subtarget prefers indices.
+constexpr bool IsScale(uint64_t factor) { return std::has_single_bit(factor) && factor <= 8; }
+
 // In a shuffle's list, a lane whose value does not matter.
 inline constexpr uint32_t kAnyLane = ~uint32_t{0};
 
@@ -160,6 +163,10 @@ class Inst {
   }
   uint64_t unsigned_value() const { return signed_value() & LowMask(type().bits()); }
 
+  // An addition, or an `or` of operands that share no bits.
+  bool is_sum() const {
+    return op() == Op::kAdd || (op() == Op::kOr && (fields_[2] & kDisjoint) != 0);
+  }
   bool is_floating() const { return info().traits == OpInfo::kFloating; }
   bool is_terminator() const { return info().traits == OpInfo::kTerminates; }
   // Whether it must run even if nothing uses its value.

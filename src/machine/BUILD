@@ -7,13 +7,14 @@ cc_library(
     name = "machine",
     srcs = [
         "confinement.cc",
+        "features.cc",
         "machine_cfg.cc",
         "subtarget.cc",
     ],
     hdrs = [
         "confinement.h",
         "descriptor.h",
-        "feature_list.h",
+        "features.h",
         "form_table.h",
         "machine_cfg.h",
         "machine_inst.h",
@@ -32,12 +33,24 @@ cc_library(
 )
 
 cc_library(
+    name = "backend_of",
+    hdrs = ["backend_of.h"],
+    deps = [
+        ":machine",
+        "//src/transform/legalize:legality",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "placement",
     srcs = [
+        "empty_blocks.cc",
         "merge_blocks.cc",
         "placement.cc",
     ],
     hdrs = [
+        "empty_blocks.h",
         "merge_blocks.h",
         "placement.h",
     ],

@@ -14,6 +14,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 
 #include "src/ir/limits.h"
@@ -40,6 +41,7 @@ class CallSelector : public Selector<Target> {
  protected:
   using Base = Selector<Target>;
   using Base::At;
+  using Base::Base;
   using Base::cfg_;
   using Base::code_;
   using Base::target;
@@ -110,12 +112,20 @@ class CallSelector : public Selector<Target> {
       receive(parts[i], vreg);
     }
   }
+  SymbolId HelperNamed(std::string_view name) { return *SymbolCalled(At(cfg_->Helper(name))); }
+  // The general-dynamic way to a thread's variable, which `opcode` spells as the linker expects.
+  VReg CallForTlsAddress(Opcode opcode, SymbolId variable) {
+    code_->frame().makes_calls = true;
+    const VReg address = target().NewVRegFor(cfg_->pointer_type());
+    Base::Emit(opcode, cfg_->pointer_type().bytes(), {address},
+               Memory::Of(Anchor::kSymbol, variable), IndexOf(HelperNamed("__tls_get_addr")));
+    return address;
+  }
   // In a sandbox, the operand of a call through the function table. The signature that the entry
   // must have stands where a displacement would.
   Memory FunctionTableFor(Inst call) {
-    const SymbolId table = *SymbolCalled(At(cfg_->Helper(kFunctionTableName)));
-    return Memory::At(Anchor::kSymbol, IndexOf(table), cfg_->call_site(call).signature_number,
-                      MemorySpace::kPool);
+    return Memory::Of(Anchor::kSymbol, HelperNamed(kFunctionTableName))
+        .Plus(cfg_->call_site(call).signature_number);
   }
   // Emits a call or a return, with the operands that have been listed.
   void EmitListed(Opcode opcode, unsigned size, const std::optional<Memory>& memory = {}) {
@@ -142,7 +152,7 @@ class CallSelector : public Selector<Target> {
   }
 
   // Selects the call just before this return as a jump, if it can be one.
-  bool SelectTailCall(Inst ret, bool optimize) {
+  bool SelectTailCall(Inst ret) {
     uint32_t distance = 1;
     Value call = Base::Preceding(distance);
     // The legaliser joins the halves of a wide vector, whether or not anything needs the whole.
@@ -153,7 +163,8 @@ class CallSelector : public Selector<Target> {
     const CallSite& site = cfg_->call_site(At(call));
     const Extension promised = cfg_->signature().result_extension;
     const bool may_jump =
-        site.tail == TailKind::kMay && optimize && !code_->frame().calls_returns_twice &&
+        site.tail == TailKind::kMay && Base::policy_.optimize &&
+        !code_->frame().calls_returns_twice &&
         (promised == Extension::kNone || promised == site.signature.result_extension);
     if (!(may_jump || site.tail == TailKind::kMust) || !ReturnsResultOf(ret, call) ||
         !target().CanJumpTo(At(call))) {

@@ -47,6 +47,11 @@ void LayoutWalk::EndWalk(CodeOutput& out, UnwindAbi abi, absl::FunctionRef<void(
   if (code_->has_invokes()) out.AddLsda({&cfg_->exceptions(), abi, start_, Here(out), regions_});
 }
 
+bool LayoutWalk::NeedsTrap(NodeId node, Opcode trap) const {
+  const MachineInst& before = (*code_)[code_->body(node).last(2).front()];
+  return before.opcode != trap && !code_->descriptor(before).has(Descriptor::kCalls);
+}
+
 std::span<const CodeLabel> LayoutWalk::TableOf(NodeId node) {
   const Inst terminator = (*cfg_)[cfg_->terminator(node)];
   if (terminator.op() != Op::kJumpTable) return {};

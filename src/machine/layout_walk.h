@@ -34,6 +34,8 @@ class LayoutWalk {
   CodeLabel LabelOf(NodeId node) const { return node_labels_[IndexOf(node)]; }
   CodeLabel LabelOf(LabelId label) const { return LabelOf(cfg_->labels()[label].node); }
   NodeId Successor(NodeId node, uint32_t i) const { return cfg_->edge(cfg_->edges(node)[i]).to; }
+  // For a node whose end is unreachable: whether no call or trap comes just before that.
+  bool NeedsTrap(NodeId node, Opcode trap) const;
   // The entries of the node's jump table, if it ends with one. They last until the next call.
   std::span<const CodeLabel> TableOf(NodeId node);
 

@@ -25,9 +25,6 @@ struct Placement {
 
 class BlockPlacer {
  public:
-  // Points edges and labels past the nodes that do nothing but jump.
-  void RemoveEmptyBlocks(MachineCfg& code, const BlockOrder& order);
-
   // Without frequencies it keeps the order, and puts each split edge's node after its source.
   void PlaceBlocks(const MachineCfg& code, const BlockOrder& order, const Frequencies* frequencies);
   // Takes an order that was chosen elsewhere, and aligns nothing.
@@ -68,8 +65,6 @@ class BlockPlacer {
     LoopId skip = kNo<LoopId>;  // A loop around it, for searches outwards.
   };
 
-  NodeId Destination(const MachineCfg& code, NodeId node);
-
   void Survey();
   void LinkLoops();
   void SurveyNode(NodeId node);
@@ -100,11 +95,9 @@ class BlockPlacer {
   const BlockOrder* order_ = nullptr;
   const Frequencies* frequencies_ = nullptr;
 
-  IdVector<NodeId, NodeId> destinations_;
   IdVector<NodeId, Block> blocks_;
   IdVector<MemberId, Member> members_;
-  Vector<Region> regions_;  // The function, and then the loops.
-  Vector<NodeId> stack_;
+  Vector<Region> regions_;   // The function, and then the loops.
   Vector<NodeId> sequence_;  // The reached nodes, in the BlockOrder's order.
   // The nodes that end a member of an unfinished loop: the places where that loop may be cut.
   Vector<NodeId> seams_;

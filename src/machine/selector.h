@@ -26,7 +26,9 @@
 #include "absl/status/status.h"
 #include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
+#include "src/ir/symbol.h"
 #include "src/machine/machine_cfg.h"
+#include "src/machine/policy.h"
 #include "src/machine/use_facts.h"
 #include "src/support/id.h"
 
@@ -36,6 +38,10 @@ namespace floe {
 struct Memory {
   static Memory At(Anchor anchor, uint32_t id, int32_t displacement, MemorySpace space) {
     return {{.displacement = displacement, .id = id, .anchor = anchor, .space = space}};
+  }
+  // What the linker makes of a symbol: its entry in a table, or its offset.
+  static Memory Of(Anchor anchor, SymbolId symbol) {
+    return At(anchor, IndexOf(symbol), 0, MemorySpace::kPool);
   }
   static Memory At(VReg base, int32_t displacement = 0) {
     return {{.displacement = displacement, .has_base = true}, base};
@@ -72,6 +78,8 @@ template <typename Target>
 class Selector {
  protected:
   using VRegs = std::initializer_list<VReg>;
+
+  explicit Selector(const Policy& policy) : policy_(policy) {}
 
   Target& target() { return static_cast<Target&>(*this); }
 
@@ -136,6 +144,10 @@ class Selector {
            facts_[value].epoch == facts_[current_].epoch;
   }
   std::optional<uint64_t> UniformLane(Value vector) const { return UniformLaneOf(*cfg_, vector); }
+  // Whether code can reach it without the global offset table.
+  bool IsNear(SymbolId symbol) const {
+    return !IsHelper(symbol) && policy_.IsNear(cfg_->module().globals[GlobalOf(symbol)]);
+  }
   bool IsNeeded(Value value) const { return bindings_[value].vreg != kNo<VReg>; }
   bool AwaitsCode(Value value) const { return bindings_[value].needs_code; }
   // The instruction that comes `distance` before the one being selected, or none.
@@ -234,6 +246,7 @@ class Selector {
     code_->SetArgs(order_->in_edges(node_).front(), args_);
   }
 
+  const Policy& policy_;
   Cfg* cfg_ = nullptr;
   MachineCfg* code_ = nullptr;
   UseFacts facts_;

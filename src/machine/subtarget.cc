@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/machine/feature_list.h"
+#include "src/machine/features.h"
 #include "src/machine/machine_cfg.h"
 #include "src/support/strings.h"
 
@@ -11,9 +11,10 @@ namespace {
 
 // In the order of Tuning's bits.
 constexpr char kTuningNames[][20] = {
-    "schedule-before",   "schedule-after",  "schedule-everywhere", "use-aa",      "rename-critical",
-    "rename-all",        "fuse-pairs",      "cluster-accesses",    "convert-ifs", "reduce-strength",
-    "dependence-idioms", "eliminate-moves", "false-deps-counts",
+    "schedule-before",   "schedule-after",  "schedule-everywhere", "use-aa",
+    "rename-critical",   "rename-all",      "fuse-pairs",          "cluster-accesses",
+    "convert-ifs",       "reduce-strength", "dependence-idioms",   "eliminate-moves",
+    "false-deps-counts", "prefer-indices",
 };
 
 // A core that reorders for itself gains only where the order decides what is spilled, or where the
@@ -88,16 +89,6 @@ const Operand* SteppedBase(const MachineCfg& code, const MachineInst& inst) {
     if (operand.rule.role == Role::kTiedDef && operand.rule.tied == base) return &operand;
   }
   return nullptr;
-}
-
-bool IsAmong(std::string_view name, std::string_view names) {
-  for (size_t at = names.find(name); !name.empty() && at != std::string_view::npos;
-       at = names.find(name, at + 1)) {
-    const size_t end = at + name.size();
-    if ((at == 0 || names[at - 1] == ' ') && (end == names.size() || names[end] == ' '))
-      return name.find(' ') == std::string_view::npos;
-  }
-  return false;
 }
 
 std::string TuningNames() {

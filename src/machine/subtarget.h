@@ -33,6 +33,7 @@ enum Tuning : uint16_t {
   kKnowsIdioms = 1 << 10,  // Those that break a dependence, zero idioms among them.
   kEliminatesMoves = 1 << 11,
   kCountsWaitForResult = 1 << 12,  // Counting bits falsely depends on the result's register.
+  kPrefersIndices = 1 << 13,  // An address scales its index for nothing; stepping a pointer costs.
 };
 
 enum class Phase : uint8_t { kBeforeAllocation, kAfterAllocation };
@@ -126,8 +127,7 @@ struct Subtarget {
 // The operand that receives the new base of an access that steps its pointer, or null.
 const Operand* SteppedBase(const MachineCfg& code, const MachineInst& inst);
 
-// In these two, names are separated by spaces.
-bool IsAmong(std::string_view name, std::string_view names);
+// With a space after each.
 std::string TuningNames();
 
 }  // namespace floe

@@ -10,13 +10,12 @@
 
 #include "absl/status/status.h"
 #include "src/machine/policy.h"
+#include "src/object/code_output.h"
 
 namespace floe {
 
-class AssemblyText;
 class BlockOrder;
 class Cfg;
-class CodeBuffer;
 class MachineCfg;
 struct ElfTarget;
 struct Legality;
@@ -43,9 +42,7 @@ class Backend {
   // Lays out the frame, and appends the allocated code to an output that the caller has reset and
   // will finish. The function's symbol, alignment and .cfi_startproc are the caller's business.
   virtual absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
-                            CodeBuffer& out) = 0;
-  virtual absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
-                            AssemblyText& out) = 0;
+                            CodeOutput out) = 0;
 };
 
 // Each target's target.h declares one of these as `extern const Target kTarget`.

@@ -53,7 +53,9 @@ void Flatten(Workspace& w) {
   if (w.backend->subtarget().has(kConvertsIfsEarly) && ConvertIfs(w.cfg, w.order)) Order(w);
 }
 void Reduce(Workspace& w) {
-  if (w.backend->subtarget().has(kReducesStrength)) w.reduce_strength.Run(w.cfg, w.order);
+  const Subtarget& subtarget = w.backend->subtarget();
+  if (!subtarget.has(kReducesStrength)) return;
+  w.reduce_strength.Run(w.cfg, w.order, subtarget.has(kPrefersIndices));
 }
 void Estimate(Workspace& w) { w.frequencies.Compute(w.cfg, w.order); }
 absl::Status Select(Workspace& w) {
@@ -82,7 +84,7 @@ void Plan(Workspace& w) { w.allocator.Plan(); }
 void Allocate(Workspace& w) { w.allocator.Assign(); }
 void LowerPhis(Workspace& w) { w.allocator.LowerPhis(); }
 void Merge(Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }
-void RemoveEmptyBlocks(Workspace& w) { w.placer.RemoveEmptyBlocks(w.machine, w.order); }
+void Bypass(Workspace& w) { w.remove_empty_blocks.Run(w.machine, w.order); }
 
 void PlaceBlocks(Workspace& w) {
   switch (w.options.block_order) {
@@ -115,12 +117,13 @@ absl::Status Emit(Workspace& w) {
   }
   if (w.assembly_names != nullptr) {
     w.assembly_text.Reset(*w.assembly_names, w.cfg);
-    absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), w.assembly_text);
+    absl::Status status =
+        w.backend->Emit(w.machine, w.placer.layout(), CodeOutput(w.assembly_text));
     if (status.ok()) w.text = w.assembly_text.Finish(*w.results);
     return status;
   }
   w.code_buffer.Reset();
-  absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), w.code_buffer);
+  absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), CodeOutput(w.code_buffer));
   if (status.ok()) w.code = w.code_buffer.Finish(w.cfg.helpers(), *w.results);
   return status;
 }
@@ -204,7 +207,7 @@ constexpr Pass kPasses[] = {
     {"reschedule", kOptimizing, kOptional, Infallible<ScheduleAfter>, PrintMachine,
      VerifyAllocation},
     {"merge-blocks", kAll, kOptional, Infallible<Merge>, PrintMachine},
-    {"remove-empty-blocks", kAll, kOptional, Infallible<RemoveEmptyBlocks>, PrintMachine},
+    {"remove-empty-blocks", kAll, kOptional, Infallible<Bypass>, PrintMachine},
     {"place-blocks", kAll, kRequired, Infallible<PlaceBlocks>, PrintLayout},
     {"emit", kAll, kRequired, Emit, PrintOutput},
 };

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "src/machine/features.h"
 #include "src/machine/subtarget.h"
 #include "src/object/elf_target.h"
 #include "src/support/strings.h"

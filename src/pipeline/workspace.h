@@ -11,6 +11,7 @@
 #include "src/analysis/tree_order.h"
 #include "src/ir/cfg.h"
 #include "src/ir/module_source.h"
+#include "src/machine/empty_blocks.h"
 #include "src/machine/liveness.h"
 #include "src/machine/machine_cfg.h"
 #include "src/machine/merge_blocks.h"
@@ -67,6 +68,7 @@ struct Workspace {
   Scheduler scheduler = {};
   RegisterAllocator allocator = {};
   MergeBlocks merge_blocks = {};
+  RemoveEmptyBlocks remove_empty_blocks = {};
   TreeOrder tree_order = {};
   BlockPlacer placer = {};
   CodeBuffer code_buffer = {};

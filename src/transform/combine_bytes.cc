@@ -39,8 +39,7 @@ Location Locate(const Cfg& cfg, Value address) {
   if (indexed.op() != kIndex) return location;
   location = {indexed.a(), indexed.b(), indexed.c<uint32_t>(), location.offset};
   const Inst sum = cfg[location.index];
-  const bool is_sum = sum.op() == kAdd || (sum.op() == kOr && (sum.c<uint32_t>() & kDisjoint) != 0);
-  if (is_sum && cfg[sum.b()].op() == kConst) {
+  if (sum.is_sum() && cfg[sum.b()].op() == kConst) {
     location.index = sum.a();
     location.offset += cfg[sum.b()].signed_value() * uint64_t{location.scale};
   }

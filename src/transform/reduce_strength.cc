@@ -16,20 +16,14 @@ constexpr unsigned kMaxDepth = 6;
 
 bool IsAccess(Inst inst) { return inst.op() == Op::kLoad || inst.op() == Op::kStore; }
 
-bool IsScale(uint64_t factor) { return std::has_single_bit(factor) && factor <= 8; }
-
-bool IsSum(Inst inst) {
-  return inst.op() == Op::kAdd || (inst.op() == Op::kOr && (inst.c<uint32_t>() & kDisjoint) != 0);
-}
-
 }  // namespace
 
-void ReduceStrength::Run(Cfg& cfg, const BlockOrder& order) {
+void ReduceStrength::Run(Cfg& cfg, const BlockOrder& order, bool prefers_indices) {
   cfg_ = &cfg;
   order_ = &order;
   facts_.Clear();
   word_ = cfg.pointer_type();
-  prefers_indices_ = word_ == kI64;
+  prefers_indices_ = prefers_indices;
   for (const LoopId loop : order.loops().ids()) {
     if (!Enter(loop)) continue;
     const uint32_t num_phis = std::min(cfg.node(nodes_.front()).num_phis, kMaxCounters);
@@ -93,7 +87,7 @@ bool ReduceStrength::Plan(uint32_t phi) {
   start_ = cfg_->list(cfg_->edge(entry_).args)[phi];
   next_ = cfg_->list(cfg_->edge(back_).args)[phi];
   const Inst next = (*cfg_)[next_];
-  if (next.type() != word_ || !IsSum(next) || next.a() != counter_ || !cfg_->AsConst(next.b()))
+  if (next.type() != word_ || !next.is_sum() || next.a() != counter_ || !cfg_->AsConst(next.b()))
     return false;
   step_ = *cfg_->AsConst(next.b());
 
@@ -129,7 +123,7 @@ int32_t ReduceStrength::UsesSparedBy(Value value) {
   const Inst inst = (*cfg_)[value];
   if (IsAccess(inst)) return NoteAccess(value) ? 1 : 0;
   const Op op = inst.op();
-  if (!IsSum(inst) && op != Op::kSub && op != Op::kMul && op != Op::kShl && op != Op::kOffset &&
+  if (!inst.is_sum() && op != Op::kSub && op != Op::kMul && op != Op::kShl && op != Op::kOffset &&
       op != Op::kIndex) {
     return 0;
   }
@@ -214,9 +208,9 @@ bool ReduceStrength::AddScaled(Value value, Term factor, unsigned depth, Progres
   const auto add = [&](Value operand, Term by) {
     return AddScaled(operand, by, depth + 1, sum, offset);
   };
-  if (IsSum(inst) || inst.op() == Op::kSub) {
+  if (inst.is_sum() || inst.op() == Op::kSub) {
     return add(inst.a(), factor) &&
-           add(inst.b(), {factor.value, IsSum(inst) ? factor.scale : -factor.scale});
+           add(inst.b(), {factor.value, inst.is_sum() ? factor.scale : -factor.scale});
   }
   if (inst.op() != Op::kMul && inst.op() != Op::kShl) return false;
   if (const std::optional<int64_t> constant = cfg_->AsConst(inst.b())) {

@@ -6,7 +6,7 @@
 //
 // ARM32 steps a pointer for nothing, but can't always scale an index. So there, if the counter has
 // nothing left to do but end the loop, it counts down to zero, which takes no comparison. x86-64
-// is the other way round. Where its addresses can scale the counter, the pointer stays put, and
+// prefers indices. Where its addresses can scale the counter, the pointer stays put, and
 // serves only to do the rest of the sum before the loop.
 
 #ifndef FLOE_SRC_TRANSFORM_REDUCE_STRENGTH_H_
@@ -26,7 +26,7 @@ namespace floe {
 class ReduceStrength {
  public:
   // For legal code. The order stays valid.
-  void Run(Cfg& cfg, const BlockOrder& order);
+  void Run(Cfg& cfg, const BlockOrder& order, bool prefers_indices);
 
  private:
   struct Term {

@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "src/machine/empty_blocks.h"
 #include "src/target/x86_64/forms.h"
 #include "tests/support/machine_function.h"
 #include "tests/support/random_graph.h"
@@ -33,7 +34,7 @@ class Layout : public MachineFunction {
     return IndexOf(cfg().edge(edge(node, index)).to);
   }
 
-  void RemoveEmptyBlocks() { placer_.RemoveEmptyBlocks(code(), order()); }
+  void RemoveEmptyBlocks() { floe::RemoveEmptyBlocks().Run(code(), order()); }
   std::vector<uint32_t> Place(bool optimizes = true) {
     placer_.PlaceBlocks(code(), order(), optimizes ? &frequencies_ : nullptr);
     return Nodes(false);

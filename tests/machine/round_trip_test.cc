@@ -77,7 +77,7 @@ class Facts {
 std::string AssemblyOf(MachineCfg& code, Workspace& w) {
   AssemblyText text;
   text.Reset(*w.assembly_names, code.cfg());
-  EXPECT_TRUE(w.backend->Emit(code, w.placer.layout(), text).ok());
+  EXPECT_TRUE(w.backend->Emit(code, w.placer.layout(), CodeOutput(text)).ok());
   const FunctionText result = text.Finish(*w.results);
   return Concat(result.code, result.data);
 }

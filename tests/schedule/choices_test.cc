@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/api/translate.h"
+#include "src/machine/features.h"
 #include "src/machine/subtarget.h"
 #include "src/target/arm32/subtarget.h"
 #include "src/target/x86_64/subtarget.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "src/machine/empty_blocks.h"
 #include "src/machine/liveness.h"
 #include "src/machine/merge_blocks.h"
 #include "src/machine/placement.h"
@@ -53,14 +54,14 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
 
   MergeBlocks().Run(code, order);
   BlockPlacer placer;
-  placer.RemoveEmptyBlocks(code, order);
+  RemoveEmptyBlocks().Run(code, order);
   placer.PlaceBlocks(code, order, frequencies);
   ObjectPlan plan(function.module(), {});
   expect_ok(plan.Compute());
   const AssemblyNames names(plan);
   AssemblyText out;
   out.Reset(names, cfg);
-  expect_ok(backend->Emit(code, placer.layout(), out));
+  expect_ok(backend->Emit(code, placer.layout(), CodeOutput(out)));
 
   Arena arena;
   std::istringstream lines{std::string(out.Finish(arena).code)};

@@ -156,5 +156,6 @@ cc_library(
         ":legality",
         ":selector",
         ":subtarget",
+        "//src/machine:backend_of",
     ],
 )

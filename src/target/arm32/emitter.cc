@@ -26,11 +26,11 @@ bool IsPredicable(const Instr& instr) {
 }  // namespace
 
 absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
-                          Features features, CodeOutput out) {
+                          const Subtarget& subtarget, CodeOutput out) {
   if (absl::Status status = frame_.Compute(code, layout, policy_); !status.ok()) return status;
   BeginWalk(code, layout, out);
-  out.SetFeatures(features.bits());
-  list_.Reset(features, out);
+  out.SetFeatures(subtarget.features);
+  list_.Reset(Features(subtarget.features), out);
   blocks_.Assign(cfg_->nodes().size(), Block());
   num_table_entries_ = 0;
   trap_ = kNo<CodeLabel>;
@@ -108,13 +108,9 @@ void Emitter::LowerTerminator(NodeId node) {
       frame_.EmitEpilogue(list_);
       return list_.Add(kBx, {target});
     }
-    case kUnreachable: {
-      const Insts body = code_->body(node);
-      const MachineInst& before = (*code_)[body[body.size() - 2]];
-      if (before.opcode != kUdf && !code_->descriptor(before).has(Descriptor::kCalls))
-        list_.Add(kUdf);
+    case kUnreachable:
+      if (NeedsTrap(node, kUdf)) list_.Add(kUdf);
       return;
-    }
     default: return LowerReal(inst);
   }
 }

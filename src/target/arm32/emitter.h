@@ -16,6 +16,7 @@
 #include "src/machine/machine_cfg.h"
 #include "src/machine/placement.h"
 #include "src/machine/policy.h"
+#include "src/machine/subtarget.h"
 #include "src/object/code_output.h"
 #include "src/target/arm32/assembler.h"
 #include "src/target/arm32/features.h"
@@ -28,8 +29,8 @@ class Emitter : private LayoutWalk {
  public:
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
-  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout, Features features,
-                   CodeOutput out);
+  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout,
+                   const Subtarget& subtarget, CodeOutput out);
   // All that it has written of the last function, in a sandbox.
   std::span<const Instr> trace() const { return out_.trace(); }
 
@@ -89,7 +90,6 @@ class Emitter : private LayoutWalk {
   InstrList list_;
   Assembler out_;
   IdVector<NodeId, Block> blocks_;
-  // The blocks that end in a call which never returns, each with a hash of its instructions.
   uint64_t num_table_entries_ = 0;
   CodeLabel trap_ = kNo<CodeLabel>;     // Where a sandbox's failed checks go.
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.

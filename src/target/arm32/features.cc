@@ -7,8 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
-#include "src/machine/feature_list.h"
-#include "src/machine/subtarget.h"
 #include "src/support/strings.h"
 
 namespace floe::arm32 {
@@ -19,13 +17,7 @@ constexpr uint8_t kWithVfp4 = kVfp4 | kFp16;
 
 // LLVM has a name for each mix of version and register count. Removing the name of a larger unit
 // leaves the smaller ones that it builds on.
-struct NamedFeature {
-  std::string_view name;
-  uint8_t adds;
-  uint8_t removes;
-};
-
-constexpr NamedFeature kNamedFeatures[] = {
+constexpr FeatureTable::Feature kNamedFeatures[] = {
     {"d32", kD32, kWithNeon},
     {"neon", kWithNeon, kNeon},
     {"vfp3", kD32, kNeon},
@@ -42,12 +34,7 @@ constexpr NamedFeature kNamedFeatures[] = {
     {"noarm", kThumbOnly, kThumbOnly},
 };
 
-struct CpuGroup {
-  uint8_t features;
-  std::string_view names;
-};
-
-constexpr CpuGroup kCpuGroups[] = {
+constexpr FeatureTable::Cpus kCpuGroups[] = {
     {kBaseline, "generic cortex-r4f"},
     {kDivide, "cortex-r5"},
     {kDivide | kFp16, "cortex-r7 cortex-r8"},
@@ -61,6 +48,8 @@ constexpr CpuGroup kCpuGroups[] = {
      "cortex-x1 cortex-x1c neoverse-n1 neoverse-n2 neoverse-v1 cyclone exynos-m3 exynos-m4 "
      "exynos-m5 kryo"},
 };
+
+constexpr FeatureTable kTable = {kNamedFeatures, kCpuGroups};
 
 uint8_t HostFeatures() {
   uint8_t bits = kBaseline;
@@ -104,20 +93,11 @@ absl::Status CheckTriple(std::string_view triple) {
 Features Features::OfCpu(std::string_view name) {
   if (name == "native") return Features(HostFeatures());
   if (name.starts_with("cortex-m")) return Features(kThumbOnly);
-  for (const CpuGroup& group : kCpuGroups) {
-    if (IsAmong(name, group.names)) return Features(group.features);
-  }
-  return {};
+  return Features(kTable.OfCpu(name).value_or(kBaseline));
 }
 
 Features Features::With(std::string_view list) const {
-  uint8_t bits = bits_;
-  ForEachFeature(list, [&](std::string_view item, bool removes) {
-    for (const NamedFeature& named : kNamedFeatures) {
-      if (named.name == item) bits = removes ? bits & ~named.removes : bits | named.adds;
-    }
-  });
-  return Features(bits);
+  return Features(kTable.Apply(list, bits()));
 }
 
 absl::Status Features::Check() const {
@@ -126,8 +106,8 @@ absl::Status Features::Check() const {
   return absl::OkStatus();
 }
 
-std::string CpuNames() { return JoinNames(kCpuGroups, &CpuGroup::names); }
+std::string CpuNames() { return kTable.CpuNames(); }
 
-std::string FeatureNames() { return JoinNames(kNamedFeatures, &NamedFeature::name); }
+std::string FeatureNames() { return kTable.FeatureNames(); }
 
 }  // namespace floe::arm32

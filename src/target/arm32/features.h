@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "src/machine/features.h"
 
 namespace floe::arm32 {
 
@@ -28,27 +29,17 @@ bool IsArchitecture(std::string_view architecture);
 // Refuses soft float, big-endian, Thumb-only cores, and whatever is older than ARMv7.
 absl::Status CheckTriple(std::string_view triple);
 
-class Features {
+class Features : public FeatureSet<Feature> {
  public:
-  constexpr Features() = default;
-  constexpr explicit Features(uint8_t bits) : bits_(bits) {}
+  using FeatureSet::FeatureSet;
 
   // Takes LLVM's name for a processor, or "native". One that Floe doesn't know is the baseline.
   static Features OfCpu(std::string_view name);
-
-  // Applies a list such as "+neon,-vfp4d16" from left to right. Adding a feature adds those that it
-  // builds on, and removing one removes those that build on it. Other features change nothing.
+  // Applies a list such as "+neon,-vfp4d16".
   [[nodiscard]] Features With(std::string_view list) const;
 
   // Refuses kSoftFloat and kThumbOnly.
   absl::Status Check() const;
-
-  constexpr bool has(Feature feature) const { return (bits_ & feature) == feature; }
-  constexpr uint8_t bits() const { return bits_; }
-  constexpr bool operator==(const Features&) const = default;
-
- private:
-  uint8_t bits_ = kBaseline;
 };
 
 // What Features knows, with a space after each name.

@@ -9,9 +9,9 @@
 
 namespace floe::arm32 {
 
-absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features features,
+absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarget& subtarget,
                                MachineCfg& code) {
-  features_ = features;
+  features_ = Features(subtarget.features);
   code.Reset(cfg, kRegisterFile, kDescriptors);
   StartFunction(code);
   requests_.Assign(cfg.values().size(), {});
@@ -25,7 +25,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features featu
 
   absl::Status status = SelectFunction(order);
   code.frame().reserved = policy_.reserved | (policy_.is_sandboxed() ? UnitsOf(kRegionPointer) : 0);
-  ReserveRegisters(code.frame(), features);
+  ReserveRegisters(code.frame(), features_);
   return status;
 }
 

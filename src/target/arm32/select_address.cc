@@ -20,10 +20,8 @@ VReg InstSelector::AddressConstant(const Memory& memory) {
 
 // An address takes three words to make, so a function has one register for each global.
 VReg InstSelector::SymbolAddress(SymbolId symbol, int32_t offset) {
-  const bool is_near =
-      !IsHelper(symbol) && policy_.IsNear(cfg_->module().globals[GlobalOf(symbol)]);
-  const Memory memory = Memory::At(is_near ? Anchor::kSymbol : Anchor::kGot, IndexOf(symbol),
-                                   offset, MemorySpace::kPool);
+  const Memory memory =
+      Memory::Of(IsNear(symbol) ? Anchor::kSymbol : Anchor::kGot, symbol).Plus(offset);
   if (IsHelper(symbol) || offset != 0) return AddressConstant(memory);
   GlobalBase& base = global_bases_[GlobalOf(symbol)];
   if (base.function != function_number_) base = {function_number_, AddressConstant(memory)};
@@ -98,19 +96,11 @@ VReg InstSelector::SelectIndex(Inst inst) {
 
 VReg InstSelector::SelectTlsAddress(Inst inst) {
   const auto id = inst.a<GlobalId>();
-  const auto anchored = [&](Anchor anchor) {
-    return Memory::At(anchor, IndexOf(SymbolOf(id)), 0, MemorySpace::kPool);
-  };
   const TlsModel model = policy_.TlsModelOf(cfg_->module().globals[id]);
-  if (model < TlsModel::kInitialExec) {
-    code_->frame().makes_calls = true;
-    const SymbolId helper = HelperSymbol(At(cfg_->Helper("__tls_get_addr")).a<uint32_t>());
-    const VReg address = New(kCore);
-    Emit(kTlsCall, 4, {address}, anchored(Anchor::kSymbol), IndexOf(helper));
-    return address;
-  }
+  if (model < TlsModel::kInitialExec) return CallForTlsAddress(kTlsCall, SymbolOf(id));
   const Anchor offset = model == TlsModel::kInitialExec ? Anchor::kTlsGot : Anchor::kTlsOffset;
-  return Make(kAddRR, {Make(kThreadPointer, {}), AddressConstant(anchored(offset))});
+  return Make(kAddRR,
+              {Make(kThreadPointer, {}), AddressConstant(Memory::Of(offset, SymbolOf(id)))});
 }
 
 }  // namespace floe::arm32

@@ -171,7 +171,7 @@ void InstSelector::PassByValue(Value pointer, uint32_t size, int32_t offset) {
     const Operand operands[] = {FixedUse(AddressConstant(Outgoing(std::max(offset, 0))), kR0),
                                 FixedUse(AddConstant(Use(pointer), in_registers), kR1),
                                 FixedUse(Constant(size - in_registers), kR2)};
-    const SymbolId helper = *SymbolCalled(At(cfg_->Helper("memcpy")));
+    const SymbolId helper = HelperNamed("memcpy");
     Emit(kCallSymbol, 4).address = Callee(helper).address;
     for (const Operand& operand : operands) code_->AddOperand(operand);
     size = in_registers;
@@ -252,7 +252,7 @@ bool InstSelector::CanJumpTo(Inst call) {
 }
 
 void InstSelector::SelectReturn(Inst inst) {
-  if (SelectTailCall(inst, policy_.optimize)) return;
+  if (SelectTailCall(inst)) return;
   operands_.clear();
   ArgAssigner results(cfg_->signature());
   for (const Value part : cfg_->list(inst.list()))

@@ -19,6 +19,7 @@
 #include "src/ir/symbol.h"
 #include "src/machine/call_selector.h"
 #include "src/machine/policy.h"
+#include "src/machine/subtarget.h"
 #include "src/target/arm32/abi.h"
 #include "src/target/arm32/features.h"
 #include "src/target/arm32/forms.h"
@@ -52,9 +53,9 @@ struct Operation {
 
 class InstSelector : public CallSelector<InstSelector> {
  public:
-  explicit InstSelector(const Policy& policy) : policy_(policy) {}
+  explicit InstSelector(const Policy& policy) : CallSelector(policy) {}
 
-  absl::Status Run(Cfg& cfg, const BlockOrder& order, Features features, MachineCfg& code);
+  absl::Status Run(Cfg& cfg, const BlockOrder& order, const Subtarget& subtarget, MachineCfg& code);
   // Of the last function's stack arguments.
   uint64_t incoming_bytes() const { return incoming_.stack_bytes(); }
 
@@ -255,7 +256,6 @@ class InstSelector : public CallSelector<InstSelector> {
   void SelectReturn(Inst inst);
   void SelectVaStart(Inst inst);
 
-  const Policy& policy_;
   Features features_;
   IdVector<Value, Request> requests_;
   uint32_t function_number_ = 0;

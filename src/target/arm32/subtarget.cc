@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/machine/features.h"
 #include "src/machine/machine_cfg.h"
 #include "src/target/arm32/forms.h"
 #include "src/target/arm32/registers.h"

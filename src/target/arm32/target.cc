@@ -1,5 +1,6 @@
 #include "src/target/arm32/target.h"
 
+#include "src/machine/backend_of.h"
 #include "src/target/arm32/confinement_check.h"
 #include "src/target/arm32/elf.h"
 #include "src/target/arm32/emitter.h"
@@ -10,42 +11,15 @@
 namespace floe::arm32 {
 namespace {
 
-class ArmBackend final : public Backend {
+class ArmBackend final : public BackendOf<InstSelector, Emitter> {
  public:
-  explicit ArmBackend(const Policy& policy) : policy_(policy) {}
+  explicit ArmBackend(const Policy& policy)
+      : BackendOf(policy, MakeSubtarget("", ""), LegalityFor({})) {}
 
-  absl::Status SetSubtarget(std::string_view cpu, std::string_view list) override {
-    const Features before = features();
-    subtarget_ = MakeSubtarget(cpu, list);
-    if (features() != before) legality_ = LegalityFor(features());
-    return features().Check();
+  absl::Status SetSubtarget(std::string_view cpu, std::string_view features) override {
+    if (Adopt(MakeSubtarget(cpu, features))) legality_ = LegalityFor(FeaturesOf(subtarget_));
+    return FeaturesOf(subtarget_).Check();
   }
-  const Subtarget& subtarget() const override { return subtarget_; }
-  const Legality& legality() const override { return legality_; }
-
-  absl::Status Select(Cfg& cfg, const BlockOrder& order, MachineCfg& machine) override {
-    return selector_.Run(cfg, order, features(), machine);
-  }
-  absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
-                    CodeBuffer& out) override {
-    absl::Status status = emitter_.Run(machine, layout, features(), CodeOutput(out));
-    if (!status.ok() || !policy_.is_sandboxed()) return status;
-    return CheckConfinement(emitter_.trace(),
-                            {policy_.region_bits, policy_.table_size, selector_.incoming_bytes()});
-  }
-  absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
-                    AssemblyText& out) override {
-    return emitter_.Run(machine, layout, features(), CodeOutput(out));
-  }
-
- private:
-  Features features() const { return FeaturesOf(subtarget_); }
-
-  const Policy policy_;
-  Subtarget subtarget_ = MakeSubtarget("", "");
-  Legality legality_ = LegalityFor(features());
-  InstSelector selector_{policy_};
-  Emitter emitter_{policy_};
 };
 
 }  // namespace

@@ -154,6 +154,7 @@ cc_library(
         ":intrinsics",
         ":legality",
         ":subtarget",
+        "//src/machine:backend_of",
         "//src/machine:frame_layout",
         "//src/machine:layout_walk",
         "//src/machine:selector",

@@ -20,7 +20,7 @@ class Assembler : public CodeOutput {
   //   kHeader                                 a place that control can arrive at
   //   kJump, kBranch, kCallSymbol, kTailCallSymbol
   //   kTableJump                              the table at its label, and how long that is
-  Assembler(CodeBuffer& bytes, Vector<Instr>* trace) : CodeOutput(bytes), trace_(trace) {}
+  Assembler(CodeOutput out, Vector<Instr>* trace) : CodeOutput(out), trace_(trace) {}
 
   void Emit(const Instr& instr) {
     Trace(instr);

@@ -22,8 +22,10 @@ constexpr size_t kMaxCopiedReturn = 4;
 }  // namespace
 
 absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
-                          const Subtarget& subtarget, Assembler out) {
+                          const Subtarget& subtarget, CodeOutput output) {
   if (absl::Status status = frame_.Compute(code, layout, policy_); !status.ok()) return status;
+  trace_.clear();
+  Assembler out(output, policy_.is_sandboxed() ? &trace_ : nullptr);
   BeginWalk(code, layout, out);
   subtarget_ = &subtarget;
   out_ = &out;
@@ -88,14 +90,9 @@ void Emitter::EmitTerminator(NodeId node) {
     case kReturn:
     case kTailCallR:
     case kTailCallSymbol: return EmitExit(inst);
-    case kUnreachable: {
-      const Insts body = code_->body(node);
-      const MachineInst& before = (*code_)[body[body.size() - 2]];
-      const bool has_left =
-          before.opcode == kUd2 || code_->descriptor(before).has(Descriptor::kCalls);
-      if (!has_left) out_->Emit({.opcode = kUd2});
+    case kUnreachable:
+      if (NeedsTrap(node, kUd2)) out_->Emit({.opcode = kUd2});
       return;
-    }
     default: out_->Emit(Lower(inst));
   }
 }

@@ -26,7 +26,9 @@ class Emitter : private LayoutWalk {
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
   absl::Status Run(const MachineCfg& code, std::span<const Placement> layout,
-                   const Subtarget& subtarget, Assembler out);
+                   const Subtarget& subtarget, CodeOutput output);
+  // All that it has written of the last function, in a sandbox.
+  std::span<const Instr> trace() const { return trace_; }
 
  private:
   void EmitBody(NodeId node);
@@ -63,6 +65,7 @@ class Emitter : private LayoutWalk {
   const Policy& policy_;
   const Subtarget* subtarget_ = nullptr;
   Assembler* out_ = nullptr;
+  Vector<Instr> trace_;
   Frame frame_;
   IdRange<CodeLabel> table_labels_;
   IdRange<CodeLabel> pool_labels_;

@@ -6,9 +6,6 @@
 #include <sys/platform/x86.h>
 #endif
 
-#include "src/machine/feature_list.h"
-#include "src/machine/subtarget.h"
-
 namespace floe::x86_64 {
 namespace {
 
@@ -16,42 +13,34 @@ constexpr uint16_t kUpToSsse3 = kSse3 | kSsse3;
 constexpr uint16_t kUpToSse41 = kUpToSsse3 | kSse41;
 constexpr uint16_t kUpToSse42 = kUpToSse41 | kSse42;
 constexpr uint16_t kUpToAvx = kUpToSse42 | kAvx;
+constexpr uint16_t kFromAvx = kAvx | kAvx2 | kFma | kF16c;
+constexpr uint16_t kFromSse41 = kSse41 | kSse42 | kFromAvx;
 
-struct NamedFeature {
-  std::string_view name;
-  Feature feature;  // kBaseline for one that matters only for what it builds on.
-  uint16_t builds_on = 0;
-};
-
-constexpr NamedFeature kNamedFeatures[] = {
-    {"sse3", kSse3},
-    {"ssse3", kSsse3, kSse3},
-    {"sse4.1", kSse41, kUpToSsse3},
-    {"sse4.2", kSse42, kUpToSse41},
-    {"popcnt", kPopcnt},
-    {"lzcnt", kLzcnt},
-    {"bmi", kBmi},
-    {"bmi2", kBmi2},
-    {"cx16", kCx16},
-    {"movbe", kMovbe},
-    {"avx", kAvx, kUpToSse42},
-    {"avx2", kAvx2, kUpToAvx},
-    {"fma", kFma, kUpToAvx},
-    {"f16c", kF16c, kUpToAvx},
-    {"sse4a", kBaseline, kSse3},
-    {"avx512f", kBaseline, kUpToAvx | kAvx2 | kFma | kF16c},
+constexpr FeatureTable::Feature kNamedFeatures[] = {
+    {"sse3", kSse3, kUpToSsse3 | kFromSse41},
+    {"ssse3", kUpToSsse3, kSsse3 | kFromSse41},
+    {"sse4.1", kUpToSse41, kFromSse41},
+    {"sse4.2", kUpToSse42, kSse42 | kFromAvx},
+    {"popcnt", kPopcnt, kPopcnt},
+    {"lzcnt", kLzcnt, kLzcnt},
+    {"bmi", kBmi, kBmi},
+    {"bmi2", kBmi2, kBmi2},
+    {"cx16", kCx16, kCx16},
+    {"movbe", kMovbe, kMovbe},
+    {"avx", kUpToAvx, kFromAvx},
+    {"avx2", kUpToAvx | kAvx2, kAvx2},
+    {"fma", kUpToAvx | kFma, kFma},
+    {"f16c", kUpToAvx | kF16c, kF16c},
+    // These matter only for what they build on.
+    {"sse4a", kSse3, 0},
+    {"avx512f", kUpToAvx | kFromAvx, 0},
 };
 
 // The psABI's levels.
 constexpr uint16_t kLevel2 = kUpToSse42 | kPopcnt | kCx16;
 constexpr uint16_t kLevel3 = kLevel2 | kAvx | kAvx2 | kBmi | kBmi2 | kF16c | kFma | kLzcnt | kMovbe;
 
-struct CpuGroup {
-  uint16_t features;
-  std::string_view names;
-};
-
-constexpr CpuGroup kCpuGroups[] = {
+constexpr FeatureTable::Cpus kCpuGroups[] = {
     {kBaseline, "generic x86-64 k8 opteron athlon64 athlon-fx"},
     {kSse3 | kCx16, "nocona k8-sse3 opteron-sse3 athlon64-sse3"},
     {kSse3 | kCx16 | kPopcnt | kLzcnt, "amdfam10 barcelona"},
@@ -74,6 +63,8 @@ constexpr CpuGroup kCpuGroups[] = {
      "clearwaterforest knl knm bdver4 znver1 znver2 znver3 znver4 znver5"},
 };
 
+constexpr FeatureTable kTable = {kNamedFeatures, kCpuGroups};
+
 // The C library has asked the processor already. Asking again would take a virtual machine tens of
 // microseconds for each question.
 uint16_t HostFeatures() {
@@ -91,35 +82,17 @@ uint16_t HostFeatures() {
   return bits;
 }
 
-uint16_t WithDependents(Feature feature) {
-  uint16_t bits = feature;
-  for (const NamedFeature& other : kNamedFeatures) {
-    if ((other.builds_on & feature) != 0) bits |= other.feature;
-  }
-  return bits;
-}
-
 }  // namespace
 
 std::optional<Features> Features::OfCpu(std::string_view name) {
   if (name.empty()) return Features();
   if (name == "native") return Features(HostFeatures());
-  for (const CpuGroup& group : kCpuGroups) {
-    if (IsAmong(name, group.names)) return Features(group.features);
-  }
-  return std::nullopt;
+  const std::optional<uint32_t> bits = kTable.OfCpu(name);
+  return bits.has_value() ? std::optional(Features(*bits)) : std::nullopt;
 }
 
 Features Features::With(std::string_view list) const {
-  uint16_t bits = bits_;
-  ForEachFeature(list, [&](std::string_view item, bool removes) {
-    for (const NamedFeature& named : kNamedFeatures) {
-      if (named.name != item) continue;
-      bits =
-          removes ? bits & ~WithDependents(named.feature) : bits | named.feature | named.builds_on;
-    }
-  });
-  return Features(bits);
+  return Features(kTable.Apply(list, bits()));
 }
 
 // Only AMD has SSE4a. Zen 3 added VAES, and Zen 4 added AVX-512.
@@ -131,8 +104,8 @@ bool HostIsZen3() {
 #endif
 }
 
-std::string CpuNames() { return JoinNames(kCpuGroups, &CpuGroup::names); }
+std::string CpuNames() { return kTable.CpuNames(); }
 
-std::string FeatureNames() { return JoinNames(kNamedFeatures, &NamedFeature::name); }
+std::string FeatureNames() { return kTable.FeatureNames(); }
 
 }  // namespace floe::x86_64

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "src/machine/features.h"
+
 namespace floe::x86_64 {
 
 enum Feature : uint16_t {
@@ -28,24 +30,14 @@ enum Feature : uint16_t {
   kF16c = 1 << 13,
 };
 
-class Features {
+class Features : public FeatureSet<Feature> {
  public:
-  constexpr Features() = default;
-  constexpr explicit Features(uint16_t bits) : bits_(bits) {}
+  using FeatureSet::FeatureSet;
 
   // Takes LLVM's name for a processor, or "native". An empty name is the baseline.
   static std::optional<Features> OfCpu(std::string_view name);
-
-  // Applies a list such as "+avx2,-bmi" from left to right. Adding a feature adds those that it
-  // builds on, and removing one removes those that build on it. Other features change nothing.
+  // Applies a list such as "+avx2,-bmi".
   [[nodiscard]] Features With(std::string_view list) const;
-
-  constexpr bool has(Feature feature) const { return (bits_ & feature) == feature; }
-  constexpr uint16_t bits() const { return bits_; }
-  constexpr bool operator==(const Features&) const = default;
-
- private:
-  uint16_t bits_ = kBaseline;
 };
 
 // What Features knows, with a space after each name.

@@ -7,18 +7,18 @@
 
 namespace floe::x86_64 {
 
-absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, Features features,
+absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarget& subtarget,
                                MachineCfg& code) {
-  features_ = features;
+  features_ = Features(subtarget.features);
   pool_constants_.Clear();
   zero_vectors_[0] = zero_vectors_[1] = kNo<VReg>;
   x87_scratch_ = kNo<SlotId>;
   needs_rbx_ = false;
-  code.Reset(cfg, features.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kDescriptors);
+  code.Reset(cfg, features_.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kDescriptors);
   StartFunction(code);
   AssignParameters();
   absl::Status status = SelectFunction(order);
-  if (features.has(kAvx)) UntieResults();
+  if (features_.has(kAvx)) UntieResults();
 
   FrameNeeds& frame = code.frame();
   frame.needs_frame_pointer |= frame.moves_stack_pointer || IsRealigned(frame);

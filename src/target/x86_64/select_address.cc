@@ -1,7 +1,6 @@
 // Address modes, and the addresses of symbols and of thread-local variables.
 
 #include <algorithm>
-#include <bit>
 
 #include "src/support/bits.h"
 #include "src/target/x86_64/selector.h"
@@ -14,16 +13,10 @@ constexpr unsigned kDisplacementBits = 30;
 constexpr unsigned kSymbolOffsetBits = 25;
 constexpr int kMaxSteps = 6;
 
-constexpr bool IsScale(uint64_t factor) { return std::has_single_bit(factor) && factor <= 8; }
-
 }  // namespace
 
-bool InstSelector::IsNear(SymbolId symbol) const {
-  return !IsHelper(symbol) && policy_.IsNear(cfg_->module().globals[GlobalOf(symbol)]);
-}
-
 VReg InstSelector::AddressFromGot(SymbolId symbol, int32_t offset) {
-  const Address entry = Memory::At(Anchor::kGot, IndexOf(symbol), 0, MemorySpace::kPool).address;
+  const Address entry = Memory::Of(Anchor::kGot, symbol).address;
   const Opcode opcode = offset == 0 ? kMovRM : kFarAddress;
   return NewConstant(NewGpr(8),
                      {.opcode = opcode, .size = 8, .address = entry, .immediate = offset});
@@ -76,12 +69,10 @@ bool InstSelector::ShouldFoldIndex(Value index) const {
 void InstSelector::AddIndex(Memory& memory, Value index, uint32_t scale) {
   for (int step = 0; step < kMaxSteps && !facts_[index].feeds_phi && IsInThisLoop(index); ++step) {
     const Inst inst = At(index);
-    const bool is_sum =
-        inst.op() == Op::kAdd || (inst.op() == Op::kOr && (inst.c<uint32_t>() & kDisjoint) != 0);
-    if (!is_sum && inst.op() != Op::kShl) break;
+    if (!inst.is_sum() && inst.op() != Op::kShl) break;
     const std::optional<int32_t> constant = AsImmediate(inst.b());
     if (!constant.has_value()) break;
-    if (is_sum) {
+    if (inst.is_sum()) {
       const int64_t displacement = memory.address.displacement + int64_t{*constant} * scale;
       if (!FitsSigned(displacement, kDisplacementBits)) break;
       memory.address.displacement = displacement;
@@ -167,23 +158,16 @@ void InstSelector::SelectAddress(Value value) {
 
 void InstSelector::SelectTlsAddress(Value value) {
   const auto id = At(value).a<GlobalId>();
-  const auto anchored = [&](Anchor anchor) {
-    return Memory::At(anchor, IndexOf(SymbolOf(id)), 0, MemorySpace::kPool);
-  };
   const TlsModel model = policy_.TlsModelOf(cfg_->module().globals[id]);
-  if (model < TlsModel::kInitialExec) {
-    code_->frame().makes_calls = true;
-    const SymbolId helper = HelperSymbol(At(cfg_->Helper("__tls_get_addr")).a<uint32_t>());
-    Emit(kTlsCall, 8, {Def(value)}, anchored(Anchor::kSymbol), IndexOf(helper));
-    return;
-  }
+  if (model < TlsModel::kInitialExec)
+    return Yield(value, CallForTlsAddress(kTlsCall, SymbolOf(id)));
   const VReg thread = NewGpr(8);
   Emit(kThreadPointer, 8, {thread});
   if (model == TlsModel::kInitialExec) {
-    Emit(kAddRM, 8, {Def(value), thread}, anchored(Anchor::kTlsGot));
+    Emit(kAddRM, 8, {Def(value), thread}, Memory::Of(Anchor::kTlsGot, SymbolOf(id)));
     return;
   }
-  Memory variable = anchored(Anchor::kTlsOffset);
+  Memory variable = Memory::Of(Anchor::kTlsOffset, SymbolOf(id));
   variable.base = thread;
   variable.address.has_base = true;
   Emit(kLeaRM, 8, {Def(value)}, variable);

@@ -19,11 +19,14 @@ size_t NumX87Results(Type result, const Signature& signature) {
 
 void InstSelector::AssignParameters() {
   register_save_area_ = kNo<SlotId>;
+  result_address_ = kNo<Value>;
   incoming_ = ArgAssigner::ForArguments(cfg_->signature());
   parameters_.clear();
   StartCalls();
   for (const Value param : cfg_->params()) {
-    parameters_.push_back(incoming_.Next(TypeOf(param), cfg_->signature().arg(parameters_.size())));
+    const ArgAttributes& attributes = cfg_->signature().arg(parameters_.size());
+    if (attributes.is_sret && result_address_ == kNo<Value>) result_address_ = param;
+    parameters_.push_back(incoming_.Next(TypeOf(param), attributes));
   }
 }
 
@@ -182,8 +185,7 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
 
 bool InstSelector::CanJumpTo(Inst call) const {
   const CallSite& site = cfg_->call_site(call);
-  const bool returns_sret = std::ranges::any_of(cfg_->signature().args, &ArgAttributes::is_sret);
-  if (returns_sret && site.tail != TailKind::kMust) return false;
+  if (result_address_ != kNo<Value> && site.tail != TailKind::kMust) return false;
   // The parts of a wide vector lie elsewhere than two narrow vectors do.
   if (site.signature.lower_halves != cfg_->signature().lower_halves &&
       !cfg_->result_type().is_void())
@@ -202,7 +204,7 @@ bool InstSelector::CanJumpTo(Inst call) const {
 
 void InstSelector::SelectReturn(Value value) {
   const Inst inst = At(value);
-  if (SelectTailCall(inst, policy_.optimize)) return;
+  if (SelectTailCall(inst)) return;
 
   operands_.clear();
   const Signature& signature = cfg_->signature();
@@ -218,9 +220,8 @@ void InstSelector::SelectReturn(Value value) {
   }
   PushReturned(inst);
   // The address of a result in memory goes back to the caller.
-  const auto sret = std::ranges::find_if(signature.args, &ArgAttributes::is_sret);
-  if (sret != signature.args.end() && results.num_ints() == 0) {
-    operands_.push_back(FixedUse(Use(cfg_->params()[sret - signature.args.begin()]), kRax));
+  if (result_address_ != kNo<Value> && results.num_ints() == 0) {
+    operands_.push_back(FixedUse(Use(result_address_), kRax));
   }
   EmitListed(kReturn, TakeListedSize());
 }

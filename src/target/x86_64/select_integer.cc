@@ -134,7 +134,7 @@ void InstSelector::SelectAlu(Value value) {
     Emit(kNotR, size, {Def(value), Use(inst.a())});
   } else if (const Value word = WordOfTopBit(inst); word != kNo<Value>) {
     Emit(kBsrRR, SizeFor(TypeOf(word)), {Def(value), Use(word)});
-  } else if (inst.op() == Op::kOr && (inst.c<uint32_t>() & kDisjoint) != 0 && inst.type() != kI1) {
+  } else if (inst.is_sum() && inst.type() != kI1) {
     SelectAdd(value);
   } else {
     Alu(*FormsOf(inst.op()), size, Def(value), inst.a(), inst.b(), inst.op() != Op::kSub);

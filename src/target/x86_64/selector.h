@@ -16,6 +16,7 @@
 #include "src/ir/symbol.h"
 #include "src/machine/call_selector.h"
 #include "src/machine/policy.h"
+#include "src/machine/subtarget.h"
 #include "src/target/x86_64/abi.h"
 #include "src/target/x86_64/features.h"
 #include "src/target/x86_64/forms.h"
@@ -28,9 +29,9 @@ class ShuffleMask;
 
 class InstSelector : public CallSelector<InstSelector> {
  public:
-  explicit InstSelector(const Policy& policy) : policy_(policy) {}
+  explicit InstSelector(const Policy& policy) : CallSelector(policy) {}
 
-  absl::Status Run(Cfg& cfg, const BlockOrder& order, Features features, MachineCfg& code);
+  absl::Status Run(Cfg& cfg, const BlockOrder& order, const Subtarget& subtarget, MachineCfg& code);
   // Of the last function's stack arguments.
   uint64_t incoming_bytes() const { return incoming_.stack_bytes(); }
 
@@ -97,7 +98,6 @@ class InstSelector : public CallSelector<InstSelector> {
   bool ShouldFoldIndex(Value index) const;
   void AddIndex(Memory& memory, Value index, uint32_t scale);
   VReg AddressFromGot(SymbolId symbol, int32_t offset);
-  bool IsNear(SymbolId symbol) const;
   void SelectAddress(Value value);
   void SelectTlsAddress(Value value);
 
@@ -307,7 +307,6 @@ class InstSelector : public CallSelector<InstSelector> {
   bool CanJumpTo(Inst call) const;
   void SelectVaStart(Value value);
 
-  const Policy& policy_;
   Features features_;
   IdVector<PoolId, VReg> pool_constants_;
   VReg zero_vectors_[2] = {};   // Of 16 bytes and of 32.
@@ -315,6 +314,7 @@ class InstSelector : public CallSelector<InstSelector> {
   bool lists_ymm_ = false;
   Vector<ArgLocation> parameters_;
   ArgAssigner incoming_ = ArgAssigner::ForArguments({});
+  Value result_address_ = kNo<Value>;  // The parameter that is `sret`.
   SlotId register_save_area_ = kNo<SlotId>;
   bool needs_rbx_ = false;
   SlotId x87_scratch_ = kNo<SlotId>;

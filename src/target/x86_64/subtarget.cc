@@ -191,10 +191,9 @@ constexpr InstRules kRules = {Classify, FoldedLoad, IdiomOf, Fuses, kUnfoldings}
 
 // ----- The processors -----
 
-// A conditional move is slower than a branch that is predicted, and scaled indices are free. So
-// neither converts ifs or reduces strength.
-constexpr uint32_t kCommonTuning =
-    kSchedulesBefore | kUsesAliasAnalysis | kFusesPairs | kKnowsIdioms | kReducesStrength;
+// A conditional move is slower than a branch that is predicted, so neither converts ifs.
+constexpr uint32_t kCommonTuning = kSchedulesBefore | kUsesAliasAnalysis | kFusesPairs |
+                                   kKnowsIdioms | kReducesStrength | kPrefersIndices;
 
 }  // namespace
 
