@@ -117,7 +117,7 @@ class BodyReader {
     return value;
   }
 
-  // ----- body_reader.cc: the function as a whole, and its control flow -----
+  // ----- body_reader.cc: the function as a whole -----
 
   void Start(GlobalId function, Cfg& cfg);
   void DeclareNodes(const Block& body);
@@ -126,6 +126,8 @@ class BodyReader {
   void Finish();
   void DropUnusedPairs();
   void PlacePrologue();
+
+  // ----- body_control.cc: terminators and phis -----
 
   NodeId TakeNode();
   void AddEdge(NodeId to);
@@ -193,7 +195,7 @@ class BodyReader {
   Value WithFlag(Inst tuple, Type type, Type pair);
   Value Pair(Value first, Value second, Type pair);
 
-  // ----- body_calls.cc: calls and intrinsics -----
+  // ----- body_calls.cc -----
 
   Signature SignatureOf(const LlvmType& type, const AttributeList& attributes, uint32_t convention);
   void CheckPointerArguments(const Signature& signature, std::span<const Value> values);
@@ -202,7 +204,11 @@ class BodyReader {
                   CallSite site);
   void TakeArguments(const LlvmType& type);
   void MergeCallee(const Symbol& callee, const LlvmType& type, CallSite& site);
+
+  // ----- body_intrinsics.cc -----
+
   void ReadIntrinsicCall(const Symbol& callee, const AttributeList& attributes, uint64_t fast_math);
+  void ReadLifetime(const LlvmType& type, bool begins);
   Value Lower(const IntrinsicCall& call);
   uint32_t Immediate(Value argument);
   Value LowerOrderedReduce(const IntrinsicCall& call);

@@ -9,8 +9,8 @@ using enum Lowering;
 
 constexpr Intrinsic kIntrinsics[] = {
     // Hints and debug information.
-    {"lifetime.start", "", kDrop},
-    {"lifetime.end", "", kDrop},
+    {"lifetime.start", "-?p", kLifetime, Op::kUndef, 1},
+    {"lifetime.end", "-?p", kLifetime},
     {"dbg.declare", "", kDrop},
     {"dbg.value", "", kDrop},
     {"dbg.label", "", kDrop},

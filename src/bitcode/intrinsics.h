@@ -14,6 +14,7 @@ namespace floe::bitcode {
 
 enum class Lowering : uint8_t {
   kDrop,
+  kLifetime,  // It begins if `detail` is 1.
   kFirstArgument,
   kConstant,       // `detail`.
   kDirect,         // `op` on as many arguments as it takes, with `detail` in field c.

@@ -22,6 +22,7 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   words_.clear();
   helpers_.clear();
   slots_.Clear();
+  lifetime_marks_.clear();
   labels_.Clear();
   call_sites_.Clear();
   builtins_.Clear();

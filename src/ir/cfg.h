@@ -56,6 +56,14 @@ struct Slot {
   Rank rank = kPlain;
 };
 
+// Where a variable's life begins or ends. Only the order of the marks matters, so they stand beside
+// the bodies: node by node, and in the order in which they run.
+struct LifetimeMark {
+  NodeId node;
+  Value address;  // A kSlot, or none for a life that begins in any of them.
+  bool begins;
+};
+
 // A node whose address is taken.
 struct Label {
   NodeId node;
@@ -236,6 +244,8 @@ class Cfg {
 
   IdVector<SlotId, Slot>& slots() { return slots_; }
   const IdVector<SlotId, Slot>& slots() const { return slots_; }
+  Vector<LifetimeMark>& lifetime_marks() { return lifetime_marks_; }
+  std::span<const LifetimeMark> lifetime_marks() const { return lifetime_marks_; }
   IdVector<LabelId, Label>& labels() { return labels_; }
   const IdVector<LabelId, Label>& labels() const { return labels_; }
   CallSiteId AddCallSite(const CallSite& site) { return call_sites_.Add(site); }
@@ -276,6 +286,7 @@ class Cfg {
   Vector<uint64_t> words_;
   Vector<std::string_view> helpers_;
   IdVector<SlotId, Slot> slots_;
+  Vector<LifetimeMark> lifetime_marks_;
   IdVector<LabelId, Label> labels_;
   IdVector<CallSiteId, CallSite> call_sites_;
   IdVector<BuiltinId, Builtin> builtins_;

@@ -36,6 +36,7 @@ absl::Status Read(Workspace& w) {
   return absl::InvalidArgumentError("damaged bitcode: a definition does not dominate its use");
 }
 void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
+void Share(Workspace& w) { w.share_slots.Run(w.cfg); }
 void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
 void Narrow(Workspace& w) { NarrowLanes(w.cfg, w.backend->legality()); }
 void Roots(Workspace& w) { InlineRoots(w.cfg, w.backend->legality()); }
@@ -182,6 +183,7 @@ using enum Pass::Need;
 constexpr Pass kPasses[] = {
     {"read", kAll, kRequired, Read, PrintIr, VerifyIr},
     {"promote-allocas", kOptimizing, kOptional, Infallible<Promote>, PrintIr, VerifyIr},
+    {"share-slots", kOptimizing, kOptional, Infallible<Share>, PrintIr, VerifyIr},
     {"fold", kOptimizing, kOptional, Infallible<Simplify>, PrintIr, VerifyIr},
     {"narrow-lanes", kOptimizing, kOptional, Infallible<Narrow>, PrintIr, VerifyIr},
     {"inline-roots", kOptimizing, kOptional, Infallible<Roots>, PrintIr, VerifyIr},

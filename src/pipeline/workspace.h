@@ -29,6 +29,7 @@
 #include "src/transform/lower_switches.h"
 #include "src/transform/promote_allocas.h"
 #include "src/transform/reduce_strength.h"
+#include "src/transform/share_slots.h"
 
 namespace floe {
 
@@ -59,6 +60,7 @@ struct Workspace {
   std::unique_ptr<Backend> backend;
   DominanceCheck dominance = {};
   PromoteAllocas promote_allocas = {};
+  ShareSlots share_slots = {};
   Fold fold = {};
   IsolateLabels isolate_labels = {};
   Legalizer legalizer = {};

@@ -252,6 +252,59 @@ TEST(CallTest, ADirectCallAddsWhatTheCalleeDeclares) {
             })"));
 }
 
+// Each mark's node, its sign and its slot.
+std::string LifetimeMarks(std::string_view llvm_ir, int version = 19) {
+  const TestModule module(Assemble(llvm_ir, version));
+  Cfg cfg;
+  EXPECT_TRUE(module.file().NewReader()->Read(module.id("f"), cfg).ok());
+  std::string text;
+  for (const LifetimeMark& mark : cfg.lifetime_marks()) {
+    text += " n" + std::to_string(IndexOf(mark.node)) + (mark.begins ? "+" : "-");
+    text += mark.address == kNo<Value> ? "?" : std::to_string(cfg[mark.address].a<uint32_t>());
+  }
+  return text;
+}
+
+TEST(IntrinsicTest, LifetimesAreMarkedWithAndWithoutASize) {
+  const char* source = R"(declare void @llvm.lifetime.start.p0i8(i64, i8*)
+                          declare void @llvm.lifetime.end.p0i8(i64, i8*)
+                          define void @f() {
+                            %a = alloca i8
+                            %b = alloca [4 x i32]
+                            %p = bitcast [4 x i32]* %b to i8*
+                            call void @llvm.lifetime.start.p0i8(i64 16, i8* %p)
+                            br label %next
+                          next:
+                            call void @llvm.lifetime.end.p0i8(i64 16, i8* %p)
+                            call void @llvm.lifetime.start.p0i8(i64 1, i8* %a)
+                            ret void
+                          })";
+  EXPECT_EQ(LifetimeMarks(source, 14), " n0+1 n1-1 n1+0");
+  EXPECT_EQ(LifetimeMarks(R"(define void @f() {
+                               %a = alloca i8
+                               call void @llvm.lifetime.start.p0(ptr %a)
+                               call void @llvm.lifetime.end.p0(ptr %a)
+                               ret void
+                             })",
+                          22),
+            " n0+0 n0-0");
+}
+
+TEST(IntrinsicTest, ALifeThatBeginsAtAComputedAddressMayBeAnySlots) {
+  EXPECT_EQ(LifetimeMarks(R"(define void @f(ptr %p, i1 %c, i64 %n) {
+                               %a = alloca i8
+                               %dynamic = alloca i8, i64 %n
+                               %either = select i1 %c, ptr %a, ptr %p
+                               call void @llvm.lifetime.start.p0(i64 1, ptr %p)
+                               call void @llvm.lifetime.start.p0(i64 1, ptr poison)
+                               call void @llvm.lifetime.start.p0(i64 1, ptr %dynamic)
+                               call void @llvm.lifetime.start.p0(i64 1, ptr %either)
+                               call void @llvm.lifetime.end.p0(i64 1, ptr %either)
+                               ret void
+                             })"),
+            " n0+?");
+}
+
 TEST(IntrinsicTest, HintsVanishAndQueriesFold) {
   EXPECT_EQ(Read(R"(define i64 @f(ptr %p, i64 %a) {
                       call void @llvm.assume(i1 true) ["align"(ptr %p, i64 8)]
