@@ -303,6 +303,27 @@ def a_function_is_drawn_whatever_its_name(shell: Shell) -> None:
     shell.fails("main.cfg.dot: ", "a.bc", "--dot-cfg=main")
 
 
+def variables_whose_lives_are_apart_share_the_frame(shell: Shell) -> None:
+    lives = "".join(f"""call void @llvm.lifetime.start.p0(i64 1000, ptr %{name})
+                        call void %use(ptr %{name})
+                        call void @llvm.lifetime.end.p0(i64 1000, ptr %{name})
+                     """ for name in "ab")
+    shell.add_module("b.bc", f"""define void @f(ptr %use) {{
+                                   %a = alloca [1000 x i8]
+                                   %b = alloca [1000 x i8]
+                                   {lives} ret void }}""")
+    flags = ("b.bc", "-O2", "--limit=frame-bytes=1500")
+    shell.output(*flags)
+    shell.fails("limit of 1500", *flags, "--disable-pass=share-slots")
+
+
+def text_does_not_repeat_a_long_name_at_each_use(shell: Shell) -> None:
+    name = "n" * 1000
+    calls = f"call void @{name}()\n" * 50
+    shell.add_module("b.bc", f"declare void @{name}()\ndefine void @f() {{\n{calls}ret void }}")
+    expect(shell.text(name="b.bc").count(name), 2, "mentions of the name")
+
+
 def lists_processors_that_it_then_accepts(shell: Shell) -> None:
     expect_match(shell.output("-mcpu=help").decode(), r"(?s)znver3.*cortex-r52.*schedule-after")
     listing = shell.output("-mcpu=help", f"-mtriple={shell.floe.target.triple}").decode()
@@ -352,6 +373,8 @@ CHECKS = (
     passes_can_be_printed_disabled_and_timed,
     each_block_order_has_its_own_layout,
     a_function_is_drawn_whatever_its_name,
+    variables_whose_lives_are_apart_share_the_frame,
+    text_does_not_repeat_a_long_name_at_each_use,
     lists_processors_that_it_then_accepts,
     prints_its_version,
     is_small_and_needs_only_system_libraries,

@@ -87,6 +87,10 @@ def _excesses() -> Iterator[_Excess]:
     yield _Excess("data", _late_byte(1 << 30), "data exceeds the limit of 1073741824")
     yield _Excess("zeros", "@v = constant [1073741825 x i8] zeroinitializer", "data exceeds")
     yield _Excess("shared-name", _variables(f'i8 1, section "{"s" * 5000}"'), "globals' names")
+    yield _Excess("shared-comdat", f"${'c' * 5000} = comdat any\n"
+                  + _variables(f"i8 1, comdat(${'c' * 5000})"), "globals' names")
+    yield _Excess("features", f'define void @f() "target-features"="{"+a," * 5462}" {{ ret void }}',
+                  "target features exceeds the limit of 16384")
     yield _Excess("padding", "define void @f() align 2147483648 { ret void }", "aligns functions")
     yield _Excess("arguments", _function(f"call void %p({', '.join(['i8 0'] * 30001)})"),
                   "arguments exceeds the limit of 30000")

@@ -60,8 +60,6 @@ constexpr uint64_t kMaxAlignmentCode = 33;  // One more than its log2.
 // Up to this alignment, a function's padding is in proportion to its bitcode.
 constexpr uint8_t kFreeAlignLog2 = 8;
 constexpr uint64_t kMaxTextForEachByte = 32;
-// Kilobytes of features are usual even on the smallest function, and are never written out.
-constexpr uint64_t kFeatureDiscount = 16;
 
 Linkage DecodeLinkage(uint64_t code, FirstError& errors) {
   switch (code) {
@@ -252,6 +250,7 @@ class ModuleReader {
     global.is_unnamed_addr = record[format.unnamed_addr] == 1;
     global.align_log2 = std::clamp<uint64_t>(record[format.alignment], 1, kMaxAlignmentCode) - 1;
     global.comdat = Optional(comdats_, record[format.comdat], kNo<ComdatId>);
+    if (global.comdat != kNo<ComdatId>) CountText(module_.comdats[global.comdat].size());
     return global;
   }
 
@@ -317,7 +316,10 @@ class ModuleReader {
     symbol.body = bodies[num_bodies_taken_++];
     if (!global.is_defined) return;
     global.function = &symbol.attributes->function;
-    CountText((global.function->cpu.size() + global.function->features.size()) / kFeatureDiscount);
+    if (std::max(global.function->cpu.size(), global.function->features.size()) >
+        kMaxFeatureBytes) {
+      errors_.PastLimit("the length of a function's target features", kMaxFeatureBytes);
+    }
     if (global.align_log2 > kFreeAlignLog2) padding_ += uint64_t{1} << global.align_log2;
     if (padding_ > module_.limits.data_bytes) {
       errors_.PastLimit("the padding that aligns functions", module_.limits.data_bytes);

@@ -14,7 +14,8 @@ inline constexpr uint32_t kMaxAggregateTypes = 1 << 21;
 inline constexpr uint32_t kMaxNesting = 256;  // Of types and of constants.
 inline constexpr uint32_t kMaxArguments = 30000;
 inline constexpr uint32_t kMaxAsmOperands = 250;
-inline constexpr uint32_t kMaxAsmBytes = 1 << 14;  // Of a template, and of its constraints.
+inline constexpr uint32_t kMaxAsmBytes = 1 << 14;      // Of a template, and of its constraints.
+inline constexpr uint32_t kMaxFeatureBytes = 1 << 14;  // Of a function's list, or its processor.
 inline constexpr uint32_t kMaxFrameBytes = 1 << 30;
 inline constexpr uint32_t kMaxDataBytes = 1 << 30;  // In a module, but for variables' final zeros.
 // How many more values initialisers may expand to than the file has bits.

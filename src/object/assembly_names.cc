@@ -16,6 +16,8 @@ namespace floe {
 namespace {
 
 constexpr size_t kBytesPerLine = 64;
+// A longer name is not repeated in every operand.
+constexpr size_t kMaxPlainBytes = 512;
 
 // The assembler makes these sections, or the module's writer may.
 constexpr std::string_view kImplicitSections[] = {".text",
@@ -28,7 +30,8 @@ constexpr std::string_view kImplicitSections[] = {".text",
                                                   ".gcc_except_table"};
 
 bool IsPlain(std::string_view name) {
-  return (absl::ascii_isalpha(name[0]) || name[0] == '_') && std::ranges::all_of(name, [](char c) {
+  return name.size() <= kMaxPlainBytes && (absl::ascii_isalpha(name[0]) || name[0] == '_') &&
+         std::ranges::all_of(name, [](char c) {
            return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '$';
          });
 }
@@ -38,26 +41,29 @@ bool IsPlain(std::string_view name) {
 AssemblyNames::AssemblyNames(const ObjectPlan& plan) : plan_(plan) {
   absl::flat_hash_set<std::string_view> sections(std::begin(kImplicitSections),
                                                  std::end(kImplicitSections));
+  // The names that look local, as far as their first underscore.
+  absl::flat_hash_set<std::string_view> prefixes;
+  const auto note_prefix = [&](std::string_view name) {
+    if (name.starts_with(".L")) prefixes.insert(name.substr(0, name.find('_') + 1));
+  };
   for (const SectionSpec& section : plan.sections()) {
     sections.insert(section.name);
-    AvoidPrefixOf(section.name);
+    note_prefix(section.name);
   }
-  for (const std::string_view comdat : plan.module().comdats) AvoidPrefixOf(comdat);
+  for (const std::string_view comdat : plan.module().comdats) note_prefix(comdat);
   for (const GlobalId id : plan.module().globals.ids()) {
     const std::string_view name = plan.name(id);
-    AvoidPrefixOf(name);
+    note_prefix(name);
     Spelling spelling = IsPlain(name) ? Spelling::kPlain : Spelling::kQuoted;
     if (sections.contains(name)) {
       spelling = plan.module().globals[id].is_local() ? Spelling::kAnonymous : Spelling::kTaken;
     }
     spellings_.Add(plan.IsAnonymous(id) ? Spelling::kAnonymous : spelling);
   }
-}
-
-// A longer prefix still avoids the names seen before.
-void AssemblyNames::AvoidPrefixOf(std::string_view name) {
-  if (!name.starts_with(local_prefix_)) return;
-  local_prefix_ += name.substr(local_prefix_.size()).starts_with('_') ? 'x' : '_';
+  if (prefixes.empty()) return;
+  uint32_t number = 0;
+  while (prefixes.contains(Concat(".L", number, "_"))) ++number;
+  local_prefix_ = Concat(".L", number, "_");
 }
 
 std::string AssemblyNames::Operand(GlobalId global) const {

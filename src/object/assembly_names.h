@@ -37,8 +37,6 @@ class AssemblyNames {
   std::string Operand(GlobalId global) const;
 
  private:
-  void AvoidPrefixOf(std::string_view name);
-
   const ObjectPlan& plan_;
   IdVector<GlobalId, Spelling> spellings_;
   std::string local_prefix_ = ".L";

@@ -57,6 +57,7 @@ void RegisterPlan::Make(const Frequencies& frequencies) {
   splits_.Assign(order_->loops().size(), {});
   MeasureRoom();
   NoteConstraints();
+  WeighEntries();
   budget_ = kStepsForAnyFunction + kStepsForEachPosition * intervals_->num_positions();
   GatherRequests();
 
@@ -151,6 +152,18 @@ void RegisterPlan::NoteConstraints() {
     calls += intervals_->blocks()[constraint.block].frequency;
   }
   for (; filled <= size; ++filled) calls_before_[filled] = calls;
+}
+
+void RegisterPlan::WeighEntries() {
+  entries_.Clear();
+  for (const Loop& loop : order_->loops()) {
+    float frequency = 0;
+    for (const EdgeId edge : order_->in_edges(order_->nodes()[loop.begin])) {
+      const bool enters = order_->position(code_->cfg().edge(edge).from) < loop.begin;
+      if (enters) frequency += frequencies_->of(edge);
+    }
+    entries_.Add(frequency);
+  }
 }
 
 void RegisterPlan::GatherRequests() {
@@ -323,10 +336,7 @@ void RegisterPlan::SplitAtLoops(VReg leader, LoopId parent) {
   for (const LoopId loop : split_loops_) {
     Request& request = splits_[loop];
     request.calls = 0;
-    for (const EdgeId edge : order_->in_edges(order_->nodes()[loops[loop].begin])) {
-      const bool enters = order_->position(code_->cfg().edge(edge).from) < loops[loop].begin;
-      if (enters) request.uses -= frequencies_->of(edge);
-    }
+    request.uses -= entries_[loop];
     if (is_constant) request.uses *= kConstantDiscount;
     if (request.uses > 0) Submit(request);
   }

@@ -89,6 +89,7 @@ class RegisterPlan {
   Reg PieceAt(const Home& home, uint32_t position) const;
   void MeasureRoom();
   void NoteConstraints();
+  void WeighEntries();
   void GatherRequests();
   void Submit(Request request);
   void Decide(const Request& request);
@@ -123,8 +124,9 @@ class RegisterPlan {
 
   int64_t budget_ = 0;  // The steps that the requests have left.
   Vector<Request> requests_;
-  Vector<uint64_t> queue_;      // A heap of priorities, each over an index into requests_.
-  Vector<Request> makeshifts_;  // Given a register that their calls clobber.
+  Vector<uint64_t> queue_;           // A heap of priorities, each over an index into requests_.
+  Vector<Request> makeshifts_;       // Given a register that their calls clobber.
+  IdVector<LoopId, float> entries_;  // How often each loop is entered at its header.
   IdVector<LoopId, Request> splits_;
   Vector<LoopId> split_loops_;
 };

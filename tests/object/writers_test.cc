@@ -339,6 +339,8 @@ TEST_P(WritersTest, NamesMayHoldAnyByte) {
     @"%rax" = weak hidden global i8 1
     @.Lg0 = global ptr @.text
     @.L_g0 = common global i8 0
+    @.L0_g0 = common global i8 0
+    @.L1_g0 = common global i8 0
     @.text = internal global ptr @"%rax")",
         "u.o");
   Build(ir + "]\n" + declarations);
@@ -348,6 +350,15 @@ TEST_P(WritersTest, NamesMayHoldAnyByte) {
                     "t.o u.o"),
             "765");
   EXPECT_THAT(Shell("nm t.o"), Not(HasSubstr(" w ")));
+}
+
+TEST_P(WritersTest, ALongNameLinksAsAnyOther) {
+  const std::string name(1000, 'n');
+  Build(Concat("declare void @", name, "()\ndefine void @call.", name, "() { ret void }\n",
+               "@entry = global ptr @call.", name));
+  EXPECT_EQ(RunWith(Concat("extern int (*entry)(); int ", name, "() { return 42; }",
+                           R"(int main() { printf("%d", entry()); })")),
+            "42");
 }
 
 TEST_P(WritersTest, SeparateSectionsLetTheLinkerDropWhatIsUnused) {

@@ -29,7 +29,7 @@ def _print_growth(arguments: argparse.Namespace) -> None:
         floe = options.floe(arguments, arguments.target, level, "--threads=1")
         tables.print_table(
             f"Floe -O{level}: how many times each grows, and the larger module's cost",
-            {shape.name: growth.factors(shape, floe, arguments.rounds)
+            {shape.name: growth.factors(shape, floe, arguments.rounds, arguments.instructions)
              for shape in arguments.growth or SHAPES.values()})
 
 

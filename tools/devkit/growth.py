@@ -30,7 +30,7 @@ def bitcode(shape: Shape, n: int, target: Target) -> Path:
     return cached("bitcode", f"{shape.name}.bc", [target.triple, finish, text], make)
 
 
-def factors(shape: Shape, floe: Floe, rounds: int) -> dict[str, float]:
+def factors(shape: Shape, floe: Floe, rounds: int, counts_instructions: bool) -> dict[str, float]:
     """How many times more the larger module takes, and what it takes."""
     large = bitcode(shape, shape.size, floe.target)
     # Larger numbers take more bits, so a tenth of the count is less than a tenth of the file.
@@ -39,8 +39,13 @@ def factors(shape: Shape, floe: Floe, rounds: int) -> dict[str, float]:
     modules = {"small": bitcode(shape, count, floe.target), "large": large}
     commands = {size: floe.command(module, Path("/dev/null"), "null")
                 for size, module in modules.items()}
-    time = measure.least_of(rounds, measure.cpu_milliseconds, commands)
+    if counts_instructions:
+        work, unit = "executed", "millions"
+        spent = measure.least_of(1, measure.million_instructions, commands)
+    else:
+        work, unit = "time", "ms"
+        spent = measure.least_of(rounds, measure.cpu_milliseconds, commands)
     memory = measure.least_of(1, measure.peak_mebibytes, commands)
     return {"bitcode": modules["large"].stat().st_size / modules["small"].stat().st_size,
-            "time": time["large"] / time["small"], "memory": memory["large"] / memory["small"],
-            "ms": time["large"], "MiB": memory["large"]}
+            work: spent["large"] / spent["small"], "memory": memory["large"] / memory["small"],
+            unit: spent["large"], "MiB": memory["large"]}

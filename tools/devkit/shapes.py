@@ -140,6 +140,38 @@ def sparse_switch(n: int) -> Lines:
     yield "}"
 
 
+def computed_gotos(n: int) -> Lines:
+    """An interpreter's loop, with a way round and a constant for each instruction."""
+    labels = ", ".join(f"label %b{i}" for i in range(n))
+    yield f"@table = global [{n} x ptr] ["
+    yield ", ".join(f"ptr blockaddress(@f, %b{i})" for i in range(n))
+    yield f"]\n{_OPEN}\nentry:\nbr label %next\nnext:"
+    yield "%s = phi i32 [0, %entry], " + ", ".join(f"[{i}, %b{i}]" for i in range(n))
+    yield f"%to = load volatile ptr, ptr %p\nindirectbr ptr %to, [{labels}]"
+    yield from (f"b{i}:\n{_store('%s')}\nbr label %next" for i in range(n))
+    yield "}"
+
+
+def parameters_by_returns(n: int) -> Lines:
+    parameters = ", ".join(f"i8 zeroext %a{i}" for i in range(n))
+    yield f"declare i32 @g()\ndefine i32 @f(ptr %p, {parameters}) {{\nbr label %b0"
+    for i in range(n):
+        yield f"b{i}:\n{_test(str(i), f'r{i}', f'b{i + 1}')}"
+        yield f"r{i}:\n%v{i} = tail call i32 @g()\nret i32 {f'%v{i}' if i % 2 else i}"
+    yield f"b{n}:\nret i32 0 }}"
+
+
+def lifetimes(n: int) -> Lines:
+    """Each life reaches the others' beginnings only by edges that lead backwards."""
+    yield f"declare void @g(ptr)\n{_OPEN}"
+    yield from (f"%a{i} = alloca [{1 + i % 99} x i8]" for i in range(n))
+    yield "br label %b1\nb0:\nret i32 0"
+    for i in range(1, n):
+        yield f"b{i}:\ncall void @llvm.lifetime.start.p0(i64 -1, ptr %a{i})"
+        yield f"call void @g(ptr %a{i})\n{_test(str(i), f'b{i - 1}', f'b{i + 1}')}"
+    yield f"b{n}:\nret i32 0 }}"
+
+
 def _nest(n: int, way_in: Callable[[int], str]) -> Lines:
     yield f"{_OPEN}\nbr label %h0"
     yield from (f"h{i}:\n{way_in(i)}" for i in range(n))
@@ -240,6 +272,7 @@ SHAPES = {shape.name: shape for shape in [
     Shape(invokes, 50_000), Shape(live_across, 50_000), Shape(live_across_loops, 50_000),
     Shape(shared_by_loops, 30_000), Shape(shuffled_phis),
     Shape(allocas_across, 30_000), Shape(phis_by_edges, 1_000_000), Shape(sparse_switch),
+    Shape(computed_gotos, 50_000), Shape(parameters_by_returns, 25_000), Shape(lifetimes, 50_000),
     Shape(loop_nest, 50_000), Shape(irreducible_nest, 50_000), Shape(relaxation, 20_000),
     Shape(literals, 50_000), Shape(globals_by_functions), Shape(aggregates),
     Shape(shared_constants, 300_000, _double_constants),
