@@ -53,9 +53,10 @@ Tokens::Tokens(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   uint32_t line = 0;
   while (!text.empty()) {
-    const size_t size = std::min(text.find('\n'), text.size());
+    const size_t size = std::min(text.find_first_of("\r\n"), text.size());
     AddLine(text.substr(0, size), ++line);
-    text.remove_prefix(std::min(size + 1, text.size()));
+    text.remove_prefix(
+        std::min(size + (text.substr(size).starts_with("\r\n") ? 2 : 1), text.size()));
   }
   tokens_.push_back({TokenKind::kEnd, "", line});
 }
@@ -63,7 +64,7 @@ Tokens::Tokens(std::string_view text) {
 void Tokens::AddLine(std::string_view text, uint32_t line) {
   const size_t first = tokens_.size();
   while (true) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
     if (text.empty() || text[0] == ';') break;
     tokens_.push_back(FirstToken(text, line));
     text.remove_prefix(tokens_.back().text.size());

@@ -64,9 +64,11 @@ TEST(TextTest, PrintingWhatWasParsedGivesTheSameText) {
 }
 
 TEST(TextTest, AcceptsAByteOrderMarkAndCarriageReturns) {
-  std::string text = "\xef\xbb\xbf";
-  for (const char c : kModule) text += c == '\n' ? std::string("\r\n") : std::string(1, c);
-  EXPECT_EQ(Reprint(text), kModule);
+  for (const std::string line_end : {"\r\n", "\r"}) {
+    std::string text = "\xef\xbb\xbf; A comment." + line_end;
+    for (const char c : kModule) text += c == '\n' ? line_end : std::string(1, c);
+    EXPECT_EQ(Reprint(text), kModule);
+  }
 }
 
 TEST(TextTest, FillsInWhatTheShortFormLeavesOut) {
