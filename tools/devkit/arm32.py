@@ -11,15 +11,13 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from devkit import packages
+from devkit import packages, precompiled
 from devkit.cache import digest
 from devkit.paths import CACHE, ROOT
 from devkit.process import Failure, exit_with
 from devkit.targets import ARM32
 
 _LIBRARIES = ("llvm-19-dev", "libabsl-dev", "libgtest-dev", "libgmock-dev")
-# Unoptimised, the build takes less than half as long, and has Floe's asserts.
-QUICK = ("--copt=-O0", "--copt=-U_FORTIFY_SOURCE", "--config=assert")
 
 
 def bazel(verb: str, *arguments: str) -> list[str]:
@@ -31,9 +29,16 @@ def bazel(verb: str, *arguments: str) -> list[str]:
             *(f"--linkopt=-L{root}/usr/lib/arm-linux-gnueabihf" for root in others), *arguments]
 
 
+def quick_bazel(verb: str, *arguments: str) -> list[str]:
+    """Unoptimised, the build takes a fraction of the time, and has Floe's asserts."""
+    command = bazel(verb, "--copt=-O0", "--copt=-U_FORTIFY_SOURCE", "--config=assert")
+    flags = ("-O0", "-Wno-psabi")
+    return [*command, *precompiled.bazel_flags("arm-linux-gnueabihf-gcc", flags, flags), *arguments]
+
+
 @cache
 def build_floe() -> Path:
-    if subprocess.run(bazel("build", *QUICK, "//:floe"), cwd=ROOT).returncode != 0:
+    if subprocess.run(quick_bazel("build", "//:floe"), cwd=ROOT).returncode != 0:
         raise Failure("Floe does not build for ARM32")
     return ROOT / ".arm32/bin/floe"
 

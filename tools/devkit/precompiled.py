@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from devkit import packages
-from devkit.cache import cached
+from devkit.cache import cached, tool_stamp
 from devkit.process import Failure, run
 
 _COMMON = """algorithm array atomic bit bitset cassert charconv chrono cmath cstring functional map
@@ -24,27 +24,31 @@ _LANGUAGE = ("-std=c++20", "-fPIC", "-fno-stack-protector", "-fvisibility-inline
 _PLAIN = ("-fno-exceptions", "-fno-rtti")
 
 
-def _precompile(headers: Sequence[str], flags: Sequence[str]) -> Path:
+def _precompile(compiler: str, headers: Sequence[str], flags: Sequence[str]) -> list[str]:
+    """Returns the flags that bring the headers in."""
+    is_clang = compiler.startswith("clang")
     text = "".join(f"#include <{header}>\n" for header in headers)
-    command = ["clang-19", *flags, "-isystem/usr/include/llvm-19", "-isystem/usr/include/llvm-c-19",
-               "-fpch-instantiate-templates", "-xc++-header", "-"]
-    versions = run(["dpkg-query", "-W", "libc6-dev", "libstdc++-*-dev", *packages.BUILD])
+    command = [compiler, *flags, "-isystem/usr/include/llvm-19", "-isystem/usr/include/llvm-c-19",
+               "-xc++-header",
+               *(["-fpch-instantiate-templates", "-"] if is_clang else ["/dev/stdin"])]
+    versions = run(["dpkg-query", "-W", "libc6-dev*", "libstdc++-*-dev*", *packages.BUILD])
 
     def make(output: Path) -> None:
         if subprocess.run([*command, "-o", output], input=text, text=True).returncode != 0:
             raise Failure("the system's headers do not compile")
 
-    return cached("headers", "system.pch", [text, versions, *command], make)
+    path = cached("headers", "system.h.gch", [tool_stamp(compiler), text, versions, *command], make)
+    return ["-include-pch", str(path)] if is_clang else ["-include", str(path.with_suffix(""))]
 
 
-def bazel_flags(for_product: Sequence[str], for_tests: Sequence[str]) -> list[str]:
-    """Has Bazel compile with these flags of clang's, after any others, and with the headers."""
+def bazel_flags(compiler: str, for_product: Sequence[str], for_tests: Sequence[str]) -> list[str]:
+    """Has Bazel compile with these flags, after any others, and with the headers."""
     result = []
     for files, headers, flags in (
             ("^(src|tools)/", _COMMON, (*_PLAIN, "-fvisibility=hidden", *for_product)),
             ("^tests/,-^tests/jit/,-/interpreter.cc", _FOR_TESTS, (*_PLAIN, *for_tests)),
             ("^tests/jit/", _FOR_TESTS, tuple(for_tests))):
         words = [*_LANGUAGE, *flags]
-        words += ["-include-pch", str(_precompile(headers, words))]
+        words += _precompile(compiler, headers, words)
         result.append(f"--per_file_copt={files}@" + ",".join(w.replace(",", r"\,") for w in words))
     return result

@@ -46,7 +46,8 @@ def bazel(sanitizer: str, verb: str, *arguments: str) -> list[str]:
     return ["bazel", f"--output_base={CACHE / 'bazel-sanitized' / digest([str(ROOT)])}", verb,
             "--config=sanitized", f"--config={sanitizer}",
             f"--linkopt=-fsanitize={build.runtimes}",
-            *precompiled.bazel_flags([*shared, *build.for_product], [*shared, *build.for_tests]),
+            *precompiled.bazel_flags("clang-19", [*shared, *build.for_product],
+                                     [*shared, *build.for_tests]),
             *arguments]
 
 

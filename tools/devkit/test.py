@@ -82,8 +82,8 @@ def main() -> int:
     tally = Tally()
     run_bazel_tests(["bazel", "test", "//..."], tally)
     # These run the code that they compile, so they need a build for each host.
-    run_bazel_tests(arm32.bazel("test", *arm32.QUICK, "--test_tag_filters=host",
-                                "--build_tests_only", "//tests/..."), tally)
+    run_bazel_tests(arm32.quick_bazel("test", "--test_tag_filters=host", "--build_tests_only",
+                                      "//tests/..."), tally)
     for sanitizer, targets in _SANITIZED_TESTS.items():
         run_bazel_tests(sanitizers.bazel(sanitizer, "test", *targets), tally)
     run_counted([ROOT / "tools/test-package"], tally)
