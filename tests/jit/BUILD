@@ -9,6 +9,8 @@ cc_test(
         "-fexceptions",
         "-frtti",
     ],
+    # glibc counts the blocks in a thread's cache as in use, which would look like a leak.
+    env = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"},
     linkopts = ["-rdynamic"],
     tags = ["host"],
     deps = [

@@ -136,9 +136,9 @@ TEST_P(JitTest, AddingAndRemovingLeavesTheHeapAsItWas) {
     }
     return mallinfo2().uordblks;
   };
-  // The allocator's own caches settle first. A leak of one block a cycle would be 4,000 bytes.
-  const size_t before = cycle(100);
-  EXPECT_LT(cycle(250), before + 2000);
+  // What is made once comes first. A leak of one block a cycle would be 1,600 bytes.
+  const size_t before = cycle(10);
+  EXPECT_LT(cycle(100), before + 800);
 }
 
 }  // namespace
