@@ -50,14 +50,30 @@ def _precompiled_headers(files: list[Path]) -> Path:
                   lambda output: run([*command, "-o", output]))
 
 
+def _part_of(bitcode: Path, is_assembly: bool) -> Path:
+    """Either the module-level assembly, or all the rest."""
+    lines = run([toolchain.LLVM_DIS, bitcode, "-o", "-"]).splitlines()
+    text = "\n".join(line for line in lines if line.startswith("module asm") == is_assembly)
+    return toolchain.assemble_ir(cached("sources", f"{bitcode.stem}.ll", [text],
+                                        lambda output: output.write_text(text)))
+
+
 @cache
-def _own_bitcode() -> list[Path]:
+def _own_code() -> tuple[list[Path], list[Path]]:
+    """The bitcode of all the C++, and objects of the gates that are written in assembly."""
     files = _own_files()
     # The cache knows nothing of headers, unless the command names their contents.
     flags = [*_FLAGS, f"-I{ROOT}", f"-I{ROOT}/bazel-bin", "-include-pch",
              str(_precompiled_headers(files)),
              f"-DHEADERS={digest(file for file in files if file.suffix != '.cc')}"]
-    return [toolchain.compile_c(file, X86_64, flags) for file in files if file.suffix == ".cc"]
+    modules, gates = [], []
+    for file in (file for file in files if file.suffix == ".cc"):
+        bitcode = toolchain.compile_c(file, X86_64, flags)
+        if "\nasm(" in file.read_text():
+            gates.append(toolchain.llc_object(_part_of(bitcode, is_assembly=True), X86_64))
+            bitcode = _part_of(bitcode, is_assembly=False)
+        modules.append(bitcode)
+    return modules, gates
 
 
 def _libraries() -> list[str | Path]:
@@ -67,9 +83,9 @@ def _libraries() -> list[str | Path]:
 
 
 def _check(floe: Floe, work: Path) -> None:
-    own = {bitcode: floe.compile(bitcode, work / f"{i}.o")
-           for i, bitcode in enumerate(_own_bitcode())}
-    second = toolchain.link([*own.values(), *_libraries()], X86_64, work / "floe")
+    modules, gates = _own_code()
+    own = {bitcode: floe.compile(bitcode, work / f"{i}.o") for i, bitcode in enumerate(modules)}
+    second = toolchain.link([*own.values(), *gates, *_libraries()], X86_64, work / "floe")
 
     def expect_same(first: Floe, bitcode: Path, expected: Path) -> None:
         actual = replace(first, path=second).compile(bitcode, work / "again.o")

@@ -26,6 +26,8 @@ void floe_keep_gate_with_xsave();
 asm(R"(
   .macro floe_keep_gate save, restore
   .pushsection .text
+  .globl floe_keep_gate_with_\save
+  .hidden floe_keep_gate_with_\save
   .type floe_keep_gate_with_\save, @function
 floe_keep_gate_with_\save:
   .cfi_startproc

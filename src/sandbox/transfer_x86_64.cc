@@ -20,6 +20,7 @@ extern "C" {
 [[gnu::visibility("hidden")]] void FloeSandboxGate();
 [[gnu::visibility("hidden")]] void FloeSandboxLeave();
 [[gnu::visibility("hidden")]] void FloeSandboxAbandon();
+[[gnu::visibility("hidden")]] uintptr_t FloeSandboxExchangeGs(uintptr_t base);
 }
 
 static_assert(offsetof(Transfer, serve) == 8 && offsetof(Transfer, guest) == 16);
@@ -116,6 +117,15 @@ asm(R"(
   ret
   .cfi_endproc
   .size FloeSandboxEnter, . - FloeSandboxEnter
+
+  .type FloeSandboxExchangeGs, @function
+  floe_label FloeSandboxExchangeGs
+  .cfi_startproc
+  rdgsbase %rax
+  wrgsbase %rdi
+  ret
+  .cfi_endproc
+  .size FloeSandboxExchangeGs, . - FloeSandboxExchangeGs
   .popsection
 )");
 
@@ -124,14 +134,11 @@ namespace {
 // Returns what gs held. Linux lets a program write it directly since 5.9.
 uintptr_t ExchangeSegmentBase(uintptr_t base) {
   static const bool kHasInstructions = (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
+  if (kHasInstructions) return FloeSandboxExchangeGs(base);
   uintptr_t old = 0;
-  if (kHasInstructions) {
-    asm volatile("rdgsbase %0; wrgsbase %1" : "=&r"(old) : "r"(base) : "memory");
-  } else {
-    Check(syscall(SYS_arch_prctl, ARCH_GET_GS, &old) == 0 &&
-              syscall(SYS_arch_prctl, ARCH_SET_GS, base) == 0,
-          "cannot set the base of gs");
-  }
+  Check(syscall(SYS_arch_prctl, ARCH_GET_GS, &old) == 0 &&
+            syscall(SYS_arch_prctl, ARCH_SET_GS, base) == 0,
+        "cannot set the base of gs");
   return old;
 }
 
