@@ -102,13 +102,15 @@ void InstSelector::SelectParameters() {
     const Reg reg = RegisterFor(TypeOf(param), location);
     if (TypeOf(param) == kI1 && (reg == kNo<Reg> || attributes.extension != Extension::kZero)) {
       if (reg != kNo<Reg>) header_.push_back(FixedDef(New(kCore), reg));
-      KeepLowBit(Use(param),
-                 reg != kNo<Reg> ? header_.back().vreg : Load(kI32, Incoming(location.offset)));
+      const VReg word =
+          reg != kNo<Reg> ? header_.back().vreg : Load(kI32, Incoming(location.offset));
+      KeepLowBit(Use(param), word);
     } else if (reg != kNo<Reg>) {
       header_.push_back(FixedDef(Use(param), reg));
     } else if (!location.starts_in_core()) {
-      Copy(Use(param),
-           Load(TypeOf(param).is_int() ? kI32 : TypeOf(param), Incoming(location.offset)));
+      const VReg loaded =
+          Load(TypeOf(param).is_int() ? kI32 : TypeOf(param), Incoming(location.offset));
+      Copy(Use(param), loaded);
     } else {
       ListWords(TypeOf(param), location.offset, header_);
       JoinWords(Use(param), location.offset, header_);

@@ -258,8 +258,10 @@ VReg InstSelector::SelectMinMax(Inst inst) {
   const IntPredicate predicate = kPrefersSecond[IndexOf(inst.op()) - IndexOf(Op::kSMin)];
   const VReg first = Use(inst.a());
   const std::optional<uint32_t> constant = AsWord(inst.b());
-  if (constant && IsComparable(*constant))
-    return ComputeIf(CompareWithConstant(predicate, first, *constant), MoveOf(inst.b()), first);
+  if (constant && IsComparable(*constant)) {
+    const auto move = MoveOf(inst.b());
+    return ComputeIf(CompareWithConstant(predicate, first, *constant), move, first);
+  }
   const VReg second = Use(inst.b());
   Emit(kCmpRR, 4, {first, second});
   return ComputeIf(ConditionFor(predicate), {kMovI, kNo<VReg>, Source::Plain(second)}, first);

@@ -277,7 +277,8 @@ void InstSelector::SelectSelect(Value value) {
     sides[both.op() == Op::kAnd ? 0 : 1] = by_first;
     MoveIf(size, Def(value), SetFlags(both.b()), sides[0], sides[1]);
   } else {
-    MoveIf(SizeFor(inst.type()), Def(value), SetFlags(inst.a()), Use(inst.b()), Use(inst.c()));
+    const VReg if_false = Use(inst.c()), if_true = Use(inst.b());
+    MoveIf(SizeFor(inst.type()), Def(value), SetFlags(inst.a()), if_true, if_false);
   }
 }
 
@@ -290,7 +291,8 @@ void InstSelector::SelectMinMax(Value value) {
   is_repeating_ = true;  // The operands are needed again.
   const Condition condition = Compare(prefers_a, inst.a(), inst.b());
   is_repeating_ = false;
-  MoveIf(SizeFor(inst.type()), Def(value), condition, Use(inst.a()), Use(inst.b()));
+  const VReg b = Use(inst.b());
+  MoveIf(SizeFor(inst.type()), Def(value), condition, Use(inst.a()), b);
 }
 
 void InstSelector::SelectAbs(Value value) {

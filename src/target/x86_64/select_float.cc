@@ -215,7 +215,8 @@ void InstSelector::SelectFloatSelect(Value value) {
     const VReg mask = ComparisonMask(comparison);
     is_repeating_ = false;
     if (mask != kNo<VReg> && features_.has(kAvx)) {
-      return EmitBlend(kBlendvpsRR, Def(value), Use(inst.c()), Use(inst.b()), mask);
+      const VReg if_true = Use(inst.b());
+      return EmitBlend(kBlendvpsRR, Def(value), Use(inst.c()), if_true, mask);
     }
     if (mask != kNo<VReg>) {
       const VReg if_true = NewVRegFor(type);

@@ -59,7 +59,10 @@ class InstSelector::IntrinsicSelector {
       case Recipe::kCompare: return Apply();
       case Recipe::kLowLane: return LowLane();
       case Recipe::kShift: return Shift();
-      case Recipe::kBlend: return s_.EmitBlend(row_.form, Def(), Use(0), Use(1), Use(2));
+      case Recipe::kBlend: {
+        const VReg mask = Use(2), if_set = Use(1);
+        return s_.EmitBlend(row_.form, Def(), Use(0), if_set, mask);
+      }
       case Recipe::kPermute: s_.Emit(row_.form, size_, {Def(), Use(1), Use(0)}); return;
       case Recipe::kToInteger:
         s_.Emit(row_.form, size_ == kYmmBytes ? size_ : SizeFor(type_), {Def(), Use(0)});

@@ -44,7 +44,8 @@ void InstSelector::SelectStore(Value value) {
   const Inst inst = At(value);
   const Type type = TypeOf(inst.b());
   if (inst.access().ordering == Ordering::kSeqCst) {
-    Emit(kXchgMR, type.bytes(), {NewVRegFor(type), Use(inst.b())}, AddressOf(inst));
+    const Memory memory = AddressOf(inst);
+    Emit(kXchgMR, type.bytes(), {NewVRegFor(type), Use(inst.b())}, memory);
   } else if (!SelectUpdate(inst)) {
     Store(AddressOf(inst), inst.b());
   }
@@ -162,7 +163,10 @@ void InstSelector::SelectFrameOperation(Value value) {
       frame.moves_stack_pointer = true;
       Emit(kWriteStackPointer, 8, {Use(inst.a())});
       return;
-    case Op::kVaCopy: return CopyBytes(AddressOf(inst.a()), AddressOf(inst.b()), kVaListBytes);
+    case Op::kVaCopy: {
+      const Memory source = AddressOf(inst.b());
+      return CopyBytes(AddressOf(inst.a()), source, kVaListBytes);
+    }
     default: break;
   }
 

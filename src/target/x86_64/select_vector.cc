@@ -150,11 +150,11 @@ VReg InstSelector::VectorResult(Inst inst) {
     case Op::kFCmp: return CompareFloatLanes(inst);
     case Op::kSelect: return BlendLanes(inst);
     case Op::kFNeg:
-      return Packed(kXorpsRR, Use(inst.a()),
-                    RepeatedConstant(SignBitOf(type), type.lane().bytes()));
-    case Op::kFAbs:
-      return Packed(kAndpsRR, Use(inst.a()),
-                    RepeatedConstant(SignBitOf(type) - 1, type.lane().bytes()));
+    case Op::kFAbs: {
+      const bool negates = inst.op() == Op::kFNeg;
+      const VReg mask = RepeatedConstant(SignBitOf(type) - (negates ? 0 : 1), type.lane().bytes());
+      return Packed(negates ? kXorpsRR : kAndpsRR, Use(inst.a()), mask);
+    }
     case Op::kAnd:
       for (const auto& [inverted, other] :
            {std::pair(inst.a(), inst.b()), std::pair(inst.b(), inst.a())}) {
@@ -295,12 +295,14 @@ VReg InstSelector::MultiplyDoublewords(Value a, Value b) {
   }
   if (Supports(kPmulldRR)) return Packed(kPmulldRR, a, b);
   if (a_bits <= 16 && b_bits <= 16) {
-    const VReg high = Packed(kPslldRI, Packed(kPmulhuwRR, Use(a), Use(b)), 16);
-    return Packed(kPorRR, high, Packed(kPmullwRR, Use(a), Use(b)));
+    const VReg right = Use(b), left = Use(a);
+    const VReg high = Packed(kPslldRI, Packed(kPmulhuwRR, left, right), 16);
+    return Packed(kPorRR, high, Packed(kPmullwRR, left, right));
   }
   const VReg odd_a = OddLanes(a);
   const VReg odd = Packed(kPmuludqRR, odd_a, OddLanes(b));
-  const VReg even = Packed(kPmuludqRR, Use(a), Use(b));
+  const VReg right = Use(b);
+  const VReg even = Packed(kPmuludqRR, Use(a), right);
   const VReg even_lows = Packed(kPshufdRRI, even, kEvenFirst);
   return Packed(kPunpckldqRR, even_lows, Packed(kPshufdRRI, odd, kEvenFirst));
 }
@@ -309,7 +311,8 @@ VReg InstSelector::MultiplyDoublewordsHigh(Inst inst) {
   const Opcode multiply = inst.op() == Op::kSMulHigh ? kPmuldqRR : kPmuludqRR;
   const VReg odd_a = OddLanes(inst.a());
   const VReg odd = Packed(multiply, odd_a, OddLanes(inst.b()));
-  const VReg even = Packed(multiply, Use(inst.a()), Use(inst.b()));
+  const VReg right = Use(inst.b());
+  const VReg even = Packed(multiply, Use(inst.a()), right);
   return Shuffle(inst.type(), even, odd, ShuffleMask::Of(4, {1, 5, 3, 7}));
 }
 
@@ -373,11 +376,12 @@ VReg InstSelector::ShiftLanes(Inst inst) {
 
 VReg InstSelector::ShiftBytes(Op op, VReg source, int count) {
   if (op == Op::kShl) {
-    return Packed(kPandRR, Packed(kPsllwRI, source, count), RepeatedConstant(0xff << count, 1));
+    const VReg kept = RepeatedConstant(0xff << count, 1);
+    return Packed(kPandRR, Packed(kPsllwRI, source, count), kept);
   }
   if (op == Op::kAShr && count == 7) return Packed(kPcmpgtbRR, RepeatedConstant(0, 1), source);
-  const VReg logical =
-      Packed(kPandRR, Packed(kPsrlwRI, source, count), RepeatedConstant(0xff >> count, 1));
+  const VReg kept = RepeatedConstant(0xff >> count, 1);
+  const VReg logical = Packed(kPandRR, Packed(kPsrlwRI, source, count), kept);
   if (op == Op::kLShr) return logical;
   const VReg sign = RepeatedConstant(0x80 >> count, 1);
   return Packed(kPsubbRR, Packed(kPxorRR, logical, sign), sign);
@@ -408,7 +412,8 @@ InstSelector::LaneMask InstSelector::CompareLanes(Inst inst) {
       return {Packed(kEqualForms[type], Packed(minimum, Use(b), left), left), !is_at_most};
     }
     if (type.lane() == kI16) {
-      return {Packed(kPcmpeqwRR, Packed(kPsubuswRR, a, b), RepeatedConstant(0, 1)), !is_at_most};
+      const VReg zero = RepeatedConstant(0, 1);
+      return {Packed(kPcmpeqwRR, Packed(kPsubuswRR, a, b), zero), !is_at_most};
     }
   }
   return {GreaterLanes(a, b, IsSigned(predicate)), is_at_most};
@@ -429,7 +434,8 @@ VReg InstSelector::GreaterLanes(Value a, Value b, bool is_signed) {
   const auto biased = [&](Value value) {
     const std::optional<uint64_t> constant = UniformLane(value);
     if (constant.has_value()) return RepeatedConstant(*constant ^ bias, width);
-    return Packed(kPxorRR, Use(value), RepeatedConstant(bias, width));
+    const VReg flips = RepeatedConstant(bias, width);
+    return Packed(kPxorRR, Use(value), flips);
   };
   const VReg left = biased(a);
   const VReg right = biased(b);
@@ -475,8 +481,8 @@ VReg InstSelector::BlendLanes(Inst inst) {
   if (UniformLane(if_true) == 0) return where_false();
   if (UniformLane(if_true) == LowMask(type.lane_bits())) return Packed(join, mask, Use(if_false));
   if (features_.has(kSse41)) {
-    const VReg result = NewVector();
-    EmitBlend(is_float ? kBlendvpsRR : kPblendvbRR, result, Use(if_false), Use(if_true), mask);
+    const VReg result = NewVector(), chosen = Use(if_true);
+    EmitBlend(is_float ? kBlendvpsRR : kPblendvbRR, result, Use(if_false), chosen, mask);
     return result;
   }
   const VReg chosen = where_true();

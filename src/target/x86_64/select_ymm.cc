@@ -151,7 +151,8 @@ class InstSelector::WideShuffler {
       byte %= kWhole;
     }
     if ((wanted[0] & wanted[1]) != 0) return kNo<VReg>;
-    return Permute(s_.Packed(kBlendpsRRI, Use(0), Use(1), wanted[1]), bytes);
+    const VReg second = Use(1);
+    return Permute(s_.Packed(kBlendpsRRI, Use(0), second, wanted[1]), bytes);
   }
 
   // In the result, or else in the operands.

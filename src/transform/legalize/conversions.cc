@@ -97,14 +97,16 @@ Value UnsignedToFloat(Builder& b, Value x, Type to) {
   const Value is_large = b.Compare(IntPredicate::kSlt, x, 0);
   const Value lost = b.And(x, 1);
   const Value converted = b.Convert(kSiToFp, b.Select(is_large, b.Or(b.LShr(x, 1), lost), x), to);
-  const Value if_large = b.And(b.Bitcast(converted, AsInt(to)), b.SExt(is_large, AsInt(to)));
+  const Value mask = b.SExt(is_large, AsInt(to));
+  const Value if_large = b.And(b.Bitcast(converted, AsInt(to)), mask);
   return b.Binary(kFAdd, converted, b.Bitcast(if_large, to));
 }
 
 Value FloatToUnsigned(Builder& b, Value x, Type to) {
   const Value middle = PowerOfTwo(b, b.TypeOf(x), to.lane_bits() - 1);
   const Value if_small = b.Convert(kFpToSi, x, to);
-  const Value if_large = b.Xor(b.Convert(kFpToSi, b.Binary(kFSub, x, middle), to), b.TopBit(to));
+  const Value top = b.TopBit(to);
+  const Value if_large = b.Xor(b.Convert(kFpToSi, b.Binary(kFSub, x, middle), to), top);
   return b.Select(b.Compare(FloatPredicate::kOge, x, middle), if_large, if_small);
 }
 

@@ -54,7 +54,8 @@ Value Magnitude(Builder& b, Value bits) {
 
 Value CopySign(Builder& b, Value magnitude, Value sign) {
   const Type type = b.TypeOf(magnitude);
-  const Value sign_bit = b.And(BitsOf(b, sign), b.TopBit(AsInt(type)));
+  const Value top = b.TopBit(AsInt(type));
+  const Value sign_bit = b.And(BitsOf(b, sign), top);
   return b.Bitcast(b.Or(Magnitude(b, BitsOf(b, magnitude)), sign_bit), type);
 }
 
@@ -107,10 +108,10 @@ Value IsInClasses(Builder& b, Value magnitude, uint32_t classes, FloatFormat for
   for (uint32_t begin = 0, end = 0; begin < std::size(starts); begin = ++end) {
     while ((classes >> end & 1) != 0) ++end;
     if (end == begin) continue;
-    const Value in_range = end == std::size(starts)
-                               ? b.Compare(IntPredicate::kSge, magnitude, starts[begin])
-                               : b.Compare(IntPredicate::kUlt, b.Sub(magnitude, starts[begin]),
-                                           b.Sub(starts[end], starts[begin]));
+    const Value width = end == std::size(starts) ? kNoValue : b.Sub(starts[end], starts[begin]);
+    const Value in_range =
+        width == kNoValue ? b.Compare(IntPredicate::kSge, magnitude, starts[begin])
+                          : b.Compare(IntPredicate::kUlt, b.Sub(magnitude, starts[begin]), width);
     result = b.Or(result, in_range);
   }
   return result;
@@ -122,7 +123,8 @@ Value WithoutLeadingBit(Builder& b, Value magnitude) {
   const Value exponent = b.LShr(magnitude, 64);
   const Value leads = b.Compare(IntPredicate::kSlt, b.Trunc(magnitude, kI64), 0);
   const Value is_valid = b.Xor(leads, b.Compare(IntPredicate::kEq, exponent, 0));
-  const Value packed = b.Or(b.Shl(exponent, 63), b.And(magnitude, b.Ones(type, 0, 63)));
+  const Value fraction = b.And(magnitude, b.Ones(type, 0, 63));
+  const Value packed = b.Or(b.Shl(exponent, 63), fraction);
   return b.Select(is_valid, packed, b.Ones(type, 0, type.bits() - 2));
 }
 

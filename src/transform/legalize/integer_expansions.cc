@@ -121,8 +121,10 @@ Value Saturate(Builder& b, Op with_overflow, Value x, Value y) {
   const Type type = b.TypeOf(x);
   const auto [result, overflows] = b.BinaryPair(with_overflow, x, y);
   Value limit = b.Constant(type, with_overflow == Op::kUAddOverflow ? -1 : 0);
-  if (with_overflow == Op::kSAddOverflow || with_overflow == Op::kSSubOverflow)
-    limit = b.Xor(b.SignOf(result), b.TopBit(type));
+  if (with_overflow == Op::kSAddOverflow || with_overflow == Op::kSSubOverflow) {
+    const Value top = b.TopBit(type);
+    limit = b.Xor(b.SignOf(result), top);
+  }
   return b.Select(overflows, limit, result);
 }
 
