@@ -24,6 +24,16 @@ static int identifies_the_processor(void) {
   return 0;
 }
 
+static int reads_the_enabled_state(void) {
+  unsigned a, b, c, d, low, high;
+  __cpuid(1, a, b, c, d);
+  if (!(c & bit_OSXSAVE)) return 0;
+  __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+  __asm__ volatile(".byte 0x0f, 0x01, 0xd0" : "=a"(low), "=d"(high) : "c"(0));
+  CHECK(low == a && high == d && (low & 3) == 3);
+  return 0;
+}
+
 static int integers(void) {
   unsigned long x = 0x1122334455667788 * one, y;
   unsigned char carry;
@@ -79,6 +89,6 @@ __attribute__((target("avx2,fma"))) static int wide_vectors(void) {
 }
 
 int main(void) {
-  return identifies_the_processor() || integers() || x87() || vectors() ||
-         (__builtin_cpu_supports("fma") && wide_vectors());
+  return identifies_the_processor() || reads_the_enabled_state() || integers() || x87() ||
+         vectors() || (__builtin_cpu_supports("fma") && wide_vectors());
 }

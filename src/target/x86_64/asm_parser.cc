@@ -39,6 +39,7 @@ class LineReader {
   LineReader(std::string_view text, bool is_intel) : rest_(text), is_intel_(is_intel) {}
 
   std::optional<Line> Read() {
+    if (Accept(".byte ")) return ReadBytes();
     Line line = {std::string(Word()), {}};
     if (line.mnemonic == "lock" || line.mnemonic == "rep") AppendTo(line.mnemonic, " ", Word());
     if (line.mnemonic == "rep nop") line.mnemonic = "pause";
@@ -77,6 +78,13 @@ class LineReader {
     const std::from_chars_result result = std::from_chars(begin, end, number, base);
     Expect(result.ec == std::errc() && result.ptr == end);
     return static_cast<int64_t>(is_negative ? -number : number);
+  }
+
+  // Portable code still spells xgetbv so, for assemblers that predate it.
+  std::optional<Line> ReadBytes() {
+    const bool is_xgetbv = Number() == 0x0f && Accept(",") && Number() == 0x01 && Accept(",") &&
+                           Number() == 0xd0 && AtEnd();
+    return ok_ && is_xgetbv ? std::optional(Line{"xgetbv", {}}) : std::nullopt;
   }
 
   NamedRegister Register() {

@@ -90,6 +90,15 @@ TEST(AsmParserTest, WhatHasNoSoundFormIsRejected) {
   }
 }
 
+TEST(AsmParserTest, TheOnlyBytesThatAreReadAreThoseOfXgetbv) {
+  EXPECT_EQ(FormOf(".byte 0x0f, 0x01, 0xd0"), kXgetbv);
+  EXPECT_EQ(FormOf(".BYTE 15,1,208", true), kXgetbv);
+  for (const char* text : {".byte 0xc3", ".byte 15, 1", ".byte 15, 1, 209", ".byte 15, 1, 208, 0",
+                           ".byte 15, 1, 208z"}) {
+    EXPECT_EQ(FormOf(text), std::nullopt) << text;
+  }
+}
+
 TEST(InlineAsmTest, AnEmptyTemplateCostsNoInstruction) {
   const CompiledFunction f(kTarget, R"(function @f(%x: f64) -> f64 {
     %t: tuple = call asm "" "=x,0,~{memory}"(f64 undef, %x) parts(f64)
