@@ -10,6 +10,7 @@ from crosstest.whole_programs import check_program
 from devkit.programs import LIBRARIES, Program
 from devkit.targets import Target
 from devkit.toolchain import Floe
+from devkit.untuned import UNTUNED
 
 
 def _check_with_avx2(library: Program, floe: Floe, work: Path) -> None:
@@ -20,7 +21,7 @@ def _check_with_avx2(library: Program, floe: Floe, work: Path) -> None:
 
 
 def tests(target: Target) -> Iterator[Test]:
-    for library in LIBRARIES.values():
+    for library in (LIBRARIES | UNTUNED).values():
         yield Test(library.name, partial(check_program, library, directly), is_long=True)
         if target.architecture == "x86_64":
             yield Test(f"{library.name}/x86-64-v3", partial(_check_with_avx2, library),

@@ -18,6 +18,7 @@ from devkit.programs import LIBRARIES, PROGRAMS, add_programs_argument
 from devkit.shapes import SHAPES
 from devkit.targets import X86_64
 from devkit.toolchain import Floe
+from devkit.untuned import UNTUNED
 
 _BENCHMARKS = PROGRAMS | LIBRARIES | {name: APPLICATIONS[name]
                                       for name in ("json", "eigen", "rust")}
@@ -52,7 +53,7 @@ def _print_contest(arguments: argparse.Namespace, floe: Floe, scale: int) -> Non
     with scratch_folder() as work:
         contest = peers.Contest(floe, arguments.compilers, scale, *rounds, meter, unit, work)
         subjects = [contest.prepare(replace(program, defines=(*program.defines, *arguments.cflags)))
-                    for program in arguments.programs]
+                    for program in (UNTUNED.values() if arguments.untuned else arguments.programs)]
         figures = {}
         for name in arguments.measures:
             if name in peers.COMPARISONS:
@@ -73,6 +74,8 @@ def _parse_arguments() -> argparse.Namespace:
                             help=f"{', '.join(names)} (default: all)")
     parser.add_argument("--cflags", type=shlex.split, default=[], metavar="FLAGS",
                         help="more flags for clang, as in --cflags=-march=x86-64-v3")
+    parser.add_argument("--untuned", action="store_true",
+                        help=f"take programs that Floe was not tuned on: {', '.join(UNTUNED)}")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg",
                         help="draw compile time against run time, over the programs that all take")
     parser.add_argument("--instructions", action="store_true",

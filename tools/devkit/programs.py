@@ -67,7 +67,7 @@ class Program:
         includes = [f"-I{first.parent / self.headers}" for first in sources[:1]]
         flags = ["-O2", *self.defines, *includes]
         modules = [toolchain.compile_c(source, target, flags)
-                   for source in [*sources, DRIVERS / f"{self.name}_driver.c"]]
+                   for source in [*sources, *DRIVERS.glob(f"{self.name}_driver.*")]]
         return toolchain.link_bitcode(self.name, modules)
 
     def libraries(self, target: Target) -> list[Path]:
