@@ -341,8 +341,15 @@ void InstSelector::SelectCarryChain(Value value) {
 void InstSelector::SelectMulWide(Value value) {
   const Inst inst = At(value);
   const Type word = TypeOf(inst.a());
-  Emit(inst.op() == Op::kSMulWide ? kImulR : kMulR, word.bytes(),
-       {DefResult(0, word), DefResult(1, word), Use(inst.a()), Use(inst.b())});
+  const Opcode form = inst.op() == Op::kSMulWide ? kImulR : kMulR;
+  const VReg low = DefResult(0, word), high = DefResult(1, word);
+  const auto [a, b] =
+      IsFoldableLoad(inst.b()) ? std::pair(inst.a(), inst.b()) : std::pair(inst.b(), inst.a());
+  if (const std::optional<Memory> memory = FoldLoad(b)) {
+    Emit(DescriptorOf(form).memory_twin, word.bytes(), {low, high, Use(a)}, *memory);
+  } else {
+    Emit(form, word.bytes(), {low, high, Use(inst.a()), Use(inst.b())});
+  }
 }
 
 }  // namespace floe::x86_64

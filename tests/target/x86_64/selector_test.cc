@@ -32,6 +32,20 @@ TEST(SelectorTest, ALoadFoldsIntoItsUserUnlessAStoreComesBetween) {
   EXPECT_EQ(code("store %y, %n\n"), "movq movl xorq movq ret");
 }
 
+TEST(SelectorTest, AWideProductReadsEitherFactorFromMemory) {
+  const CompiledFunction f(kTarget, R"(function @f(%p: ptr, %q: ptr, %x: i64) -> i64 {
+    %left: i64 = load %p
+    %first = umul.wide %left, %x
+    %high: i64 = result %first, 1
+    %right: i64 = load %q
+    %second = smul.wide %high, %right
+    %low: i64 = result %second, 0
+    return %low
+  })");
+  EXPECT_EQ(f.Count("mulq (%rdi)"), 1);
+  EXPECT_EQ(f.Count("imulq (%rsi)"), 1);
+}
+
 TEST(SelectorTest, ALoadThatIsChangedAndStoredBackIsOneInstruction) {
   EXPECT_EQ(Code("%v: i32 = load %p\n%w = or %n, %v\nstore %p, %w"), "orl ret");
   EXPECT_EQ(Code("%v: i32 = load volatile %p\n%w = or %v, %n\nstore %p, %w"), "movl orl movl ret");
