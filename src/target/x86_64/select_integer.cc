@@ -50,8 +50,36 @@ void InstSelector::Alu(const AluForms& forms, unsigned size, VReg result, Value 
   }
 }
 
+// Adds `term` to `total`, or subtracts it, if it is an unsigned comparison's truth. The carry flag
+// is that truth or its opposite, so it needs no register.
+bool InstSelector::SelectWithCarry(Value value, Value total, Value term, bool adds) {
+  using enum IntPredicate;
+  const bool is_minus_one = IsAbsorbable(term, Op::kSExt);
+  if (!is_minus_one && !IsAbsorbable(term, Op::kZExt)) return false;
+  if (!IsAbsorbable(At(term).a(), Op::kICmp)) return false;
+  const Inst test = At(At(term).a());
+  const auto predicate = test.c<IntPredicate>();
+  const bool is_carry = predicate == kUlt || predicate == kUgt;
+  if (!is_carry && predicate != kUge && predicate != kUle) return false;
+
+  Value a = test.a(), b = test.b();
+  if (predicate == kUgt || predicate == kUle) std::swap(a, b);
+  const VReg before = Use(total);
+  if (const std::optional<int32_t> immediate = AsImmediate(b)) {
+    Emit(kCmpRI, TypeOf(a).bytes(), {Use(a)}, *immediate);
+  } else {
+    Emit(kCmpRR, TypeOf(a).bytes(), {Use(a), Use(b)});
+  }
+  const bool counts_up = adds != is_minus_one;
+  Emit(counts_up == is_carry ? kAdcRI : kSbbRI, SizeFor(TypeOf(value)), {Def(value), before},
+       is_carry ? 0 : -1);
+  return true;
+}
+
 void InstSelector::SelectAdd(Value value) {
   const Inst inst = At(value);
+  if (SelectWithCarry(value, inst.a(), inst.b(), true)) return;
+  if (SelectWithCarry(value, inst.b(), inst.a(), true)) return;
   const unsigned size = SizeFor(inst.type());
   const auto scale_of = [&](Value term) -> unsigned {
     if (!IsAbsorbable(term, Op::kShl)) return 0;
@@ -127,6 +155,7 @@ Value InstSelector::WordOfTopBit(Inst inst) const {
 
 void InstSelector::SelectAlu(Value value) {
   const Inst inst = At(value);
+  if (inst.op() == Op::kSub && SelectWithCarry(value, inst.a(), inst.b(), false)) return;
   const unsigned size = SizeFor(inst.type());
   if (inst.op() == Op::kSub && AsImmediate(inst.a()) == 0) {
     Emit(kNegR, size, {Def(value), Use(inst.b())});

@@ -104,6 +104,7 @@ class InstSelector : public CallSelector<InstSelector> {
   // ----- select_integer.cc -----
 
   static const AluForms* FormsOf(Op op);
+  bool SelectWithCarry(Value value, Value total, Value term, bool adds);
   void SelectAdd(Value value);
   void SelectAnd(Value value);
   // The word whose highest set bit `inst` finds by way of a count of leading zeros, or none.

@@ -46,6 +46,19 @@ TEST(SelectorTest, AWideProductReadsEitherFactorFromMemory) {
   EXPECT_EQ(f.Count("imulq (%rsi)"), 1);
 }
 
+TEST(SelectorTest, AnUnsignedComparisonIsCountedFromTheCarryFlag) {
+  const auto code = [](const std::string& predicate, const char* extension, const char* op) {
+    return Code("%c = icmp " + predicate + " %x, %y\n%term: i32 = " + extension +
+                " %c\n%sum = " + op + " %n, %term\nstore %p, %sum");
+  };
+  EXPECT_EQ(code("ult", "zext", "add"), "cmpq adcl movl ret");
+  EXPECT_EQ(code("ugt", "zext", "sub"), "cmpq sbbl movl ret");
+  EXPECT_EQ(code("uge", "zext", "add"), "cmpq sbbl movl ret");
+  EXPECT_EQ(code("ule", "sext", "add"), "cmpq adcl movl ret");
+  EXPECT_EQ(code("ult", "sext", "sub"), "cmpq adcl movl ret");
+  EXPECT_EQ(code("slt", "zext", "add"), "cmpq setl movzbl addl movl ret");
+}
+
 TEST(SelectorTest, ALoadThatIsChangedAndStoredBackIsOneInstruction) {
   EXPECT_EQ(Code("%v: i32 = load %p\n%w = or %n, %v\nstore %p, %w"), "orl ret");
   EXPECT_EQ(Code("%v: i32 = load volatile %p\n%w = or %v, %n\nstore %p, %w"), "movl orl movl ret");
