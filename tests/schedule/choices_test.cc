@@ -227,6 +227,15 @@ TEST(ChoicesTest, APartialWriteGetsAZeroIdiomUnlessOneHasJustClearedItsRegister)
   EXPECT_EQ(cleared(""), "xorps movups cvtsi2sdl ret ");
 }
 
+TEST(ChoicesTest, ASetWaitsForNoEarlierWriteToItsRegister) {
+  const Program fresh(kX86, "int f(int a, int b) { return a < b; }");
+  EXPECT_EQ(fresh(""), "xorl cmpl setl ret ");
+  EXPECT_EQ(fresh("-dependence-idioms"), "cmpl setl movzbl ret ");
+  // Here the comparison reads that register.
+  const Program compared(kX86, "int f(int a, int b) { return a / b < b; }");
+  EXPECT_THAT(compared(""), HasSubstr("idivl cmpl setl movzbl ret"));
+}
+
 // ----- Flags that block every ready unit -----
 
 constexpr std::string_view kPolynomial = R"(

@@ -107,6 +107,9 @@ void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
         instr.regs[1] = instr.regs[0];
       }
       break;
+    case kMovzx8RR:
+      if (std::exchange(needless_extension_, nullptr) == &inst) return;
+      break;
     case kPopcntRR:
     case kPopcntRM:
     case kLzcntRR:
@@ -117,9 +120,13 @@ void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
       break;
     default: break;
   }
-  if (code_->descriptor(inst).has(Descriptor::kWritesFlags)) flags_ = &inst;
+  const bool writes_flags = code_->descriptor(inst).has(Descriptor::kWritesFlags);
+  if (writes_flags) flags_ = &inst;
   const Encoding& encoding = EncodingOf(instr.opcode);
   if (encoding.sizing == Sizing::kPseudo) return EmitPseudo(inst, instr);
+  if (writes_flags && (*code_)[rest.front()].opcode == kSetR && subtarget_->has(kKnowsIdioms)) {
+    ClearForSet(inst, rest);
+  }
   if (encoding.avx == Encoding::kNoAvx) return out_->Emit(instr);
   // It would wait for whatever last wrote the other lanes. With AVX, its source can give them.
   if (encoding.avx == Encoding::kOtherLanes && !(has_avx_ && IsXmm(instr.regs[1])) &&
@@ -224,6 +231,23 @@ void Emitter::BreakFalseDependence(const MachineInst& inst, Insts rest) {
   }
   const Reg result = operands.front().reg;
   Write({.opcode = IsXmm(result) ? kXorpsSelfR : kXorSelfR, .size = 4, .regs = {result}});
+}
+
+// The setcc that starts `rest` keeps all but a byte of its register, and so would wait for whatever
+// last wrote that. The zero idiom changes the flags, so it goes before the comparison.
+void Emitter::ClearForSet(const MachineInst& compare, Insts rest) {
+  const Reg reg = code_->operands((*code_)[rest[0]]).front().reg;
+  const auto reads_another = [&](const Operand& its) { return its.is_use() && its.reg != reg; };
+  if (code_->descriptor(compare).has(Descriptor::kReadsFlags) ||
+      !std::ranges::all_of(code_->operands(compare), reads_another)) {
+    return;
+  }
+  out_->Emit({.opcode = kXorSelfR, .size = 4, .regs = {reg}});
+  const MachineInst& after = (*code_)[rest[1]];
+  if (after.opcode == kMovzx8RR &&
+      std::ranges::count(code_->operands(after), reg, &Operand::reg) == 2) {
+    needless_extension_ = &after;
+  }
 }
 
 bool Emitter::AreFlagsDead(Insts rest) const {

@@ -50,6 +50,7 @@ class Emitter : private LayoutWalk {
   void EmitAdd(const MachineInst& inst, Instr instr);
   void EmitPseudo(const MachineInst& inst, Instr instr);
   void BreakFalseDependence(const MachineInst& inst, Insts rest);
+  void ClearForSet(const MachineInst& compare, Insts rest);
   bool AreFlagsDead(Insts rest) const;
   bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
 
@@ -79,6 +80,8 @@ class Emitter : private LayoutWalk {
   NodeId next_ = kNo<NodeId>;           // In the layout.
   NodeId busier_ = kNo<NodeId>;         // As the current node's Placement says.
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
+  // The movzx after a setcc whose register has been cleared.
+  const MachineInst* needless_extension_ = nullptr;
 };
 
 }  // namespace floe::x86_64

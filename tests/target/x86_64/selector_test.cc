@@ -56,7 +56,7 @@ TEST(SelectorTest, AnUnsignedComparisonIsCountedFromTheCarryFlag) {
   EXPECT_EQ(code("uge", "zext", "add"), "cmpq sbbl movl ret");
   EXPECT_EQ(code("ule", "sext", "add"), "cmpq adcl movl ret");
   EXPECT_EQ(code("ult", "sext", "sub"), "cmpq adcl movl ret");
-  EXPECT_EQ(code("slt", "zext", "add"), "cmpq setl movzbl addl movl ret");
+  EXPECT_EQ(code("slt", "zext", "add"), "xorl cmpq setl addl movl ret");
 }
 
 TEST(SelectorTest, ALoadThatIsChangedAndStoredBackIsOneInstruction) {
