@@ -22,7 +22,9 @@ UNTUNED = {program.name: program for program in [
     # Its NEON code otherwise has inline assembly with lists of registers.
     Program("webp", _files("libwebp", "sharpyuv/*.c", "src/dec/*.c", "src/dsp/*.c", "src/enc/*.c",
                            "src/utils/*.c"), defines=("-DWEBP_USE_INTRINSICS=",), headers=".."),
-    Program("mini_gmp", _files("gmp", "mini-gmp/mini-gmp.c")),
+    Program("yaml", _files("libyaml", "src/*.c"), headers="../include",
+            defines=('-DYAML_VERSION_STRING=""',
+                     *(f"-DYAML_VERSION_{part}=0" for part in ("MAJOR", "MINOR", "PATCH")))),
     Program("kissfft", _files("kissfft", "kiss_fft.c", "kiss_fftr.c")),
     Program("pugixml", _files("pugixml", "src/pugixml.cpp"), defines=("-DNDEBUG",)),
 ]}
