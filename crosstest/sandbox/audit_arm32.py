@@ -56,7 +56,7 @@ def _immediate(instruction: Instruction) -> int:
 
 class ArmAuditor(Auditor):
     elf_format = "elf32-littlearm"
-    disassembler_flags = ("--triple=armv7", "--mcpu=cortex-a15")
+    disassembler_flags = ("--triple=armv7", "--mcpu=cortex-a15", "--mattr=+neon")
     trap = "trap"
     nop = bytes.fromhex("00f020e3")
     guards = ("base", "mask", "probe", "call-bound", "signature", "switch-bound")
