@@ -37,8 +37,9 @@ def quick_bazel(verb: str, *arguments: str) -> list[str]:
 
 
 @cache
-def build_floe() -> Path:
-    if subprocess.run(quick_bazel("build", "//:floe"), cwd=ROOT).returncode != 0:
+def build_floe(quick: bool = False) -> Path:
+    command = (quick_bazel if quick else bazel)("build", "//:floe")
+    if subprocess.run(command, cwd=ROOT).returncode != 0:
         raise Failure("Floe does not build for ARM32")
     return ROOT / ".arm32/bin/floe"
 

@@ -25,6 +25,7 @@ _CROSS_TESTS = {
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
     "arm32-neon": "^(abi|schedules|random|cases/asm_templates|(asm|programs)/bzip2"
+                  "|sandbox/audit/bzip2/O2"
                   "|ops/(abi|bulk|neon|divide/i32)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",
 }
@@ -87,8 +88,9 @@ def main() -> int:
     for sanitizer, targets in _SANITIZED_TESTS.items():
         run_bazel_tests(sanitizers.bazel(sanitizer, "test", *targets), tally)
     run_counted([ROOT / "tools/test-package"], tally)
+    crosstest: Command = [ROOT / "crosstest/run", "--arm32-floe", arm32.build_floe(quick=True)]
     for target, names in _CROSS_TESTS.items():
-        run_counted([ROOT / "crosstest/run", "--target", target, "--filter", names], tally)
+        run_counted([*crosstest, "--target", target, "--filter", names], tally)
     if arguments.lint:
         run_counted([ROOT / "tools/lint"], tally)
     return tally.finish()
