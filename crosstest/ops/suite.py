@@ -147,8 +147,15 @@ def runtime(target: Target) -> list[Path]:
     return [toolchain.llc_object(toolchain.assemble_ir(source), target, level=0)]
 
 
-def reference(name: str, generate: Generator, target: Target) -> Path:
+def reference_target(name: str, target: Target) -> Target:
+    """The target for which llc builds the module that is tested on `target`."""
+    return _OTHER_REFERENCES.get((target, name), target)
+
+
+def reference(name: str, generate: Generator, tested: Target) -> Path:
     """A folder with the module, its inputs and llc's build of it."""
+    target = reference_target(name, tested)
+
     def make(folder: Path) -> None:
         folder.mkdir()
         operations = list(generate())
@@ -164,7 +171,7 @@ def reference(name: str, generate: Generator, target: Target) -> Path:
 
 def _check(name: str, generate: Generator, floe: Floe, work: Path) -> None:
     target = floe.target
-    folder = reference(name, generate, _OTHER_REFERENCES.get((target, name), target))
+    folder = reference(name, generate, target)
     library = toolchain.link([directly(floe, folder / "ops.bc", work)], target, work / "floe.so",
                              shared=True)
     driver = toolchain.native_executable(_FOLDER / "driver.c", target)

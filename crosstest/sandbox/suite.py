@@ -107,7 +107,8 @@ def _check_ops(name: str, generate: ops.Generator, floe: Floe, _: Path) -> None:
     bitcode = toolchain.link_bitcode("ops", modules)
     if name in _LACKING:
         return _expect_message(_LACKING[name], floe, bitcode)
-    native = [toolchain.llc_object(module, target, level=0) for module in modules]
+    llc_target = ops.reference_target(name, target)
+    native = [toolchain.llc_object(module, llc_target, level=0) for module in modules]
     expect_output(_output(floe, bitcode),
                   _native_output([*native, *ops.runtime(target)], target))
 

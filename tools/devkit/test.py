@@ -26,7 +26,7 @@ _CROSS_TESTS = {
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
     "arm32-neon": "^(abi|schedules|random|cases/asm_templates|(asm|programs)/bzip2"
                   "|sandbox/audit/bzip2/O2"
-                  "|ops/(abi|bulk|neon|divide/i32)"
+                  "|ops/(abi|bulk|neon|divide/i32|float-saturate/v3f16)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",
 }
 _SANITIZED_TESTS = {
