@@ -340,7 +340,7 @@ def prints_its_version(shell: Shell) -> None:
 
 def is_small_and_needs_only_system_libraries(shell: Shell) -> None:
     run(["strip", shell.floe.path, "-o", shell.work / "stripped"])
-    expect(len(shell.read("stripped")) < 2_000_000, True, "under 2 MB")
+    expect(len(shell.read("stripped")) < 4_000_000, True, "under 4 MB")
     needed = re.findall(r"NEEDED.*\[(?:lib)?([^.]+)", run(["readelf", "-d", shell.floe.path]))
     expect({name for name in needed if not name.startswith("ld-")} - {"c", "m", "gcc_s", "stdc++"},
            set(), "other libraries")

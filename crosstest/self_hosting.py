@@ -20,7 +20,7 @@ from devkit.toolchain import Floe
 
 _COMMAND = "//tools/floe"
 _LLVM = Path("/usr/lib/llvm-19")
-_FLAGS = ["-O2", "-std=c++20", "-fno-exceptions", "-fno-rtti", "-DNDEBUG", "-w",
+_FLAGS = ["-O2", "-std=c++20", "-fno-rtti", "-DNDEBUG", "-w",
           "-DLLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1", f"-isystem{_LLVM}/include"]
 
 

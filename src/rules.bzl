@@ -3,7 +3,6 @@
 # The public headers make their own names visible.
 _COPTS = [
     "-std=c++20",
-    "-fno-exceptions",
     "-fno-rtti",
     "-fvisibility=hidden",
     "-fvisibility-inlines-hidden",

@@ -5,10 +5,7 @@ cc_test(
         "*.h",
     ]),
     # The host's side of exceptions is tested too.
-    copts = [
-        "-fexceptions",
-        "-frtti",
-    ],
+    copts = ["-frtti"],
     # glibc counts the blocks in a thread's cache as in use, which would look like a leak.
     env = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"},
     linkopts = ["-rdynamic"],

@@ -1,5 +1,3 @@
-// Flags: -fexceptions
-
 #include "tests/jit/jit_fixture.h"
 
 namespace floe {

@@ -12,7 +12,7 @@ from devkit.paths import CACHE, ROOT
 from devkit.process import Command, Failure, attempt, exit_with, in_parallel, run
 
 _CLANG_TIDY = "clang-tidy-22"
-_COMPILE_FLAGS = ["-xc++", "-std=c++20", "-fno-exceptions", "-fno-rtti", "-Wall", "-Wextra",
+_COMPILE_FLAGS = ["-xc++", "-std=c++20", "-fno-rtti", "-Wall", "-Wextra",
                   "-iquote", ".", "-isystem", "/usr/lib/llvm-19/include"]
 # The cases' layout is part of what they test, or keeps their macros readable.
 _UNFORMATTED = Path("crosstest/cases")
@@ -73,11 +73,11 @@ def _public_includes() -> Path:
 
 
 def _compile_flags(file: Path) -> list[str]:
-    """A file may name flags of its own. The cross-tests' C++ is Floe's input, and may throw."""
+    """A file may name flags of its own. The cross-tests' C++ is Floe's input, and may use RTTI."""
     own = " ".join(re.findall(r"(?m)^// Flags: (.*)", (ROOT / file).read_text())).split()
     if file.parts[0] != "crosstest":
         return [*_COMPILE_FLAGS, "-I", str(_public_includes()), *own]
-    return [*_COMPILE_FLAGS, "-fexceptions", "-frtti", "-isystem", "/usr/include/eigen3", *own]
+    return [*_COMPILE_FLAGS, "-frtti", "-isystem", "/usr/include/eigen3", *own]
 
 
 def _tidy(file: Path) -> None:

@@ -21,7 +21,7 @@ _FOR_TESTS = [*_COMMON, "fstream", "random", "gmock/gmock.h", "gtest/gtest.h"]
 # The compiler refuses a precompiled header unless these are as they were when it was made.
 _LANGUAGE = ("-std=c++20", "-fPIC", "-fno-stack-protector", "-fvisibility-inlines-hidden",
              "-U_FORTIFY_SOURCE", "-UNDEBUG", "-DLLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1")
-_PLAIN = ("-fno-exceptions", "-fno-rtti")
+_PLAIN = ("-fno-rtti",)
 
 
 def _precompile(compiler: str, headers: Sequence[str], flags: Sequence[str]) -> list[str]:
