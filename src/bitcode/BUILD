@@ -22,6 +22,7 @@ cc_library(
     deps = [
         "//src/ir",
         "//src/ir:inline_asm",
+        "//src/ir:verdicts",
         "//src/ir:verifier",
         "//src/support",
         "//third_party:absl",

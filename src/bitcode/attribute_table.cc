@@ -6,6 +6,7 @@
 
 #include "src/ir/limits.h"
 #include "src/support/bits.h"
+#include "src/support/strings.h"
 
 namespace floe::bitcode {
 namespace {
@@ -27,33 +28,41 @@ enum class Form : uint64_t {
   kRangeList = 8,
 };
 
-enum class Key : uint64_t {
-  kAlign = 1,
-  kByVal = 3,
-  kMinSize = 6,
-  kNaked = 7,
-  kNest = 8,
-  kNoAlias = 9,
-  kNoBuiltin = 10,
-  kNoRedZone = 16,
-  kNoReturn = 17,
-  kOptSize = 19,
-  kReturnsTwice = 23,
-  kSignExt = 24,
-  kStackProtect = 26,
-  kStackProtectReq = 27,
-  kStackProtectStrong = 28,
-  kStructRet = 29,
-  kZeroExt = 34,
-  kCold = 36,
-  kInAlloca = 38,
-  kSwiftSelf = 46,
-  kSwiftError = 47,
-  kStrictFp = 54,
-  kPreallocated = 65,
-  kSwiftAsync = 75,
-  kElementType = 77,
+// By their numbers in bitcode, from 1.
+// clang-format off
+constexpr std::string_view kKeywords[] = {
+    "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest", "noalias",
+    "nobuiltin", "nocapture", "noduplicate", "noimplicitfloat", "noinline", "nonlazybind",
+    "noredzone", "noreturn", "nounwind", "optsize", "readnone", "readonly", "returned",
+    "returns_twice", "signext", "alignstack", "ssp", "sspreq", "sspstrong", "sret",
+    "sanitize_address", "sanitize_thread", "sanitize_memory", "uwtable", "zeroext", "builtin",
+    "cold", "optnone", "inalloca", "nonnull", "jumptable", "dereferenceable",
+    "dereferenceable_or_null", "convergent", "safestack", "argmemonly", "swiftself", "swifterror",
+    "norecurse", "inaccessiblememonly", "inaccessiblemem_or_argmemonly", "allocsize", "writeonly",
+    "speculatable", "strictfp", "sanitize_hwaddress", "nocf_check", "optforfuzzing",
+    "shadowcallstack", "speculative_load_hardening", "immarg", "willreturn", "nofree", "nosync",
+    "sanitize_memtag", "preallocated", "nomerge", "null_pointer_is_valid", "noundef", "byref",
+    "mustprogress", "nocallback", "hot", "noprofile", "vscale_range", "swiftasync",
+    "nosanitize_coverage", "elementtype", "disable_sanitizer_instrumentation", "nosanitize_bounds",
+    "allocalign", "allocptr", "allockind", "presplitcoroutine", "fn_ret_thunk_extern",
+    "skipprofile", "memory", "nofpclass", "optdebug", "writable", "coro_only_destroy_when_complete",
+    "dead_on_unwind", "range", "sanitize_numerical_stability", "initializes", "hybrid_patchable",
+    "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe", "noext",
+    "nodivergencesource", "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
+    "nocreateundeforpoison",
 };
+// clang-format on
+
+// The values with which a string attribute withdraws its request.
+constexpr std::string_view kNegatives[] = {"false", "0", "none", "skip", "xray-never"};
+
+// Of "all-gpr-arg" and its kin.
+ZeroedRegisters ParseZeroedRegisters(std::string_view choice) {
+  return {.any = true,
+          .only_used = choice.starts_with("used"),
+          .only_integers = choice.find("-gpr") != choice.npos,
+          .only_arguments = choice.ends_with("-arg")};
+}
 
 class GroupReader {
  public:
@@ -65,6 +74,10 @@ class GroupReader {
     while (record_.remaining() != 0 && errors_.ok()) ReadAttribute(producer);
     group_.align_log2 = align_log2_.value_or(0);
     if (group_.arg.is_byval && align_log2_) group_.arg.align_log2 = *align_log2_;
+    if (stack_align_log2_) group_.arg.align_log2 = *stack_align_log2_;
+    std::string_view& features = group_.own.function.features;
+    if (uses_soft_float_) features = arena_.CopyText(Concat(features, ",+soft-float"));
+    if (const Verdict* refused = FindRefusedFeature(features)) Refuse(*refused);
     return group_;
   }
 
@@ -75,12 +88,16 @@ class GroupReader {
       const std::string key = TakeTerminatedText();
       return ApplyText(key, form == Form::kTextPair ? TakeTerminatedText() : "");
     }
-    const auto key = static_cast<Key>(record_.Take());
+    const uint64_t number = record_.Take();
+    if (number - 1 >= std::size(kKeywords)) {
+      return errors_.UnknownRecord("attribute", number, producer);
+    }
+    const Verdict& key = Judge(Subject::kKeyword, kKeywords[number - 1]);
     switch (form) {
       case Form::kFlag:
-      case Form::kNoType: return Apply(key, 0);
+      case Form::kNoType: return ApplyKeyword(key, 0);
       case Form::kNumber:
-      case Form::kType: return Apply(key, record_.Take());
+      case Form::kType: return ApplyKeyword(key, record_.Take());
       case Form::kRange: return SkipRanges(1);
       case Form::kRangeList: return SkipRanges(record_.Take());
       default: return errors_.UnknownRecord("attribute", static_cast<uint64_t>(form), producer);
@@ -103,64 +120,107 @@ class GroupReader {
     }
   }
 
-  void Apply(Key key, uint64_t value) {
+  void ApplyKeyword(const Verdict& verdict, uint64_t value) {
+    using enum Request;
     ArgAttributes& arg = group_.arg;
-    AttributeList& list = group_.list;
-    switch (key) {
-      case Key::kAlign:
-        if (errors_.Expect(value != 0 && value <= uint64_t{1} << 32, "bad alignment")) {
-          align_log2_ = Log2(value);
-        }
+    OwnAttributes& own = group_.own;
+    switch (verdict.request) {
+      case kAlign: align_log2_ = AlignmentOf(value); break;
+      case kAlignStack:
+        stack_align_log2_ = own.function.stack_align_log2 = AlignmentOf(value);
+        errors_.Expect(value <= kMaxStackAlignment, "bad alignment");
+        own.function.realigns_stack = true;
         break;
-      case Key::kByVal: PassByValue(types_.At(value, errors_)); break;
-      case Key::kElementType:
+      case kByValue: PassByValue(types_.At(value, errors_)); break;
+      case kElementType:
         group_.pointee_size = std::min<uint64_t>(types_.At(value, errors_).size, UINT32_MAX);
         break;
-      case Key::kNoAlias: arg.is_noalias = true; break;
-      case Key::kStructRet: arg.is_sret = true; break;
-      case Key::kSignExt: arg.extension = Extension::kSign; break;
-      case Key::kZeroExt: arg.extension = Extension::kZero; break;
-      case Key::kNoReturn: list.never_returns = true; break;
-      case Key::kReturnsTwice: list.returns_twice = true; break;
-      case Key::kCold: list.is_cold = true; break;
-      case Key::kNoBuiltin:
-      case Key::kStrictFp: list.distrusts_library = true; break;
-      case Key::kNaked: list.function.is_naked = true; break;
-      case Key::kMinSize:
-      case Key::kOptSize: list.function.optimizes_for_size = true; break;
-      case Key::kNoRedZone: list.function.forbids_red_zone = true; break;
-      case Key::kStackProtect: Protect(StackProtection::kArrays); break;
-      case Key::kStackProtectStrong: Protect(StackProtection::kStrong); break;
-      case Key::kStackProtectReq: Protect(StackProtection::kAlways); break;
-      case Key::kNest: list.refusal = "attribute nest"; break;
-      case Key::kInAlloca: list.refusal = "attribute inalloca"; break;
-      case Key::kPreallocated: list.refusal = "attribute preallocated"; break;
-      case Key::kSwiftSelf:
-      case Key::kSwiftError:
-      case Key::kSwiftAsync: list.refusal = "Swift argument attribute"; break;
+      case kNoAlias: arg.is_noalias = true; break;
+      case kStructReturn: arg.is_sret = true; break;
+      case kSignExtend: arg.extension = Extension::kSign; break;
+      case kZeroExtend: arg.extension = Extension::kZero; break;
+      case kNoReturn: own.never_returns = true; break;
+      case kReturnsTwice: own.returns_twice = true; break;
+      case kCold: own.is_cold = true; break;
+      case kDistrustLibrary: own.distrusts_library = true; break;
+      case kNoMerge: own.forbids_merging = true; break;
+      case kNoPlt: own.avoids_plt = true; break;
+      case kNoBranchTracking: own.function.is_untracked = true; break;
+      case kNoImplicitFloat: own.function.forbids_implicit_floats = true; break;
+      case kOptimizeForSize: own.function.optimizes_for_size = true; break;
+      case kNoRedZone: own.function.forbids_red_zone = true; break;
+      case kProtectArrays: Protect(StackProtection::kArrays); break;
+      case kProtectStrongly: Protect(StackProtection::kStrong); break;
+      case kProtectAlways: Protect(StackProtection::kAlways); break;
+      case kRefused: Refuse(verdict); break;
       default: break;
     }
   }
 
+  void ApplyText(std::string_view key, std::string_view value) {
+    using enum Request;
+    constexpr std::string_view kNoBuiltin = "no-builtin";
+    const Verdict& verdict =
+        Judge(Subject::kAttribute, key.starts_with(kNoBuiltin) ? kNoBuiltin : key);
+    OwnAttributes& own = group_.own;
+    FunctionAttributes& function = own.function;
+    const bool is_on = std::ranges::count(kNegatives, value) == 0;
+    const auto text = [&] { return arena_.CopyText(value); };
+    switch (verdict.request) {
+      case kCpu: function.cpu = text(); break;
+      case kFeatures: function.features = text(); break;
+      case kSoftFloat: uses_soft_float_ = is_on; break;
+      case kFramePointer: function.keeps_frame_pointer = is_on; break;
+      case kRealignStack: function.realigns_stack = true; break;
+      case kSaveAllRegisters: function.saves_all_registers = true; break;
+      case kNoJumpTables: function.forbids_jump_tables = is_on; break;
+      case kZeroRegisters:
+        if (is_on) function.zeroed = ParseZeroedRegisters(value);
+        break;
+      case kDistrustLibrary: own.distrusts_library = true; break;
+      case kNoTailCalls: own.forbids_tail_calls = is_on; break;
+      case kTrapFunction: own.trap_function = text(); break;
+      case kErrorIfCalled: own.notice = {true, text()}; break;
+      case kWarnIfCalled:
+        if (!own.notice) own.notice = {false, text()};
+        break;
+      case kTextSection: own.sections[IndexOf(Storage::kText)] = text(); break;
+      case kReadOnlySection: own.sections[IndexOf(Storage::kReadOnly)] = text(); break;
+      case kRelroSection: own.sections[IndexOf(Storage::kRelro)] = text(); break;
+      case kDataSection: own.sections[IndexOf(Storage::kData)] = text(); break;
+      case kBssSection: own.sections[IndexOf(Storage::kBss)] = text(); break;
+      case kRefused:
+        if (is_on) Refuse(verdict);
+        break;
+      default: break;
+    }
+  }
+
+  uint8_t AlignmentOf(uint64_t bytes) {
+    return errors_.Expect(bytes != 0 && bytes <= uint64_t{1} << 32, "bad alignment") ? Log2(bytes)
+                                                                                     : 0;
+  }
+
+  // Only an argument's attributes, and one of a function's, matter to its callers.
+  void Refuse(const Verdict& verdict) {
+    if (group_.position != kFunctionPosition || verdict.name == "no_callee_saved_registers") {
+      group_.refusal = arena_.CopyText(verdict.Describe());
+    } else if (group_.own.refused_in_body == nullptr) {
+      group_.own.refused_in_body = &verdict;
+    }
+  }
+
   void Protect(StackProtection level) {
-    StackProtection& protection = group_.list.function.protection;
+    StackProtection& protection = group_.own.function.protection;
     protection = std::max(protection, level);
   }
 
   void PassByValue(const LlvmType& type) {
-    if (!type.is_sized) group_.list.refusal = type.refusal;
-    if (type.size > kMaxFrameBytes) group_.list.refusal = "byval argument larger than a frame";
+    if (!type.is_sized) group_.refusal = type.refusal;
+    if (type.size > kMaxFrameBytes) group_.refusal = "byval argument larger than a frame";
     group_.arg.is_byval = true;
     group_.arg.byval_size = type.size;
     group_.arg.align_log2 = type.alignment.abi;
-  }
-
-  void ApplyText(std::string_view key, std::string_view value) {
-    FunctionAttributes& function = group_.list.function;
-    if (key == "target-cpu") function.cpu = arena_.CopyText(value);
-    if (key == "target-features") function.features = arena_.CopyText(value);
-    if (key == "frame-pointer") function.keeps_frame_pointer = value != "none";
-    if (key.starts_with("no-builtin")) group_.list.distrusts_library = true;
   }
 
   Record& record_;
@@ -169,17 +229,15 @@ class GroupReader {
   FirstError& errors_;
   Group group_;
   std::optional<uint8_t> align_log2_;
+  std::optional<uint8_t> stack_align_log2_;
+  bool uses_soft_float_ = false;
 };
 
 void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& args,
               Vector<uint32_t>& pointee_sizes, FirstError& errors) {
-  if (group.list.refusal != nullptr) list.refusal = group.list.refusal;
+  if (!group.refusal.empty()) list.refusal = group.refusal;
   if (group.position == kFunctionPosition) {
-    list.never_returns = group.list.never_returns;
-    list.returns_twice = group.list.returns_twice;
-    list.is_cold = group.list.is_cold;
-    list.distrusts_library = group.list.distrusts_library;
-    list.function = group.list.function;
+    static_cast<OwnAttributes&>(list) = group.own;
   } else if (group.position == kResultPosition) {
     list.result_extension = group.arg.extension;
   } else if (group.position > kMaxArguments) {

@@ -8,30 +8,46 @@
 #include <map>
 #include <span>
 
+#include <optional>
+#include <string_view>
 #include "src/bitcode/bitstream.h"
 #include "src/bitcode/type_table.h"
 #include "src/ir/attributes.h"
 #include "src/ir/module.h"
+#include "src/ir/storage.h"
+#include "src/ir/verdicts.h"
 
 namespace floe::bitcode {
 
-struct AttributeList {
+// What a list says of the function, the call or the variable as a whole.
+struct OwnAttributes {
+  bool never_returns = false;
+  bool returns_twice = false;
+  bool is_cold = false;
+  // On a call or its callee, or on the caller: no function may be taken for the C library's.
+  bool distrusts_library = false;
+  bool forbids_tail_calls = false;
+  bool forbids_merging = false;
+  bool avoids_plt = false;
+  FunctionAttributes function;
+  std::optional<CallNotice> notice;
+  std::string_view trap_function;
+  // Where a definition goes if it names no section, for each Storage that isn't a thread's.
+  std::array<std::string_view, IndexOf(Storage::kBss) + 1> sections;
+  const Verdict* refused_in_body = nullptr;  // A declaration may carry it.
+};
+
+struct AttributeList : OwnAttributes {
   uint64_t pointee_size(uint32_t i) const {
     return i < pointee_sizes.size() ? pointee_sizes[i] : 0;
   }
 
   std::span<const ArgAttributes> args;  // Up to the last that is not plain.
   Extension result_extension = Extension::kNone;
-  bool never_returns = false;
-  bool returns_twice = false;
-  bool is_cold = false;
-  // On a call or its callee, or on the caller: no function may be taken for the C library's.
-  bool distrusts_library = false;
   // Of the first two arguments, which is where the memory intrinsics have their pointers.
   std::array<uint8_t, 2> pointee_align_log2 = {};
   std::span<const uint32_t> pointee_sizes;  // Of inline assembly's indirect operands.
-  const char* refusal = nullptr;            // An attribute that Floe can't honour.
-  FunctionAttributes function;
+  std::string_view refusal;                 // Why Floe can neither make nor take such a call.
 };
 
 class AttributeTable {
@@ -51,7 +67,8 @@ class AttributeTable {
     ArgAttributes arg;
     uint8_t align_log2 = 0;
     uint32_t pointee_size = 0;
-    AttributeList list;  // Only what concerns the whole function, and the refusal.
+    OwnAttributes own;
+    std::string_view refusal;
   };
 
  private:

@@ -29,6 +29,7 @@ enum class BlockId : uint32_t {
   kMetadata = 15,
   kAttachments = 16,
   kTypes = 17,
+  kAttachmentKinds = 22,
   kStringTable = 23,
   kOther = 24,  // And all above it.
 };

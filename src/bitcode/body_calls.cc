@@ -16,6 +16,7 @@ constexpr uint32_t ConventionOf(uint64_t flags) { return flags >> 1 & 1023; }
 
 // fastcc and coldcc leave the choice to the code generator.
 enum Convention : uint8_t { kC = 0, kFast = 8, kCold = 9, kAapcs = 67, kAapcsVfp = 68, kSysV = 78 };
+constexpr uint32_t kInterrupt = 83;
 
 ArgAttributes Merged(ArgAttributes call, const ArgAttributes& callee) {
   if (call.extension == Extension::kNone) call.extension = callee.extension;
@@ -24,7 +25,7 @@ ArgAttributes Merged(ArgAttributes call, const ArgAttributes& callee) {
   if (!call.is_byval) {
     call.is_byval = callee.is_byval;
     call.byval_size = callee.byval_size;
-    call.align_log2 = callee.align_log2;
+    call.align_log2 = std::max(call.align_log2, callee.align_log2);
   }
   return call;
 }
@@ -40,9 +41,11 @@ bool IsFromLibrary(const Cfg& cfg, const Symbol& callee, const AttributeList& ca
 
 Signature BodyReader::SignatureOf(const LlvmType& type, const AttributeList& attributes,
                                   uint32_t convention) {
-  if (attributes.refusal != nullptr) errors_.Unsupported(attributes.refusal);
-  if (convention != kC && convention != kFast && convention != kCold && convention != kAapcs &&
-      convention != kAapcsVfp && convention != kSysV) {
+  if (!attributes.refusal.empty()) errors_.Unsupported(attributes.refusal);
+  if (convention == kInterrupt) {
+    errors_.Unsupported("calling convention x86_intrcc, from __attribute__((interrupt))");
+  } else if (convention != kC && convention != kFast && convention != kCold &&
+             convention != kAapcs && convention != kAapcsVfp && convention != kSysV) {
     errors_.Unsupported("calling convention", std::to_string(convention));
   }
   return {.args = attributes.args,
@@ -62,8 +65,9 @@ void BodyReader::ReadCall() {
   const AttributeList& attributes = tables_.attributes.At(record_.Take(), errors_);
   const uint64_t flags = record_.Take();
   const uint64_t fast_math = (flags & kHasFastMath) != 0 ? record_.Take() : 0;
+  const bool may_jump = (flags & kTail) != 0 && !own_attributes_->forbids_tail_calls;
   const TailKind tail = (flags & kMustTail) != 0 ? TailKind::kMust
-                        : (flags & kTail) != 0   ? TailKind::kMay
+                        : may_jump               ? TailKind::kMay
                                                  : TailKind::kNone;
   ReadCallee(attributes, ConventionOf(flags), fast_math, {.tail = tail});
 }
@@ -75,6 +79,7 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   if (!errors_.Expect(type.kind == LlvmType::Kind::kFunction, "bad function type")) return;
   const bool has_operand_bundle = std::exchange(has_operand_bundle_, false);
 
+  if (attributes.forbids_merging) cfg_->set_keeps_duplicates();
   const uint32_t number = TakeValueNumber();
   if (number < tables_.symbols.size() && tables_.symbols[number].global == kNo<GlobalId>) {
     const Symbol& callee = tables_.symbols[number];
@@ -94,6 +99,7 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   site.never_returns = attributes.never_returns;
   site.returns_twice = attributes.returns_twice;
   site.is_cold = attributes.is_cold;
+  site.is_untracked = attributes.function.is_untracked;
   const Type result =
       type.element->kind == LlvmType::Kind::kVoid ? kVoid : ValueType(*type.element);
   const Inst target = InstOf(callee);
@@ -104,7 +110,7 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
     const bool is_root =
         (result == kF64 && symbol.name == "sqrt") || (result == kF32 && symbol.name == "sqrtf");
     if ((is_root || symbol.name == "bcmp") && !attributes.distrusts_library &&
-        IsFromLibrary(*cfg_, symbol, *tables_.symbol(cfg_->function()).attributes)) {
+        IsFromLibrary(*cfg_, symbol, *own_attributes_)) {
       (is_root ? site.is_square_root : site.is_bcmp) = true;
     }
   }
@@ -131,8 +137,11 @@ void BodyReader::MergeCallee(const Symbol& callee, const LlvmType& type, CallSit
   site.never_returns |= attributes.never_returns;
   site.returns_twice |= attributes.returns_twice;
   site.is_cold |= attributes.is_cold;
+  site.is_untracked |= attributes.function.is_untracked;
+  if (attributes.notice) site.notice = &*attributes.notice;
+  if (attributes.forbids_merging) cfg_->set_keeps_duplicates();
   if (callee.type != &type) return;
-  if (attributes.refusal != nullptr) errors_.Unsupported(attributes.refusal);
+  if (!attributes.refusal.empty()) errors_.Unsupported(attributes.refusal);
 
   Signature& signature = site.signature;
   if (signature.result_extension == Extension::kNone) {

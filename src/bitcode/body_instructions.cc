@@ -217,9 +217,8 @@ void BodyReader::ReadAlloca() {
         size > module_.limits.frame_bytes) {
       return errors_.PastLimit("the size of a local variable", module_.limits.frame_bytes);
     }
-    const bool is_guarded_array =
-        (type.holds_array || size > type.size) &&
-        module_.globals[cfg_->function()].function->protection != StackProtection::kNone;
+    const bool is_guarded_array = (type.holds_array || size > type.size) &&
+                                  cfg_->attributes().protection != StackProtection::kNone;
     // Even empty objects have addresses of their own.
     return Define(cfg_->AddSlot(
         {std::max<uint32_t>(size, 1), align_log2, is_guarded_array ? Slot::kArray : Slot::kPlain}));

@@ -100,6 +100,7 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
     case Lowering::kCompressed: return LowerCompressed(call);
     case Lowering::kSubvector: return LowerSubvector(type);
     case Lowering::kJump: return LowerJump(call);
+    case Lowering::kTrap: return LowerTrap(call);
     case Lowering::kClearCache: return CallHelper("__clear_cache", kVoid);
     case Lowering::kPrefetch:
       if (Immediate(args[3]) == 0) return args[0];  // Of instructions.
@@ -195,7 +196,8 @@ Value BodyReader::LowerThroughMemory(const IntrinsicCall& call) {
 Value BodyReader::LowerMemory(const IntrinsicCall& call) {
   const Op op = call.intrinsic.op;
   const auto [to, from] = call.attributes.pointee_align_log2;
-  const Access access = {op == Op::kMemSet ? to : std::min(to, from), Immediate(operands_[3]) != 0};
+  const bool fills = op == Op::kMemSet || op == Op::kMemSetInline;
+  const Access access = {fills ? to : std::min(to, from), Immediate(operands_[3]) != 0};
   const Value list[] = {operands_[0], operands_[1], Resize(operands_[2], pointer_type_, Op::kZExt)};
   return Emit({op, kVoid, {}, cfg_->AddList(list), access});
 }

@@ -134,16 +134,10 @@ Value BodyReader::Select(Value condition, Value if_true, Value if_false) {
   return Emit({Op::kSelect, type, condition, if_true, if_false});
 }
 
-// Floe gives these operations one definite result anyway.
 Value BodyReader::Freeze(Value operand) {
   const Inst inst = InstOf(operand);
-  const Op op = inst.op();
-  if (op == Op::kUndef) return cfg_->Zero(inst.type());
-  if (inst.is_floating() || op == Op::kICmp || op == Op::kFCmp || op == Op::kLoad ||
-      op == Op::kCall || op == Op::kPhi) {
-    return operand;
-  }
-  return Emit({Op::kFreeze, inst.type(), operand});
+  if (inst.op() == Op::kUndef) return cfg_->Zero(inst.type());
+  return inst.is_floating() ? operand : Emit({Op::kFreeze, inst.type(), operand});
 }
 
 // ----- Addresses -----

@@ -10,9 +10,6 @@ namespace {
 
 constexpr Access kVolatile = {.is_volatile = true};
 
-// Room for the C library's jmp_buf, on any target.
-constexpr Slot kJumpBuffer = {512, 4};
-
 }  // namespace
 
 Value BodyReader::CallHelper(std::string_view name, Type result, const CallSite& site) {
@@ -116,18 +113,19 @@ Value BodyReader::LowerSubvector(Type type) {
   return PickLanes(whole, placed);
 }
 
-// __builtin_setjmp's buffer is too small for the C library's state, so its second word, which is
-// the code generator's to use, points to that state in the frame.
 Value BodyReader::LowerJump(const IntrinsicCall& call) {
-  const Value link = AddOffset(operands_[0], pointer_type_.bytes());
-  const Access access = Access::Aligned(pointer_type_.bytes());
-  if (call.type.is_void()) {
-    operands_ = {Emit({Op::kLoad, pointer_type_, link, {}, access}), cfg_->Const(kI32, 1)};
-    return CallHelper("_longjmp", kVoid, {.never_returns = true});
-  }
-  operands_ = {cfg_->AddSlot(kJumpBuffer)};
-  Emit({Op::kStore, kVoid, link, operands_[0], access});
-  return CallHelper("_setjmp", call.type, {.returns_twice = true});
+  const Op op = call.intrinsic.op;
+  // Passes ask the call sites whether anything returns twice.
+  if (op == Op::kSetJump) cfg_->AddCallSite({.returns_twice = true});
+  return Emit({op, call.type, operands_[0]});
+}
+
+// llvm.ubsantrap's argument goes to the function, if there is one.
+Value BodyReader::LowerTrap(const IntrinsicCall& call) {
+  const std::string_view function = call.attributes.trap_function;
+  if (function.empty()) return Emit({Op::kTrap, kVoid, {}, {}, call.intrinsic.detail});
+  for (Value& operand : operands_) operand = Resize(operand, kI32, Op::kZExt);
+  return CallHelper(function, kVoid, {.is_cold = true});
 }
 
 }  // namespace floe::bitcode

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "src/ir/limits.h"
+#include "src/support/strings.h"
 
 namespace floe::bitcode {
 
@@ -17,6 +18,10 @@ BodyReader::BodyReader(const Module& module, const ModuleTables& tables)
 absl::Status BodyReader::Read(GlobalId function, Cfg& cfg) {
   assert(module_.globals[function].function != nullptr);
   Start(function, cfg);
+  own_attributes_ = tables_.symbol(function).attributes;
+  if (const Verdict* refused = own_attributes_->refused_in_body) {
+    errors_.Unsupported(refused->Describe());
+  }
   const Block& body = tables_.symbol(function).body;
   Cursor cursor(tables_.stream, body, errors_);
   if (cursor.NextRecord(record_)) DeclareNodes(body);
@@ -90,32 +95,50 @@ void BodyReader::ReadNestedBlock(const Block& block) {
     next_number_ = constants_.end();
     values_.resize(next_number_, kNo<Value>);
   } else if (block.id == BlockId::kMetadata && tables_.may_have_weights) {
-    metadata_.Read(tables_.stream, block, tables_.constants, record_, errors_);
-  } else if (block.id == BlockId::kAttachments && nodes_.size() > 1 && metadata_.has_weights() &&
-             !tables_.ignores_weights) {
+    metadata_.Read(tables_.stream, block, record_, errors_);
+  } else if (block.id == BlockId::kAttachments) {
     ReadAttachments(block);
   }
 }
 
 // A record is an instruction's number, in rising order, then pairs of a kind and a node. The
-// function's own record lacks the number.
+// function's own record comes first, and lacks the number.
 void BodyReader::ReadAttachments(const Block& block) {
-  constexpr uint64_t kProfileKind = 2;
+  const bool wants_weights =
+      nodes_.size() > 1 && metadata_.has_weights() && !tables_.ignores_weights;
   uint32_t node = 0;
   for (Cursor cursor(tables_.stream, block, errors_); cursor.NextRecord(record_);) {
-    if (record_.remaining() % 2 == 0) continue;
-    const uint64_t instruction = record_.Take();
-    while (record_.remaining() != 0) {
-      const uint64_t kind = record_.Take();
-      const uint64_t metadata = record_.Take();
-      if (kind != kProfileKind) continue;
-      while (node < nodes_.size() && nodes_[NodeId{node}].terminator_number < instruction) ++node;
-      if (node == nodes_.size() || nodes_[NodeId{node}].terminator_number != instruction) continue;
-      const IdRange<EdgeId> edges = cfg_->edges(NodeId{node++});
-      const std::span<const uint32_t> weights = metadata_.FindWeights(metadata);
-      if (weights.size() != edges.size()) continue;
-      for (uint32_t i = 0; i < edges.size(); ++i) cfg_->edge(edges[i]).weight = weights[i];
+    if (record_.remaining() % 2 == 0) {
+      CheckOwnAttachments();
+      continue;
     }
+    if (!wants_weights) return;
+    const uint64_t instruction = record_.Take();
+    while (node < nodes_.size() && nodes_[NodeId{node}].terminator_number < instruction) ++node;
+    if (node == nodes_.size() || nodes_[NodeId{node}].terminator_number != instruction) continue;
+    ReadWeights(cfg_->edges(NodeId{node++}));
+  }
+}
+
+// Sections are chosen before any body is read, so what would change this function's comes too late.
+void BodyReader::CheckOwnAttachments() {
+  for (uint32_t i = 0; i < record_.remaining(); i += 2) {
+    const Verdict* verdict = tables_.attachment_kinds.Find(record_[i]);
+    if (verdict == nullptr || verdict->request == Request::kWeights) continue;
+    errors_.Unsupported(verdict->request == Request::kRefused
+                            ? verdict->Describe()
+                            : Concat("metadata !", verdict->name, " on a function"));
+  }
+}
+
+void BodyReader::ReadWeights(IdRange<EdgeId> edges) {
+  while (record_.remaining() != 0) {
+    const Verdict* kind = tables_.attachment_kinds.Find(record_.Take());
+    const std::span<const uint32_t> weights = metadata_.FindWeights(record_.Take(), edges.size());
+    if (kind == nullptr || kind->request != Request::kWeights || weights.empty()) continue;
+    for (uint32_t i = 0; i < edges.size(); ++i)
+      cfg_->edge(edges[i]).weight = metadata_.IntegerAt(weights[i], tables_.constants).value_or(0);
+    return;
   }
 }
 

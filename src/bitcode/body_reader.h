@@ -123,6 +123,8 @@ class BodyReader {
   void DeclareNodes(const Block& body);
   void ReadNestedBlock(const Block& block);
   void ReadAttachments(const Block& block);
+  void CheckOwnAttachments();
+  void ReadWeights(IdRange<EdgeId> edges);
   void Finish();
   void DropUnusedPairs();
   void PlacePrologue();
@@ -230,6 +232,7 @@ class BodyReader {
   Value PickLanes(Value a, Value b);
   Value LowerSubvector(Type type);
   Value LowerJump(const IntrinsicCall& call);
+  Value LowerTrap(const IntrinsicCall& call);
 
   // ----- body_builtins.cc -----
 
@@ -266,6 +269,7 @@ class BodyReader {
   const ModuleTables& tables_;
   const Type pointer_type_;
   Cfg* cfg_ = nullptr;
+  const AttributeList* own_attributes_ = nullptr;  // Of the function being read.
   FirstError errors_;
   Record record_;
 

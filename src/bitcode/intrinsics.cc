@@ -166,10 +166,10 @@ constexpr Intrinsic kIntrinsics[] = {
 
     // Memory.
     {"memcpy", "-ppib", kMemory, Op::kMemCopy},
-    {"memcpy.inline", "-ppib", kMemory, Op::kMemCopy},
+    {"memcpy.inline", "-ppib", kMemory, Op::kMemCopyInline},
     {"memmove", "-ppib", kMemory, Op::kMemMove},
     {"memset", "-pcib", kMemory, Op::kMemSet},
-    {"memset.inline", "-pcib", kMemory, Op::kMemSet},
+    {"memset.inline", "-pcib", kMemory, Op::kMemSetInline},
     {"prefetch", "-piii", kPrefetch},
     {"ptrmask", "IIj", kPointerMask},
     {"load.relative", "ppi", kLoadRelative},
@@ -183,15 +183,15 @@ constexpr Intrinsic kIntrinsics[] = {
     {"va_copy", "-pp", kDirect, Op::kVaCopy},
     {"frameaddress", "pi", kFrameQuery, Op::kFrameAddress},
     {"returnaddress", "pi", kFrameQuery, Op::kReturnAddress},
-    {"get.dynamic.area.offset", "p", kConstant, Op::kConst, 0},
-    {"eh.sjlj.setjmp", "wp", kJump},
-    {"eh.sjlj.longjmp", "-p", kJump},
+    {"get.dynamic.area.offset", "p", kConstant, Op::kConst, 0},  // See Op::kStackSave.
+    {"eh.sjlj.setjmp", "wp", kJump, Op::kSetJump},
+    {"eh.sjlj.longjmp", "-p", kJump, Op::kLongJump},
     {"thread.pointer", "p", kDirect, Op::kThreadPointer},
     {"readcyclecounter", "q", kDirect, Op::kCycleCount},
     {"readsteadycounter", "q", kConstant, Op::kConst, 0},
-    {"trap", "-", kDirect, Op::kTrap},
-    {"ubsantrap", "-c", kDirect, Op::kTrap},
-    {"debugtrap", "-", kDirect, Op::kTrap, 1},
+    {"trap", "-", kTrap, Op::kTrap},
+    {"ubsantrap", "-c", kTrap, Op::kTrap},
+    {"debugtrap", "-", kTrap, Op::kTrap, 1},
 };
 
 // Cuts the name at the first part that spells a type, such as i32, f64, p0 or v4i32.

@@ -39,6 +39,7 @@ enum class Lowering : uint8_t {
   kCompressed,
   kSubvector,
   kJump,
+  kTrap,  // A breakpoint if `detail` is 1.
   kClearCache,
   kTypeNumber,
   kFirstLane,  // The number of the first lane that isn't zero.

@@ -9,7 +9,6 @@ namespace floe::bitcode {
 namespace {
 
 constexpr std::string_view kWeightsTag = "branch_weights";
-constexpr std::string_view kPieTag = "PIE Level";
 // From FloatPredicate::kOeq on.
 constexpr char kPredicates[][4] = {"oeq", "ogt", "oge", "olt", "ole", "one", "ord",
                                    "uno", "ueq", "ugt", "uge", "ult", "ule", "une"};
@@ -33,31 +32,64 @@ bool MayHaveBranchWeights(const Stream& stream) {
          nullptr;
 }
 
+void AttachmentKinds::Read(const Stream& stream, const Block& block, Record& record,
+                           FirstError& errors) {
+  for (Cursor cursor(stream, block, errors); cursor.NextRecord(record);) {
+    const uint64_t kind = record.Take();
+    const Verdict& verdict = Judge(Subject::kAttachment, record.TakeText());
+    if (verdict.request == Request::kNothing) continue;
+    const auto is_same = [&](const auto& known) { return known.second == &verdict; };
+    if (errors.Expect(std::ranges::none_of(kinds_, is_same), "a kind of metadata is repeated")) {
+      kinds_.emplace_back(kind, &verdict);
+    }
+  }
+}
+
+const Verdict* AttachmentKinds::Find(uint64_t kind) const {
+  for (const auto& [number, verdict] : kinds_) {
+    if (number == kind) return verdict;
+  }
+  return nullptr;
+}
+
 void Metadata::Reset(const Metadata* outer) {
   outer_ = outer;
   first_ = outer->items_.size();
   items_.clear();
-  weights_.clear();
+  strings_.clear();
+  lists_.clear();
+  named_lists_.clear();
+  attachments_.clear();
+  has_weights_ = false;
 }
 
-void Metadata::Read(const Stream& stream, const Block& block, const ConstantPool& constants,
-                    Record& record, FirstError& errors) {
+void Metadata::Read(const Stream& stream, const Block& block, Record& record, FirstError& errors) {
+  const Verdict* name = nullptr;  // Of the list that comes next.
   for (Cursor cursor(stream, block, errors); cursor.NextRecord(record);) {
     switch (record.code<Code>()) {
       case Code::kStrings: ReadStrings(record, errors); break;
-      case Code::kNode: items_.push_back(ReadNode(record)); break;
-      case Code::kValue: {
-        const Constant* constant = constants.Find(record[1]);
-        const uint32_t number = constant == nullptr ? 0 : constant->number;
-        items_.push_back({Item::Kind::kNumber, number});
+      case Code::kValue:
+        items_.push_back({Item::Kind::kValue, static_cast<uint32_t>(record[1])});
         break;
-      }
-      case Code::kName:
-      case Code::kKind:
+      // A tuple's operands count from one, which leaves zero for null.
+      case Code::kNode:
+        items_.push_back({Item::Kind::kTuple, AddList(record.TakeRest(), 1)});
+        break;
+
+      // These take no number.
+      case Code::kName: name = &Judge(Subject::kNamedMetadata, record.TakeText()); break;
       case Code::kNamedNode:
+        if (name == nullptr || name->request == Request::kNothing) break;
+        named_lists_.push_back({name, AddList(record.TakeRest(), 0)});
+        break;
       case Code::kGlobalAttachment:
+        for (uint32_t i = 1; i + 1 < record.remaining(); i += 2)
+          attachments_.push_back({record[0], record[i], record[i + 1]});
+        break;
+      case Code::kKind:
       case Code::kIndexOffset:
-      case Code::kIndex: break;  // These take no number.
+      case Code::kIndex: break;
+
       default: items_.emplace_back();
     }
   }
@@ -77,52 +109,59 @@ void Metadata::ReadStrings(Record& record, FirstError& errors) {
   for (uint64_t i = 0; i < count; ++i) {
     const std::string_view string = text.substr(0, lengths.Vbr(6));
     text.remove_prefix(string.size());
-    const auto* found = string.size() == 3
-                            ? std::find(std::begin(kPredicates), std::end(kPredicates), string)
-                            : std::end(kPredicates);
-    if (found != std::end(kPredicates)) {
-      items_.push_back({Item::Kind::kPredicate, static_cast<uint32_t>(found - kPredicates + 1)});
-    } else if (string == kPieTag) {
-      items_.push_back({Item::Kind::kPieTag});
-    } else {
-      items_.push_back({string == kWeightsTag ? Item::Kind::kWeightsTag : Item::Kind::kOther});
-    }
+    items_.push_back({Item::Kind::kString, static_cast<uint32_t>(strings_.size())});
+    strings_.push_back(string);
+    has_weights_ |= string == kWeightsTag;
   }
 }
 
-// Strings and numbers come before the nodes that use them. Operands count from one.
-Metadata::Item Metadata::ReadNode(Record& record) {
-  // A module flag is a rule for merging, a name and a value.
-  if (ItemAt(record[1] - 1).kind == Item::Kind::kPieTag) {
-    has_pie_level_ = ItemAt(record[2] - 1).value != 0;
-  }
-  if (ItemAt(record.TakeOptional() - 1).kind != Item::Kind::kWeightsTag) return {};
-  const uint32_t start = weights_.size();
-  weights_.push_back(0);
-  for (const uint64_t operand : record.TakeRest()) {
-    const Item item = ItemAt(operand - 1);
-    if (item.kind == Item::Kind::kNumber) weights_.push_back(item.value);
-  }
-  weights_[start] = weights_.size() - start - 1;
-  return {Item::Kind::kWeights, start};
+uint32_t Metadata::AddList(std::span<const uint64_t> operands, uint64_t bias) {
+  const uint32_t start = lists_.size();
+  lists_.push_back(operands.size());
+  for (const uint64_t operand : operands) lists_.push_back(operand - bias);
+  return start;
 }
 
-Metadata::Item Metadata::ItemAt(uint64_t number) const {
-  if (number < first_) return outer_->items_[number];
-  return number - first_ < items_.size() ? items_[number - first_] : Item{};
+std::optional<uint32_t> Metadata::Find(uint64_t number, Item::Kind kind) const {
+  const Metadata& owner = OwnerOf(number);
+  const uint64_t i = number - owner.first_;
+  if (i >= owner.items_.size() || owner.items_[i].kind != kind) return std::nullopt;
+  return owner.items_[i].index;
 }
 
-std::span<const uint32_t> Metadata::FindWeights(uint64_t number) const {
-  const Item item = ItemAt(number);
-  if (item.kind != Item::Kind::kWeights) return {};
-  const uint32_t* list = &(number < first_ ? outer_ : this)->weights_[item.value];
-  return {list + 1, *list};
+std::string_view Metadata::StringAt(uint64_t number) const {
+  const std::optional<uint32_t> index = Find(number, Item::Kind::kString);
+  return index ? OwnerOf(number).strings_[*index] : std::string_view();
+}
+
+std::optional<uint32_t> Metadata::ValueAt(uint64_t number) const {
+  return Find(number, Item::Kind::kValue);
+}
+
+std::optional<uint64_t> Metadata::IntegerAt(uint64_t number, const ConstantPool& constants) const {
+  const std::optional<uint32_t> value = ValueAt(number);
+  const Constant* constant = value ? constants.Find(*value) : nullptr;
+  if (constant == nullptr) return std::nullopt;
+  return constant->number;
+}
+
+std::span<const uint32_t> Metadata::TupleAt(uint64_t number) const {
+  const std::optional<uint32_t> start = Find(number, Item::Kind::kTuple);
+  return start ? OwnerOf(number).ListAt(*start) : std::span<const uint32_t>();
 }
 
 std::optional<FloatPredicate> Metadata::FindPredicate(uint64_t number) const {
-  const Item item = ItemAt(number);
-  if (item.kind != Item::Kind::kPredicate) return std::nullopt;
-  return static_cast<FloatPredicate>(item.value);
+  const auto* found = std::find(std::begin(kPredicates), std::end(kPredicates), StringAt(number));
+  if (found == std::end(kPredicates)) return std::nullopt;
+  return static_cast<FloatPredicate>(found - kPredicates + 1);
+}
+
+// A string may follow the tag, to say where the weights come from.
+std::span<const uint32_t> Metadata::FindWeights(uint64_t number, uint32_t count) const {
+  const std::span<const uint32_t> tuple = TupleAt(number);
+  if (tuple.size() < 2 || StringAt(tuple[0]) != kWeightsTag) return {};
+  const std::span<const uint32_t> weights = tuple.subspan(ValueAt(tuple[1]) ? 1 : 2);
+  return weights.size() == count ? weights : std::span<const uint32_t>();
 }
 
 }  // namespace floe::bitcode

@@ -1,5 +1,5 @@
-// The only metadata that matters to the code: nodes of the form !{"branch_weights", i32, ...}, the
-// strings that give constrained comparisons their predicates, and the module's "PIE Level" flag.
+// Metadata, as far as it can matter to the code: strings, values and plain tuples. The nodes of
+// debug information only take up their numbers.
 
 #ifndef FLOE_SRC_BITCODE_METADATA_H_
 #define FLOE_SRC_BITCODE_METADATA_H_
@@ -7,49 +7,86 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
-
 #include "src/bitcode/bitstream.h"
 #include "src/bitcode/constant_pool.h"
+#include "src/bitcode/first_error.h"
 #include "src/ir/inst.h"
+#include "src/ir/verdicts.h"
+#include "src/support/id.h"
 
 namespace floe::bitcode {
 
-// Strings lie in the file as plain bytes, so one search tells whether all metadata can be skipped.
+// Strings lie in the file as plain bytes, so one search tells whether the bodies' own metadata can
+// be skipped.
 bool MayHaveBranchWeights(const Stream& stream);
+
+// Each file numbers the kinds of attachment for itself.
+class AttachmentKinds {
+ public:
+  void Read(const Stream& stream, const Block& block, Record& record, FirstError& errors);
+  // Null for one that asks for nothing.
+  const Verdict* Find(uint64_t kind) const;
+
+ private:
+  Vector<std::pair<uint64_t, const Verdict*>> kinds_;
+};
 
 // The metadata of a module, or of a function, whose numbers continue from its module's.
 class Metadata {
  public:
-  void Reset(const Metadata* outer);
-  // `constants` are the module's.
-  void Read(const Stream& stream, const Block& block, const ConstantPool& constants, Record& record,
-            FirstError& errors);
+  struct NamedList {
+    const Verdict* verdict;
+    uint32_t start;
+  };
+  struct GlobalAttachment {
+    uint64_t value_number;
+    uint64_t kind;
+    uint64_t node;
+  };
 
-  bool has_pie_level() const { return has_pie_level_; }
-  bool has_weights() const {
-    return !weights_.empty() || (outer_ != nullptr && outer_->has_weights());
-  }
-  // Empty if that metadata is something else.
-  std::span<const uint32_t> FindWeights(uint64_t number) const;
+  void Reset(const Metadata* outer);
+  void Read(const Stream& stream, const Block& block, Record& record, FirstError& errors);
+
+  // Each of these is empty if that metadata is something else.
+  std::string_view StringAt(uint64_t number) const;
+  std::optional<uint32_t> ValueAt(uint64_t number) const;
+  std::optional<uint64_t> IntegerAt(uint64_t number, const ConstantPool& constants) const;
+  std::span<const uint32_t> TupleAt(uint64_t number) const;
   std::optional<FloatPredicate> FindPredicate(uint64_t number) const;
+  // The last `count` operands of !{"branch_weights", i32, ...}, if it has that many weights.
+  std::span<const uint32_t> FindWeights(uint64_t number, uint32_t count) const;
+
+  bool has_weights() const { return has_weights_ || (outer_ != nullptr && outer_->has_weights_); }
+  // Those that ask for something.
+  std::span<const NamedList> named_lists() const { return named_lists_; }
+  std::span<const uint32_t> NodesOf(const NamedList& list) const { return ListAt(list.start); }
+  std::span<const GlobalAttachment> attachments() const { return attachments_; }
 
  private:
   struct Item {
-    enum class Kind : uint8_t { kOther, kWeightsTag, kPieTag, kNumber, kWeights, kPredicate };
+    enum class Kind : uint8_t { kOther, kString, kValue, kTuple };
     Kind kind = Kind::kOther;
-    uint32_t value = 0;  // The number, the predicate, or where the weights lie.
+    uint32_t index = 0;  // In strings_, among LLVM's values, or in lists_.
   };
 
-  Item ItemAt(uint64_t number) const;
+  const Metadata& OwnerOf(uint64_t number) const { return number < first_ ? *outer_ : *this; }
+  std::optional<uint32_t> Find(uint64_t number, Item::Kind kind) const;
+  std::span<const uint32_t> ListAt(uint32_t start) const {
+    return {&lists_[start] + 1, lists_[start]};
+  }
   void ReadStrings(Record& record, FirstError& errors);
-  Item ReadNode(Record& record);
+  uint32_t AddList(std::span<const uint64_t> operands, uint64_t bias);
 
   const Metadata* outer_ = nullptr;
   uint32_t first_ = 0;
   Vector<Item> items_;
-  Vector<uint32_t> weights_;  // Each list follows its size.
-  bool has_pie_level_ = false;
+  Vector<std::string_view> strings_;
+  Vector<uint32_t> lists_;  // Each follows its size.
+  Vector<NamedList> named_lists_;
+  Vector<GlobalAttachment> attachments_;
+  bool has_weights_ = false;
 };
 
 }  // namespace floe::bitcode

@@ -46,15 +46,16 @@ constexpr GlobalFormat kGlobalFormats[] = {
 
 // The other operands.
 constexpr uint32_t kNameOffset = 0, kNameSize = 1, kType = 2;
-constexpr uint32_t kVariableFlags = 3, kInitializer = 4;
-constexpr uint32_t kConvention = 3, kIsDeclaration = 4, kAttributes = 6, kPrologue = 12,
-                   kPrefix = 15, kPersonality = 16;
+constexpr uint32_t kVariableFlags = 3, kInitializer = 4, kVariableAttributes = 14,
+                   kVariablePartition = 17, kCodeModel = 19;
+constexpr uint32_t kConvention = 3, kIsDeclaration = 4, kAttributes = 6, kCollector = 10,
+                   kPrologue = 12, kPrefix = 15, kPersonality = 16, kFunctionPartition = 20;
 constexpr uint32_t kAliasee = 4;
 constexpr uint32_t kComdatSelection = 2;
-constexpr uint32_t kMaxGlobalOperands = 18;
+constexpr uint32_t kMaxGlobalOperands = 21;
 
 constexpr uint64_t kExternWeak = 7, kAvailableExternally = 12;
-constexpr uint64_t kNoDeduplicate = 4;
+constexpr uint64_t kAnySelection = 1, kNoDeduplicate = 4;
 constexpr uint64_t kMaxAlignmentCode = 33;  // One more than its log2.
 
 // Up to this alignment, a function's padding is in proportion to its bitcode.
@@ -110,6 +111,8 @@ class ModuleReader {
     errors_.Expect(num_bodies_taken_ == blocks(BlockId::kFunction).size(),
                    "a body has no function");
     if (errors_.ok()) ReadInitializers(module_, tables_, errors_);
+    if (errors_.ok()) ReadRequests(module_, tables_, errors_);
+    if (errors_.ok()) std::ranges::for_each(tables_.symbols, [&](auto& it) { ApplyPragma(it); });
   }
 
  private:
@@ -150,14 +153,18 @@ class ModuleReader {
           errors_.Unsupported("module-level assembly " + QuotedStart(text));
         }
         break;
-      case Code::kComdat:
-        comdats_.push_back(
-            record_[kComdatSelection] == kNoDeduplicate
-                ? kNo<ComdatId>
-                : module_.comdats.Add(Name(record_[kNameOffset], record_[kNameSize])));
-        break;
+      case Code::kComdat: ReadComdat(); break;
       default: NoteGlobal();
     }
+  }
+
+  void ReadComdat() {
+    const std::string_view name = Name(record_[kNameOffset], record_[kNameSize]);
+    const uint64_t selection = record_[kComdatSelection];
+    if (selection != kAnySelection && selection != kNoDeduplicate) {
+      errors_.Unsupported("selection kind, which ELF lacks, of the comdat", name);
+    }
+    comdats_.push_back(module_.comdats.Add({name, selection == kAnySelection}));
   }
 
   // The module's other records are about debugging and link-time optimisation.
@@ -189,17 +196,33 @@ class ModuleReader {
     if (errors_.ok()) ReadMetadata();
   }
 
-  // Under -g it is most of the file, so it is read only if something may depend on it.
   void ReadMetadata() {
     tables_.may_have_weights =
         MayHaveBranchWeights(stream_) || names_.find("constrained.fcmp") != names_.npos;
-    const auto is_thread_local = [](const GlobalRecord& it) { return it[it.format->tls] != 0; };
-    const bool has_thread_locals = std::ranges::any_of(globals_, is_thread_local);
-    if (!tables_.may_have_weights && !has_thread_locals) return;
-    for (const Block& block : blocks(BlockId::kMetadata)) {
-      tables_.metadata.Read(stream_, block, tables_.constants, record_, errors_);
+    for (const Block& block : blocks(BlockId::kAttachmentKinds)) {
+      tables_.attachment_kinds.Read(stream_, block, record_, errors_);
     }
-    module_.is_for_executable = tables_.metadata.has_pie_level();
+    for (const Block& block : blocks(BlockId::kMetadata)) {
+      tables_.metadata.Read(stream_, block, record_, errors_);
+    }
+  }
+
+  // `#pragma clang section` names a section for each kind of storage, which the contents decide.
+  void ApplyPragma(const Symbol& symbol) {
+    const AttributeList* attributes =
+        symbol.attributes != nullptr ? symbol.attributes : symbol.variable_attributes;
+    if (attributes == nullptr || symbol.global == kNo<GlobalId>) return;
+    Global& global = module_.globals[symbol.global];
+    const auto& sections = attributes->sections;
+    if (std::ranges::all_of(sections, &std::string_view::empty) || !global.is_defined ||
+        !global.section.empty() || global.tls != TlsModel::kNone ||
+        global.linkage == Linkage::kCommon) {
+      return;
+    }
+    const Storage storage = StorageOf(module_, global);
+    global.section = sections[IndexOf(storage)];
+    global.is_in_bss = storage == Storage::kBss;
+    CountText(global.section.size());
   }
 
   // Globals may share their text, which is then hashed, compared and written for each of them.
@@ -250,7 +273,7 @@ class ModuleReader {
     global.is_unnamed_addr = record[format.unnamed_addr] == 1;
     global.align_log2 = std::clamp<uint64_t>(record[format.alignment], 1, kMaxAlignmentCode) - 1;
     global.comdat = Optional(comdats_, record[format.comdat], kNo<ComdatId>);
-    if (global.comdat != kNo<ComdatId>) CountText(module_.comdats[global.comdat].size());
+    if (global.comdat != kNo<ComdatId>) CountText(module_.comdats[global.comdat].name.size());
     return global;
   }
 
@@ -286,8 +309,11 @@ class ModuleReader {
     global.is_defined &= record[kInitializer] != 0;
     global.size = type.size;
     global.align_log2 = VariableAlignment(global, type, record[record.format->alignment] != 0);
+    symbol.code_model = record[kCodeModel];
     if (!global.is_defined) return;
     symbol.definition = record[kInitializer] - 1;
+    symbol.variable_attributes = &tables_.attributes.At(record[kVariableAttributes], errors_);
+    CheckPartition(record[kVariablePartition], global);
     if (!type.is_sized) {
       errors_.Unsupported(std::string(type.refusal) + " in the variable", global.name);
     }
@@ -301,6 +327,7 @@ class ModuleReader {
     symbol.convention = record[kConvention];
     symbol.personality = record[kPersonality] - 1;
     symbol.attributes = &tables_.attributes.At(record[kAttributes], errors_);
+    global.avoids_plt = symbol.attributes->avoids_plt;
     if (record[kIsDeclaration] != 0) {
       global.is_defined = false;
       if (!global.name.starts_with("llvm.")) return;
@@ -325,8 +352,15 @@ class ModuleReader {
       errors_.PastLimit("the padding that aligns functions", module_.limits.data_bytes);
     }
     if (record[kPrologue] != 0 || record[kPrefix] != 0) {
-      errors_.Unsupported("prefix or prologue data on the function", global.name);
+      errors_.Unsupported("prefix or prologue data, as from -fsanitize=function, on the function",
+                          global.name);
     }
+    if (record[kCollector] != 0) errors_.Unsupported("garbage collector of", global.name);
+    CheckPartition(record[kFunctionPartition], global);
+  }
+
+  void CheckPartition(uint64_t name_size, const Global& global) {
+    if (name_size != 0) errors_.Unsupported("partition, from -fsymbol-partition, of", global.name);
   }
 
   Module& module_;

@@ -28,6 +28,10 @@ struct Symbol {
   const LlvmType* type = &kNoType;      // Of the variable or the function.
   uint32_t definition = kNoDefinition;  // The value number of its initialiser, aliasee or resolver.
 
+  // A variable.
+  const AttributeList* variable_attributes = nullptr;
+  uint8_t code_model = 0;  // As bitcode numbers a global's own; 0 for the module's.
+
   // A function.
   const AttributeList* attributes = nullptr;
   const Intrinsic* intrinsic = nullptr;
@@ -50,6 +54,7 @@ struct ModuleTables {
   ConstantPool constants;
   bool may_have_weights = false;
   bool ignores_weights = false;
+  AttachmentKinds attachment_kinds;
   Metadata metadata;
   // The globals that name blocks, by function and block number.
   std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
@@ -61,6 +66,9 @@ void ReadModule(std::span<const uint8_t> file, std::string_view default_triple, 
 
 // Works out variables' contents, the targets of aliases, and constructors and destructors.
 void ReadInitializers(Module& module, ModuleTables& tables, FirstError& errors);
+
+// Honours or refuses the module's flags and metadata, once its globals are known.
+void ReadRequests(Module& module, const ModuleTables& tables, FirstError& errors);
 
 }  // namespace floe::bitcode
 

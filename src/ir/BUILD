@@ -5,7 +5,10 @@ package(default_visibility = visible_to_later_layers("ir"))
 
 cc_library(
     name = "ir",
-    srcs = ["cfg.cc"],
+    srcs = [
+        "cfg.cc",
+        "storage.cc",
+    ],
     hdrs = [
         "attributes.h",
         "cfg.h",
@@ -14,10 +17,22 @@ cc_library(
         "limits.h",
         "module.h",
         "module_source.h",
+        "storage.h",
         "symbol.h",
         "type.h",
     ],
     textual_hdrs = ["ops.def"],
+    deps = [
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "verdicts",
+    srcs = ["verdicts.cc"],
+    hdrs = ["verdicts.h"],
+    textual_hdrs = ["verdicts.def"],
     deps = [
         "//src/support",
         "//third_party:absl",

@@ -19,7 +19,7 @@ struct ArgAttributes {
   bool is_sret = false;
   bool is_noalias = false;
   bool is_byval = false;
-  // The alignment of the byval copy, or of `whole`.
+  // The alignment of the byval copy or of `whole`, or more if the argument asks for that.
   uint8_t align_log2 = 0;
   uint32_t byval_size = 0;
 
@@ -54,6 +54,12 @@ struct Signature {
 
 enum class TailKind : uint8_t { kNone, kMay, kMust };
 
+// What the compiler must say of each call of some function that survives.
+struct CallNotice {
+  bool is_error;
+  std::string_view text;
+};
+
 struct CallSite {
   Signature signature = {};
   TailKind tail = TailKind::kNone;
@@ -64,8 +70,10 @@ struct CallSite {
   bool is_square_root = false;  // The callee is known to be the C library's sqrt or sqrtf,
   bool is_bcmp = false;         // or its bcmp.
   bool unwinds = false;         // It is the call of its node's kInvoke.
+  bool is_untracked = false;    // Its target need not be marked for indirect calls.
   // In a sandbox, what the function table must hold for the target of an indirect call.
   uint32_t signature_number = 0;
+  const CallNotice* notice = nullptr;
 };
 
 // A callee that the target expands in place. inline_asm.h says how assembly takes its operands.

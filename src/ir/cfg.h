@@ -79,6 +79,10 @@ class Cfg {
 
   const Module& module() const { return *module_; }
   GlobalId function() const { return function_; }
+  const FunctionAttributes& attributes() const {
+    const FunctionAttributes* own = module_->globals[function_].function;
+    return own != nullptr ? *own : kPlainAttributes;
+  }
   Type pointer_type() const { return module_->pointer_type; }
 
   // The values that were ever made, and the entries of their lists and constants.
@@ -136,7 +140,8 @@ class Cfg {
   Value Words(Type type, std::span<const uint64_t> words);
   Value Zero(Type type);
   Value Undef(Type type) { return New({Op::kUndef, type}); }
-  // The address of a routine of the C library or the compiler's runtime. `name` must be static.
+  // The address of a routine of the C library or the compiler's runtime. `name` must last as long
+  // as the module.
   Value Helper(std::string_view name);
   Value AddSlot(Slot slot) { return New({Op::kSlot, pointer_type(), slots_.Add(slot)}); }
 
@@ -262,6 +267,10 @@ class Cfg {
     const Inst callee = insts_[call.a()];
     return callee.op() == Op::kBuiltin ? &builtins_[callee.a<BuiltinId>()] : nullptr;
   }
+  // Whether some call or trap must keep an address of its own, even if another is just like it.
+  bool keeps_duplicates() const { return keeps_duplicates_; }
+  void set_keeps_duplicates() { keeps_duplicates_ = true; }
+
   ExceptionTable& exceptions() { return exceptions_; }
   const ExceptionTable& exceptions() const { return exceptions_; }
   // For what signatures and clauses refer to.
@@ -280,6 +289,7 @@ class Cfg {
   Vector<Value> bodies_;
   NodeId current_ = kNo<NodeId>;
   bool has_copies_ = false;
+  bool keeps_duplicates_ = false;
 
   Vector<Value> lists_;  // Each list follows its size; so does each in numbers_.
   Vector<uint32_t> numbers_;

@@ -99,7 +99,8 @@ struct Access {
 
   // Whether the access may be merged, moved or dropped.
   bool is_plain() const { return !is_volatile && ordering == Ordering::kNotAtomic; }
-  uint32_t Pack() const { return std::bit_cast<uint32_t>(*this); }
+  bool IsAlignedTo(uint64_t bytes) const { return uint64_t{1} << align_log2 >= bytes; }
+  constexpr uint32_t Pack() const { return std::bit_cast<uint32_t>(*this); }
 
   uint8_t align_log2 = 0;  // Of a copy, the lesser of its two alignments.
   bool is_volatile = false;

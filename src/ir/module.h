@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include <optional>
 #include "src/ir/limits.h"
 #include "src/ir/type.h"
 #include "src/support/arena.h"
@@ -56,6 +57,14 @@ struct DataFixup {
 // Which frames get a canary. Each level covers more than the last.
 enum class StackProtection : uint8_t { kNone, kArrays, kStrong, kAlways };
 
+// Which of the registers that a call may clobber a function clears as it leaves.
+struct ZeroedRegisters {
+  bool any = false;
+  bool only_used = false;
+  bool only_integers = false;
+  bool only_arguments = false;
+};
+
 // What a function definition asks of its code.
 struct FunctionAttributes {
   std::string_view cpu;
@@ -63,8 +72,42 @@ struct FunctionAttributes {
   bool keeps_frame_pointer = false;
   bool forbids_red_zone = false;
   bool optimizes_for_size = false;
-  bool is_naked = false;
+  bool realigns_stack = false;   // It may be called with a misaligned stack.
+  uint8_t stack_align_log2 = 0;  // The least that its own calls get.
+  bool saves_all_registers = false;
+  bool forbids_implicit_floats = false;  // Integers and copies stay out of vector registers.
+  bool forbids_jump_tables = false;
+  bool is_untracked = false;  // Its entry is no target for a tracked indirect call.
+  ZeroedRegisters zeroed = {};
   StackProtection protection = StackProtection::kNone;
+};
+inline constexpr FunctionAttributes kPlainAttributes = {};
+
+// Where the stack protector's secret lies. What is left unsaid is the target's choice.
+struct StackGuard {
+  enum class Kind : uint8_t { kDefault, kVariable, kInThread };
+  Kind kind = Kind::kDefault;
+  bool is_in_gs = false;               // Rather than in fs.
+  std::optional<int32_t> offset = {};  // In the thread's control block,
+  std::string_view symbol = {};        // unless this symbol's value gives that.
+};
+
+// What a module asks of all its code, or says to the linker.
+struct ModuleFlags {
+  bool tracks_branches = false;  // The processor checks where indirect jumps and calls land.
+  bool has_shadow_stack = false;
+  bool avoids_plt = false;       // In calls of the compiler's helpers.
+  bool is_far = false;           // Any two sections may be more than 2 GiB apart.
+  uint8_t stack_align_log2 = 0;  // At calls, if it is not the ABI's.
+  uint8_t wchar_bytes = 0;       // Either is 0 if the module doesn't say.
+  uint8_t enum_bytes = 0;
+  StackGuard stack_guard = {};
+};
+
+// Sections that the linker keeps or discards together.
+struct Comdat {
+  std::string_view name;
+  bool is_deduplicated = true;  // It keeps only one group of each name.
 };
 
 struct Global {
@@ -81,8 +124,13 @@ struct Global {
   bool is_constant = false;
   bool is_unnamed_addr = false;
   bool is_retained = false;  // Listed in llvm.used, so the linker must keep it.
+  bool is_large = false;     // It may lie more than 2 GiB from the code.
+  bool avoids_plt = false;   // Calls find it in the global offset table.
+  bool is_excluded = false;  // The linker leaves its section out.
+  bool is_in_bss = false;    // Its named section takes no room in the file.
   uint8_t align_log2 = 0;
   ComdatId comdat = kNo<ComdatId>;
+  GlobalId associated = kNo<GlobalId>;  // The linker keeps this one for as long as that one.
 
   // A variable. The bytes past `contents` are zero, as are those under a fixup.
   uint64_t size = 0;
@@ -111,9 +159,14 @@ struct Module {
   std::string triple;
   Type pointer_type = kI64;
   bool is_for_executable = false;  // Its producer promised that it won't go in a shared library.
+  ModuleFlags flags;
+  // For the linker and other tools. Each string in these ends with a zero byte.
+  std::string libraries;
+  std::string linker_options;
+  std::string command_lines;
   IdVector<AggregateId, AggregateType> aggregates;
   IdVector<GlobalId, Global> globals;
-  IdVector<ComdatId, std::string_view> comdats;
+  IdVector<ComdatId, Comdat> comdats;
   Vector<Structor> constructors;
   Vector<Structor> destructors;
   Arena arena;  // Holds what the spans and views refer to, unless the input itself does.

@@ -238,7 +238,7 @@ DataFixup ModuleParser::ReadFixup() {
 
 ComdatId ModuleParser::ReadComdat() {
   const auto [entry, is_new] = comdats_.try_emplace(ReadText());
-  if (is_new) entry->second = module_.comdats.Add(entry->first);
+  if (is_new) entry->second = module_.comdats.Add({entry->first});
   return entry->second;
 }
 

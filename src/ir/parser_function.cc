@@ -76,12 +76,14 @@ Type InferResultType(Op op, Type operands, Type pointer) {
     case kIsFpClass: return operands.WithLane(kI1);
     case kExtractLane:
     case kReduce: return operands.lane();
+    case kSetJump:
     case kSignBits: return kI32;
     case kOffset:
     case kIndex:
     case kTlsAddress:
     case kAlloca:
     case kStackSave:
+    case kSegmentLoad:
     case kFrameAddress:
     case kReturnAddress: return pointer;
     case kResult:

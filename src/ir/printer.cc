@@ -75,7 +75,7 @@ class Writer {
     if (global.size != 0) *this << " size " << global.size;
     Alignment(global.align_log2);
     Setting("section", global.section);
-    if (global.comdat != kNo<ComdatId>) Setting("comdat", module_.comdats[global.comdat]);
+    if (global.comdat != kNo<ComdatId>) Setting("comdat", module_.comdats[global.comdat].name);
     if (global.target != kNo<GlobalId>) {
       (*this << " target ").Symbol(global.target, global.target_offset);
     }

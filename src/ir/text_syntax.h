@@ -108,6 +108,7 @@ constexpr bool IsNumberField(Op op, unsigned field) {
     case kSiToFpHalf:
     case kIndex:
     case kAlloca:
+    case kSegmentLoad:
     case kTrap: return field == 2;
     default: return false;
   }
@@ -122,10 +123,13 @@ inline Type ImpliedType(const Cfg& cfg, Op op, unsigned i) {
     case kExtractLane: return i == 1 ? kI32 : kVoid;
     case kInsertLane: return i == 2 ? kI32 : kVoid;
     case kReturn: return cfg.result_type() == kTuple ? kVoid : cfg.result_type();
-    case kMemSet: return i == 1 ? kI8 : cfg.pointer_type();
+    case kMemSet:
+    case kMemSetInline: return i == 1 ? kI8 : cfg.pointer_type();
     case kOffset:
     case kIndex:
     case kMemCopy:
+    case kMemCopyInline:
+    case kSegmentLoad:
     case kMemMove:
     case kAlloca:
     case kJumpTable: return cfg.pointer_type();

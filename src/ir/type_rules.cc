@@ -249,14 +249,16 @@ class TypeChecker {
       case kVaArg: return HasValue() && operand(0) == pointer_;
       case kRoundingMode: return type_ == kI32;
       case kCycleCount: return type_ == kI64;
-      case kLoadPair:
-      case kAtomicRmwPair:
-      case kCmpXchgPair:
-        // Each has one more pair than the last.
-        return type_ == kTuple && AllAre(pointer_) &&
-               operands_.size() == 1 + 2 * (IndexOf(op_) - IndexOf(kLoadPair));
-      case kMemSet: return Is(kVoid, {pointer_, kI8, pointer_});
+      case kLoadPair: return Is(kTuple, {pointer_});
+      case kStorePair: return Is(kVoid, {pointer_, pointer_, pointer_});
+      case kAtomicRmwPair: return Is(kTuple, {pointer_, pointer_, pointer_});
+      case kCmpXchgPair: return type_ == kTuple && AllAre(pointer_) && operands_.size() == 5;
+      case kSetJump: return Is(kI32, {pointer_});
+      case kSegmentLoad: return Is(pointer_, {pointer_});
+      case kMemSet:
+      case kMemSetInline: return Is(kVoid, {pointer_, kI8, pointer_});
       case kMemCopy:
+      case kMemCopyInline:
       case kMemMove: return Is(kVoid, {pointer_, pointer_, pointer_});
       case kMaskedLoad:
       case kMaskedStore:

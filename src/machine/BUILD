@@ -151,8 +151,14 @@ cc_library(
 
 cc_library(
     name = "frame_layout",
-    srcs = ["frame_layout.cc"],
-    hdrs = ["frame_layout.h"],
+    srcs = [
+        "frame_layout.cc",
+        "register_use.cc",
+    ],
+    hdrs = [
+        "frame_layout.h",
+        "register_use.h",
+    ],
     deps = [
         ":machine",
         ":placement",

@@ -26,7 +26,14 @@ absl::Status UnsupportedIntrinsic(std::string_view name, std::string_view reason
                                          reason.empty() ? "" : ": ", reason));
 }
 
-absl::Status CheckAsmRegisters(const MachineCfg& code) {
+absl::Status SettleAsmRegisters(MachineCfg& code) {
+  for (const MachineInstId id : code.bare_clobbers()) {
+    const auto dropped = std::ranges::remove_if(code.operands(code[id]), [&](const Operand& it) {
+      const Units units = code.registers().units(it.rule.fixed);
+      return (units & code.frame().reserved & ~code.frame().written) != 0;
+    });
+    code[id].num_operands -= dropped.size();
+  }
   const Units contested = code.frame().written & code.frame().reserved;
   if (contested == 0) return absl::OkStatus();
   const auto named = std::ranges::find_if(
@@ -55,7 +62,7 @@ AsmStatement::AsmStatement(MachineCfg& code, const AsmSyntax& syntax, const Buil
   // every statement gets.
   for (const std::string_view name : constraints_.clobbers) {
     const Reg reg = syntax_.find(Lowered(name));
-    if (reg == kNo<Reg> || lines_.empty()) continue;
+    if (reg == kNo<Reg>) continue;
     clobbers_.push_back(reg);
     taken_ |= UnitsOf(reg);
   }
@@ -223,7 +230,8 @@ void AsmStatement::PlaceEmpty(std::initializer_list<Operand> operands) {
 }
 
 void AsmStatement::PlaceBody() {
-  code_.Place(code_.New({.opcode = syntax_.statement, .immediate = body_size_}));
+  const MachineInstId id = code_.New({.opcode = syntax_.statement, .immediate = body_size_});
+  code_.Place(id);
   const RegisterFile& registers = code_.registers();
   const auto list = [&](Role role, Units& listed) {
     for (const Slot& slot : slots_) {
@@ -240,6 +248,7 @@ void AsmStatement::PlaceBody() {
 
   Units written = 0;
   list(Role::kDef, written);
+  const Units outputs = written;
   // The widest first, as one register may be a part of another.
   std::ranges::sort(clobbers_, std::greater(),
                     [&](Reg reg) { return std::popcount(UnitsOf(reg)); });
@@ -252,7 +261,8 @@ void AsmStatement::PlaceBody() {
   }
   Units read = 0;
   list(Role::kUse, read);
-  code_.frame().written |= written | read;
+  if (lines_.empty() && written != outputs) code_.bare_clobbers().push_back(id);
+  code_.frame().written |= (lines_.empty() ? outputs : written) | read;
 }
 
 void AsmStatement::Finish() {

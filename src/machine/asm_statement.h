@@ -52,8 +52,9 @@ inline std::span<const MachineInst> AsmBody(const MachineInst& statement) {
   return {&statement - statement.immediate, &statement};
 }
 
-// Selection learns only at its end which registers the frame needs for itself.
-absl::Status CheckAsmRegisters(const MachineCfg& code);
+// Selection learns only at its end which registers the frame needs for itself. Assembly may not
+// take those, but where it has no instructions, its claim to clobber them is simply dropped.
+absl::Status SettleAsmRegisters(MachineCfg& code);
 
 class AsmStatement {
  public:

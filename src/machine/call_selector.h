@@ -121,6 +121,15 @@ class CallSelector : public Selector<Target> {
                Memory::Of(Anchor::kSymbol, variable), IndexOf(HelperNamed("__tls_get_addr")));
     return address;
   }
+  // __builtin_longjmp restores only the stack and frame pointers. So `opcode` keeps the other
+  // callee-saved registers in `registers` meanwhile, and is then like any call of setjmp.
+  void SelectSetJump(Value value, Opcode opcode, Slot registers) {
+    code_->frame().makes_calls = code_->frame().needs_frame_pointer = true;
+    const SlotId slot = cfg_->slots().Add(registers);
+    Base::Emit(opcode, 4, {Base::Def(value), Base::Use(At(value).a())},
+               Memory::At(Anchor::kSlot, IndexOf(slot), 0, MemorySpace::kFrame));
+  }
+
   // In a sandbox, the operand of a call through the function table. The signature that the entry
   // must have stands where a displacement would.
   Memory FunctionTableFor(Inst call) {
@@ -128,8 +137,9 @@ class CallSelector : public Selector<Target> {
         .Plus(cfg_->call_site(call).signature_number);
   }
   // Emits a call or a return, with the operands that have been listed.
-  void EmitListed(Opcode opcode, unsigned size, const std::optional<Memory>& memory = {}) {
-    MachineInst& inst = Base::Emit(opcode, size);
+  void EmitListed(Opcode opcode, unsigned size, const std::optional<Memory>& memory = {},
+                  int64_t immediate = 0) {
+    MachineInst& inst = Base::Emit(opcode, size, {}, immediate);
     for (const Operand& operand : operands_) code_->AddOperand(operand);
     if (memory.has_value()) Base::AddAddress(inst, *memory);
     if (std::exchange(is_invoking_, false)) {

@@ -14,7 +14,9 @@ std::optional<uint32_t> FeatureTable::OfCpu(std::string_view name) const {
 uint32_t FeatureTable::Apply(std::string_view list, uint32_t bits) const {
   ForEachFeature(list, [&](std::string_view name, bool is_removed) {
     for (const Feature& feature : features) {
-      if (feature.name == name) bits = is_removed ? bits & ~feature.removes : bits | feature.adds;
+      if (feature.name != name) continue;
+      bits = is_removed ? (bits & ~feature.removes) | feature.absence
+                        : (bits | feature.adds) & ~feature.absence;
     }
   });
   return bits;

@@ -34,6 +34,7 @@ struct FeatureTable {
     std::string_view name;
     uint32_t adds;
     uint32_t removes;
+    uint32_t absence = 0;  // For what every processor has: the bit that forbids its use.
   };
   struct Cpus {
     uint32_t features;

@@ -19,6 +19,7 @@ void MachineCfg::Reset(Cfg& cfg, const RegisterFile& registers,
   first_arg_.Assign(cfg.all_edges().size(), 0);
   args_.clear();
   invoked_calls_.Clear();
+  bare_clobbers_.clear();
 }
 
 PoolId MachineCfg::AddToPool(const PoolEntry& entry) {

@@ -14,6 +14,7 @@
 #include <span>
 
 #include "src/ir/cfg.h"
+#include "src/ir/symbol.h"
 #include "src/machine/descriptor.h"
 #include "src/machine/machine_inst.h"
 #include "src/machine/registers.h"
@@ -53,6 +54,9 @@ struct FrameNeeds {
   bool calls_returns_twice = false;
   bool moves_stack_pointer = false;
   bool needs_frame_pointer = false;
+  bool may_be_misaligned = false;  // The stack, as the function is entered.
+  // The helper that names the global offset table, if a register must hold that table's address.
+  SymbolId got_base = kNo<SymbolId>;
   Units reserved = 0;  // The allocator keeps off these.
   Units written = 0;   // All that the allocator used.
 };
@@ -153,6 +157,9 @@ class MachineCfg {
   // Splits the edge in the Cfg. The caller gives the new node its body.
   NodeId SplitEdge(EdgeId edge);
 
+  // Statements of inline assembly that have no instructions, but do have clobbers.
+  Vector<MachineInstId>& bare_clobbers() { return bare_clobbers_; }
+
   // ----- Invokes -----
 
   bool has_invokes() const { return !invoked_calls_.empty(); }
@@ -184,6 +191,7 @@ class MachineCfg {
   IdVector<EdgeId, uint32_t> first_arg_;
   Vector<VReg> args_;
   IdVector<NodeId, MachineInstId> invoked_calls_;
+  Vector<MachineInstId> bare_clobbers_;
 };
 
 }  // namespace floe

@@ -36,7 +36,7 @@ uint32_t Hash(const MachineCfg& code, std::span<const MachineInstId> insts) {
 
 void MergeBlocks::Run(MachineCfg& code, const BlockOrder& order) {
   if (code.has_invokes()) MergeLandings(code, order);
-  if (code.cfg().labels().empty()) MergeDeadEnds(code, order);
+  if (code.cfg().labels().empty() && !code.cfg().keeps_duplicates()) MergeDeadEnds(code, order);
 }
 
 // The earliest of each kind stays, so some edge still reaches it from earlier in the order.

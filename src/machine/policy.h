@@ -25,10 +25,13 @@ struct Policy {
 
   bool is_sandboxed() const { return region_bits != 0; }
 
+  // Whether the system's linker will place the code and bind its calls.
+  bool is_for_linker() const { return relocation != Relocation::kJit && !is_sandboxed(); }
+
   // Whether code can reach the global by its distance, rather than through the GOT.
   bool IsNear(const Global& global) const {
     if (!global.is_defined && global.linkage == Linkage::kWeak) return false;  // It may be null.
-    if (global.kind == GlobalKind::kIfunc) return false;
+    if (global.kind == GlobalKind::kIfunc || global.is_large) return false;
     if (relocation == Relocation::kJit) return global.is_defined && !MayYield(global);
     return global.is_dso_local || (relocation == Relocation::kStatic && global.is_defined);
   }

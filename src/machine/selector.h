@@ -83,8 +83,8 @@ class Selector {
 
   Target& target() { return static_cast<Target&>(*this); }
 
-  // `code` has been reset.
-  void StartFunction(MachineCfg& code) {
+  // `code` has been reset. The ABI aligns the stack to 2 to the `stack_align_log2` bytes.
+  void StartFunction(MachineCfg& code, uint8_t stack_align_log2) {
     code_ = &code;
     cfg_ = &code.cfg();
     status_ = absl::OkStatus();
@@ -92,8 +92,13 @@ class Selector {
     frame.calls_returns_twice = std::ranges::any_of(cfg_->call_sites(), &CallSite::returns_twice);
     for (const Slot& slot : cfg_->slots())
       frame.align_log2 = std::max(frame.align_log2, slot.align_log2);
-    const FunctionAttributes* attributes = cfg_->module().globals[cfg_->function()].function;
-    frame.needs_frame_pointer = attributes != nullptr && attributes->keeps_frame_pointer;
+    const FunctionAttributes& attributes = cfg_->attributes();
+    const uint8_t overridden = cfg_->module().flags.stack_align_log2;
+    frame.needs_frame_pointer = attributes.keeps_frame_pointer;
+    frame.may_be_misaligned =
+        attributes.realigns_stack || (overridden != 0 && overridden < stack_align_log2);
+    frame.align_log2 = std::max({frame.align_log2, attributes.stack_align_log2, overridden,
+                                 frame.may_be_misaligned ? stack_align_log2 : uint8_t{0}});
   }
 
   absl::Status SelectFunction(const BlockOrder& order) {
@@ -110,6 +115,10 @@ class Selector {
     for (const NodeId node : nodes) {
       code.extent(node) = {size - code.extent(node).end, size - code.extent(node).begin};
     }
+    // Each alloca moves the outgoing arguments to just below itself, and they stay aligned.
+    FrameNeeds& frame = code.frame();
+    if (frame.moves_stack_pointer)
+      frame.outgoing_bytes = AlignUp(frame.outgoing_bytes, uint64_t{1} << frame.align_log2);
     return status_;
   }
 
@@ -147,6 +156,11 @@ class Selector {
   // Whether code can reach it without the global offset table.
   bool IsNear(SymbolId symbol) const {
     return !IsHelper(symbol) && policy_.IsNear(cfg_->module().globals[GlobalOf(symbol)]);
+  }
+  // An i1 is 0 or 1, but one that was loaded may be whatever memory held.
+  bool FreezesByte(Inst freeze) const {
+    return freeze.type() == kI1 && At(freeze.a()).op() != Op::kICmp &&
+           At(freeze.a()).op() != Op::kFCmp;
   }
   bool IsNeeded(Value value) const { return bindings_[value].vreg != kNo<VReg>; }
   bool AwaitsCode(Value value) const { return bindings_[value].needs_code; }

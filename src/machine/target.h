@@ -22,15 +22,21 @@ struct Legality;
 struct Placement;
 struct Subtarget;
 
+// Either may be empty. `features` is a list such as "+avx2,-fma", in which later entries win.
+struct Processor {
+  std::string_view cpu;
+  std::string_view features;
+};
+
 // Compiles one function after another, and reuses its storage. Its results must not depend on
 // which functions it has seen before.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  // Holds for the functions that follow. Either string may be empty; `features` is a list such as
-  // "+avx2,-fma", in which later entries win. Called only when the strings change.
-  virtual absl::Status SetSubtarget(std::string_view cpu, std::string_view features) = 0;
+  // Holds for the functions that follow, and is called only when something changes. Their code is
+  // for `chosen`. They were written for `declared`, which decides how they pass vectors.
+  virtual absl::Status SetSubtarget(Processor chosen, Processor declared) = 0;
   virtual const Subtarget& subtarget() const = 0;
 
   // What the legaliser must reduce a function to, for the current subtarget.

@@ -30,7 +30,8 @@ inline constexpr Flag<FrameNeeds> kFrameFlags[] = {
     {"calls", &FrameNeeds::makes_calls},
     {"returns_twice", &FrameNeeds::calls_returns_twice},
     {"moves_stack_pointer", &FrameNeeds::moves_stack_pointer},
-    {"frame_pointer", &FrameNeeds::needs_frame_pointer}};
+    {"frame_pointer", &FrameNeeds::needs_frame_pointer},
+    {"misaligned", &FrameNeeds::may_be_misaligned}};
 
 // The rule of operand `i` where the text gives none. A fixed register is always written.
 constexpr OperandRule ImpliedRule(const Descriptor& form, size_t i, bool is_result) {

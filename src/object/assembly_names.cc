@@ -50,7 +50,7 @@ AssemblyNames::AssemblyNames(const ObjectPlan& plan) : plan_(plan) {
     sections.insert(section.name);
     note_prefix(section.name);
   }
-  for (const std::string_view comdat : plan.module().comdats) note_prefix(comdat);
+  for (const Comdat& comdat : plan.module().comdats) note_prefix(comdat.name);
   for (const GlobalId id : plan.module().globals.ids()) {
     const std::string_view name = plan.name(id);
     note_prefix(name);

@@ -15,6 +15,7 @@
 
 #include "absl/status/status.h"
 #include "src/ir/module.h"
+#include "src/object/module_sections.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
 
@@ -24,18 +25,20 @@ namespace {
 using Spelling = AssemblyNames::Spelling;
 
 constexpr std::pair<uint32_t, char> kFlagLetters[] = {
-    {SHF_ALLOC, 'a'},   {SHF_WRITE, 'w'}, {SHF_EXECINSTR, 'x'},  {SHF_MERGE, 'M'},
-    {SHF_STRINGS, 'S'}, {SHF_TLS, 'T'},   {SHF_GNU_RETAIN, 'R'},
+    {SHF_ALLOC, 'a'},      {SHF_WRITE, 'w'},         {SHF_EXECINSTR, 'x'},  {SHF_MERGE, 'M'},
+    {SHF_STRINGS, 'S'},    {SHF_TLS, 'T'},           {SHF_GNU_RETAIN, 'R'}, {SHF_EXCLUDE, 'e'},
+    {SHF_LINK_ORDER, 'o'}, {kLargeSectionFlag, 'l'},
 };
 
-std::string_view SectionTypeName(uint32_t type) {
+std::string SectionTypeName(uint32_t type) {
   switch (type) {
     case SHT_NOBITS: return "nobits";
     case SHT_NOTE: return "note";
     case SHT_INIT_ARRAY: return "init_array";
     case SHT_FINI_ARRAY: return "fini_array";
     case SHT_PREINIT_ARRAY: return "preinit_array";
-    default: return "progbits";
+    case SHT_PROGBITS: return "progbits";
+    default: return Concat("0x", absl::Hex(type));
   }
 }
 
@@ -60,7 +63,8 @@ class AssemblyWriter {
       if (absl::Status status = CheckName(id); !status.ok()) return status;
     }
     if (!plan_.source_name().empty()) Line("\t.file ", StringLiteral(plan_.source_name()));
-    if (target_.preamble != nullptr) out_.Write(target_.preamble(FeaturesOf(functions_)));
+    if (target_.preamble != nullptr)
+      out_.Write(target_.preamble(FeaturesOf(functions_), module_.flags));
     for (const GlobalId id : module_.globals.ids()) Declare(id);
     size_t next_function = 0;
     for (const GlobalId id : module_.globals.ids()) {
@@ -76,7 +80,11 @@ class AssemblyWriter {
       Enter(entry.section, Log2(target_.pointer_size));
       Line("\t.", target_.pointer_size, "byte ", names_.Operand(entry.function));
     }
-    Line("\t.section .note.GNU-stack,\"\",%progbits");
+    for (const ModuleSection& section : ModuleSectionsOf(module_, target_)) {
+      Open(section.spec);
+      if (section.align_log2 != 0) Line("\t.p2align ", int{section.align_log2});
+      WriteBytes(AsBytes(section.contents), 0, section.contents.size());
+    }
     return absl::OkStatus();
   }
 
@@ -134,7 +142,7 @@ class AssemblyWriter {
     const Global& global = module_.globals[id];
     const std::string name = DirectiveName(id);
     if (!global.is_local()) {
-      Line(global.linkage == Linkage::kWeak ? "\t.weak " : "\t.globl ", name);
+      Line(plan_.IsWeak(id) ? "\t.weak " : "\t.globl ", name);
       if (global.visibility == Visibility::kHidden) Line("\t.hidden ", name);
       if (global.visibility == Visibility::kProtected) Line("\t.protected ", name);
     }
@@ -152,20 +160,25 @@ class AssemblyWriter {
 
   // ----- Definitions -----
 
-  void Enter(SectionId id, unsigned align_log2) {
-    if (std::exchange(current_section_, id) != id) {
-      const SectionSpec& section = plan_.sections()[id];
-      const bool is_grouped = section.comdat != kNo<ComdatId>;
-      std::string line = Concat("\t.section ", StringLiteral(section.name), ",\"");
-      for (const auto& [flag, letter] : kFlagLetters) {
-        if ((section.flags & flag) != 0) line += letter;
-      }
-      AppendTo(line, is_grouped ? "G" : "", "\",%", SectionTypeName(section.type));
-      if (section.entry_size != 0) AppendTo(line, ",", section.entry_size);
-      if (is_grouped)
-        AppendTo(line, ",", StringLiteral(module_.comdats[section.comdat]), ",comdat");
-      Line(line);
+  void Open(const SectionSpec& section) {
+    const bool is_grouped = section.comdat != kNo<ComdatId>;
+    std::string line = Concat("\t.section ", StringLiteral(section.name), ",\"");
+    for (const auto& [flag, letter] : kFlagLetters) {
+      if ((section.flags & flag) != 0) line += letter;
     }
+    AppendTo(line, is_grouped ? "G" : "", "\",%", SectionTypeName(section.type));
+    if (section.entry_size != 0) AppendTo(line, ",", section.entry_size);
+    if (section.associated != kNo<GlobalId>)
+      AppendTo(line, ",", DefinitionName(section.associated));
+    if (is_grouped) {
+      const Comdat& comdat = module_.comdats[section.comdat];
+      AppendTo(line, ",", StringLiteral(comdat.name), comdat.is_deduplicated ? ",comdat" : "");
+    }
+    Line(line);
+  }
+
+  void Enter(SectionId id, unsigned align_log2) {
+    if (std::exchange(current_section_, id) != id) Open(plan_.sections()[id]);
     if (align_log2 != 0) Line("\t.p2align ", align_log2);
   }
 

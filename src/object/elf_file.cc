@@ -163,10 +163,14 @@ class Writer {
     rows_.back().link = kStringsNumber;
     rows_.back().info = first_global_;
 
-    groups_.Resize(file_.signatures.size());
+    groups_.Resize(file_.groups.size());
     section_numbers_.Resize(file_.sections.size());
-    group_name_ = file_.signatures.empty() ? 0 : AddString(".group");
+    group_name_ = file_.groups.empty() ? 0 : AddString(".group");
     for (const SectionId id : file_.sections.ids()) ListSection(id);
+    for (const SectionId id : file_.sections.ids()) {
+      const SectionId link = file_.sections[id].link;
+      if (link != kNo<SectionId>) rows_[section_numbers_[id]].link = section_numbers_[link];
+    }
 
     if (rows_.size() >= SHN_LORESERVE) {
       AddTable(Role::kIndexes, AddString(".symtab_shndx"), SHT_SYMTAB_SHNDX, sizeof(uint32_t),
@@ -183,7 +187,7 @@ class Writer {
     if (comdat != kNo<ComdatId> && groups_[comdat].number == 0) {
       groups_[comdat].number = AddTable(Role::kGroup, group_name_, SHT_GROUP, sizeof(uint32_t), 1);
       rows_.back().id = IndexOf(comdat);
-      rows_.back().info = symbol_numbers_[file_.signatures[comdat]];
+      rows_.back().info = symbol_numbers_[file_.groups[comdat].signature];
     }
     // The relocation section's name ends with this section's.
     const uint32_t relocations_name = strings_.size();
@@ -197,7 +201,6 @@ class Writer {
                      .entry_size = section.spec.entry_size,
                      .alignment = uint64_t{1} << section.align_log2,
                      .size = section.size});
-    if (section.link != kNo<SectionId>) rows_.back().link = section_numbers_[section.link];
     JoinGroup(comdat);
     if (section.relocations.empty()) return;
     AddTable(Role::kRelocations, relocations_name, has_addends() ? SHT_RELA : SHT_REL,
@@ -277,7 +280,7 @@ class Writer {
       case Role::kSymbols: return WriteSymbols(out);
       case Role::kIndexes: return WriteIndexes(out);
       case Role::kGroup:
-        out.WriteRecord(uint32_t{GRP_COMDAT});
+        out.WriteRecord(file_.groups[ComdatId{row.id}].flags);
         for (const uint32_t member : groups_[ComdatId{row.id}].members) out.WriteRecord(member);
         return;
       case Role::kContents:

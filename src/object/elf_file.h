@@ -54,7 +54,7 @@ struct ElfSection {
   };
 
   SectionSpec spec;
-  SectionId link = kNo<SectionId>;  // An earlier one, for SHF_LINK_ORDER.
+  SectionId link = kNo<SectionId>;  // For SHF_LINK_ORDER.
   uint8_t align_log2 = 0;
   uint64_t size = 0;
   // Both are sorted, and free of overlaps.
@@ -63,11 +63,15 @@ struct ElfSection {
   Vector<Relocation> relocations = {};
 };
 
+struct ElfGroup {
+  ElfSymbolId signature = kNo<ElfSymbolId>;  // It names the group. None if that has no sections.
+  uint32_t flags = 0;
+};
+
 struct ElfFile {
   IdVector<SectionId, ElfSection> sections;
   IdVector<ElfSymbolId, ElfSymbol> symbols;
-  // The symbol that names each group; none for a comdat without sections.
-  IdVector<ComdatId, ElfSymbolId> signatures;
+  IdVector<ComdatId, ElfGroup> groups;
 };
 
 // Fails, before writing anything, only if the file would be too large.

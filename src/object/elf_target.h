@@ -41,8 +41,10 @@ struct ElfTarget {
   bool has_mapping_symbols = false;
   // Each takes the union of the functions' features, and may be null. They give the contents of
   // .ARM.attributes, and the directives that say the same at the top of assembly text.
-  std::string (*attributes)(uint32_t features) = nullptr;
-  std::string (*preamble)(uint32_t features) = nullptr;
+  std::string (*attributes)(uint32_t features, const ModuleFlags& flags) = nullptr;
+  std::string (*preamble)(uint32_t features, const ModuleFlags& flags) = nullptr;
+  // The contents of .note.gnu.property, which may be empty. May be null.
+  std::string (*properties)(const ModuleFlags& flags) = nullptr;
 
   Unwinding unwinding = Unwinding::kEhFrame;
   // For .eh_frame: the return address's DWARF number, and the frame at a function's entry.

@@ -19,6 +19,7 @@
 #include "src/object/arm_unwind_entry.h"
 #include "src/object/eh_frame.h"
 #include "src/object/elf_file.h"
+#include "src/object/module_sections.h"
 #include "src/support/arena.h"
 #include "src/support/bits.h"
 #include "src/support/check.h"
@@ -28,7 +29,10 @@ namespace floe {
 namespace {
 
 constexpr unsigned FieldSize(RelocKind kind) {
-  return kind == RelocKind::kAbsolute64 || kind == RelocKind::kRelative64 ? 8 : 4;
+  using enum RelocKind;
+  const bool is_wide =
+      kind == kAbsolute64 || kind == kRelative64 || kind == kGotStart64 || kind == kGotIndex64;
+  return is_wide ? 8 : 4;
 }
 
 constexpr bool IsBranch(RelocKind kind) {
@@ -42,11 +46,6 @@ constexpr bool IsDistance(RelocKind kind) {
 // Whether only S + A matters, rather than which symbol S is.
 constexpr bool NeedsOnlyAddress(RelocKind kind) {
   return IsDistance(kind) || kind == RelocKind::kAbsolute32 || kind == RelocKind::kAbsolute64;
-}
-
-uint8_t BindingOf(const Global& global) {
-  if (global.is_local()) return STB_LOCAL;
-  return global.linkage == Linkage::kWeak ? STB_WEAK : STB_GLOBAL;
 }
 
 uint8_t VisibilityOf(const Global& global) {
@@ -116,8 +115,19 @@ class ObjectBuilder {
       if (functions_[i].data.bytes.empty()) continue;
       data_locations_[i].section = plan_.AddDataSectionOf(plan_.functions()[i]);
     }
-    for (const SectionSpec& spec : plan_.sections()) AddSection(spec);
-    AddSection({".note.GNU-stack", SHT_PROGBITS});  // The stack isn't executable.
+    for (const SectionSpec& spec : plan_.sections()) {
+      const SectionId id = AddSection(spec);
+      if (spec.associated != kNo<GlobalId>)
+        file_.sections[id].link = plan_.home(spec.associated).section;
+    }
+    for (const ModuleSection& section : ModuleSectionsOf(module_, target_)) {
+      AddSectionHolding(section.spec, section.contents, section.align_log2);
+    }
+  }
+
+  void AddSectionHolding(const SectionSpec& spec, std::string_view contents, unsigned align_log2) {
+    const std::span<const uint8_t> bytes = AsBytes(arena_.CopyText(contents));
+    Append(AddSection(spec), bytes, bytes.size(), align_log2);
   }
 
   SectionId AddSection(const SectionSpec& spec) {
@@ -194,21 +204,23 @@ class ObjectBuilder {
       file_.symbols.Add(
           {.name = plan_.source_name(), .place = ElfSymbol::Place::kAbsolute, .type = STT_FILE});
     }
-    file_.signatures.Resize(module_.comdats.size(), kNo<ElfSymbolId>);
+    for (const Comdat& comdat : module_.comdats) {
+      file_.groups.Add({.flags = comdat.is_deduplicated ? uint32_t{GRP_COMDAT} : 0});
+    }
     for (const GlobalId id : module_.globals.ids()) {
       if (!plan_.IsDefined(id) || plan_.IsAnonymous(id)) continue;
       const ElfSymbolId symbol = SymbolFor(id);
       const ComdatId comdat = module_.globals[id].comdat;
-      if (comdat != kNo<ComdatId> && module_.comdats[comdat] == plan_.name(id)) {
-        file_.signatures[comdat] = symbol;
+      if (comdat != kNo<ComdatId> && module_.comdats[comdat].name == plan_.name(id)) {
+        file_.groups[comdat].signature = symbol;
       }
     }
     for (const SectionSpec& section : plan_.sections()) {
       const ComdatId comdat = section.comdat;
-      if (comdat == kNo<ComdatId> || file_.signatures[comdat] != kNo<ElfSymbolId>) continue;
-      file_.signatures[comdat] = file_.symbols.Add({.name = module_.comdats[comdat],
-                                                    .index = IndexOf(comdat),
-                                                    .place = ElfSymbol::Place::kGroup});
+      if (comdat == kNo<ComdatId> || file_.groups[comdat].signature != kNo<ElfSymbolId>) continue;
+      file_.groups[comdat].signature = file_.symbols.Add({.name = module_.comdats[comdat].name,
+                                                          .index = IndexOf(comdat),
+                                                          .place = ElfSymbol::Place::kGroup});
     }
   }
 
@@ -223,9 +235,10 @@ class ObjectBuilder {
     const Global& global = module_.globals[id];
     const ObjectPlan::Home& home = plan_.home(id);
     ElfSymbol symbol = {.name = plan_.name(id),
-                        .binding = BindingOf(global),
+                        .binding = static_cast<uint8_t>(global.is_local() ? STB_LOCAL : STB_GLOBAL),
                         .type = TypeOf(id),
                         .visibility = VisibilityOf(global)};
+    if (plan_.IsWeak(id)) symbol.binding = STB_WEAK;
     if (!plan_.IsDefined(id)) {
       symbol.place = ElfSymbol::Place::kUndefined;
       symbol.binding = std::max<uint8_t>(symbol.binding, STB_GLOBAL);
@@ -476,9 +489,8 @@ class ObjectBuilder {
   }
 
   void AddAttributes() {
-    const std::string_view text = arena_.CopyText(target_.attributes(FeaturesOf(functions_)));
-    Append(AddSection({".ARM.attributes", SHT_ARM_ATTRIBUTES}),
-           {reinterpret_cast<const uint8_t*>(text.data()), text.size()}, text.size(), 0);
+    AddSectionHolding({".ARM.attributes", SHT_ARM_ATTRIBUTES},
+                      target_.attributes(FeaturesOf(functions_), module_.flags), 0);
   }
 
   ObjectPlan& plan_;

@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "src/ir/limits.h"
+#include "src/ir/storage.h"
 #include "src/object/bytes.h"
 #include "src/support/strings.h"
 
@@ -24,7 +25,7 @@ constexpr uint32_t kMergeFlags = SHF_MERGE | SHF_STRINGS;
 constexpr uint32_t kDefaultPriority = 65535;
 constexpr uint64_t kMaxMergedConstantBytes = 32;
 
-// In the order of ObjectPlan::Kind.
+// In the order of Storage.
 constexpr SectionSpec kStandardSections[] = {
     {".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR},
     {".rodata", SHT_PROGBITS, SHF_ALLOC},
@@ -33,13 +34,20 @@ constexpr SectionSpec kStandardSections[] = {
     {".bss", SHT_NOBITS, kWritable},
     {".tdata", SHT_PROGBITS, kWritable | SHF_TLS},
     {".tbss", SHT_NOBITS, kWritable | SHF_TLS},
-    {".gcc_except_table", SHT_PROGBITS, SHF_ALLOC},
 };
+constexpr SectionSpec kLargeReadOnly = {".lrodata", SHT_PROGBITS, SHF_ALLOC | kLargeSectionFlag};
+constexpr SectionSpec kLargeData = {".ldata", SHT_PROGBITS, kWritable | kLargeSectionFlag};
+constexpr SectionSpec kLargeBss = {".lbss", SHT_NOBITS, kWritable | kLargeSectionFlag};
+constexpr SectionSpec kExceptionTables = {".gcc_except_table", SHT_PROGBITS, SHF_ALLOC};
 constexpr SectionSpec kInitArray = {".init_array", SHT_INIT_ARRAY, kWritable};
 constexpr SectionSpec kFiniArray = {".fini_array", SHT_FINI_ARRAY, kWritable};
 constexpr SectionSpec kSpecialSections[] = {
     kInitArray,
     kFiniArray,
+    kLargeReadOnly,
+    kLargeData,
+    kLargeBss,
+    kExceptionTables,
     {".preinit_array", SHT_PREINIT_ARRAY, kWritable},
     {".note", SHT_NOTE, SHF_ALLOC},
 };
@@ -55,9 +63,16 @@ const SectionSpec* FindFamily(std::span<const SectionSpec> families, std::string
 
 bool HasNul(std::string_view text) { return text.find('\0') != std::string_view::npos; }
 
-bool IsZero(const Global& variable) {
-  return variable.fixups.empty() &&
-         std::ranges::all_of(variable.contents, [](uint8_t byte) { return byte == 0; });
+// Whether it is sure to lie in a section of this object.
+bool HasOwnStorage(const Global& global) {
+  return global.is_defined && global.linkage != Linkage::kCommon &&
+         (global.kind == GlobalKind::kFunction || global.kind == GlobalKind::kVariable);
+}
+
+SectionSpec NaturalSection(Storage storage, bool is_large) {
+  if (!is_large) return kStandardSections[IndexOf(storage)];
+  if (storage == Storage::kReadOnly) return kLargeReadOnly;
+  return storage == Storage::kBss ? kLargeBss : kLargeData;
 }
 
 // Whether the variable's only zero byte is its last.
@@ -99,7 +114,7 @@ absl::Status ObjectPlan::Name(GlobalId id) {
   names_[id] =
       global.name.empty() ? arena_.CopyText(Concat("__unnamed_", IndexOf(id))) : global.name;
   if (HasNul(global.name) || HasNul(global.section) ||
-      (global.comdat != kNo<ComdatId> && HasNul(module_.comdats[global.comdat]))) {
+      (global.comdat != kNo<ComdatId> && HasNul(module_.comdats[global.comdat].name))) {
     return Refuse(id, "an ELF name can't hold a zero byte");
   }
   return absl::OkStatus();
@@ -115,17 +130,26 @@ absl::Status ObjectPlan::House(GlobalId id) {
   if (is_function) functions_.push_back(id);
   Home& home = homes_[id];
   home.owner = id;
-  if (global.linkage == Linkage::kCommon && global.tls == TlsModel::kNone) return absl::OkStatus();
-
-  const Kind kind = Classify(global);
+  // No section of common variables is large, so a large one becomes a weak definition.
+  if (global.linkage == Linkage::kCommon && global.tls == TlsModel::kNone && !global.is_large) {
+    return absl::OkStatus();
+  }
+  const Storage storage = StorageOf(module_, global);
+  SectionSpec natural = NaturalSection(storage, global.is_large);
+  natural.comdat = global.comdat;
+  if (global.associated != kNo<GlobalId> && HasOwnStorage(module_.globals[global.associated])) {
+    natural.associated = global.associated;
+    natural.flags |= SHF_LINK_ORDER;
+  }
   if (!global.section.empty()) {
-    home.section = CustomSection(kind, global);
+    home.section = CustomSection(natural, global);
   } else if (const auto merged =
-                 kind == Kind::kReadOnly ? MergeableSection(global) : std::nullopt) {
+                 natural.flags == SHF_ALLOC ? MergeableSection(global) : std::nullopt) {
     home.section = *merged;
   } else {
     const bool is_separate = is_function ? options_.function_sections : options_.data_sections;
-    home.section = StandardSection(kind, id, is_separate || global.is_retained);
+    home.section = StandardSection(
+        natural, id, is_separate || global.is_retained || natural.associated != kNo<GlobalId>);
   }
   if (global.is_retained) sections_[home.section].flags |= SHF_GNU_RETAIN;
   return absl::OkStatus();
@@ -201,18 +225,6 @@ void ObjectPlan::AddInitializers(std::span<const Structor> structors, SectionSpe
 
 // ----- Sections -----
 
-ObjectPlan::Kind ObjectPlan::Classify(const Global& global) const {
-  if (global.kind == GlobalKind::kFunction) return Kind::kText;
-  if (global.tls != TlsModel::kNone) return IsZero(global) ? Kind::kTlsBss : Kind::kTlsData;
-  if (!global.is_constant) return IsZero(global) ? Kind::kBss : Kind::kData;
-  const bool needs_loader = std::ranges::any_of(global.fixups, [&](const DataFixup& fixup) {
-    const Global& target = module_.globals[fixup.target];
-    return fixup.base == kNo<GlobalId> ||
-           !(target.is_dso_local || target.is_local() || target.kind == GlobalKind::kLabel);
-  });
-  return needs_loader ? Kind::kRelro : Kind::kReadOnly;
-}
-
 // The linker keeps one copy of equal strings, and of equal small constants.
 std::optional<SectionId> ObjectPlan::MergeableSection(const Global& global) {
   if (!global.is_unnamed_addr || !global.is_local() || !global.fixups.empty() ||
@@ -232,23 +244,25 @@ std::optional<SectionId> ObjectPlan::MergeableSection(const Global& global) {
   return Intern({name, SHT_PROGBITS, SHF_ALLOC | SHF_MERGE, static_cast<uint32_t>(global.size)});
 }
 
-SectionId ObjectPlan::StandardSection(Kind kind, GlobalId owner, bool is_separate) {
-  SectionSpec spec = kStandardSections[IndexOf(kind)];
+SectionId ObjectPlan::StandardSection(SectionSpec spec, GlobalId owner, bool is_separate) {
   spec.comdat = module_.globals[owner].comdat;
   if (is_separate || spec.comdat != kNo<ComdatId>) {
     const std::string own_name = Concat(spec.name, ".", name(owner));
     spec.name = own_name;
     return Intern(spec);
   }
-  std::optional<SectionId>& shared = shared_sections_[IndexOf(kind)];
-  if (!shared) shared = Intern(spec);
-  return *shared;
+  for (const auto& [name, section] : shared_sections_) {
+    if (name == spec.name.data()) return section;
+  }
+  return shared_sections_.emplace_back(spec.name.data(), Intern(spec)).second;
 }
 
 // A well-known name implies a type and flags, as it does to an assembler.
-SectionId ObjectPlan::CustomSection(Kind kind, const Global& global) {
-  const SectionSpec& natural = kStandardSections[IndexOf(kind)];
-  SectionSpec spec = {global.section, SHT_PROGBITS, natural.flags, 0, global.comdat};
+SectionId ObjectPlan::CustomSection(const SectionSpec& natural, const Global& global) {
+  SectionSpec spec = natural;
+  spec.name = global.section;
+  if (!global.is_in_bss) spec.type = SHT_PROGBITS;
+  if (global.is_excluded) spec.flags = SHF_EXCLUDE | (natural.flags & SHF_LINK_ORDER);
   const SectionSpec* family = FindFamily(kStandardSections, global.section);
   if (family == nullptr) family = FindFamily(kSpecialSections, global.section);
   if (family != nullptr) {
@@ -258,12 +272,15 @@ SectionId ObjectPlan::CustomSection(Kind kind, const Global& global) {
   return Intern(spec);
 }
 
+// Code reaches its constants by their distance, so where sections may lie far apart, it keeps them.
 SectionId ObjectPlan::AddDataSectionOf(GlobalId function) {
-  return StandardSection(Kind::kReadOnly, function, options_.function_sections);
+  if (module_.flags.is_far) return homes_[function].section;
+  return StandardSection(NaturalSection(Storage::kReadOnly, false), function,
+                         options_.function_sections);
 }
 
 SectionId ObjectPlan::AddLsdaSectionOf(GlobalId function) {
-  return StandardSection(Kind::kLsda, function, options_.function_sections);
+  return StandardSection(kExceptionTables, function, options_.function_sections);
 }
 
 // Only .eh_frame refers to it, so gold's --gc-sections keeps it for its name alone.
@@ -273,10 +290,10 @@ SectionId ObjectPlan::AddPersonalitySection() {
 
 // A section that several globals ask for must suit them all.
 SectionId ObjectPlan::Intern(SectionSpec spec) {
-  const auto found = sections_by_name_.find(std::pair(spec.name, spec.comdat));
+  const auto found = sections_by_name_.find(std::tuple(spec.name, spec.comdat, spec.associated));
   if (found == sections_by_name_.end()) {
     spec.name = arena_.CopyText(spec.name);
-    return sections_by_name_[{spec.name, spec.comdat}] = sections_.Add(spec);
+    return sections_by_name_[{spec.name, spec.comdat, spec.associated}] = sections_.Add(spec);
   }
   SectionSpec& section = sections_[found->second];
   if (section.type == SHT_NOBITS) section.type = spec.type;

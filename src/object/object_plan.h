@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include <tuple>
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/ir/module.h"
@@ -23,6 +24,9 @@ namespace floe {
 
 enum class SectionId : uint32_t {};
 
+// x86-64's flag for a section that the linker may put more than 2 GiB from the code.
+inline constexpr uint32_t kLargeSectionFlag = 0x10000000;
+
 // Its numbers are ELF's own.
 struct SectionSpec {
   std::string_view name;
@@ -30,6 +34,7 @@ struct SectionSpec {
   uint32_t flags = 0;
   uint32_t entry_size = 0;
   ComdatId comdat = kNo<ComdatId>;
+  GlobalId associated = kNo<GlobalId>;  // For SHF_LINK_ORDER.
 };
 
 class ObjectPlan {
@@ -76,6 +81,12 @@ class ObjectPlan {
   const Home& home(GlobalId global) const { return homes_[global]; }
   // Whether the object defines it, as it does common variables.
   bool IsDefined(GlobalId global) const { return homes_[global].owner != kNo<GlobalId>; }
+  // So is a common variable that has to lie in a section.
+  bool IsWeak(GlobalId global) const {
+    const Linkage linkage = module_.globals[global].linkage;
+    return linkage == Linkage::kWeak ||
+           (linkage == Linkage::kCommon && homes_[global].section != kNo<SectionId>);
+  }
   // Whether it needs no entry of its own in the symbol table.
   bool IsAnonymous(GlobalId global) const {
     const Global& facts = module_.globals[global];
@@ -98,37 +109,25 @@ class ObjectPlan {
   absl::Status Refuse(GlobalId global, std::string_view cause) const;
 
  private:
-  // The usual sections. kStandardSections describes each.
-  enum class Kind : uint8_t {
-    kText,
-    kReadOnly,
-    kRelro,
-    kData,
-    kBss,
-    kTlsData,
-    kTlsBss,
-    kLsda,
-    kCount
-  };
-
   absl::Status Name(GlobalId id);
   absl::Status House(GlobalId id);
   absl::Status HouseReference(GlobalId id);
   absl::Status CheckFixup(GlobalId id, const DataFixup& fixup) const;
   void AddInitializers(std::span<const Structor> structors, SectionSpec array);
 
-  Kind Classify(const Global& global) const;
   std::optional<SectionId> MergeableSection(const Global& global);
-  SectionId StandardSection(Kind kind, GlobalId owner, bool is_separate);
-  SectionId CustomSection(Kind kind, const Global& global);
+  SectionId StandardSection(SectionSpec spec, GlobalId owner, bool is_separate);
+  SectionId CustomSection(const SectionSpec& natural, const Global& global);
   SectionId Intern(SectionSpec spec);
 
   const Module& module_;
   SectionOptions options_;
   Arena arena_;
   IdVector<SectionId, SectionSpec> sections_;
-  absl::flat_hash_map<std::pair<std::string_view, ComdatId>, SectionId> sections_by_name_;
-  std::array<std::optional<SectionId>, static_cast<size_t>(Kind::kCount)> shared_sections_;
+  absl::flat_hash_map<std::tuple<std::string_view, ComdatId, GlobalId>, SectionId>
+      sections_by_name_;
+  // Those that many globals share, which spares each a search by name.
+  Vector<std::pair<const char*, SectionId>> shared_sections_;
   IdVector<GlobalId, std::string_view> names_;
   IdVector<GlobalId, Home> homes_;
   Vector<GlobalId> functions_;

@@ -12,6 +12,7 @@ cc_library(
         "//src/analysis:verifier",
         "//src/ir",
         "//src/ir:text",
+        "//src/ir:verdicts",
         "//src/machine",
         "//src/machine:asm_statement",
         "//src/machine:cfg_picture",

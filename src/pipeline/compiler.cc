@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include <map>
 #include "src/pipeline/function_compiler.h"
 #include "src/pipeline/threads.h"
 #include "src/support/strings.h"
@@ -45,6 +46,9 @@ class Compiler::Job {
                         [&](uint32_t index) { return source_.body_bytes(functions_[index]); });
     }
     RunOnThreads(threads, [this] { Work(); });
+    if (room_ >= 0 && status_.ok()) {
+      for (const auto& [index, lines] : warnings_) compiler_.options_.print(lines);
+    }
     if (room_ >= 0) return status_;
     return absl::ResourceExhaustedError(
         Concat("the size of all the functions exceeds the limit of ", max_size));
@@ -83,6 +87,10 @@ class Compiler::Job {
         continue;
       }
       room_ -= worker->size();
+      if (!worker->warnings().empty()) {
+        const std::lock_guard guard(mutex_);
+        warnings_[index] = worker->warnings();
+      }
       if (makes_text()) {
         out_.text[index] = worker->text();
       } else {
@@ -106,6 +114,7 @@ class Compiler::Job {
 
   std::mutex mutex_;  // Guards the status, changes to first_failure_, and out_ but for its slots.
   absl::Status status_;
+  std::map<uint32_t, std::string> warnings_;  // They are printed in the functions' order.
 };
 
 Compiler::Compiler(const Target& target, const Policy& policy, CompileOptions options,
@@ -128,6 +137,7 @@ absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, Function
   worker->Start(module, reader, storage);
   absl::Status status = worker->Compile(function);
   const FunctionCode code = worker->code();
+  if (!worker->warnings().empty()) options_.print(worker->warnings());
   GiveBack(std::move(worker));
   if (!status.ok()) return status;
   return code;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "src/ir/verdicts.h"
 #include "src/pipeline/workspace.h"
 #include "src/support/strings.h"
 
@@ -37,6 +38,8 @@ void FunctionCompiler::Start(const Module& module, FunctionReader& reader, Arena
 const FunctionCode& FunctionCompiler::code() const { return workspace_->code; }
 const FunctionText& FunctionCompiler::text() const { return workspace_->text; }
 
+const std::string& FunctionCompiler::warnings() const { return workspace_->warnings; }
+
 size_t FunctionCompiler::size() const {
   size_t size = workspace_->cfg.size();
   for (const Builtin& builtin : workspace_->cfg.builtins()) {
@@ -48,6 +51,7 @@ size_t FunctionCompiler::size() const {
 absl::Status FunctionCompiler::Compile(GlobalId function) {
   const Global& global = module_->globals[function];
   workspace_->function = function;
+  workspace_->warnings.clear();
   absl::Status status = SetSubtarget(*global.function);
   if (status.ok()) status = RunPasses();
   return status.ok() ? status : WithContext("in function " + Quoted(global.name), status);
@@ -56,13 +60,21 @@ absl::Status FunctionCompiler::Compile(GlobalId function) {
 absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes) {
   if (cpu_ == attributes.cpu && features_ == attributes.features) return absl::OkStatus();
   cpu_.reset();
+  // As in llc, the options speak for a function that is silent.
+  const Processor declared = {
+      attributes.cpu.empty() ? options_.cpu : attributes.cpu,
+      attributes.features.empty() ? options_.features : attributes.features};
   const bool keeps_own = options_.cpu.empty();
   std::string_view cpu = keeps_own ? attributes.cpu : options_.cpu;
   if (cpu.empty()) cpu = options_.default_cpu;
-  std::string features(keeps_own ? attributes.features : "");
-  if (!features.empty() && !options_.features.empty()) features += ',';
-  features += options_.features;
-  if (absl::Status status = workspace_->backend->SetSubtarget(cpu, features); !status.ok()) {
+  const std::string features =
+      Concat(keeps_own ? attributes.features : RestrictionsAmong(attributes.features), ",",
+             options_.features);
+  if (const Verdict* refused = FindRefusedFeature(options_.features)) {
+    return absl::UnimplementedError("unsupported " + refused->Describe());
+  }
+  if (absl::Status status = workspace_->backend->SetSubtarget({cpu, features}, declared);
+      !status.ok()) {
     return status;
   }
   cpu_ = attributes.cpu;

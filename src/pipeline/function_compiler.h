@@ -34,7 +34,8 @@ class FunctionCompiler {
   // Of the function last compiled.
   const FunctionCode& code() const;
   const FunctionText& text() const;
-  size_t size() const;  // Of its IR and its inline assembly.
+  const std::string& warnings() const;  // A line for each.
+  size_t size() const;                  // Of its IR and its inline assembly.
 
   const Timings& timings() const { return timings_; }
 

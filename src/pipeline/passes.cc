@@ -18,6 +18,7 @@
 #include "src/regalloc/checker.h"
 #include "src/schedule/dag_picture.h"
 #include "src/support/strings.h"
+#include "src/transform/call_notices.h"
 #include "src/transform/combine.h"
 #include "src/transform/convert_ifs.h"
 #include "src/transform/inline_roots.h"
@@ -42,7 +43,7 @@ void Narrow(Workspace& w) { NarrowLanes(w.cfg, w.backend->legality()); }
 void Roots(Workspace& w) { InlineRoots(w.cfg, w.backend->legality()); }
 void Combine(Workspace& w) { CombineIdioms(w.cfg, w.backend->legality()); }
 void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
-void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality().stack_guard_offset); }
+void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality()); }
 absl::Status Legalize(Workspace& w) {
   absl::Status status = w.legalizer.Run(w.cfg, w.backend->legality());
   return status.ok() ? w.reader->AfterLegalizing(w.cfg) : status;
@@ -60,8 +61,9 @@ void Reduce(Workspace& w) {
 }
 void Estimate(Workspace& w) { w.frequencies.Compute(w.cfg, w.order); }
 absl::Status Select(Workspace& w) {
-  const absl::Status status = w.backend->Select(w.cfg, w.order, w.machine);
-  return status.ok() ? CheckAsmRegisters(w.machine) : status;
+  absl::Status status = CheckCallNotices(w.cfg, w.order, w.warnings);
+  if (status.ok()) status = w.backend->Select(w.cfg, w.order, w.machine);
+  return status.ok() ? SettleAsmRegisters(w.machine) : status;
 }
 void MarkLive(Workspace& w) { w.liveness.MarkLive(w.machine, w.order); }
 void RemoveDead(Workspace& w) { w.liveness.RemoveDead(w.machine, w.order); }

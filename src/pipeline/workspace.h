@@ -54,6 +54,7 @@ struct Workspace {
   MachineCfg machine = {};
   FunctionCode code = {};
   FunctionText text = {};
+  std::string warnings = {};
 
   // ----- The passes' own storage -----
 

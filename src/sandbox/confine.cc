@@ -21,6 +21,9 @@ using enum IntPredicate;
 // An indirect jump to fewer than one in this many labels is a switch, and needs no table of all.
 constexpr uint32_t kMaxLabelsPerEdge = 8;
 
+// Room for the C library's jmp_buf, on any target.
+constexpr Slot kJumpBuffer = {512, 4};
+
 bool IsSignedDivision(Op op) { return op == Op::kSDiv || op == Op::kSRem; }
 
 // The commonest of the operations that need nothing done.
@@ -96,6 +99,8 @@ class Confiner {
       case Op::kVaStart: arguments_.LowerVaStart(inst); return false;
       case Op::kVaCopy: arguments_.LowerVaCopy(inst); return false;
 
+      case Op::kSetJump:
+      case Op::kLongJump: cfg_[value] = AsLibraryCall(inst); [[fallthrough]];
       case Op::kCall: return RewriteCall(value);
       case Op::kResult:
         return inst.a() != assembly_ || Replace(value, assembly_results_[inst.b<uint32_t>()]);
@@ -197,6 +202,20 @@ class Confiner {
   }
 
   // ----- Calls -----
+
+  // __builtin_setjmp's buffer is too small for a jmp_buf, so its second word points to one.
+  Inst AsLibraryCall(Inst jump) {
+    const Value link = e_.Offset(jump.a(), e_.word().bytes());
+    if (jump.op() == Op::kLongJump) {
+      const Value args[] = {e_.Load(e_.word(), link), cfg_.Const(kI32, 1)};
+      return {Op::kCall, kVoid, cfg_.Helper("_longjmp"), cfg_.AddList(args),
+              cfg_.AddCallSite({.never_returns = true})};
+    }
+    const Value args[] = {cfg_.AddSlot(kJumpBuffer)};
+    e_.Store(link, args[0]);
+    return {Op::kCall, kI32, cfg_.Helper("_setjmp"), cfg_.AddList(args),
+            cfg_.AddCallSite({.returns_twice = true})};
+  }
 
   bool RewriteCall(Value value) {
     const Inst call = cfg_[value];

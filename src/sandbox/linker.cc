@@ -51,7 +51,8 @@ constexpr Need kNeeds[] = {
     {"_ZNSt6thread15_M_start_threa", "threads"},
 };
 
-// A guest's frames need no canary or frame pointer, and all its code is for one processor.
+// A guest's frames need no canary or frame pointer, all its code is for one processor, and the
+// sandbox's own checks take the place of any hardening that it asks for.
 constexpr FunctionAttributes kPlainFunction;
 constexpr FunctionAttributes kSmallFunction = {
     .cpu = {}, .features = {}, .optimizes_for_size = true};
@@ -62,7 +63,6 @@ absl::Status Refuse(std::string_view what, const Global& global) {
 
 absl::Status CheckSupported(const Global& global) {
   if (global.kind == GlobalKind::kIfunc) return Refuse("ifunc", global);
-  if (global.function != nullptr && global.function->is_naked) return Refuse("naked", global);
   if (global.is_defined) return absl::OkStatus();
   for (const Need& need : kNeeds) {
     if (global.name.starts_with(need.prefix) && global.linkage != Linkage::kWeak) {
@@ -175,6 +175,7 @@ absl::Status Linker::Bind(Unit& unit, Origin origin) {
 absl::Status Linker::BindDefinition(Unit& unit, GlobalId id, Origin origin) {
   Global& global = unit.file->module().globals[id];
   if (global.kind == GlobalKind::kFunction) {
+    unit.file->module().flags = {};
     global.function = global.function->optimizes_for_size ? &kSmallFunction : &kPlainFunction;
     const FunctionId function = AddFunction({.name = global.name, .origin = origin, .body = id});
     unit.bindings[id] = {IndexOf(function), function};

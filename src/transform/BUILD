@@ -10,6 +10,8 @@ cc_library(
     deps = [
         "//src/analysis",
         "//src/ir",
+        "//src/support",
         "//src/transform/legalize:legality",
+        "//third_party:absl",
     ],
 )

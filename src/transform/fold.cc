@@ -152,10 +152,20 @@ Value FoldCast(Cfg& cfg, Inst inst) {
   return undoes ? x.a() : kKeep;
 }
 
+// A scalar that has one definite value anyway is better left in the selector's sight. A byte in
+// memory need not be a valid i1.
 Value FoldFreeze(Cfg& cfg, Inst inst) {
-  const Inst x = cfg[inst.a()];
-  if (x.op() == kUndef) return cfg.Zero(inst.type());
-  return x.op() == kConst ? inst.a() : kKeep;
+  const bool is_compound = inst.type().is_vector() || inst.type().is_aggregate();
+  switch (cfg[inst.a()].op()) {
+    case kUndef: return cfg.Zero(inst.type());
+    case kLoad: return inst.type() == kI1 || is_compound ? kKeep : inst.a();
+    case kConst:
+    case kParam:
+    case kCall:
+    case kICmp:
+    case kFCmp: return is_compound ? kKeep : inst.a();
+    default: return kKeep;
+  }
 }
 
 Value FoldSelect(const Cfg& cfg, Inst inst) {

@@ -43,11 +43,6 @@ uint64_t UpperBound(const Cfg& cfg, Value value) {
   }
 }
 
-bool OptimizesForSize(const Cfg& cfg) {
-  const FunctionAttributes* attributes = cfg.module().globals[cfg.function()].function;
-  return attributes != nullptr && attributes->optimizes_for_size;
-}
-
 bool HasHoles(const Cluster& cluster) {
   uint64_t num_keys = 0;
   for (const CaseRange& range : cluster.ranges) num_keys += range.keys.high - range.keys.low + 1;
@@ -71,7 +66,7 @@ void LowerSwitches::Lower(NodeId node) {
   const KeyRange bounds = ChooseKeys(inst.a());
   MergeRanges(bounds);
   const std::span<Cluster> clusters =
-      clusterer_.Run(ranges_, cfg_->pointer_type().bits(), OptimizesForSize(*cfg_));
+      clusterer_.Run(ranges_, cfg_->pointer_type().bits(), cfg_->attributes());
   if (clusters.empty()) return EmitJump(default_);
   StretchEnds(clusters, bounds);
 

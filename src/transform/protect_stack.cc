@@ -36,9 +36,9 @@ StackProtection FindExposed(Cfg& cfg) {
 
 class Protector {
  public:
-  Protector(Cfg& cfg, uint32_t guard_offset)
+  Protector(Cfg& cfg, const Legality& legality)
       : cfg_(cfg),
-        guard_offset_(guard_offset),
+        legality_(legality),
         word_(cfg.pointer_type()),
         access_({.align_log2 = Access::Aligned(word_.bytes()).align_log2, .is_volatile = true}),
         canary_(cfg.AddSlot({word_.bytes(), access_.align_log2, Slot::kCanary})) {}
@@ -58,12 +58,22 @@ class Protector {
  private:
   // Afresh each time, since a copy might be spilled within reach of the overflow.
   Value LoadSecret() {
-    const Value address =
-        guard_offset_ == 0 ? cfg_.Helper("__stack_chk_guard")
-                           : cfg_.Append({Op::kOffset, word_,
-                                          cfg_.Append({Op::kThreadPointer, word_}), guard_offset_});
-    return cfg_.Append({Op::kLoad, word_, address, {}, access_});
+    const StackGuard& guard = cfg_.module().flags.stack_guard;
+    const bool is_in_thread = guard.kind == StackGuard::Kind::kDefault
+                                  ? legality_.stack_guard_offset != 0
+                                  : guard.kind == StackGuard::Kind::kInThread;
+    if (!is_in_thread) return Load(cfg_.Helper("__stack_chk_guard"));
+    const int32_t offset = guard.offset.value_or(legality_.stack_guard_offset);
+    if (!legality_.Allows(Op::kSegmentLoad, word_)) {
+      const Value thread = cfg_.Append({Op::kThreadPointer, word_});
+      return Load(cfg_.Append({Op::kOffset, word_, thread, static_cast<uint32_t>(offset)}));
+    }
+    const Value place =
+        guard.symbol.empty() ? cfg_.Const(word_, offset) : cfg_.Helper(guard.symbol);
+    return cfg_.Append({Op::kSegmentLoad, word_, place, {}, guard.is_in_gs ? 1U : 0U});
   }
+
+  Value Load(Value address) { return cfg_.Append({Op::kLoad, word_, address, {}, access_}); }
 
   void PlaceAgain(uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; ++i) cfg_.Place(cfg_.body_entry(i));
@@ -99,7 +109,7 @@ class Protector {
     cfg_.StartBody(node);
     PlaceAgain(old.body_begin, exit);
     const Value secret = LoadSecret();
-    const Value found = cfg_.Append({Op::kLoad, word_, canary_, {}, access_});
+    const Value found = Load(canary_);
     const Value is_intact = cfg_.Append({Op::kICmp, kI1, found, secret, IntPredicate::kEq});
     cfg_.Append({Op::kBranch, kVoid, is_intact});
     cfg_.AddEdge({.from = node, .to = intact, .weight = kIntactWeight});
@@ -107,7 +117,7 @@ class Protector {
   }
 
   Cfg& cfg_;
-  const uint32_t guard_offset_;
+  const Legality& legality_;
   const Type word_;
   const Access access_;
   const Value canary_;
@@ -116,10 +126,10 @@ class Protector {
 
 }  // namespace
 
-void ProtectStack(Cfg& cfg, uint32_t guard_offset) {
-  const FunctionAttributes* attributes = cfg.module().globals[cfg.function()].function;
-  if (attributes == nullptr || attributes->protection == StackProtection::kNone) return;
-  if (attributes->protection >= FindExposed(cfg)) Protector(cfg, guard_offset).Run();
+void ProtectStack(Cfg& cfg, const Legality& legality) {
+  const StackProtection protection = cfg.attributes().protection;
+  if (protection == StackProtection::kNone) return;
+  if (protection >= FindExposed(cfg)) Protector(cfg, legality).Run();
 }
 
 }  // namespace floe

@@ -10,12 +10,12 @@
 #include <cstdint>
 
 #include "src/ir/cfg.h"
+#include "src/transform/legalize/legality.h"
 
 namespace floe {
 
-// The secret lies `guard_offset` bytes past the thread pointer or, if that is 0, in the variable
-// __stack_chk_guard.
-void ProtectStack(Cfg& cfg, uint32_t guard_offset);
+// The secret lies where the module's StackGuard says, or else where the target keeps it.
+void ProtectStack(Cfg& cfg, const Legality& legality);
 
 }  // namespace floe
 

@@ -19,16 +19,21 @@ constexpr unsigned kMinComparisons[SwitchClusterer::kMaxBitTests + 1] = {0, 3, 5
 }  // namespace
 
 std::span<Cluster> SwitchClusterer::Run(std::span<const CaseRange> ranges, unsigned word_bits,
-                                        bool optimizes_for_size) {
+                                        const FunctionAttributes& attributes) {
   ranges_ = ranges;
   word_bits_ = word_bits;
-  min_density_percent_ = optimizes_for_size ? kMinDensityPercentForSize : kMinDensityPercent;
+  min_density_percent_ =
+      attributes.optimizes_for_size ? kMinDensityPercentForSize : kMinDensityPercent;
+  clusters_.clear();
+  if (attributes.forbids_jump_tables) {
+    AddWithoutTables(0, ranges.size());
+    return clusters_;
+  }
   cases_before_.assign(1, 0);
   for (const CaseRange& range : ranges)
     cases_before_.push_back(cases_before_.back() + range.num_cases);
   ChooseTables();
 
-  clusters_.clear();
   const uint32_t size = ranges.size();
   uint32_t done = 0;
   for (uint32_t begin = 0, end = 0; begin < size; begin = end) {

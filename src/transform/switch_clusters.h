@@ -7,6 +7,7 @@
 #include <span>
 
 #include "src/ir/cfg.h"
+#include "src/ir/module.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -50,7 +51,7 @@ class SwitchClusterer {
 
   // `ranges` are sorted, and must outlive the clusters. A bit test's mask has `word_bits`.
   std::span<Cluster> Run(std::span<const CaseRange> ranges, unsigned word_bits,
-                         bool optimizes_for_size);
+                         const FunctionAttributes& attributes);
 
  private:
   struct Choice {

@@ -31,7 +31,7 @@ TEST(GlobalTest, KeepsWhatTheLinkerNeeds) {
   EXPECT_EQ(m["raw"].linkage, Linkage::kWeak);
   EXPECT_EQ(m["raw"].visibility, Visibility::kHidden);
   EXPECT_EQ(m["raw"].section, "mine");
-  EXPECT_EQ(m.module().comdats[m["raw"].comdat], "group");
+  EXPECT_EQ(m.module().comdats[m["raw"].comdat].name, "group");
   EXPECT_TRUE(m["raw"].is_constant && m["raw"].is_unnamed_addr && m["raw"].is_dso_local);
   EXPECT_EQ(m["shared"].linkage, Linkage::kCommon);
   EXPECT_FALSE(m["shared"].is_dso_local);

@@ -82,7 +82,8 @@ class Runner {
     if (w_.function == kNo<GlobalId>) return absl::InvalidArgumentError("there is no function");
     absl::Status status = CheckPointers(target_, module_->module);
     status.Update(plan_.emplace(module_->module, w_.options.sections).Compute());
-    status.Update(w_.backend->SetSubtarget(w_.options.cpu, w_.options.features));
+    status.Update(w_.backend->SetSubtarget({w_.options.cpu, w_.options.features},
+                                           {w_.options.cpu, w_.options.features}));
     if (!status.ok()) return status;
     w_.assembly_names = &names_.emplace(*plan_);
 

@@ -99,7 +99,10 @@ void CheckRoundTrip(Workspace& w, bool is_finished) {
 
 void CheckFunction(Workspace& w) {
   const FunctionAttributes& attributes = *w.cfg.module().globals[w.function].function;
-  ASSERT_TRUE(w.backend->SetSubtarget(attributes.cpu, attributes.features).ok());
+  ASSERT_TRUE(w.backend
+                  ->SetSubtarget({attributes.cpu, attributes.features},
+                                 {attributes.cpu, attributes.features})
+                  .ok());
   const PassSet passes = PassesToRun(w.options.optimize, {});
   for (size_t i = 0; i < Passes().size(); ++i) {
     const Pass& pass = Passes()[i];

@@ -204,7 +204,7 @@ TEST_P(UndefinedTest, WhatCannotBeConfinedIsRefusedByName) {
       {body("call void asm sideeffect \"nop\", \"\"()"), "inline assembly 'nop'"},
       {"module asm \"nop\"", "module-level assembly"},
       {"@i = ifunc void (), ptr @r\n define ptr @r() { ret ptr null }", "ifunc ('i')"},
-      {"define void @f() naked { unreachable }", "naked ('f')"},
+      {"define void @f() naked { unreachable }", "'f': unsupported attribute naked"},
       {body("call ptr @llvm.frameaddress.p0(i32 0)"), "llvm.frameaddress"},
       {body("call ptr @llvm.returnaddress(i32 0)"), "llvm.returnaddress"},
       {body("call ptr @llvm.thread.pointer()"), "llvm.thread.pointer"},

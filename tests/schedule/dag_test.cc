@@ -29,7 +29,7 @@ class Selected {
            std::string_view features = "")
       : function_(Concat(&target == &arm32::kTarget ? "pointer i32\n" : "", text)),
         backend_(target.new_backend({})) {
-    EXPECT_TRUE(backend_->SetSubtarget(cpu, features).ok());
+    EXPECT_TRUE(backend_->SetSubtarget({cpu, features}, {cpu, features}).ok());
     subtarget = backend_->subtarget();
     EXPECT_TRUE(Legalizer().Run(function_.cfg(), backend_->legality()).ok());
     order_.Compute(function_.cfg());

@@ -27,7 +27,7 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   TestFunction function(text);
   Cfg& cfg = function.cfg();
   const std::unique_ptr<Backend> backend = target.new_backend(policy);
-  expect_ok(backend->SetSubtarget("", features));
+  expect_ok(backend->SetSubtarget({"", features}, {"", features}));
 
   if (!expect_ok(Legalizer().Run(cfg, backend->legality()))) return;
   BlockOrder order;

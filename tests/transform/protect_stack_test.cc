@@ -16,7 +16,7 @@ bool IsGuarded(StackProtection level, Slot::Rank rank, std::string_view use) {
   const FunctionAttributes attributes = {.cpu = {}, .features = {}, .protection = level};
   f.module().globals[f.cfg().function()].function = &attributes;
   f.cfg().slots()[SlotId{0}].rank = rank;
-  ProtectStack(f.cfg(), 0);
+  ProtectStack(f.cfg(), Legality(kI64, {kI1, kI64}));
   return f.Print().find("__stack_chk_fail") != std::string::npos;
 }
 

@@ -1,4 +1,4 @@
-// Locks, and the atomics that are too wide for an instruction. A guest has only one thread.
+// Locks, and the atomics that no instruction can do. A guest has only one thread.
 
 #include "src/sandbox/libc/libc.h"
 
@@ -39,5 +39,21 @@ bool ExchangePair(Pair* at, Pair* expected, Pair value, int success_order, int f
   const bool is_expected = *at == *expected;
   *expected = *at;
   if (is_expected) *at = value;
+  return is_expected;
+}
+
+// These take any size and any alignment.
+void LoadBytes(size_t size, const void* at, void* old, int order) __asm__("__atomic_load");
+void StoreBytes(size_t size, void* at, const void* value, int order) __asm__("__atomic_store");
+bool ExchangeBytes(size_t size, void* at, void* expected, const void* value, int success_order,
+                   int failure_order) __asm__("__atomic_compare_exchange");
+
+void LoadBytes(size_t size, const void* at, void* old, int order) { memcpy(old, at, size); }
+void StoreBytes(size_t size, void* at, const void* value, int order) { memcpy(at, value, size); }
+
+bool ExchangeBytes(size_t size, void* at, void* expected, const void* value, int success_order,
+                   int failure_order) {
+  const bool is_expected = memcmp(at, expected, size) == 0;
+  memcpy(is_expected ? at : expected, is_expected ? value : at, size);
   return is_expected;
 }

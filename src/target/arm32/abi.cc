@@ -19,7 +19,8 @@ bool IsBlock(const Cfg& cfg, Type whole, std::span<const Value> parts) {
   const Type member = cfg.type(parts.front());
   if (!std::ranges::all_of(parts, [&](Value part) { return cfg.type(part) == member; }))
     return false;
-  if (!whole.is_aggregate()) return whole.is_vector() && whole.bits() <= 128;
+  if (!whole.is_aggregate())
+    return whole.is_vector() && (whole.bits() == 64 || whole.bits() == 128);
   return member.is_int() ? cfg.module().aggregate(whole).is_array
                          : parts.size() <= kMaxHomogeneousMembers;
 }
@@ -41,7 +42,8 @@ void ArgAssigner::AssignAll(const Cfg& cfg, std::span<const Value> arguments,
     const uint32_t count = attributes.num_parts;
     if (attributes.is_byval) {
       locations.push_back(InCore(attributes.byval_size, attributes.align_log2));
-    } else if (count > 1 && IsBlock(cfg, attributes.whole, arguments.subspan(i, count))) {
+    } else if (!attributes.whole.is_void() &&
+               IsBlock(cfg, attributes.whole, arguments.subspan(i, count))) {
       const uint32_t stride = std::max(type.bytes(), 4U);
       ArgLocation next = uses_vfp_ && !type.is_int()
                              ? InVfp(type, count, attributes.align_log2)

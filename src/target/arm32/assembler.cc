@@ -42,7 +42,7 @@ void Assembler::Start(CodeOutput out, uint64_t max_bytes, bool keeps_trace) {
   keeps_trace_ = keeps_trace;
   trace_.clear();
   static_cast<CodeOutput&>(*this) = out;
-  is_far_ = max_bytes >= kBranchReach;
+  has_long_calls_ = is_far_ = max_bytes >= kBranchReach;
   position_ = 0;
 }
 
@@ -129,8 +129,7 @@ void Assembler::PutBranch(Condition condition, CodeLabel target) {
 // The linker turns bl into blx for a Thumb function, and gives any other branch a veneer.
 void Assembler::PutCall(const Instr& instr) {
   const bool links = instr.opcode == kCallSymbol;
-  if (is_far_) {
-    // Not even a veneer would be in reach.
+  if (has_long_calls_) {
     PutAddress({.opcode = kLoadAddress,
                 .condition = instr.condition,
                 .regs = {kIp},

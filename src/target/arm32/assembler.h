@@ -25,6 +25,8 @@ class Assembler : public CodeOutput {
 
   // In a function that may be longer than a branch reaches, branches and calls go through ip.
   void Start(CodeOutput out, uint64_t max_bytes, bool keeps_trace = false);
+  // So do calls from now on, however short the function is.
+  void MakeCallsLong() { has_long_calls_ = true; }
   void Finish() { EmitPool(); }
 
   void Emit(const Instr& instr);
@@ -76,6 +78,7 @@ class Assembler : public CodeOutput {
   bool keeps_trace_ = false;
   Vector<Instr> trace_;
   bool is_far_ = false;
+  bool has_long_calls_ = false;
   uint32_t position_ = 0;
   Vector<Literal> pool_;
   uint32_t pool_bytes_ = 0;

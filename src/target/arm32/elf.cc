@@ -44,11 +44,12 @@ struct Attribute {
 };
 
 // The Addenda to the ABI for the ARM Architecture number these. One that is 0 goes unsaid.
-Vector<Attribute> AttributesOf(Features features) {
+Vector<Attribute> AttributesOf(Features features, const ModuleFlags& flags) {
   const auto when = [=](Feature feature, int value) -> uint8_t {
     return features.has(feature) ? value : 0;
   };
   const uint8_t vfp = 4 + when(kVfp4, 2) - when(kD32, 1);
+  const uint8_t enums = std::min<uint8_t>(flags.enum_bytes, 2);
   Vector<Attribute> attributes = {
       {6, 10},                                // CPU_arch: v7.
       {7, 'A'},                               // CPU_arch_profile.
@@ -59,12 +60,14 @@ Vector<Attribute> AttributesOf(Features features) {
       {15, 1},                                // ABI_PCS_RW_data: relative to pc.
       {16, 1},                                // ABI_PCS_RO_data: likewise.
       {17, 2},                                // ABI_PCS_GOT_use: indirect.
+      {18, flags.wchar_bytes},                // ABI_PCS_wchar_t.
       {20, 1},                                // ABI_FP_denormal: as IEEE 754 has them.
       {23, 3},                                // ABI_FP_number_model: all of IEEE 754's.
       {24, 1},                                // ABI_align_needed: 8 bytes.
       {25, 1},                                // ABI_align_preserved: except in leaves.
+      {26, enums},                            // ABI_enum_size: the smallest that fits, or 32 bits.
       {28, 1},                                // ABI_VFP_args: in VFP registers.
-      {34, 1},                                // CPU_unaligned_access.
+      {34, when(kUnalignedAccess, 1)},        // CPU_unaligned_access.
       {36, when(kFp16, 1)},                   // FP_HP_extension.
       {44, when(kDivide, 2)},                 // DIV_use.
   };
@@ -80,10 +83,10 @@ std::string WithSize(std::string_view tag, std::string_view contents) {
 }
 
 // The format's version, the one vendor, and the attributes of the whole file.
-std::string AttributesSection(uint32_t features) {
+std::string AttributesSection(uint32_t features, const ModuleFlags& flags) {
   using std::string_view_literals::operator""sv;
   std::string pairs;
-  for (const auto [tag, value] : AttributesOf(Features(features))) {
+  for (const auto [tag, value] : AttributesOf(Features(features), flags)) {
     pairs += {static_cast<char>(tag), static_cast<char>(value)};
   }
   return Concat("A", WithSize("", Concat("aeabi\0"sv, WithSize("\1", pairs))));
@@ -99,12 +102,12 @@ std::string_view FpuName(Features features) {
   return features.has(kD32) ? "vfpv3" : "vfpv3-d16";
 }
 
-std::string Preamble(uint32_t bits) {
+std::string Preamble(uint32_t bits, const ModuleFlags& flags) {
   const Features features(bits);
   std::string text = Concat("\t.syntax unified\n\t.arch armv7-a\n",
                             features.has(kDivide) ? "\t.arch_extension idiv\n" : "", "\t.fpu ",
                             FpuName(features), "\n\t.arm\n");
-  for (const auto [tag, value] : AttributesOf(features)) {
+  for (const auto [tag, value] : AttributesOf(features, flags)) {
     AppendTo(text, "\t.eabi_attribute ", int{tag}, ", ", int{value}, "\n");
   }
   return text;

@@ -16,6 +16,11 @@ namespace {
 // How far ahead the emitter looks for readers of the flags.
 constexpr size_t kReadersHorizon = 16;
 
+// The buffer that GCC and LLVM share for __builtin_setjmp.
+constexpr MemoryOperand kFramePointerField = {kR0, 0};
+constexpr MemoryOperand kResumeField = {kR0, 4};
+constexpr MemoryOperand kStackPointerField = {kR0, 8};
+
 bool IsComparison(Opcode opcode) {
   return (opcode >= kTstRI && opcode <= kCmnRRR) || opcode == kVcmp || opcode == kVcmpZero;
 }
@@ -133,8 +138,10 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
       return list_.AddOffset(kR0, kR0, inst.address.displacement);
     case kVmovIf: return list_.Move(reg(0), reg(2), ConditionOf(inst));
     case kAlloca: return frame_.EmitAlloca(list_, reg(0), inst.immediate);
-    case kReadStackPointer: return list_.Move(reg(0), kSp);
-    case kWriteStackPointer: return list_.Move(kSp, reg(0));
+    case kReadStackPointer: return list_.AddOffset(reg(0), kSp, code_->frame().outgoing_bytes);
+    case kWriteStackPointer: return list_.AddOffset(kSp, reg(0), -code_->frame().outgoing_bytes);
+    case kSetJump: return LowerSetJump(Locate(inst));
+    case kLongJump: return LowerLongJump();
     case kReadFramePointer: return list_.Move(reg(0), kFramePointer);
     default: return Expand(list_, inst, operands, policy_.region_bits);
   }
@@ -168,6 +175,45 @@ MemoryOperand Emitter::Locate(const MachineInst& inst) const {
     memory.scale = address.scale;
   }
   return memory;
+}
+
+// ----- __builtin_setjmp and __builtin_longjmp, whose buffer is at r0 -----
+
+void Emitter::LowerSetJump(const MemoryOperand& kept) {
+  const auto transfer_kept = [&](auto transfer) {
+    MemoryOperand place = kept;
+    for (const Reg reg : {D(8), D(9), D(10), D(11), D(12), D(13), D(14), D(15), kR4, kR5, kR6, kR7,
+                          kR8, kR9, kR10}) {
+      // The frame makes its own again, and the program's own keeps its latest value.
+      if ((code_->frame().reserved & UnitsOf(reg)) != 0) continue;
+      (list_.*transfer)(reg, place, true);
+      place.displacement += IsCore(reg) ? 4 : 8;
+    }
+  };
+  const CodeLabel resume = list_.NewLabel(), done = list_.NewLabel();
+  transfer_kept(&InstrList::Store);
+  list_.Add(
+      {.opcode = kLoadAddress, .regs = {kR1}, .anchor = Anchor::kLabel, .id = IndexOf(resume)});
+  list_.Store(kR1, kResumeField, false);
+  list_.LoadConstant(kR0, 0);
+  list_.Add(Instr::To(kLoopBranch, done));
+
+  list_.Bind(resume);
+  list_.AddOffset(kSp, kSp, -code_->frame().outgoing_bytes);
+  frame_.EmitBasePointer(list_);
+  transfer_kept(&InstrList::Load);
+  list_.LoadConstant(kR0, 1);
+  list_.Bind(done);
+}
+
+// Thumb code has its frame pointer in r7. The buffer may lie in the part of the stack that is given
+// up, so sp changes last.
+void Emitter::LowerLongJump() {
+  list_.Load(kFramePointer, kFramePointerField, false);
+  list_.Move(kR7, kFramePointer);
+  list_.Load(kR1, kResumeField, false);
+  list_.Load(kSp, kStackPointerField, false);
+  list_.Add(kBx, {kR1});
 }
 
 // ----- A sandbox's checks -----

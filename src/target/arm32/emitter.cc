@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "src/machine/register_use.h"
 
 namespace floe::arm32 {
 namespace {
@@ -14,6 +15,8 @@ constexpr uint32_t kMaxGuestThatJumps = 2;
 constexpr uint32_t kNeverGuest = kMaxGuest + 1;
 // Each copy of an interpreter's dispatch gets its own entry in the branch predictor.
 constexpr uint32_t kMaxCopiedDispatch = 12;
+
+constexpr Units kArgumentUnits = UnitsOf(kR0, kR1, kR2, kR3, Q(0), Q(1), Q(2), Q(3));
 
 bool IsPredicable(const Instr& instr) {
   if (instr.condition != Condition::kAlways ||
@@ -29,8 +32,11 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
                           const Subtarget& subtarget, CodeOutput out) {
   if (absl::Status status = frame_.Compute(code, layout, policy_); !status.ok()) return status;
   BeginWalk(code, layout, out);
-  out.SetFeatures(subtarget.features);
-  list_.Reset(Features(subtarget.features), out);
+  const Features features(subtarget.features);
+  out.SetFeatures(features.bits() |
+                  (features.has(kStrictAlignment) ? kBaseline : kUnalignedAccess));
+  list_.Reset(features, out);
+  zeroed_ = RegistersToZero(code, layout, kArgumentUnits, UnitsOf(kIp)) & ~UnitsOf(kLr);
   blocks_.Assign(cfg_->nodes().size(), Block());
   num_table_entries_ = 0;
   trap_ = kNo<CodeLabel>;
@@ -50,6 +56,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   const uint64_t max_instrs = list_.size() + uint64_t{kMaxCopiedDispatch} * layout.size();
   out_.Start(out, Assembler::kMaxInstrBytes * max_instrs + kInstrBytes * num_table_entries_,
              policy_.is_sandboxed());
+  if (features.has(kLongCalls)) out_.MakeCallsLong();
   for (const Instr& instr : list_.Slice(0, prologue_end)) out_.Emit(instr);
   out_.Describe(frame_.shape());
   Write(layout);
@@ -81,6 +88,9 @@ void Emitter::LowerNode(NodeId node) {
 void Emitter::LowerTerminator(NodeId node) {
   const MachineInst& inst = code_->terminator(node);
   Block& block = blocks_[node];
+  if (zeroed_ != 0 &&
+      (inst.opcode == kReturn || inst.opcode == kTailCallSymbol || inst.opcode == kTailCallR))
+    ZeroRegisters(inst);
   switch (inst.opcode) {
     case Opcode::kJump: block.ways[block.num_ways++].target = Successor(node, 0); return;
     case kBranch:
@@ -112,6 +122,19 @@ void Emitter::LowerTerminator(NodeId node) {
       if (NeedsTrap(node, kUdf)) list_.Add(kUdf);
       return;
     default: return LowerReal(inst);
+  }
+}
+
+void Emitter::ZeroRegisters(const MachineInst& exit) {
+  const Units wanted = zeroed_ & ~RegistersOf(*code_, exit);
+  const auto wants = [&](Reg reg) { return (wanted & UnitsOf(reg)) == UnitsOf(reg); };
+  for (const Reg reg : {kR0, kR1, kR2, kR3}) {
+    if (wants(reg)) list_.LoadConstant(reg, 0);
+  }
+  if (wants(kIp) || (wanted & ~kCoreUnits) != 0) list_.LoadConstant(kIp, 0);
+  for (unsigned number = 0; number < 32; ++number) {
+    if (wants(D(number))) list_.Add(kVmovToDouble, {D(number), kIp, kIp});
+    if (wants(S(number)) && !wants(D(number / 2))) list_.Move(S(number), kIp);
   }
 }
 

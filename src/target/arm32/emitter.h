@@ -60,6 +60,7 @@ class Emitter : private LayoutWalk {
 
   void LowerNode(NodeId node);
   void LowerTerminator(NodeId node);
+  void ZeroRegisters(const MachineInst& exit);
   void Predicate(NodeId node);
   uint32_t GuestCost(NodeId node) const;
   void Host(Way& way);
@@ -78,6 +79,8 @@ class Emitter : private LayoutWalk {
   void LowerAccess(const MachineInst& inst, const Instr& instr);
   void LowerAddress(const MachineInst& inst, Reg result);
   MemoryOperand Locate(const MachineInst& inst) const;
+  void LowerSetJump(const MemoryOperand& kept);
+  void LowerLongJump();
   void LookUp(const MachineInst& call);
   void CheckBelow(Reg index, uint32_t size);
   void TrapIf(Condition condition);
@@ -91,6 +94,7 @@ class Emitter : private LayoutWalk {
   Assembler out_;
   IdVector<NodeId, Block> blocks_;
   uint64_t num_table_entries_ = 0;
+  Units zeroed_ = 0;                    // At each exit.
   CodeLabel trap_ = kNo<CodeLabel>;     // Where a sandbox's failed checks go.
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
   bool is_overflow_stale_ = false;      // They come from a comparison that was folded away.

@@ -174,6 +174,8 @@ void Expand(InstrList& out, const MachineInst& inst, std::span<const Operand> op
     case kAtomicLoopPair: return AtomicLoop(out, op, pair(0), pair(2), address(4), pair(5), 8);
     case kCompareSwap: return CompareSwap(out, {reg(0)}, address(1), {reg(2)}, {reg(3)}, inst.size);
     case kCompareSwapPair: return CompareSwap(out, pair(0), address(2), pair(3), pair(5), 8);
+    case kLoadPair: return out.Add(Instr::Of(kLdrd, {reg(0), reg(1)}, {.base = address(2)}));
+    case kStorePair: return out.Add(Instr::Of(kStrd, {reg(1), reg(2)}, {.base = address(0)}));
     case kAtomicLoadPair: LoadExclusive(out, pair(0), address(2), 8); return out.Add(kClrex);
     default: Bug("no expansion for a pseudo-instruction");
   }

@@ -12,8 +12,8 @@
 namespace floe::arm32 {
 namespace {
 
-constexpr uint8_t kWithNeon = kNeon | kD32;
-constexpr uint8_t kWithVfp4 = kVfp4 | kFp16;
+constexpr uint16_t kWithNeon = kNeon | kD32;
+constexpr uint16_t kWithVfp4 = kVfp4 | kFp16;
 
 // LLVM has a name for each mix of version and register count. Removing the name of a larger unit
 // leaves the smaller ones that it builds on.
@@ -28,6 +28,10 @@ constexpr FeatureTable::Feature kNamedFeatures[] = {
     {"fp-armv8d16", kWithVfp4, 0},
     {"hwdiv-arm", kDivide, kDivide},
     {"virtualization", kDivide, 0},
+    {"fullfp16", kHalfVectors, kHalfVectors},
+    {"reserve-r9", kReservesR9, kReservesR9},
+    {"long-calls", kLongCalls, kLongCalls},
+    {"strict-align", kStrictAlignment, kStrictAlignment},
     {"soft-float", kSoftFloat, kSoftFloat},
     {"soft-float-abi", kSoftFloat, 0},
     {"mclass", kThumbOnly, 0},
@@ -51,8 +55,8 @@ constexpr FeatureTable::Cpus kCpuGroups[] = {
 
 constexpr FeatureTable kTable = {kNamedFeatures, kCpuGroups};
 
-uint8_t HostFeatures() {
-  uint8_t bits = kBaseline;
+uint16_t HostFeatures() {
+  uint16_t bits = kBaseline;
 #ifdef __arm__
   const unsigned long capabilities = getauxval(AT_HWCAP);
   if ((capabilities & HWCAP_ARM_VFPD32) != 0) bits |= kD32;

@@ -12,7 +12,7 @@
 
 namespace floe::arm32 {
 
-enum Feature : uint8_t {
+enum Feature : uint16_t {
   kBaseline = 0,
   kD32 = 1 << 0,  // Registers d16 to d31.
   kNeon = 1 << 1,
@@ -22,6 +22,11 @@ enum Feature : uint8_t {
   // Floe compiles for neither of these.
   kSoftFloat = 1 << 5,
   kThumbOnly = 1 << 6,
+  kHalfVectors = 1 << 7,  // Floe doesn't compute on them, but they change the ABI.
+  kReservesR9 = 1 << 8,
+  kLongCalls = 1 << 9,
+  kStrictAlignment = 1 << 10,
+  kUnalignedAccess = 1 << 11,  // Its opposite, which is what finished code says that it needs.
 };
 
 // Whether a triple's first field is any 32-bit ARM, even one that CheckTriple refuses.

@@ -107,6 +107,13 @@ void Frame::EmitPrologue(InstrList& out) const {
   if (HasBasePointer(needs_)) out.Move(kBasePointer, kSp);
 }
 
+void Frame::EmitBasePointer(InstrList& out) const {
+  if (!HasBasePointer(needs_)) return;
+  const uint32_t depth = shape_.frame_pointer_offset() + shape_.double_bytes() + shape_.locals;
+  out.AddOffset(kBasePointer, kFramePointer, -static_cast<int32_t>(depth));
+  AlignDown(out, kBasePointer, needs_.align_log2);
+}
+
 void Frame::EmitPops(InstrList& out, Reg return_address) const {
   if (needs_.moves_stack_pointer || IsRealigned(needs_)) {
     out.AddOffset(kSp, kFramePointer,
@@ -137,7 +144,7 @@ void Frame::EmitAlloca(InstrList& out, Reg reg, unsigned align_log2) const {
   out.Add(kSubRR, {reg, kSp, reg});
   out.AddOffset(reg, reg, outgoing);
   AlignDown(out, reg, align_log2);
-  out.AddOffset(kIp, reg, static_cast<int32_t>(-AlignUp(outgoing, uint64_t{1} << align_log2)));
+  out.AddOffset(kIp, reg, -outgoing);
   EmitProbeLoop(out);
 }
 

@@ -38,6 +38,8 @@ class Frame {
   // Neither of these touches ip.
   void EmitReturn(InstrList& out) const;
   void EmitEpilogue(InstrList& out) const { EmitPops(out, kLr); }
+  // Makes the locals reachable again from r11 and sp alone.
+  void EmitBasePointer(InstrList& out) const;
   // Turns the size in `reg` into the address of that many new bytes.
   void EmitAlloca(InstrList& out, Reg reg, unsigned align_log2) const;
 

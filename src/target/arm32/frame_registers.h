@@ -18,7 +18,12 @@ inline constexpr Reg kBasePointer = kR6;
 // In a sandbox, its upper bits are always the region's base, and the others the last address used.
 inline constexpr Reg kRegionPointer = kR9;
 
-inline bool IsRealigned(const FrameNeeds& frame) { return frame.align_log2 > kStackAlignLog2; }
+// What kSetJump keeps in the frame: r4 to r10, and d8 to d15.
+inline constexpr uint32_t kBytesKeptBySetJump = 96;
+
+inline bool IsRealigned(const FrameNeeds& frame) {
+  return frame.may_be_misaligned || frame.align_log2 > kStackAlignLog2;
+}
 inline bool HasBasePointer(const FrameNeeds& frame) {
   return IsRealigned(frame) && frame.moves_stack_pointer;
 }
@@ -28,6 +33,7 @@ inline void ReserveRegisters(FrameNeeds& frame, Features features) {
   if (IsRealigned(frame) || frame.moves_stack_pointer) frame.needs_frame_pointer = true;
   if (frame.needs_frame_pointer) frame.reserved |= UnitsOf(kFramePointer);
   if (HasBasePointer(frame)) frame.reserved |= UnitsOf(kBasePointer);
+  if (features.has(kReservesR9)) frame.reserved |= UnitsOf(kR9);
   if (!features.has(kD32)) frame.reserved |= kUpperDoubleUnits;
 }
 

@@ -51,6 +51,7 @@ void AllowAtomics(Legality& table) {
   using enum RmwOp;
   table.Allow({kAtomicRmw, kCmpXchg}, kIntegers);
   table.Allow({kLoadPair, kAtomicRmwPair, kCmpXchgPair}, {kTuple});
+  table.Allow({kStorePair}, {kVoid});
   for (uint32_t op = IndexOf(kXchg); op <= IndexOf(RmwOp::kUMin); ++op)
     table.Allow({static_cast<RmwOp>(op)});
 }
@@ -84,6 +85,13 @@ void AllowVectors(Legality& table, Features features) {
 
 }  // namespace
 
+VectorAbi VectorAbiFor(Features features) {
+  return {.min_bits = 64,
+          .max_bits = features.has(kNeon) ? kVectorBits : 0,
+          .widens_lanes = true,
+          .has_half_lanes = features.has(kHalfVectors)};
+}
+
 Legality LegalityFor(Features features) {
   const bool has_vectors = features.has(kNeon);
   Legality table(kI32, kIntegersAndBit | kFloats | (has_vectors ? kVectors : TypeSet()));
@@ -95,7 +103,11 @@ Legality LegalityFor(Features features) {
   table.Allow({Op::kThreadPointer, kRoundingMode}, {kI32});
   table.max_wide_words = 4;
   table.max_integer_results = 4;  // r0 to r3.
-  table.max_float_results = 4;    // A homogeneous aggregate.
+  table.max_float_results = table.max_scalar_float_results = 16;
+  table.max_float_result_bytes = 64;  // s0 to s15.
+  table.has_base_convention = true;
+  table.vector_abi = VectorAbiFor(features);
+  table.requires_alignment = features.has(kStrictAlignment);
   table.max_align_log2 = 3;
   table.max_inline_copy_bytes = has_vectors ? 64 : 32;
   return table;

@@ -8,6 +8,7 @@
 
 namespace floe::arm32 {
 
+VectorAbi VectorAbiFor(Features features);
 Legality LegalityFor(Features features);
 
 }  // namespace floe::arm32

@@ -13,7 +13,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarge
                                MachineCfg& code) {
   features_ = Features(subtarget.features);
   code.Reset(cfg, kRegisterFile, kDescriptors);
-  StartFunction(code);
+  StartFunction(code, kStackAlignLog2);
   requests_.Assign(cfg.values().size(), {});
   ++function_number_;
   global_bases_.Resize(cfg.module().globals.size());
@@ -71,6 +71,13 @@ void InstSelector::Select(Value value) {
     case Op::kLoadPair:
     case Op::kAtomicRmwPair:
     case Op::kCmpXchgPair: return SelectAtomicPair(inst);
+    case Op::kStorePair: {
+      const auto operand = [&](size_t i) { return Use(cfg_->list(inst.list())[i]); };
+      Emit(kStorePair, 8, {operand(0), operand(1), operand(2)});
+      return;
+    }
+    case Op::kSetJump: return SelectSetJump(value, kSetJump, {kBytesKeptBySetJump, 3});
+    case Op::kLongJump: Emit(kLongJump, 4, {Use(inst.a())}); return;
     case Op::kFence: Emit(inst.access().ordering > Ordering::kRelaxed ? kDmb : kBarrier, 0); return;
     case Op::kPrefetch: Emit(kPld, 4, {}, AddressOf(inst.a(), kPld)); return;
     case Op::kTrap: Emit(inst.c<uint32_t>() != 0 ? kBkpt : kUdf, 0); return;
@@ -132,7 +139,7 @@ VReg InstSelector::ResultOf(Value value) {
     case Op::kRoundingMode:
       return Make(kUbfx, {AddConstant(Make(kReadFpscr, {}), 1 << 22)}, BitField(22, 2));
 
-    case Op::kFreeze: return Use(inst.a());
+    case Op::kFreeze:
     case Op::kTrunc: return inst.type() == kI1 ? Make(kAndRI, {Use(inst.a())}, 1) : Use(inst.a());
     case Op::kZExt: return Extended(inst.a(), Extension::kZero);
     case Op::kSExt: return Extended(inst.a(), Extension::kSign);
@@ -172,7 +179,7 @@ VReg InstSelector::Borrow(Value value) {
       if (const std::optional<Memory> fixed = FrameAddress(value)) return AddressConstant(*fixed);
       return inst.op() == Op::kParam ? StackParameter(value) : kNo<VReg>;
 
-    case Op::kFreeze: return Use(inst.a());
+    case Op::kFreeze: return FreezesByte(inst) ? kNo<VReg> : Use(inst.a());
     case Op::kTrunc: return type != kI1 ? Use(inst.a()) : kNo<VReg>;
     case Op::kBitcast: return type.is_vector() ? Use(inst.a()) : kNo<VReg>;
     case Op::kZExt: return FreelyExtended(inst.a(), Extension::kZero);

@@ -30,11 +30,6 @@ Reg RegisterFor(Type type, ArgLocation location) {
                                                     : location.vfp;
 }
 
-absl::Status ResultTooLarge() {
-  return absl::UnimplementedError(
-      "unsupported result of more than 16 bytes in the base calling convention");
-}
-
 }  // namespace
 
 // ----- Receiving -----
@@ -159,14 +154,22 @@ void InstSelector::PassWords(VReg value, int32_t offset) {
   }
 }
 
-// Touches no byte past `size`.
-VReg InstSelector::LoadPartialWord(const Memory& memory, uint32_t size) {
-  const VReg low = Load(Type::Int(8 * std::bit_floor(size)), memory, 1);
-  if (size != 3) return low;
-  return Make(kOrrRR, {low, Load(kI8, memory.Plus(2), 1)}, ShiftBy(Shift::kLsl, 16));
+// Touches no byte past `size`, and at most `step` at a time.
+VReg InstSelector::LoadPartialWord(const Memory& memory, uint32_t size, uint32_t step) {
+  VReg word = kNo<VReg>;
+  for (uint32_t at = 0; at < size;) {
+    const uint32_t bytes = std::min(std::bit_floor(size - at), step);
+    const VReg piece = Load(Type::Int(8 * bytes), memory.Plus(at), 1);
+    word = at == 0 ? piece : Make(kOrrRR, {word, piece}, ShiftBy(Shift::kLsl, 8 * at));
+    at += bytes;
+  }
+  return word;
 }
 
-void InstSelector::PassByValue(Value pointer, uint32_t size, int32_t offset) {
+void InstSelector::PassByValue(Value pointer, const ArgAttributes& attributes, int32_t offset) {
+  uint32_t size = attributes.byval_size;
+  const bool must_split = features_.has(kStrictAlignment) && attributes.align_log2 < 2;
+  const uint32_t step = must_split ? 1 << attributes.align_log2 : 4;
   const Memory source = FrameAddress(pointer).value_or(Memory::At(Use(pointer)));
   if (size > kMaxUnrolledCopy) {
     const uint32_t in_registers = std::max(-offset, 0);
@@ -180,7 +183,7 @@ void InstSelector::PassByValue(Value pointer, uint32_t size, int32_t offset) {
   }
   // From the end, so that the words for registers are loaded last.
   for (int32_t at = AlignUp(size, 4) - 4; at >= 0; at -= 4) {
-    const VReg word = LoadPartialWord(source.Plus(at), std::min(size - at, 4U));
+    const VReg word = LoadPartialWord(source.Plus(at), std::min(size - at, 4U), step);
     if (offset + at < 0) {
       operands_.push_back(FixedUse(word, CoreRegisterAt(offset + at)));
     } else {
@@ -206,7 +209,6 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
   llvm::SmallVector<std::pair<VReg, int32_t>, 4> in_words;
   StartCall(value, is_tail, [&](Type type, VReg vreg) {
     const ArgLocation location = results.Next(type);
-    if (results.stack_bytes() != 0) return Refuse(ResultTooLarge());
     if (vreg == kNo<VReg>) return;
     if (const Reg reg = RegisterFor(type, location); reg != kNo<Reg>)
       return operands_.push_back(FixedDef(vreg, reg));
@@ -221,7 +223,7 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ArgAttributes& attributes = signature.arg(i);
     if (attributes.is_byval) {
-      PassByValue(arguments[i], attributes.byval_size, arguments_[i].offset);
+      PassByValue(arguments[i], attributes, arguments_[i].offset);
     } else {
       Pass(arguments[i], attributes.extension, arguments_[i]);
     }
@@ -259,7 +261,6 @@ void InstSelector::SelectReturn(Inst inst) {
   ArgAssigner results(cfg_->signature());
   for (const Value part : cfg_->list(inst.list()))
     Pass(part, cfg_->signature().result_extension, results.Next(TypeOf(part)));
-  if (results.stack_bytes() != 0) Refuse(ResultTooLarge());
   EmitListed(kReturn, 4);
 }
 

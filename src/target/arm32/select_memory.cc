@@ -209,7 +209,8 @@ void InstSelector::SelectAtomicPair(Inst inst) {
   const VReg low = DefResult(0, kI32);
   const VReg high = DefResult(1, kI32);
   if (inst.op() == Op::kLoadPair) {
-    Emit(kAtomicLoadPair, 8, {low, high, operand(0)});
+    const bool is_atomic = inst.access().ordering != Ordering::kNotAtomic;
+    Emit(is_atomic ? kAtomicLoadPair : kLoadPair, 8, {low, high, operand(0)});
     return FenceAfter(inst);
   }
   FenceBefore(inst);

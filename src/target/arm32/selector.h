@@ -248,8 +248,8 @@ class InstSelector : public CallSelector<InstSelector> {
   void JoinWords(VReg result, int32_t offset, std::span<const Operand> operands);
   void Pass(Value value, Extension extension, ArgLocation location);
   void PassWords(VReg value, int32_t offset);
-  void PassByValue(Value pointer, uint32_t size, int32_t offset);
-  VReg LoadPartialWord(const Memory& memory, uint32_t size);
+  void PassByValue(Value pointer, const ArgAttributes& attributes, int32_t offset);
+  VReg LoadPartialWord(const Memory& memory, uint32_t size, uint32_t step);
   void ReplaceArguments(const ArgAssigner& assigner, bool is_variadic);
   void SelectCall(Value value, bool is_tail);
   bool CanJumpTo(Inst call);

@@ -16,8 +16,11 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
   explicit ArmBackend(const Policy& policy)
       : BackendOf(policy, MakeSubtarget("", ""), LegalityFor({})) {}
 
-  absl::Status SetSubtarget(std::string_view cpu, std::string_view features) override {
-    if (Adopt(MakeSubtarget(cpu, features))) legality_ = LegalityFor(FeaturesOf(subtarget_));
+  absl::Status SetSubtarget(Processor chosen, Processor declared) override {
+    if (Adopt(MakeSubtarget(chosen.cpu, chosen.features)))
+      legality_ = LegalityFor(FeaturesOf(subtarget_));
+    legality_.vector_abi = VectorAbiFor(
+        Features::OfCpu(declared.cpu.empty() ? chosen.cpu : declared.cpu).With(declared.features));
     return FeaturesOf(subtarget_).Check();
   }
 };

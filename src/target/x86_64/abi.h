@@ -24,6 +24,10 @@ inline constexpr Reg kFloatResults[] = {kXmm0, kXmm1, kXmm2, kXmm3};
 inline constexpr uint32_t kStackAlignment = 16;
 inline constexpr uint32_t kRedZoneBytes = 128;
 
+inline size_t NumX87Results(Type result, const Signature& signature) {
+  return result == kF80 ? 1 : std::ranges::count(signature.result_parts, kF80);
+}
+
 // A register or, without one, an offset among the stack arguments.
 struct ArgLocation {
   Reg reg = kNo<Reg>;

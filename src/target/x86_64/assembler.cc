@@ -10,6 +10,7 @@ constexpr uint8_t kJumpOpcode[] = {0xe9};
 // The psABI fixes these, idle prefixes and all, so that the linker can rewrite them.
 constexpr uint8_t kTlsLeaOpcode[] = {0x66, 0x48, 0x8d, 0x3d};
 constexpr uint8_t kTlsCallOpcode[] = {0x66, 0x66, 0x48, 0xe8};
+constexpr uint8_t kTlsGotCallOpcode[] = {0x66, 0x48, 0xff, 0x15};
 
 }  // namespace
 
@@ -40,16 +41,37 @@ void Assembler::JumpSymbol(SymbolId symbol) {
   text_->Append("\tjmp ").AppendSymbol(symbol).Append("@PLT\n");
 }
 
-void Assembler::CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr) {
+void Assembler::CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr, bool avoids_plt) {
   Trace({.opcode = kTlsCall});
   if (bytes_ != nullptr) {
     EncodeWithSymbol(kTlsLeaOpcode, RelocKind::kTlsGeneralDynamic, variable, *bytes_);
-    EncodeWithSymbol(kTlsCallOpcode, RelocKind::kCall, tls_get_addr, *bytes_);
-    return;
+    return EncodeWithSymbol(avoids_plt ? kTlsGotCallOpcode : kTlsCallOpcode,
+                            avoids_plt ? RelocKind::kGotRelaxable : RelocKind::kCall, tls_get_addr,
+                            *bytes_);
   }
   text_->Append("\t.byte 0x66\n\tleaq ").AppendSymbol(variable).Append("@TLSGD(%rip), %rdi\n");
-  text_->Append("\t.byte 0x66, 0x66, 0x48\n");
-  CallSymbol(tls_get_addr);
+  text_->Append(avoids_plt ? "\t.byte 0x66, 0x48\n" : "\t.byte 0x66, 0x66, 0x48\n");
+  if (!avoids_plt) return CallSymbol(tls_get_addr);
+  Emit({.opcode = kCallM, .memory = MemoryOperand::At(Anchor::kGot, tls_get_addr)});
+}
+
+void Assembler::LoadGotBase(Reg to, Reg scratch, SymbolId table) {
+  constexpr int32_t kFieldFromLabel = 9;  // The lea, and the opcode of the movabs.
+  const CodeLabel here = NewLabel();
+  Bind(here);
+  Emit({.opcode = kLeaRM, .regs = {to}, .memory = MemoryOperand::At(here)});
+  if (bytes_ != nullptr) {
+    EncodeWideMove(scratch, RelocKind::kGotStart64, table, kFieldFromLabel, *bytes_);
+  } else {
+    text_->Append("\tmovabsq $").AppendSymbol(table).Append("-").AppendLabel(here);
+    text_->Append(", %", NameOf(scratch, 8), "\n");
+  }
+  Emit({.opcode = kAddRR, .regs = {to, scratch}});
+}
+
+void Assembler::LoadGotIndex(Reg to, SymbolId symbol) {
+  if (bytes_ != nullptr) return EncodeWideMove(to, RelocKind::kGotIndex64, symbol, 0, *bytes_);
+  text_->Append("\tmovabsq $").AppendSymbol(symbol).Append("@GOT, %", NameOf(to, 8), "\n");
 }
 
 }  // namespace floe::x86_64

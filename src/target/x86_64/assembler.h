@@ -38,7 +38,12 @@ class Assembler : public CodeOutput {
   void JumpSymbol(SymbolId symbol);
   // Leaves the address of this thread's copy of `variable` in rax, and clobbers what a call does.
   // `tls_get_addr` is the helper __tls_get_addr.
-  void CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr);
+  void CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr, bool avoids_plt);
+
+  // For the large code model: the address of the helper _GLOBAL_OFFSET_TABLE_, and how far from
+  // that a symbol's entry lies.
+  void LoadGotBase(Reg to, Reg scratch, SymbolId table);
+  void LoadGotIndex(Reg to, SymbolId symbol);
 
   void Align(unsigned align_log2, unsigned max_skip) {
     CodeOutput::Align(align_log2, max_skip, FillWithNops);

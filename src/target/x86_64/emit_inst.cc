@@ -143,6 +143,12 @@ void Emitter::EmitMove(Reg to, Reg from, unsigned size) {
          .regs = {to, from}});
 }
 
+// Leaves the flags alone.
+void Emitter::EmitOffset(Reg to, Reg from, int32_t offset) {
+  if (offset == 0) return EmitMove(to, from, 8);
+  out_->Emit({.opcode = kLeaRM, .regs = {to}, .memory = MemoryOperand::At(from, offset)});
+}
+
 void Emitter::EmitAdd(const MachineInst& inst, Instr instr) {
   const Reg result = instr.regs[0];
   Reg first = code_->operands(inst)[1].reg;
@@ -174,19 +180,29 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
         line.opcode == kAlign ? out_->Align(line.immediate, line.size) : out_->Emit(Lower(line));
       }
       return;
-    case kCallSymbol: return out_->CallSymbol(SymbolId{inst.address.id});
+    case kCallSymbol:
+      if (inst.address.anchor == Anchor::kSymbol)
+        return out_->CallSymbol(SymbolId{inst.address.id});
+      return out_->Emit({.opcode = kCallM, .memory = instr.memory});
     case kTableCall:
       EmitLookUp(inst);
       return out_->Emit({.opcode = kCallR, .regs = {kTailCallTarget}});
     case kTlsCall:
       return out_->CallForTlsAddress(SymbolId{inst.address.id},
-                                     static_cast<SymbolId>(inst.immediate));
+                                     static_cast<SymbolId>(inst.immediate),
+                                     module_flags().avoids_plt && policy_.is_for_linker());
     case kThreadPointer:
       return out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = {.in_fs = true}});
+    case kSegmentLoad:
+      (inst.immediate != 0 ? instr.memory.in_gs : instr.memory.in_fs) = true;
+      return out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = instr.memory});
+    case kFarGotAddress:
+      out_->LoadGotIndex(first, SymbolId{inst.address.id});
+      instr.memory = {.base = kGotBase, .index = first};
+      [[fallthrough]];
     case kFarAddress:
       out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = instr.memory});
-      return out_->Emit(
-          {.opcode = kLeaRM, .regs = {first}, .memory = MemoryOperand::At(first, inst.immediate)});
+      return EmitOffset(first, first, inst.immediate);
     case kMoveXmmIf: {
       const CodeLabel done = out_->NewLabel();
       out_->JumpIf(Negated(instr.condition), done);
@@ -203,8 +219,10 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
       return out_->JumpIf(Condition::kNotEqual, retry);
     }
     case kAlloca: return frame_.EmitAlloca(*out_, first, second, inst.immediate);
-    case kReadStackPointer: return EmitMove(first, kRsp, 8);
-    case kWriteStackPointer: return EmitMove(kRsp, first, 8);
+    case kReadStackPointer: return EmitOffset(first, kRsp, code_->frame().outgoing_bytes);
+    case kWriteStackPointer: return EmitOffset(kRsp, first, -code_->frame().outgoing_bytes);
+    case kSetJump: return EmitSetJump(instr.memory);
+    case kLongJump: return EmitLongJump();
     default: Bug("no expansion for a pseudo-instruction");
   }
 }

@@ -23,7 +23,9 @@ constexpr size_t kMaxCopiedReturn = 4;
 
 absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
                           const Subtarget& subtarget, CodeOutput output) {
-  if (absl::Status status = frame_.Compute(code, layout, policy_); !status.ok()) return status;
+  if (absl::Status status = frame_.Compute(code, layout, policy_, FeaturesOf(subtarget));
+      !status.ok())
+    return status;
   trace_.clear();
   Assembler out(output, policy_.is_sandboxed() ? &trace_ : nullptr);
   BeginWalk(code, layout, out);
@@ -36,6 +38,9 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
   has_avx_ = FeaturesOf(subtarget).has(kAvx);
   if (has_avx_) FindUpperHalvesInUse(layout);
 
+  if (absl::Status status = PlanHardening(layout); !status.ok()) return status;
+
+  if (!cfg_->attributes().is_untracked) MarkBranchTarget();
   frame_.EmitPrologue(out);
   for (size_t i = 0; i < layout.size(); ++i) {
     const NodeId node = layout[i].node;
@@ -45,6 +50,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
     if (layout[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
     BindNode(node, out);
     out.NoteEntrance();
+    if (!is_branch_target_.empty() && is_branch_target_[node]) MarkBranchTarget();
     flags_ = entry_flags_[node];
     upper_in_use_ = has_avx_ && upper_in_use_at_[node] != 0;
     EmitBody(node);
@@ -57,11 +63,13 @@ void Emitter::EmitBody(NodeId node) {
   const Insts body = code_->body(node);
   for (size_t i = 1; i + 1 < body.size(); ++i) {
     const MachineInst& inst = (*code_)[body[i]];
-    if (code_->descriptor(inst).has(Descriptor::kCalls)) {
+    const bool calls = code_->descriptor(inst).has(Descriptor::kCalls);
+    if (calls) {
       if (has_avx_) LeaveUpperHalves(inst);
       if (code_->has_invokes()) NoteCall(node, body[i] == code_->invoked_call(node), *out_);
     }
     EmitInst(inst, body.subspan(i + 1));
+    if (calls && inst.immediate == kReturnsTwice) MarkBranchTarget();
   }
   EmitTerminator(node);
 }
@@ -71,7 +79,8 @@ bool Emitter::ShouldCopy(NodeId node) const {
   const Opcode last = code_->terminator(node).opcode;
   const size_t size = code_->body(node).size();
   if (last == kReturn) return size <= kMaxCopiedReturn && frame_.has_short_epilogue();
-  return (last == kJmpR || last == kJmpM || last == kTableJump) && size <= kMaxCopiedDispatch;
+  return (last == kJmpR || last == kJmpM || last == kNotrackJmpR || last == kTableJump) &&
+         size <= kMaxCopiedDispatch;
 }
 
 void Emitter::EmitTerminator(NodeId node) {
@@ -82,6 +91,8 @@ void Emitter::EmitTerminator(NodeId node) {
       if (target == next_) return;
       if (!ShouldCopy(target)) return out_->Jump(LabelOf(target));
       --num_entries_[target];
+      // The copy may define again the very values that the flags were set from.
+      flags_ = nullptr;
       return EmitBody(target);
     }
     case kBranch: return EmitBranch(node, static_cast<Condition>(inst.condition));
@@ -125,8 +136,11 @@ void Emitter::EmitExit(const MachineInst& inst) {
   const bool resumes = (next_ != kNo<NodeId> || trap_ != kNo<CodeLabel>) && !frame_.is_empty();
   if (resumes) out_->Frame(Cfi::RememberState());
   frame_.EmitEpilogue(*out_);
+  if (zeroed_ != 0) ZeroRegisters(inst);
   if (inst.opcode == kReturn) {
     out_->Emit({.opcode = kRet});
+  } else if (inst.address.anchor == Anchor::kGot) {
+    out_->Emit({.opcode = kJmpM, .memory = Locate(inst)});
   } else if (inst.opcode == kTailCallSymbol) {
     out_->JumpSymbol(SymbolId{inst.address.id});
   } else {

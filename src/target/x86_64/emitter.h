@@ -45,14 +45,29 @@ class Emitter : private LayoutWalk {
   void EmitInst(const MachineInst& inst, Insts rest);
   void EmitGeneric(const MachineInst& inst);
   Instr Lower(const MachineInst& inst) const;
+  const ModuleFlags& module_flags() const { return cfg_->module().flags; }
   MemoryOperand Locate(const MachineInst& inst) const;
   void EmitMove(Reg to, Reg from, unsigned size);
+  void EmitOffset(Reg to, Reg from, int32_t offset);
   void EmitAdd(const MachineInst& inst, Instr instr);
   void EmitPseudo(const MachineInst& inst, Instr instr);
   void BreakFalseDependence(const MachineInst& inst, Insts rest);
   void ClearForSet(const MachineInst& compare, Insts rest);
   bool AreFlagsDead(Insts rest) const;
   bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
+
+  // ----- emit_hardening.cc -----
+
+  absl::Status PlanHardening(std::span<const Placement> layout);
+  // Where a tracked indirect jump or call may land.
+  void MarkBranchTarget();
+  void ZeroRegisters(const MachineInst& exit);
+
+  // ----- emit_long_jump.cc -----
+
+  void EmitSetJump(const MemoryOperand& kept);
+  void EmitLongJump();
+  void UnwindShadowStack();
 
   // ----- emit_avx.cc -----
 
@@ -72,6 +87,10 @@ class Emitter : private LayoutWalk {
   IdRange<CodeLabel> pool_labels_;
   CodeLabel trap_ = kNo<CodeLabel>;                   // Where a sandbox's failed checks go.
   IdVector<NodeId, const MachineInst*> entry_flags_;  // What set them, if there is one way in.
+  IdVector<NodeId, bool> is_branch_target_;           // Empty unless branches are tracked.
+  Units zeroed_ = 0;
+  bool zeroes_x87_ = false;
+
   bool has_avx_ = false;
   // Whether the upper half of some ymm register may not be zero: here, and at each node's start.
   bool upper_in_use_ = false;

@@ -119,7 +119,8 @@ class InstrEncoder {
     const bool is_sized = form_.sizing >= Sizing::kLong;
     const bool is_wide = (form_.sizing == Sizing::kWide) | (is_sized & (size_ == 8));
     rex_ = ExtensionBits() | (is_wide ? kRexW : 0);
-    if (kHasMemory && (instr_.memory.in_fs | instr_.memory.in_region)) [[unlikely]] {
+    if (kHasMemory && (instr_.memory.in_fs | instr_.memory.in_gs | instr_.memory.in_region))
+        [[unlikely]] {
       Put(instr_.memory.in_fs ? kFsPrefix : kGsPrefix);
       PutIf(instr_.memory.in_region, kAddressSizePrefix);
     }
@@ -232,7 +233,7 @@ class InstrEncoder {
   uint8_t* at_;
 
   const unsigned reg_ = Operand(form_.reg, form_.extension);
-  const unsigned rm_ = kHasMemory ? 0 : Operand(form_.rm, 0);
+  const unsigned rm_ = kHasMemory ? 0 : Operand(form_.rm, form_.fixed_rm);
   unsigned size_ = instr_.size;
   unsigned opcode_ = form_.opcode;
   Encoding::Shape shape_ = kShape;
@@ -281,6 +282,14 @@ void EncodeWithSymbol(std::span<const uint8_t> opcode, RelocKind kind, SymbolId 
   for (const uint8_t byte : opcode) *at++ = byte;
   out.Relocate(at, kind, symbol, -4);
   out.Commit(std::fill_n(at, 4, 0));
+}
+
+void EncodeWideMove(Reg to, RelocKind kind, SymbolId symbol, int32_t addend, CodeBuffer& out) {
+  uint8_t* at = out.Reserve();
+  *at++ = kRex | kRexW | NumberOf(to) / 8 * kRexB;
+  *at++ = EncodingOf(kMovRI).opcode + NumberOf(to) % 8;
+  out.Relocate(at, kind, symbol, addend);
+  out.Commit(std::fill_n(at, 8, 0));
 }
 
 void FillWithNops(std::span<uint8_t> bytes) {

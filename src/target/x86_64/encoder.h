@@ -16,6 +16,8 @@ void Encode(const Instr& instr, CodeBuffer& out);
 // Writes `opcode`, and then a 32-bit field that the linker fills in with a distance from its end.
 void EncodeWithSymbol(std::span<const uint8_t> opcode, RelocKind kind, SymbolId symbol,
                       CodeBuffer& out);
+// A movabs whose immediate the linker fills in.
+void EncodeWideMove(Reg to, RelocKind kind, SymbolId symbol, int32_t addend, CodeBuffer& out);
 
 // Uses as few instructions as it can.
 void FillWithNops(std::span<uint8_t> bytes);

@@ -58,6 +58,7 @@ constexpr Code Vex256(Code code) {
 }
 
 enum class OnRax : uint8_t {};
+enum class FixedRm : uint8_t {};
 enum Lock { kLocked };
 // A scalar result leaves the other lanes of its register as they were.
 enum Merging { kMerges };
@@ -160,6 +161,7 @@ class Form {
   constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature required) { feature = required; }
   constexpr void Add(OnRax opcode) { encoding.rax_opcode = IndexOf(opcode); }
+  constexpr void Add(FixedRm rm) { encoding.fixed_rm = IndexOf(rm); }
   constexpr void Add(Bytes bytes) { access_bytes = IndexOf(bytes); }
   constexpr void Add(Lock) { encoding.is_locked = true; }
   constexpr void Add(Sharing) { encoding.shares_memory = true; }

@@ -72,6 +72,7 @@ struct Encoding {
   uint8_t opcode = 0;
   uint8_t rax_opcode = 0;  // Of a shorter form for rax and an immediate, if there is one.
   uint8_t extension = 0;   // Stands in ModRM.reg if no operand does.
+  uint8_t fixed_rm = 0;    // Likewise in ModRM.rm.
   // Which of the explicit registers each field holds.
   uint8_t reg = kNoOperand;
   uint8_t rm = kNoOperand;

@@ -4,6 +4,7 @@
 //   return address
 //   saved rbp           where rbp points, if the function has a frame pointer
 //   saved registers
+//   saved vector registers, in a function that preserves them all
 //   locals and spills
 //   variable allocas
 //   outgoing arguments  end at rsp
@@ -21,13 +22,15 @@
 #include "src/machine/machine_cfg.h"
 #include "src/machine/policy.h"
 #include "src/target/x86_64/assembler.h"
+#include "src/target/x86_64/features.h"
+#include "src/target/x86_64/pseudo.h"
 
 namespace floe::x86_64 {
 
 class Frame {
  public:
   absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout,
-                       const Policy& policy);
+                       const Policy& policy, Features features);
 
   // For an address anchored in the frame.
   MemoryOperand Locate(const Address& address) const;
@@ -38,11 +41,16 @@ class Frame {
 
   void EmitPrologue(Assembler& out) const;
   void EmitEpilogue(Assembler& out) const;
+  // Makes the locals reachable again from rbp and rsp alone.
+  void EmitBasePointer(Assembler& out) const;
   // Turns the size in `reg` into the address of that many new bytes.
   void EmitAlloca(Assembler& out, Reg reg, Reg scratch, unsigned align_log2) const;
 
  private:
+  Units ChooseSavedRegisters(const MachineCfg& code, std::span<const Placement> layout,
+                             Features features) const;
   void EmitGrowth(Assembler& out) const;
+  void TransferVectors(Assembler& out, Opcode opcode) const;
   void NoteDepth(Assembler& out, uint32_t depth) const;
   // The distance from the CFA to rsp, once the registers are pushed.
   uint32_t pushed_bytes() const { return 8 * (1 + needs_.needs_frame_pointer + saved_.size()); }
@@ -50,6 +58,8 @@ class Frame {
   FrameNeeds needs_;
   FrameLayout layout_;
   llvm::SmallVector<Reg, 6> saved_;
+  Units saved_vectors_ = 0;
+  uint8_t vector_bytes_ = 0;
   uint32_t adjustment_ = 0;  // What the prologue subtracts from rsp.
   // In a sandbox, one read this far below the frame stands for those of each page. Else 0.
   uint32_t probe_ = 0;

@@ -34,6 +34,7 @@ struct MemoryOperand {
   Reg index = kNo<Reg>;  // Never rsp.
   uint8_t scale = 1;
   bool in_fs = false;  // Counts from the thread pointer.
+  bool in_gs = false;
   // Wraps at 32 bits and counts from gs, where a sandbox's region is.
   bool in_region = false;
   int32_t displacement = 0;

@@ -82,20 +82,30 @@ void AllowVectors(Legality& table, Features features) {
 
 }  // namespace
 
+VectorAbi VectorAbiFor(Features features) {
+  const uint32_t widest = features.has(kAvx512) ? 512 : features.has(kAvx) ? 256 : 128;
+  return {.max_bits = features.has_sse2() ? widest : 0, .has_half_lanes = true};
+}
+
 Legality LegalityFor(Features features) {
-  Legality table(kI64, kIntegersAndBit | kFloats | TypeSet{kF80} | kVectors);
+  // Even an x86_fp80 waits in an xmm register.
+  const TypeSet in_xmm = kFloats | kVectors | (features.has_x87() ? TypeSet{kF80} : TypeSet());
+  Legality table(kI64, kIntegersAndBit | (features.has_sse2() ? in_xmm : TypeSet()));
   AllowIntegers(table, features);
-  AllowFloats(table, features);
-  AllowVectors(table, features);
+  if (features.has_sse2()) {
+    AllowFloats(table, features);
+    AllowVectors(table, features);
+  }
   table.helpers = kLibgcc;
-  table.Allow({kThreadPointer, kRoundingMode, kCycleCount}, kWideIntegers);
+  table.Allow({kThreadPointer, kSegmentLoad, kRoundingMode, kCycleCount}, kWideIntegers);
   if (features.has(kCx16)) table.Allow({kCmpXchgPair}, {kTuple});
   table.has_register_save_area = true;
   table.stack_guard_offset = 0x28;
   table.max_wide_words = 4;
   table.max_integer_results = 3;  // rax, rdx, rcx.
   table.max_float_results = 4;    // xmm0 to xmm3.
-  table.pairs_vector_parts = features.has(kAvx);
+  table.max_scalar_float_results = 2;
+  table.vector_abi = VectorAbiFor(features);
   table.max_align_log2 = 4;
   table.max_inline_copy_bytes = 128;
   return table;

@@ -9,6 +9,7 @@
 namespace floe::x86_64 {
 
 // Make it once for each set of features, not for each function.
+VectorAbi VectorAbiFor(Features features);
 Legality LegalityFor(Features features);
 
 }  // namespace floe::x86_64

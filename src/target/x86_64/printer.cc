@@ -41,7 +41,7 @@ const char* ModifierOf(Anchor anchor) {
 void PrintMemory(const MemoryOperand& memory, AssemblyText& out) {
   const bool has_registers = memory.base != kNo<Reg> || memory.index != kNo<Reg>;
   const bool has_anchor = memory.anchor != Anchor::kNone;
-  if (memory.in_fs) out.Append("%fs:");
+  if (memory.in_fs || memory.in_gs) out.Append(memory.in_fs ? "%fs:" : "%gs:");
   if (memory.anchor == Anchor::kLabel) {
     out.AppendLabel(CodeLabel{memory.id});
   } else if (has_anchor) {

@@ -25,8 +25,16 @@ inline constexpr Reg kTableEntry = kR10;
 // Holds the bottom of the locals in a frame that is both realigned and of variable size.
 inline constexpr Reg kBasePointer = kRbx;
 
+// Holds the address of the global offset table in the large code model, as the psABI suggests.
+inline constexpr Reg kGotBase = kR15;
+
+// The immediate of a call that a jump may come back to.
+inline constexpr int64_t kReturnsTwice = 1;
+// Those that kSetJump keeps in the frame.
+inline constexpr Reg kKeptBySetJump[] = {kRbx, kR12, kR13, kR14, kR15};
+
 inline bool IsRealigned(const FrameNeeds& frame) {
-  return (uint64_t{1} << frame.align_log2) > kStackAlignment;
+  return frame.may_be_misaligned || (uint64_t{1} << frame.align_log2) > kStackAlignment;
 }
 inline bool HasBasePointer(const FrameNeeds& frame) {
   return IsRealigned(frame) && frame.moves_stack_pointer;

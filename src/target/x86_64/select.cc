@@ -15,7 +15,8 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarge
   x87_scratch_ = kNo<SlotId>;
   needs_rbx_ = false;
   code.Reset(cfg, features_.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kDescriptors);
-  StartFunction(code);
+  is_far_ = cfg.module().flags.is_far && policy_.is_for_linker();
+  StartFunction(code, Log2(kStackAlignment));
   AssignParameters();
   absl::Status status = SelectFunction(order);
   if (features_.has(kAvx)) UntieResults();
@@ -23,7 +24,9 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarge
   FrameNeeds& frame = code.frame();
   frame.needs_frame_pointer |= frame.moves_stack_pointer || IsRealigned(frame);
   frame.reserved = policy_.reserved | (frame.needs_frame_pointer ? UnitsOf(kRbp) : 0) |
-                   (HasBasePointer(frame) ? UnitsOf(kBasePointer) : 0);
+                   (HasBasePointer(frame) ? UnitsOf(kBasePointer) : 0) |
+                   (frame.got_base != kNo<SymbolId> ? UnitsOf(kGotBase) : 0) |
+                   (features_.has_xmm() ? 0 : kRegisterFile[kXmm].units);
   if (needs_rbx_ && HasBasePointer(frame)) {
     status.Update(
         absl::UnimplementedError("unsupported 16-byte atomic access in a frame that is both "
@@ -106,6 +109,15 @@ void InstSelector::Select(Value value) {
     case Op::kAtomicRmw: return SelectAtomicRmw(value);
     case Op::kCmpXchg: return SelectCmpXchg(value);
     case Op::kCmpXchgPair: return SelectCmpXchgPair(value);
+    case Op::kSegmentLoad: {
+      const std::optional<int32_t> offset = AsImmediate(inst.a());
+      Memory place = offset ? Memory().Plus(*offset) : Memory::At(Use(inst.a()));
+      place.address.is_ordered = true;
+      Emit(kSegmentLoad, 8, {Def(value)}, place, inst.c<uint32_t>());
+      return;
+    }
+    case Op::kSetJump: return SelectSetJump(value, kSetJump, {8 * std::size(kKeptBySetJump), 3});
+    case Op::kLongJump: Emit(kLongJump, 8, {Use(inst.a())}); return;
     case Op::kThreadPointer:
     case Op::kRoundingMode:
     case Op::kCycleCount: return SelectProcessorQuery(value);
@@ -152,7 +164,7 @@ VReg InstSelector::Borrow(Value value) {
     }
     case Op::kParam: return StackParameter(value);
 
-    case Op::kFreeze: return Use(inst.a());
+    case Op::kFreeze: return FreezesByte(inst) ? kNo<VReg> : Use(inst.a());
     case Op::kExtractLane:
       return type.is_float() && AsImmediate(inst.b()) == 0 ? Use(inst.a()) : kNo<VReg>;
     case Op::kShuffle:
@@ -295,7 +307,7 @@ void InstSelector::Extend(VReg result, Value value, Extension extension, unsigne
 
 void InstSelector::SelectCast(Value value) {
   const Inst inst = At(value);
-  if (inst.op() == Op::kTrunc && inst.type() == kI1) {
+  if ((inst.op() == Op::kTrunc || inst.op() == Op::kFreeze) && inst.type() == kI1) {
     Emit(kAndRI, 4, {Def(value), Use(inst.a())}, 1);
     return;
   }
@@ -372,7 +384,9 @@ void InstSelector::SelectTerminator(Value value) {
       entry.address.space = MemorySpace::kPool;
       const VReg offset = NewGpr(8);
       Emit(kMovsx32RM, 8, {offset}, entry);
-      Emit(kJmpR, 8, {Compute(kAddRR, 8, offset, table)});
+      // The table is read-only, so its targets need no marks.
+      Emit(cfg_->module().flags.tracks_branches ? kNotrackJmpR : kJmpR, 8,
+           {Compute(kAddRR, 8, offset, table)});
       return;
     }
     default: Refuse(CannotSelect(*cfg_, inst));

@@ -17,7 +17,9 @@ constexpr int kMaxSteps = 6;
 
 VReg InstSelector::AddressFromGot(SymbolId symbol, int32_t offset) {
   const Address entry = Memory::Of(Anchor::kGot, symbol).address;
-  const Opcode opcode = offset == 0 ? kMovRM : kFarAddress;
+  const Opcode opcode = is_far_ ? kFarGotAddress : offset == 0 ? kMovRM : kFarAddress;
+  SymbolId& table = code_->frame().got_base;
+  if (is_far_ && table == kNo<SymbolId>) table = HelperNamed("_GLOBAL_OFFSET_TABLE_");
   return NewConstant(NewGpr(8),
                      {.opcode = opcode, .size = 8, .address = entry, .immediate = offset});
 }
@@ -44,7 +46,7 @@ std::optional<Memory> InstSelector::FixedAddress(Value value, int64_t offset) co
     case Op::kSymbol: {
       const SymbolId symbol = SymbolOf(inst.a<GlobalId>());
       offset += inst.b<int32_t>();
-      if (!IsNear(symbol) || !FitsSigned(offset, kSymbolOffsetBits)) return std::nullopt;
+      if (is_far_ || !IsNear(symbol) || !FitsSigned(offset, kSymbolOffsetBits)) return std::nullopt;
       return Memory::At(Anchor::kSymbol, IndexOf(symbol), offset, MemorySpace::kProgram);
     }
     case Op::kParam: {

@@ -11,10 +11,6 @@ namespace {
 constexpr uint32_t kFloatSaveOffset = 8 * std::size(kIntArgs);
 constexpr uint32_t kSaveAreaBytes = kFloatSaveOffset + 16 * std::size(kFloatArgs);
 
-size_t NumX87Results(Type result, const Signature& signature) {
-  return result == kF80 ? 1 : std::ranges::count(signature.result_parts, kF80);
-}
-
 }  // namespace
 
 void InstSelector::AssignParameters() {
@@ -79,7 +75,7 @@ void InstSelector::SaveVariadicRegisters() {
     header_.push_back(FixedDef(NewGpr(8), kIntArgs[i]));
     Emit(kMovMR, 8, {header_.back().vreg}, area.Plus(8 * i));
   }
-  for (uint32_t i = incoming_.num_floats(); i < std::size(kFloatArgs); ++i) {
+  for (uint32_t i = incoming_.num_floats(); i < std::size(kFloatArgs) && features_.has_xmm(); ++i) {
     header_.push_back(FixedDef(NewXmm(), kFloatArgs[i]));
     Emit(kMovapsMR, 16, {header_.back().vreg}, area.Plus(kFloatSaveOffset + 16 * i));
   }
@@ -94,7 +90,8 @@ void InstSelector::SelectVaStart(Value value) {
   const Memory area =
       Memory::At(Anchor::kSlot, IndexOf(register_save_area_), 0, MemorySpace::kProgram);
   Emit(kMovMI, 4, {}, list, 8 * incoming_.num_ints());
-  Emit(kMovMI, 4, {}, list.Plus(4), kFloatSaveOffset + 16 * incoming_.num_floats());
+  Emit(kMovMI, 4, {}, list.Plus(4),
+       features_.has_xmm() ? kFloatSaveOffset + 16 * incoming_.num_floats() : kSaveAreaBytes);
   Emit(kMovMR, 8, {AddressConstant(overflow)}, list.Plus(8));
   Emit(kMovMR, 8, {AddressConstant(area)}, list.Plus(16));
 }
@@ -105,6 +102,7 @@ void InstSelector::ForwardVariadicRegisters(const ArgAssigner& assigner) {
     return Refuse(CannotJump());
   Forward(kRax, kI32);
   for (const Reg reg : std::span(kIntArgs).subspan(incoming_.num_ints())) Forward(reg, kI64);
+  if (!features_.has_xmm()) return;
   for (const Reg reg : std::span(kFloatArgs).subspan(incoming_.num_floats()))
     Forward(reg, Type::VectorOf(kI64, 2));
 }
@@ -164,8 +162,9 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
 
   std::optional<Memory> memory;
   Opcode opcode = is_tail ? kTailCallSymbol : kCallSymbol;
-  if (const std::optional<SymbolId> symbol = SymbolCalled(At(call.a()))) {
-    memory = Memory::At(Anchor::kSymbol, IndexOf(*symbol), 0, MemorySpace::kProgram);
+  if (const std::optional<SymbolId> symbol = SymbolCalled(At(call.a())); symbol && !is_far_) {
+    memory = Memory::At(AvoidsPlt(*symbol) ? Anchor::kGot : Anchor::kSymbol, IndexOf(*symbol), 0,
+                        MemorySpace::kProgram);
   } else if (policy_.is_sandboxed()) {
     opcode = is_tail ? kTableTailCall : kTableCall;
     memory = FunctionTableFor(call);
@@ -173,18 +172,35 @@ void InstSelector::SelectCall(Value value, bool is_tail) {
   } else if (is_tail) {
     opcode = kTailCallR;
     operands_.push_back(FixedUse(Use(call.a()), kTailCallTarget));
+  } else if (IsUntracked(call)) {
+    opcode = kNotrackCallR;
+    operands_.push_back({Use(call.a())});
   } else {
     memory = FoldLoad(call.a());
     opcode = memory.has_value() ? kCallM : kCallR;
     if (!memory.has_value()) operands_.push_back({Use(call.a())});
   }
-  EmitListed(opcode, TakeListedSize(), memory);
+  EmitListed(opcode, TakeListedSize(), memory,
+             cfg_->call_site(call).returns_twice ? kReturnsTwice : 0);
   Split(arrivals);
   for (const VReg result : on_x87) Pop(result);
 }
 
+bool InstSelector::AvoidsPlt(SymbolId callee) const {
+  const Module& module = cfg_->module();
+  return policy_.is_for_linker() && !IsNear(callee) &&
+         (IsHelper(callee) ? module.flags.avoids_plt : module.globals[GlobalOf(callee)].avoids_plt);
+}
+
+// In the large code model, even a direct call goes through a register.
+bool InstSelector::IsUntracked(Inst call) const {
+  return cfg_->module().flags.tracks_branches && cfg_->call_site(call).is_untracked &&
+         (is_far_ || !SymbolCalled(At(call.a())));
+}
+
 bool InstSelector::CanJumpTo(Inst call) const {
   const CallSite& site = cfg_->call_site(call);
+  if (cfg_->attributes().saves_all_registers || IsUntracked(call)) return false;
   if (result_address_ != kNo<Value> && site.tail != TailKind::kMust) return false;
   // The parts of a wide vector lie elsewhere than two narrow vectors do.
   if (site.signature.lower_halves != cfg_->signature().lower_halves &&

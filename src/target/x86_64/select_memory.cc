@@ -132,7 +132,8 @@ void InstSelector::CopyBytes(const Memory& to, const Memory& from, uint32_t size
          {NewGpr(8), NewGpr(8), NewGpr(8), destination, source, IntConstant(size, 8)});
     return;
   }
-  const uint32_t step = std::min(std::bit_floor(size), 16U);
+  const bool has_vectors = features_.has_sse2() && !cfg_->attributes().forbids_implicit_floats;
+  const uint32_t step = std::min(std::bit_floor(size), has_vectors ? 16U : 8U);
   const Type type = step == 16 ? Type::VectorOf(kI64, 2) : Type::Int(8 * step);
   for (uint32_t done = 0; done < size; done += step) {
     const int32_t offset = std::min(done, size - step);

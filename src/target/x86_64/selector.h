@@ -301,6 +301,9 @@ class InstSelector : public CallSelector<InstSelector> {
   void SaveVariadicRegisters();
   VReg StackParameter(Value value);
   void SelectCall(Value value, bool is_tail);
+  bool AvoidsPlt(SymbolId callee) const;
+  // Whether the call must carry a prefix that exempts it from branch tracking.
+  bool IsUntracked(Inst call) const;
   void PassArguments(Inst call, bool is_tail);
   void ForwardVariadicRegisters(const ArgAssigner& assigner);
   void KeepLowBit(VReg result, VReg source) { Emit(kAndRI, 4, {result, source}, 1); }
@@ -318,6 +321,7 @@ class InstSelector : public CallSelector<InstSelector> {
   Value result_address_ = kNo<Value>;  // The parameter that is `sret`.
   SlotId register_save_area_ = kNo<SlotId>;
   bool needs_rbx_ = false;
+  bool is_far_ = false;  // Under the large code model.
   SlotId x87_scratch_ = kNo<SlotId>;
 };
 

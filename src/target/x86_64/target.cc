@@ -1,5 +1,6 @@
 #include "src/target/x86_64/target.h"
 
+#include <algorithm>
 #include "src/machine/backend_of.h"
 #include "src/target/x86_64/confinement_check.h"
 #include "src/target/x86_64/elf.h"
@@ -16,10 +17,16 @@ class X86Backend final : public BackendOf<InstSelector, Emitter> {
   explicit X86Backend(const Policy& policy)
       : BackendOf(policy, MakeSubtarget("", ""), LegalityFor({})) {}
 
-  absl::Status SetSubtarget(std::string_view cpu, std::string_view features) override {
-    if (Adopt(MakeSubtarget(cpu, features))) legality_ = LegalityFor(FeaturesOf(subtarget_));
-    // That could take a realigned frame, which a sandbox has none of.
-    if (policy_.is_sandboxed()) legality_.pairs_vector_parts = false;
+  absl::Status SetSubtarget(Processor chosen, Processor declared) override {
+    if (Adopt(MakeSubtarget(chosen.cpu, chosen.features)))
+      legality_ = LegalityFor(FeaturesOf(subtarget_));
+    // A function that names no processor follows the default one, as far as Floe can.
+    const Features base = Features::OfCpu(declared.cpu.empty() ? chosen.cpu : declared.cpu)
+                              .value_or(Features())
+                              .With(declared.cpu.empty() ? "-avx512f" : "");
+    VectorAbi& abi = legality_.vector_abi = VectorAbiFor(base.With(declared.features));
+    // Wider ones could take a realigned frame, which a sandbox has none of.
+    if (policy_.is_sandboxed()) abi.max_bits = std::min(abi.max_bits, kVectorBits);
     return absl::OkStatus();
   }
 };

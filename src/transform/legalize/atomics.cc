@@ -1,8 +1,10 @@
 // Atomic accesses. All work on integers. An update that the target lacks becomes a loop around a
-// compare-and-exchange, and an access wider than the target's calls libatomic.
+// compare-and-exchange. An access that is wider than the target's, or aligned to less than its
+// size, calls libatomic, as every other compiler's access to the same object does.
 
 #include <utility>
 
+#include <bit>
 #include "src/support/check.h"
 #include "src/transform/legalize/checks.h"
 #include "src/transform/legalize/lowerings.h"
@@ -10,33 +12,40 @@
 namespace floe::legalize {
 namespace {
 
-struct AtomicRoutines {
-  uint32_t bits;
-  const char* load;
-  const char* store;
-  const char* compare_exchange;
-};
-
-constexpr AtomicRoutines kRoutines[] = {
-    {64, "__atomic_load_8", "__atomic_store_8", "__atomic_compare_exchange_8"},
-    {128, "__atomic_load_16", "__atomic_store_16", "__atomic_compare_exchange_16"},
-};
-
 // C's memory_order_seq_cst, which serves for every ordering.
 constexpr int64_t kSequentiallyConsistent = 5;
 
-Value CallLibatomic(Builder& b, Inst inst, Type type, const AtomicRoutines& routines) {
-  const Value order = b.Constant(kI32, kSequentiallyConsistent);
-  if (inst.op() == Op::kLoad) return b.CallHelper(routines.load, type, {inst.a(), order});
-  if (inst.op() == Op::kStore)
-    return b.CallHelper(routines.store, kVoid, {inst.a(), inst.b(), order});
-
+// libatomic has routines of their own for aligned values of 16 bytes, but only with 64-bit words.
+// The generic ones take the size first, and every value by its address.
+Value CallLibatomic(Builder& b, Inst inst, Type type) {
+  const bool is_sized = type == kI128 && b.word() == kI64 && inst.access().IsAlignedTo(16);
+  const Access aligned = b.AlignedFor(type);
+  const auto in_memory = [&](Value value) {
+    const Value slot = b.SlotFor(type);
+    b.Store(value, slot, aligned);
+    return slot;
+  };
+  const auto call = [&](const char* sized, const char* generic, Type result, Values arguments) {
+    arguments.append(inst.op() == Op::kCmpXchg ? 2 : 1, b.Constant(kI32, kSequentiallyConsistent));
+    if (!is_sized) arguments.insert(arguments.begin(), b.Constant(b.word(), type.bytes()));
+    return b.CallHelper(is_sized ? sized : generic, result, arguments);
+  };
+  if (inst.op() == Op::kLoad) {
+    if (is_sized) return call("__atomic_load_16", nullptr, type, {inst.a()});
+    const Value old = b.SlotFor(type);
+    call(nullptr, "__atomic_load", kVoid, {inst.a(), old});
+    return b.Load(type, old, aligned);
+  }
+  if (inst.op() == Op::kStore) {
+    return call("__atomic_store_16", "__atomic_store", kVoid,
+                {inst.a(), is_sized ? inst.b() : in_memory(inst.b())});
+  }
   const Values operands = b.ListOf(inst);
-  const Value expected = b.SlotFor(type);
-  b.Store(operands[1], expected, b.AlignedFor(type));
-  const Value succeeded = b.CallHelper(routines.compare_exchange, kI1,
-                                       {operands[0], expected, operands[2], order, order});
-  return b.Tuple({b.Load(type, expected, b.AlignedFor(type)), succeeded});
+  const Value expected = in_memory(operands[1]);
+  const Value succeeded =
+      call("__atomic_compare_exchange_16", "__atomic_compare_exchange", kI1,
+           {operands[0], expected, is_sized ? operands[2] : in_memory(operands[2])});
+  return b.Tuple({b.Load(type, expected, aligned), succeeded});
 }
 
 bool IsPair(const Builder& b, Type type) {
@@ -119,7 +128,7 @@ Value ExchangePair(Builder& b, Inst inst, Type type) {
 Value LowerAtomic(Builder& b, Inst inst) {
   const Op op = inst.op();
   const Type type = SubjectOf(b.cfg(), inst);
-  if (IsPair(b, type)) {
+  if (IsPair(b, type) && inst.access().IsAlignedTo(type.bytes())) {
     const bool is_native = b.legality().Allows(Op::kAtomicRmwPair, kTuple) &&
                            (op != Op::kAtomicRmw || b.legality().Allows(inst.access().rmw));
     return is_native || op == Op::kCmpXchg ? AccessPair(b, inst, type)
@@ -135,10 +144,9 @@ Value LowerAtomic(Builder& b, Inst inst) {
     inst.set_type(bits);
     return b.Bitcast(b.Emit(inst), type);
   }
-  for (const AtomicRoutines& routines : kRoutines) {
-    if (type == Type::Int(routines.bits)) return CallLibatomic(b, inst, type, routines);
-  }
-  b.Refuse("atomic access: its size must be 1, 2, 4, 8 or 16 bytes");
+  if (type.is_int() && type.bits() >= 8 && std::has_single_bit(type.bits()))
+    return CallLibatomic(b, inst, type);
+  b.Refuse("atomic access: it must be to a scalar whose size is a power of two");
   return b.cfg().Undef(inst.type());
 }
 

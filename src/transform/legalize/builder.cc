@@ -25,8 +25,13 @@ bool Builder::CheckSize() {
 }
 
 bool Builder::Refuses(Type type) {
-  if (type.lane() != kF80 || legality_.types.Has(kF80)) return false;
-  Refuse("type x86_fp80");
+  // Floats that no target holds are computed by routines that take them in float registers.
+  if (!type.lane().is_float() || legality_.types.Has(type.lane() == kF80 ? kF80 : kF32))
+    return false;
+  Refuse(legality_.types.Has(kF32)
+             ? "type x86_fp80, which needs the x87 unit of x86-64, and no -mno-80387"
+             : "floating point in a function that must not use SSE2, as under "
+               "-mgeneral-regs-only or -mno-sse");
   return true;
 }
 

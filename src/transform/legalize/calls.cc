@@ -18,28 +18,78 @@ using Attributes = llvm::SmallVector<ArgAttributes, 8>;
 constexpr size_t kMaxExtendedResults = 2;  // x86_fp80 has registers of its own.
 constexpr size_t kMaxResultParts = 32;     // More than any target has registers for.
 
-// The type as which a vector crosses a call, or void if it goes lane by lane.
-Type CarriedAs(const Builder& b, Type vector) {
-  const Form form = b.FormOf(vector);
-  const bool splits_evenly = std::has_single_bit(vector.lanes());
-  if (form == Form::kLegal || form == Form::kRegisters)
-    return splits_evenly || vector.bits() < kVectorBits ? vector : kVoid;
-  // Odd integer lanes are widened until they fill one register.
-  if (!splits_evenly || vector.lanes() == 1 || !vector.lane().is_int()) return kVoid;
-  const Type filled = IntLanes(vector, kVectorBits / vector.lanes());
-  return filled.lane_bits() > vector.lane_bits() && b.legality().types.Has(filled) ? filled : kVoid;
+// Whether the ABI passes such a vector in one register, just as it is.
+bool FillsRegister(const VectorAbi& abi, Type vector) {
+  const Type lane = vector.lane();
+  const bool has_such_lanes =
+      lane.is_int() ? lane.bits() >= 8 && lane.bits() <= 64 && std::has_single_bit(lane.bits())
+                    : lane == kF32 || lane == kF64 || (lane == kF16 && abi.has_half_lanes);
+  return has_such_lanes && std::has_single_bit(vector.lanes()) && vector.bits() >= abi.min_bits &&
+         vector.bits() <= abi.max_bits;
 }
 
-// The type whose registers take the bits of a short vector, or of floats that the target lacks, or
-// void if there is none.
+// The vector that it is turned into to cross a call, or void if it goes lane by lane. That fills
+// one or more registers, by having as many lanes but wider ones, or more of the same.
+Type Widened(const VectorAbi& abi, Type vector) {
+  const Type lane = vector.lane();
+  const uint32_t lanes = vector.lanes();
+  if (FillsRegister(abi, vector)) return vector;
+  if (lanes == 1 || lane.bits() > 64) return kVoid;
+  const auto if_fills = [&](uint32_t count) {
+    const bool fills =
+        count * lane.bits() <= abi.max_bits && FillsRegister(abi, Type::VectorOf(lane, count));
+    return fills ? Type::VectorOf(lane, count) : kVoid;
+  };
+  const uint32_t fewest_lanes = std::max(abi.min_bits / lane.bits(), std::bit_ceil(lanes));
+  if (!std::has_single_bit(lanes))
+    return if_fills(lane.is_int() ? std::bit_ceil(lanes) : fewest_lanes);
+  const bool is_odd = lane.bits() < 8 || !std::has_single_bit(lane.bits());
+  if (lane.is_int() && (abi.widens_lanes || is_odd)) {
+    for (uint32_t bits = std::bit_ceil(lane.bits() + 1); bits <= 64; bits *= 2) {
+      if (FillsRegister(abi, IntLanes(vector, bits))) return IntLanes(vector, bits);
+    }
+  }
+  if (vector.bits() < abi.min_bits) return if_fills(fewest_lanes);
+  return abi.max_bits == 0 || if_fills(abi.max_bits / lane.bits()).is_void() ? kVoid : vector;
+}
+
+Type CarriedAs(Builder& b, Type vector) {
+  const Legality& legality = b.legality();
+  const Type carried = Widened(legality.vector_abi, vector);
+  const uint32_t needed = std::min(carried.bits(), legality.vector_abi.max_bits);
+  const uint32_t present = legality.has_wide_registers  ? 2 * kVectorBits
+                           : legality.types.Has(kI8x16) ? kVectorBits
+                                                        : kF64.bits();
+  if (needed <= present) return carried;
+  b.Refuse(needed > 2 * kVectorBits
+               ? "argument or result of 512 bits, which under -mavx512f goes in a zmm register"
+               : "argument or result: the function passes it in a vector register that -mcpu or "
+                 "-mattr has taken away");
+  return kVoid;
+}
+
+// The type whose registers take the bits of floats that the target lacks, or void.
 Type StandInFor(const Builder& b, Type type) {
-  if (type.is_vector() && type.bits() == 64 && b.legality().passes_short_vectors_as_f64)
-    return kF64;
   if (type == kF16) return kF32;
-  if (type == kF128 && b.word() == kI64) return kI64x2;
-  const bool fills_lanes =
-      type.lane() == kF16 && type.lanes() > 1 && b.legality().types.Has(kI16x8);
-  return fills_lanes ? AsInt(type) : kVoid;
+  return type == kF128 && b.word() == kI64 ? kI64x2 : kVoid;
+}
+
+// Likewise for a vector that CarriedAs has given.
+Type HeldAs(Type carried) {
+  if (carried.bits() == kF64.bits()) return kF64;
+  return carried.lane() == kF16 ? AsInt(carried) : carried;
+}
+
+// Adds undefined lanes, or drops the last; or does the same to the bits of each lane.
+Value Reshape(Builder& b, Value vector, Type to) {
+  const Type from = b.TypeOf(vector);
+  if (from.lanes() == to.lanes())
+    return from == to                ? vector
+           : from.bits() < to.bits() ? b.AnyExt(vector, to)
+                                     : b.Trunc(vector, to);
+  llvm::SmallVector<uint32_t, 32> lanes;
+  for (uint32_t i = 0; i < to.lanes(); ++i) lanes.push_back(i < from.lanes() ? i : kAnyLane);
+  return b.Shuffle(vector, vector, lanes);
 }
 
 // Adds zeros above the value's bits, or drops the highest.
@@ -65,11 +115,12 @@ void Send(Builder& b, Value value, Values& parts) {
   }
   if (const Type stand_in = StandInFor(b, type); !stand_in.is_void())
     return Send(b, Recast(b, value, stand_in), parts);
-  const Type carried = type.is_vector() ? CarriedAs(b, type) : type;
+  if (!type.is_vector()) return b.Flatten(value, parts);
+  const Type carried = CarriedAs(b, type);
   if (carried.is_void()) {
     for (uint32_t i = 0; i < type.lanes(); ++i) Send(b, b.Lane(value, i), parts);
   } else {
-    b.Flatten(carried == type ? value : b.AnyExt(value, carried), parts);
+    b.Flatten(b.Bitcast(Reshape(b, value, carried), HeldAs(carried)), parts);
   }
 }
 
@@ -82,14 +133,14 @@ Value Receive(Builder& b, Type type, llvm::function_ref<Value(Type)> next_part) 
   }
   if (const Type stand_in = StandInFor(b, type); !stand_in.is_void())
     return Recast(b, Receive(b, stand_in, next_part), type);
-  const Type carried = type.is_vector() ? CarriedAs(b, type) : type;
+  if (!type.is_vector()) return b.Assemble(type, next_part);
+  const Type carried = CarriedAs(b, type);
   if (carried.is_void()) {
     for (uint32_t i = 0; i < type.lanes(); ++i)
       members.push_back(Receive(b, type.lane(), next_part));
     return b.EmitList(Op::kBuild, type, members);
   }
-  const Value value = b.Assemble(carried, next_part);
-  return carried == type ? value : b.Trunc(value, type);
+  return Reshape(b, b.Bitcast(b.Assemble(HeldAs(carried), next_part), carried), type);
 }
 
 // Fills an odd integer's parts as its zeroext or signext attribute promises.
@@ -108,6 +159,8 @@ Types PartsOf(Builder& b, Type type) {
   return parts;
 }
 
+bool PairsParts(const Builder& b) { return b.legality().vector_abi.max_bits > kVectorBits; }
+
 // Visits the parts that share a register with the next. They are numbered from `first`, and the
 // result is the number after the last.
 uint32_t ForEachLowerHalf(Builder& b, Type type, uint32_t first,
@@ -118,8 +171,7 @@ uint32_t ForEachLowerHalf(Builder& b, Type type, uint32_t first,
     return first;
   }
   const uint32_t count = PartsOf(b, type).size();
-  if (type.is_vector() && count % 2 == 0 && type.bits() == kVectorBits * count &&
-      type.lane_bits() < kVectorBits) {
+  if (type.is_vector() && CarriedAs(b, type).bits() > kVectorBits) {
     for (uint32_t i = 0; i < count; i += 2) visit(first + i);
   }
   return first + count;
@@ -128,16 +180,16 @@ uint32_t ForEachLowerHalf(Builder& b, Type type, uint32_t first,
 // Adds the attributes of an argument that has become `count` parts.
 void Describe(Builder& b, ArgAttributes first, Type type, uint32_t count, Attributes& attributes) {
   if (count == 0) return;
-  if (b.FormOf(type) != Form::kLegal) {
+  if (!b.legality().CrossesCallsWhole(type)) {
     first.whole = type;
     first.num_parts = count;
-    first.align_log2 = b.AlignedFor(type).align_log2;
+    first.align_log2 = std::max(first.align_log2, b.AlignedFor(type).align_log2);
   }
   const uint32_t start = attributes.size();
   attributes.push_back(first);
   attributes.append(count - 1, kPlainArg);
   if (attributes.size() > kMaxArguments) b.Refuse("call: its arguments have too many parts");
-  if (count > 1 && b.legality().pairs_vector_parts)
+  if (count > 1 && PairsParts(b))
     ForEachLowerHalf(b, type, start, [&](uint32_t i) { attributes[i].is_lower_half = true; });
 }
 
@@ -147,22 +199,45 @@ struct Results {
   uint32_t lower_halves = 0;
 };
 
+// Floats go in the integer registers too, and those of two words in an even pair.
+bool FitsBaseConvention(const Builder& b, const Types& parts) {
+  const uint32_t word = b.word().bytes();
+  uint32_t bytes = 0;
+  for (const Type part : parts)
+    bytes = AlignUp(bytes, part.bytes() > word ? 2 * word : word) + std::max(part.bytes(), word);
+  return bytes <= b.legality().max_integer_results * word;
+}
+
+bool FitsRegisters(const Legality& legality, const Results& results) {
+  uint32_t integers = 0, extended = 0, floats = 0, float_bytes = 0;
+  for (uint32_t i = 0; i < results.parts.size(); ++i) {
+    const Type part = results.parts[i];
+    if (part.is_int() || part == kF80) {
+      ++(part.is_int() ? integers : extended);
+      continue;
+    }
+    floats += 1 - (results.lower_halves >> i & 1);
+    float_bytes += part.bytes();
+    if (!part.is_vector() && floats > legality.max_scalar_float_results) return false;
+  }
+  return integers <= legality.max_integer_results && extended <= kMaxExtendedResults &&
+         floats <= legality.max_float_results && float_bytes <= legality.max_float_result_bytes;
+}
+
 // None if the result goes through memory.
-std::optional<Results> ResultsOf(Builder& b, Type type) {
+std::optional<Results> ResultsOf(Builder& b, Type type, const Signature& signature) {
   if (type.is_void()) return Results();
   if (b.FormOf(type) == Form::kMemory) return std::nullopt;
   Results results = {PartsOf(b, type)};
   const Types& parts = results.parts;
-  if (parts.size() > 1 && parts.size() <= kMaxResultParts && b.legality().pairs_vector_parts)
+  if (parts.size() > kMaxResultParts) return std::nullopt;
+  if (parts.size() > 1 && PairsParts(b))
     ForEachLowerHalf(b, type, 0, [&](uint32_t i) { results.lower_halves |= 1U << i; });
-  const size_t integers = std::ranges::count_if(parts, &Type::is_int);
-  const size_t extended = std::ranges::count(parts, kF80);
-  const size_t floats = parts.size() - integers - extended - std::popcount(results.lower_halves);
-  if (integers > b.legality().max_integer_results || extended > kMaxExtendedResults ||
-      floats > b.legality().max_float_results) {
-    return std::nullopt;
-  }
-  return results;
+  const bool is_base =
+      b.legality().has_base_convention &&
+      (signature.is_variadic || signature.convention == CallingConvention::kArmBase);
+  if (is_base ? FitsBaseConvention(b, parts) : FitsRegisters(b.legality(), results)) return results;
+  return std::nullopt;
 }
 
 // Records the parts in the signature, and returns the result's new type.
@@ -180,7 +255,7 @@ constexpr ArgAttributes kHiddenResult = {.is_sret = true};
 
 void LowerSignature(Builder& b) {
   Cfg& cfg = b.cfg();
-  const auto is_legal = [&](Type type) { return b.legality().types.Has(type); };
+  const auto is_legal = [&](Type type) { return b.legality().CrossesCallsWhole(type); };
   const Values params(cfg.params().begin(), cfg.params().end());
   if (is_legal(cfg.result_type()) &&
       std::ranges::all_of(params, is_legal, [&](Value param) { return cfg.type(param); })) {
@@ -188,7 +263,7 @@ void LowerSignature(Builder& b) {
   }
 
   Signature& signature = cfg.signature();
-  const std::optional<Results> results = ResultsOf(b, cfg.result_type());
+  const std::optional<Results> results = ResultsOf(b, cfg.result_type(), signature);
   cfg.set_result_type(SetResults(b, signature, results.value_or(Results())));
   cfg.ClearParams();
   Attributes attributes;
@@ -208,7 +283,7 @@ Value LowerCall(Builder& b, Inst inst) {
   Cfg& cfg = b.cfg();
   CallSite site = cfg.call_site(inst);
   const Type type = inst.type();
-  const std::optional<Results> results = ResultsOf(b, type);
+  const std::optional<Results> results = ResultsOf(b, type, site.signature);
   // A call that must be the last thing done writes straight to the function's own result.
   const bool forwards = site.tail == TailKind::kMust && b.result_address() != kNoValue;
 

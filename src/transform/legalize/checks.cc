@@ -15,6 +15,7 @@ struct OpFacts {
   Subject subject = kResult;
   // The scalar subjects for which the table's word is not the last.
   TypeSet doubtful;
+  uint32_t doubtful_bits = 0;  // Likewise, where field c has any of these.
 };
 
 constexpr auto kFacts = [] {
@@ -33,7 +34,8 @@ constexpr auto kFacts = [] {
   facts[IndexOf(kStore)].subject = OpFacts::kB;
 
   facts[IndexOf(kICmp)].doubtful = {kI1};
-  facts[IndexOf(kLoad)].doubtful = facts[IndexOf(kStore)].doubtful = {kF32, kF64, kF80};
+  facts[IndexOf(kLoad)].doubtful_bits = facts[IndexOf(kStore)].doubtful_bits =
+      Access{.ordering = Ordering{0xff}}.Pack();
   for (const Op op : {kUDiv, kSDiv, kURem, kSRem}) facts[IndexOf(op)].doubtful = TypeSet::All();
   facts[IndexOf(kFCmp)].doubtful = facts[IndexOf(kAtomicRmw)].doubtful = TypeSet::All();
   return facts;
@@ -73,8 +75,20 @@ bool IsWithinLimits(const Cfg& cfg, const Legality& legality, Inst inst, Type su
     case Op::kInsertLane: return IsLaneOf(cfg, inst.c(), subject);
     case Op::kShuffle: return cfg.type(inst.a()) == subject;
     case Op::kLoad:
-    case Op::kStore: return subject.is_int() || inst.access().ordering == Ordering::kNotAtomic;
-    case Op::kAtomicRmw: return legality.Allows(inst.access().rmw);
+    case Op::kStore:
+      if (inst.access().ordering == Ordering::kNotAtomic)
+        return !legality.IsMisaligned(subject, inst.access());
+      [[fallthrough]];
+    case Op::kCmpXchg: return subject.is_int() && inst.access().IsAlignedTo(subject.bytes());
+    case Op::kAtomicRmw:
+      return legality.Allows(inst.access().rmw) && inst.access().IsAlignedTo(subject.bytes());
+    case Op::kCall:
+    case Op::kReturn: {
+      bool is_whole = legality.CrossesCallsWhole(subject);
+      cfg.ForEachOperand(inst,
+                         [&](Value x) { is_whole &= legality.CrossesCallsWhole(cfg.type(x)); });
+      return is_whole || (inst.op() == Op::kCall && cfg.BuiltinCalled(inst) != nullptr);
+    }
     default: return true;
   }
 }
@@ -115,11 +129,16 @@ Finding FindIllegal(const Cfg& cfg, const Legality& legality, Vector<uint8_t>& i
     const bool subject_is_fine =
         (rule.subjects - facts.doubtful).HasScalar(insts[candidates[facts.subject]].type());
     const bool result_is_fine = rule.results.HasScalar(inst.type());
-    flags[i] = (subject_is_fine & result_is_fine) ^ 1;
+    const bool detail_is_fine = (inst.c<uint32_t>() & facts.doubtful_bits) == 0;
+    flags[i] = (subject_is_fine & result_is_fine & detail_is_fine) ^ 1;
   }
+  if (legality.requires_alignment) std::fill_n(flags, size, 1);
 
-  Finding finding =
-      legality.types.Has(cfg.result_type()) ? Finding::kNothing : Finding::kIllegalTypes;
+  const bool splits_legal_vectors =
+      legality.types.Has(kI8x16) && !legality.CrossesCallsWhole(kI8x16);
+  Finding finding = legality.types.Has(cfg.result_type()) && !splits_legal_vectors
+                        ? Finding::kNothing
+                        : Finding::kIllegalTypes;
   for (uint8_t* flag = flags;; ++flag) {
     flag = static_cast<uint8_t*>(std::memchr(flag, 1, flags + size - flag));
     if (flag == nullptr) break;

@@ -30,7 +30,7 @@ Legality::Legality(Type word_type, TypeSet register_types)
   Allow({kLoad, kStore, kFence, kPrefetch, kAlloca, kStackSave, kStackRestore}, types);
   Allow({kVaStart, kVaCopy, kFrameAddress, kReturnAddress, kBuiltin, kCall, kTrap}, types);
   Allow({kJump, kBranch, kJumpTable, kIndirectJump, kReturn, kUnreachable}, types);
-  Allow({kInvoke, kLandingPad}, types);
+  Allow({kInvoke, kLandingPad, kSetJump, kLongJump}, types);
   Allow({kAddWide, kSubWide, kCmpWide}, types);
 }
 

@@ -9,6 +9,7 @@
 #include <initializer_list>
 #include <span>
 
+#include <algorithm>
 #include "src/ir/attributes.h"
 #include "src/ir/inst.h"
 #include "src/ir/type.h"
@@ -79,6 +80,17 @@ struct RuntimeHelper {
   bool follows_quotient = false;  // The routine returns a quotient, and the result after it.
 };
 
+// How vectors cross calls. That follows the processor that the function was written for, which
+// need not be the one that it is compiled for.
+struct VectorAbi {
+  // The sizes of the registers that take a vector whole. Without any, it goes lane by lane.
+  uint32_t min_bits = kVectorBits;
+  uint32_t max_bits = 0;
+  // Whether a vector of a few integers gets wider lanes to fill a register, rather than more lanes.
+  bool widens_lanes = false;
+  bool has_half_lanes = false;
+};
+
 // An operation is looked up by its subject: the type of what it compares, converts, stores or takes
 // apart, and otherwise the type of its result. What the table does not allow, the legaliser does on
 // 32 bits if it is narrower, hands to a helper, or builds from other operations.
@@ -91,7 +103,7 @@ struct RuntimeHelper {
 // - A lane index is a constant within the vector, and kShuffle's operands have its result's type.
 // - A vector is shifted by a kSplat, or by a constant whose lanes are equal, unless its type is
 //   among `shifts_by_lane`.
-// - Atomic accesses are to integers.
+// - Atomic accesses are to integers, and are aligned to their size.
 // - A division by a constant other than 0 has become shifts and multiplications.
 struct Legality {
   struct Rule {
@@ -113,6 +125,14 @@ struct Legality {
     return Allows(op, subject) && rules[IndexOf(op)].results.Has(result);
   }
   bool Allows(RmwOp op) const { return (rmw_ops >> IndexOf(op) & 1) != 0; }
+  bool IsMisaligned(Type type, Access access) const {
+    return requires_alignment && !type.is_vector() &&
+           !access.IsAlignedTo(std::min(type.bytes(), word.bytes()));
+  }
+  // Whether a value of the type is passed and returned just as it is held.
+  bool CrossesCallsWhole(Type type) const {
+    return types.Has(type) && (!type.is_vector() || vector_abi.max_bits != 0);
+  }
   const RuntimeHelper* FindHelper(Op op, Type operand, Type result) const;
 
   Type word;
@@ -134,17 +154,22 @@ struct Legality {
   // A result with more parts than these goes through memory. Vectors count as floats.
   uint32_t max_integer_results = 1;
   uint32_t max_float_results = 1;
+  uint32_t max_scalar_float_results = 1;  // A scalar must be among this many of the first.
+  uint32_t max_float_result_bytes = ~uint32_t{0};
+  // Whether a variadic function follows CallingConvention::kArmBase.
+  bool has_base_convention = false;
+  VectorAbi vector_abi;
   uint8_t max_align_log2 = 0;  // The most that the ABI aligns an integer or a vector argument.
   // Whether vector arithmetic and comparisons take subnormal numbers for zero.
   bool flushes_subnormal_lanes = false;
-  // Whether a vector of 64 bits crosses a call as the f64 with the same bits.
+  // Whether a builtin takes a vector of 64 bits as the f64 with the same bits.
   bool passes_short_vectors_as_f64 = false;
   // Whether there are registers of twice kVectorBits, for builtins; and whether those can do all
   // that the table allows of the others. wide_vectors.cc says what the selector then meets.
   bool has_wide_registers = false;
   bool computes_on_wide_registers = false;
-  // Whether each two parts of a wider vector cross a call in one register.
-  bool pairs_vector_parts = false;
+  // Whether a scalar access must be aligned to its size, or to a word if that is less.
+  bool requires_alignment = false;
   // Longer copies and fills call the C library.
   uint32_t max_inline_copy_bytes = 0;
   // Whether a va_list is System V's for x86-64, and not just a pointer.

@@ -126,7 +126,9 @@ Value Lower(Builder& b, Inst inst) {
     case kCmpXchg: return LowerAtomic(b, inst);
     case kMemCopy:
     case kMemMove:
-    case kMemSet: return LowerCopyOrFill(b, inst);
+    case kMemSet:
+    case kMemCopyInline:
+    case kMemSetInline: return LowerCopyOrFill(b, inst);
     case kMaskedLoad:
     case kMaskedStore:
     case kGather:

@@ -1,4 +1,5 @@
-// Loads and stores of illegal types. They touch exactly the bytes of the type.
+// Loads and stores of illegal types, and misaligned ones where the target forbids those. They touch
+// exactly the bytes of the type.
 
 #include <algorithm>
 #include <bit>
@@ -60,6 +61,28 @@ void StoreShort(Builder& b, Value part, Value address, Access access, Extent ext
   }
 }
 
+// In pieces as large as the alignment allows.
+Value LoadMisaligned(Builder& b, Type type, Value address, Access access) {
+  const Type piece = Type::Int(8 << access.align_log2), bits = AsInt(type);
+  Value whole = b.Constant(bits, 0);
+  for (uint32_t at = 0; at < type.bytes(); at += piece.bytes())
+    whole = b.Or(whole, b.Shl(b.ZExt(b.Load(piece, address, access, at), bits), 8 * at));
+  return b.Bitcast(whole, type);
+}
+
+void StoreMisaligned(Builder& b, Value value, Value address, Access access) {
+  const Type piece = Type::Int(8 << access.align_log2), type = b.TypeOf(value);
+  const Value bits = b.Bitcast(value, AsInt(type));
+  for (uint32_t at = 0; at < type.bytes(); at += piece.bytes())
+    b.Store(b.Trunc(b.LShr(bits, 8 * at), piece), address, access, at);
+}
+
+// A device's register of two words may have to be reached by one instruction.
+bool IsVolatilePair(const Builder& b, Type type, Access access) {
+  return access.is_volatile && type == Type::Int(2 * b.word().bits()) &&
+         access.IsAlignedTo(b.word().bytes()) && b.legality().Allows(Op::kStorePair, kVoid);
+}
+
 // For kMemCopy or kMemSet.
 void WriteAggregate(Builder& b, Op op, Type type, Value to, Value source, Access access) {
   const uint64_t size = b.aggregate(type).size;
@@ -94,6 +117,9 @@ Value MaskRegisters(Builder& b, Inst inst, Value address, Value mask, Value valu
 Value LowerLoad(Builder& b, Inst inst) {
   const Type type = inst.type();
   const Value address = inst.a();
+  if (b.FormOf(type) == Form::kLegal) return LoadMisaligned(b, type, address, inst.access());
+  if (IsVolatilePair(b, type, inst.access()))
+    return b.JoinResults(type, b.EmitList(Op::kLoadPair, kTuple, {address}, inst.access()));
   if (IsPacked(type))
     return b.Bitcast(b.Load(Type::Int(type.bits()), address, inst.access()), type);
   if (b.FormOf(type) == Form::kMemory) {
@@ -126,7 +152,11 @@ Value LowerStore(Builder& b, Inst inst) {
   const Op source = b.cfg()[value].op();
   if (source == Op::kUndef && !access.is_volatile) return kNoValue;
 
-  if (IsPacked(type)) {
+  if (b.FormOf(type) == Form::kLegal) {
+    StoreMisaligned(b, value, address, access);
+  } else if (IsVolatilePair(b, type, access)) {
+    b.EmitList(Op::kStorePair, kVoid, {address, b.Part(value, 0), b.Part(value, 1)}, access);
+  } else if (IsPacked(type)) {
     b.Store(b.Bitcast(value, Type::Int(type.bits())), address, access);
   } else if (type.is_int() && type.bits() % 8 != 0) {
     // llc writes zeros above the value, and its loads rely on them.

@@ -24,7 +24,7 @@ std::string Refusal(std::string_view body, std::string_view features = "+neon") 
   order.Compute(function.cfg());
   MachineCfg code;
   const std::unique_ptr<Backend> backend = kTarget.new_backend({});
-  EXPECT_TRUE(backend->SetSubtarget("", features).ok());
+  EXPECT_TRUE(backend->SetSubtarget({"", features}, {"", features}).ok());
   return std::string(backend->Select(function.cfg(), order, code).message());
 }
 

@@ -31,7 +31,7 @@ std::string Refusal(std::string_view body) {
   order.Compute(function.cfg());
   MachineCfg code;
   absl::Status status = kTarget.new_backend({})->Select(function.cfg(), order, code);
-  if (status.ok()) status = CheckAsmRegisters(code);
+  if (status.ok()) status = SettleAsmRegisters(code);
   return std::string(status.message());
 }
 
