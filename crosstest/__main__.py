@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crosstest import (applications, command, conformance, harness, in_process, libraries, limits,
-                       orders, producers, random_ir, schedules, self_hosting, signatures,
-                       whole_programs)
+                       orders, producers, random_ir, schedules, self_hosting, whole_programs)
+from crosstest.abi import signatures, vectors
 from crosstest.ops import suite as ops
+from crosstest.requests import suite as requests
 from crosstest.sandbox import suite as sandbox
 from crosstest.suite import NoReference, Test
 from devkit import options, toolchain
@@ -23,7 +24,8 @@ from devkit.toolchain import Floe
 SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "cases": whole_programs.cases,
     "ops": ops.tests,
-    "abi": signatures.tests,
+    "abi": lambda target: [*signatures.tests(target), *vectors.tests(target)],
+    "requests": requests.tests,
     "programs": whole_programs.programs,
     "libraries": libraries.tests,
     "asm": whole_programs.assembly,

@@ -381,11 +381,11 @@ CHECKS = (
 )
 
 
-def _test(check: Callable[[Shell], None]) -> Test:
+def shell_test(check: Callable[[Shell], None]) -> Test:
     return Test(check.__name__.replace("_", "-"), lambda floe, work: check(Shell(floe, work)))
 
 
 def tests(target: Target) -> Iterator[Test]:
-    yield from map(_test, CHECKS)
+    yield from map(shell_test, CHECKS)
     if target == X86_64:
-        yield _test(the_command_line_overrides_a_functions_processor)
+        yield shell_test(the_command_line_overrides_a_functions_processor)

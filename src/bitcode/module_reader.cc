@@ -112,6 +112,10 @@ class ModuleReader {
                    "a body has no function");
     if (errors_.ok()) ReadInitializers(module_, tables_, errors_);
     if (errors_.ok()) ReadRequests(module_, tables_, errors_);
+    // Last, since the flag that gave rise to it may have a refusal of its own.
+    if (!IsBlankAssembly(assembly_, module_.triple.starts_with("x86") ? '#' : '@')) {
+      errors_.Unsupported("module-level assembly " + QuotedStart(assembly_));
+    }
     if (errors_.ok()) std::ranges::for_each(tables_.symbols, [&](auto& it) { ApplyPragma(it); });
   }
 
@@ -147,12 +151,7 @@ class ModuleReader {
       case Code::kSectionName:
         sections_.push_back(module_.arena.CopyText(record_.TakeText()));
         break;
-      case Code::kAssembly:
-        if (const std::string text = record_.TakeText();
-            !IsBlankAssembly(text, module_.triple.starts_with("x86") ? '#' : '@')) {
-          errors_.Unsupported("module-level assembly " + QuotedStart(text));
-        }
-        break;
+      case Code::kAssembly: assembly_ += record_.TakeText(); break;
       case Code::kComdat: ReadComdat(); break;
       default: NoteGlobal();
     }
@@ -371,6 +370,7 @@ class ModuleReader {
 
   std::string_view names_;
   std::string layout_;
+  std::string assembly_;
   std::array<Vector<Block>, IndexOf(BlockId::kOther) + 1> blocks_;
   Vector<GlobalRecord> globals_;
   Vector<std::string_view> sections_;

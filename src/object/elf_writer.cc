@@ -29,10 +29,14 @@ namespace floe {
 namespace {
 
 constexpr unsigned FieldSize(RelocKind kind) {
-  using enum RelocKind;
-  const bool is_wide =
-      kind == kAbsolute64 || kind == kRelative64 || kind == kGotStart64 || kind == kGotIndex64;
-  return is_wide ? 8 : 4;
+  switch (kind) {
+    case RelocKind::kAbsolute64:
+    case RelocKind::kRelative64:
+    case RelocKind::kGotStart64:
+    case RelocKind::kFromGot64:
+    case RelocKind::kGotIndex64: return 8;
+    default: return 4;
+  }
 }
 
 constexpr bool IsBranch(RelocKind kind) {

@@ -27,7 +27,8 @@ enum class RelocKind : uint8_t {
   kGotRelaxable,        // Likewise, and the linker may rewrite the instruction to use S itself.
   kGotRelaxablePrefix,  // Likewise, in an instruction with a register-extension prefix.
   kGotStart64,          // The start of the global offset table + A - P
-  kGotIndex64,          // GOT(S) + A, less the start of that table.
+  kFromGot64,           // S + A, less the start of that table.
+  kGotIndex64,          // GOT(S) + A, likewise.
   kTlsOffset,           // S's offset from the thread pointer, + A.
   kTlsGot,              // GOT(that offset) + A - P
   kTlsGeneralDynamic,   // GOT(S's module and its offset there) + A - P

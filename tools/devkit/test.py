@@ -19,7 +19,7 @@ from devkit.tally import Tally
 # only the shared legaliser sees, and the references that take longest to build.
 _CROSS_TESTS = {
     "x86_64": "",
-    "arm32": "^(cases|abi|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
+    "arm32": "^(cases|abi|requests|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|sandbox/(command|audit/removed|programs/bzip2|library/runtime).*/O2"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"

@@ -127,5 +127,6 @@ def link(objects: Command, target: Target, output: Path, shared: bool = False,
          flags: Sequence[str] = ()) -> Path:
     """Links a PIE or a shared library. Text relocations and an executable stack are errors."""
     run([target.tool("gcc"), "-shared" if shared else "-pie", "-Wl,--fatal-warnings,-z,defs",
-         *flags, *objects, "-o", output, "-Wl,--as-needed", "-lstdc++", "-lm", "-pthread"])
+         *flags, *objects, "-o", output, "-Wl,--as-needed", "-lstdc++", "-lm", "-latomic",
+         "-pthread"])
     return output

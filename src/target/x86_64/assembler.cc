@@ -69,9 +69,11 @@ void Assembler::LoadGotBase(Reg to, Reg scratch, SymbolId table) {
   Emit({.opcode = kAddRR, .regs = {to, scratch}});
 }
 
-void Assembler::LoadGotIndex(Reg to, SymbolId symbol) {
-  if (bytes_ != nullptr) return EncodeWideMove(to, RelocKind::kGotIndex64, symbol, 0, *bytes_);
-  text_->Append("\tmovabsq $").AppendSymbol(symbol).Append("@GOT, %", NameOf(to, 8), "\n");
+void Assembler::LoadDistanceFromGot(Reg to, SymbolId symbol, bool is_of_entry) {
+  const RelocKind kind = is_of_entry ? RelocKind::kGotIndex64 : RelocKind::kFromGot64;
+  if (bytes_ != nullptr) return EncodeWideMove(to, kind, symbol, 0, *bytes_);
+  text_->Append("\tmovabsq $").AppendSymbol(symbol);
+  text_->Append(is_of_entry ? "@GOT" : "@GOTOFF", ", %", NameOf(to, 8), "\n");
 }
 
 }  // namespace floe::x86_64

@@ -41,9 +41,9 @@ class Assembler : public CodeOutput {
   void CallForTlsAddress(SymbolId variable, SymbolId tls_get_addr, bool avoids_plt);
 
   // For the large code model: the address of the helper _GLOBAL_OFFSET_TABLE_, and how far from
-  // that a symbol's entry lies.
+  // that a symbol lies, or its entry.
   void LoadGotBase(Reg to, Reg scratch, SymbolId table);
-  void LoadGotIndex(Reg to, SymbolId symbol);
+  void LoadDistanceFromGot(Reg to, SymbolId symbol, bool is_of_entry);
 
   void Align(unsigned align_log2, unsigned max_skip) {
     CodeOutput::Align(align_log2, max_skip, FillWithNops);

@@ -28,6 +28,7 @@ uint32_t RelocationType(RelocKind kind) {
     case RelocKind::kGotRelaxable: return R_X86_64_GOTPCRELX;
     case RelocKind::kGotRelaxablePrefix: return R_X86_64_REX_GOTPCRELX;
     case RelocKind::kGotStart64: return R_X86_64_GOTPC64;
+    case RelocKind::kFromGot64: return R_X86_64_GOTOFF64;
     case RelocKind::kGotIndex64: return R_X86_64_GOT64;
     case RelocKind::kTlsOffset: return R_X86_64_TPOFF32;
     case RelocKind::kTlsGot: return R_X86_64_GOTTPOFF;

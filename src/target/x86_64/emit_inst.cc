@@ -196,10 +196,14 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
     case kSegmentLoad:
       (inst.immediate != 0 ? instr.memory.in_gs : instr.memory.in_fs) = true;
       return out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = instr.memory});
-    case kFarGotAddress:
-      out_->LoadGotIndex(first, SymbolId{inst.address.id});
-      instr.memory = {.base = kGotBase, .index = first};
-      [[fallthrough]];
+    case kFarGotAddress: {
+      const bool is_entry = inst.address.anchor == Anchor::kGot;
+      out_->LoadDistanceFromGot(first, SymbolId{inst.address.id}, is_entry);
+      out_->Emit({.opcode = is_entry ? kMovRM : kLeaRM,
+                  .regs = {first},
+                  .memory = {.base = kGotBase, .index = first}});
+      return EmitOffset(first, first, inst.immediate);
+    }
     case kFarAddress:
       out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = instr.memory});
       return EmitOffset(first, first, inst.immediate);

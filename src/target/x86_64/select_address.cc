@@ -16,7 +16,10 @@ constexpr int kMaxSteps = 6;
 }  // namespace
 
 VReg InstSelector::AddressFromGot(SymbolId symbol, int32_t offset) {
-  const Address entry = Memory::Of(Anchor::kGot, symbol).address;
+  const Global* global = IsHelper(symbol) ? nullptr : &cfg_->module().globals[GlobalOf(symbol)];
+  const bool is_own =
+      is_far_ && global != nullptr && global->is_local() && global->kind != GlobalKind::kIfunc;
+  const Address entry = Memory::Of(is_own ? Anchor::kSymbol : Anchor::kGot, symbol).address;
   const Opcode opcode = is_far_ ? kFarGotAddress : offset == 0 ? kMovRM : kFarAddress;
   SymbolId& table = code_->frame().got_base;
   if (is_far_ && table == kNo<SymbolId>) table = HelperNamed("_GLOBAL_OFFSET_TABLE_");

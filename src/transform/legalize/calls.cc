@@ -34,7 +34,8 @@ Type Widened(const VectorAbi& abi, Type vector) {
   const Type lane = vector.lane();
   const uint32_t lanes = vector.lanes();
   if (FillsRegister(abi, vector)) return vector;
-  if (lanes == 1 || lane.bits() > 64) return kVoid;
+  const bool is_padded_anyway = lane == kF16 && abi.min_bits == kVectorBits;
+  if ((lanes == 1 && !is_padded_anyway) || lane.bits() > 64) return kVoid;
   const auto if_fills = [&](uint32_t count) {
     const bool fills =
         count * lane.bits() <= abi.max_bits && FillsRegister(abi, Type::VectorOf(lane, count));
@@ -80,6 +81,22 @@ Type HeldAs(Type carried) {
   return carried.lane() == kF16 ? AsInt(carried) : carried;
 }
 
+// The type as which each lane crosses, where a vector goes lane by lane: a register may take a
+// vector of just one, and a lone half that no register takes becomes a float.
+Type LaneCarriedAs(const Builder& b, Type vector) {
+  const VectorAbi& abi = b.legality().vector_abi;
+  const Type lane = vector.lane();
+  if (vector.lanes() == 1 && lane == kF16 && !abi.has_half_lanes) return kF32;
+  return FillsRegister(abi, Type::VectorOf(lane, 1)) ? kF64 : lane;
+}
+
+// Keeps a float's value, and the bits of anything else.
+Value ConvertTo(Builder& b, Value value, Type to) {
+  const Type from = b.TypeOf(value);
+  if (from.bits() == to.bits()) return b.Bitcast(value, to);
+  return b.Convert(from.bits() < to.bits() ? Op::kFpExt : Op::kFpTrunc, value, to);
+}
+
 // Adds undefined lanes, or drops the last; or does the same to the bits of each lane.
 Value Reshape(Builder& b, Value vector, Type to) {
   const Type from = b.TypeOf(vector);
@@ -118,7 +135,8 @@ void Send(Builder& b, Value value, Values& parts) {
   if (!type.is_vector()) return b.Flatten(value, parts);
   const Type carried = CarriedAs(b, type);
   if (carried.is_void()) {
-    for (uint32_t i = 0; i < type.lanes(); ++i) Send(b, b.Lane(value, i), parts);
+    for (uint32_t i = 0; i < type.lanes(); ++i)
+      Send(b, ConvertTo(b, b.Lane(value, i), LaneCarriedAs(b, type)), parts);
   } else {
     b.Flatten(b.Bitcast(Reshape(b, value, carried), HeldAs(carried)), parts);
   }
@@ -137,7 +155,7 @@ Value Receive(Builder& b, Type type, llvm::function_ref<Value(Type)> next_part) 
   const Type carried = CarriedAs(b, type);
   if (carried.is_void()) {
     for (uint32_t i = 0; i < type.lanes(); ++i)
-      members.push_back(Receive(b, type.lane(), next_part));
+      members.push_back(ConvertTo(b, Receive(b, LaneCarriedAs(b, type), next_part), type.lane()));
     return b.EmitList(Op::kBuild, type, members);
   }
   return Reshape(b, b.Bitcast(b.Assemble(HeldAs(carried), next_part), carried), type);
@@ -208,19 +226,21 @@ bool FitsBaseConvention(const Builder& b, const Types& parts) {
   return bytes <= b.legality().max_integer_results * word;
 }
 
-bool FitsRegisters(const Legality& legality, const Results& results) {
+// As in llc, a scalar float that finds no register of its own becomes an x86_fp80, if it can.
+bool FitInRegisters(const Legality& legality, Results& results) {
   uint32_t integers = 0, extended = 0, floats = 0, float_bytes = 0;
   for (uint32_t i = 0; i < results.parts.size(); ++i) {
-    const Type part = results.parts[i];
+    Type& part = results.parts[i];
+    if (part.is_float() && floats >= legality.max_scalar_float_results) part = kF80;
     if (part.is_int() || part == kF80) {
       ++(part.is_int() ? integers : extended);
-      continue;
+    } else {
+      floats += 1 - (results.lower_halves >> i & 1);
+      float_bytes += part.bytes();
     }
-    floats += 1 - (results.lower_halves >> i & 1);
-    float_bytes += part.bytes();
-    if (!part.is_vector() && floats > legality.max_scalar_float_results) return false;
   }
-  return integers <= legality.max_integer_results && extended <= kMaxExtendedResults &&
+  return integers <= legality.max_integer_results &&
+         extended <= (legality.types.Has(kF80) ? kMaxExtendedResults : 0) &&
          floats <= legality.max_float_results && float_bytes <= legality.max_float_result_bytes;
 }
 
@@ -236,7 +256,8 @@ std::optional<Results> ResultsOf(Builder& b, Type type, const Signature& signatu
   const bool is_base =
       b.legality().has_base_convention &&
       (signature.is_variadic || signature.convention == CallingConvention::kArmBase);
-  if (is_base ? FitsBaseConvention(b, parts) : FitsRegisters(b.legality(), results)) return results;
+  if (is_base ? FitsBaseConvention(b, parts) : FitInRegisters(b.legality(), results))
+    return results;
   return std::nullopt;
 }
 
@@ -247,6 +268,15 @@ Type SetResults(Builder& b, Signature& signature, const Results& results) {
   signature.result_parts = b.cfg().arena().Copy(results.parts);
   signature.lower_halves = results.lower_halves;
   return results.parts.empty() ? kVoid : kTuple;
+}
+
+// The callee may store a vector there with its widest aligned instructions.
+Value SlotForResult(Builder& b, Type type) {
+  const Value slot = b.SlotFor(type);
+  if (!type.is_vector() || !PairsParts(b)) return slot;
+  b.cfg().slots()[b.cfg()[slot].a<SlotId>()].align_log2 =
+      Log2(b.legality().vector_abi.max_bits / 8);
+  return slot;
 }
 
 constexpr ArgAttributes kHiddenResult = {.is_sret = true};
@@ -290,7 +320,7 @@ Value LowerCall(Builder& b, Inst inst) {
   Values parts;
   Attributes attributes;
   if (!results) {
-    parts.push_back(forwards ? b.result_address() : b.SlotFor(type));
+    parts.push_back(forwards ? b.result_address() : SlotForResult(b, type));
     attributes.push_back(kHiddenResult);
     if (!forwards) site.tail = TailKind::kNone;
   }
@@ -317,7 +347,7 @@ Value LowerCall(Builder& b, Inst inst) {
     values.push_back(returned == kTuple ? cfg.Append({Op::kResult, part, call, i}) : call);
   }
   const Value* next = values.begin();
-  return Receive(b, type, [&](Type) { return *next++; });
+  return Receive(b, type, [&](Type part) { return ConvertTo(b, *next++, part); });
 }
 
 Value LowerReturn(Builder& b, Inst inst) {
@@ -327,6 +357,9 @@ Value LowerReturn(Builder& b, Inst inst) {
     b.Store(value, b.result_address(), {});
   } else {
     Send(b, Extended(b, value, b.cfg().signature().result_extension), parts);
+    const std::span<const Type> types = b.cfg().signature().result_parts;
+    for (size_t i = 0; i < std::min(types.size(), parts.size()); ++i)
+      parts[i] = ConvertTo(b, parts[i], types[i]);
   }
   return b.cfg().Append({Op::kReturn, kVoid, {}, b.cfg().AddList(parts)});
 }

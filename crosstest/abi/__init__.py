@@ -1,0 +1,1 @@
+"""Calls between the code of Floe and that of other compilers."""

@@ -1,0 +1,24 @@
+// A function with force_align_arg_pointer may be called with its stack out of line.
+// Flags on arm32: -mstackrealign
+int aligned_local(void), off_by_a_word(int (*function)(void)), misalignment(void* local);
+
+#ifdef PEER
+int misalignment(void* local) { return (unsigned long)local % (2 * sizeof(long)); }
+#ifdef __x86_64__
+__asm__(".text; .globl off_by_a_word; off_by_a_word: call *%rdi; ret");
+#else
+__asm__(
+    ".text; .arm; .globl off_by_a_word; .type off_by_a_word, %function\n"
+    "off_by_a_word: push {lr}; blx r0; pop {pc}");
+#endif
+#else
+#ifdef __x86_64__
+__attribute__((force_align_arg_pointer))
+#endif
+int aligned_local(void) {
+  _Alignas(2 * sizeof(long)) char local[16];
+  return misalignment(local);
+}
+
+int main(void) { return off_by_a_word(aligned_local); }
+#endif
