@@ -14,7 +14,7 @@ enum AbbreviationId : uint8_t { kEndBlock, kEnterBlock, kDefine, kUnabbreviated,
 
 constexpr uint32_t kMaxWidth = 32;
 // Literals take no room in a record, so without a bound a few bits could cost any amount of time.
-constexpr uint32_t kMaxAbbreviationFields = 64;
+constexpr int kMaxLiterals = 64;
 constexpr uint32_t kMaxOperands = 1 << 28;
 constexpr char kChar6[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
@@ -101,11 +101,18 @@ Cursor::Entry Cursor::Next(Record& record) {
 }
 
 Cursor::Entry Cursor::ReadTail(const Abbreviation& abbreviation, Record& record) {
+  if (!errors_.Expect(!abbreviation.scalars.empty(), "bad abbreviation")) return Entry::kEnd;
   BitReader bits(bytes_, position_);
   const uint64_t count = bits.Vbr(6);
-  if (abbreviation.tail == Encoding::kArray) {
-    const Abbreviation::Field element = abbreviation.element;
-    if (!HasRoom(bits.position(), count, element.width)) return Entry::kEnd;
+  const bool is_blob = abbreviation.tail == Encoding::kBlob;
+  const Abbreviation::Field element = abbreviation.element;
+  if (is_blob) bits.AlignToWord();
+  if (!HasRoom(bits.position(), count, element.width)) return Entry::kEnd;
+  if (is_blob && keeps_blobs_) {
+    record.blob_ = {reinterpret_cast<const char*>(bytes_.data()) + bits.position() / 8,
+                    static_cast<size_t>(count)};
+    bits.Skip(count * 8);
+  } else {
     const uint32_t start = record.size();
     uint64_t* const fields = record.Resize(start + count) + start;
     if (element.is_vbr6()) {
@@ -113,14 +120,8 @@ Cursor::Entry Cursor::ReadTail(const Abbreviation& abbreviation, Record& record)
     } else {
       for (uint64_t& field : std::span(fields, count)) field = ReadScalar(bits, element);
     }
-  } else {
-    bits.AlignToWord();
-    if (!HasRoom(bits.position(), count, 8)) return Entry::kEnd;
-    record.blob_ = {reinterpret_cast<const char*>(bytes_.data()) + bits.position() / 8,
-                    static_cast<size_t>(count)};
-    bits.Skip(count * 8);
-    bits.AlignToWord();
   }
+  if (is_blob) bits.AlignToWord();
   position_ = bits.position();
   return Entry::kRecord;
 }
@@ -159,7 +160,7 @@ void Cursor::ReadBlockHeader(BitReader& bits) {
   block_.end = block_.begin + length;
   bits.Skip(length);
   if (block_.end > uint64_t{bytes_.size()} * 8) errors_.Invalid(kCutOff);
-  errors_.Expect(id_width >= 2 && id_width <= kMaxWidth && block_.end <= end_, "bad block header");
+  errors_.Expect(id_width >= 1 && id_width <= kMaxWidth && block_.end <= end_, "bad block header");
 }
 
 namespace {
@@ -173,7 +174,7 @@ Abbreviation::Field ReadField(BitReader& bits, FirstError& errors) {
   }
   const uint64_t width = bits.Vbr(5);
   const bool is_vbr = encoding == Encoding::kVbr;
-  errors.Expect(width <= kMaxWidth && !(is_vbr && width == 1), "bad abbreviation");
+  errors.Expect(width <= kMaxWidth, "bad abbreviation");
   if (width == 0 || !errors.ok()) return {};
   return {.encoding = encoding,
           .width = static_cast<uint8_t>(width),
@@ -181,35 +182,47 @@ Abbreviation::Field ReadField(BitReader& bits, FirstError& errors) {
           .more = is_vbr ? uint32_t{1} << (width - 1) : 0};
 }
 
-bool IsTail(Encoding encoding) {
-  return encoding == Encoding::kArray || encoding == Encoding::kBlob;
+// A VBR of one bit has no room for a value.
+bool IsScalar(const Abbreviation::Field& field) {
+  return field.encoding != Encoding::kArray && field.encoding != Encoding::kBlob && field.more != 1;
+}
+
+// Scalars, and then perhaps a blob, or an array and its element.
+Abbreviation Assemble(Vector<Abbreviation::Field> fields) {
+  const auto count_of = [&](Encoding encoding) {
+    return std::ranges::count(fields, encoding, &Abbreviation::Field::encoding);
+  };
+  Abbreviation abbreviation;
+  if (fields.back().encoding == Encoding::kBlob) {
+    abbreviation.tail = fields.pop_back_val().encoding;
+    abbreviation.element = {.encoding = Encoding::kFixed, .width = 8};
+  } else if (fields.size() > 1 && fields.end()[-2].encoding == Encoding::kArray &&
+             IsScalar(fields.back()) && fields.back().encoding != Encoding::kLiteral) {
+    abbreviation.element = fields.pop_back_val();
+    abbreviation.tail = fields.pop_back_val().encoding;
+  }
+  if (fields.empty() || !std::ranges::all_of(fields, IsScalar) ||
+      count_of(Encoding::kLiteral) > kMaxLiterals) {
+    abbreviation.tail = Encoding::kArray;
+    return abbreviation;
+  }
+  abbreviation.has_char6 = count_of(Encoding::kChar6) != 0;
+  abbreviation.scalars = std::move(fields);
+  return abbreviation;
 }
 
 }  // namespace
 
 void Cursor::DefineAbbreviation(BitReader& bits) {
+  constexpr uint32_t kLeastFieldBits = 4;
   const uint64_t count = bits.Vbr(5);
-  if (!errors_.Expect(count <= kMaxAbbreviationFields, "bad abbreviation")) return;
-  Abbreviation& abbreviation = own_.emplace_back();
-  while (abbreviation.scalars.size() < count) {
-    const Abbreviation::Field field = ReadField(bits, errors_);
-    if (!IsTail(field.encoding)) {
-      abbreviation.scalars.push_back(field);
-      abbreviation.has_char6 |= field.encoding == Encoding::kChar6;
-      continue;
-    }
-    abbreviation.tail = field.encoding;
-    const bool is_array = field.encoding == Encoding::kArray;
-    errors_.Expect(abbreviation.scalars.size() + (is_array ? 2 : 1) == count, "bad abbreviation");
-    if (is_array) {
-      abbreviation.element = ReadField(bits, errors_);
-      const Encoding element = abbreviation.element.encoding;
-      errors_.Expect(!IsTail(element) && element != Encoding::kLiteral, "bad abbreviation");
-    }
-    break;
+  if (!errors_.Expect(count != 0, "bad abbreviation") ||
+      !HasRoom(bits.position(), count, kLeastFieldBits)) {
+    return;
   }
-  errors_.Expect(!abbreviation.scalars.empty(), "bad abbreviation");
-  HasRoom(bits.position(), 0, 0);
+  Vector<Abbreviation::Field> fields;
+  while (fields.size() < count && errors_.ok()) fields.push_back(ReadField(bits, errors_));
+  if (HasRoom(bits.position(), 0, 0) && errors_.ok()) own_.push_back(Assemble(std::move(fields)));
 }
 
 void Stream::ReadBlockInfo(const Block& block, FirstError& errors) {
@@ -221,11 +234,20 @@ void Stream::ReadBlockInfo(const Block& block, FirstError& errors) {
     more = cursor.NextRecord(record);
     // Those that a cursor may be using, the module's and this block's, must not move.
     if (subject > IndexOf(BlockId::kModule) && subject < IndexOf(BlockId::kOther)) {
+      for (Abbreviation& abbreviation : cursor.own_) abbreviation.shared_from = block.end;
       shared_abbreviations[subject].append(cursor.own_);
     }
     cursor.own_.clear();
     if (more && record.code() == kSetBlockId) subject = record.Take();
   }
+  block_info_ends.push_back(block.end);
+}
+
+std::span<const Abbreviation> Stream::SharedBy(const Block& block) const {
+  const auto* later = std::ranges::upper_bound(block_info_ends, block.begin);
+  if (later == block_info_ends.begin()) return {};
+  return std::ranges::equal_range(shared_abbreviations[IndexOf(block.id)], later[-1], {},
+                                  &Abbreviation::shared_from);
 }
 
 }  // namespace floe::bitcode

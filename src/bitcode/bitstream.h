@@ -29,6 +29,7 @@ enum class BlockId : uint32_t {
   kMetadata = 15,
   kAttachments = 16,
   kTypes = 17,
+  kSummary = 20,
   kStringTable = 23,
   kOther = 24,  // And all above it.
 };
@@ -56,18 +57,24 @@ struct Abbreviation {
     uint64_t literal = 0;
   };
 
-  Vector<Field> scalars;               // The first is the record's code.
+  // The first is the record's code. As in LLVM's reader, an ill-formed abbreviation is a fault only
+  // once a record uses it. It has a tail and no scalars.
+  Vector<Field> scalars;
   Encoding tail = Encoding::kLiteral;  // kArray or kBlob, if one follows them.
   Field element;
-  bool has_char6 = false;  // Among the scalars.
+  bool has_char6 = false;    // Among the scalars.
+  uint64_t shared_from = 0;  // If it is shared, where the block that defines it ends.
 };
 
 struct Stream {
-  // Learns the abbreviations that all blocks of a kind share.
+  // Learns the abbreviations that all blocks of a kind share. Takes the blocks in the file's order.
   void ReadBlockInfo(const Block& block, FirstError& errors);
+  // Those of the last BLOCKINFO before the block.
+  std::span<const Abbreviation> SharedBy(const Block& block) const;
 
   std::span<const uint8_t> bytes;
   std::string producer;
+  Vector<uint64_t> block_info_ends;
   std::array<Vector<Abbreviation>, IndexOf(BlockId::kOther) + 1> shared_abbreviations;
 };
 
@@ -133,7 +140,8 @@ class Cursor {
         position_(block.begin),
         end_(block.end),
         id_width_(block.id_width),
-        shared_(stream.shared_abbreviations[IndexOf(block.id)]),
+        keeps_blobs_(block.id == BlockId::kStringTable || block.id == BlockId::kMetadata),
+        shared_(stream.SharedBy(block)),
         errors_(errors) {}
 
   // Steps over a nested block by its length. Gives kEnd once there is an error.
@@ -162,6 +170,7 @@ class Cursor {
   uint64_t position_;
   uint64_t end_;
   uint32_t id_width_;
+  bool keeps_blobs_;  // Elsewhere, a blob is one more way to write an array of bytes.
   std::span<const Abbreviation> shared_;
   Vector<Abbreviation> own_;
   Block block_;

@@ -48,6 +48,14 @@ constexpr FixedRecord kFixedRecords[] = {
     {29, Kind::kSame, "-v"},  // no_cfi
 };
 
+// What constants have until a record sets their type.
+constexpr LlvmType kFirstType = [] {
+  LlvmType type;
+  type.ir = kI32;
+  type.kind = LlvmType::Kind::kScalar;
+  return type;
+}();
+
 }  // namespace
 
 class ConstantReader {
@@ -73,7 +81,7 @@ class ConstantReader {
       case Code::kNull: return {Kind::kZero, type_};
       case Code::kUndef:
       case Code::kPoison: return {Kind::kUndef, type_};
-      case Code::kInteger: return Number(DecodeSigned(record_.Take()));
+      case Code::kInteger: return Integer();
       case Code::kWideInteger: return WideInteger();
       case Code::kFloat: return Float();
       case Code::kAggregate: return Aggregate();
@@ -98,14 +106,16 @@ class ConstantReader {
     return {Kind::kNumber, type_, bits & LowMask(type_->ir.lane_bits())};
   }
 
-  Constant Wide(std::span<uint64_t> words) {
-    const uint32_t bits = type_->ir.lane_bits();
-    const size_t full_size = (bits + 63) / 64;
-    if (Fits(!type_->ir.is_aggregate() && bits > 64 && words.size() <= full_size) &&
-        words.size() == full_size) {
-      words.back() &= LowMask(bits - 64 * (full_size - 1));
-    }
-    return {Kind::kWide, type_, 0, words};
+  Constant Wide(std::span<const uint64_t> words, uint64_t rest = 0) {
+    if (!Fits(!type_->ir.is_aggregate() && !words.empty())) return {Kind::kUndef, type_};
+    if (type_->ir.lane_bits() <= 64) return Number(words[0]);
+    return {Kind::kWide, type_, rest, words};
+  }
+
+  Constant Integer() {
+    const uint64_t number = DecodeSigned(record_.Take());
+    if (type_->ir.is_aggregate() || type_->ir.lane_bits() <= 64) return Number(number);
+    return Wide(pool_.arena_.Copy(std::span(&number, 1)), -(number >> 63));
   }
 
   Constant WideInteger() {
@@ -198,7 +208,7 @@ class ConstantReader {
   const Stream& stream_;
   Record& record_;
   FirstError& errors_;
-  const LlvmType* type_ = &kNoType;
+  const LlvmType* type_ = &kFirstType;
 };
 
 void ConstantPool::Reset(uint32_t first) {
@@ -218,10 +228,14 @@ bool ReadLane(const Constant& constant, uint32_t lane, std::span<uint64_t> words
     case Kind::kZero:
     case Kind::kUndef: return true;
     case Kind::kNumber: words[0] = constant.number; return true;
-    case Kind::kWide:
-      std::copy_n(constant.operands.begin(), std::min(constant.operands.size(), words.size()),
-                  words.begin());
+    case Kind::kWide: {
+      const uint32_t bits = constant.type->ir.lane_bits();
+      for (uint32_t i = 0; i < words.size() && 64 * i < bits; ++i) {
+        const uint64_t word = i < constant.operands.size() ? constant.operands[i] : constant.number;
+        words[i] = word & LowMask(bits - 64 * i);
+      }
       return true;
+    }
     case Kind::kData: {
       const size_t size = constant.type->element->size;
       std::memcpy(words.data(), &constant.bytes[lane * size], size);

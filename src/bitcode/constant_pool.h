@@ -19,7 +19,7 @@ struct Constant {
     kZero,
     kUndef,
     kNumber,        // `number` in each lane.
-    kWide,          // In each lane, the operands as words. Missing ones are zero.
+    kWide,          // In each lane, the operands as words. Missing ones are `number`.
     kData,          // An array or a vector of numbers, as its bytes.
     kAggregate,     // Or a vector.
     kSame,          // Stands for its operand.

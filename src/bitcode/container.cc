@@ -15,6 +15,8 @@ constexpr std::string_view kMagic = "BC\xC0\xDE";
 constexpr std::string_view kWrapperMagic = "\xDE\xC0\x17\x0B";
 constexpr int kOldestVersion = 14;
 constexpr char kSeveralModules[] = "the file holds several modules; join them with 'llvm-link'";
+constexpr char kThinLtoIndex[] =
+    "this is a ThinLTO index, which holds no code; compile the modules that it summarises";
 
 struct ForeignFormat {
   std::string_view magic;
@@ -99,6 +101,19 @@ void ReadIdentification(const Block& block, Stream& stream, FirstError& errors) 
   CheckVersion(stream.producer, errors);
 }
 
+// Neither kind of index has the types that a module has.
+bool IsThinLtoIndex(const Stream& stream, const Block& module, FirstError& errors) {
+  bool has_summary = false;
+  Record record;
+  Cursor cursor(stream, module, errors);
+  for (Cursor::Entry entry; (entry = cursor.Next(record)) != Cursor::Entry::kEnd;) {
+    if (entry != Cursor::Entry::kBlock) continue;
+    if (cursor.block().id == BlockId::kTypes) return false;
+    has_summary |= cursor.block().id == BlockId::kSummary;
+  }
+  return has_summary;
+}
+
 // At the top level, entries are word-aligned and open with two bits. All else is padding.
 bool StartsBlock(std::string_view rest) { return !rest.empty() && (rest[0] & 3) == 1; }
 
@@ -125,7 +140,7 @@ Container OpenContainer(std::span<const uint8_t> file, Stream& stream, FirstErro
       ReadIdentification(block, stream, errors);
     } else if (block.id == BlockId::kModule) {
       if (container.module.id == BlockId::kModule) errors.Invalid(kSeveralModules);
-      if (stream.producer.empty()) RefuseAsOld("before LLVM 4", errors);
+      if (IsThinLtoIndex(stream, block, errors)) errors.Invalid(kThinLtoIndex);
       container.module = block;
     } else if (block.id == BlockId::kStringTable) {
       has_names = Cursor(stream, block, errors).NextRecord(record);
@@ -133,7 +148,9 @@ Container OpenContainer(std::span<const uint8_t> file, Stream& stream, FirstErro
     }
   }
   if (rest.starts_with(kMagic)) errors.Invalid(kSeveralModules);
-  if (container.module.id != BlockId::kModule || !has_names) errors.Invalid(kCutOff);
+  const bool has_module = container.module.id == BlockId::kModule;
+  if (has_module && !has_names && stream.producer.empty()) RefuseAsOld("before LLVM 4", errors);
+  if (!has_module || !has_names) errors.Invalid(kCutOff);
   return container;
 }
 

@@ -13,5 +13,6 @@ cc_test(
         "//tests/support:shell",
         "//tests/support:test_function",
         "//third_party:gtest_main",
+        "//tools/fuzzer:records",
     ],
 )

@@ -59,6 +59,15 @@ TEST(FileTest, OtherKindsOfFileAreNamed) {
   EXPECT_THAT(ErrorFor(std::string(9, '\0')), StartsWith("this is not LLVM bitcode"));
 }
 
+TEST(FileTest, AThinLtoIndexIsNamed) {
+  const std::string module = CompileSample("clang-19 -O1 -flto=thin");
+  const std::string combine = "llvm-lto-19 -thinlto-action=thinlink input -o index && cat index";
+  EXPECT_THAT(ErrorFor(OutputOf("(" + combine + ")", module)),
+              StartsWith("this is a ThinLTO index"));
+  CompileSample("clang-19 -O1 -flto=thin -fthin-link-bitcode=summary");
+  EXPECT_THAT(ErrorFor(OutputOf("cat summary")), StartsWith("this is a ThinLTO index"));
+}
+
 TEST(FileTest, SeveralModulesAreRefused) {
   const std::string bitcode = Assemble(kSmall);
   EXPECT_THAT(ErrorFor(bitcode + bitcode), HasSubstr("several modules"));

@@ -3,20 +3,29 @@ load("//src:rules.bzl", "cc_binary", "cc_library")
 package(default_visibility = ["//tests:__subpackages__"])
 
 cc_library(
+    name = "records",
+    srcs = ["records.cc"],
+    hdrs = ["records.h"],
+    deps = [
+        "//src/bitcode",
+        "//src/object",
+    ],
+)
+
+cc_library(
     name = "targets",
     srcs = [
         "assembly_module.cc",
         "assembly_module.h",
         "mutator.cc",
-        "records.cc",
         "targets.cc",
     ],
     hdrs = [
         "mutator.h",
-        "records.h",
         "targets.h",
     ],
     deps = [
+        ":records",
         "//src/analysis:verifier",
         "//src/api:jit",
         "//src/api:sandbox",
