@@ -33,13 +33,6 @@ constexpr BinaryOp kBinaryOps[] = {
     {Op::kXor},
 };
 
-constexpr uint64_t kFirstIntPredicate = 32;
-constexpr IntPredicate kIntPredicates[] = {
-    IntPredicate::kEq,  IntPredicate::kNe,  IntPredicate::kUgt, IntPredicate::kUge,
-    IntPredicate::kUlt, IntPredicate::kUle, IntPredicate::kSgt, IntPredicate::kSge,
-    IntPredicate::kSlt, IntPredicate::kSle,
-};
-
 // The casts that involve floats, from CastCode::kFpToUi on.
 struct FloatCast {
   Op op;
@@ -84,10 +77,8 @@ Value BodyReader::Binary(uint64_t code, Value left, Value right, uint64_t flags)
 
 Value BodyReader::Compare(uint64_t predicate, Value left, Value right) {
   const Type type = TypeOf(left);
-  if (type.lane().is_int() && predicate - kFirstIntPredicate < std::size(kIntPredicates)) {
-    return Emit({Op::kICmp, type.WithLane(kI1), left, right,
-                 kIntPredicates[predicate - kFirstIntPredicate]});
-  }
+  if (const auto order = DecodeIntPredicate(predicate); order.has_value() && type.lane().is_int())
+    return Emit({Op::kICmp, type.WithLane(kI1), left, right, *order});
   if (type.lane().is_float() && predicate <= IndexOf(FloatPredicate::kTrue)) {
     return Emit({Op::kFCmp, type.WithLane(kI1), left, right, static_cast<uint32_t>(predicate)});
   }

@@ -1,21 +1,20 @@
 // Turns the constants that define globals into bytes and fixups.
-//
-// Constants may be shared, so a small file can describe a huge tree. All walks draw on one budget.
 
 #include <algorithm>
 #include <cstring>
 #include <string>
 
 #include "src/bitcode/bit_reader.h"
+#include "src/bitcode/constant_folder.h"
 #include "src/bitcode/module_tables.h"
-#include "src/bitcode/opcodes.h"
-#include "src/ir/limits.h"
 #include "src/support/bits.h"
 
 namespace floe::bitcode {
 namespace {
 
 using Kind = Constant::Kind;
+
+constexpr char kWrongType[] = "an initialiser has the wrong type";
 
 // LLVM writes a blockaddress with no abbreviation, so its record always opens with the same bits.
 // Looking for those at every position takes a fraction of the time that decoding the block would.
@@ -24,7 +23,7 @@ bool MayHoldBlockAddress(const Stream& stream, const Block& constants) {
   constexpr uint32_t kOpening = kUnabbreviated | (kCode | kNumOperands << 6) << kIdWidth;
   constexpr uint32_t kOpeningBits = kIdWidth + 12;
   constexpr uint32_t kStride = BitReader::kWindowBits - kOpeningBits + 1;
-  if (constants.id_width != kIdWidth) return true;
+  if (constants.id_width != kIdWidth || !stream.producer.starts_with("LLVM")) return true;
   for (uint64_t position = constants.begin; position < constants.end; position += kStride) {
     const uint64_t window = BitReader(stream.bytes, position).Peek();
     uint64_t starts = LowMask(kStride);
@@ -37,29 +36,16 @@ bool MayHoldBlockAddress(const Stream& stream, const Block& constants) {
   return false;
 }
 
-// What a relocation can express: target - base + addend, where either symbol may be missing.
-struct Address {
-  bool is_number() const { return target == kNo<GlobalId> && base == kNo<GlobalId>; }
-
-  GlobalId target = kNo<GlobalId>;
-  GlobalId base = kNo<GlobalId>;
-  uint64_t addend = 0;
-  uint32_t bits = 64;  // The narrowest type that the symbols passed through.
-};
-
 class InitializerReader {
  public:
   InitializerReader(Module& module, ModuleTables& tables, FirstError& errors)
-      : module_(module),
-        tables_(tables),
-        errors_(errors),
-        max_steps_(std::min(kMaxSharedConstants, module.limits.data_bytes) +
-                   uint64_t{8} * tables.stream.bytes.size()) {}
+      : module_(module), tables_(tables), errors_(errors), folder_(module, tables, errors) {}
 
   void Read() {
     for (const Symbol& symbol : tables_.symbols) {
       if (symbol.definition == Symbol::kNoDefinition || !errors_.ok()) continue;
       symbol_ = &symbol;
+      folder_.set_subject(symbol.name);
       if (symbol.global == kNo<GlobalId>) {
         if (symbol.name == "llvm.global_ctors") ReadStructors(module_.constructors);
         if (symbol.name == "llvm.global_dtors") ReadStructors(module_.destructors);
@@ -78,108 +64,8 @@ class InitializerReader {
   // Making a label moves the globals, so no reference to one is kept.
   Global& global() { return module_.globals[symbol_->global]; }
 
-  bool Step(uint32_t depth) {
-    const uint32_t max_depth = module_.limits.nesting;
-    if (depth > max_depth) errors_.PastLimit("the nesting of constants", max_depth);
-    if (++steps_ > max_steps_) errors_.PastLimit("the number of initial values", max_steps_);
-    return errors_.ok();
-  }
-
-  Address Refuse() {
-    errors_.Unsupported("constant expression, which no relocation can express, in", symbol_->name);
-    return {};
-  }
-
-  // ----- Addresses -----
-
-  Address Evaluate(uint64_t number, uint32_t depth) {
-    if (!Step(depth)) return {};
-    if (number < tables_.symbols.size()) {
-      const GlobalId target = tables_.symbols[number].global;
-      if (target == kNo<GlobalId>) return Refuse();
-      return {.target = target, .bits = module_.pointer_type.bits()};
-    }
-    const Constant* constant = tables_.constants.Find(number);
-    if (!errors_.Expect(constant != nullptr, "bad constant number")) return {};
-    const Type type = constant->type->ir;
-    if (!type.is_int() || type.bits() > 64) return Refuse();
-    Address address = EvaluateExpression(*constant, depth + 1);
-    address.addend = SignExtend(address.addend, type.bits());
-    address.bits = std::min(address.bits, type.bits());
-    return address;
-  }
-
-  Address EvaluateExpression(const Constant& constant, uint32_t depth) {
-    switch (constant.kind) {
-      case Kind::kZero:
-      case Kind::kUndef:
-      case Kind::kNumber: return {.addend = constant.number};
-      case Kind::kSame: return Evaluate(constant.operands[0], depth);
-      case Kind::kBlockAddress: return {.target = LabelOf(constant)};
-      case Kind::kCast: return EvaluateCast(constant, depth);
-      case Kind::kBinary: return EvaluateSum(constant, depth);
-      case Kind::kGep: return EvaluateGep(constant, depth);
-      default: return Refuse();
-    }
-  }
-
-  Address EvaluateCast(const Constant& cast, uint32_t depth) {
-    const auto code = static_cast<CastCode>(cast.number);
-    if (code > CastCode::kZExt && code < CastCode::kPtrToInt) return Refuse();
-    Address address = Evaluate(cast.operands[0], depth);
-    if (address.is_number()) return {.addend = address.addend & LowMask(address.bits)};
-    return address;
-  }
-
-  Address EvaluateSum(const Constant& sum, uint32_t depth) {
-    const auto code = static_cast<BinaryCode>(sum.number);
-    if (code != BinaryCode::kAdd && code != BinaryCode::kSub) return Refuse();
-    Address left = Evaluate(sum.operands[0], depth);
-    Address right = Evaluate(sum.operands[1], depth);
-    if (code == BinaryCode::kSub) {
-      std::swap(right.target, right.base);
-      right.addend = -right.addend;
-    }
-    if (left.target == right.base) left.target = right.base = kNo<GlobalId>;
-    if (std::max(left.target, right.target) != kNo<GlobalId> ||
-        std::max(left.base, right.base) != kNo<GlobalId>) {
-      return Refuse();
-    }
-    return {std::min(left.target, right.target), std::min(left.base, right.base),
-            left.addend + right.addend, std::min(left.bits, right.bits)};
-  }
-
-  Address EvaluateGep(const Constant& gep, uint32_t depth) {
-    Address address = Evaluate(gep.operands[0], depth);
-    GepStep step = StepOver(tables_.types.At(gep.number, errors_), errors_);
-    for (size_t i = 1; i < gep.operands.size(); ++i) {
-      const Address index = Evaluate(gep.operands[i], depth);
-      if (!index.is_number()) return Refuse();
-      if (i > 1) step = StepInto(*step.type, index.addend, errors_);
-      address.addend += step.offset + index.addend * step.stride;
-    }
-    return address;
-  }
-
   bool IsDefinedFunction(GlobalId id) const {
     return id != kNo<GlobalId> && module_.globals[id].function != nullptr;
-  }
-
-  GlobalId LabelOf(const Constant& address) {
-    const uint64_t number = address.operands[0];
-    const GlobalId function =
-        number < tables_.symbols.size() ? tables_.symbols[number].global : kNo<GlobalId>;
-    if (!errors_.Expect(IsDefinedFunction(function), "bad blockaddress")) return kNo<GlobalId>;
-    const auto [entry, is_new] = tables_.labels.try_emplace({function, address.number});
-    if (is_new) {
-      Global label;
-      label.kind = GlobalKind::kLabel;
-      label.linkage = Linkage::kPrivate;
-      label.is_defined = label.is_dso_local = true;
-      label.target = function;
-      entry->second = module_.globals.Add(label);
-    }
-    return entry->second;
   }
 
   // Bodies are read in any order, so a block that another function names needs its label now.
@@ -201,7 +87,7 @@ class InitializerReader {
       for (uint32_t i = 0; i < constants.end() && errors_.ok(); ++i) {
         const Constant& constant = *constants.Find(i);
         if (constant.kind == Kind::kBlockAddress && constant.operands[0] != function)
-          LabelOf(constant);
+          folder_.LabelOf(constant);
       }
     }
   }
@@ -245,28 +131,40 @@ class InitializerReader {
   }
 
   void Write(uint64_t number, const LlvmType& type, uint64_t offset, uint32_t depth) {
-    if (!Step(depth) || type.size == 0) return;
+    if (!folder_.Step(depth) || type.size == 0) return;
     const Constant* constant = tables_.constants.Find(number);
-    const Type actual = constant != nullptr ? constant->type->ir : module_.pointer_type;
-    if (!errors_.Expect(actual == type.ir, "an initialiser has the wrong type")) return;
+    if (!errors_.Expect(folder_.TypeOf(number) == type.ir, kWrongType)) return;
     switch (constant != nullptr ? constant->kind : Kind::kSame) {
       case Kind::kZero:
       case Kind::kUndef: return;
       case Kind::kData: return WriteBytes(constant->bytes.data(), offset, constant->bytes.size());
-      case Kind::kNumber:
-      case Kind::kWide:
-        for (uint32_t i = 0; i < type.ir.lanes(); ++i) WriteLane(*constant, type.ir, i, offset);
-        return;
-      case Kind::kAggregate: return WriteAggregate(*constant, offset, depth + 1);
-      default: return WriteAddress(Evaluate(number, depth), type.ir, offset);
+      case Kind::kAggregate:
+        if (type.ir.is_aggregate()) return WriteAggregate(*constant, offset, depth + 1);
+        [[fallthrough]];
+      default:
+        if (type.ir.is_aggregate()) folder_.Refuse();
+        for (uint32_t i = 0; i < type.ir.lanes() && errors_.ok(); ++i)
+          WriteLane(number, type.ir, i, offset, depth);
     }
   }
 
-  // Writes a number as one lane of the value at `offset`. Lanes are packed bit by bit.
-  void WriteLane(const Constant& number, Type type, uint32_t lane, uint64_t offset) {
+  // Writes one lane of the value at `offset`. Lanes are packed bit by bit.
+  void WriteLane(uint64_t number, Type type, uint32_t lane, uint64_t offset, uint32_t depth) {
     const uint32_t width = type.lane_bits();
-    words_.resize((width + 63) / 64);
-    if (!ReadLane(number, 0, words_)) Refuse();
+    const Constant* constant = tables_.constants.Find(number);
+    if (constant != nullptr && constant->kind == Kind::kAggregate) {
+      number = constant->operands[lane];
+      if (!errors_.Expect(folder_.TypeOf(number) == type.lane(), kWrongType)) return;
+      constant = tables_.constants.Find(number);
+    }
+    words_.resize(std::max((width + 63) / 64, 2U));
+    if (constant == nullptr || !ReadLane(*constant, 0, words_)) {
+      const Address address = folder_.Fold(number, lane, depth);
+      if (!address.is_number()) return WriteAddress(address, width, offset + lane * width / 8);
+      words_[0] = address.low_word();
+      words_[1] = absl::Int128High64(address.addend);
+    }
+    if (!folder_.Step(depth)) return;
     if (width % 8 == 0) return WriteBytes(words_.data(), offset + lane * width / 8, width / 8);
     const std::span<uint8_t> bytes = BytesAt(offset, type.bytes());
     for (uint32_t i = 0, to = lane * width; i < width && !bytes.empty(); ++i, ++to) {
@@ -280,34 +178,23 @@ class InitializerReader {
       const uint64_t part = aggregate.operands[i];
       if (type.kind == LlvmType::Kind::kStruct) {
         Write(part, *type.fields[i].type, offset + type.fields[i].offset, depth);
-      } else if (type.kind == LlvmType::Kind::kArray) {
-        Write(part, *type.element, offset + i * type.element->size, depth);
-      } else if (type.ir.lane_bits() % 8 == 0) {
-        Write(part, *type.element, offset + i * type.ir.lane_bits() / 8, depth);
-      } else if (const Constant* lane = tables_.constants.Find(part); lane != nullptr) {
-        if (Step(depth)) WriteLane(*lane, type.ir, i, offset);
       } else {
-        Refuse();
+        Write(part, *type.element, offset + i * type.element->size, depth);
       }
     }
   }
 
   // A symbol that was widened keeps its own width, and the bytes above it stay zero.
-  void WriteAddress(const Address& address, Type type, uint64_t offset) {
-    if (!errors_.ok()) return;
-    if (address.is_number()) {
-      const uint64_t bits = address.addend & LowMask(type.bits());
-      return WriteBytes(&bits, offset, type.bytes());
-    }
+  void WriteAddress(const Address& address, uint32_t width, uint64_t offset) {
     const bool is_difference = address.base != kNo<GlobalId>;
     if (address.target == kNo<GlobalId> || address.bits < 8 || !std::has_single_bit(address.bits) ||
-        (is_difference && address.bits != type.bits())) {
-      Refuse();
+        width % 8 != 0 || (is_difference && address.bits != width)) {
+      folder_.Refuse();
       return;
     }
-    BytesAt(offset, type.bytes());
+    BytesAt(offset, width / 8);
     fixups_.push_back({.offset = offset,
-                       .addend = static_cast<int64_t>(address.addend),
+                       .addend = static_cast<int64_t>(address.low_word()),
                        .target = address.target,
                        .base = address.base,
                        .size = static_cast<uint8_t>(address.bits / 8)});
@@ -316,17 +203,17 @@ class InitializerReader {
   // ----- Other globals -----
 
   void ReadAlias() {
-    const Address address = Evaluate(symbol_->definition, 0);
-    if (address.target == kNo<GlobalId> || address.base != kNo<GlobalId>) Refuse();
+    const Address address = folder_.Fold(symbol_->definition);
+    if (address.target == kNo<GlobalId> || address.base != kNo<GlobalId>) folder_.Refuse();
     global().target = address.target;
-    global().target_offset = static_cast<int64_t>(address.addend);
+    global().target_offset = static_cast<int64_t>(address.low_word());
   }
 
   // Afterwards no alias names another, and so none is part of a cycle.
   void ShortenAliases() {
     for (Global& alias : module_.globals) {
       if (alias.kind != GlobalKind::kAlias) continue;
-      for (uint32_t depth = 0; Step(depth); ++depth) {
+      for (uint32_t depth = 0; folder_.Step(depth); ++depth) {
         if (!errors_.Expect(alias.target != kNo<GlobalId>, "an alias names nothing")) return;
         const Global& next = module_.globals[alias.target];
         if (next.kind != GlobalKind::kAlias) break;
@@ -348,7 +235,7 @@ class InitializerReader {
       // The list may also name what is not emitted.
       if (number < tables_.symbols.size() && tables_.symbols[number].global == kNo<GlobalId>)
         continue;
-      const GlobalId id = Evaluate(number, 0).target;
+      const GlobalId id = folder_.Fold(number).target;
       if (id != kNo<GlobalId>) module_.globals[id].is_retained = true;
     }
   }
@@ -360,9 +247,9 @@ class InitializerReader {
       if (entry == nullptr || entry->kind != Kind::kAggregate || entry->operands.size() != 3)
         continue;
       const Structor structor = {
-          .function = Evaluate(entry->operands[1], 0).target,
-          .priority = static_cast<uint32_t>(Evaluate(entry->operands[0], 0).addend),
-          .key = Evaluate(entry->operands[2], 0).target};
+          .function = folder_.Fold(entry->operands[1]).target,
+          .priority = static_cast<uint32_t>(folder_.Fold(entry->operands[0]).low_word()),
+          .key = folder_.Fold(entry->operands[2]).target};
       if (structor.function != kNo<GlobalId>) structors.push_back(structor);
     }
   }
@@ -370,8 +257,7 @@ class InitializerReader {
   Module& module_;
   ModuleTables& tables_;
   FirstError& errors_;
-  const uint64_t max_steps_;
-  uint64_t steps_ = 0;
+  ConstantFolder folder_;
   uint64_t total_bytes_ = 0;
 
   const Symbol* symbol_ = nullptr;

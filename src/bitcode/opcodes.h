@@ -4,6 +4,10 @@
 #define FLOE_SRC_BITCODE_OPCODES_H_
 
 #include <cstdint>
+#include <iterator>
+#include <optional>
+
+#include "src/ir/inst.h"
 
 namespace floe::bitcode {
 
@@ -14,8 +18,20 @@ enum class CastCode : uint64_t {
   // clang-format on
 };
 
-// The rest are in the table kBinaryOps.
-enum class BinaryCode : uint64_t { kAdd, kSub };
+enum class BinaryCode : uint64_t {
+  // clang-format off
+  kAdd, kSub, kMul, kUDiv, kSDiv, kURem, kSRem, kShl, kLShr, kAShr, kAnd, kOr, kXor,
+  // clang-format on
+};
+
+inline std::optional<IntPredicate> DecodeIntPredicate(uint64_t code) {
+  using enum IntPredicate;
+  constexpr uint64_t kFirst = 32;
+  static constexpr IntPredicate kPredicates[] = {kEq,  kNe,  kUgt, kUge, kUlt,
+                                                 kUle, kSgt, kSge, kSlt, kSle};
+  if (code - kFirst >= std::size(kPredicates)) return std::nullopt;
+  return kPredicates[code - kFirst];
+}
 
 }  // namespace floe::bitcode
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/bitcode/test_module.h"
@@ -127,6 +128,51 @@ TEST(InitializerTest, AddressesAndTheirDifferencesBecomeFixups) {
   EXPECT_EQ(
       TestModule(Assemble("@x = global i64 xor (i64 ptrtoint (ptr @x to i64), i64 4)")).error(),
       "unsupported constant expression, which no relocation can express, in x");
+}
+
+// Sizes are left to the code generator by a front end that has no data layout. SIZE is 12.
+TEST(InitializerTest, ExpressionsFoldToTheBytesThatLlcGives) {
+  const std::pair<int, std::string> cases[] = {
+      {22, "i64 xor (i64 SIZE, i64 -1)"},
+      {22, "i128 sub (i128 5, i128 ptrtoint (i8* getelementptr (i8, i8* null, i32 12) to i128))"},
+      {22, "double bitcast (i64 SIZE to double)"},
+      {22, "<4 x i16> bitcast (i64 sub (i64 5, i64 SIZE) to <4 x i16>)"},
+      {22, "i128 bitcast (<2 x i64> <i64 SIZE, i64 -2> to i128)"},
+      {22, "<2 x i64> add (<2 x i64> <i64 SIZE, i64 1>, <2 x i64> <i64 2, i64 SIZE>)"},
+      {19, "i64 mul (i64 SIZE, i64 5)"},
+      {14, "i64 shl (i64 SIZE, i64 33)"},
+      {14, "i64 lshr (i64 -1, i64 SIZE)"},
+      {14, "i64 ashr (i64 -99999, i64 SIZE)"},
+      {14, "i64 udiv (i64 -100, i64 SIZE)"},
+      {14, "i64 sdiv (i64 -100, i64 SIZE)"},
+      {14, "i64 urem (i64 -100, i64 SIZE)"},
+      {14, "i64 srem (i64 -100, i64 SIZE)"},
+      {14, "i64 or (i64 and (i64 SIZE, i64 6), i64 5)"},
+      {14, "i64 sext (i8 trunc (i64 mul (i64 SIZE, i64 20) to i8) to i64)"},
+      {14, "i64 zext (i8 trunc (i64 mul (i64 SIZE, i64 20) to i8) to i64)"},
+      {14, "i8 select (i1 icmp ult (i64 SIZE, i64 -3), i8 1, i8 2)"},
+      {14, "i8 select (i1 icmp slt (i64 SIZE, i64 -3), i8 1, i8 2)"},
+      {14, "i8 extractelement (<2 x i8> <i8 3, i8 4>, i64 sub (i64 SIZE, i64 11))"},
+  };
+  for (auto [version, value] : cases) {
+    SCOPED_TRACE(value);
+    for (size_t at; (at = value.find("SIZE")) != std::string::npos;)
+      value.replace(at, 4, "ptrtoint (i32* getelementptr (i32, i32* null, i32 3) to i64)");
+    const std::string bitcode = Assemble("@x = global " + value + ", section \"s\"", version);
+    const TestModule m(bitcode);
+    ASSERT_EQ(m.error(), "");
+    const std::string llc = "llc-" + std::to_string(version) + " -filetype=obj -o x.o";
+    EXPECT_EQ(std::string(m["x"].contents.begin(), m["x"].contents.end()),
+              OutputOf("(" + llc + " && objcopy -O binary -j s x.o && cat x.o)", bitcode));
+  }
+}
+
+TEST(InitializerTest, AVectorOfAddressesIsFoldedALaneAtATime) {
+  const TestModule m(Assemble(R"(
+    @a = external global [9 x i32]
+    @t = global <2 x ptr> getelementptr (i32, ptr @a, <2 x i64> <i64 1, i64 3>))"));
+  EXPECT_THAT(ToVector(m["t"].fixups), ElementsAre(FieldsAre(0, 4, m.id("a"), kNone, 8),
+                                                   FieldsAre(8, 12, m.id("a"), kNone, 8)));
 }
 
 TEST(InitializerTest, ABlockAddressIsALabelThatItsFunctionExports) {
