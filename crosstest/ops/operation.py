@@ -23,6 +23,8 @@ class Operation:
     helpers: str = ""
     misaligned: bool = False
     features: str = ""
+    # A plainer body with the same meaning, for llc where it gets the real one wrong.
+    equivalent: str = ""
 
     def definition(self) -> str:
         attributes = f'"target-features"="{self.features}" ' if self.features else ""

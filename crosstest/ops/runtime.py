@@ -52,18 +52,16 @@ define hidden {real} @__floatti{mode}(i128 %x) {{
 }}
 """
 
+# llc expands these, but calls the routines for the divisions that arise while it selects.
+_DIVISION = """
+define hidden i128 @__{name}ti3(i128 %x, i128 %y) {{
+  %r = {opcode} i128 %x, %y
+  ret i128 %r
+}}
+"""
+_DIVISIONS = {"udiv": "udiv", "div": "sdiv", "umod": "urem", "mod": "srem"}
+
 _OTHERS = """
-; llc expands these two, but calls the routines for the divisions that arise while it selects.
-define hidden i128 @__umodti3(i128 %x, i128 %y) {
-  %r = urem i128 %x, %y
-  ret i128 %r
-}
-
-define hidden i128 @__divti3(i128 %x, i128 %y) {
-  %r = sdiv i128 %x, %y
-  ret i128 %r
-}
-
 declare arm_aapcscc i16 @__gnu_d2h_ieee(double)
 
 define hidden arm_aapcscc i16 @__aeabi_d2h(double %x) {
@@ -73,4 +71,6 @@ define hidden arm_aapcscc i16 @__aeabi_d2h(double %x) {
 """
 
 ARM32_RUNTIME = "".join([_CONVERSIONS.format(mode="sf", real="float"),
-                         _CONVERSIONS.format(mode="df", real="double"), _OTHERS])
+                         _CONVERSIONS.format(mode="df", real="double"), _OTHERS,
+                         *(_DIVISION.format(name=name, opcode=opcode)
+                           for name, opcode in _DIVISIONS.items())])

@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from crosstest.ops import (calls, control, environment, floats, integers, memory, neon, vectors,
-                           x86)
+from crosstest.ops import (calls, control, environment, floats, integers, memory, neon, recent,
+                           vectors, x86)
 from crosstest.ops.operation import Operation
 from crosstest.ops.runtime import ARM32_RUNTIME
 from crosstest.ops.types import (FLOAT_VECTORS, FLOATS, I1, I8, I16, I32, I64, INTEGER_VECTORS,
                                  INTEGERS, MACHINE_INTEGERS, MASKS, Kind, Type, integer,
                                  other_floats, pointers)
 from crosstest.suite import Test, directly, require_host_feature
-from devkit import toolchain
+from devkit import packages, toolchain
 from devkit.cache import cached, digest, tool_stamp
 from devkit.process import Failure, attempt, describe_exit, run
 from devkit.targets import ARM32, ARM32_NEON, Target
@@ -155,15 +155,24 @@ def reference_target(name: str, target: Target) -> Target:
 def reference(name: str, generate: Generator, tested: Target) -> Path:
     """A folder with the module, its inputs and llc's build of it."""
     target = reference_target(name, tested)
+    llvm = recent.LLVM if name.startswith("recent/") else toolchain.LLVM
+    packages.require(f"llvm-{llvm}")
+
+    def assemble(operations: Iterable[Operation], path: Path) -> Path:
+        definitions = ("\n".join(_indented(operation.definition())) for operation in operations)
+        path.write_text("\n\n".join([*target_lines(target), *definitions]) + "\n")
+        run([f"llvm-as-{llvm}", path])
+        return path.with_suffix(".bc")
 
     def make(folder: Path) -> None:
         folder.mkdir()
         operations = list(generate())
         _write_plan(operations, folder)
-        definitions = ("\n".join(_indented(operation.definition())) for operation in operations)
-        (folder / "ops.ll").write_text("\n\n".join([*target_lines(target), *definitions]) + "\n")
-        run([toolchain.LLVM_AS, folder / "ops.ll"])
-        code = toolchain.llc_object(folder / "ops.bc", target, level=0)
+        bitcode = assemble(operations, folder / "ops.ll")
+        if any(operation.equivalent for operation in operations):
+            bitcode = assemble((replace(op, body=op.equivalent or op.body) for op in operations),
+                               folder / "equivalent.ll")
+        code = toolchain.llc_object(bitcode, target, level=0, llvm=llvm)
         toolchain.link([code, *runtime(target)], target, folder / "reference.so", shared=True)
 
     return cached("ops", name.replace("/", "."), [_generator_digest(), repr(target)], make)
@@ -211,6 +220,8 @@ def _x86_tests() -> Iterator[Test]:
 def tests(target: Target) -> Iterator[Test]:
     if target.architecture == "x86_64":
         yield from _x86_tests()
+    for name, generate in recent.modules():
+        yield Test(f"recent/{name}", partial(_check, f"recent/{name}", generate))
     # AVX changes where vectors travel in a call, which x86.wide_calls checks.
     avx2_types = tuple(f"/{t.name}" for t in _AVX2_TYPES)
     for name, generate in modules(target):

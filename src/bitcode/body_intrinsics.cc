@@ -97,8 +97,11 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
     case Lowering::kCompare: return LowerConstrainedCompare();
     case Lowering::kCanonicalize: return LowerCanonicalize(type);
     case Lowering::kHalfBits: return LowerHalfBits(type);
-    case Lowering::kCompressed: return LowerCompressed(call);
-    case Lowering::kSubvector: return LowerSubvector(type);
+    case Lowering::kEnvironment: return LowerEnvironment(call);
+    case Lowering::kFixedPoint: return LowerFixedPoint(call);
+    case Lowering::kCarrylessProduct: return LowerCarrylessProduct(type);
+    case Lowering::kElementwiseAtomic: return LowerElementwiseAtomic(call);
+    case Lowering::kRoutine: return CallHelper(call.intrinsic.routine, type);
     case Lowering::kJump: return LowerJump(call);
     case Lowering::kClearCache: return CallHelper("__clear_cache", kVoid);
     case Lowering::kPrefetch:
@@ -133,7 +136,8 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
     }
     case Lowering::kTypeNumber:
       return Resize(cfg_->Const(kI32, TypeNumber(GlobalNamedBy(args[0]))), type, Op::kZExt);
-    default: return args[0];
+    case Lowering::kFirstArgument: return args[0];
+    default: return LowerVectorIntrinsic(call);
   }
 }
 
@@ -160,14 +164,16 @@ Value BodyReader::LowerMinMaxNumber(const IntrinsicCall& call) {
 }
 
 Value BodyReader::LowerThroughMemory(const IntrinsicCall& call) {
-  const Value x = operands_[0];
-  const Type type = TypeOf(x);
+  const Type given = TypeOf(operands_[0]);
+  const Type type = given.lane() == kF16 ? given.WithLane(kF32) : given;
+  const Value x = type == given ? operands_[0] : Emit({Op::kFpExt, type, operands_[0]});
+  operands_[0] = x;
   const auto* routine = std::ranges::find_if(kMathRoutines, [&](const MathRoutine& row) {
     return row.intrinsic == call.intrinsic.name && row.type == type.lane();
   });
-  const Type second = FieldType(call.type, 1);
+  const Type second = call.intrinsic.name == "frexp" ? type.WithLane(kI32) : type;
   if (routine == std::end(kMathRoutines) ||
-      second != (routine->intrinsic == "frexp" ? type.WithLane(kI32) : type)) {
+      FieldType(call.type, 1) != (second == type ? given : second)) {
     errors_.Unsupported("type for the intrinsic llvm." + std::string(call.intrinsic.name));
     return cfg_->Undef(call.type);
   }
@@ -186,9 +192,13 @@ Value BodyReader::LowerThroughMemory(const IntrinsicCall& call) {
                                      : returned);
     results[1].push_back(Emit({Op::kLoad, second.lane(), operands_.back(), {}, access}));
   }
-  if (!type.is_vector()) return Pair(results[0][0], results[1][0], call.type);
-  const Value first = Emit({Op::kBuild, type, {}, cfg_->AddList(results[0])});
-  return Pair(first, Emit({Op::kBuild, second, {}, cfg_->AddList(results[1])}), call.type);
+  const auto whole = [&](std::span<const Value> lanes, Type of) {
+    const Value value =
+        of.is_vector() ? Emit({Op::kBuild, of, {}, cfg_->AddList(lanes)}) : lanes[0];
+    return of == type && type != given ? Emit({Op::kFpTrunc, given, value}) : value;
+  };
+  const Value first = whole(results[0], type);
+  return Pair(first, whole(results[1], second), call.type);
 }
 
 // To, from or a byte, the size, and whether it is volatile.

@@ -221,15 +221,34 @@ class BodyReader {
 
   // With operands_ as the arguments.
   Value CallHelper(std::string_view name, Type result, const CallSite& site = {});
-  Value StoreVolatile(Value value);
   void ReadConstrainedCall(const LlvmType& type, const IntrinsicCall& call);
   Value LowerConstrainedCompare();
   Value LowerCanonicalize(Type type);
   Value LowerHalfBits(Type type);
-  Value LowerCompressed(const IntrinsicCall& call);
-  Value PickLanes(Value a, Value b);
-  Value LowerSubvector(Type type);
+  Value LowerEnvironment(const IntrinsicCall& call);
+  Value LowerFixedPoint(const IntrinsicCall& call);
+  Value LowerCarrylessProduct(Type type);
+  Value LowerElementwiseAtomic(const IntrinsicCall& call);
   Value LowerJump(const IntrinsicCall& call);
+
+  // ----- body_vector_intrinsics.cc -----
+
+  Value Uniform(Type type, uint64_t number);
+  Value LaneNumbers(Type type);
+  Value FirstLanes(Value count, Type mask);
+  Value PickLanes(Value a, Value b);
+  Value Stride(Value a, Value b, uint32_t count, uint32_t first, uint32_t step = 1);
+  Value LowerVectorIntrinsic(const IntrinsicCall& call);
+  Value LowerCompressed(const IntrinsicCall& call);
+  Value LowerSubvector(Type type);
+  Value LowerSplice(const IntrinsicCall& call);
+  Value LowerInterleave(Type type);
+  Value LowerDeinterleave(Type type);
+  Value LowerPartialReduce(const IntrinsicCall& call);
+  Value LowerCompress(Type type);
+  Value LowerLastActive();
+  Value LowerMatch(Type type);
+  Value LowerHistogram(Op op);
 
   // ----- body_builtins.cc -----
 

@@ -25,6 +25,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"va_end", "", kDrop},
     {"fake.use", "", kDrop},
     {"pseudoprobe", "", kDrop},
+    {"pcmarker", "", kDrop},
     {"var.annotation", "", kDrop},
     {"codeview.annotation", "", kDrop},
     {"expect", "III", kFirstArgument},
@@ -38,6 +39,8 @@ constexpr Intrinsic kIntrinsics[] = {
     {"threadlocal.address", "pp", kFirstArgument},
     {"allow.runtime.check", "b*", kConstant, Op::kConst, 1},
     {"allow.ubsan.check", "b*", kConstant, Op::kConst, 1},
+    {"experimental.widenable.condition", "b", kConstant, Op::kConst, 1},
+    {"public.type.test", "bp", kConstant, Op::kConst, 1},  // Only ever assumed.
     {"is.constant", "b*", kIsConstant},
     {"objectsize", "ipbbb", kObjectSize},
 
@@ -58,7 +61,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"ctlz", "IIb", kWithImmediate, Op::kCtlz},
     {"cttz", "IIb", kWithImmediate, Op::kCttz},
     {"ctpop", "II", kDirect, Op::kCtpop},
-    {"experimental.cttz.elts", "iIb", kFirstLane},
+    {"cttz.elts", "iIb", kFirstLane},
     {"bswap", "eI", kDirect, Op::kBswap},
     {"bitreverse", "II", kDirect, Op::kBitReverse},
     {"fshl", "IIII", kDirect, Op::kFunnelShl},
@@ -69,6 +72,15 @@ constexpr Intrinsic kIntrinsics[] = {
     {"usub.with.overflow", "*II", kOverflow, Op::kUSubOverflow},
     {"smul.with.overflow", "*II", kOverflow, Op::kSMulOverflow},
     {"umul.with.overflow", "*II", kOverflow, Op::kUMulOverflow},
+    {"clmul", "III", kCarrylessProduct},
+    {"smul.fix", "IIIw", kFixedPoint, Op::kMul, kIsSigned},
+    {"umul.fix", "IIIw", kFixedPoint, Op::kMul},
+    {"smul.fix.sat", "IIIw", kFixedPoint, Op::kMul, kIsSigned | kSaturates},
+    {"umul.fix.sat", "IIIw", kFixedPoint, Op::kMul, kSaturates},
+    {"sdiv.fix", "IIIw", kFixedPoint, Op::kSDiv, kIsSigned},
+    {"udiv.fix", "IIIw", kFixedPoint, Op::kUDiv},
+    {"sdiv.fix.sat", "IIIw", kFixedPoint, Op::kSDiv, kIsSigned | kSaturates},
+    {"udiv.fix.sat", "IIIw", kFixedPoint, Op::kUDiv, kSaturates},
 
     // Floats.
     {"fabs", "FF", kDirect, Op::kFAbs},
@@ -123,6 +135,13 @@ constexpr Intrinsic kIntrinsics[] = {
     {"convert.from.fp16", "Fi", kHalfBits},
     {"get.rounding", "w", kDirect, Op::kRoundingMode},
     {"flt.rounds", "w", kDirect, Op::kRoundingMode},
+    {"set.rounding", "-w", kDirect, Op::kSetRoundingMode},
+    {"get.fpenv", "i", kEnvironment, Op::kCall, 0, "fegetenv"},
+    {"set.fpenv", "-i", kEnvironment, Op::kCall, 0, "fesetenv"},
+    {"reset.fpenv", "-", kEnvironment, Op::kCall, 0, "fesetenv"},
+    {"get.fpmode", "i", kEnvironment, Op::kCall, 0, "fegetmode"},
+    {"set.fpmode", "-i", kEnvironment, Op::kCall, 0, "fesetmode"},
+    {"reset.fpmode", "-", kEnvironment, Op::kCall, 0, "fesetmode"},
 
     // The other constrained operations share the rows of their plain forms.
     {"experimental.constrained.fadd", "FFF", kDirect, Op::kFAdd},
@@ -137,7 +156,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"experimental.constrained.fptrunc", "**", kCast, Op::kUndef, 7},
     {"experimental.constrained.fpext", "**", kCast, Op::kUndef, 8},
     {"experimental.constrained.fcmp", "mFF", kCompare},
-    {"experimental.constrained.fcmps", "mFF", kCompare},
+    {"experimental.constrained.fcmps", "mFF", kCompare, Op::kUndef, 1},
 
     // Vectors. LLVM 22 moved the alignment of a masked access from an argument to an attribute.
     {"vector.reduce.add", "lI", kDirect, Op::kReduce, IndexOf(Op::kAdd)},
@@ -157,6 +176,24 @@ constexpr Intrinsic kIntrinsics[] = {
     {"vector.reduce.fmul", "llF", kOrderedReduce, Op::kFMul},
     {"vector.extract", "**q", kSubvector},
     {"vector.insert", "TT*q", kSubvector},
+    {"vector.reverse", "VV", kReverse},
+    {"vector.splice", "VVVw", kSplice, Op::kUndef, IndexOf(SpliceKind::kBySign)},
+    {"vector.splice.left", "VVVw", kSplice, Op::kUndef, IndexOf(SpliceKind::kLeft)},
+    {"vector.splice.right", "VVVw", kSplice, Op::kUndef, IndexOf(SpliceKind::kRight)},
+    {"vector.interleave2", "vVV", kInterleave},
+    {"vector.deinterleave2", "*v", kDeinterleave},
+    {"vector.partial.reduce.add", "II*", kPartialReduce, Op::kAdd},
+    {"vector.partial.reduce.fadd", "FF*", kPartialReduce, Op::kFAdd},
+    {"vector.compress", "VVmV", kCompress},
+    {"vector.extract.last.active", "*vm*", kLastActive},
+    {"vector.match", "mIvm", kMatch},
+    {"vector.histogram.add", "-jim", kHistogram, Op::kAdd},
+    {"vector.histogram.uadd.sat", "-jim", kHistogram, Op::kUAddSat},
+    {"vector.histogram.umax", "-jim", kHistogram, Op::kUMax},
+    {"vector.histogram.umin", "-jim", kHistogram, Op::kUMin},
+    {"stepvector", "I", kLaneNumbers},
+    {"get.active.lane.mask", "mSS", kActiveLanes},
+    {"get.vector.length", "wiwb", kVectorLength},
     {"masked.load", "Tp?jT", kMasked, Op::kMaskedLoad},
     {"masked.store", "-Tp?j", kMasked, Op::kMaskedStore},
     {"masked.gather", "Tj?jT", kMasked, Op::kGather},
@@ -170,6 +207,9 @@ constexpr Intrinsic kIntrinsics[] = {
     {"memmove", "-ppib", kMemory, Op::kMemMove},
     {"memset", "-pcib", kMemory, Op::kMemSet},
     {"memset.inline", "-pcib", kMemory, Op::kMemSet},
+    {"memcpy.element.unordered.atomic", "-ppiw", kElementwiseAtomic, Op::kMemCopy},
+    {"memmove.element.unordered.atomic", "-ppiw", kElementwiseAtomic, Op::kMemMove},
+    {"memset.element.unordered.atomic", "-pciw", kElementwiseAtomic, Op::kMemSet},
     {"prefetch", "-piii", kPrefetch},
     {"ptrmask", "IIj", kPointerMask},
     {"load.relative", "ppi", kLoadRelative},
@@ -178,6 +218,7 @@ constexpr Intrinsic kIntrinsics[] = {
 
     // The frame, and traps.
     {"stacksave", "p", kDirect, Op::kStackSave},
+    {"stackaddress", "p", kDirect, Op::kStackSave},
     {"stackrestore", "-p", kDirect, Op::kStackRestore},
     {"va_start", "-p", kDirect, Op::kVaStart},
     {"va_copy", "-pp", kDirect, Op::kVaCopy},
@@ -192,6 +233,30 @@ constexpr Intrinsic kIntrinsics[] = {
     {"trap", "-", kDirect, Op::kTrap},
     {"ubsantrap", "-c", kDirect, Op::kTrap},
     {"debugtrap", "-", kDirect, Op::kTrap, 1},
+
+    // Objective-C's reference counting.
+    {"objc.clang.arc.use", "", kDrop},
+#define FLOE_OBJC(name, signature) {"objc." #name, signature, kRoutine, Op::kCall, 0, "objc_" #name}
+    FLOE_OBJC(autorelease, "pp"),
+    FLOE_OBJC(autoreleasePoolPop, "-p"),
+    FLOE_OBJC(autoreleasePoolPush, "p"),
+    FLOE_OBJC(autoreleaseReturnValue, "pp"),
+    FLOE_OBJC(copyWeak, "-pp"),
+    FLOE_OBJC(destroyWeak, "-p"),
+    FLOE_OBJC(initWeak, "ppp"),
+    FLOE_OBJC(loadWeak, "pp"),
+    FLOE_OBJC(loadWeakRetained, "pp"),
+    FLOE_OBJC(moveWeak, "-pp"),
+    FLOE_OBJC(release, "-p"),
+    FLOE_OBJC(retain, "pp"),
+    FLOE_OBJC(retainAutorelease, "pp"),
+    FLOE_OBJC(retainAutoreleaseReturnValue, "pp"),
+    FLOE_OBJC(retainAutoreleasedReturnValue, "pp"),
+    FLOE_OBJC(retainBlock, "pp"),
+    FLOE_OBJC(storeStrong, "-pp"),
+    FLOE_OBJC(storeWeak, "ppp"),
+    FLOE_OBJC(unsafeClaimAutoreleasedReturnValue, "pp"),
+#undef FLOE_OBJC
 };
 
 // Cuts the name at the first part that spells a type, such as i32, f64, p0 or v4i32.
@@ -224,10 +289,13 @@ class SignatureMatcher {
       case 'm': return type.lane() == kI1 && HasShape(type);
       case 's': return type.lane() != kI1 && Matches('j', type);          // It has room for a sign.
       case 'e': return type.lane_bits() % 16 == 0 && Matches('I', type);  // Of even bytes.
+      case 'v': return type.is_vector();
       case 'l': return last_.is_vector() && type == last_.lane();
       // A capital stands for the same type wherever it occurs.
       case 'I': return type.lane().is_int() && HasShape(type) && Bind(integer_, type);
       case 'F': return type.lane().is_float() && HasShape(type) && Bind(float_, type);
+      case 'S': return type.is_int() && Bind(integer_, type);
+      case 'V': return type.is_vector() && HasShape(type) && Bind(any_, type);
       case 'T': return !type.is_void() && Bind(any_, type);
       default: return true;
     }
@@ -264,13 +332,15 @@ bool Intrinsic::Accepts(const LlvmType& function, Type pointer_type) const {
 
 const Intrinsic* FindIntrinsic(std::string_view name) {
   name.remove_prefix(std::string_view("llvm.").size());
-  const auto* found = std::ranges::find(kIntrinsics, WithoutTypes(name), &Intrinsic::name);
-  constexpr std::string_view kConstrained = "experimental.constrained.";
-  if (found == std::end(kIntrinsics) && name.starts_with(kConstrained)) {
-    found = std::ranges::find(kIntrinsics, WithoutTypes(name.substr(kConstrained.size())),
-                              &Intrinsic::name);
+  name = WithoutTypes(name);
+  // Most of the vector intrinsics were experimental once, and some still are.
+  for (const std::string_view prefix : {"", "experimental.", "experimental.constrained."}) {
+    if (!name.starts_with(prefix)) break;
+    const auto* found =
+        std::ranges::find(kIntrinsics, name.substr(prefix.size()), &Intrinsic::name);
+    if (found != std::end(kIntrinsics)) return found;
   }
-  return found == std::end(kIntrinsics) ? nullptr : found;
+  return nullptr;
 }
 
 }  // namespace floe::bitcode

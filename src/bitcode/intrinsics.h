@@ -32,17 +32,40 @@ enum class Lowering : uint8_t {
   kObjectSize,
   kPointerMask,
   kLoadRelative,
-  kCast,  // `detail` is LLVM's code for it.
-  kCompare,
+  kCast,     // `detail` is LLVM's code for it.
+  kCompare,  // It signals if `detail` is 1.
   kCanonicalize,
   kHalfBits,
-  kCompressed,
-  kSubvector,
+  kEnvironment,  // Reads, writes or resets the floating-point environment, through `routine`.
+  kFixedPoint,   // `op` is kMul or a division, and `detail` holds FixedPointFlags.
+  kCarrylessProduct,
+  kElementwiseAtomic,
+  kRoutine,  // A call of `routine`.
   kJump,
   kClearCache,
   kTypeNumber,
   kFirstLane,  // The number of the first lane that isn't zero.
+
+  // Those of body_vector_intrinsics.cc.
+  kCompressed,
+  kSubvector,
+  kReverse,
+  kSplice,  // `detail` is a SpliceKind.
+  kInterleave,
+  kDeinterleave,
+  kLaneNumbers,
+  kActiveLanes,
+  kVectorLength,
+  kPartialReduce,
+  kCompress,
+  kLastActive,
+  kMatch,
+  kHistogram,
 };
+
+enum FixedPointFlags : uint8_t { kIsSigned = 1, kSaturates = 2 };
+// Before LLVM 22, a negative count meant a splice to the right.
+enum class SpliceKind : uint8_t { kBySign, kLeft, kRight };
 
 struct Intrinsic {
   // Whether a declaration has the type that the lowering relies on.
@@ -54,6 +77,7 @@ struct Intrinsic {
   Lowering lowering;
   Op op = Op::kUndef;
   uint32_t detail = 0;
+  const char* routine = nullptr;
 };
 
 // Without the last parameters, by which a constrained intrinsic describes its environment.

@@ -14,6 +14,7 @@ cc_library(
         "limits.h",
         "module.h",
         "module_source.h",
+        "strict.h",
         "symbol.h",
         "type.h",
     ],

@@ -85,6 +85,8 @@ Type InferResultType(Op op, Type operands, Type pointer) {
     case kFrameAddress:
     case kReturnAddress: return pointer;
     case kResult:
+    case kStrict:
+    case kSetRoundingMode:
     case kSplat:
     case kCall: return kVoid;
     default: return operands;

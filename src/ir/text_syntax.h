@@ -82,7 +82,8 @@ constexpr Names ChoicesOf(Op op) {
     case Op::kCmpWide: return kIntPredicates;
     case Op::kFCmp: return kFloatPredicates;
     case Op::kMath: return kMathFunctions;
-    case Op::kReduce: return kOps;
+    case Op::kReduce:
+    case Op::kStrict: return kOps;
     default: return {};
   }
 }
@@ -91,6 +92,7 @@ constexpr Names ChoicesOf(Op op) {
 constexpr bool IsNumberField(Op op, unsigned field) {
   using enum Op;
   switch (op) {
+    case kStrict:
     case kFrameAddress:
     case kReturnAddress: return field == 0;
     case kResult:
@@ -120,6 +122,7 @@ inline Type ImpliedType(const Cfg& cfg, Op op, unsigned i) {
     case kSelect:
     case kBranch: return i == 0 ? kI1 : kVoid;
     case kExtractLane: return i == 1 ? kI32 : kVoid;
+    case kSetRoundingMode: return kI32;
     case kInsertLane: return i == 2 ? kI32 : kVoid;
     case kReturn: return cfg.result_type() == kTuple ? kVoid : cfg.result_type();
     case kMemSet: return i == 1 ? kI8 : cfg.pointer_type();

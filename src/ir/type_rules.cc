@@ -4,6 +4,7 @@
 #include <cassert>
 #include <initializer_list>
 
+#include "src/ir/strict.h"
 #include "src/ir/text_syntax.h"
 
 namespace floe {
@@ -152,6 +153,12 @@ class TypeChecker {
     return function == kAtan2 || function == kPow ? Is(first, {first, first}) : Is(first, {first});
   }
 
+  bool CheckStrict() const {
+    const auto op = inst_.c<Op>();
+    return MayBeStrict(op) && (op == kMath || operands_.size() == InfoOf(op).num_fixed()) &&
+           TypeChecker(cfg_, PlainForm(cfg_, inst_)).Check();
+  }
+
   bool CheckConversion() const {
     const Type from = operand(0);
     const Type two_words = Type::Float(2 * pointer_.bits());
@@ -248,6 +255,8 @@ class TypeChecker {
       case kCmpXchg: return Is(kTuple, {pointer_, data, data});
       case kVaArg: return HasValue() && operand(0) == pointer_;
       case kRoundingMode: return type_ == kI32;
+      case kSetRoundingMode: return Is(kVoid, {kI32});
+      case kStrict: return CheckStrict();
       case kCycleCount: return type_ == kI64;
       case kLoadPair:
       case kAtomicRmwPair:

@@ -112,6 +112,7 @@ class Confiner {
       case Op::kLandingPad: Refuse("exceptions"); return true;
       case Op::kFrameAddress: Refuse("llvm.frameaddress"); return true;
       case Op::kReturnAddress: Refuse("llvm.returnaddress"); return true;
+      case Op::kSetRoundingMode: Refuse("llvm.set.rounding"); return true;
       case Op::kThreadPointer: Refuse("llvm.thread.pointer"); return true;
       default: return true;
     }

@@ -367,6 +367,41 @@ TEST(IntrinsicTest, MaskedAccessesReadTheSameFromEveryVersion) {
   }
 }
 
+TEST(IntrinsicTest, OlderNamesOfVectorIntrinsicsMeanTheSame) {
+  const auto text_of = [](const std::string& name, const char* count, int version) {
+    const std::string callee = "<4 x i8> @llvm." + name + ".v4i8";
+    return TestModule(Assemble("declare " + callee + R"((<4 x i8>, <4 x i8>, i32)
+        define <4 x i8> @f(<4 x i8> %a, <4 x i8> %b) {
+          %r = call )" + callee + "(<4 x i8> %a, <4 x i8> %b, i32 " +
+                                   count + ") ret <4 x i8> %r }",
+                               version))
+        .text();
+  };
+  EXPECT_THAT(text_of("vector.splice.right", "1", 22), HasSubstr("3, 4, 5, 6"));
+  EXPECT_EQ(text_of("experimental.vector.splice", "-1", 14),
+            text_of("vector.splice.right", "1", 22));
+  EXPECT_EQ(text_of("vector.splice", "1", 19), text_of("vector.splice.left", "1", 22));
+}
+
+TEST(IntrinsicTest, WhatOnlyAnOptimiserWouldActOnIsTrue) {
+  const TestModule module(Assemble(R"(define i1 @f(ptr %p) {
+    call void @llvm.pcmarker(i32 1)
+    %a = call i1 @llvm.experimental.widenable.condition()
+    %b = call i1 @llvm.public.type.test(ptr %p, metadata !"T")
+    %r = and i1 %a, %b
+    ret i1 %r })"));
+  EXPECT_THAT(module.text(), HasSubstr("and i1 true, i1 true"));
+}
+
+TEST(IntrinsicTest, SomeAreCallsOfALanguagesRuntime) {
+  const TestModule module(Assemble(R"(define ptr @f(ptr %p, ptr %q) {
+    call void @llvm.memmove.element.unordered.atomic(ptr align 4 %p, ptr align 4 %q, i32 8, i32 4)
+    %r = call ptr @llvm.objc.retain(ptr %p)
+    ret ptr %r })"));
+  EXPECT_THAT(module.text(), HasSubstr("__llvm_memmove_element_unordered_atomic_4"));
+  EXPECT_THAT(module.text(), HasSubstr("objc_retain"));
+}
+
 TEST(RefusalTest, NamesTheConstructWhereItIsUsed) {
   const std::string declarations = R"(declare void @llvm.wasm.rethrow()
                                       declare bfloat @half(ptr addrspace(1)))";

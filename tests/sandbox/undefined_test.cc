@@ -208,6 +208,7 @@ TEST_P(UndefinedTest, WhatCannotBeConfinedIsRefusedByName) {
       {body("call ptr @llvm.frameaddress.p0(i32 0)"), "llvm.frameaddress"},
       {body("call ptr @llvm.returnaddress(i32 0)"), "llvm.returnaddress"},
       {body("call ptr @llvm.thread.pointer()"), "llvm.thread.pointer"},
+      {body("call void @llvm.set.rounding(i32 0)"), "llvm.set.rounding"},
       {body("call ptr @llvm.addressofreturnaddress.p0()"), "addressofreturnaddress"},
       {body("call i32 @llvm.read_register.i32(metadata !{!\"sp\"})"), "read_register"},
       {body("call i128 @llvm.llround.i128.f64(double 1.0)"), "llround with other types"},

@@ -93,6 +93,8 @@ Legality LegalityFor(Features features) {
   if (has_vectors) AllowVectors(table, features);
   table.helpers = kAeabi;
   table.Allow({Op::kThreadPointer, kRoundingMode}, {kI32});
+  table.Allow({kSetRoundingMode}, {kVoid});
+  table.converts_halves_quietly = true;
   table.max_wide_words = 4;
   table.max_integer_results = 4;  // r0 to r3.
   table.max_float_results = 4;    // A homogeneous aggregate.

@@ -72,6 +72,11 @@ void InstSelector::Select(Value value) {
     case Op::kAtomicRmwPair:
     case Op::kCmpXchgPair: return SelectAtomicPair(inst);
     case Op::kFence: Emit(inst.access().ordering > Ordering::kRelaxed ? kDmb : kBarrier, 0); return;
+    case Op::kSetRoundingMode: {
+      const VReg field = AddConstant(Use(inst.a()), -1);
+      Emit(kWriteFpscr, 4, {Make(kBfi, {Make(kReadFpscr, {}), field}, BitField(22, 2))});
+      return;
+    }
     case Op::kPrefetch: Emit(kPld, 4, {}, AddressOf(inst.a(), kPld)); return;
     case Op::kTrap: Emit(inst.c<uint32_t>() != 0 ? kBkpt : kUdf, 0); return;
     case Op::kAlloca:

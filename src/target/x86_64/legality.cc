@@ -89,6 +89,7 @@ Legality LegalityFor(Features features) {
   AllowVectors(table, features);
   table.helpers = kLibgcc;
   table.Allow({kThreadPointer, kRoundingMode, kCycleCount}, kWideIntegers);
+  table.Allow({kSetRoundingMode}, {kVoid});
   if (features.has(kCx16)) table.Allow({kCmpXchgPair}, {kTuple});
   table.has_register_save_area = true;
   table.stack_guard_offset = 0x28;

@@ -109,6 +109,7 @@ void InstSelector::Select(Value value) {
     case Op::kThreadPointer:
     case Op::kRoundingMode:
     case Op::kCycleCount: return SelectProcessorQuery(value);
+    case Op::kSetRoundingMode: return SetRoundingMode(inst.a());
     case Op::kFence:
     case Op::kPrefetch:
     case Op::kAlloca:

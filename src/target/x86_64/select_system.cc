@@ -23,6 +23,24 @@ void InstSelector::SelectProcessorQuery(Value value) {
   }
 }
 
+// The x87 unit and SSE each have a field for it, with the same numbering.
+void InstSelector::SetRoundingMode(Value mode) {
+  constexpr uint32_t kFields = 0b01'10'00'11;
+  const VReg position = Compute(kShlRI, 4, Use(mode), 1);
+  const VReg field = Compute(kAndRI, 4, Compute(kShrRC, 4, IntConstant(kFields, 4), position), 3);
+  const auto update = [&](Opcode save, Type type, int shift, Opcode restore) {
+    const VReg control = NewGpr(4);
+    Emit(save, 0, {}, X87Scratch());
+    Load(type, control, X87Scratch());
+    const VReg rest = Compute(kAndRI, 4, control, ~(3 << shift));
+    const VReg updated = Compute(kOrRR, 4, rest, Compute(kShlRI, 4, field, shift));
+    Emit(kMovMR, type.bytes(), {updated}, X87Scratch());
+    Emit(restore, 0, {}, X87Scratch());
+  };
+  update(kFnstcwM, kI16, 10, kFldcwM);
+  update(kStmxcsrM, kI32, 13, kLdmxcsrM);
+}
+
 void InstSelector::SelectCmpXchgPair(Value value) {
   const std::span<const Value> operands = cfg_->list(At(value).list());
   Memory memory = AddressOf(operands[0]);

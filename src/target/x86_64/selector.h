@@ -162,6 +162,7 @@ class InstSelector : public CallSelector<InstSelector> {
   // ----- select_system.cc -----
 
   void SelectProcessorQuery(Value value);
+  void SetRoundingMode(Value mode);
   void SelectCmpXchgPair(Value value);
 
   // ----- select_float.cc -----

@@ -72,18 +72,6 @@ Value ResizeLanes(Builder& b, Inst inst) {
 
 // ----- Between integers and floats -----
 
-// Infinity if it is too large.
-Value PowerOfTwo(Builder& b, Type type, int32_t exponent) {
-  const FloatFormat format(type);
-  const int64_t field = std::min(exponent, format.bias + 1) + format.bias;
-  if (type.lane_bits() <= 64) return b.Constant(type, field << format.fraction_bits);
-  const bool is_x87 = type == kF80;
-  const uint64_t words[] = {is_x87 ? uint64_t{1} << 63 : 0,
-                            static_cast<uint64_t>(field)
-                                << (is_x87 ? 0 : format.fraction_bits - 64)};
-  return b.cfg().Words(type, words);
-}
-
 Value UnsignedToFloat(Builder& b, Value x, Type to) {
   const Type type = b.TypeOf(x);
   const uint32_t half = type.lane_bits() / 2;
@@ -102,55 +90,20 @@ Value UnsignedToFloat(Builder& b, Value x, Type to) {
   return b.Binary(kFAdd, converted, b.Bitcast(if_large, to));
 }
 
+// The subtraction is exact, so it raises no exception.
 Value FloatToUnsigned(Builder& b, Value x, Type to) {
   const Value middle = PowerOfTwo(b, b.TypeOf(x), to.lane_bits() - 1);
-  const Value if_small = b.Convert(kFpToSi, x, to);
-  const Value top = b.TopBit(to);
-  const Value if_large = b.Xor(b.Convert(kFpToSi, b.Binary(kFSub, x, middle), to), top);
-  return b.Select(b.Compare(FloatPredicate::kOge, x, middle), if_large, if_small);
+  const Value is_large = b.Compare(FloatPredicate::kOge, x, middle);
+  const Value rest = b.Convert(kFpToSi, b.Binary(kFSub, x, b.Select(is_large, middle, 0)), to);
+  return b.Xor(rest, b.Shl(b.ZExt(is_large, to), to.lane_bits() - 1));
 }
 
-// Converts the top 64 significant bits, with a sticky bit for the rest, and scales the result.
-Value WideToFloat(Builder& b, bool is_signed, Value x, Type to) {
-  const Type type = b.TypeOf(x);
-  Check(type.bits() > 64, "the target cannot convert an i64 to a float");
-  const FloatFormat format(to);
-  const uint32_t low_bits = type.bits() - 64;
-  const Value magnitude = is_signed ? b.Unary(kAbs, x) : x;
-  const Value zeros = b.Emit({kCtlz, type, b.Or(magnitude, 1), {}, 1});
-  const Value normal = b.Shl(magnitude, zeros);
-  const Value top = b.Trunc(b.LShr(normal, low_bits), kI64);
-  const Value sticky = b.Compare(IntPredicate::kNe, b.Trunc(normal, Type::Int(low_bits)), 0);
-  const Value unscaled = b.Convert(kUiToFp, b.Or(top, b.ZExt(sticky, kI64)), to);
-
-  const Value largest = b.Constant(kI32, low_bits + format.bias);
-  const Value field = b.Binary(kSMin, b.Sub(largest, b.Trunc(zeros, kI32)), 2 * format.bias);
-  const Value scale = b.Bitcast(b.Shl(b.ZExt(field, AsInt(to)), format.fraction_bits), to);
-  const Value result = b.Binary(kFMul, unscaled, scale);
-  if (!is_signed) return result;
-  const Value negated = b.Unary(kFNeg, result);
-  return b.Select(b.Compare(IntPredicate::kSlt, x, 0), negated, result);
-}
-
-// Shifts the significand by the exponent.
-Value FloatToWide(Builder& b, Value x, Type to) {
-  const Type type = AsInt(b.TypeOf(x));
-  const FloatFormat format(type);
-  const int64_t one = int64_t{1} << format.fraction_bits;
-  const Value bits = b.Bitcast(x, type);
-  const Value significand = b.Or(b.And(bits, one - 1), one);
-  const Value field = b.And(b.Trunc(b.LShr(bits, format.fraction_bits), kI32), 2 * format.bias + 1);
-  const Value exponent = b.Sub(field, format.bias + format.fraction_bits);
-  const Value left = b.Binary(kSMax, exponent, 0);
-  const Value right = b.Binary(kUMin, b.Sub(left, exponent), type.bits() - 1);
-  const Value whole = b.Resize(b.LShr(significand, b.ZExt(right, type)), to);
-  const Value magnitude = b.Shl(whole, b.Resize(left, to));
-  return b.NegateIf(b.SExt(b.Compare(IntPredicate::kSlt, bits, 0), to), magnitude);
-}
-
-Value RefuseWide(Builder& b, Type to) {
-  b.Refuse("conversion between x86_fp80 or fp128 and an integer of more than 128 bits");
-  return b.cfg().Undef(to);
+// Of an i32, or of an i64 to an f64. Both halves of that convert exactly, so only their sum rounds.
+Value SignedToFloat(Builder& b, Value x, Type to) {
+  if (IsNative(b, kSiToFp, b.TypeOf(x), to)) return b.Convert(kSiToFp, x, to);
+  const Value high = b.Convert(kSiToFp, b.Trunc(b.LShr(x, 32), kI32), to);
+  const Value scaled = b.Binary(kFMul, high, PowerOfTwo(b, to, 32));
+  return b.Binary(kFAdd, scaled, b.Convert(kUiToFp, b.Trunc(x, kI32), to));
 }
 
 Value IntegerToFloat(Builder& b, Inst inst) {
@@ -170,7 +123,9 @@ Value IntegerToFloat(Builder& b, Inst inst) {
     if (helper != nullptr && via.bits() >= from.bits())
       return b.CallHelper(helper->name, to, {extend(via)}, helper->convention);
   }
-  return to.bits() > 64 ? RefuseWide(b, to) : WideToFloat(b, is_signed, x, to);
+  if (to.bits() <= 64) return WideToFloat(b, is_signed, x, to);
+  b.Refuse("conversion of an integer of more than 128 bits to x86_fp80 or fp128");
+  return b.cfg().Undef(to);
 }
 
 Value FloatToInteger(Builder& b, Inst inst) {
@@ -188,7 +143,7 @@ Value FloatToInteger(Builder& b, Inst inst) {
     if (helper != nullptr && via.bits() >= to.bits())
       return b.Trunc(b.CallHelper(helper->name, via, {x}, helper->convention), to);
   }
-  return from.bits() > 64 ? RefuseWide(b, to) : FloatToWide(b, x, to);
+  return FloatToWide(b, x, to);
 }
 
 Value SaturatingToInteger(Builder& b, bool is_signed, Value x, Type to) {
@@ -207,6 +162,55 @@ Value SaturatingToInteger(Builder& b, bool is_signed, Value x, Type to) {
 }
 
 }  // namespace
+
+Value PowerOfTwo(Builder& b, Type type, int32_t exponent) {
+  const FloatFormat format(type);
+  const int64_t field = std::min(exponent, format.bias + 1) + format.bias;
+  if (type.lane_bits() <= 64) return b.Constant(type, field << format.fraction_bits);
+  const bool is_x87 = type == kF80;
+  const uint64_t words[] = {is_x87 ? uint64_t{1} << 63 : 0,
+                            static_cast<uint64_t>(field)
+                                << (is_x87 ? 0 : format.fraction_bits - 64)};
+  return b.cfg().Words(type, words);
+}
+
+// Shifts the number right until it is no wider than the float, and scales the result back. A sticky
+// bit stands for what is lost, so that the number rounds as it would have, in every mode.
+Value WideToFloat(Builder& b, bool is_signed, Value x, Type to) {
+  const Type narrow = AsInt(to), type = b.TypeOf(x);
+  if (type.bits() + (is_signed ? 0 : 1) <= narrow.bits())
+    return SignedToFloat(b, b.Convert(is_signed ? kSExt : kZExt, x, narrow), to);
+  const FloatFormat format(to);
+  const Value magnitude = is_signed ? b.Xor(x, b.SignOf(x)) : x;
+  const Value zeros = b.Trunc(b.Emit({kCtlz, type, b.Or(magnitude, 1), {}, 1}), kI32);
+  const Value excess = b.Sub(b.Constant(kI32, type.bits() - (narrow.bits() - 1)), zeros);
+  const Value count = b.Binary(kSMax, excess, 0), wide_count = b.ZExt(count, type);
+  const Value kept = b.Binary(is_signed ? kAShr : kLShr, x, wide_count);
+  const Value sticky = b.Compare(IntPredicate::kNe, b.Shl(kept, wide_count), x);
+  const Value top = b.Trunc(kept, narrow);
+  const Value unscaled = SignedToFloat(b, b.Or(top, b.ZExt(sticky, narrow)), to);
+
+  const Value field = b.Add(b.Binary(kSMin, count, format.bias), format.bias);
+  return b.Binary(kFMul, unscaled,
+                  b.Bitcast(b.Shl(b.ZExt(field, narrow), format.fraction_bits), to));
+}
+
+// Shifts the significand by the exponent.
+Value FloatToWide(Builder& b, Value x, Type to) {
+  const Type from = b.TypeOf(x), type = AsInt(from);
+  const FloatFormat format(from);
+  const uint32_t point = format.fraction_bits;
+  const Value bits = b.Bitcast(x, type);
+  const Value fraction = b.And(bits, b.Ones(type, 0, point));
+  const Value significand = b.Or(fraction, b.Ones(type, point, point + 1));
+  const Value top = b.Trunc(b.LShr(bits, from == kF80 ? point + 1 : point), kI32);
+  const Value exponent = b.Sub(b.And(top, 2 * format.bias + 1), format.bias + point);
+  const Value left = b.Binary(kSMax, exponent, 0);
+  const Value right = b.Binary(kUMin, b.Sub(left, exponent), type.bits() - 1);
+  const Value whole = b.Resize(b.LShr(significand, b.ZExt(right, type)), to);
+  const Value magnitude = b.Shl(whole, b.Resize(left, to));
+  return b.NegateIf(b.SExt(b.Compare(IntPredicate::kSlt, bits, 0), to), magnitude);
+}
 
 Value LowerTruncSat(Builder& b, Inst inst) {
   if (b.legality().saturates_narrow_lanes && b.FormOf(inst.type()) != Form::kLanes)

@@ -57,10 +57,14 @@ Value LowerVaArg(Builder& b, Inst inst) {
 }
 
 Value LowerProcessorQuery(Builder& b, Inst inst) {
+  const Op op = inst.op();
   // LLVM defines the count as zero where a program can't read it.
-  if (inst.op() != Op::kCycleCount)
-    b.Refuse(inst.op() == Op::kRoundingMode ? "llvm.get.rounding" : "llvm.thread.pointer");
-  return b.Constant(inst.type(), 0);
+  if (op != Op::kCycleCount) {
+    b.Refuse(op == Op::kThreadPointer  ? "llvm.thread.pointer"
+             : op == Op::kRoundingMode ? "llvm.get.rounding"
+                                       : "llvm.set.rounding");
+  }
+  return inst.type().is_void() ? kNoValue : b.Constant(inst.type(), 0);
 }
 
 }  // namespace floe::legalize

@@ -137,6 +137,8 @@ struct Legality {
   uint8_t max_align_log2 = 0;  // The most that the ABI aligns an integer or a vector argument.
   // Whether vector arithmetic and comparisons take subnormal numbers for zero.
   bool flushes_subnormal_lanes = false;
+  // Whether the helpers that convert a half always round to nearest, and raise no exception.
+  bool converts_halves_quietly = false;
   // Whether a vector of 64 bits crosses a call as the f64 with the same bits.
   bool passes_short_vectors_as_f64 = false;
   // Whether there are registers of twice kVectorBits, for builtins; and whether those can do all

@@ -107,6 +107,7 @@ Value Lower(Builder& b, Inst inst) {
     case kFpToUiSat:
     case kSiToFp:
     case kUiToFp: return LowerConversion(b, inst);
+    case kStrict: return LowerStrict(b, inst);
     case kTruncSat: return LowerTruncSat(b, inst);
     case kSumDistances:
     case kSumProducts: return LowerNarrowSum(b, inst);
@@ -134,6 +135,7 @@ Value Lower(Builder& b, Inst inst) {
     case kVaArg: return LowerVaArg(b, inst);
     case kThreadPointer:
     case kRoundingMode:
+    case kSetRoundingMode:
     case kCycleCount: return LowerProcessorQuery(b, inst);
     case kCall:
       return b.cfg().BuiltinCalled(inst) != nullptr ? LowerBuiltinCall(b, inst)

@@ -49,7 +49,16 @@ Value CallMathLibrary(Builder& b, Inst inst);
 // soft_floats.cc
 Value TryLowerSoftFloat(Builder& b, Inst inst);
 
+// strict_floats.cc
+Value LowerStrict(Builder& b, Inst inst);
+
 // conversions.cc
+// Infinity if it is too large.
+Value PowerOfTwo(Builder& b, Type type, int32_t exponent);
+// These two call no helper. The first gives an f32 or an f64, and rounds once, in the current mode.
+// The second raises no exception.
+Value WideToFloat(Builder& b, bool is_signed, Value x, Type to);
+Value FloatToWide(Builder& b, Value x, Type to);
 Value LowerConversion(Builder& b, Inst inst);
 Value LowerTruncSat(Builder& b, Inst inst);
 Value ResizeMaskLanes(Builder& b, Value lanes, uint32_t bits);

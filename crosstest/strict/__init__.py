@@ -1,0 +1,1 @@
+"""Constrained operations: their results and their exceptions, in each rounding mode."""
