@@ -1,28 +1,25 @@
 """Compiles tests with Floe, runs them, and compares the results with llc's."""
 
 import argparse
-import shutil
-import tempfile
-import textwrap
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 from crosstest import (applications, command, conformance, harness, in_process, libraries, limits,
                        orders, producers, random_ir, schedules, self_hosting, signatures,
                        whole_programs)
 from crosstest.ops import suite as ops
+from crosstest.runner import Job, run_jobs
 from crosstest.sandbox import suite as sandbox
-from crosstest.suite import NoReference, Test
+from crosstest.strict import suite as strict
+from crosstest.suite import Test
 from devkit import options, toolchain
-from devkit.process import Failure, exit_with, in_parallel
-from devkit.tally import Tally
+from devkit.process import Failure, exit_with
 from devkit.targets import Target
-from devkit.toolchain import Floe
 
 SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "cases": whole_programs.cases,
     "ops": ops.tests,
+    "strict": strict.tests,
     "abi": signatures.tests,
     "programs": whole_programs.programs,
     "libraries": libraries.tests,
@@ -42,26 +39,6 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "sandbox": sandbox.tests,
     "harness": harness.tests,
 }
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str
-    test: Test
-    floe: Floe
-
-    def failure(self, keep: bool) -> str | NoReference | None:
-        work = Path(tempfile.mkdtemp(prefix="floe-crosstest-"))
-        try:
-            self.test.check(self.floe, work)
-            return None
-        except NoReference as reason:
-            return reason
-        except Failure as failure:
-            return f"{failure}\nits files are in {work}" if keep else str(failure)
-        finally:
-            if not keep:
-                shutil.rmtree(work)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -99,16 +76,7 @@ def main() -> int:
     toolchain.prepare(target)
     jobs = [Job(name, test, options.floe(arguments, target, level, "--verify"))
             for name, test, level in selected]
-    tally = Tally()
-    failures = in_parallel(lambda job: job.failure(arguments.keep), jobs, arguments.jobs)
-    for job, failure in zip(jobs, failures):
-        if isinstance(failure, NoReference):
-            print(f"no reference for {job.name}: {failure}", flush=True)
-            continue
-        tally.count(failure is None)
-        if failure is not None:
-            print(f"FAIL {job.name}\n{textwrap.indent(failure, '  ')}", flush=True)
-    return tally.finish()
+    return run_jobs(jobs, partial(print, flush=True), arguments.keep, arguments.jobs).finish()
 
 
 if __name__ == "__main__":

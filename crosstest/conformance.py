@@ -35,9 +35,20 @@ def output_of(code: Path, target: Target, work: Path,
     return run([*target.runner, executable], cwd=work, timeout=timeout)
 
 
+def _no_reference(target: Target, reason: str) -> NoReference:
+    """Blames a test only if the same tools can build and run a trivial one. Else raises Failure."""
+    text = '#include <stdio.h>\nint main(void) { return puts("fine") < 0; }\n'
+    source = cached("sources", "trivial.c", [text], lambda path: path.write_text(text))
+    code = toolchain.llc_object(toolchain.compile_c(source, target, _TORTURE_FLAGS), target)
+    with scratch_folder() as work:
+        if output_of(code, target, work) != "fine\n":
+            raise Failure(f"a trivial program for {target.name} prints the wrong text")
+    return NoReference(reason)
+
+
 def reference_output(bitcode: Path, target: Target, timeout: float = toolchain.TIMEOUT_SECONDS,
                      flags: Sequence[str] = ()) -> str:
-    """What a generated program prints through llc."""
+    """What a generated program prints through llc. That it has no reference is never cached."""
     def make(output: Path) -> None:
         with scratch_folder() as work:
             code = work / "reference.o"
@@ -45,11 +56,9 @@ def reference_output(bitcode: Path, target: Target, timeout: float = toolchain.T
             try:
                 output.write_text(output_of(code, target, work, timeout))
             except Failure:
-                output.touch()
+                raise _no_reference(target, "it does not finish through llc") from None
 
-    if text := cached("reference", "output", [target.name, bitcode, *flags], make).read_text():
-        return text
-    raise NoReference("it does not finish through llc")
+    return cached("reference", "printed", [target.name, bitcode, *flags], make).read_text()
 
 
 def _torture_folder() -> Path:
@@ -76,7 +85,7 @@ def _check_torture(source: Path, level: str, execute: Execute, floe: Floe, work:
     try:
         bitcode = toolchain.compile_c(source, target, [level, *_TORTURE_FLAGS])
     except Failure:
-        raise NoReference("clang rejects it") from None
+        raise _no_reference(target, "clang rejects it") from None
     try:
         execute(floe, bitcode, work)
     except Failure as failure:
@@ -84,7 +93,7 @@ def _check_torture(source: Path, level: str, execute: Execute, floe: Floe, work:
         try:
             output_of(toolchain.llc_object(bitcode, target), target, work)
         except Failure:
-            raise NoReference("it fails through llc too") from None
+            raise _no_reference(target, "it fails through llc too") from None
         raise failure
 
 

@@ -1,14 +1,16 @@
-"""Proves that the other suites can fail, by having Floe compile a module with a planted fault."""
+"""Proves that the other suites can fail, given a planted fault or a missing tool."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from crosstest import whole_programs
+from crosstest import conformance, whole_programs
 from crosstest.ops import suite as ops
-from crosstest.suite import Test
+from crosstest.runner import Job, run_jobs
+from crosstest.strict import suite as strict
+from crosstest.suite import HostLacksFeature, NoReference, Test
 from devkit import toolchain
 from devkit.bisect import Mixer
 from devkit.process import Failure, run
@@ -54,6 +56,59 @@ def _bisect_names_the_faulty_function(floe: Floe, work: Path) -> None:
         raise Failure(f"the search blames {guilty}")
 
 
+def _expect_failures(count: int, report: str, jobs: list[Job]) -> None:
+    lines: list[str] = []
+    failed = run_jobs(jobs, lines.append, threads=1).failed
+    if failed != count or not re.search(report, "\n".join(lines)):
+        raise Failure("\n".join([f"expected {count} failures and {report!r}, but got:", *lines]))
+
+
+def _broken_tools_fail(floe: Floe, _: Path) -> None:
+    target = floe.target
+    victim = next(conformance.torture(target))
+    for broken, report in ((replace(target, tool_prefix="absent-"), "cannot run absent-gcc"),
+                           (replace(target, runner=("absent-qemu",)), "cannot run absent-qemu"),
+                           (replace(target, runner=("false",)), "exited with 1: false"),
+                           (replace(target, clang_flags=("-fabsent",)), "unknown argument")):
+        _expect_failures(1, report, [Job("torture/victim", victim, replace(floe, target=broken))])
+
+
+def _verdicts_are_not_cached(floe: Floe, work: Path) -> None:
+    """The program fails until a file exists. That file's name makes it new to the cache."""
+    source, switch = work / "switched.c", work / "switch"
+    source.write_text(f'#include <stdio.h>\nint main(void) {{ return !fopen("{switch}", "r") || '
+                      'puts("on") < 0; }\n')
+    bitcode = toolchain.compile_c(source, floe.target, [])
+
+    def expect(target: Target, outcome: type[Exception]) -> None:
+        try:
+            conformance.reference_output(bitcode, target)
+        except (Failure, NoReference) as error:
+            if isinstance(error, outcome):
+                return
+        raise Failure(f"the reference's build does not end in {outcome.__name__}")
+
+    expect(replace(floe.target, tool_prefix="absent-"), Failure)
+    expect(floe.target, NoReference)
+    switch.touch()
+    if conformance.reference_output(bitcode, floe.target) != "on\n":
+        raise Failure("an earlier verdict has been kept")
+
+
+def _ceilings_hold(floe: Floe, _: Path) -> None:
+    def jobs(suite: str, passing: int, others: int, reason: type[Exception]) -> list[Job]:
+        def leave_out(*_: object) -> None:
+            raise reason("planted")
+
+        tests = [Test("", lambda *_: None)] * passing + [Test("", leave_out)] * others
+        return [Job(f"{suite}/{i}", test, floe) for i, test in enumerate(tests)]
+
+    _expect_failures(0, "no reference for csmith", jobs("csmith", 76, 24, NoReference))
+    _expect_failures(1, "25 of 100 tests have no reference", jobs("csmith", 75, 25, NoReference))
+    _expect_failures(1, "FAIL random\n.*at most 0", jobs("random", 99, 1, NoReference))
+    _expect_failures(0, "cannot run ops", jobs("ops", 1, 9, HostLacksFeature))
+
+
 def tests(target: Target) -> Iterator[Test]:
     def reports(claim: str, suite: Iterable[Test], name: str, fault: Fault, report: str) -> Test:
         victim = next(test for test in suite if test.name == name)
@@ -78,4 +133,9 @@ def tests(target: Target) -> Iterator[Test]:
                   ("fcmp oeq", "fcmp ueq"), "exited with 4")
     yield reports("wrong-output", whole_programs.programs(target), "bzip2",
                   (", 16777619", ", 16777621"), r"(?s)the output differs.*\n-prose.*\n\+prose")
+    yield reports("missing-exception", strict.tests(target), "f32",
+                  (r"(call i1 \S*\.fcmp)s", r"\1"), r"fcmps.oeq.*\n.*expected .* invalid")
     yield Test("bisect", _bisect_names_the_faulty_function)
+    yield Test("broken-tools", _broken_tools_fail)
+    yield Test("uncached-verdicts", _verdicts_are_not_cached)
+    yield Test("ceilings", _ceilings_hold)

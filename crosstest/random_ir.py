@@ -1,7 +1,8 @@
 """Random IR with odd integers, vectors, tangled phis and irreducible loops, against llc.
 
 Every block takes the same list of phis, and hands its successors a random choice of the values
-that it has. A fuel count ends the run, and a hash of the values on the way is printed.
+that it has. A fuel count ends the run, and a hash of the values on the way is printed. Other
+functions are threaded interpreters, which each run a random program once.
 """
 
 import random
@@ -21,6 +22,8 @@ from devkit.toolchain import Floe
 _MODULES = 200
 _QUICK_MODULES = 8
 _FUNCTIONS = 12
+_INTERPRETERS = 6
+_PROGRAM_STEPS = 40
 _PREDICATES = ["eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"]
 _INTRINSICS = ["smin", "smax", "umin", "umax", "uadd.sat", "ssub.sat"]
 
@@ -199,6 +202,71 @@ def _function(rng: random.Random, name: str) -> str:
                       "}\n"])
 
 
+def _interpreter(rng: random.Random, name: str) -> str:
+    """One small block dispatches, and the handlers share its comparisons.
+
+    A compiler copies such a block into each handler, where the values of two turns then meet. Most
+    handlers only select, so that the flags of one turn last until the next.
+    """
+    word = rng.choice([_I32, _I64])
+    step = f"{{{word}, ptr, ptr}}"
+    handlers = [f"h{i}" for i in range(rng.randrange(2, 6))]
+    numbers = [rng.randrange(-2, 8) for _ in range(3)]
+    rows = [f"{step} {{{word} {rng.choice(numbers)}, ptr blockaddress(@{name}, %{label}), "
+            f"ptr getelementptr ({step}, ptr @{name}.code, i32 {i + 1})}}"
+            for i, label in enumerate([*rng.choices(handlers, k=_PROGRAM_STEPS), "exit"])]
+    registers = [f"%r{i}" for i in range(rng.randrange(1, 4))]
+    entry = _Block(rng, "entry", [(_I64, "%x"), (_I32, "%y")])
+    edges = [("entry", [f"@{name}.code", "0", *(entry.pick(word) for _ in registers)])]
+
+    dispatch = _Block(rng, "dispatch", [(word, register) for register in registers])
+    operand = dispatch.emit(f"load {word}, ptr %pc")
+    dispatch.values.append((word, operand))
+    conditions = [dispatch.emit(f"icmp {rng.choice(_PREDICATES)} {word} {operand}, "
+                                f"{rng.choice([*map(str, numbers), *registers])}")
+                  for _ in range(rng.choice([1, 1, 2]))]
+
+    def field(block: _Block, index: int) -> str:
+        address = block.emit(f"getelementptr {step}, ptr %pc, i32 0, i32 {index}")
+        return block.emit(f"load ptr, ptr {address}")
+
+    def choose(block: _Block) -> None:
+        chosen = block.emit(f"select i1 {rng.choice(conditions)}, {word} {block.same(word)}, "
+                            f"{word} {rng.choice([block.same(word), block.constant(word)])}")
+        block.values.append((word, chosen))
+
+    choose(dispatch)
+    labels = ", ".join(f"label %{label}" for label in [*handlers, "exit"])
+    dispatch.lines.append(f"  indirectbr ptr {field(dispatch, 1)}, [{labels}]")
+
+    blocks = []
+    for label in handlers:
+        block, hash_ = _Block(rng, label, dispatch.values), "%hash"
+        if label == handlers[0]:
+            hash_ = block.digest(hash_)
+        for _ in range(rng.choice([0, 0, 0, 2])):
+            block.values.append((word, block.operation(word)))
+        choose(block)
+        results = [value for _, value in (block.values[-1], *reversed(dispatch.values))]
+        edges.append((label, [field(block, 2), hash_, *results[:len(registers)]]))
+        block.lines.append("  br label %dispatch")
+        blocks.append(block)
+    end = _Block(rng, "exit", dispatch.values)
+    end.lines.append(f"  ret i64 {end.digest('%hash')}")
+
+    phis = [("ptr", "%pc"), ("i64", "%hash"), *((str(word), register) for register in registers)]
+    lines = [f"@{name}.code = internal constant [{len(rows)} x {step}] [{', '.join(rows)}]",
+             f"define i64 @{name}(i64 %x, i32 %y) {{", "entry:", *entry.lines,
+             "  br label %dispatch", "dispatch:"]
+    for i, (type_, phi) in enumerate(phis):
+        sources = ", ".join(f"[{values[i]}, %{source}]" for source, values in edges)
+        lines.append(f"  {phi} = phi {type_} {sources}")
+    lines += dispatch.lines
+    for block in (*blocks, end):
+        lines += [f"{block.name}:", *block.lines]
+    return "\n".join([*lines, "}\n"])
+
+
 _SUPPORT = r"""@memory = global [24 x i64] zeroinitializer, align 16
 @format = private constant [9 x i8] c"%d %llx\0A\00"
 declare i32 @printf(ptr, ...)
@@ -213,11 +281,12 @@ define i64 @mix(i64 %a, i32 %b) {
 
 def _module(seed: int) -> str:
     rng = random.Random(seed)
+    writers = [_function] * _FUNCTIONS + [_interpreter] * _INTERPRETERS
     calls = "".join(
         f"  %r{i} = call i64 @f{i}(i64 {rng.getrandbits(63)}, i32 {rng.getrandbits(31)})\n"
         f"  call i32 (ptr, ...) @printf(ptr @format, i32 {i}, i64 %r{i})\n"
-        for i in range(_FUNCTIONS))
-    functions = "".join(_function(rng, f"f{i}") for i in range(_FUNCTIONS))
+        for i in range(len(writers)))
+    functions = "".join(write(rng, f"f{i}") for i, write in enumerate(writers))
     return f"{_SUPPORT}{functions}define i32 @main() {{\n{calls}  ret i32 0\n}}\n"
 
 
