@@ -18,6 +18,7 @@ cc_library(
         "module.h",
         "module_source.h",
         "storage.h",
+        "strict.h",
         "symbol.h",
         "type.h",
     ],
