@@ -67,6 +67,22 @@ def a_feature_is_refused_on_the_command_line_too(shell: Shell) -> None:
     shell.fails("-mretpoline", "a.bc", "-mattr=+retpoline")
 
 
+def a_helper_is_named_as_in_c(shell: Shell) -> None:
+    def trapping(names: list[str]) -> str:
+        calls = "".join(f'call void @llvm.debugtrap() "trap-func-name"="{n}"\n' for n in names)
+        return f"define void @f() {{\n{calls}ret void\n}}"
+
+    shell.add_module("b.bc", trapping([f"trap{i}" for i in range(16)]))
+    expect_match(shell.text(name="b.bc"), r"\t(call|bl) trap15")
+    shell.add_module("b.bc", trapping([f"trap{i}" for i in range(17)]))
+    shell.fails("number of trap functions", "b.bc")
+    shell.add_module("b.bc", trapping([r"a\0A.byte 0"]))
+    shell.fails("name of a trap function", "b.bc")
+    shell.add_module("b.bc", '!llvm.module.flags = !{!0}\n'
+                     '!0 = !{i32 1, !"stack-protector-guard-symbol", !"a b"}')
+    shell.fails("stack-protector-guard-symbol", "b.bc")
+
+
 def linker_options_get_their_section(shell: Shell) -> None:
     shell.add_module("b.bc", '!llvm.linker.options = !{!0}\n!0 = !{!"key", !"value"}')
     expect(b".linker-options" in shell.object(name="b.bc"), True, "whether it has the section")
@@ -114,7 +130,7 @@ _ANYWHERE = (a_surviving_call_gets_its_error_or_warning,
              only_a_definition_is_refused_for_what_its_body_needs,
              a_withdrawn_or_unknown_request_is_ignored,
              a_feature_is_refused_on_the_command_line_too, linker_options_get_their_section,
-             a_processor_never_changes_how_vectors_are_passed)
+             a_helper_is_named_as_in_c, a_processor_never_changes_how_vectors_are_passed)
 _ON_X86 = (an_absolute_symbol_is_not_reached_by_its_distance,
            a_vector_for_a_zmm_register_is_refused, an_interrupt_handler_is_refused,
            a_type_is_refused_without_its_registers)

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "src/ir/limits.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
@@ -257,12 +258,23 @@ void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& ar
 
 }  // namespace
 
+bool IsHelperName(std::string_view name) {
+  return !name.empty() && !absl::ascii_isdigit(name[0]) &&
+         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
 void AttributeTable::ReadGroups(const Stream& stream, const Block& block, const TypeTable& types,
                                 Arena& arena, FirstError& errors) {
   Record record;
   for (Cursor cursor(stream, block, errors); cursor.NextRecord(record);) {
-    const uint64_t id = record.Take();
-    groups_[id] = GroupReader(record, types, arena, errors).Read(stream.producer);
+    Group& group = groups_[record.Take()];
+    group = GroupReader(record, types, arena, errors).Read(stream.producer);
+    const std::string_view name = group.own.trap_function;
+    if (name.empty() || std::ranges::count(trap_functions_, name) != 0) continue;
+    if (!IsHelperName(name)) return errors.Unsupported("name of a trap function:", name);
+    if (trap_functions_.size() == kMaxTrapFunctions)
+      return errors.PastLimit("the number of trap functions", kMaxTrapFunctions);
+    trap_functions_.push_back(name);
   }
 }
 

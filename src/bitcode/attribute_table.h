@@ -6,10 +6,10 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <span>
-
 #include <optional>
+#include <span>
 #include <string_view>
+
 #include "src/bitcode/bitstream.h"
 #include "src/bitcode/type_table.h"
 #include "src/ir/attributes.h"
@@ -18,6 +18,10 @@
 #include "src/ir/verdicts.h"
 
 namespace floe::bitcode {
+
+// Whether the input may give this name to one of the compiler's helpers, which assembly text
+// doesn't quote. It is so if C could.
+bool IsHelperName(std::string_view name);
 
 // What a list says of the function, the call or the variable as a whole.
 struct OwnAttributes {
@@ -73,6 +77,7 @@ class AttributeTable {
 
  private:
   std::map<uint64_t, Group> groups_;
+  Vector<std::string_view> trap_functions_;
   uint64_t num_args_ = 0;  // In all the lists.
   Vector<AttributeList> lists_ = Vector<AttributeList>(1);
 };

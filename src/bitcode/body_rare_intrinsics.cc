@@ -162,7 +162,8 @@ Value BodyReader::LowerJump(const IntrinsicCall& call) {
 // llvm.ubsantrap's argument goes to the function, if there is one.
 Value BodyReader::LowerTrap(const IntrinsicCall& call) {
   const std::string_view function = call.attributes.trap_function;
-  if (function.empty()) return Emit({Op::kTrap, kVoid, {}, {}, call.intrinsic.detail});
+  if (function.empty() || !module_.flags.allows_trap_functions)
+    return Emit({Op::kTrap, kVoid, {}, {}, call.intrinsic.detail});
   for (Value& operand : operands_) operand = Resize(operand, kI32, Op::kZExt);
   return CallHelper(function, kVoid, {.is_cold = true});
 }

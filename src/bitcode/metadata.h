@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+
 #include "src/bitcode/bitstream.h"
 #include "src/bitcode/constant_pool.h"
 #include "src/bitcode/first_error.h"

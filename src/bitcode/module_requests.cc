@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+
 #include "src/bitcode/module_tables.h"
 #include "src/ir/storage.h"
 #include "src/ir/verdicts.h"
@@ -40,6 +41,7 @@ class RequestReader {
         if (errors_.ok()) ReadNamed(list.verdict->request, metadata_.TupleAt(node));
       }
     }
+    module_.flags.allows_trap_functions = true;
     module_.flags.is_far = code_model_ == CodeModel::kLarge;
     module_.flags.stack_guard.is_in_gs =
         guard_segment_.empty() ? code_model_ == CodeModel::kKernel : guard_segment_ == "gs";
@@ -107,9 +109,7 @@ class RequestReader {
         return require(text == "tls" || text == "global");
       case kGuardSegment: guard_segment_ = text; return require(text == "fs" || text == "gs");
       case kGuardOffset: flags.stack_guard.offset = static_cast<int32_t>(number); break;
-      case kGuardSymbol:
-        flags.stack_guard.symbol = text;
-        return require(text.find('\0') == text.npos);
+      case kGuardSymbol: flags.stack_guard.symbol = text; return require(IsHelperName(text));
       case kRefused:
         if (number != 0) errors_.Unsupported(verdict.Describe());
         break;

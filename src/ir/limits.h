@@ -14,6 +14,7 @@ inline constexpr uint32_t kMaxAggregateTypes = 1 << 21;
 inline constexpr uint32_t kMaxNesting = 256;         // Of types and of constants.
 inline constexpr uint32_t kMaxStackAlignment = 256;  // LLVM's own limit.
 inline constexpr uint32_t kMaxArguments = 30000;
+inline constexpr uint32_t kMaxTrapFunctions = 16;
 inline constexpr uint32_t kMaxAsmOperands = 250;
 inline constexpr uint32_t kMaxAsmBytes = 1 << 14;      // Of a template, and of its constraints.
 inline constexpr uint32_t kMaxFeatureBytes = 1 << 14;  // Of a function's list, or its processor.

@@ -5,11 +5,11 @@
 #define FLOE_SRC_IR_MODULE_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <optional>
 #include "src/ir/limits.h"
 #include "src/ir/type.h"
 #include "src/support/arena.h"
@@ -96,8 +96,9 @@ struct StackGuard {
 struct ModuleFlags {
   bool tracks_branches = false;  // The processor checks where indirect jumps and calls land.
   bool has_shadow_stack = false;
-  bool avoids_plt = false;       // In calls of the compiler's helpers.
-  bool is_far = false;           // Any two sections may be more than 2 GiB apart.
+  bool avoids_plt = false;  // In calls of the compiler's helpers.
+  bool is_far = false;      // Any two sections may be more than 2 GiB apart.
+  bool allows_trap_functions = false;
   uint8_t stack_align_log2 = 0;  // At calls, if it is not the ABI's.
   uint8_t wchar_bytes = 0;       // Either is 0 if the module doesn't say.
   uint8_t enum_bytes = 0;

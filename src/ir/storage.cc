@@ -1,4 +1,5 @@
 #include "src/ir/storage.h"
+
 #include <algorithm>
 
 namespace floe {

@@ -4,6 +4,7 @@
 #define FLOE_SRC_IR_STORAGE_H_
 
 #include <cstdint>
+
 #include "src/ir/module.h"
 
 namespace floe {

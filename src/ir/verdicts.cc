@@ -1,5 +1,7 @@
 #include "src/ir/verdicts.h"
+
 #include <algorithm>
+
 #include "absl/strings/str_split.h"
 #include "src/support/strings.h"
 

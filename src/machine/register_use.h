@@ -4,6 +4,7 @@
 #define FLOE_SRC_MACHINE_REGISTER_USE_H_
 
 #include <span>
+
 #include "src/machine/machine_cfg.h"
 #include "src/machine/placement.h"
 

@@ -1,6 +1,9 @@
 #include "src/object/module_sections.h"
+
 #include <elf.h>
+
 #include <utility>
+
 #include "src/support/bits.h"
 
 namespace floe {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+
 #include "src/ir/module.h"
 #include "src/object/elf_target.h"
 #include "src/object/object_plan.h"

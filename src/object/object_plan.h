@@ -10,9 +10,9 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
-#include <tuple>
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/ir/module.h"

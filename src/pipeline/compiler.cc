@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <utility>
 
-#include <map>
 #include "src/pipeline/function_compiler.h"
 #include "src/pipeline/threads.h"
 #include "src/support/strings.h"

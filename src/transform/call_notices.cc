@@ -1,5 +1,7 @@
 #include "src/transform/call_notices.h"
+
 #include <algorithm>
+
 #include "absl/container/flat_hash_set.h"
 #include "src/support/strings.h"
 

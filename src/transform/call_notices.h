@@ -7,6 +7,7 @@
 #define FLOE_SRC_TRANSFORM_CALL_NOTICES_H_
 
 #include <string>
+
 #include "absl/status/status.h"
 #include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"

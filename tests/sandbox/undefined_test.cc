@@ -31,10 +31,12 @@ TEST_P(UndefinedTest, UnreachableAndReturningFromNoReturnTrap) {
     define void @body_lies() noreturn { ret void }
     define void @trap() { call void @llvm.trap()
       ret void }
+    define void @named() { call void @llvm.trap() "trap-func-name"="getpid"
+      ret void }
     define void @breakpoint() { call void @llvm.debugtrap()
       ret void })"));
   for (const char* name :
-       {"dead_end", "after_call", "call_lies", "body_lies", "trap", "breakpoint"}) {
+       {"dead_end", "after_call", "call_lies", "body_lies", "trap", "named", "breakpoint"}) {
     EXPECT_EQ(Run(name), Concat("unreachable in ", name));
   }
 }

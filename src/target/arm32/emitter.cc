@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "src/machine/register_use.h"
 
 namespace floe::arm32 {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+
 #include "src/machine/register_use.h"
 #include "src/target/x86_64/abi.h"
 #include "src/target/x86_64/emitter.h"

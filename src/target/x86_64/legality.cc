@@ -98,7 +98,7 @@ Legality LegalityFor(Features features) {
   }
   table.helpers = kLibgcc;
   table.Allow({kThreadPointer, kSegmentLoad, kRoundingMode, kCycleCount}, kWideIntegers);
-  table.Allow({kSetRoundingMode}, {kVoid});
+  if (features.has_sse2() && features.has_x87()) table.Allow({kSetRoundingMode}, {kVoid});
   if (features.has(kCx16)) table.Allow({kCmpXchgPair}, {kTuple});
   table.has_register_save_area = true;
   table.stack_guard_offset = 0x28;

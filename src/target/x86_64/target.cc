@@ -1,6 +1,7 @@
 #include "src/target/x86_64/target.h"
 
 #include <algorithm>
+
 #include "src/machine/backend_of.h"
 #include "src/target/x86_64/confinement_check.h"
 #include "src/target/x86_64/elf.h"

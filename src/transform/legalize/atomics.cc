@@ -2,9 +2,9 @@
 // compare-and-exchange. An access that is wider than the target's, or aligned to less than its
 // size, calls libatomic, as every other compiler's access to the same object does.
 
+#include <bit>
 #include <utility>
 
-#include <bit>
 #include "src/support/check.h"
 #include "src/transform/legalize/checks.h"
 #include "src/transform/legalize/lowerings.h"

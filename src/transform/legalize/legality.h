@@ -4,12 +4,12 @@
 #ifndef FLOE_SRC_TRANSFORM_LEGALIZE_LEGALITY_H_
 #define FLOE_SRC_TRANSFORM_LEGALIZE_LEGALITY_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
 
-#include <algorithm>
 #include "src/ir/attributes.h"
 #include "src/ir/inst.h"
 #include "src/ir/type.h"

@@ -73,8 +73,8 @@ TEST(SelectorTest, AStepThatIsUsedBeforeTheAccessStaysWhereItIs) {
 }
 
 TEST(SelectorTest, AnAcquiringLoadIsFencedAfterAndAReleasingStoreBefore) {
-  EXPECT_EQ(Code("%r: i32 = load acquire %p"), "ldr dmb bx");
-  EXPECT_EQ(Code("store release %p, %y\n%r = freeze %x"), "dmb str bx");
+  EXPECT_EQ(Code("%r: i32 = load acquire %p align 4"), "ldr dmb bx");
+  EXPECT_EQ(Code("store release %p, %y align 4\n%r = freeze %x"), "dmb str bx");
 }
 
 TEST(SelectorTest, AMisalignedFloatIsLoadedThroughACoreRegister) {

@@ -265,7 +265,9 @@ TEST_F(AssemblerTest, SymbolsGetTheRelocationsThatLlvmMcGives) {
   Write([](Assembler& assembler) {
     assembler.CallSymbol(kSymbol);
     assembler.JumpSymbol(kSymbol);
-    assembler.CallForTlsAddress(kVariable, kSymbol);
+    for (const bool through_got : {false, true}) {
+      assembler.CallForTlsAddress(kVariable, kSymbol, through_got);
+    }
   });
   ExpectAgreement();
 }

@@ -55,6 +55,7 @@ Legality Table32(bool has_vectors) {
     table.Allow({kMul, kICmp}, kIntegerVectors - TypeSet{kI64x2});
   }
   table.helpers = kHelpers32;
+  table.vector_abi.max_bits = has_vectors ? 128 : 0;
   table.max_integer_results = 4;
   table.max_align_log2 = 3;
   table.max_inline_copy_bytes = 64;

@@ -291,9 +291,21 @@ class Machine {
     return bits.getBitWidth() > word ? Pieces(bits, word) : Datum{bits};
   }
 
+  // These take the size, and then each value by its address.
+  Datum CallGenericLibatomic(std::string_view name, const Data& in) {
+    const auto word = [&](size_t i) { return in[i].bits.getZExtValue(); };
+    const Type type = Type::Int(8 * word(0));
+    if (name == "__atomic_load") return Store(word(2), type, Load(word(1), type));
+    if (name == "__atomic_store") return Store(word(1), type, Load(word(2), type));
+    const Datum results = CompareExchange(word(1), Load(word(2), type).bits, Load(word(3), type));
+    Store(word(2), type, results.members[0]);
+    return results.members[1];
+  }
+
   Datum CallLibatomic(std::string_view name, const Data& in) {
+    if (!name.ends_with("_16")) return CallGenericLibatomic(name, in);
     const uint64_t address = in[0].bits.getZExtValue();
-    const Type type = Type::Int(name.ends_with("_8") ? 64 : 128);
+    const Type type = kI128;
     const uint32_t words = type.bits() / legality_.word.bits();
     if (name.starts_with("__atomic_load")) return InWords(Load(address, type).bits);
     if (name.starts_with("__atomic_store")) return Store(address, type, Slice(in, 1, words));

@@ -105,8 +105,8 @@ TEST(AbiTest, ArgumentsTakeThePartsThatLlcGivesThem) {
     function @f(%a: i128, %b: i24, %c: <3 x i8>, %d: <4 x i1>, %e: <8 x f32>, %f: <3 x f64>) {
       return
     })");
-  EXPECT_THAT(ParamTypes(function.cfg()),
-              ElementsAre(kI64, kI64, kI32, kI8x16, kI32x4, kF32x4, kF32x4, kF64, kF64, kF64));
+  EXPECT_THAT(ParamTypes(function.cfg()), ElementsAre(kI64, kI64, kI32, kI8, kI8, kI8, kI32x4,
+                                                      kF32x4, kF32x4, kF64, kF64, kF64));
   EXPECT_EQ(function.cfg().signature().arg(0),
             (ArgAttributes{.align_log2 = 4, .whole = kI128, .num_parts = 2}));
 }

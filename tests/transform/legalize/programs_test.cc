@@ -180,9 +180,9 @@ TEST(AtomicTest, EveryUpdateKeepsItsMeaning) {
       if (op != RmwOp::kXchg && on_floats != type.lane().is_float()) continue;
       ExpectEquivalent({{type}, {type}},
                        Substitute(R"(
-        %old: $0 = atomicrmw $1 seq_cst %at0, %b
-        %new: $0 = load acquire %at0
-        store release %out, %old
+        %old: $0 = atomicrmw $1 seq_cst %at0, %b align 16
+        %new: $0 = load acquire %at0 align 16
+        store release %out, %old align 16
         store %at1, %new)",
                                   PrintType(type), std::string(syntax::kRmwOps[i])));
     }
@@ -191,7 +191,7 @@ TEST(AtomicTest, EveryUpdateKeepsItsMeaning) {
 
 TEST(AtomicTest, AWideCompareExchangeGivesTheOldValueAndItsSuccess) {
   ExpectEquivalent({{kI128, LanesBelow(2)}, {kI128, LanesBelow(2)}, {kI128}}, R"(
-      %t = cmpxchg seq_cst %at0, %b, %c
+      %t = cmpxchg seq_cst %at0, %b, %c align 16
       %old: i128 = result %t, 0
       %succeeded: i1 = result %t, 1
       store %out, %old
