@@ -42,31 +42,35 @@ def _ir_functions(lane: str, count: int, attributes: str) -> str:
         place = f"ptr getelementptr (i8, ptr @in, i32 {k * _CELL})"
         if type_ != vector or container == vector:
             return f"%x{k} = load {type_}, {place}, align 8"
-        return f"%w{k} = load {container}, {place}, align 8\n%x{k} = trunc {container} %w{k} to {vector}"
+        return (f"%w{k} = load {container}, {place}, align 8\n"
+                f"%x{k} = trunc {container} %w{k} to {vector}")
 
     def store(k: int, type_: str) -> str:
         place = f"ptr getelementptr (i8, ptr @out, i32 {k * _CELL})"
         if type_ != vector or container == vector:
             return f"store {type_} %x{k}, {place}, align 8"
-        return f"%z{k} = zext {vector} %x{k} to {container}\nstore {container} %z{k}, {place}, align 8"
+        return (f"%z{k} = zext {vector} %x{k} to {container}\n"
+                f"store {container} %z{k}, {place}, align 8")
 
     last = len(types)
     arguments = ", ".join(f"{type_} %x{k}" for k, type_ in enumerate(types))
     return "\n".join([
         f'@{name} = private constant [{len(name) + 1} x i8] c"{name}\\00"',
         f"define internal {vector} @{name}.callee({arguments}) {attributes} {{",
-        *itertools.starmap(store, enumerate(types)), load(last, vector), f"ret {vector} %x{last}\n}}",
+        *itertools.starmap(store, enumerate(types)), load(last, vector),
+        f"ret {vector} %x{last}\n}}",
         f"define internal void @{name}.caller(ptr %callee) {attributes} {{",
-        *itertools.starmap(load, enumerate(types)), f"%x{last} = call {vector} %callee({arguments})",
-        store(last, vector), "ret void\n}"])
+        *itertools.starmap(load, enumerate(types)),
+        f"%x{last} = call {vector} %callee({arguments})", store(last, vector), "ret void\n}"])
 
 
 def _ir_module(table: str, feature: str, max_bits: int, target: Target) -> Path:
     shapes = [(lane, count) for lane, bits in _LANES.items() for count in _COUNTS
               if max(bits, 8) * count <= max_bits]
     attributes = f'"target-features"="+{feature}"' if feature else ""
-    rows = [f"[3 x ptr] [ptr @v{count}{lane}, ptr @v{count}{lane}.caller, ptr @v{count}{lane}.callee]"
-            for lane, count in shapes] + ["[3 x ptr] zeroinitializer"]
+    rows = [f"[3 x ptr] [ptr @{name}, ptr @{name}.caller, ptr @{name}.callee]"
+            for name in (f"v{count}{lane}" for lane, count in shapes)]
+    rows.append("[3 x ptr] zeroinitializer")
     text = "\n".join([
         *target_lines(target), "@in = external dso_local global i8",
         "@out = external dso_local global i8",
@@ -115,8 +119,10 @@ def _check_with_llc(feature: str, max_bits: int, floe: Floe, work: Path) -> None
 def _check_with_gcc(feature: str, max_bits: int, floe: Floe, work: Path) -> None:
     """Clang's front end and GCC disagree on some shapes, whichever back end follows."""
     target, source = floe.target, _c_source(max_bits)
-    flags = ["-O1", "-w", "-Wno-psabi", "-fno-strict-aliasing", *([f"-m{feature}"] if feature else [])]
-    bitcode = toolchain.compile_c(source, target, [*flags, "-DTABLE=tested_shapes"], f"clang-{_LLVM}")
+    flags = ["-O1", "-w", "-Wno-psabi", "-fno-strict-aliasing"]
+    flags += [f"-m{feature}"] if feature else []
+    bitcode = toolchain.compile_c(source, target, [*flags, "-DTABLE=tested_shapes"],
+                                  f"clang-{_LLVM}")
     peer = toolchain.native_object(source, target, [*flags, "-DTABLE=peer_shapes"])
     known = _disagreements(toolchain.llc_object(bitcode, target, 0, _LLVM), peer, target, work)
     if source.read_text().count("typedef") - len(known) < _MIN_AGREED[target.has_vector_registers]:

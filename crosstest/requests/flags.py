@@ -192,7 +192,7 @@ def _llc_text(bitcode: Path) -> str:
 def _check(flags: str, outcome: Outcome, floe: Floe, work: Path) -> None:
     packages.require(CLANG, "llvm-22")
     plain, flagged = (toolchain.compile_c(_SAMPLE, floe.target, ["-O2", "-w", *words], CLANG)
-                      for words in ([], flags.split()))
+                      for words in map(str.split, ("", flags)))
     if isinstance(outcome, Refused):
         result = attempt(floe.command(flagged, work / "flagged.o"))
         expect(result.returncode, 1, "exit status")

@@ -1,4 +1,5 @@
-// An aggregate of floats that is aligned to 8 keeps that on the stack, as the AAPCS says. llc doesn't.
+// An aggregate of floats that is aligned to 8 keeps that on the stack, as the AAPCS says.
+// llc doesn't.
 typedef struct {
   _Alignas(8) float x;
   float y;

@@ -26,7 +26,7 @@ int main(void) {
     case 2: sink = 8;
     case 3: sink = 9;
     case 4: sink = 6;
-    case 5: sink = 5; goto *&&last;
+    case 5: sink = 5; goto*&& last;
   }
   untracked();
   if (__builtin_setjmp(buffer) == 0) leave();

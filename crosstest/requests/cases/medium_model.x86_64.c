@@ -16,6 +16,7 @@ volatile int small;
 int main(void) {
   first[HUGE - 1] = 1, second[5] = 2, theirs[5] = 3, common[HUGE - 1] = 4;
   return first[HUGE - 1] + second[5] + theirs[5] + common[HUGE - 1] + filled[small] +
-             fixed[small] != 26;
+             fixed[small] !=
+         26;
 }
 #endif
