@@ -19,8 +19,8 @@ from devkit.toolchain import Floe
 _DRIVER = Path(__file__).parent / "driver.c"
 _LLVM = 22
 _CELL = 256
-# Of the 30 shapes in C, by whether there are vector registers. Without NEON, few agree.
-_MIN_AGREED = {True: 20, False: 7}
+# Of the 30 shapes in C. The AAPCS defines only those of 8 and 16 bytes, and only with NEON.
+_MIN_AGREED = {"x86_64": 20, "arm32-neon": 14, "arm32": 7}
 # None stands for the vector.
 _PARAMETERS = ("i32", None, "float", None, "double", None, None, "float", "i32", None, None, None,
                None, "i32")
@@ -125,7 +125,7 @@ def _check_with_gcc(feature: str, max_bits: int, floe: Floe, work: Path) -> None
                                   f"clang-{_LLVM}")
     peer = toolchain.native_object(source, target, [*flags, "-DTABLE=peer_shapes"])
     known = _disagreements(toolchain.llc_object(bitcode, target, 0, _LLVM), peer, target, work)
-    if source.read_text().count("typedef") - len(known) < _MIN_AGREED[target.has_vector_registers]:
+    if source.read_text().count("typedef") - len(known) < _MIN_AGREED[target.name]:
         raise Failure(f"too few shapes have a reference; these have none: {' '.join(known)}")
     if wrong := set(_disagreements(directly(floe, bitcode, work), peer, target, work)) - set(known):
         raise Failure(f"GCC and llc pass these otherwise: {' '.join(sorted(wrong))}")
