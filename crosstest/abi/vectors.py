@@ -19,8 +19,8 @@ from devkit.toolchain import Floe
 _DRIVER = Path(__file__).parent / "driver.c"
 _LLVM = 22
 _CELL = 256
-# Of the 30 shapes in C. The AAPCS defines only those of 8 and 16 bytes, and only with NEON.
-_MIN_AGREED = {"x86_64": 20, "arm32-neon": 14, "arm32": 7}
+# Of the 30 shapes in C. Clang and GCC disagree on most that no register takes whole.
+_MIN_AGREED = {"x86_64": 16, "arm32-neon": 14, "arm32": 7}
 # None stands for the vector.
 _PARAMETERS = ("i32", None, "float", None, "double", None, None, "float", "i32", None, None, None,
                None, "i32")

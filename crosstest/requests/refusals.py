@@ -41,9 +41,26 @@ def a_surviving_call_gets_its_error_or_warning(shell: Shell) -> None:
                 "warning 'rather big'" for name in ("first", "second")], "the warnings")
 
 
+def warnings_are_few_and_short_however_many_calls_there_are(shell: Shell) -> None:
+    names = [f"{i}{'x' * 2000}" for i in range(20)]
+    calls = "".join(f'call void @"f{name}"()\n' for name in names)
+    shell.add_module("b.bc", "".join([
+        *(f'declare void @"f{name}"() "dontcall-warn"="same"\n' for name in names),
+        *(f"define void @g{i}() {{\n{calls}ret void\n}}\n" for i in range(70))]))
+    lines = shell.exits(0, "b.bc")[1].splitlines()
+    expect(len(set(lines)), 16 * 64, "the number of warnings")
+    expect(max(map(len, lines)) < 1000, True, "whether they are short")
+
+
+def a_distinct_node_asks_as_any_other_does(shell: Shell) -> None:
+    shell.add_module("b.bc", '!llvm.module.flags = !{!0}\n!0 = distinct !{i32 4, !"kcfi", i32 1}')
+    shell.fails("-fsanitize=kcfi", "b.bc")
+
+
 def only_a_definition_is_refused_for_what_its_body_needs(shell: Shell) -> None:
     for attribute, naming in (("naked", "naked"), ("safestack", "-fsanitize=safe-stack"),
-                              ('"interrupt"="IRQ"', "interrupt"), ('gc "ocaml"', "collector")):
+                              ('"interrupt"="IRQ"', "interrupt"), ('gc "ocaml"', "collector"),
+                              ('"xray-instruction-threshold"="0"', "-fxray-instrument")):
         shell.add_module("b.bc", f"define void @f() {attribute} {{\nunreachable\n}}")
         shell.fails(f"unsupported .*{naming}", "b.bc")
         shell.add_module("b.bc", f"declare void @f() {attribute}\n"
@@ -127,7 +144,8 @@ def a_type_is_refused_without_its_registers(shell: Shell) -> None:
 
 
 _ANYWHERE = (a_surviving_call_gets_its_error_or_warning,
-             only_a_definition_is_refused_for_what_its_body_needs,
+             warnings_are_few_and_short_however_many_calls_there_are,
+             a_distinct_node_asks_as_any_other_does, only_a_definition_is_refused_for_what_its_body_needs,
              a_withdrawn_or_unknown_request_is_ignored,
              a_feature_is_refused_on_the_command_line_too, linker_options_get_their_section,
              a_helper_is_named_as_in_c, a_processor_never_changes_how_vectors_are_passed)

@@ -55,7 +55,7 @@ constexpr std::string_view kKeywords[] = {
 // clang-format on
 
 // The values with which a string attribute withdraws its request.
-constexpr std::string_view kNegatives[] = {"false", "0", "none", "skip", "xray-never"};
+constexpr std::string_view kNegatives[] = {"false", "none", "skip", "xray-never"};
 
 // Of "all-gpr-arg" and its kin.
 ZeroedRegisters ParseZeroedRegisters(std::string_view choice) {
@@ -165,7 +165,8 @@ class GroupReader {
         Judge(Subject::kAttribute, key.starts_with(kNoBuiltin) ? kNoBuiltin : key);
     OwnAttributes& own = group_.own;
     FunctionAttributes& function = own.function;
-    const bool is_on = std::ranges::count(kNegatives, value) == 0;
+    const bool is_on = std::ranges::count(kNegatives, value) == 0 &&
+                       !(value == "0" && key.starts_with("patchable-function-"));
     const auto text = [&] { return arena_.CopyText(value); };
     switch (verdict.request) {
       case kCpu: function.cpu = text(); break;
@@ -293,7 +294,7 @@ void AttributeTable::ReadLists(const Stream& stream, const Block& block, Arena& 
       AddGroup(group->second, list, args, pointee_sizes, errors);
     }
     // Each argument of a real call or function takes some bits of the file.
-    num_args_ += args.size();
+    num_args_ += args.size() + pointee_sizes.size();
     if (!errors.Expect(num_args_ / 8 <= stream.bytes.size(), "attributes for absent arguments")) {
       return;
     }

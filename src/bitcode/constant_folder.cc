@@ -87,6 +87,7 @@ Address ConstantFolder::Fold(uint64_t number, uint32_t lane, uint32_t depth) {
   Address address = FoldExpression(*constant, lane, depth + 1);
   address.addend = Signed(address.addend, type.lane_bits());
   address.bits = address.is_number() ? Address::kMaxBits : std::min(address.bits, type.lane_bits());
+  address.is_wide_sum &= address.bits < type.lane_bits();
   return address;
 }
 
@@ -139,7 +140,8 @@ Address ConstantFolder::FoldCast(const Constant& cast, uint32_t lane, uint32_t d
   if (code == CastCode::kBitcast && from.lanes() != cast.type->ir.lanes())
     return FoldRegrouping(cast, lane, depth);
   const Address address = Fold(cast.operands[0], lane, depth);
-  if (!address.is_number()) return code == CastCode::kSExt ? Refuse() : address;
+  const bool extends_sum = address.is_wide_sum && cast.type->ir.lane_bits() > from.lane_bits();
+  if (!address.is_number()) return code == CastCode::kSExt || extends_sum ? Refuse() : address;
   if (code == CastCode::kSExt || !errors_.ok()) return address;
   return FromBits(Unsigned(address.addend, from.lane_bits()));
 }
@@ -168,6 +170,12 @@ Address ConstantFolder::FoldBinary(const Constant& binary, uint32_t lane, uint32
   }
   Address left = Fold(binary.operands[0], lane, depth);
   Address right = Fold(binary.operands[1], lane, depth);
+  // Only a whole pointer is known not to have wrapped before it was widened.
+  const auto may_have_wrapped = [&](const Address& address) {
+    return address.bits < type.bits() && (address.bits < module_.pointer_type.bits() ||
+                                          (address.base != kNo<GlobalId> && !address.is_wide_sum));
+  };
+  if (may_have_wrapped(left) || may_have_wrapped(right)) return Refuse();
   uint128 addend = right.addend;
   if (code == BinaryCode::kSub) {
     std::swap(right.target, right.base);
@@ -180,7 +188,8 @@ Address ConstantFolder::FoldBinary(const Constant& binary, uint32_t lane, uint32
     return Refuse();
   }
   return {std::min(left.target, right.target), std::min(left.base, right.base),
-          static_cast<int128>(addend + uint128{left.addend}), std::min(left.bits, right.bits)};
+          static_cast<int128>(addend + uint128{left.addend}), std::min(left.bits, right.bits),
+          true};
 }
 
 // Sign extension keeps the unsigned order too.

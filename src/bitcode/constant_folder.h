@@ -24,6 +24,7 @@ struct Address {
   GlobalId base = kNo<GlobalId>;
   absl::int128 addend = 0;   // Sign-extended from its type.
   uint32_t bits = kMaxBits;  // The narrowest type that the symbols passed through.
+  bool is_wide_sum = false;  // Something was added in a wider type, so the bits above may be set.
 };
 
 class ConstantFolder {

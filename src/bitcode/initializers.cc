@@ -188,7 +188,7 @@ class InitializerReader {
   void WriteAddress(const Address& address, uint32_t width, uint64_t offset) {
     const bool is_difference = address.base != kNo<GlobalId>;
     if (address.target == kNo<GlobalId> || address.bits < 8 || !std::has_single_bit(address.bits) ||
-        width % 8 != 0 || (is_difference && address.bits != width)) {
+        width % 8 != 0 || address.is_wide_sum || (is_difference && address.bits != width)) {
       folder_.Refuse();
       return;
     }

@@ -14,9 +14,11 @@ constexpr char kPredicates[][4] = {"oeq", "ogt", "oge", "olt", "ole", "one", "or
                                    "uno", "ueq", "ugt", "uge", "ult", "ule", "une"};
 
 enum class Code : uint64_t {
+  kString = 1,
   kValue = 2,
   kNode = 3,
   kName = 4,
+  kDistinctNode = 5,
   kKind = 6,
   kNamedNode = 10,
   kStrings = 35,
@@ -57,6 +59,7 @@ void Metadata::Reset(const Metadata* outer) {
   first_ = outer->items_.size();
   items_.clear();
   strings_.clear();
+  lone_strings_.clear();
   lists_.clear();
   named_lists_.clear();
   attachments_.clear();
@@ -67,12 +70,14 @@ void Metadata::Read(const Stream& stream, const Block& block, Record& record, Fi
   const Verdict* name = nullptr;  // Of the list that comes next.
   for (Cursor cursor(stream, block, errors); cursor.NextRecord(record);) {
     switch (record.code<Code>()) {
+      case Code::kString: AddString(lone_strings_.emplace_front(record.TakeText())); break;
       case Code::kStrings: ReadStrings(record, errors); break;
       case Code::kValue:
         items_.push_back({Item::Kind::kValue, static_cast<uint32_t>(record[1])});
         break;
       // A tuple's operands count from one, which leaves zero for null.
       case Code::kNode:
+      case Code::kDistinctNode:
         items_.push_back({Item::Kind::kTuple, AddList(record.TakeRest(), 1)});
         break;
 
@@ -92,6 +97,10 @@ void Metadata::Read(const Stream& stream, const Block& block, Record& record, Fi
 
       default: items_.emplace_back();
     }
+    // Literals take no room in the file, but each operand of a real tuple takes some bits.
+    const uint64_t operands = lists_.size() + 3 * attachments_.size();
+    if (!errors.Expect(operands / 8 <= stream.bytes.size(), "more metadata than the file has bits"))
+      return;
   }
 }
 
@@ -109,10 +118,14 @@ void Metadata::ReadStrings(Record& record, FirstError& errors) {
   for (uint64_t i = 0; i < count; ++i) {
     const std::string_view string = text.substr(0, lengths.Vbr(6));
     text.remove_prefix(string.size());
-    items_.push_back({Item::Kind::kString, static_cast<uint32_t>(strings_.size())});
-    strings_.push_back(string);
-    has_weights_ |= string == kWeightsTag;
+    AddString(string);
   }
+}
+
+void Metadata::AddString(std::string_view string) {
+  items_.push_back({Item::Kind::kString, static_cast<uint32_t>(strings_.size())});
+  strings_.push_back(string);
+  has_weights_ |= string == kWeightsTag;
 }
 
 uint32_t Metadata::AddList(std::span<const uint64_t> operands, uint64_t bias) {

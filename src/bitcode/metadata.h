@@ -5,6 +5,7 @@
 #define FLOE_SRC_BITCODE_METADATA_H_
 
 #include <cstdint>
+#include <forward_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -78,13 +79,15 @@ class Metadata {
     return {&lists_[start] + 1, lists_[start]};
   }
   void ReadStrings(Record& record, FirstError& errors);
+  void AddString(std::string_view string);
   uint32_t AddList(std::span<const uint64_t> operands, uint64_t bias);
 
   const Metadata* outer_ = nullptr;
   uint32_t first_ = 0;
   Vector<Item> items_;
   Vector<std::string_view> strings_;
-  Vector<uint32_t> lists_;  // Each follows its size.
+  std::forward_list<std::string> lone_strings_;  // Those that had a record each, and no blob.
+  Vector<uint32_t> lists_;                       // Each follows its size.
   Vector<NamedList> named_lists_;
   Vector<GlobalAttachment> attachments_;
   bool has_weights_ = false;

@@ -41,6 +41,10 @@ class RequestReader {
         if (errors_.ok()) ReadNamed(list.verdict->request, metadata_.TupleAt(node));
       }
     }
+    if (const std::string_view name = module_.flags.stack_guard.symbol;
+        !name.empty() && !IsHelperName(name)) {
+      errors_.Unsupported("value of the module flag stack-protector-guard-symbol:", name);
+    }
     module_.flags.allows_trap_functions = true;
     module_.flags.is_far = code_model_ == CodeModel::kLarge;
     module_.flags.stack_guard.is_in_gs =
@@ -51,6 +55,10 @@ class RequestReader {
     for (const Symbol& symbol : tables_.symbols) {
       if (symbol.global == kNo<GlobalId>) continue;
       module_.globals[symbol.global].is_large = IsLarge(symbol);
+    }
+    for (Global& alias : module_.globals) {
+      if (alias.kind != GlobalKind::kAlias || alias.target == kNo<GlobalId>) continue;
+      alias.is_large = module_.globals[alias.target].is_large;
     }
   }
 
@@ -109,7 +117,7 @@ class RequestReader {
         return require(text == "tls" || text == "global");
       case kGuardSegment: guard_segment_ = text; return require(text == "fs" || text == "gs");
       case kGuardOffset: flags.stack_guard.offset = static_cast<int32_t>(number); break;
-      case kGuardSymbol: flags.stack_guard.symbol = text; return require(IsHelperName(text));
+      case kGuardSymbol: flags.stack_guard.symbol = text; break;
       case kRefused:
         if (number != 0) errors_.Unsupported(verdict.Describe());
         break;
@@ -148,21 +156,12 @@ class RequestReader {
 
   // Other objects go by the same rules, so each knows how to reach the others' variables.
   bool IsLarge(const Symbol& symbol) const {
-    const Symbol* variable = &symbol;
-    for (uint32_t depth = 0; depth < kMaxNesting; ++depth) {
-      const Global& link = module_.globals[variable->global];
-      if (link.kind != GlobalKind::kAlias || link.target == kNo<GlobalId> ||
-          IndexOf(link.target) >= tables_.value_numbers.size()) {
-        break;
-      }
-      variable = &tables_.symbol(link.target);
-    }
-    const Global& global = module_.globals[variable->global];
+    const Global& global = module_.globals[symbol.global];
     if (global.kind != GlobalKind::kVariable || global.tls != TlsModel::kNone ||
         module_.pointer_type.bits() <= 32) {
       return false;
     }
-    if (variable->code_model != 0) return variable->code_model == IndexOf(CodeModel::kLarge) + 1;
+    if (symbol.code_model != 0) return symbol.code_model == IndexOf(CodeModel::kLarge) + 1;
     if (!global.section.empty()) return IsLargeSection(global.section);
     if (code_model_ < CodeModel::kMedium) return false;
     if (!global.is_defined && IsBoundary(global.name)) return true;

@@ -172,9 +172,10 @@ class CallSelector : public Selector<Target> {
 
     const CallSite& site = cfg_->call_site(At(call));
     const Extension promised = cfg_->signature().result_extension;
+    // A jump would hand on the stack as it came, before any realignment.
     const bool may_jump =
         site.tail == TailKind::kMay && Base::policy_.optimize &&
-        !code_->frame().calls_returns_twice &&
+        !code_->frame().calls_returns_twice && !code_->frame().may_be_misaligned &&
         (promised == Extension::kNone || promised == site.signature.result_extension);
     if (!(may_jump || site.tail == TailKind::kMust) || !ReturnsResultOf(ret, call) ||
         !target().CanJumpTo(At(call))) {

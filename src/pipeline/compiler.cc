@@ -55,6 +55,8 @@ class Compiler::Job {
   }
 
  private:
+  static constexpr size_t kMaxFunctionsWarned = 64;
+
   bool makes_text() const { return compiler_.assembly_names_ != nullptr; }
 
   unsigned ChooseThreadCount(uint64_t bytes) const {
@@ -90,6 +92,7 @@ class Compiler::Job {
       if (!worker->warnings().empty()) {
         const std::lock_guard guard(mutex_);
         warnings_[index] = worker->warnings();
+        if (warnings_.size() > kMaxFunctionsWarned) warnings_.erase(std::prev(warnings_.end()));
       }
       if (makes_text()) {
         out_.text[index] = worker->text();

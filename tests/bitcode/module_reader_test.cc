@@ -130,6 +130,18 @@ TEST(InitializerTest, AddressesAndTheirDifferencesBecomeFixups) {
       "unsupported constant expression, which no relocation can express, in x");
 }
 
+TEST(InitializerTest, ASumThatCouldCarryPastAnAddressIsRefused) {
+  for (const char* text : {"@x = global i128 add (i128 ptrtoint (ptr @x to i128), i128 1)",
+                           "@x = global i128 sub (i128 ptrtoint (ptr @x to i128), i128 1)"}) {
+    EXPECT_EQ(TestModule(Assemble(text)).error(),
+              "unsupported constant expression, which no relocation can express, in x");
+  }
+  EXPECT_EQ(TestModule(Assemble("@x = global i64 trunc (i128 add (i128 ptrtoint (ptr @x to i128), "
+                                "i128 1) to i64)"))
+                .error(),
+            "");
+}
+
 // Sizes are left to the code generator by a front end that has no data layout. SIZE is 12.
 TEST(InitializerTest, ExpressionsFoldToTheBytesThatLlcGives) {
   const std::pair<int, std::string> cases[] = {

@@ -15,8 +15,7 @@ volatile int small;
 
 int main(void) {
   first[HUGE - 1] = 1, second[5] = 2, theirs[5] = 3, common[HUGE - 1] = 4;
-  return first[HUGE - 1] + second[5] + theirs[5] + common[HUGE - 1] + filled[small] +
-             fixed[small] !=
-         26;
+  const int written = first[HUGE - 1] + second[5] + theirs[5] + common[HUGE - 1];
+  return written != 10 || filled[small] != 7 || fixed[small] != 9;
 }
 #endif

@@ -13,6 +13,15 @@ constexpr uint32_t kMaxHomogeneousMembers = 4;
 // The ABI knows no alignment but 4 and 8.
 constexpr uint32_t AlignmentFor(unsigned align_log2) { return align_log2 >= 3 ? 8 : 4; }
 
+bool HasHalves(const Module& module, Type type) {
+  if (!type.is_aggregate()) return type == kF16;
+  const AggregateType& aggregate = module.aggregate(type);
+  for (uint32_t i = 0; i < (aggregate.is_array ? 1 : aggregate.num_fields); ++i) {
+    if (HasHalves(module, aggregate.field_type(i))) return true;
+  }
+  return false;
+}
+
 // Whether the parts of one argument stay together: those of a homogeneous aggregate or a vector,
 // and those of an array of integers, which is how front ends pass every other small struct.
 bool IsBlock(const Cfg& cfg, Type whole, std::span<const Value> parts) {
@@ -21,8 +30,9 @@ bool IsBlock(const Cfg& cfg, Type whole, std::span<const Value> parts) {
     return false;
   if (!whole.is_aggregate())
     return whole.is_vector() && (whole.bits() == 64 || whole.bits() == 128);
-  return member.is_int() ? cfg.module().aggregate(whole).is_array
-                         : parts.size() <= kMaxHomogeneousMembers;
+  return member.is_int()
+             ? cfg.module().aggregate(whole).is_array
+             : parts.size() <= kMaxHomogeneousMembers && !HasHalves(cfg.module(), whole);
 }
 
 }  // namespace
@@ -55,7 +65,10 @@ void ArgAssigner::AssignAll(const Cfg& cfg, std::span<const Value> arguments,
       }
     } else {
       // The first word of an i64 takes an even register, and the second then follows by itself.
-      const bool is_first_word = type.is_int() && count > 1;
+      // So it is with a vector's first lane.
+      const bool is_first_word =
+          count > 1 &&
+          (type.is_int() || (type == kF32 && !uses_vfp_ && attributes.whole.is_vector()));
       locations.push_back(is_first_word ? InCore(4, attributes.align_log2) : Next(type));
     }
   }

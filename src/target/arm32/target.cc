@@ -21,6 +21,7 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
       legality_ = LegalityFor(FeaturesOf(subtarget_));
     legality_.vector_abi = VectorAbiFor(
         Features::OfCpu(declared.cpu.empty() ? chosen.cpu : declared.cpu).With(declared.features));
+    legality_.vector_abi.is_private = policy_.is_sandboxed();
     return FeaturesOf(subtarget_).Check();
   }
 };

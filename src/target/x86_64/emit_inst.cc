@@ -204,6 +204,10 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
                   .memory = {.base = kGotBase, .index = first}});
       return EmitOffset(first, first, inst.immediate);
     }
+    case kLargeAddress:
+      out_->Emit({.opcode = kLeaRM, .regs = {first}, .memory = instr.memory});
+      instr.memory = MemoryOperand::At(first);
+      [[fallthrough]];
     case kFarAddress:
       out_->Emit({.opcode = kMovRM, .regs = {first}, .memory = instr.memory});
       return EmitOffset(first, first, inst.immediate);

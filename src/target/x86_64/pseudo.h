@@ -22,8 +22,9 @@ inline constexpr Reg kTailCallTarget = kR11;
 // Likewise free at any call.
 inline constexpr Reg kTableEntry = kR10;
 
-// Holds the bottom of the locals in a frame that is both realigned and of variable size.
-inline constexpr Reg kBasePointer = kRbx;
+// Holds the bottom of the locals in a frame that is both realigned and of variable size. No
+// instruction needs this register, as cpuid and cmpxchg16b need rbx.
+inline constexpr Reg kBasePointer = kR14;
 
 // Holds the address of the global offset table in the large code model, as the psABI suggests.
 inline constexpr Reg kGotBase = kR15;

@@ -13,7 +13,6 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarge
   pool_constants_.Clear();
   zero_vectors_[0] = zero_vectors_[1] = kNo<VReg>;
   x87_scratch_ = kNo<SlotId>;
-  needs_rbx_ = false;
   code.Reset(cfg, features_.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kDescriptors);
   is_far_ = cfg.module().flags.is_far && policy_.is_for_linker();
   StartFunction(code, Log2(kStackAlignment));
@@ -27,11 +26,6 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarge
                    (HasBasePointer(frame) ? UnitsOf(kBasePointer) : 0) |
                    (frame.got_base != kNo<SymbolId> ? UnitsOf(kGotBase) : 0) |
                    (features_.has_xmm() ? 0 : kRegisterFile[kXmm].units);
-  if (needs_rbx_ && HasBasePointer(frame)) {
-    status.Update(
-        absl::UnimplementedError("unsupported 16-byte atomic access in a frame that is both "
-                                 "realigned and of variable size"));
-  }
   return status;
 }
 

@@ -20,7 +20,10 @@ VReg InstSelector::AddressFromGot(SymbolId symbol, int32_t offset) {
   const bool is_own =
       is_far_ && global != nullptr && global->is_local() && global->kind != GlobalKind::kIfunc;
   const Address entry = Memory::Of(is_own ? Anchor::kSymbol : Anchor::kGot, symbol).address;
-  const Opcode opcode = is_far_ ? kFarGotAddress : offset == 0 ? kMovRM : kFarAddress;
+  const Opcode opcode = is_far_                                 ? kFarGotAddress
+                        : global != nullptr && global->is_large ? kLargeAddress
+                        : offset == 0                           ? kMovRM
+                                                                : kFarAddress;
   SymbolId& table = code_->frame().got_base;
   if (is_far_ && table == kNo<SymbolId>) table = HelperNamed("_GLOBAL_OFFSET_TABLE_");
   return NewConstant(NewGpr(8),

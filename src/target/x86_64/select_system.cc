@@ -45,7 +45,6 @@ void InstSelector::SelectCmpXchgPair(Value value) {
   const std::span<const Value> operands = cfg_->list(At(value).list());
   Memory memory = AddressOf(operands[0]);
   memory.address.is_ordered = true;
-  needs_rbx_ = true;
   Emit(kLockCmpxchg16bM, 8,
        {DefResult(0, kI64), DefResult(1, kI64), Use(operands[1]), Use(operands[2]),
         Use(operands[3]), Use(operands[4])},

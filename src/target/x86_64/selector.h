@@ -321,7 +321,6 @@ class InstSelector : public CallSelector<InstSelector> {
   ArgAssigner incoming_ = ArgAssigner::ForArguments({});
   Value result_address_ = kNo<Value>;  // The parameter that is `sret`.
   SlotId register_save_area_ = kNo<SlotId>;
-  bool needs_rbx_ = false;
   bool is_far_ = false;  // Under the large code model.
   SlotId x87_scratch_ = kNo<SlotId>;
 };

@@ -31,7 +31,7 @@ bool Builder::Refuses(Type type) {
   Refuse(legality_.types.Has(kF32)
              ? "type x86_fp80, which needs the x87 unit of x86-64, and no -mno-80387"
              : "floating point in a function that must not use SSE2, as under "
-               "-mgeneral-regs-only or -mno-sse");
+               "-mgeneral-regs-only, -mno-sse or -mno-sse2");
   return true;
 }
 

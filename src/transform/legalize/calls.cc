@@ -179,20 +179,25 @@ Types PartsOf(Builder& b, Type type) {
 
 bool PairsParts(const Builder& b) { return b.legality().vector_abi.max_bits > kVectorBits; }
 
-// Visits the parts that share a register with the next. They are numbered from `first`, and the
-// result is the number after the last.
-uint32_t ForEachLowerHalf(Builder& b, Type type, uint32_t first,
-                          llvm::function_ref<void(uint32_t)> visit) {
+// Visits each part with the scalar or vector that it is of, and with its position in that. The
+// parts are numbered from `first`, and the result is the number after the last.
+uint32_t ForEachPart(
+    Builder& b, Type type, uint32_t first,
+    llvm::function_ref<void(uint32_t number, Type whole, uint32_t position)> visit) {
   if (type.is_aggregate()) {
     for (uint32_t i = 0, count = NumFields(b, type); i < count; ++i)
-      first = ForEachLowerHalf(b, b.aggregate(type).field_type(i), first, visit);
+      first = ForEachPart(b, b.aggregate(type).field_type(i), first, visit);
     return first;
   }
   const uint32_t count = PartsOf(b, type).size();
-  if (type.is_vector() && CarriedAs(b, type).bits() > kVectorBits) {
-    for (uint32_t i = 0; i < count; i += 2) visit(first + i);
-  }
+  for (uint32_t i = 0; i < count; ++i) visit(first + i, type, i);
   return first + count;
+}
+
+// Whether that part shares a register with the next.
+bool IsLowerHalf(Builder& b, Type whole, uint32_t position) {
+  return position % 2 == 0 && PairsParts(b) && whole.is_vector() &&
+         CarriedAs(b, whole).bits() > kVectorBits;
 }
 
 // Adds the attributes of an argument that has become `count` parts.
@@ -207,14 +212,17 @@ void Describe(Builder& b, ArgAttributes first, Type type, uint32_t count, Attrib
   attributes.push_back(first);
   attributes.append(count - 1, kPlainArg);
   if (attributes.size() > kMaxArguments) b.Refuse("call: its arguments have too many parts");
-  if (count > 1 && PairsParts(b))
-    ForEachLowerHalf(b, type, start, [&](uint32_t i) { attributes[i].is_lower_half = true; });
+  if (count == 1 || !PairsParts(b)) return;
+  ForEachPart(b, type, start, [&](uint32_t i, Type whole, uint32_t position) {
+    attributes[i].is_lower_half = IsLowerHalf(b, whole, position);
+  });
 }
 
 // The registers that a result takes.
 struct Results {
   Types parts;
   uint32_t lower_halves = 0;
+  Types lanes = {};  // Of what each part stands for, if there are several parts.
 };
 
 // Floats go in the integer registers too, and those of two words in an even pair.
@@ -226,12 +234,16 @@ bool FitsBaseConvention(const Builder& b, const Types& parts) {
   return bytes <= b.legality().max_integer_results * word;
 }
 
-// As in llc, a scalar float that finds no register of its own becomes an x86_fp80, if it can.
+// As in llc, a float or a double that finds no register of its own becomes an x86_fp80, if it can.
+// An fp128 has the same few registers, and a half has those of the vectors.
 bool FitInRegisters(const Legality& legality, Results& results) {
   uint32_t integers = 0, extended = 0, floats = 0, float_bytes = 0;
   for (uint32_t i = 0; i < results.parts.size(); ++i) {
     Type& part = results.parts[i];
-    if (part.is_float() && floats >= legality.max_scalar_float_results) part = kF80;
+    if (floats >= legality.max_scalar_float_results && !part.is_int()) {
+      if (results.lanes[i] == kF128) return false;
+      if (part.is_float() && results.lanes[i] != kF16) part = kF80;
+    }
     if (part.is_int() || part == kF80) {
       ++(part.is_int() ? integers : extended);
     } else {
@@ -251,8 +263,12 @@ std::optional<Results> ResultsOf(Builder& b, Type type, const Signature& signatu
   Results results = {PartsOf(b, type)};
   const Types& parts = results.parts;
   if (parts.size() > kMaxResultParts) return std::nullopt;
-  if (parts.size() > 1 && PairsParts(b))
-    ForEachLowerHalf(b, type, 0, [&](uint32_t i) { results.lower_halves |= 1U << i; });
+  if (parts.size() > 1) {
+    ForEachPart(b, type, 0, [&](uint32_t i, Type whole, uint32_t position) {
+      results.lower_halves |= uint32_t{IsLowerHalf(b, whole, position)} << i;
+      results.lanes.push_back(whole.lane());
+    });
+  }
   const bool is_base =
       b.legality().has_base_convention &&
       (signature.is_variadic || signature.convention == CallingConvention::kArmBase);
@@ -273,10 +289,25 @@ Type SetResults(Builder& b, Signature& signature, const Results& results) {
 // The callee may store a vector there with its widest aligned instructions.
 Value SlotForResult(Builder& b, Type type) {
   const Value slot = b.SlotFor(type);
-  if (!type.is_vector() || !PairsParts(b)) return slot;
-  b.cfg().slots()[b.cfg()[slot].a<SlotId>()].align_log2 =
-      Log2(b.legality().vector_abi.max_bits / 8);
+  const VectorAbi& abi = b.legality().vector_abi;
+  if (type.is_vector() && abi.max_bits != 0 && !abi.is_private)
+    b.cfg().slots()[b.cfg()[slot].a<SlotId>()].align_log2 = Log2(abi.max_bits / 8);
   return slot;
+}
+
+// The results of the musttail call that has just been lowered, if one has.
+Values ForwardedResults(Cfg& cfg) {
+  if (cfg.result_type().is_void()) return {};
+  const auto body = cfg.body(cfg.current_node());
+  const auto call = std::find_if(body.rbegin(), body.rend(),
+                                 [&](Value value) { return cfg[value].op() != Op::kResult; });
+  if (call == body.rend() || cfg[*call].op() != Op::kCall ||
+      cfg.call_site(cfg[*call]).tail != TailKind::kMust || cfg.type(*call) != cfg.result_type() ||
+      !std::ranges::equal(cfg.call_site(cfg[*call]).signature.result_parts,
+                          cfg.signature().result_parts)) {
+    return {};
+  }
+  return cfg.type(*call) == kTuple ? Values(call.base(), body.end()) : Values{*call};
 }
 
 constexpr ArgAttributes kHiddenResult = {.is_sret = true};
@@ -346,6 +377,7 @@ Value LowerCall(Builder& b, Inst inst) {
     const uint32_t i = values.size();
     values.push_back(returned == kTuple ? cfg.Append({Op::kResult, part, call, i}) : call);
   }
+  if (site.tail == TailKind::kMust && !b.legality().CrossesCallsWhole(type)) return cfg.Undef(type);
   const Value* next = values.begin();
   return Receive(b, type, [&](Type part) { return ConvertTo(b, *next++, part); });
 }
@@ -355,7 +387,7 @@ Value LowerReturn(Builder& b, Inst inst) {
   Values parts;
   if (b.result_address() != kNoValue) {
     b.Store(value, b.result_address(), {});
-  } else {
+  } else if (parts = ForwardedResults(b.cfg()); parts.empty()) {
     Send(b, Extended(b, value, b.cfg().signature().result_extension), parts);
     const std::span<const Type> types = b.cfg().signature().result_parts;
     for (size_t i = 0; i < std::min(types.size(), parts.size()); ++i)

@@ -89,6 +89,7 @@ struct VectorAbi {
   // Whether a vector of a few integers gets wider lanes to fill a register, rather than more lanes.
   bool widens_lanes = false;
   bool has_half_lanes = false;
+  bool is_private = false;  // No other compiler's code calls or is called.
 };
 
 // An operation is looked up by its subject: the type of what it compares, converts, stores or takes
