@@ -24,6 +24,10 @@ inline constexpr bool kIsArm = true;
 inline constexpr std::string_view kTriple = kIsArm ? "armv7-linux-gnueabihf" : "x86_64-linux-gnu";
 const Target& target();
 
+// A host that is built with UBSan reads the 8 bytes before any function that it calls through a
+// pointer. So no code starts a mapping: this many bytes come first.
+inline constexpr size_t kLeadInBytes = 16;
+
 // ----- Stubs, which reach any address and leave a call's arguments as they are -----
 
 inline constexpr size_t kStubBytes = 16;

@@ -97,8 +97,9 @@ absl::Status LazyFunctions::Compile(Function& function) {
   CodeBlock block(source_.module(), {&function.id, 1}, {&*code, 1});
 
   Body& body = bodies_.emplace_front();
-  const uint64_t size = WholePages(block.max_size());
   const uint64_t alignment = std::max(kCacheLine, uint64_t{1} << block.align_log2());
+  const uint64_t lead_in = AlignUp(host::kLeadInBytes, alignment);
+  const uint64_t size = WholePages(lead_in + block.max_size());
   const uint64_t skip = AlignUp(AddressOf(room_.data()), alignment) - AddressOf(room_.data());
   std::span<uint8_t> pages;
   if (skip + size <= room_.size()) {
@@ -111,8 +112,8 @@ absl::Status LazyFunctions::Compile(Function& function) {
     pages = body.pages.bytes();
   }
   // If every function started a page, they would all compete for the same few sets of the cache.
-  const uint64_t num_starts = (size - block.max_size()) / alignment + 1;
-  uint8_t* start = pages.data() + uint64_t{num_bodies_++} * 7 % num_starts * alignment;
+  const uint64_t num_starts = (size - lead_in - block.max_size()) / alignment + 1;
+  uint8_t* start = pages.data() + lead_in + uint64_t{num_bodies_++} * 7 % num_starts * alignment;
 
   const auto find_global = [&](GlobalId id, bool is_call) {
     if (!is_call) return addresses_[id];

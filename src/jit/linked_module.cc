@@ -113,7 +113,8 @@ absl::Status LinkedModule::Place() {
   const CodeBlock& block =
       linking_->block.emplace(module(), linking_->eager, linking_->compiled.code);
   const VariableLayout& variables = linking_->variables.emplace(module());
-  const uint64_t stubs = lazy_ ? lazy_->WantedRoom() : 0;
+  const uint64_t room = lazy_ ? lazy_->WantedRoom() : 0;
+  const uint64_t stubs = room + host::kLeadInBytes;
   const uint64_t code =
       AlignUp(stubs + linking_->num_stubs * host::kStubBytes, uint64_t{1} << block.align_log2());
   const uint64_t code_end = WholePages(code + block.max_size());
@@ -123,7 +124,7 @@ absl::Status LinkedModule::Place() {
   if (!pages.ok()) return pages.status();
   pages_ = *std::move(pages);
   uint8_t* start = pages_.bytes().data();
-  linking_->executable = {start + stubs, start + code_end};
+  linking_->executable = {start + room, start + code_end};
   linking_->code = start + code;
   linking_->data = start + data;
 
@@ -135,7 +136,7 @@ absl::Status LinkedModule::Place() {
   for (const auto [id, offset] : variables.places()) {
     addresses_[id] = AddressOf(linking_->data + offset);
   }
-  if (lazy_) lazy_->Place({start, start + stubs}, start + stubs);
+  if (lazy_) lazy_->Place({start, start + room}, start + stubs);
   PlaceStubs(start + stubs);
   PlaceLabels();
   absl::Status status = PlaceThreadLocals();

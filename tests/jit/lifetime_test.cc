@@ -2,6 +2,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "src/jit/pages.h"
 #include "tests/jit/jit_fixture.h"
 
@@ -53,6 +57,31 @@ TEST_P(JitTest, RemovingAModuleForgetsItsNamesAndUnmapsIt) {
   EXPECT_FALSE(jit_.Lookup("f").ok());
   EXPECT_EQ(jit_.Remove(module).code(), absl::StatusCode::kNotFound);
   EXPECT_EQ(jit_.Remove({}).code(), absl::StatusCode::kNotFound);
+}
+
+// UBSan reads them at each call through a pointer.
+TEST_P(JitTest, TheBytesBeforeAFunctionAreReadableAboveAnUnmappedPage) {
+  constexpr int kCopies = 64;
+  int above_holes = 0;
+  for (const char* source :
+       {"int f(void) { return 1; }",
+        "__attribute__((section(\"eager\"))) int f(void) { return 1; }",
+        R"(static int g(void) { return 1; } static void *pick(void) { return g; }
+           int f(void) __attribute__((ifunc("pick")));)"}) {
+    std::vector<std::optional<Jit>> jits(kCopies);
+    for (std::optional<Jit>& jit : jits) jit = NewJit();
+    for (std::optional<Jit>& jit : jits) ASSERT_TRUE(jit->AddBitcode(C(source)).ok());
+    // This leaves holes between the rest.
+    for (int i = 0; i < kCopies; i += 2) jits[i].reset();
+    for (int i = 1; i < kCopies; i += 2) {
+      const auto* code = static_cast<const char*>(*jits[i]->Lookup("f"));
+      above_holes += !IsMapped(code - getpagesize());
+      ASSERT_TRUE(IsMapped(code - 8)) << source;
+      EXPECT_NE(std::string(code - 8, 4), "\xfe\xca\x05\xc1");  // UBSan's mark of a typed function.
+      EXPECT_EQ(jits[i]->Function<int()>("f").value()(), 1);
+    }
+  }
+  EXPECT_GT(above_holes, 0);
 }
 
 TEST_P(JitTest, NewCodeAtAnOldAddressIsWhatRuns) {
