@@ -24,6 +24,7 @@ cc_library(
         "//src/ir:inline_asm",
         "//src/ir:verifier",
         "//src/support",
+        "//src/support:process",
         "//third_party:absl",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include "src/bitcode/body_reader.h"
 #include "src/bitcode/module_tables.h"
+#include "src/support/own_stack.h"
 
 namespace floe {
 namespace {
@@ -30,8 +31,11 @@ absl::StatusOr<std::unique_ptr<BitcodeFile>> BitcodeFile::Open(std::span<const u
   std::unique_ptr<BitcodeFile> file(new BitcodeFile);
   file->module_.limits = limits;
   bitcode::FirstError errors;
-  ReadModule(bytes, default_triple, file->module_, *file->tables_, errors);
-  if (!errors.ok()) return errors.status();
+  const absl::Status status = OnOwnStack([&] {
+    ReadModule(bytes, default_triple, file->module_, *file->tables_, errors);
+    return errors.status();
+  });
+  if (!status.ok()) return status;
   return file;
 }
 

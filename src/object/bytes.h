@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -93,7 +94,9 @@ class ByteStream {
   ByteSink sink_;
   uint64_t flushed_ = 0;
   size_t used_ = 0;
-  char buffer_[kCapacity];
+  // The caller's whole stack may be no larger.
+  const std::unique_ptr<char[]> storage_ = std::make_unique_for_overwrite<char[]>(kCapacity);
+  char* const buffer_ = storage_.get();
 };
 
 }  // namespace floe

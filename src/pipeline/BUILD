@@ -23,6 +23,7 @@ cc_library(
         "//src/regalloc:checker",
         "//src/schedule",
         "//src/support",
+        "//src/support:process",
         "//src/target/arm32",
         "//src/target/x86_64",
         "//src/transform",

@@ -2,13 +2,18 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
 #include "src/pipeline/function_compiler.h"
 #include "src/pipeline/threads.h"
+#include "src/support/mappings.h"
+#include "src/support/own_stack.h"
+#include "src/support/process_lock.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -44,7 +49,12 @@ class Compiler::Job {
       std::ranges::sort(queue_, std::greater(),
                         [&](uint32_t index) { return source_.body_bytes(functions_[index]); });
     }
-    RunOnThreads(threads, [this] { Work(); });
+    // A thread that can get no stack leaves the work to the others.
+    std::atomic<int> stack_error = 0;
+    RunOnThreads(threads, [&] {
+      if (!TryOnOwnStack([this] { WorkOrStopAll(); })) stack_error = errno;
+    });
+    if (next_in_queue_ == 0) return MappingError("map a stack", stack_error);
     if (room_ >= 0) return status_;
     return absl::ResourceExhaustedError(
         Concat("the size of all the functions exceeds the limit of ", max_size));
@@ -63,8 +73,18 @@ class Compiler::Job {
     return std::clamp<uint64_t>(count, 1, functions_.size());
   }
 
+  void WorkOrStopAll() {
+    try {
+      Work();
+    } catch (...) {
+      next_in_queue_ = queue_.size();
+      throw;
+    }
+  }
+
   // After a failure, the functions before it are still compiled, as one of them may fail too. So
-  // the error that stands doesn't depend on which thread got there first.
+  // the error that stands doesn't depend on which thread got there first. After an exception the
+  // worker's storage is in no known state, so it is not given back.
   void Work() {
     std::unique_lock lock(mutex_);
     Arena& results = out_.storage.emplace_front();
@@ -139,18 +159,17 @@ void Compiler::Report(const Timings& timings) const {
 }
 
 std::unique_ptr<FunctionCompiler> Compiler::Borrow() {
-  const std::lock_guard guard(mutex_);
-  if (idle_.empty()) {
-    return std::make_unique<FunctionCompiler>(target_.new_backend(policy_), options_,
-                                              assembly_names_);
+  if (const ProcessLock lock; !idle_.empty()) {
+    std::unique_ptr<FunctionCompiler> compiler = std::move(idle_.back());
+    idle_.pop_back();
+    return compiler;
   }
-  std::unique_ptr<FunctionCompiler> compiler = std::move(idle_.back());
-  idle_.pop_back();
-  return compiler;
+  return std::make_unique<FunctionCompiler>(target_.new_backend(policy_), options_,
+                                            assembly_names_);
 }
 
 void Compiler::GiveBack(std::unique_ptr<FunctionCompiler> compiler) {
-  const std::lock_guard guard(mutex_);
+  const ProcessLock lock;
   idle_.push_back(std::move(compiler));
 }
 

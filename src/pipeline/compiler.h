@@ -6,7 +6,6 @@
 
 #include <forward_list>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
@@ -36,7 +35,8 @@ struct CompiledFunctions {
 };
 
 // Several threads may use one at once. It keeps the passes' storage from call to call, so that a
-// small function costs microseconds.
+// small function costs microseconds. An exception, from an allocation or from the host's callbacks,
+// reaches the caller whichever thread it arose on, and leaves the compiler fit for use.
 class Compiler {
  public:
   // The output is text if there are `assembly_names`.
@@ -50,7 +50,8 @@ class Compiler {
   // Of several faulty functions, the error names the first.
   absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
                        CompiledFunctions& out);
-  // On this thread, for a caller that keeps a reader. The code lives in `storage`.
+  // For a caller that keeps a reader, and is on one of Floe's own stacks. The code lives in
+  // `storage`.
   absl::StatusOr<FunctionCode> CompileOne(const Module& module, FunctionReader& reader,
                                           GlobalId function, Arena& storage);
   // Prints them, if the options ask for that.
@@ -67,8 +68,7 @@ class Compiler {
   const CompileOptions options_;
   const AssemblyNames* const assembly_names_;
 
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<FunctionCompiler>> idle_;
+  std::vector<std::unique_ptr<FunctionCompiler>> idle_;  // Under the ProcessLock.
 };
 
 }  // namespace floe

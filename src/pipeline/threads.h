@@ -11,7 +11,8 @@ namespace floe {
 unsigned AvailableCores();
 
 // Calls `job` on this thread and on up to `count - 1` new ones, and waits for them all. The system
-// may grant fewer, so the calls must share the work out among themselves.
+// may grant fewer, so the calls must share the work out among themselves. Once all have ended, the
+// first exception that any of them threw is thrown here.
 void RunOnThreads(unsigned count, absl::FunctionRef<void()> job);
 
 }  // namespace floe

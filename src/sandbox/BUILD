@@ -75,6 +75,7 @@ cc_library(
         "//src/object",
         "//src/pipeline",
         "//src/support",
+        "//src/support:process",
         "//third_party:absl",
     ],
 )

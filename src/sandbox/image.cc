@@ -18,6 +18,7 @@
 #include "src/sandbox/sources.h"
 #include "src/sandbox/transfer.h"
 #include "src/support/bits.h"
+#include "src/support/own_stack.h"
 #include "src/support/strings.h"
 
 namespace floe::sandbox {
@@ -223,10 +224,10 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   ChooseProcessor((*guest)->module(), options);
 
   Linker linker(image.program, (uint64_t{1} << image.region_bits) - 2 * kNullBytes);
-  if (absl::Status status = linker.Link(*std::move(guest), *std::move(library), library_exports);
-      !status.ok()) {
-    return status;
-  }
+  const auto link = [&] {
+    return linker.Link(*std::move(guest), *std::move(library), library_exports);
+  };
+  if (absl::Status status = OnOwnStack(link); !status.ok()) return status;
   const Policy policy = {.optimize = options.optimize,
                          .region_bits = static_cast<uint8_t>(image.region_bits),
                          .table_size = kNumViews * image.program.table_size};

@@ -1,6 +1,8 @@
 // The command's cross-tests drive the pipeline as a whole.
 
 #include <atomic>
+#include <new>
+#include <thread>
 
 #include "gtest/gtest.h"
 #include "src/pipeline/passes.h"
@@ -50,6 +52,19 @@ TEST(ThreadsTest, EachThreadRunsTheJobOnce) {
     std::atomic<unsigned> runs = 0;
     RunOnThreads(count, [&] { ++runs; });
     EXPECT_EQ(runs, count);
+  }
+}
+
+TEST(ThreadsTest, AnExceptionOnAnyThreadReachesTheCallerOnceAllHaveEnded) {
+  const std::thread::id caller = std::this_thread::get_id();
+  for (const bool caller_throws : {false, true}) {
+    std::atomic<unsigned> runs = 0;
+    const auto job = [&] {
+      ++runs;
+      if ((std::this_thread::get_id() == caller) == caller_throws) throw std::bad_alloc();
+    };
+    EXPECT_THROW(RunOnThreads(4, job), std::bad_alloc);
+    EXPECT_EQ(runs, 4);
   }
 }
 
