@@ -19,16 +19,12 @@ cc_library(
     srcs = [name for name in _CODE if name.endswith(".cc")],
     hdrs = [name for name in _CODE if name.endswith(".h")],
     copts = ["-Os"],
-    # ARM32's unwinder must find this in the executable.
-    linkopts = [
-        "-ldl",
-        "-Wl,--export-dynamic-symbol=__gnu_Unwind_Find_exidx",
-    ],
     deps = [
         "//src/ir",
         "//src/machine",
         "//src/object",
         "//src/support",
+        "//src/support:process",
         "//src/target/arm32",
         "//src/target/x86_64",
         "//third_party:absl",
@@ -45,9 +41,16 @@ cc_library(
         ["*.h"],
         exclude = _CODE,
     ),
-    copts = ["-Os"],
-    # GDB must find these in a stripped executable too.
+    # Binding a symbol at its first call takes kilobytes of what may be a coroutine's stack.
+    copts = [
+        "-Os",
+        "-fno-plt",
+    ],
+    # The unwinder must find these in the executable, and so must GDB in a stripped one.
     linkopts = [
+        "-ldl",
+        "-Wl,--export-dynamic-symbol=_Unwind_Find_FDE",
+        "-Wl,--export-dynamic-symbol=__gnu_Unwind_Find_exidx",
         "-Wl,--export-dynamic-symbol=__jit_debug_descriptor",
         "-Wl,--export-dynamic-symbol=__jit_debug_register_code",
     ],
@@ -59,6 +62,7 @@ cc_library(
         "//src/object",
         "//src/pipeline",
         "//src/support",
+        "//src/support:process",
         "//third_party:absl",
     ],
 )

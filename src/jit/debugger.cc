@@ -4,7 +4,6 @@
 #include <link.h>
 
 #include <cstring>
-#include <mutex>
 #include <span>
 #include <string_view>
 
@@ -13,6 +12,7 @@
 #include "src/object/bytes.h"
 #include "src/object/elf_target.h"
 #include "src/support/bits.h"
+#include "src/support/process_lock.h"
 
 // They are weak, so that a host with another JIT in it still links.
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): GDB's names.
@@ -35,8 +35,6 @@ struct JitDescriptor {
 
 namespace floe {
 namespace {
-
-constinit std::mutex descriptor_mutex;
 
 void Announce(JitDescriptor::Action action, DebuggerEntry::Link& link) {
   __jit_debug_descriptor.action = action;
@@ -144,7 +142,7 @@ class SymbolFile {
 }  // namespace
 
 DebuggerEntry::DebuggerEntry(const CodeBlock& block) : file_(SymbolFile().Describe(block)) {
-  const std::lock_guard guard(descriptor_mutex);
+  const ProcessLock lock;
   link_ = {__jit_debug_descriptor.first, nullptr, file_.data(), file_.size()};
   if (link_.next != nullptr) link_.next->previous = &link_;
   __jit_debug_descriptor.first = &link_;
@@ -152,7 +150,7 @@ DebuggerEntry::DebuggerEntry(const CodeBlock& block) : file_(SymbolFile().Descri
 }
 
 DebuggerEntry::~DebuggerEntry() {
-  const std::lock_guard guard(descriptor_mutex);
+  const ProcessLock lock;
   if (link_.next != nullptr) link_.next->previous = link_.previous;
   (link_.previous != nullptr ? link_.previous->next : __jit_debug_descriptor.first) = link_.next;
   Announce(JitDescriptor::kUnregister, link_);

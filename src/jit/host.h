@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "src/machine/target.h"
@@ -47,10 +46,6 @@ void WriteJumpThrough(uint8_t* stub, const Gate& gate);
 void WriteSetArgument(uint8_t* stub, unsigned position, uintptr_t value);
 
 // ----- The rest of the system -----
-
-// `index` is a whole .eh_frame or .ARM.exidx. No other code may lie within `code`.
-void RegisterUnwinding(std::span<const uint8_t> code, std::span<const uint8_t> index);
-void ForgetUnwinding(std::span<const uint8_t> code, std::span<const uint8_t> index);
 
 // One of the compiler's support routines that no shared library offers, or else 0.
 uintptr_t FindStaticRoutine(std::string_view name);

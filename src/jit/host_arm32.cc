@@ -1,11 +1,7 @@
 #ifdef __arm__
 
-#include <dlfcn.h>
-
 #include <cstring>
 #include <initializer_list>
-#include <map>
-#include <mutex>
 
 #include "src/jit/host.h"
 #include "src/jit/pages.h"
@@ -46,26 +42,9 @@ floe_keep_gate:
 namespace floe::host {
 namespace {
 
-constexpr size_t kIndexEntryBytes = 8;
-
 void Write(uint8_t* stub, std::initializer_list<uint32_t> words) {
   std::memcpy(stub, words.begin(), words.size() * sizeof(uint32_t));
 }
-
-// The process's, as the unwinder is. It is never destroyed, since threads may outlive main.
-struct UnwindIndexes {
-  static UnwindIndexes& Get() {
-    static auto* const indexes = new UnwindIndexes;
-    return *indexes;
-  }
-
-  struct Entry {
-    uintptr_t start;
-    std::span<const uint8_t> index;
-  };
-  std::mutex mutex;
-  std::map<uintptr_t, Entry> by_end;
-};
 
 }  // namespace
 
@@ -85,39 +64,10 @@ void WriteSetArgument(uint8_t* stub, unsigned position, uintptr_t value) {
   Write(stub, {0xe59f0000 | position << 12, 0xea000001, value});  // ldr rN, [pc]; b past the stub
 }
 
-void RegisterUnwinding(std::span<const uint8_t> code, std::span<const uint8_t> index) {
-  UnwindIndexes& indexes = UnwindIndexes::Get();
-  const std::lock_guard guard(indexes.mutex);
-  indexes.by_end[AddressOf(code.data()) + code.size()] = {AddressOf(code.data()), index};
-}
-
-void ForgetUnwinding(std::span<const uint8_t> code, std::span<const uint8_t> /*index*/) {
-  UnwindIndexes& indexes = UnwindIndexes::Get();
-  const std::lock_guard guard(indexes.mutex);
-  indexes.by_end.erase(AddressOf(code.data()) + code.size());
-}
-
 uintptr_t FindStaticRoutine(std::string_view name) {
   if (name == "__gnu_h2f_ieee") return AddressOf(__gnu_h2f_ieee);
   if (name == "__gnu_f2h_ieee") return AddressOf(__gnu_f2h_ieee);
   return name == "__gnu_d2h_ieee" ? AddressOf(__gnu_d2h_ieee) : 0;
-}
-
-// ARM's libgcc has no __register_frame. It asks this function for each frame's index instead, so
-// this one stands in front of the C library's.
-extern "C" [[gnu::visibility("default")]] const void* __gnu_Unwind_Find_exidx(uintptr_t pc,
-                                                                              int* count) {
-  UnwindIndexes& indexes = UnwindIndexes::Get();
-  std::unique_lock lock(indexes.mutex);
-  const auto found = indexes.by_end.upper_bound(pc);
-  if (found != indexes.by_end.end() && found->second.start <= pc) {
-    *count = found->second.index.size() / kIndexEntryBytes;
-    return found->second.index.data();
-  }
-  lock.unlock();
-  static const auto next = reinterpret_cast<decltype(&__gnu_Unwind_Find_exidx)>(
-      dlsym(RTLD_NEXT, "__gnu_Unwind_Find_exidx"));
-  return next(pc, count);
 }
 
 }  // namespace floe::host

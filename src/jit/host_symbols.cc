@@ -2,8 +2,11 @@
 
 #include <dlfcn.h>
 
+#include <memory>
+
 #include "src/jit/host.h"
 #include "src/jit/pages.h"
+#include "src/support/process_lock.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -32,7 +35,7 @@ HostSymbols::~HostSymbols() {
 }
 
 bool HostSymbols::Define(std::string_view name, uintptr_t address) {
-  const std::lock_guard guard(mutex_);
+  const ProcessLock lock;
   return !defined_.contains(name) && defined_.emplace(names_.CopyText(name), address).second;
 }
 
@@ -40,15 +43,17 @@ absl::Status HostSymbols::Load(std::string_view library) {
   if (library.empty() || library.find('\0') != std::string_view::npos) {
     return absl::InvalidArgumentError(Concat(Quoted(library), " can't name a library"));
   }
-  void* handle = dlopen(std::string(library).c_str(), RTLD_NOW);
+  std::unique_ptr<void, int (*)(void*)> handle(dlopen(std::string(library).c_str(), RTLD_NOW),
+                                               dlclose);
   if (handle == nullptr) return absl::NotFoundError(dlerror());
-  const std::lock_guard guard(mutex_);
-  libraries_.push_back(handle);
+  const ProcessLock lock;
+  void*& kept = libraries_.emplace_back();
+  kept = handle.release();
   return absl::OkStatus();
 }
 
 std::optional<uintptr_t> HostSymbols::FindDefined(std::string_view name) {
-  const std::lock_guard guard(mutex_);
+  const ProcessLock lock;
   const auto found = defined_.find(name);
   return found == defined_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -66,8 +71,11 @@ std::optional<uintptr_t> HostSymbols::FindInLibraries(std::string_view name,
 }
 
 void* HostSymbols::FindLoaded(const std::string& name) {
-  const std::lock_guard guard(mutex_);
-  for (void* library : libraries_) {
+  const auto library_at = [&](size_t i) {
+    const ProcessLock lock;
+    return i < libraries_.size() ? libraries_[i] : nullptr;
+  };
+  for (size_t i = 0; void* library = library_at(i); ++i) {
     if (void* address = dlsym(library, name.c_str())) return address;
   }
   return nullptr;

@@ -4,15 +4,14 @@
 #define FLOE_SRC_JIT_HOST_SYMBOLS_H_
 
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 
 namespace floe {
 
@@ -36,9 +35,9 @@ class HostSymbols {
  private:
   void* FindLoaded(const std::string& name);
 
-  std::mutex mutex_;
+  // All are under the ProcessLock.
   Arena names_;
-  absl::flat_hash_map<std::string_view, uintptr_t> defined_;
+  HashMap<std::string_view, uintptr_t> defined_;
   std::vector<void*> libraries_;
 };
 

@@ -10,8 +10,6 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): libgcc's names.
 extern "C" {
-void __register_frame(const void* eh_frame);
-void __deregister_frame(const void* eh_frame);
 int __cpu_indicator_init();
 extern unsigned __cpu_model[];
 extern unsigned __cpu_features2[];
@@ -97,14 +95,6 @@ void WriteJumpThrough(uint8_t* stub, const Gate& gate) {
 void WriteSetArgument(uint8_t* stub, unsigned position, uintptr_t value) {
   constexpr uint8_t kMoveTo[] = {0xbf, 0xbe, 0xba, 0xb9};  // %rdi, %rsi, %rdx, %rcx
   Write(stub, {0x48, kMoveTo[position]}, value, {0x66, 0x0f, 0x1f, 0x44, 0, 0});  // movabs; nop
-}
-
-void RegisterUnwinding(std::span<const uint8_t> /*code*/, std::span<const uint8_t> index) {
-  __register_frame(index.data());
-}
-
-void ForgetUnwinding(std::span<const uint8_t> /*code*/, std::span<const uint8_t> index) {
-  __deregister_frame(index.data());
 }
 
 // These serve __builtin_cpu_supports.

@@ -1,27 +1,60 @@
 #include "src/jit/lazy_functions.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
+#include <mutex>
+#include <new>
+#include <utility>
 
 #include "src/jit/code_block.h"
 #include "src/support/bits.h"
+#include "src/support/own_stack.h"
 
 namespace floe {
 namespace {
 
 constexpr uint64_t kCodePerBodyByte = 32;  // Ordinary code takes less than one.
-constexpr uint64_t kSpareRoom = 16 << 20;
-constexpr uint64_t kMaxRoom = 1 << 30;
 constexpr uint64_t kCacheLine = 64;
+// With 32-bit addresses, everything is within reach and addresses are scarce.
+constexpr bool kNeedsRoom = sizeof(void*) == 8;
+
+// Where a block lies in its pages.
+struct Extent {
+  explicit Extent(const CodeBlock& block)
+      : alignment(std::max(kCacheLine, uint64_t{1} << block.align_log2())),
+        size(WholePages(alignment + block.max_size())),
+        num_starts((size - block.max_size()) / alignment) {}
+
+  // If every function had the same, they would all compete for the same few sets of the cache.
+  uint64_t StartOf(uint32_t turn) const {
+    return (1 + uint64_t{turn} * 7 % num_starts) * alignment;
+  }
+  // Empty if the room is too small.
+  std::span<uint8_t> Within(std::span<uint8_t> room) const {
+    const uint64_t skip = AlignUp(AddressOf(room.data()), alignment) - AddressOf(room.data());
+    return skip + size <= room.size() ? room.subspan(skip, size) : std::span<uint8_t>();
+  }
+
+  static_assert(kCacheLine >= host::kLeadInBytes);
+  const uint64_t alignment;
+  const uint64_t size;
+  const uint64_t num_starts;
+};
 
 }  // namespace
 
+LazyCompiler::LazyCompiler(Compiler& compiler)
+    : near(compiler),
+      far(compiler.target(),
+          {.optimize = compiler.options().optimize,
+           .relocation = Policy::Relocation::kJit,
+           .is_far_from_module = true},
+          compiler.options()) {}
+
 LazyFunctions::LazyFunctions(const ModuleSource& source, std::span<const GlobalId> functions,
                              const Addresses& addresses, const HelperFinder& helpers,
-                             Compiler& compiler, const JitSettings& settings)
+                             LazyCompiler& compiler, const JitSettings& settings)
     : source_(source),
       addresses_(addresses),
       helpers_(helpers),
@@ -39,14 +72,12 @@ LazyFunctions::LazyFunctions(const ModuleSource& source, std::span<const GlobalI
   }
 }
 
-// With 32-bit addresses, everything is within reach and addresses are scarce.
 uint64_t LazyFunctions::WantedRoom() const {
-  if (sizeof(void*) == 4) return 0;
-  uint64_t room = kSpareRoom;
-  for (size_t i = 0; i < num_functions_; ++i) {
+  uint64_t room = 0;
+  for (size_t i = 0; kNeedsRoom && i < num_functions_; ++i) {
     room += WholePages(source_.body_bytes(functions_[i].id) * kCodePerBodyByte + 1);
   }
-  return std::min(room, kMaxRoom);
+  return room;
 }
 
 void LazyFunctions::Place(std::span<uint8_t> room, uint8_t* stubs) {
@@ -57,63 +88,80 @@ void LazyFunctions::Place(std::span<uint8_t> room, uint8_t* stubs) {
   }
 }
 
-// The handler may never return, so nothing is held or owned while it runs.
+// This is on the caller's stack, which may be tiny. The handler may never return, so nothing is
+// held or owned while it runs.
 uintptr_t LazyFunctions::Enter(host::Gate& gate) {
   auto& function = static_cast<Function&>(gate);
   LazyFunctions& owner = *function.owner;
-  owner.CompileOnce(function);
-  if (function.error.ok()) return function.code;
+  const absl::Status* error = &owner.compiler_.no_stack;
+  TryOnOwnStack([&] { error = owner.CompileOnce(function); });
+  if (error == nullptr) return function.code;
 
   if (const auto& handler = owner.settings_.on_lazy_failure) {
     const std::string_view name = owner.source_.module().globals[function.id].name;
-    if (const void* substitute = handler(name, function.error)) return AddressOf(substitute);
+    if (const void* substitute = handler(name, *error)) return AddressOf(substitute);
   }
-  const absl::string_view message = function.error.message();
-  std::fprintf(stderr, "floe: %.*s\n", static_cast<int>(message.size()), message.data());
+  std::fputs("floe: ", stderr);
+  std::fwrite(error->message().data(), 1, error->message().size(), stderr);
+  std::fputc('\n', stderr);
   std::abort();
 }
 
-// The caller must see no trace of it, and its rounding mode must not affect the constants.
-void LazyFunctions::CompileOnce(Function& function) {
-  const int saved_errno = errno;
-  std::fenv_t environment;
-  std::fegetenv(&environment);
-  std::fesetenv(FE_DFL_ENV);
-  {
-    const std::lock_guard guard(mutex_);
-    if (function.code == host::GateKeeper() && function.error.ok()) {
-      function.error = Compile(function);
+const absl::Status* LazyFunctions::CompileOnce(Function& function) {
+  const std::lock_guard guard(mutex_);
+  if (function.code != host::GateKeeper()) return nullptr;
+  if (function.fault != nullptr) return function.fault;
+  try {
+    Arena storage;
+    absl::StatusOr<FunctionCode> code = Compile(compiler_.near, function.id, storage);
+    if (code.ok() && kNeedsRoom &&
+        Extent(CodeBlock(source_.module(), {&function.id, 1}, {&*code, 1})).Within(room_).empty()) {
+      code = Compile(compiler_.far, function.id, storage);
     }
+    if (!code.ok()) return function.fault = Keep(code.status());
+    absl::Status status = Install(function, *code);
+    return status.ok() ? nullptr : Keep(status);
+  } catch (const std::bad_alloc&) {
+    return &compiler_.no_memory;
   }
-  std::fesetenv(&environment);
-  errno = saved_errno;
 }
 
-absl::Status LazyFunctions::Compile(Function& function) {
-  if (reader_ == nullptr) reader_ = source_.NewReader();
-  Arena storage;
-  const auto code = compiler_.CompileOne(source_.module(), *reader_, function.id, storage);
-  if (!code.ok()) return code.status();
-  CodeBlock block(source_.module(), {&function.id, 1}, {&*code, 1});
+// The reader is put back only when it is at rest, so neither an exception nor a fork leaves one
+// that is half way through a body.
+absl::StatusOr<FunctionCode> LazyFunctions::Compile(Compiler& compiler, GlobalId id,
+                                                    Arena& storage) {
+  std::unique_ptr<FunctionReader> reader;
+  const auto swap_readers = [&] {
+    const ProcessLock lock;
+    std::swap(reader, reader_);
+  };
+  swap_readers();
+  if (reader == nullptr) reader = source_.NewReader();
+  absl::StatusOr<FunctionCode> code = compiler.CompileOne(source_.module(), *reader, id, storage);
+  swap_readers();
+  return code;
+}
 
-  Body& body = bodies_.emplace_front();
-  const uint64_t alignment = std::max(kCacheLine, uint64_t{1} << block.align_log2());
-  const uint64_t lead_in = AlignUp(host::kLeadInBytes, alignment);
-  const uint64_t size = WholePages(lead_in + block.max_size());
-  const uint64_t skip = AlignUp(AddressOf(room_.data()), alignment) - AddressOf(room_.data());
-  std::span<uint8_t> pages;
-  if (skip + size <= room_.size()) {
-    pages = room_.subspan(skip, size);
-    room_ = room_.subspan(skip + size);
-  } else {
-    absl::StatusOr<Pages> more = Pages::Map(size, block.align_log2());
+// The room is executable while it is empty, so that it joins its neighbours in one mapping. Pages
+// of it are claimed only on success, so a failure may have left them written.
+absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code) {
+  CodeBlock block(source_.module(), {&function.id, 1}, {&code, 1});
+  const Extent extent(block);
+  std::forward_list<Body> fresh(1);
+  Body& body = fresh.front();
+  std::span<uint8_t> pages = extent.Within(room_);
+  std::span<uint8_t> room_left = room_;
+  if (pages.empty()) {
+    absl::StatusOr<Pages> more = Pages::Map(extent.size, block.align_log2());
     if (!more.ok()) return more.status();
     body.pages = *std::move(more);
     pages = body.pages.bytes();
+  } else {
+    if (absl::Status status = MakeWritable(pages); !status.ok()) return status;
+    std::ranges::fill(pages, 0);
+    room_left = {std::to_address(pages.end()), std::to_address(room_.end())};
   }
-  // If every function started a page, they would all compete for the same few sets of the cache.
-  const uint64_t num_starts = (size - lead_in - block.max_size()) / alignment + 1;
-  uint8_t* start = pages.data() + lead_in + uint64_t{num_bodies_++} * 7 % num_starts * alignment;
+  uint8_t* start = pages.data() + extent.StartOf(num_bodies_);
 
   const auto find_global = [&](GlobalId id, bool is_call) {
     if (!is_call) return addresses_[id];
@@ -123,7 +171,13 @@ absl::Status LazyFunctions::Compile(Function& function) {
   const auto find_helper = [&](std::string_view name) { return helpers_.FindHelper(name); };
   absl::Status status = block.Link(start, {find_global, find_helper});
   if (status.ok()) status = body.code.Start(block, pages, settings_);
-  if (status.ok()) function.code = AddressOf(start);
+  if (!status.ok()) return status;
+
+  const ProcessLock lock;
+  room_ = room_left;
+  ++num_bodies_;
+  bodies_.splice_after(bodies_.before_begin(), fresh);
+  function.code = AddressOf(start);
   return status;
 }
 
@@ -131,6 +185,11 @@ uintptr_t LazyFunctions::CallAddress(GlobalId id) const {
   const uintptr_t index = (addresses_[id] - stubs_) / host::kStubBytes;
   const bool is_compiled = index < num_functions_ && functions_[index].code != host::GateKeeper();
   return is_compiled ? functions_[index].code.load() : addresses_[id];
+}
+
+const absl::Status* LazyFunctions::Keep(const absl::Status& error) {
+  const ProcessLock lock;
+  return &errors_.try_emplace(std::string(error.message()), error).first->second;
 }
 
 }  // namespace floe

@@ -3,16 +3,19 @@
 // A function's address is for ever that of a stub, which jumps through its gate. The gate leads to
 // the compiler at first, and to the code once there is some. Code that is compiled later than its
 // callee calls it directly. Each function gets pages of its own, so no running code is rewritten.
+//
+// The module keeps some room for that code, within reach of its variables. A function that finds
+// the room full is compiled again, to reach them from anywhere.
 
 #ifndef FLOE_SRC_JIT_LAZY_FUNCTIONS_H_
 #define FLOE_SRC_JIT_LAZY_FUNCTIONS_H_
 
 #include <cstdint>
 #include <forward_list>
-#include <functional>
+#include <map>
 #include <memory>
-#include <mutex>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -25,6 +28,7 @@
 #include "src/jit/settings.h"
 #include "src/pipeline/compiler.h"
 #include "src/support/id.h"
+#include "src/support/process_lock.h"
 
 namespace floe {
 
@@ -37,11 +41,23 @@ class HelperFinder {
   ~HelperFinder() = default;
 };
 
+// What all the lazy modules of a JIT share.
+struct LazyCompiler {
+  explicit LazyCompiler(Compiler& compiler);
+
+  Compiler& near;
+  Compiler far;  // For code that lies outside its module's room.
+  // These are made beforehand, since a first call that needs one can't allocate it.
+  const absl::Status no_memory = absl::ResourceExhaustedError("out of memory");
+  const absl::Status no_stack =
+      absl::ResourceExhaustedError("cannot map a stack: out of memory or of mappings");
+};
+
 class LazyFunctions {
  public:
   // Everything must outlive it, and `addresses` must be final before the first call.
   LazyFunctions(const ModuleSource& source, std::span<const GlobalId> functions,
-                const Addresses& addresses, const HelperFinder& helpers, Compiler& compiler,
+                const Addresses& addresses, const HelperFinder& helpers, LazyCompiler& compiler,
                 const JitSettings& settings);
 
   // The space to keep for the code, within reach of the module's variables. It is whole pages.
@@ -53,7 +69,7 @@ class LazyFunctions {
   struct Function : host::Gate {
     LazyFunctions* owner;
     GlobalId id;
-    absl::Status error;
+    const absl::Status* fault = nullptr;  // If it can never be compiled.
   };
   struct Body {
     Pages pages;  // Empty if it lies in the room.
@@ -61,24 +77,29 @@ class LazyFunctions {
   };
 
   static uintptr_t Enter(host::Gate& gate);
-  void CompileOnce(Function& function);
-  absl::Status Compile(Function& function);
+  // Null, or an error that lasts as long as the module. One that a shortage caused is not final.
+  const absl::Status* CompileOnce(Function& function);
+  absl::StatusOr<FunctionCode> Compile(Compiler& compiler, GlobalId id, Arena& storage);
+  absl::Status Install(Function& function, const FunctionCode& code);
   uintptr_t CallAddress(GlobalId id) const;
+  const absl::Status* Keep(const absl::Status& error);
 
   const ModuleSource& source_;
   const Addresses& addresses_;
   const HelperFinder& helpers_;
-  Compiler& compiler_;
+  LazyCompiler& compiler_;
   const JitSettings& settings_;
   const size_t num_functions_;
   const std::unique_ptr<Function[]> functions_;
   uintptr_t stubs_ = 0;
 
-  std::mutex mutex_;  // Guards the rest, and the functions' errors.
+  // It guards the functions' faults and the rest, which change under the ProcessLock too.
+  ForkSafeMutex mutex_;
   std::unique_ptr<FunctionReader> reader_;
   std::span<uint8_t> room_;
   uint32_t num_bodies_ = 0;
   std::forward_list<Body> bodies_;
+  std::map<std::string, absl::Status> errors_;  // By message, so that a repeated one is kept once.
 };
 
 }  // namespace floe

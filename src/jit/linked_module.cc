@@ -1,46 +1,49 @@
 #include "src/jit/linked_module.h"
 
-#include <cxxabi.h>
 #include <sys/auxv.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "src/ir/limits.h"
-#include "src/jit/code_block.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
-
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the C library's names.
-extern "C" int __cxa_at_quick_exit(void (*function)(), void* owner);
-extern "C" int __register_atfork(void (*prepare)(), void (*parent)(), void (*child)(), void* owner);
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace floe {
 namespace {
 
 constexpr uint64_t kMaxThreadLocalBytes = 1 << 30;
 
-int AtExit(void (*function)(void*), void* owner) {
-  return abi::__cxa_atexit(function, nullptr, owner);
-}
-
 // A routine that registers a callback, and must be told whose it is, so that removing the module
 // can run or forget it. The C library does the same, in a copy that it links into each object.
 struct OwnedRoutine {
   uintptr_t address;
   unsigned owner_position;
+  bool is_for_thread = false;  // Then its owner is the ThreadStorage, not the ExitFunctions.
 };
 
 std::optional<OwnedRoutine> FindOwnedRoutine(const Global& global) {
   if (global.is_defined) return std::nullopt;
-  if (global.name == "atexit") return {{AddressOf(AtExit), 1}};
-  if (global.name == "at_quick_exit") return {{AddressOf(__cxa_at_quick_exit), 1}};
-  if (global.name == "pthread_atfork") return {{AddressOf(__register_atfork), 3}};
-  if (global.name == "__cxa_thread_atexit" || global.name == "__cxa_thread_atexit_impl") {
-    return {{AddressOf(ThreadStorage::AtThreadExit), 2}};
+  const std::string_view name = global.name;
+  if (name == "__cxa_atexit") return {{AddressOf(ExitFunctions::AtExit), 2}};
+  if (name == "atexit") return {{AddressOf(ExitFunctions::AtExitWithoutObject), 1}};
+  if (name == "__aeabi_atexit") return {{AddressOf(ExitFunctions::AtExitOnArm), 2}};
+  if (name == "at_quick_exit" || name == "__cxa_at_quick_exit") {
+    return {{AddressOf(ExitFunctions::AtQuickExit), 1}};
+  }
+  if (name == "pthread_atfork" || name == "__register_atfork") {
+    return {{AddressOf(ExitFunctions::AtFork), 3}};
+  }
+  if (name == "__cxa_thread_atexit" || name == "__cxa_thread_atexit_impl") {
+    return {{AddressOf(ThreadStorage::AtThreadExit), 2, /*is_for_thread=*/true}};
   }
   return std::nullopt;
+}
+
+// The section that names a function's CodePart.
+std::string_view PartOf(const Global& function, const SectionBounds& bounds) {
+  return bounds.IsBounded(function.section) ? function.section : "";
 }
 
 absl::Status Refuse(const Global& global, std::string_view cause) {
@@ -54,42 +57,44 @@ absl::Status ModuleInput::Blame(const absl::Status& status) const {
   return {status.code(), Concat(name, ": ", status.message())};
 }
 
+CodePart::CodePart(std::string_view section, uint64_t head_bytes, const Module& module,
+                   std::span<const GlobalId> ids, std::span<const FunctionCode> code)
+    : section(section),
+      block(module, ids, code),
+      block_offset(AlignUp(head_bytes + host::kLeadInBytes, uint64_t{1} << block.align_log2())) {}
+
 struct LinkedModule::Linking {
   Vector<GlobalId> eager;
   Vector<GlobalId> lazy;
   size_t num_stubs = 0;
+  bool has_thread_destructors = false;
   CompiledFunctions compiled;
-  std::optional<CodeBlock> block;
-  std::optional<VariableLayout> variables;
-  Vector<std::pair<GlobalId, uint8_t*>> thread_locals;  // With the place for their first values.
-  IdVector<GlobalId, bool> is_displaced;
-
-  std::span<uint8_t> executable;
+  uint64_t room_bytes = 0;
+  std::list<CodePart> parts;
   uint8_t* code = nullptr;
-  uint8_t* data = nullptr;
+  // Each with the place for its first value. Thread-local ones are here too.
+  Vector<std::pair<GlobalId, uint8_t*>> variables;
+  IdVector<GlobalId, bool> is_displaced;
 };
 
-LinkedModule::LinkedModule(ModuleInput input, Compiler& compiler, const JitSettings& settings,
-                           ThreadStorage& thread_storage, const HelperFinder& helpers)
-    : input_(std::move(input)),
-      compiler_(compiler),
-      settings_(settings),
-      thread_storage_(thread_storage),
-      helpers_(helpers),
-      linking_(std::make_unique<Linking>()) {}
+LinkedModule::LinkedModule(ModuleInput input, const ModuleContext& context)
+    : input_(std::move(input)), context_(context), linking_(std::make_unique<Linking>()) {}
 
 LinkedModule::~LinkedModule() = default;
 
 // A function can't wait if its code's place must be known now: for a label that is named outside
 // it, for the boundaries of its section, or since it wants more alignment than a stub has.
-absl::Status LinkedModule::Compile() {
+absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   const auto& globals = module().globals;
   IdVector<GlobalId, bool> waits;
-  waits.Assign(globals.size(), settings_.lazy);
+  waits.Assign(globals.size(), context_.settings.lazy);
   for (const Global& global : globals) {
     if (global.kind == GlobalKind::kLabel) waits[global.target] = false;
     if (global.kind == GlobalKind::kIfunc) ++linking_->num_stubs;
-    if (FindOwnedRoutine(global)) linking_->num_stubs += 2;
+    if (const std::optional<OwnedRoutine> routine = FindOwnedRoutine(global)) {
+      linking_->num_stubs += 2;
+      linking_->has_thread_destructors |= routine->is_for_thread;
+    }
   }
   for (const GlobalId id : globals.ids()) {
     if (globals[id].kind != GlobalKind::kFunction || !globals[id].is_defined) continue;
@@ -97,47 +102,66 @@ absl::Status LinkedModule::Compile() {
                          globals[id].align_log2 <= Log2(host::kStubBytes);
     (is_lazy ? linking_->lazy : linking_->eager).push_back(id);
   }
-  SortBySection(module(), linking_->eager);
+  std::ranges::sort(linking_->eager, {}, [&](GlobalId id) {
+    return std::tuple(PartOf(globals[id], bounds), globals[id].section, id);
+  });
   linking_->num_stubs += linking_->lazy.size();
   if (!linking_->lazy.empty()) {
-    lazy_.emplace(source(), linking_->lazy, addresses_, helpers_, compiler_, settings_);
+    lazy_.emplace(source(), linking_->lazy, addresses_, context_.helpers, context_.lazy_compiler,
+                  context_.settings);
   }
-  absl::Status status = compiler_.Compile(source(), linking_->eager, linking_->compiled);
-  if (status.ok() && !linking_->eager.empty()) compiler_.Report(linking_->compiled.timings);
+  absl::Status status = context_.compiler.Compile(source(), linking_->eager, linking_->compiled);
+  if (status.ok() && !linking_->eager.empty()) context_.compiler.Report(linking_->compiled.timings);
   return status;
 }
 
 // ----- Placing -----
 
-absl::Status LinkedModule::Place() {
-  const CodeBlock& block =
-      linking_->block.emplace(module(), linking_->eager, linking_->compiled.code);
-  const VariableLayout& variables = linking_->variables.emplace(module());
-  const uint64_t room = lazy_ ? lazy_->WantedRoom() : 0;
-  const uint64_t stubs = room + host::kLeadInBytes;
-  const uint64_t code =
-      AlignUp(stubs + linking_->num_stubs * host::kStubBytes, uint64_t{1} << block.align_log2());
-  const uint64_t code_end = WholePages(code + block.max_size());
-  const uint64_t data = AlignUp(code_end, uint64_t{1} << variables.align_log2());
-  absl::StatusOr<Pages> pages =
-      Pages::Map(data + variables.size(), std::max(block.align_log2(), variables.align_log2()));
-  if (!pages.ok()) return pages.status();
-  pages_ = *std::move(pages);
-  uint8_t* start = pages_.bytes().data();
-  linking_->executable = {start + room, start + code_end};
-  linking_->code = start + code;
-  linking_->data = start + data;
+std::list<CodePart>& LinkedModule::LayOutCode(const SectionBounds& bounds, uint64_t max_room) {
+  std::span<const GlobalId> ids = linking_->eager;
+  std::span<const FunctionCode> code = linking_->compiled.code;
+  const auto part_of = [&](GlobalId id) { return PartOf(module().globals[id], bounds); };
+  const auto add_part = [&](std::string_view section, uint64_t head_bytes) {
+    const size_t count = std::ranges::upper_bound(ids, section, {}, part_of) - ids.begin();
+    linking_->parts.emplace_back(section, head_bytes, module(), ids.first(count),
+                                 code.first(count));
+    ids = ids.subspan(count);
+    code = code.subspan(count);
+  };
+  if (lazy_) linking_->room_bytes = WholePages(std::min(lazy_->WantedRoom(), max_room));
+  if (linking_->num_stubs != 0 || !ids.empty()) {
+    add_part("", linking_->room_bytes + linking_->num_stubs * host::kStubBytes);
+  }
+  while (!ids.empty()) add_part(part_of(ids.front()), 0);
+  return linking_->parts;
+}
 
+absl::Status LinkedModule::Place(uint8_t* code, uint8_t* data,
+                                 std::span<const VariableLayout::Place> variables,
+                                 SectionBounds& bounds) {
+  linking_->code = code;
   addresses_.Assign(module().globals.size(), 0);
   linking_->is_displaced.Assign(addresses_.size(), false);
-  for (size_t i = 0; i < block.ids().size(); ++i) {
-    addresses_[block.ids()[i]] = AddressOf(linking_->code + block.offset_of(i));
+  for (const CodePart& part : linking_->parts) {
+    const CodeBlock& block = part.block;
+    for (size_t i = 0; i < block.ids().size(); ++i) {
+      const uintptr_t address =
+          AddressOf(code + part.offset + part.block_offset) + block.offset_of(i);
+      addresses_[block.ids()[i]] = address;
+      bounds.Include(part.section, address, block.function(i).code.bytes.size());
+    }
   }
-  for (const auto [id, offset] : variables.places()) {
-    addresses_[id] = AddressOf(linking_->data + offset);
+  for (const auto& [id, offset, section] : variables) {
+    linking_->variables.emplace_back(id, data + offset);
+    addresses_[id] = AddressOf(data + offset);
+    bounds.Include(section, addresses_[id], module().globals[id].size);
   }
-  if (lazy_) lazy_->Place({start, start + room}, start + stubs);
-  PlaceStubs(start + stubs);
+  if (linking_->num_stubs != 0) {
+    uint8_t* room = code + linking_->parts.front().offset;
+    uint8_t* stubs = room + linking_->room_bytes + host::kLeadInBytes;
+    if (lazy_) lazy_->Place({room, room + linking_->room_bytes}, stubs);
+    PlaceStubs(stubs);
+  }
   PlaceLabels();
   absl::Status status = PlaceThreadLocals();
   return status.ok() ? PlaceAliases() : status;
@@ -161,7 +185,9 @@ void LinkedModule::PlaceStubs(uint8_t* stubs) {
       host::WriteJumpThrough(next(), ifunc);
     } else if (const std::optional<OwnedRoutine> routine = FindOwnedRoutine(global)) {
       addresses_[id] = AddressOf(stubs);
-      host::WriteSetArgument(next(), routine->owner_position, AddressOf(&thread_storage_));
+      host::WriteSetArgument(next(), routine->owner_position,
+                             routine->is_for_thread ? AddressOf(&context_.thread_storage)
+                                                    : AddressOf(&context_.exit_functions));
       host::WriteJump(next(), routine->address);
     }
   }
@@ -188,12 +214,13 @@ absl::Status LinkedModule::PlaceThreadLocals() {
     if (global.tls == TlsModel::kNone) continue;
     total += std::min(global.size, kMaxThreadLocalBytes) + (uint64_t{1} << global.align_log2);
     if (total > kMaxThreadLocalBytes) return Refuse(global, "it is too large to be thread-local");
-    const auto [index, initial] = thread_storage_.Add(std::max<uint64_t>(global.size, 1),
-                                                      global.align_log2, InitialSize(global));
+    const auto [index, initial] = context_.thread_storage.Add(
+        std::max<uint64_t>(global.size, 1), global.align_log2, InitialSize(global));
     addresses_[id] = Keep(index);
-    linking_->thread_locals.emplace_back(id, initial.data());
+    linking_->variables.emplace_back(id, initial.data());
   }
-  return absl::OkStatus();
+  const bool needs_storage = total != 0 || linking_->has_thread_destructors;
+  return needs_storage ? ThreadStorage::Prepare() : absl::OkStatus();
 }
 
 // An alias names this module's own definition, even if another module's takes its target's name.
@@ -228,28 +255,8 @@ absl::Status LinkedModule::PlaceAliases() {
 std::optional<uintptr_t> LinkedModule::FindSupplied(GlobalId declaration) const {
   const Global& global = module().globals[declaration];
   if (FindOwnedRoutine(global)) return addresses_[declaration];
-  if (global.name == "__dso_handle") return AddressOf(&thread_storage_);
-  return FindBoundary(global.name);
-}
-
-std::optional<uintptr_t> LinkedModule::FindBoundary(std::string_view name) const {
-  const bool is_start = name.starts_with("__start_");
-  if (!is_start && !name.starts_with("__stop_")) return std::nullopt;
-  const std::string_view section = name.substr(name.find('_', 2) + 1);
-  std::optional<uintptr_t> boundary;
-  const auto consider = [&](GlobalId id, const uint8_t* start, uint64_t size) {
-    if (section.empty() || module().globals[id].section != section) return;
-    if (!is_start || !boundary) boundary = AddressOf(is_start ? start : start + size);
-  };
-  const CodeBlock& block = *linking_->block;
-  for (size_t i = 0; i < block.ids().size(); ++i) {
-    consider(block.ids()[i], linking_->code + block.offset_of(i),
-             block.function(i).code.bytes.size());
-  }
-  for (const auto [id, offset] : linking_->variables->places()) {
-    consider(id, linking_->data + offset, module().globals[id].size);
-  }
-  return boundary;
+  if (global.name == "__dso_handle") return AddressOf(&context_.exit_functions);
+  return std::nullopt;
 }
 
 // ----- Linking -----
@@ -265,10 +272,7 @@ bool LinkedModule::Provides(GlobalId id) const {
 absl::Status LinkedModule::Link() {
   const auto& globals = module().globals;
   absl::Status status;
-  for (const auto [id, offset] : linking_->variables->places()) {
-    status.Update(Initialize(module(), globals[id], addresses_, linking_->data + offset));
-  }
-  for (const auto& [id, initial] : linking_->thread_locals) {
+  for (const auto& [id, initial] : linking_->variables) {
     status.Update(Initialize(module(), globals[id], addresses_, initial));
   }
   for (Ifunc& ifunc : ifuncs_) {
@@ -277,11 +281,14 @@ absl::Status LinkedModule::Link() {
     if (ifunc.resolver == 0) return Refuse(global, "an ifunc must name a function");
   }
   const auto find_global = [&](GlobalId id, bool /*is_call*/) { return addresses_[id]; };
-  const auto find_helper = [&](std::string_view name) { return helpers_.FindHelper(name); };
-  if (status.ok()) status = linking_->block->Link(linking_->code, {find_global, find_helper});
-  if (status.ok()) status = code_.Start(*linking_->block, linking_->executable, settings_);
-  if (!status.ok()) return status;
-  return MakeReadOnly({linking_->data, linking_->data + linking_->variables->constant_bytes()});
+  const auto find_helper = [&](std::string_view name) { return context_.helpers.FindHelper(name); };
+  for (CodePart& part : linking_->parts) {
+    const std::span<uint8_t> pages(linking_->code + part.offset, part.size());
+    if (status.ok())
+      status = part.block.Link(pages.data() + part.block_offset, {find_global, find_helper});
+    if (status.ok()) status = code_.emplace_front().Start(part.block, pages, context_.settings);
+  }
+  return status;
 }
 
 void LinkedModule::Settle() {

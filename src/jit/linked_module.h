@@ -1,27 +1,30 @@
-// One module in memory. It takes a single mapping, so that its parts reach each other by distance:
+// One module in memory.
 //
-//   room for lazy functions | stubs, code | constants | variables
-//
-// Its owner calls Compile and Place, binds the symbols that it takes from elsewhere, and calls
-// Link.
+// Its owner calls Compile, has PlaceTogether give it addresses, binds the symbols that it takes
+// from elsewhere, and calls Link.
 
 #ifndef FLOE_SRC_JIT_LINKED_MODULE_H_
 #define FLOE_SRC_JIT_LINKED_MODULE_H_
 
 #include <cstdint>
 #include <forward_list>
+#include <list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
 #include "src/ir/module_source.h"
+#include "src/jit/code_block.h"
+#include "src/jit/exit_functions.h"
 #include "src/jit/host.h"
 #include "src/jit/lazy_functions.h"
 #include "src/jit/live_code.h"
 #include "src/jit/module_data.h"
 #include "src/jit/pages.h"
+#include "src/jit/section_bounds.h"
 #include "src/jit/settings.h"
 #include "src/jit/thread_storage.h"
 #include "src/pipeline/compiler.h"
@@ -37,17 +40,45 @@ struct ModuleInput {
   std::unique_ptr<const ModuleSource> source;
 };
 
+// What the modules of a unit share.
+struct ModuleContext {
+  Compiler& compiler;
+  LazyCompiler& lazy_compiler;
+  const JitSettings& settings;
+  ThreadStorage& thread_storage;
+  ExitFunctions& exit_functions;
+  const HelperFinder& helpers;
+};
+
+// Some of a module's code, in pages of its own. A module's first part is laid out as:
+//
+//   room for lazy functions | lead-in | stubs | block
+//
+// It has another, of a lead-in and a block, for each section that has bounds.
+struct CodePart {
+  CodePart(std::string_view section, uint64_t head_bytes, const Module& module,
+           std::span<const GlobalId> ids, std::span<const FunctionCode> code);
+
+  uint64_t size() const { return WholePages(block_offset + block.max_size()); }
+
+  const std::string_view section;  // Empty for the first.
+  CodeBlock block;
+  const uint64_t block_offset;
+  uint64_t offset = 0;  // In the mapping. It is aligned as the block is.
+};
+
 class LinkedModule {
  public:
-  // All but the input must outlive it.
-  LinkedModule(ModuleInput input, Compiler& compiler, const JitSettings& settings,
-               ThreadStorage& thread_storage, const HelperFinder& helpers);
+  LinkedModule(ModuleInput input, const ModuleContext& context);
   ~LinkedModule();
 
-  // Compiles the functions that can't wait. Unlike the later steps, it depends on no other module.
-  absl::Status Compile();
-  // Gives each definition its address.
-  absl::Status Place();
+  // Compiles the functions that can't wait. This depends on no other unit.
+  absl::Status Compile(const SectionBounds& bounds);
+  // The caller gives each part its offset.
+  std::list<CodePart>& LayOutCode(const SectionBounds& bounds, uint64_t max_room);
+  // Gives each definition its address, from where the code and the variables start.
+  absl::Status Place(uint8_t* code, uint8_t* data, std::span<const VariableLayout::Place> variables,
+                     SectionBounds& bounds);
   absl::Status Link();
   // Lets go of all that only linking needed. Of the rest of this class, nothing is left to call.
   void Settle();
@@ -64,7 +95,7 @@ class LinkedModule {
   // Whether it defines the global, and no other definition has taken its place.
   bool Provides(GlobalId id) const;
   uintptr_t Keep(TlsIndex index) { return AddressOf(&tls_indexes_.emplace_front(index)); }
-  // What a static link would add to the module: atexit, __dso_handle, a section's boundary.
+  // What a static link would add to the module: atexit and its kin, and __dso_handle.
   std::optional<uintptr_t> FindSupplied(GlobalId declaration) const;
 
  private:
@@ -79,20 +110,15 @@ class LinkedModule {
   absl::Status PlaceThreadLocals();
   void PlaceLabels();
   absl::Status PlaceAliases();
-  std::optional<uintptr_t> FindBoundary(std::string_view name) const;
 
   ModuleInput input_;
-  Compiler& compiler_;
-  const JitSettings& settings_;
-  ThreadStorage& thread_storage_;
-  const HelperFinder& helpers_;
+  const ModuleContext context_;
 
   std::unique_ptr<Linking> linking_;
   Addresses addresses_;
   std::forward_list<TlsIndex> tls_indexes_;
   std::forward_list<Ifunc> ifuncs_;
-  Pages pages_;
-  LiveCode code_;
+  std::forward_list<LiveCode> code_;
   std::optional<LazyFunctions> lazy_;
 };
 

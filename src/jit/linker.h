@@ -1,5 +1,8 @@
 // A JIT's modules and their names. Like the system's loader, it holds one lock while it links and
 // while constructors and destructors run; these may call it again. Compiling happens outside it.
+//
+// An exception, from an allocation or from the host's code, may cross any call. Then an addition
+// has been undone, and a removal has been finished.
 
 #ifndef FLOE_SRC_JIT_LINKER_H_
 #define FLOE_SRC_JIT_LINKER_H_
@@ -7,17 +10,20 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "src/jit/host_symbols.h"
+#include "src/jit/lazy_functions.h"
 #include "src/jit/settings.h"
 #include "src/jit/unit.h"
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/options.h"
+#include "src/support/first_exception.h"
+#include "src/support/process_lock.h"
 
 namespace floe {
 
@@ -37,17 +43,35 @@ class Linker {
   absl::Status Remove(uint64_t handle);
 
  private:
+  // Linked through the units themselves, so that removing one allocates nothing.
+  class UnitList {
+   public:
+    void Push(Unit& unit) { unit.next = std::exchange(first_, &unit); }
+    Unit* Pop() { return first_ != nullptr ? std::exchange(first_, first_->next) : nullptr; }
+
+   private:
+    Unit* first_ = nullptr;
+  };
+
+  void Publish(std::unique_ptr<Unit> owned);
   void Withdraw(const Unit& unit, bool keeps_weak);
-  void ReleaseUnused(Unit& unit);
+  void Retire(Unit& unit, FirstException& exception);
+  void Release(UnitList unused, FirstException& exception);
 
   const JitSettings settings_;
   Compiler compiler_;
+  LazyCompiler lazy_compiler_;
   HostSymbols host_;
 
-  std::recursive_mutex mutex_;
+  // It guards the rest, and the units' counts and flags. They change under the ProcessLock too.
+  ForkSafeMutex mutex_;
   NameTable names_;
   std::map<uint64_t, std::unique_ptr<Unit>> units_;  // By handle, so the oldest is first.
   uint64_t last_handle_ = 0;
+  // Removed and unused, but other threads have yet to destroy their thread-local objects.
+  UnitList lingering_;
+  uint64_t num_threads_ended_ = 0;  // When those were last looked at.
+  bool is_ending_ = false;
 };
 
 }  // namespace floe

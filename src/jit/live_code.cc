@@ -1,6 +1,5 @@
 #include "src/jit/live_code.h"
 
-#include "src/jit/host.h"
 #include "src/jit/pages.h"
 #include "src/jit/perf_map.h"
 
@@ -10,15 +9,9 @@ absl::Status LiveCode::Start(const CodeBlock& block, std::span<uint8_t> pages,
                              const JitSettings& settings) {
   absl::Status status = MakeExecutable(pages);
   if (!status.ok() || block.code().empty()) return status;
-  code_ = block.code();
-  unwind_index_ = block.unwind_index();
-  host::RegisterUnwinding(code_, unwind_index_);
+  unwinder_entry_.emplace(block);
   if (settings.gdb) debugger_entry_.emplace(block);
   return settings.perf ? AddToPerfMap(block) : status;
-}
-
-LiveCode::~LiveCode() {
-  if (!code_.empty()) host::ForgetUnwinding(code_, unwind_index_);
 }
 
 }  // namespace floe

@@ -11,23 +11,18 @@
 #include "src/jit/code_block.h"
 #include "src/jit/debugger.h"
 #include "src/jit/settings.h"
+#include "src/jit/unwinder.h"
 
 namespace floe {
 
 // It must end before the block's memory does.
 class LiveCode {
  public:
-  LiveCode() = default;
-  LiveCode(const LiveCode&) = delete;
-  LiveCode& operator=(const LiveCode&) = delete;
-  ~LiveCode();
-
   // The block has been linked, somewhere in `pages`, which become executable.
   absl::Status Start(const CodeBlock& block, std::span<uint8_t> pages, const JitSettings& settings);
 
  private:
-  std::span<const uint8_t> code_;
-  std::span<const uint8_t> unwind_index_;
+  std::optional<UnwinderEntry> unwinder_entry_;
   std::optional<DebuggerEntry> debugger_entry_;
 };
 

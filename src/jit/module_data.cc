@@ -1,6 +1,8 @@
 #include "src/jit/module_data.h"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "src/ir/limits.h"
 #include "src/jit/pages.h"
@@ -15,42 +17,60 @@ namespace {
 // reach.
 enum class Kind : uint8_t { kConstant, kInSection, kFilled, kZero };
 
-Kind KindOf(const Global& variable) {
-  if (!variable.section.empty()) return Kind::kInSection;
+struct Variable {
+  Kind kind;
+  std::string_view section;
+  uint32_t module;
+  GlobalId id;
+};
+
+Kind KindOf(const Global& variable, std::string_view section) {
+  if (!section.empty()) return Kind::kInSection;
   if (variable.is_constant) return Kind::kConstant;
   return InitialSize(variable) != 0 ? Kind::kFilled : Kind::kZero;
 }
 
-}  // namespace
-
-void SortBySection(const Module& module, std::span<GlobalId> ids) {
-  std::ranges::sort(ids, {},
-                    [&](GlobalId id) { return std::pair(module.globals[id].section, id); });
+// An inline variable is in its section once, however many modules define it.
+Vector<Variable> InLayoutOrder(std::span<const Module* const> modules) {
+  Vector<Variable> variables;
+  std::set<std::string_view> inline_members;
+  for (uint32_t i = 0; i < modules.size(); ++i) {
+    for (const GlobalId id : modules[i]->globals.ids()) {
+      const Global& global = modules[i]->globals[id];
+      if (global.kind != GlobalKind::kVariable || !global.is_defined) continue;
+      if (global.tls != TlsModel::kNone) continue;
+      const bool is_repeat = !global.section.empty() && global.linkage == Linkage::kWeak &&
+                             global.comdat != kNo<ComdatId> &&
+                             !inline_members.insert(global.name).second;
+      const std::string_view section = is_repeat ? "" : global.section;
+      variables.push_back({KindOf(global, section), section, i, id});
+    }
+  }
+  std::ranges::sort(variables, {}, [](const Variable& variable) {
+    return std::tie(variable.kind, variable.section, variable.module, variable.id);
+  });
+  return variables;
 }
 
-VariableLayout::VariableLayout(const Module& module) {
-  for (const Kind kind : {Kind::kConstant, Kind::kInSection, Kind::kFilled, Kind::kZero}) {
-    Vector<GlobalId> ids;
-    for (const GlobalId id : module.globals.ids()) {
-      const Global& global = module.globals[id];
-      if (global.kind == GlobalKind::kVariable && global.is_defined &&
-          global.tls == TlsModel::kNone && KindOf(global) == kind) {
-        ids.push_back(id);
-      }
-    }
-    if (kind == Kind::kInSection) SortBySection(module, ids);
-    for (const GlobalId id : ids) {
-      const Global& variable = module.globals[id];
-      const Place& place =
-          places_.emplace_back(Place{id, AlignUp(size_, uint64_t{1} << variable.align_log2)});
-      // Distinct variables have distinct addresses, even empty ones.
-      size_ = std::min(place.offset + std::clamp<uint64_t>(variable.size, 1, kMaxSectionBytes),
-                       kMaxSectionBytes);
-      align_log2_ = std::max<unsigned>(align_log2_, variable.align_log2);
-    }
-    if (kind == Kind::kConstant) constant_bytes_ = size_ = WholePages(size_);
+}  // namespace
+
+VariableLayout::VariableLayout(std::span<const Module* const> modules) : places_(modules.size()) {
+  const Vector<Variable> variables = InLayoutOrder(modules);
+  for (const auto& [kind, section, module, id] : variables) {
+    const Global& variable = modules[module]->globals[id];
+    const uint64_t offset =
+        AlignUp(kind == Kind::kConstant ? size_ : std::max(size_, constant_bytes_),
+                uint64_t{1} << variable.align_log2);
+    places_[module].push_back({id, offset, section});
+    // Distinct variables have distinct addresses, even empty ones, but a section may be an array.
+    const uint64_t least_size = section.empty() ? 1 : 0;
+    size_ = std::min(offset + std::clamp(variable.size, least_size, kMaxSectionBytes),
+                     kMaxSectionBytes);
+    if (kind == Kind::kConstant) constant_bytes_ = WholePages(size_);
+    align_log2_ = std::max<unsigned>(align_log2_, variable.align_log2);
   }
-  size_ = WholePages(size_);
+  // An empty section needs an address too.
+  size_ = WholePages(std::max<uint64_t>(size_, variables.empty() ? 0 : 1));
 }
 
 uint64_t InitialSize(const Global& variable) {

@@ -1,10 +1,11 @@
-// Where a module's variables lie, and what they hold at first.
+// Where modules' variables lie, and what they hold at first.
 
 #ifndef FLOE_SRC_JIT_MODULE_DATA_H_
 #define FLOE_SRC_JIT_MODULE_DATA_H_
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "src/ir/module.h"
@@ -14,28 +15,26 @@ namespace floe {
 
 using Addresses = IdVector<GlobalId, uintptr_t>;
 
-// Brings the members of each section together, in the module's order.
-void SortBySection(const Module& module, std::span<GlobalId> ids);
-
 // Constants come first, in whole pages, then the variables that change. Thread-local ones are not
-// here. Those that name a section lie together.
+// here. Those that name a section lie together, in the order of their modules.
 class VariableLayout {
  public:
   struct Place {
     GlobalId variable;
     uint64_t offset;
+    std::string_view section;  // Empty if it isn't a member of one.
   };
 
-  explicit VariableLayout(const Module& module);
+  explicit VariableLayout(std::span<const Module* const> modules);
 
   // Both are whole pages. A size that overflows stays huge.
   uint64_t constant_bytes() const { return constant_bytes_; }
   uint64_t size() const { return size_; }
   unsigned align_log2() const { return align_log2_; }
-  std::span<const Place> places() const { return places_; }
+  std::span<const Place> places(size_t module) const { return places_[module]; }
 
  private:
-  Vector<Place> places_;
+  Vector<Vector<Place>> places_;
   uint64_t constant_bytes_ = 0;
   uint64_t size_ = 0;
   unsigned align_log2_ = 0;

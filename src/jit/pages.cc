@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "src/support/bits.h"
+#include "src/support/mappings.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -14,7 +14,7 @@ namespace {
 
 absl::Status Protect(std::span<uint8_t> bytes, int rights) {
   if (bytes.empty() || mprotect(bytes.data(), bytes.size(), rights) == 0) return absl::OkStatus();
-  return absl::ResourceExhaustedError(Concat("cannot protect memory: ", std::strerror(errno)));
+  return MappingError("protect memory", errno);
 }
 
 }  // namespace
@@ -30,7 +30,8 @@ absl::StatusOr<Pages> Pages::Map(uint64_t size, unsigned align_log2) {
                                      : mmap(nullptr, padded, PROT_READ | PROT_WRITE,
                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) {
-    return absl::ResourceExhaustedError(Concat("cannot map ", padded, " bytes of memory"));
+    const int error = padded > PTRDIFF_MAX ? ENOMEM : errno;
+    return MappingError(Concat("map ", padded, " bytes of memory"), error);
   }
   pages.mapping_ = {static_cast<uint8_t*>(start), static_cast<size_t>(padded)};
   pages.bytes_ = pages.mapping_.subspan(AlignUp(AddressOf(start), alignment) - AddressOf(start),
@@ -38,8 +39,15 @@ absl::StatusOr<Pages> Pages::Map(uint64_t size, unsigned align_log2) {
   return pages;
 }
 
+// Out of mappings, a hole can't be made amid neighbours that it has joined. Then only the addresses
+// are lost.
 Pages::~Pages() {
-  if (!mapping_.empty()) munmap(mapping_.data(), mapping_.size());
+  if (mapping_.empty() || munmap(mapping_.data(), mapping_.size()) == 0) return;
+  madvise(mapping_.data(), mapping_.size(), MADV_DONTNEED);
+}
+
+absl::Status MakeWritable(std::span<uint8_t> bytes) {
+  return Protect(bytes, PROT_READ | PROT_WRITE);
 }
 
 absl::Status MakeReadOnly(std::span<uint8_t> bytes) { return Protect(bytes, PROT_READ); }

@@ -2,8 +2,8 @@
 //
 // The pages are private, and start writable; those that become executable stop being writable. A
 // second, writable view would let small functions share pages, but it would be shared with a forked
-// child too, and debuggers could set no breakpoint in it. So no page is ever added to: code that is
-// running is never touched.
+// child too, and debuggers could set no breakpoint in it. So no page of code is ever added to: code
+// that is running is never touched.
 
 #ifndef FLOE_SRC_JIT_PAGES_H_
 #define FLOE_SRC_JIT_PAGES_H_
@@ -42,6 +42,7 @@ class Pages {
 };
 
 // Each takes part of some Pages, from the start of a page.
+absl::Status MakeWritable(std::span<uint8_t> bytes);
 absl::Status MakeReadOnly(std::span<uint8_t> bytes);
 // This also makes the processor fetch what was written there.
 absl::Status MakeExecutable(std::span<uint8_t> bytes);

@@ -1,23 +1,25 @@
 #include "src/jit/thread_storage.h"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <memory>
+#include <new>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "src/jit/pages.h"
 #include "src/support/bits.h"
-#include "src/support/check.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the system's names.
-extern "C" void* __tls_get_addr(const floe::TlsIndex* index);
 extern "C" void* __dso_handle;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -27,115 +29,198 @@ namespace {
 // No object lies this low, and no process has this many libraries.
 constexpr uintptr_t kMaxLoaderNumber = 0x7fff;
 
-}  // namespace
-
-// All that one thread holds.
-class ThreadCopies {
+// Hands out the slots of the threads' tables, under the ProcessLock.
+class Slots {
  public:
-  static ThreadCopies* IfAny() { return current_; }
-  static ThreadCopies& Get() {
-    if (current_ == nullptr) [[unlikely]] {
-      current_ = new ThreadCopies;
-      pthread_setspecific(Key(), current_);
+  size_t Take() {
+    if (free_ == nullptr) free_ = new std::vector<size_t>;
+    if (free_->empty()) {
+      if (free_->capacity() == count_) free_->reserve(2 * count_ + 1);
+      return count_++;
     }
-    return *current_;
+    const size_t slot = free_->back();
+    free_->pop_back();
+    return slot;
   }
-
-  uint8_t* StartOf(const ThreadStorage& storage) {
-    const auto found = copies_.find(storage.life_.get());
-    return found != copies_.end() ? found->second.start : MakeCopy(storage);
-  }
-  void Free(const ThreadStorage& storage) { copies_.erase(storage.life_.get()); }
-
-  void AddDestructor(void (*function)(void*), void* object, const ThreadStorage& owner) {
-    if (!std::exchange(awaits_exit_, true))
-      abi::__cxa_thread_atexit(AtExit, this, static_cast<void*>(&__dso_handle));
-    destructors_.push_back({function, object, owner.life_});
-  }
-
-  // The newest first; one may add more. A null owner stands for all.
-  void RunDestructors(const ThreadStorage* owner) {
-    const auto is_due = [&](const Destructor& destructor) {
-      return owner == nullptr || destructor.life.lock() == owner->life_;
-    };
-    while (true) {
-      const auto next = std::find_if(destructors_.rbegin(), destructors_.rend(), is_due);
-      if (next == destructors_.rend()) return;
-      const Destructor destructor = std::move(*next);
-      destructors_.erase(next.base() - 1);
-      if (!destructor.life.expired()) destructor.function(destructor.object);
-    }
-  }
+  // There is room for all, so this can't fail.
+  void GiveBack(size_t slot) { free_->push_back(slot); }
 
  private:
-  struct Copy {
-    std::weak_ptr<bool> life;
-    std::unique_ptr<void, void (*)(void*)> memory;
-    uint8_t* start;
+  std::vector<size_t>* free_ = nullptr;  // Never destroyed, since threads may outlive main.
+  size_t count_ = 0;
+};
+
+constinit Slots slots;
+constinit std::optional<pthread_key_t> key;  // Its destructor frees a thread's copies.
+constinit std::atomic<uint64_t> num_threads_ended = 0;
+
+// The loader's __tls_get_addr. A static program lacks it, so it can't be linked to.
+using TlsLookup = void*(const TlsIndex*);
+constinit std::atomic<TlsLookup*> loaders_lookup = nullptr;
+
+void* HostTlsAddress(TlsIndex index) {
+  if (TlsLookup* lookup = loaders_lookup.load(std::memory_order_relaxed)) return lookup(&index);
+  const auto add_start = [](dl_phdr_info* library, size_t /*size*/, void* result) {
+    TlsIndex& sought = *static_cast<TlsIndex*>(result);
+    if (library->dlpi_tls_modid != sought.module) return 0;
+    sought.offset += AddressOf(library->dlpi_tls_data);
+    return 1;
   };
+  const ProcessLock lock;
+  dl_iterate_phdr(add_start, &index);
+  return PointerTo<char>(index.offset);
+}
+
+[[noreturn]] void AbortForLackOfMemory() {
+  std::fputs("floe: out of memory for thread-local variables\n", stderr);
+  std::abort();
+}
+
+}  // namespace
+
+// One thread's share of a storage. What changes in it does so under the ProcessLock.
+struct ThreadStorage::Copy {
   struct Destructor {
     void (*function)(void*);
     void* object;
-    std::weak_ptr<bool> life;
+    uint64_t turn;  // Among all those of its thread.
   };
 
-  static pthread_key_t Key() {
-    static const pthread_key_t kKey = [] {
-      pthread_key_t key;
-      Check(pthread_key_create(&key, AtEnd) == 0, "no key is left for thread-local storage");
-      return key;
-    }();
-    return kKey;
+  // Runs the newest destructor. False if there is none.
+  bool RunDestructor();
+  bool IsOfAnotherThread(const ProcessLock& lock) const {
+    return !mark.IsCaller(lock) && !mark.IsLost(lock);
+  }
+  void LeaveThread();
+
+  ThreadStorage& storage;
+  ThreadMark mark;
+  std::unique_ptr<void, void (*)(void*)> memory;
+  uint8_t* start;
+  std::list<Copy>::iterator position = {};
+  ThreadCopies* thread = nullptr;  // Null once the thread's table has lost it.
+  std::vector<Destructor> destructors = {};
+  uint32_t num_running = 0;
+};
+
+// All that one thread holds. Only that thread reads its table without the ProcessLock.
+class ThreadCopies {
+ public:
+  using Copy = ThreadStorage::Copy;
+
+  static Copy* Find(const ThreadStorage& storage) {
+    const size_t slot = storage.slot_.load(std::memory_order_relaxed);
+    const ThreadCopies* own = current_;
+    return own != nullptr && slot < own->table_.size() ? own->table_[slot] : nullptr;
+  }
+  static uint8_t* StartOf(ThreadStorage& storage) { return storage.OwnCopy().start; }
+
+  static ThreadCopies& Get() {
+    if (current_ != nullptr) return *current_;
+    auto fresh = std::make_unique<ThreadCopies>();
+    if (pthread_setspecific(*key, fresh.get()) != 0) throw std::bad_alloc();
+    return *(current_ = fresh.release());
   }
 
-  static void AtExit(void* pointer) {
-    auto* copies = static_cast<ThreadCopies*>(pointer);
-    copies->RunDestructors(nullptr);
-    copies->awaits_exit_ = false;
+  Copy*& Slot(size_t slot) {
+    if (slot >= table_.size()) table_.resize(slot + 1);
+    return table_[slot];
   }
+
+  // This takes the loader's lock.
+  void AwaitExit() {
+    if (std::exchange(awaits_exit_, true)) return;
+    abi::__cxa_thread_atexit(AtExit, this, static_cast<void*>(&__dso_handle));
+  }
+  uint64_t TakeTurn(Copy& copy) { return turns_.emplace(++last_turn_, &copy).first->first; }
+  void DropTurn(uint64_t turn) { turns_.erase(turn); }
 
   // Other keys' destructors may use the variables, so they stay for as many rounds of those as can
   // be. The last one is ThreadSanitizer's, after which a host that uses it can't free memory.
   static void AtEnd(void* pointer) {
+    current_->RunDestructors();
     if (++current_->rounds_ < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
-      pthread_setspecific(Key(), pointer);
-    } else {
-      delete std::exchange(current_, nullptr);
+      pthread_setspecific(*key, pointer);
+      return;
+    }
+    const ProcessLock lock;
+    for (const Copy* copy : current_->table_) {
+      if (copy != nullptr) copy->storage.copies_.erase(copy->position);
+    }
+    delete std::exchange(current_, nullptr);
+  }
+
+ private:
+  static void AtExit(void* pointer) {
+    auto* copies = static_cast<ThreadCopies*>(pointer);
+    copies->RunDestructors();
+    copies->awaits_exit_ = false;
+  }
+
+  // The newest first. A copy counts as running from when it is chosen, so its storage waits for it.
+  void RunDestructors() {
+    while (true) {
+      Copy* copy = nullptr;
+      if (const ProcessLock lock; !turns_.empty()) {
+        copy = turns_.rbegin()->second;
+        ++copy->num_running;
+      }
+      if (copy == nullptr) return;
+      copy->RunDestructor();
+      const ProcessLock lock;
+      --copy->num_running;
+      ++num_threads_ended;
+      lock.WakeAll();
     }
   }
 
-  [[gnu::noinline]] uint8_t* MakeCopy(const ThreadStorage& storage) {
-    const int saved_errno = errno;
-    absl::erase_if(copies_, [](const auto& entry) { return entry.second.life.expired(); });
-    std::erase_if(destructors_, [](const Destructor& entry) { return entry.life.expired(); });
-    void* memory = std::calloc(storage.size_ + storage.alignment_, 1);
-    Check(memory != nullptr, "no memory is left for thread-local variables");
-    auto* start = PointerTo<uint8_t>(AlignUp(AddressOf(memory), storage.alignment_));
-    for (const ThreadStorage::Piece& piece : storage.pieces_) {
-      std::ranges::copy(piece.bytes, start + piece.offset);
-    }
-    copies_.emplace(storage.life_.get(), Copy{storage.life_, {memory, std::free}, start});
-    errno = saved_errno;
-    return start;
-  }
+  static thread_local constinit ThreadCopies* current_;
 
-  static thread_local ThreadCopies* current_;
-
-  absl::flat_hash_map<const bool*, Copy> copies_;
-  std::vector<Destructor> destructors_;
+  std::vector<Copy*> table_;
+  std::map<uint64_t, Copy*> turns_;  // One for each destructor.
+  uint64_t last_turn_ = 0;
   bool awaits_exit_ = false;
   int rounds_ = 0;
 };
 
-thread_local ThreadCopies* ThreadCopies::current_ = nullptr;
+thread_local constinit ThreadCopies* ThreadCopies::current_ = nullptr;
+
+bool ThreadStorage::Copy::RunDestructor() {
+  Destructor newest = {};
+  {
+    const ProcessLock lock;
+    if (destructors.empty()) return false;
+    newest = destructors.back();
+    destructors.pop_back();
+    if (thread != nullptr) thread->DropTurn(newest.turn);
+  }
+  newest.function(newest.object);
+  return true;
+}
+
+void ThreadStorage::Copy::LeaveThread() {
+  if (thread == nullptr) return;
+  for (const Destructor& destructor : destructors) thread->DropTurn(destructor.turn);
+  std::exchange(thread, nullptr)->Slot(storage.slot_) = nullptr;
+}
+
+// ----- Variables -----
 
 void* TlsAddress(const TlsIndex* index) {
-  if (index->module <= kMaxLoaderNumber) return __tls_get_addr(index);
-  return ThreadCopies::Get().StartOf(*PointerTo<const ThreadStorage>(index->module)) +
-         index->offset;
+  if (index->module <= kMaxLoaderNumber) return HostTlsAddress(*index);
+  return ThreadCopies::StartOf(*PointerTo<ThreadStorage>(index->module)) + index->offset;
+}
+
+[[gnu::flatten]] void* TlsAddressForCode(const TlsIndex* index) {
+  try {
+    return TlsAddress(index);
+  } catch (const std::bad_alloc&) {
+    AbortForLackOfMemory();
+  }
 }
 
 std::optional<TlsIndex> IndexOfHostTls(const void* copy) {
+  loaders_lookup = reinterpret_cast<TlsLookup*>(dlsym(RTLD_DEFAULT, "__tls_get_addr"));
   TlsIndex index = {0, AddressOf(copy)};
   const auto try_library = [](dl_phdr_info* library, size_t /*size*/, void* result) {
     TlsIndex& index = *static_cast<TlsIndex*>(result);
@@ -147,12 +232,30 @@ std::optional<TlsIndex> IndexOfHostTls(const void* copy) {
     }
     return 0;
   };
+  const ProcessLock lock;  // A child would inherit the lock that this takes.
   if (dl_iterate_phdr(try_library, &index) == 0) return std::nullopt;
   return index;
 }
 
+absl::Status ThreadStorage::Prepare() {
+  const ProcessLock lock;
+  if (key) return absl::OkStatus();
+  pthread_key_t fresh;
+  if (pthread_key_create(&fresh, ThreadCopies::AtEnd) != 0) {
+    return absl::ResourceExhaustedError("out of pthread keys, and thread-local storage needs one");
+  }
+  key = fresh;
+  return absl::OkStatus();
+}
+
+ThreadStorage::ThreadStorage() = default;
+
 ThreadStorage::~ThreadStorage() {
-  if (ThreadCopies* copies = ThreadCopies::IfAny()) copies->Free(*this);
+  if (slot_ == kNoSlot) return;
+  const ProcessLock lock;
+  for (Copy& copy : copies_) copy.LeaveThread();
+  copies_.clear();
+  slots.GiveBack(slot_);
 }
 
 ThreadStorage::Variable ThreadStorage::Add(size_t size, unsigned align_log2, size_t initial_size) {
@@ -165,13 +268,89 @@ ThreadStorage::Variable ThreadStorage::Add(size_t size, unsigned align_log2, siz
   return {{AddressOf(this), offset}, initial};
 }
 
+ThreadStorage::Copy& ThreadStorage::OwnCopy() {
+  Copy* copy = ThreadCopies::Find(*this);
+  return copy != nullptr ? *copy : MakeCopy();
+}
+
+[[gnu::noinline]] ThreadStorage::Copy& ThreadStorage::MakeCopy() {
+  if (const ProcessLock lock; borrower_ && borrower_->IsCaller(lock) && borrowed_ != nullptr) {
+    return *borrowed_;
+  }
+  const int saved_errno = errno;
+  std::unique_ptr<void, void (*)(void*)> memory(std::calloc(size_ + alignment_, 1), std::free);
+  if (memory == nullptr) throw std::bad_alloc();
+  auto* start = PointerTo<uint8_t>(AlignUp(AddressOf(memory.get()), alignment_));
+  for (const Piece& piece : pieces_) std::ranges::copy(piece.bytes, start + piece.offset);
+  ThreadCopies& thread = ThreadCopies::Get();
+
+  const ProcessLock lock;
+  if (slot_ == kNoSlot) slot_ = slots.Take();
+  Copy*& slot = thread.Slot(slot_);
+  copies_.push_front({*this, ThreadMark(lock), std::move(memory), start});
+  slot = &copies_.front();
+  slot->position = copies_.begin();
+  slot->thread = &thread;
+  errno = saved_errno;
+  return *slot;
+}
+
+// ----- Destructors -----
+
+// Compiled code ignores the result, so a failure would lose the destructor without a word.
 int ThreadStorage::AtThreadExit(void (*destructor)(void*), void* object, ThreadStorage* owner) {
-  ThreadCopies::Get().AddDestructor(destructor, object, *owner);
+  try {
+    Copy& copy = owner->OwnCopy();
+    if (copy.thread != nullptr) copy.thread->AwaitExit();
+    const ProcessLock lock;
+    const uint64_t turn = copy.thread != nullptr ? copy.thread->TakeTurn(copy) : 0;
+    copy.destructors.push_back({destructor, object, turn});
+  } catch (const std::bad_alloc&) {
+    AbortForLackOfMemory();
+  }
   return 0;
 }
 
-void ThreadStorage::RunDestructors() {
-  if (ThreadCopies* copies = ThreadCopies::IfAny()) copies->RunDestructors(this);
+void ThreadStorage::RunOwnDestructors() {
+  Copy* copy = ThreadCopies::Find(*this);
+  while (copy != nullptr && copy->RunDestructor()) {
+  }
+}
+
+bool ThreadStorage::AwaitsThreads() const {
+  const ProcessLock lock;
+  return std::ranges::any_of(copies_, [&](const Copy& copy) {
+    return copy.IsOfAnotherThread(lock) && (!copy.destructors.empty() || copy.num_running != 0);
+  });
+}
+
+uint64_t ThreadStorage::NumThreadsEnded() { return num_threads_ended; }
+
+// Once the copies have left their threads, none of those will start a destructor or free a copy.
+void ThreadStorage::RunOthersDestructors() {
+  Copy* own = nullptr;
+  std::list<Copy>::iterator next;
+  {
+    const ProcessLock lock;
+    lock.WaitUntil([&] {
+      return std::ranges::none_of(copies_, [&](const Copy& copy) {
+        return copy.IsOfAnotherThread(lock) && copy.num_running != 0;
+      });
+    });
+    for (Copy& copy : copies_) {
+      if (copy.mark.IsCaller(lock)) own = &copy;
+      copy.LeaveThread();
+      if (copy.mark.IsLost(lock)) copy.destructors.clear();
+    }
+    borrower_.emplace(lock);
+    next = copies_.begin();
+  }
+  for (; next != copies_.end(); ++next) {
+    borrowed_ = &*next;
+    while (next->RunDestructor()) {
+    }
+  }
+  borrowed_ = own;
 }
 
 }  // namespace floe

@@ -1,6 +1,5 @@
 #include "src/jit/unit.h"
 
-#include <cxxabi.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,32 +27,58 @@ bool IsImported(const Global& global) {
 
 absl::Status Unit::Compile(std::vector<ModuleInput> inputs) {
   for (ModuleInput& input : inputs) {
-    const HelperFinder& helpers = *this;
-    LinkedModule& module =
-        modules_.emplace_back(std::move(input), compiler_, settings_, thread_storage_, helpers);
-    absl::Status status = module.Compile();
-    if (status.ok()) status = module.Place();
-    if (!status.ok()) return module.Blame(status);
+    bounds_.NoteDeclarations(modules_.emplace_back(std::move(input), context_).module());
+  }
+  for (LinkedModule& module : modules_) {
+    if (absl::Status status = module.Compile(bounds_); !status.ok()) return module.Blame(status);
+  }
+  return Place();
+}
+
+// A mapping can hold only what a distance can span, so modules share one only if they must.
+absl::Status Unit::Place() {
+  Vector<Vector<LinkedModule*>> groups(1);
+  for (LinkedModule& module : modules_) {
+    (bounds_.HasMemberIn(module.module()) ? groups[0] : groups.emplace_back()).push_back(&module);
+  }
+  for (const Vector<LinkedModule*>& group : groups) {
+    if (group.empty()) continue;
+    absl::StatusOr<Placement> placement = PlaceTogether(group, bounds_);
+    if (!placement.ok()) return placement.status();
+    placements_.push_back(*std::move(placement));
   }
   return absl::OkStatus();
 }
 
 absl::Status Unit::Link(const NameTable& earlier) {
+  if (absl::Status status = Resolve(earlier); !status.ok()) return status;
+  for (LinkedModule& module : modules_) {
+    if (absl::Status status = module.Link(); !status.ok()) return module.Blame(status);
+  }
+  for (const Placement& placement : placements_) {
+    if (absl::Status status = MakeReadOnly(placement.constants); !status.ok()) return status;
+  }
+  GatherStructors();
+  bounds_ = {};
+  for (LinkedModule& module : modules_) module.Settle();
+  return absl::OkStatus();
+}
+
+// ----- Names -----
+
+absl::Status Unit::Resolve(const NameTable& earlier) {
   for (const LinkedModule& module : modules_) {
     if (absl::Status status = Export(module, earlier); !status.ok()) return module.Blame(status);
   }
   for (LinkedModule& module : modules_) {
-    if (absl::Status status = Import(module, earlier); !status.ok()) return module.Blame(status);
-  }
-  for (LinkedModule& module : modules_) {
-    if (absl::Status status = module.Link(); !status.ok()) return module.Blame(status);
+    absl::Status status = Import(module, earlier);
+    if (status.ok()) status = allocator_use_.RefuseIfMixed();
+    if (!status.ok()) return module.Blame(status);
   }
   std::ranges::sort(uses_);
   uses_.erase(std::ranges::unique(uses_).begin(), uses_.end());
   return absl::OkStatus();
 }
-
-// ----- Names -----
 
 // A weak definition yields to any that came before it, and to a strong one in this unit. Of common
 // variables, the largest stands.
@@ -79,7 +104,9 @@ absl::Status Unit::Export(const LinkedModule& module, const NameTable& earlier) 
     if (here != exports_.end()) {
       here->second = ours;
     } else {
-      exports_.emplace(names_.CopyText(global.name), ours);
+      const std::string_view name = names_.CopyText(global.name);
+      exports_.emplace(name, ours);
+      allocator_use_.NoteExport(global, name);
     }
   }
   return absl::OkStatus();
@@ -109,7 +136,9 @@ absl::Status Unit::Import(LinkedModule& module, const NameTable& earlier) {
                                                "thread-local where it is defined"));
     }
     module.Bind(id, address);
-    if (found->owner != nullptr && found->owner != this) uses_.push_back(found->owner);
+    if (found->owner == nullptr || found->owner == this) continue;
+    uses_.push_back(found->owner);
+    allocator_use_.Add(found->owner->allocator_use_);
   }
   return RefuseIfUsed(module.source(), missing);
 }
@@ -127,13 +156,17 @@ std::optional<Definition> Unit::Find(LinkedModule& module, GlobalId id, const Na
   if (const auto here = exports_.find(name); here != exports_.end()) return here->second;
   if (const std::optional<Definition> other = FindElsewhere(name, earlier)) return other;
   std::optional<uintptr_t> address = module.FindSupplied(id);
-  if (!address) address = host_.FindInLibraries(name, settings_.search_process);
+  if (!address) address = bounds_.Find(name);
+  if (!address) {
+    address = host_.FindInLibraries(name, context_.settings.search_process);
+    if (address) allocator_use_.NoteLibraryImport(name);
+  }
   return address ? std::optional(Definition{*address, nullptr}) : std::nullopt;
 }
 
 // A lazy function may ask long after the link, so other units are not searched: they may be gone.
 absl::StatusOr<uintptr_t> Unit::FindHelper(std::string_view name) const {
-  if (name == "__tls_get_addr") return AddressOf(TlsAddress);
+  if (name == "__tls_get_addr") return AddressOf(TlsAddressForCode);
   if (const auto here = exports_.find(name); here != exports_.end()) return here->second.address;
   std::optional<uintptr_t> address = host_.FindDefined(name);
   if (!address) address = host_.FindInLibraries(name, /*searches_process=*/true);
@@ -144,27 +177,25 @@ absl::StatusOr<uintptr_t> Unit::FindHelper(std::string_view name) const {
 // ----- Running -----
 
 // Registering the destructors first makes them run last, after what the constructors register.
-void Unit::Start() {
+void Unit::GatherStructors() {
   Structors structors;
-  for (LinkedModule& module : modules_) {
-    structors.AddThoseOf(module);
-    module.Settle();
-  }
+  for (const LinkedModule& module : modules_) structors.AddThoseOf(module);
+  constructors_ = structors.Constructors();
   for (const uintptr_t destructor : structors.Destructors()) {
-    abi::__cxa_atexit(PointerTo<void(void*)>(destructor), nullptr, &thread_storage_);
-  }
-  char* no_arguments[] = {nullptr};
-  char** argv = settings_.argv != nullptr ? settings_.argv : no_arguments;
-  int argc = 0;
-  while (argv[argc] != nullptr) ++argc;
-  for (const uintptr_t constructor : structors.Constructors()) {
-    PointerTo<void(int, char**, char**)>(constructor)(argc, argv, environ);
+    exit_functions_.Add(PointerTo<ExitFunctions::Function>(destructor), nullptr);
+    ++num_unearned_destructors_;
   }
 }
 
-void Unit::Stop() {
-  thread_storage_.RunDestructors();
-  abi::__cxa_finalize(&thread_storage_);
+void Unit::Start() {
+  char* no_arguments[] = {nullptr};
+  char** argv = context_.settings.argv != nullptr ? context_.settings.argv : no_arguments;
+  int argc = 0;
+  while (argv[argc] != nullptr) ++argc;
+  for (const uintptr_t constructor : constructors_) {
+    PointerTo<void(int, char**, char**)>(constructor)(argc, argv, environ);
+  }
+  num_unearned_destructors_ = 0;
 }
 
 }  // namespace floe

@@ -10,15 +10,20 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "src/jit/allocators.h"
+#include "src/jit/exit_functions.h"
 #include "src/jit/host_symbols.h"
+#include "src/jit/lazy_functions.h"
 #include "src/jit/linked_module.h"
+#include "src/jit/placement.h"
+#include "src/jit/section_bounds.h"
 #include "src/jit/settings.h"
 #include "src/jit/thread_storage.h"
 #include "src/pipeline/compiler.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 
 namespace floe {
 
@@ -33,20 +38,27 @@ struct Definition {
 };
 
 // A name's text belongs to its definition's owner.
-using NameTable = absl::flat_hash_map<std::string_view, Definition>;
+using NameTable = HashMap<std::string_view, Definition>;
 
 class Unit final : private HelperFinder {
  public:
-  Unit(Compiler& compiler, const JitSettings& settings, HostSymbols& host)
-      : compiler_(compiler), settings_(settings), host_(host) {}
+  Unit(Compiler& compiler, LazyCompiler& lazy_compiler, const JitSettings& settings,
+       HostSymbols& host)
+      : context_{compiler, lazy_compiler, settings, thread_storage_, exit_functions_, *this},
+        host_(host) {}
 
   // Needs nothing of other units.
   absl::Status Compile(std::vector<ModuleInput> inputs);
-  // `earlier` holds the other units' names. Runs no code.
+  // `earlier` holds the other units' names. Runs no code, but arranges for the destructors to run
+  // at Stop or at exit.
   absl::Status Link(const NameTable& earlier);
-  // Runs the constructors, and arranges for the destructors to run at Stop or at exit.
+  // Runs the constructors, and allocates nothing.
   void Start();
-  void Stop();
+
+  // Each of these goes on where it left off, if a destructor has thrown.
+  ThreadStorage& thread_storage() { return thread_storage_; }
+  // If the constructors didn't finish, this runs only the destructors that they registered.
+  void Stop() { exit_functions_.Run(num_unearned_destructors_); }
 
   // ----- Once it is linked -----
 
@@ -59,23 +71,32 @@ class Unit final : private HelperFinder {
   uint64_t handle = 0;
   uint32_t num_users = 0;
   bool is_removed = false;
+  Unit* next = nullptr;  // In a list of removed units.
 
  private:
+  absl::Status Place();
+  absl::Status Resolve(const NameTable& earlier);
+  void GatherStructors();
   absl::Status Export(const LinkedModule& module, const NameTable& earlier);
   absl::Status Import(LinkedModule& module, const NameTable& earlier);
   std::optional<Definition> FindElsewhere(std::string_view name, const NameTable& earlier);
   std::optional<Definition> Find(LinkedModule& module, GlobalId id, const NameTable& earlier);
   absl::StatusOr<uintptr_t> FindHelper(std::string_view name) const override;
 
-  Compiler& compiler_;
-  const JitSettings& settings_;
+  ThreadStorage thread_storage_;
+  const ModuleContext context_;
   HostSymbols& host_;
 
-  ThreadStorage thread_storage_;
+  SectionBounds bounds_;  // Until it is linked.
   Arena names_;
   NameTable exports_;
   std::vector<Unit*> uses_;
+  AllocatorUse allocator_use_;
+  std::vector<Placement> placements_;
   std::list<LinkedModule> modules_;
+  Vector<uintptr_t> constructors_;
+  size_t num_unearned_destructors_ = 0;
+  ExitFunctions exit_functions_;  // It ends first, so that nothing calls code that is gone.
 };
 
 }  // namespace floe

@@ -27,6 +27,7 @@ struct Policy {
 
   // Whether code can reach the global by its distance, rather than through the GOT.
   bool IsNear(const Global& global) const {
+    if (is_far_from_module) return false;
     if (!global.is_defined && global.linkage == Linkage::kWeak) return false;  // It may be null.
     if (global.kind == GlobalKind::kIfunc) return false;
     if (relocation == Relocation::kJit) return global.is_defined && !MayYield(global);
@@ -45,6 +46,8 @@ struct Policy {
   Relocation relocation = Relocation::kPic;
   // Whether the code may be linked into a shared library, which limits the TLS models.
   bool may_be_shared = true;
+  // Whether the code may lie at any distance from all that its module defines.
+  bool is_far_from_module = false;
   Units reserved = 0;
   // In a sandbox, a pointer is an offset into a region of 2 to the `region_bits` bytes, or an index
   // into a table of `table_size` functions. Both are 0 elsewhere. See confinement.h.

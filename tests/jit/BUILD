@@ -1,15 +1,20 @@
-cc_test(
-    name = "jit_test",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
-    # The host's side of exceptions is tested too.
-    copts = ["-frtti"],
-    # glibc counts the blocks in a thread's cache as in use, which would look like a leak.
-    env = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"},
-    linkopts = ["-rdynamic"],
-    tags = ["host"],
+# Each of these is a program of its own, with its tags.
+_APART = {
+    "allocation_test": [
+        "host",
+        "replaces_new",
+    ],
+    "registered_frames_test": [],
+    "shortage_test": ["unsanitized"],
+}
+
+# The host's side of exceptions is tested too.
+_COPTS = ["-frtti"]
+
+cc_library(
+    name = "fixture",
+    testonly = True,
+    hdrs = ["jit_fixture.h"],
     deps = [
         "//src/api:jit",
         "//src/jit:code",
@@ -17,3 +22,29 @@ cc_test(
         "//third_party:gtest_main",
     ],
 )
+
+cc_test(
+    name = "jit_test",
+    srcs = glob(
+        ["*.cc"],
+        exclude = [name + ".cc" for name in _APART],
+    ),
+    copts = _COPTS,
+    # glibc counts the blocks in a thread's cache as in use, which would look like a leak.
+    env = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"},
+    linkopts = ["-rdynamic"],
+    tags = ["host"],
+    deps = [
+        ":fixture",
+        "//:api",
+        "//src/ir",
+    ],
+)
+
+[cc_test(
+    name = name,
+    srcs = [name + ".cc"],
+    copts = _COPTS,
+    tags = tags,
+    deps = [":fixture"],
+) for name, tags in _APART.items()]

@@ -1,19 +1,17 @@
+#include <dlfcn.h>
+#include <unwind.h>
+
+#include <cfenv>
+#include <string>
+#include <thread>
+#include <vector>
+
 #include "tests/jit/jit_fixture.h"
 
 namespace floe {
 namespace {
 
 using ::testing::ElementsAre;
-
-// What calling `function` throws, or -1.
-int Thrown(void (*function)()) {
-  try {
-    function();
-  } catch (int number) {
-    return number;
-  }
-  return -1;
-}
 
 TEST_P(JitTest, ExceptionsCrossToAndFromTheHost) {
   ASSERT_TRUE(jit_.Define("host_throws", +[](int number) { throw number; }).ok());
@@ -39,6 +37,106 @@ TEST_P(JitTest, ExceptionsPassThroughModulesThatComeAndGo) {
     EXPECT_EQ(Thrown(Get<void()>("f")), 8);
     ASSERT_TRUE(jit_.Remove(module).ok());
   }
+}
+
+TEST_P(JitTest, EachOfManyFunctionsInManyModulesUnwindsByItsOwnTable) {
+  constexpr int kFunctions = 60;  // They span pages.
+  std::string source =
+      "extern \"C\" { void note(int), host_throws(int); extern void (**next)(); }\n"
+      "template <int N> struct Noisy { ~Noisy() { note(N + pad[0] * 0); } volatile char pad[8 * N "
+      "+ 1]; };\n"
+      "template <int N> static void f() { Noisy<N> noisy; host_throws(N); }\n"
+      "static int filled = [] {";
+  for (int i = 0; i < kFunctions; ++i) AppendTo(source, "*next++ = f<", i, ">;");
+  source += "return 0; }();";
+  std::vector<void (*)()> functions(3 * kFunctions);
+  void (**next)() = functions.data();
+  ASSERT_TRUE(jit_.Define("next", static_cast<void*>(&next)).ok());
+  ASSERT_TRUE(jit_.Define("host_throws", +[](int number) { throw number; }).ok());
+  for (int i = 0; i < 3; ++i) Add(Cxx(source));
+  for (int i = 0; i < 3 * kFunctions; ++i) {
+    notes.clear();
+    ASSERT_EQ(Thrown(functions[i]), i % kFunctions);
+    ASSERT_THAT(notes, ElementsAre(i % kFunctions));
+  }
+}
+
+#ifdef __x86_64__
+// Whatever is registered with libgcc slows every throw in the process.
+TEST_P(JitTest, TheUnwinderKnowsCodeThatWasNeverRegisteredWithIt) {
+  const ModuleHandle module =
+      Add(C("__attribute__((section(\"eager\"))) int f(int x) { return x; }"));
+  char* code = static_cast<char*>(*jit_.Lookup("f"));
+  EXPECT_EQ(_Unwind_FindEnclosingFunction(code + 1), code);
+  const auto ask_libgcc =
+      reinterpret_cast<void* (*)(void*, void*)>(dlvsym(RTLD_NEXT, "_Unwind_Find_FDE", "GCC_3.0"));
+  void* bases[3];
+  EXPECT_EQ(ask_libgcc(code, static_cast<void*>(bases)), nullptr);
+  ASSERT_TRUE(jit_.Remove(module).ok());
+  EXPECT_EQ(_Unwind_FindEnclosingFunction(code + 1), nullptr);
+}
+#endif
+
+// Whether another thread can use it, so that no lock is left held.
+bool IsUsable(Jit& jit) {
+  const std::string& bitcode = C("int nine(void) { return 9; }");
+  bool is_usable = false;
+  std::thread([&] {
+    const ModuleHandle module = jit.AddBitcode(bitcode).value();
+    is_usable = jit.Function<int()>("nine").value()() == 9 && jit.Remove(module).ok();
+  }).join();
+  return is_usable;
+}
+
+TEST_P(JitTest, AnExceptionFromTheLogReachesTheHostAndTheCallMayBeRepeated) {
+  bool throws = true;
+  const auto log = [&](std::string_view /*text*/) {
+    EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+    if (std::exchange(throws, false)) throw 3;
+  };
+  Jit jit = NewJit({.compile = {.flags = {"--print-after=legalize"}, .log = log}});
+  const auto use = [&] {
+    if (!jit.Lookup("f").ok()) {
+      ASSERT_TRUE(jit.AddBitcode(C("int f(int x) { return x + 1; }")).ok());
+    }
+    EXPECT_EQ(jit.Function<int(int)>("f").value()(1), 2);
+  };
+  std::fesetround(FE_UPWARD);
+  EXPECT_EQ(Thrown(use), 3);
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_TRUE(IsUsable(jit));
+  std::thread(use).join();
+}
+
+TEST_P(JitTest, AnExceptionThatCrossesAConstructorUndoesTheAddition) {
+  ASSERT_TRUE(jit_.Define("host_throws", +[](int number) { throw number; }).ok());
+  const std::string& bitcode = Cxx(R"(
+    extern "C" { void note(int), host_throws(int); int named; }
+    struct Made { Made() { note(1); } ~Made() { note(-1); } } made;
+    struct Unmade { Unmade() { host_throws(4); } ~Unmade() { note(-2); } } unmade;
+    __attribute__((destructor)) static void last() { note(-3); })");
+  EXPECT_EQ(Thrown([&] { Add(bitcode); }), 4);
+  EXPECT_THAT(notes, ElementsAre(1, -1));
+  EXPECT_FALSE(jit_.Lookup("named").ok());
+  EXPECT_TRUE(IsUsable(jit_));
+}
+
+TEST_P(JitTest, AnExceptionThatCrossesADestructorWaitsForTheRemovalToFinish) {
+  ASSERT_TRUE(jit_.Define("host_throws", +[](int number) { throw number; }).ok());
+  const ModuleHandle base = Add(Cxx(R"(extern "C" { void note(int); int base; }
+    __attribute__((destructor)) static void d() { note(2); })"));
+  const ModuleHandle user =
+      Add(Cxx(R"(extern "C" { void note(int), host_throws(int); extern int base; }
+    __attribute__((destructor(103))) static void first() { host_throws(5); }
+    __attribute__((destructor(102))) static void second() { host_throws(6); }
+    __attribute__((destructor(101))) static void third() { note(base + 1); })"));
+  const void* data = *jit_.Lookup("base");
+  ASSERT_TRUE(jit_.Remove(base).ok());
+  EXPECT_EQ(Thrown([&] { jit_.Remove(user).IgnoreError(); }), 5);
+  EXPECT_THAT(notes, ElementsAre(1, 2));
+  EXPECT_FALSE(IsMapped(data));
+  EXPECT_TRUE(IsUsable(jit_));
 }
 
 TEST(LazyFailureTest, TheHandlerMayThrowThroughTheCallers) {

@@ -3,6 +3,11 @@
 #ifndef FLOE_TESTS_JIT_JIT_FIXTURE_H_
 #define FLOE_TESTS_JIT_JIT_FIXTURE_H_
 
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -13,6 +18,7 @@
 #include "gtest/gtest.h"
 #include "src/api/jit.h"
 #include "src/jit/host.h"
+#include "src/jit/pages.h"
 #include "tests/support/shell.h"
 
 namespace floe {
@@ -35,6 +41,34 @@ inline const std::string& Ir(std::string_view source) { return BitcodeOf("ir", s
 template <typename T>
 std::string ErrorOf(const absl::StatusOr<T>& result) {
   return std::string(result.status().message());
+}
+
+inline bool IsMapped(const void* address) {
+  unsigned char residence = 0;
+  return mincore(PointerTo<void>(AddressOf(address) / getpagesize() * getpagesize()), 1,
+                 &residence) == 0;
+}
+
+// What calling `function` throws, or -1.
+inline int Thrown(const std::function<void()>& function) {
+  try {
+    function();
+  } catch (int number) {
+    return number;
+  }
+  return -1;
+}
+
+// Forks, and gives what `job` returns in the child, or 128 more than the signal that ended it.
+inline int StatusOfChild(const std::function<int()>& job) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(120);
+    _exit(job());
+  }
+  int status = 0;
+  EXPECT_EQ(waitpid(child, &status, 0), child);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 class JitTest : public testing::TestWithParam<bool> {

@@ -1,6 +1,9 @@
 #include <cerrno>
 #include <cfenv>
+#include <cstdlib>
+#include <fstream>
 #include <string>
+#include <vector>
 
 #include "tests/jit/jit_fixture.h"
 
@@ -59,6 +62,59 @@ TEST(LazyDeathTest, WithoutAHandlerAFailureEndsTheProcessByName) {
   const Jit jit = LazyJit(C(kOneBadFunction));
   EXPECT_DEATH(jit.Function<int(int)>("good").value()(1), "floe: in function 'bad'");
 }
+
+TEST(LazyTest, ASmallModuleTakesFewAddressesAndJoinsItsNeighboursMapping) {
+  constexpr int kCount = 500;
+  const std::string& bitcode = C("__attribute__((used)) static int f(void) { return 1; }");
+  // The bytes and the mappings that are executable.
+  const auto measure = [] {
+    std::pair<uint64_t, int> total;
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);) {
+      if (line.find(" r-xp ") == std::string::npos) continue;
+      char* end = nullptr;
+      const uint64_t start = std::strtoull(line.c_str(), &end, 16);
+      total.first += std::strtoull(end + 1, nullptr, 16) - start;
+      ++total.second;
+    }
+    return total;
+  };
+  Jit jit = LazyJit(C("int first(void) { return 0; }"));
+  const auto before = measure();
+  for (int i = 0; i < kCount; ++i) ASSERT_TRUE(jit.AddBitcode(bitcode).ok());
+  const auto after = measure();
+  EXPECT_LE(after.first - before.first, uint64_t{kCount} * 2 * getpagesize());
+  EXPECT_LT(after.second - before.second, kCount / 4);
+}
+
+#ifdef __x86_64__
+TEST(LazyTest, AFunctionThatOutgrowsItsModulesRoomReachesVariablesFromAfar) {
+  const Jit jit = LazyJit(Ir(R"(
+    @n = internal global i8192 3
+    define i32 @f() {
+      %a = load i8192, ptr @n
+      %b = add i8192 %a, %a
+      %c = add i8192 %b, %a
+      %d = add i8192 %c, %b
+      store i8192 %d, ptr @n
+      %low = trunc i8192 %d to i32
+      ret i32 %low
+    })"));
+  const auto f = jit.Function<int()>("f").value();
+  // These take the free addresses that are near.
+  std::vector<Pages> taken;
+  for (uint64_t size = 1 << 30; size >= 1 << 12; size /= 2) {
+    while (true) {
+      Pages pages = Pages::Map(size).value();
+      const auto distance = static_cast<intptr_t>(AddressOf(pages.bytes().data()) - AddressOf(f));
+      if (std::abs(distance) > int64_t{4} << 30) break;
+      taken.push_back(std::move(pages));
+    }
+  }
+  EXPECT_EQ(f(), 15);
+  EXPECT_EQ(f(), 75);
+}
+#endif
 
 TEST(LazyTest, AFirstCallKeepsEveryArgument) {
   const Jit jit = LazyJit(C(R"(

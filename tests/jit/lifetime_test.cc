@@ -1,24 +1,18 @@
 #include <malloc.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "src/jit/pages.h"
 #include "tests/jit/jit_fixture.h"
 
 namespace floe {
 namespace {
 
 using ::testing::ElementsAre;
-
-bool IsMapped(const void* address) {
-  unsigned char residence = 0;
-  return mincore(PointerTo<void>(AddressOf(address) / getpagesize() * getpagesize()), 1,
-                 &residence) == 0;
-}
 
 TEST_P(JitTest, ConstructorsRunByPriorityAndDestructorsInReverse) {
   const ModuleHandle module = Add(Cxx(R"(
@@ -33,6 +27,50 @@ TEST_P(JitTest, ConstructorsRunByPriorityAndDestructorsInReverse) {
   notes.clear();
   ASSERT_TRUE(jit_.Remove(module).ok());
   EXPECT_THAT(notes, ElementsAre(-4, -2, -5, -6));
+}
+
+TEST_P(JitTest, ManyModulesDestructorsEachRunAtTheirOwnRemoval) {
+  constexpr int kCount = 100;
+  const std::string& bitcode = Cxx(R"(
+    extern "C" { void note(int) noexcept; extern int counter; }
+    namespace { struct Noisy { ~Noisy() { note(n); } int n = counter++; } noisy; })");
+  int counter = 0;
+  ASSERT_TRUE(jit_.Define("counter", &counter).ok());
+  std::vector<ModuleHandle> modules(kCount);
+  for (ModuleHandle& module : modules) module = Add(bitcode);
+  for (int i = 0; i < kCount; ++i) {
+    const int chosen = i * 77 % kCount;
+    notes.clear();
+    ASSERT_TRUE(jit_.Remove(modules[chosen]).ok());
+    ASSERT_THAT(notes, ElementsAre(chosen));
+  }
+}
+
+TEST_P(JitTest, AtExitModulesFunctionsKeepTheirOrderAmongTheHosts) {
+  const std::string& bitcode = C(R"(int atexit(void (*)(void)); long write(int, const char *, long);
+    static void say(void) { write(2, "m", 1); }
+    __attribute__((constructor)) static void c(void) { atexit(say); })");
+  const auto run = [&] {
+    std::atexit([] { _exit(0); });
+    Add(bitcode);
+    std::atexit([] { std::fputs("h", stderr); });
+    const ModuleHandle removed = Add(bitcode);
+    Add(bitcode);
+    std::fputs(jit_.Remove(removed).ok() ? "." : "?", stderr);
+    std::exit(1);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^m[.]mhm$");
+}
+
+TEST_P(JitTest, ARemovedModulesHandlersAreForgotten) {
+  const std::string& bitcode = C(R"(
+    int at_quick_exit(void (*)(void)), pthread_atfork(void *, void *, void *); void _exit(int);
+    static void fail(void) { _exit(1); }
+    __attribute__((constructor)) static void c(void) { at_quick_exit(fail); pthread_atfork(0, 0, fail); })");
+  const ModuleHandle module = Add(bitcode);
+  EXPECT_EQ(StatusOfChild([] { return 0; }), 1);
+  ASSERT_TRUE(jit_.Remove(module).ok());
+  EXPECT_EQ(StatusOfChild([]() -> int { std::quick_exit(0); }), 0);
 }
 
 TEST_P(JitTest, ConstructorsReceiveTheArguments) {

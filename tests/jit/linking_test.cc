@@ -154,6 +154,58 @@ TEST_P(JitTest, AliasesIfuncsAlignmentsAndSectionBoundariesAreHonoured) {
   EXPECT_EQ(Get<int()>("sum")(), 30);
 }
 
+TEST_P(JitTest, ASectionsBoundsSpanTheModulesThatAreAddedTogether) {
+  const std::string shared = R"(
+    #define IN(name) __attribute__((section(#name), used))
+    extern "C" void note(int);
+    IN(list) inline int once = 7;
+    int plain_before(), plain_after();
+    IN(other) static int other = -1;)";
+  const NamedBitcode modules[] = {
+      {"", Cxx(shared + "IN(list) static int a = 1; IN(hot) int f() { return once; }"
+                        "int plain_before() { return 0; }")},
+      {"", Cxx(R"(extern "C" void note(int); int f(), g(), plain_before(), plain_after();
+        extern int __start_list[], __stop_list[]; extern char __start_hot[], __stop_hot[];
+        extern char __start_absent[] __attribute__((weak));
+        static int is_hot(int (*p)()) { return __start_hot <= (char *)p && (char *)p < __stop_hot; }
+        extern "C" int run() {
+          for (int *p = __start_list; p != __stop_list; ++p) note(*p);
+          return is_hot(f) + 2 * is_hot(g) + 4 * is_hot(plain_before) + 8 * is_hot(plain_after) +
+                 16 * (__start_absent != nullptr) + 100 * g(); })")},
+      {"", Cxx(shared + "IN(list) static int none[0]; IN(list) static int b = 2; int f();"
+                        "IN(hot) int g() { try { throw f(); } catch (int n) { return n + b; } }"
+                        "int plain_after() { return 0; }")}};
+  ASSERT_TRUE(jit_.AddBitcode(modules).ok());
+  EXPECT_EQ(Get<int()>("run")(), 903);
+  EXPECT_THAT(notes, ElementsAre(7, 1, 2));
+}
+
+TEST_P(JitTest, AnAllocatorThatTheLibrariesWouldNotShareIsRefusedByName) {
+  const std::string own_new = R"(extern "C" void *malloc(__SIZE_TYPE__);
+    void *operator new(__SIZE_TYPE__ size) { return (char *)malloc(size + 16) + 16; })";
+  const std::string uses_cxx = "namespace std { void terminate(); } void f() { std::terminate(); }";
+  EXPECT_THAT(ErrorOf(jit_.AddBitcode(Cxx(own_new + uses_cxx))),
+              HasSubstr("replaces operator new"));
+
+  const std::string own_free = "int freed; void free(void *block) { ++freed; }";
+  const std::string mixes =
+      "char *strdup(const char *); void free(void *);"
+      "void g(char *text) { char *volatile copy = strdup(text); free(copy); }";
+  EXPECT_THAT(ErrorOf(jit_.AddBitcode(C(own_free + mixes))),
+              HasSubstr("function 'free' replaces malloc and free"));
+  const ModuleHandle alone = Add(C(own_free));
+  EXPECT_THAT(ErrorOf(jit_.AddBitcode(C(mixes))), HasSubstr("function 'free' replaces"));
+  ASSERT_TRUE(jit_.Remove(alone).ok());
+
+  // In none of these can a block cross, unless it would in a static link too.
+  EXPECT_TRUE(NewJit().AddBitcode(Cxx(own_new)).ok());
+  EXPECT_TRUE(NewJit().AddBitcode(BitcodeOf("c", own_free + mixes, "-fvisibility=hidden")).ok());
+  EXPECT_TRUE(
+      NewJit()
+          .AddBitcode(Cxx("void *operator new(__SIZE_TYPE__, char *at) { return at; }" + uses_cxx))
+          .ok());
+}
+
 TEST_P(JitTest, CodeIsNotWritableAndDataIsNotExecutable) {
   // Each variable holds a return instruction.
   const char* bytes = host::kIsArm ? " = 0xe12fff1e;" : " = 0xc3;";

@@ -2,6 +2,7 @@
 #include <barrier>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -65,16 +66,104 @@ TEST_P(JitTest, AThreadLocalObjectEndsWithItsThreadOrItsModule) {
   EXPECT_THAT(notes, ElementsAre(1, 2));
 }
 
-TEST_P(JitTest, AThreadThatOutlivesAModuleRunsNoneOfItsCode) {
-  const ModuleHandle module = Add(Cxx(kThreadLocalObject));
+// A thread that has done its job, and ends when this does.
+class Idler {
+ public:
+  explicit Idler(const std::function<void()>& job)
+      : thread_([this, job] {
+          job();
+          step_.arrive_and_wait();
+          step_.arrive_and_wait();
+        }) {
+    step_.arrive_and_wait();
+  }
+  ~Idler() { step_.arrive_and_wait(); }
+
+ private:
+  std::barrier<> step_{2};
+  std::jthread thread_;
+};
+
+constexpr std::string_view kObjectsThatUseEachOther = R"(
+  extern "C" { void note(int); extern __thread int floe_test_host_local; }
+  struct Whole { ~Whole() { note(100); } } whole;
+  thread_local int value;
+  thread_local struct Own { ~Own() { note(value); note(floe_test_host_local); } } own;
+  extern "C" void set(int n) { (void)&own; value = n; floe_test_host_local = -n; })";
+
+TEST_P(JitTest, ARemovedModuleWaitsForOtherThreadsToDestroyTheirObjects) {
+  const ModuleHandle module = Add(Cxx(kObjectsThatUseEachOther));
+  const ModuleHandle others[] = {Add(C("int a;")), Add(C("int b;"))};
+  const auto set = Get<void(int)>("set");
+  std::optional<Idler> first(std::in_place, [&] { set(1); });
+  std::optional<Idler> second(std::in_place, [&] { set(2); });
+  ASSERT_TRUE(jit_.Remove(module).ok());
+  EXPECT_FALSE(jit_.Lookup("set").ok());
+  EXPECT_EQ(jit_.Remove(module).code(), absl::StatusCode::kNotFound);
+  EXPECT_THAT(notes, ElementsAre());
+  first.reset();
+  ASSERT_TRUE(jit_.Remove(others[0]).ok());
+  EXPECT_THAT(notes, ElementsAre(1, -1));
+  second.reset();
+  ASSERT_TRUE(jit_.Remove(others[1]).ok());
+  EXPECT_THAT(notes, ElementsAre(1, -1, 2, -2, 100));
+  EXPECT_FALSE(IsMapped(reinterpret_cast<void*>(set)));
+}
+
+TEST_P(JitTest, AJitThatEndsFirstDestroysOtherThreadsObjectsOnce) {
+  const auto own = testing::AnyOf(1, 2);
+  for (const bool removes : {false, true}) {
+    notes.clear();
+    std::optional<Jit> jit = NewJit();
+    const ModuleHandle module = jit->AddBitcode(Cxx(kObjectsThatUseEachOther)).value();
+    const auto set = jit->Function<void(int)>("set").value();
+    {
+      const Idler first([&] { set(1); });
+      const Idler second([&] { set(2); });
+      ASSERT_TRUE(!removes || jit->Remove(module).ok());
+      jit.reset();
+      ASSERT_THAT(notes, ElementsAre(own, 40, own, 40, 100));
+      EXPECT_NE(notes[0], notes[2]);
+    }
+    EXPECT_EQ(notes.size(), 5);
+  }
+}
+
+TEST_P(JitTest, AThreadMayEndWhileItsModuleOrItsJitDoes) {
+  const std::string& bitcode = Cxx(R"(
+    extern int count;
+    thread_local struct Own { ~Own() { __atomic_add_fetch(&count, 1, __ATOMIC_SEQ_CST); } } own;
+    extern "C" void touch() { (void)&own; })");
+  int count = 0;
+  for (int round = 1; round <= 50; ++round) {
+    std::optional<Jit> jit = NewJit();
+    ASSERT_TRUE(jit->Define("count", &count).ok());
+    const ModuleHandle module = jit->AddBitcode(bitcode).value();
+    const auto touch = jit->Function<void()>("touch").value();
+    std::barrier touched(2);
+    OnThreads(2, [&](int thread) {
+      if (thread == 0) touch();
+      touched.arrive_and_wait();
+      if (thread == 0) return;
+      EXPECT_TRUE(round % 2 == 0 || jit->Remove(module).ok());
+      jit.reset();
+    });
+    ASSERT_EQ(count, round);
+  }
+}
+
+TEST_P(JitTest, AModuleNeverSeesTheVariablesOfOneThatHasGone) {
+  const std::string& bitcode = C("__thread int n = 5; int next(void) { return n++; }");
+  ModuleHandle module = Add(bitcode);
   std::barrier step(2);
   OnThreads(2, [&](int thread) {
-    if (thread == 0) Get<void(int)>("set")(1);
-    step.arrive_and_wait();
-    EXPECT_TRUE(thread == 0 || jit_.Remove(module).ok());
-    step.arrive_and_wait();
+    for (int round = 0; round < 3; ++round) {
+      EXPECT_EQ(Get<int()>("next")(), 5);
+      step.arrive_and_wait();
+      if (thread == 0 && jit_.Remove(module).ok()) module = Add(bitcode);
+      step.arrive_and_wait();
+    }
   });
-  EXPECT_THAT(notes, ElementsAre());
 }
 
 TEST_P(JitTest, VariablesKeepTheirValuesWhileOtherKeysAreDestroyed) {

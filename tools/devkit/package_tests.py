@@ -25,7 +25,7 @@ Check = Callable[[Path], None]
 
 _WARNINGS = ("-Wall", "-Wextra", "-Werror")
 _COMPILERS = {"c": ("cc", "-std=c99", "-pedantic"), "cpp": ("c++", "-std=c++20")}
-_EXPORTED = re.compile(r"floe_\w+|__jit_debug_\w+|__gnu_Unwind_Find_exidx|floe::(\w+).*")
+_EXPORTED = re.compile(r"floe_\w+|__jit_debug_\w+|\w*_Unwind_Find_\w+|floe::(\w+).*")
 # In place of what Bazel would download for the workspace's own sake.
 _OFFLINE = """
 load("@floe//third_party:offline_rules.bzl", "offline_rules")

@@ -18,6 +18,7 @@ objcopy --strip-debug --localize-hidden --localize-symbols="$work/unique" --wild
   --keep-global-symbol='_ZN4floe*' \
   --keep-global-symbol='_ZNK4floe*' \
   --keep-global-symbol='__jit_debug_*' \
+  --keep-global-symbol=_Unwind_Find_FDE \
   --keep-global-symbol=__gnu_Unwind_Find_exidx \
   "$work/floe.o"
 ar rcsD "$static" "$work/floe.o"
