@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from devkit import measure, packages, toolchain
 from devkit.cache import scratch_folder
@@ -20,15 +22,19 @@ def _print_times(title: str, times: Mapping[str, float], baseline: str) -> None:
               flush=True)
 
 
-def _small_function(rounds: int) -> None:
-    packages.require("libbenchmark-dev")
-    program = toolchain.bazel_build("//tools/jit_benchmark") / "tools/jit_benchmark/jit_benchmark"
-    report = run([program, "--benchmark_format=json", f"--benchmark_repetitions={rounds}"])
-    times: dict[str, float] = {}
-    churn, *others = runs = json.loads(report)["benchmarks"]
-    for result in runs:
+def _results(program: Path, *flags: str) -> list[dict[str, Any]]:
+    report = run([program, "--benchmark_format=json", *flags])
+    results: list[dict[str, Any]] = json.loads(report)["benchmarks"]
+    for result in results:
         if result.get("error_occurred"):
             raise Failure(f"{result['name']}: {result['error_message']}")
+    return results
+
+
+def _small_function(program: Path, rounds: int) -> None:
+    times: dict[str, float] = {}
+    churn, *others = _results(program, "--benchmark_filter=-^Many",
+                              f"--benchmark_repetitions={rounds}")
     for result in others:
         if result["run_type"] == "iteration":
             microseconds = result["cpu_time"] / 1000
@@ -38,6 +44,20 @@ def _small_function(rounds: int) -> None:
     print(f"\nAdding and removing it {churn['iterations']:,} times takes "
           f"{churn['cpu_time'] / 1000:.1f} µs each, and after the first 100 the resident size "
           f"grows by {churn['growth_KiB']:.0f} KiB.")
+
+
+def _scale(program: Path, rounds: int) -> None:
+    """Each run has a process of its own, so that its usual throw owes nothing to any JIT."""
+    columns = {"usual_throw": "usual throw", "throw": "throw", "usual_first_throw": "usual first",
+               "first_throw": "first after", "removal": "removing one"}
+    print("\nThe host's own throws, before and after compiling, and removal (µs of CPU time)")
+    print(f"{'':24}" + "".join(f"{title:>14}" for title in columns.values()))
+    for kind, name in ("modules", "ManyModules"), ("lazy functions", "ManyLazyFunctions"):
+        for count in 10_000, 100_000:
+            results = [_results(program, f"--benchmark_filter=^{name}/{count}/")[0]
+                       for _ in range(rounds)]
+            least = (min(result[column] for result in results) for column in columns)
+            print(f"{count:7,} {kind:16}" + "".join(f"{time:14.2f}" for time in least), flush=True)
 
 
 def _ask(command: Command) -> None:
@@ -60,6 +80,8 @@ def _first_answer(floe: Floe, rounds: int) -> None:
 
 
 def report(floe: Floe, rounds: int) -> None:
-    packages.require("llvm-19-runtime")
-    _small_function(rounds)
+    packages.require("llvm-19-runtime", "libbenchmark-dev")
+    program = toolchain.bazel_build("//tools/jit_benchmark") / "tools/jit_benchmark/jit_benchmark"
+    _small_function(program, rounds)
+    _scale(program, rounds)
     _first_answer(floe, rounds)

@@ -3,6 +3,7 @@ cc_binary(
     name = "jit_benchmark",
     srcs = [
         "jit_benchmark.cc",
+        "scale_benchmark.cc",
         # This one keeps its few LLVM symbols to itself.
         "//tools/packaging:libfloe.a",
     ],
