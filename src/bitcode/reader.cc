@@ -31,7 +31,7 @@ absl::StatusOr<std::unique_ptr<BitcodeFile>> BitcodeFile::Open(std::span<const u
   std::unique_ptr<BitcodeFile> file(new BitcodeFile);
   file->module_.limits = limits;
   bitcode::FirstError errors;
-  const absl::Status status = OnOwnStack([&] {
+  absl::Status status = OnOwnStack([&] {
     ReadModule(bytes, default_triple, file->module_, *file->tables_, errors);
     return errors.status();
   });

@@ -1,6 +1,8 @@
 #include "src/jit/placement.h"
 
 #include <algorithm>
+#include <map>
+#include <string_view>
 #include <utility>
 
 #include "src/jit/module_data.h"
@@ -18,18 +20,17 @@ constexpr uint64_t kMaxRoom = 1 << 30;
 absl::StatusOr<Placement> PlaceTogether(std::span<LinkedModule* const> modules,
                                         SectionBounds& bounds) {
   Vector<const Module*> tables;
-  Vector<CodePart*> parts;
+  std::multimap<std::string_view, CodePart*> parts;  // By section, and then in the modules' order.
   for (LinkedModule* module : modules) {
     tables.push_back(&module->module());
     for (CodePart& part : module->LayOutCode(bounds, kMaxRoom / modules.size())) {
-      parts.push_back(&part);
+      parts.emplace(part.section, &part);
     }
   }
-  std::ranges::stable_sort(parts, {}, &CodePart::section);
   const VariableLayout variables(tables);
   unsigned align_log2 = variables.align_log2();
   uint64_t code_end = 0;
-  for (CodePart* part : parts) {
+  for (const auto& [section, part] : parts) {
     align_log2 = std::max(align_log2, part->block.align_log2());
     part->offset = AlignUp(code_end, uint64_t{1} << part->block.align_log2());
     code_end = part->offset + part->size();

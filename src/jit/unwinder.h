@@ -34,7 +34,7 @@ class UnwinderEntry {
 template <typename Function>
 class NextDefinition {
  public:
-  explicit constexpr NextDefinition(const char* name) : name_(name) {}
+  explicit constexpr NextDefinition(const char* name) noexcept : name_(name) {}
 
   // The first call takes the loader's lock, so it had better not be left to a throw.
   Function* Get() {

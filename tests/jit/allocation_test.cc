@@ -32,7 +32,9 @@ void* Allocate(size_t size, size_t alignment) {
 }  // namespace
 
 void* operator new(size_t size) { return Allocate(size, __STDCPP_DEFAULT_NEW_ALIGNMENT__); }
-void* operator new(size_t size, std::align_val_t to) { return Allocate(size, size_t(to)); }
+void* operator new(size_t size, std::align_val_t to) {
+  return Allocate(size, static_cast<size_t>(to));
+}
 void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
   try {
     return operator new(size);
