@@ -25,6 +25,7 @@ cc_library(
         "//src/ir:verdicts",
         "//src/ir:verifier",
         "//src/support",
+        "//src/support:process",
         "//third_party:absl",
     ],
 )
