@@ -83,7 +83,8 @@ LinkedModule::LinkedModule(ModuleInput input, const ModuleContext& context)
 LinkedModule::~LinkedModule() = default;
 
 // A function can't wait if its code's place must be known now: for a label that is named outside
-// it, for the boundaries of its section, or since it wants more alignment than a stub has.
+// it, for the boundaries of its section, or since it wants more alignment than a stub has. Nor can
+// one that must keep every register, since a stub uses some.
 absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   const auto& globals = module().globals;
   IdVector<GlobalId, bool> waits;
@@ -99,7 +100,8 @@ absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   for (const GlobalId id : globals.ids()) {
     if (globals[id].kind != GlobalKind::kFunction || !globals[id].is_defined) continue;
     const bool is_lazy = waits[id] && globals[id].section.empty() &&
-                         globals[id].align_log2 <= Log2(host::kStubBytes);
+                         globals[id].align_log2 <= Log2(host::kStubBytes) &&
+                         !globals[id].function->saves_all_registers;
     (is_lazy ? linking_->lazy : linking_->eager).push_back(id);
   }
   std::ranges::sort(linking_->eager, {}, [&](GlobalId id) {

@@ -39,6 +39,14 @@ TEST(LazyTest, AFunctionIsCompiledOnceAndOnlyWhenItIsCalled) {
   EXPECT_EQ(log, "");
 }
 
+TEST(LazyTest, AFunctionThatKeepsEveryRegisterGetsNoStub) {
+  std::string log;
+  const Jit jit = LazyJit(Ir(R"(define void @keeps() "no_caller_saved_registers" { ret void })"),
+                          {.compile = {.flags = {"--print-after=emit"},
+                                       .log = [&](std::string_view text) { log += text; }}});
+  EXPECT_THAT(log, HasSubstr("'keeps'"));
+}
+
 TEST(LazyTest, AnEagerJitReportsAFaultyFunctionWhenItIsAdded) {
   EXPECT_THAT(ErrorOf(Jit::Create()->AddBitcode(C(kOneBadFunction))), HasSubstr("function 'bad'"));
 }
