@@ -37,6 +37,11 @@ _LACKING = {"float-intrinsic/f128": "trap: missing-import in sqrtf128",
             "float-intrinsic/v2f128": "trap: missing-import in sqrtf128",
             "environment/frames": "unsupported in the sandbox: llvm.returnaddress"}
 
+# All that the torture tests need and a guest lacks. Any other refusal is a failure.
+_TORTURE_NEEDS = re.compile(
+    r"unsupported in the sandbox: (llvm\.(frame|return)address|inline assembly)"
+    r"|missing-import in (signal|tmpnam|open|__div[sdx]c3)\b")
+
 # These pass a function more arguments than it has, which C leaves undefined. They must trap.
 _WRONG_CALLS = ("20051012-1.c/clang-O0", "920501-1.c/clang-O0", "921208-2.c/clang-O0",
                 "pr67037.c/clang-O0", "pr67037.c/clang-O2")
@@ -118,7 +123,7 @@ def _run_torture(floe: Floe, bitcode: Path, _: Path) -> None:
     try:
         _output(floe, bitcode)
     except Failure as failure:
-        if reason := re.search(r"(unsupported in the sandbox|missing-import).*", str(failure)):
+        if reason := _TORTURE_NEEDS.search(str(failure)):
             raise NoReference(reason[0]) from None
         raise
 
