@@ -1,5 +1,8 @@
 """How `floe run --sandbox` starts and ends a guest."""
 
+import fcntl
+import os
+import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +12,7 @@ from crosstest.command import expect, expect_match
 from crosstest.suite import Test
 from devkit import toolchain
 from devkit.cache import cached
-from devkit.process import attempt
+from devkit.process import Failure, attempt
 from devkit.toolchain import Floe
 
 _PROLOGUE = """
@@ -54,6 +57,9 @@ _ENDINGS = {
     "structors": Ending('__attribute__((constructor)) void a(void) { printf("a"); }\n'
                         '__attribute__((destructor)) void c(void) { printf("c"); }\n'
                         'int main(void) { printf("b"); }', 0, "abc"),
+    "constructor-arguments": Ending(
+        '__attribute__((constructor)) void f(int n, char** v) { printf("%d %s", n, v[2]); }\n'
+        "int main(void) {}", 0, "3 two words"),
     "default-memory": Ending(_COUNTS_MEBIBYTES, 0, "256"),
     "less-memory": Ending(_COUNTS_MEBIBYTES, 0, "16", flags=["--memory-mb=16"]),
     "out-of-bounds": _trap("out-of-bounds in faulty", "*(volatile int*)(long)n = 1"),
@@ -68,6 +74,8 @@ _ENDINGS = {
     "no-environment": _trap("missing-import in getenv", 'n = !getenv("HOME")'),
     "timeout": Ending("int main(void) { while (!zero); }", 134,
                       errors="floe: trap: timeout in .+\n", flags=["--timeout-ms=50"]),
+    "much-output": Ending('int main(void) { for (int i = 0; i < 9999; ++i) printf("%d", i % 7); }',
+                          0, "".join(str(i % 7) for i in range(9999))),
     "threads": Ending("int main(void) { pthread_t t; return pthread_create(&t, 0, malloc, 0); }",
                       1, errors="floe: .*thread.*\n"),
     "no-main": Ending("", 1, errors="floe: .*'main'.*\n"),
@@ -76,16 +84,47 @@ _ENDINGS = {
 }
 
 
-def _check(ending: Ending, floe: Floe, _: Path) -> None:
-    text = _PROLOGUE + ending.source
+# Their output goes to a full pipe that nobody reads.
+_STALL_SECONDS = 300
+_STALLS = {
+    "main": 'int main(void) { for (;;) puts("more"); }',
+    "errors": 'int main(void) { for (;;) fputs("more", stderr); }',
+    "constructor": '__attribute__((constructor)) void f(void) { for (;;) puts("more"); }\n'
+                   "int main(void) {}",
+    "last-bytes": 'int main(void) { puts("only"); }',
+}
+
+
+def _bitcode(body: str, floe: Floe) -> Path:
+    text = _PROLOGUE + body
     source = cached("sources", "guest.c", [text], lambda path: path.write_text(text))
-    bitcode = toolchain.compile_c(source, floe.target, ["-O2", "-Wno-everything"])
+    return toolchain.compile_c(source, floe.target, ["-O2", "-Wno-everything"])
+
+
+def _check(ending: Ending, floe: Floe, _: Path) -> None:
+    bitcode = _bitcode(ending.source, floe)
     result = attempt(floe.run_command("--sandbox", *ending.flags, bitcode, "--lazy", "two words"),
                      timeout=toolchain.TIMEOUT_SECONDS)
     expect_match(result.stderr, rf"\A{ending.errors}\Z")
     expect((result.returncode, result.stdout), (ending.status, ending.output), "status and output")
 
 
+def _check_stall(source: str, floe: Floe, _: Path) -> None:
+    command = floe.run_command("--sandbox", "--timeout-ms=50", _bitcode(source, floe))
+    reader, writer = os.pipe()
+    try:
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+        result = subprocess.run(command, stdout=writer, stderr=writer, timeout=_STALL_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Failure("the time limit did not end a stalled write") from None
+    finally:
+        os.close(reader)
+        os.close(writer)
+    expect(result.returncode, 134, "status")
+
+
 def tests() -> Iterator[Test]:
     for name, ending in _ENDINGS.items():
         yield Test(f"command/{name}", partial(_check, ending))
+    for name, source in _STALLS.items():
+        yield Test(f"command/stalled-{name}", partial(_check_stall, source))

@@ -5,10 +5,11 @@
 
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
+
+#include "src/sandbox/guest_output.h"
 
 namespace floe::sandbox {
 
@@ -55,13 +56,11 @@ class GuestMemory {
   uint64_t end_ = 0;
 };
 
-using OutputSink = std::function<void(int stream, std::string_view text)>;
-
 // Each argument, and the result, is a value's bits with zeros above them.
 struct HostCall {
   const GuestMemory& memory;
-  const OutputSink& output;  // May be empty.
-  uint64_t errno_address;    // Of the guest's library.
+  GuestOutput& output;
+  uint64_t errno_address;  // Of the guest's library.
   const uint64_t* args;
   uint64_t result = 0;
 };

@@ -1,11 +1,17 @@
 #include "src/sandbox/instance.h"
 
 #include <algorithm>
-#include <atomic>
+#include <cerrno>
+#include <cfenv>
 #include <cstring>
+#include <exception>
+#include <optional>
 #include <utility>
+#include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "src/machine/confinement.h"
+#include "src/sandbox/library_imports.h"
 #include "src/sandbox/outcome.h"
 #include "src/sandbox/signals.h"
 #include "src/support/bits.h"
@@ -18,8 +24,8 @@ namespace {
 constexpr uint64_t kGranule = 1 << 16;
 constexpr uint64_t kMaxStackBytes = 1 << 30;
 constexpr uint32_t kNativeStackAlignment = 16;
-// Each call from the host takes some of the host's own stack.
-constexpr uint32_t kMaxNestedCalls = 128;
+// glibc's printf may take some 100 KiB, and a signal's handler may come on top of that.
+constexpr uint64_t kServiceStackBytes = 1 << 18;
 
 // From a cell, whose bits above the value's are the guest's junk.
 uint64_t Cleaned(uint64_t cell, Type type, bool is_signed) {
@@ -28,17 +34,48 @@ uint64_t Cleaned(uint64_t cell, Type type, bool is_signed) {
   return extends ? SignExtend(cell, type.bits()) & LowMask(32) : cell & LowMask(type.bits());
 }
 
+// A setjmp whose frame is live. A jmp_buf holds only a Handle.
+struct JumpPoint {
+  GuestState state;
+  uintptr_t guest_stack_pointer;
+  uintptr_t buffer;
+  uint32_t serial;
+};
+
+struct Handle {
+  uint32_t index;
+  uint32_t serial;
+};
+
 }  // namespace
 
-// One call from the host.
+// One call from the host. All that changes during it is here, so a forked child can forget it.
 struct Instance::Activation : GuardedTransfer {
+  // A call of the host's code, for which the guest is waiting.
+  struct Request {
+    FunctionId import;
+    uintptr_t cells;
+    uintptr_t return_address;
+  };
+
+  // Forgets the points of the frames whose native stack pointer is below `sp`.
+  void DropJumpPoints(uintptr_t sp) {
+    while (!jump_points.empty() && jump_points.back().state.sp < sp) jump_points.pop_back();
+  }
+
   Instance* instance;
-  Activation* below;  // The call that this thread was in before, of any instance.
-  uint32_t depth;
-  uint32_t first_jump_point;
-  // Whether the guest is waiting at the gate, so that `guest` says how much stack it has.
-  volatile bool is_at_gate = false;
-  absl::Status status = {};
+  std::optional<std::fenv_t> float_state;  // The guest's, once it has run.
+  std::vector<JumpPoint> jump_points;      // From the outermost frame inwards.
+  size_t num_outer_jump_points = 0;
+
+  // Why RunGuest has returned, if not for a signal or because the call has.
+  std::optional<Request> request;
+  bool is_late = false;
+  absl::Status status;
+  std::exception_ptr exception;
+
+  // Whether a request is being served, so that `guest` says how much stack is free.
+  volatile bool is_suspended = false;
 };
 
 Instance::Instance(std::shared_ptr<const Image> image, const Limits& limits, OutputSink output)
@@ -59,7 +96,8 @@ absl::Status Instance::Prepare() {
     return absl::ResourceExhaustedError(Concat("the guest's variables and stack need ", stack_top,
                                                " bytes, and the limit is ", limits_.memory_bytes));
   }
-  const uint64_t native_bytes = WholePages(limits_.stack_bytes + kNativeStackSlack);
+  const uint64_t native_bytes =
+      WholePages(limits_.stack_bytes + kNativeStackSlack) + kServiceStackBytes;
   absl::Status status = region_.Map(region_bytes, region_bytes, kRegionGuardBytes, kNullBytes, end);
   if (status.ok()) {
     status = native_stack_.Map(native_bytes, kGranule, kNativeStackGuardBytes, 0, native_bytes);
@@ -68,7 +106,7 @@ absl::Status Instance::Prepare() {
 
   memory_ = {region_.base(), kNullBytes, end};
   guest_stack_top_ = stack_top;
-  native_stack_top_ = AddressOf(native_stack_.base() + native_bytes);
+  native_stack_top_ = AddressOf(native_stack_.base() + native_bytes) - kServiceStackBytes;
   for (const Program::Data& data : program_.data) {
     const auto place = memory_.View(data.address, data.bytes.size());
     if (!place) return absl::InvalidArgumentError("an initialiser lies outside its variable");
@@ -89,14 +127,8 @@ absl::Status Instance::OutOfBounds() const {
 
 absl::Status Instance::Call(FunctionId function, const uint64_t* args, uint64_t& result) {
   const std::string_view name = program_.functions[function].name;
-  const auto* outer = static_cast<const Activation*>(floe_sandbox_transfer);
-  if (outer != nullptr && outer->depth >= kMaxNestedCalls) {
-    return TrapStatus(Fault::kStackOverflow, name);
-  }
-  while (outer != nullptr && outer->instance != this) outer = outer->below;
-  if (outer != nullptr && outer->is_at_gate) {
-    return watch_.is_due() ? TrapStatus(Fault::kTimeout, name)
-                           : Enter(function, args, result, outer);
+  if (watch_.is_this_threads() && innermost_ != nullptr && innermost_->is_suspended) {
+    return host_stack_.WithRoom(name, [&] { return Enter(function, args, result, innermost_); });
   }
 
   const Watch::Start start = watch_.Begin(limits_.time);
@@ -104,9 +136,12 @@ absl::Status Instance::Call(FunctionId function, const uint64_t* args, uint64_t&
   if (start == Watch::Start::kBusy) {
     return absl::FailedPreconditionError("the instance is running another call");
   }
+  const absl::Cleanup end = [&] { watch_.End(); };
+  current_import_ = FunctionId::kNull;
   memory_.Write(kStackPointerWord, guest_stack_top_);
-  absl::Status status = Enter(function, args, result, nullptr);
-  watch_.End();
+  absl::Status status =
+      host_stack_.WithRoom(name, [&] { return Enter(function, args, result, nullptr); });
+  output_.Flush();
   return status;
 }
 
@@ -127,38 +162,65 @@ absl::Status Instance::Enter(FunctionId function, const uint64_t* args, uint64_t
   }
   memory_.Write(kStackPointerWord, cells);
   memory_.Write(kFaultWord, Fault::kBadCall);
+  const absl::Cleanup restore = [&] {
+    memory_.Write(kStackPointerWord, top);
+    memory_.Write(kFaultWord, Fault::kBadCall);
+    innermost_ = outer;
+  };
 
-  absl::Status status = Run(image_.entries[callee.signature], outer);
+  absl::Status status = Run(callee, outer);
   memory_.Read(cells, result);
   result = Cleaned(result, types[0], callee.IsSigned(0));
-  memory_.Write(kStackPointerWord, top);
-  memory_.Write(kFaultWord, Fault::kBadCall);
   return status;
 }
 
-absl::Status Instance::Run(FunctionId entry, const Activation* outer) {
+absl::Status Instance::Run(const Function& callee, const Activation* outer) {
   Activation activation;
   activation.serve = Serve;
-  activation.guest.sp =
-      (outer != nullptr ? outer->guest.sp : native_stack_top_) & -uintptr_t{kNativeStackAlignment};
-  activation.guest.pc = AddressOf(image_.code[entry].data());
+  activation.guest = StartingState(
+      AddressOf(image_.code[image_.entries[callee.signature]].data()),
+      (outer != nullptr ? outer->guest.sp : native_stack_top_) & -uintptr_t{kNativeStackAlignment},
+      AddressOf(region_.base()));
   activation.code = image_.all_code;
   activation.watch = &watch_;
   activation.instance = this;
-  activation.below = static_cast<Activation*>(floe_sandbox_transfer);
-  activation.depth = activation.below != nullptr ? activation.below->depth + 1 : 1;
-  activation.first_jump_point = jump_points_.size();
+  if (outer != nullptr) {
+    activation.num_outer_jump_points = outer->num_outer_jump_points + outer->jump_points.size();
+  }
+  innermost_ = &activation;
 
-  watch_.set_thread(PrepareThread());
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-  floe_sandbox_transfer = &activation;
-  RunGuest(activation, AddressOf(region_.base()));
-  floe_sandbox_transfer = activation.below;
-  watch_.set_thread(0);
+  for (std::string_view place = callee.name;;) {
+    if (absl::Status status = watch_.Arm(); !status.ok()) return status;
+    CallOnStack(native_stack_top_ + kServiceStackBytes, [&] { Resume(activation); });
+    if (activation.is_late) return TrapStatus(Fault::kTimeout, place);
+    if (activation.signal != 0) {
+      return TrapStatus(FaultOf(activation), image_.FunctionAt(activation.signal_pc));
+    }
+    if (activation.exception) std::rethrow_exception(activation.exception);
+    if (!activation.request) return std::move(activation.status);
 
-  jump_points_.truncate(activation.first_jump_point);
-  if (activation.signal == 0) return std::move(activation.status);
-  return TrapStatus(FaultOf(activation), image_.FunctionAt(activation.signal_pc));
+    const Activation::Request request = *std::exchange(activation.request, std::nullopt);
+    place = program_.functions[request.import].name;
+    activation.is_suspended = true;
+    absl::Status status = CallImport(request.import, request.cells);
+    activation.is_suspended = false;
+    if (!status.ok()) return status;
+    activation.guest.pc = request.return_address;
+  }
+}
+
+// Lends the thread to the guest until that ends or needs the host, and gives it back as it was.
+void Instance::Resume(Activation& activation) {
+  const absl::Cleanup restore_errno = [saved = errno] { errno = saved; };
+  const SignalScope signals(activation);
+  std::fenv_t host_float_state;
+  std::fegetenv(&host_float_state);
+  std::fesetenv(activation.float_state ? &*activation.float_state : FE_DFL_ENV);
+  activation.is_late = !watch_.EnterGuest();
+  if (!activation.is_late) RunGuest(activation, AddressOf(region_.base()));
+  watch_.LeaveGuest();
+  if (activation.request) std::fegetenv(&activation.float_state.emplace());
+  std::fesetenv(&host_float_state);
 }
 
 Fault Instance::FaultOf(const Activation& activation) const {
@@ -178,31 +240,41 @@ Fault Instance::FaultOf(const Activation& activation) const {
 uint32_t Instance::Serve(Service service, uintptr_t first, uintptr_t second, Transfer& transfer) {
   auto& activation = static_cast<Activation&>(transfer);
   Instance& self = *activation.instance;
-  absl::Status status;
-  uint32_t result = 0;
-  switch (service) {
-    case Service::kAbort: status = self.TrapInCaller(Fault::kAbort, activation); break;
-    case Service::kExit: status = ExitStatus(static_cast<int>(first)); break;
-    case Service::kSetJump: status = self.SetJump(activation, first); break;
-    case Service::kLongJump:
-      status = self.LongJump(activation, first);
-      result = std::max<uint32_t>(second, 1);
-      break;
-    case Service::kLeaveFrame: self.DropJumpPoints(activation, activation.guest.sp + 1); break;
-    case Service::kImport:
-      self.watch_.set_thread(0);
-      activation.is_at_gate = true;
-      status = self.CallImport(static_cast<FunctionId>(first), second);
-      activation.is_at_gate = false;
-      self.watch_.set_thread(PrepareThread());
-      break;
+  // Nothing can unwind through the gate.
+  try {
+    activation.status = self.Perform(service, first, second, activation);
+    if (activation.status.ok() && !activation.request && self.watch_.is_due()) {
+      activation.status = self.TrapInCaller(Fault::kTimeout, activation);
+    }
+  } catch (...) {
+    activation.exception = std::current_exception();
   }
-  if (status.ok() && self.watch_.is_due()) status = self.TrapInCaller(Fault::kTimeout, activation);
-  if (!status.ok()) {
-    activation.status = std::move(status);
+  if (!activation.status.ok() || activation.request || activation.exception) {
     activation.guest.pc = LeaveAddress();
   }
-  return result;
+  return service == Service::kLongJump ? std::max<uint32_t>(second, 1) : 0;
+}
+
+absl::Status Instance::Perform(Service service, uintptr_t first, uintptr_t second,
+                               Activation& activation) {
+  switch (service) {
+    case Service::kAbort: return TrapInCaller(Fault::kAbort, activation);
+    case Service::kExit: return ExitStatus(static_cast<int>(first));
+    case Service::kSetJump: return SetJump(activation, first);
+    case Service::kLongJump: return LongJump(activation, first);
+    case Service::kLeaveFrame: activation.DropJumpPoints(activation.guest.sp + 1); break;
+    case Service::kImport:
+      const auto import = static_cast<FunctionId>(first);
+      if (!RunsHostCode(import)) return CallImport(import, second);
+      activation.request = {import, second, activation.guest.pc};
+      break;
+  }
+  return absl::OkStatus();
+}
+
+bool Instance::RunsHostCode(FunctionId import) const {
+  const auto trusted = program_.functions[import].trusted;
+  return trusted == nullptr || (trusted == WriteOutput && output_.has_sink());
 }
 
 absl::Status Instance::TrapInCaller(Fault fault, const Activation& activation) const {
@@ -224,13 +296,14 @@ absl::Status Instance::CallImport(FunctionId import, uintptr_t cells) {
 
   HostCall call = {memory_, output_, program_.errno_address, args};
   absl::Status status;
-  const FunctionId outer = std::exchange(current_import_, import);
+  const absl::Cleanup restore = [this, outer = std::exchange(current_import_, import)] {
+    current_import_ = outer;
+  };
   if (function.trusted == nullptr) {
     status = CallHost(import, args, call.result);
   } else if (!function.trusted(call)) {
     status = OutOfBounds();
   }
-  current_import_ = outer;
   const uint64_t result = Cleaned(call.result, types[0], false);
   std::memcpy(bytes->data(), &result, kCellBytes);
   return status;
@@ -238,20 +311,19 @@ absl::Status Instance::CallImport(FunctionId import, uintptr_t cells) {
 
 // ----- setjmp and longjmp -----
 
-absl::Status Instance::SetJump(const Activation& activation, uintptr_t buffer) {
+absl::Status Instance::SetJump(Activation& activation, uintptr_t buffer) {
+  std::vector<JumpPoint>& points = activation.jump_points;
   JumpPoint point = {activation.guest, 0, buffer, ++last_serial_};
   memory_.Read(kStackPointerWord, point.guest_stack_pointer);
   // A loop that fills the same buffer again and again takes one point.
-  uint32_t index = jump_points_.size();
-  for (uint32_t i = index; i-- > activation.first_jump_point;) {
-    const JumpPoint& old = jump_points_[i];
-    if (old.state.sp != point.state.sp) break;
-    if (old.buffer == buffer && old.state.pc == point.state.pc) index = i;
+  uint32_t index = points.size();
+  for (uint32_t i = index; i-- > 0 && points[i].state.sp == point.state.sp;) {
+    if (points[i].buffer == buffer && points[i].state.pc == point.state.pc) index = i;
   }
-  if (index < jump_points_.size()) {
-    jump_points_[index] = point;
-  } else if (index * uint64_t{sizeof point} < limits_.stack_bytes) {
-    jump_points_.push_back(point);
+  if (index < points.size()) {
+    points[index] = point;
+  } else if ((activation.num_outer_jump_points + index) * sizeof point < limits_.stack_bytes) {
+    points.push_back(point);
   } else {
     return TrapInCaller(Fault::kStackOverflow, activation);
   }
@@ -260,24 +332,18 @@ absl::Status Instance::SetJump(const Activation& activation, uintptr_t buffer) {
 }
 
 absl::Status Instance::LongJump(Activation& activation, uintptr_t buffer) {
+  const std::vector<JumpPoint>& points = activation.jump_points;
   Handle handle = {};
   if (!memory_.Read(buffer, handle)) return TrapInCaller(Fault::kOutOfBounds, activation);
-  // The points of outer activations lie beyond the host's own frames.
-  if (handle.index < activation.first_jump_point || handle.index >= jump_points_.size() ||
-      jump_points_[handle.index].serial != handle.serial) {
+  // The points of outer activations lie beyond the host's own frames, and match no serial here.
+  if (handle.index >= points.size() || points[handle.index].serial != handle.serial) {
     return TrapInCaller(Fault::kBadCall, activation);
   }
-  const JumpPoint& point = jump_points_[handle.index];
+  const JumpPoint& point = points[handle.index];
   activation.guest = point.state;
   memory_.Write(kStackPointerWord, point.guest_stack_pointer);
-  DropJumpPoints(activation, activation.guest.sp);
+  activation.DropJumpPoints(activation.guest.sp);
   return absl::OkStatus();
-}
-
-void Instance::DropJumpPoints(const Activation& activation, uintptr_t sp) {
-  while (jump_points_.size() > activation.first_jump_point && jump_points_.back().state.sp < sp) {
-    jump_points_.pop_back();
-  }
 }
 
 }  // namespace floe::sandbox

@@ -1,4 +1,10 @@
 // One guest's memory and stacks, and the calls between it and the host.
+//
+// A call uses three native stacks. The guest's code runs on one, and the runtime's services, such
+// as setjmp and formatting a float, on another: so neither they nor a signal need room on the
+// host's. To run the host's own code, an import or the output sink, the guest is suspended and the
+// thread goes back to the state and the stack that the host gave it. An exception from there
+// unwinds through ordinary frames alone.
 
 #ifndef FLOE_SRC_SANDBOX_INSTANCE_H_
 #define FLOE_SRC_SANDBOX_INSTANCE_H_
@@ -9,6 +15,7 @@
 
 #include "absl/status/status.h"
 #include "src/sandbox/host_call.h"
+#include "src/sandbox/host_stack.h"
 #include "src/sandbox/image.h"
 #include "src/sandbox/reservation.h"
 #include "src/sandbox/transfer.h"
@@ -45,45 +52,36 @@ class Instance {
 
  private:
   struct Activation;
-  // A setjmp whose frame is live. A jmp_buf holds only a Handle.
-  struct JumpPoint {
-    GuestState state;
-    uintptr_t guest_stack_pointer;
-    uintptr_t buffer;
-    uint32_t serial;
-  };
-  struct Handle {
-    uint32_t index;
-    uint32_t serial;
-  };
 
   absl::Status Enter(FunctionId function, const uint64_t* args, uint64_t& result,
                      const Activation* outer);
-  absl::Status Run(FunctionId entry, const Activation* outer);
+  absl::Status Run(const Function& callee, const Activation* outer);
+  void Resume(Activation& activation);
   Fault FaultOf(const Activation& activation) const;
 
   static uint32_t Serve(Service service, uintptr_t first, uintptr_t second, Transfer& transfer);
+  absl::Status Perform(Service service, uintptr_t first, uintptr_t second, Activation& activation);
   absl::Status TrapInCaller(Fault fault, const Activation& activation) const;
+  bool RunsHostCode(FunctionId import) const;
   absl::Status CallImport(FunctionId import, uintptr_t cells);
-  absl::Status SetJump(const Activation& activation, uintptr_t buffer);
+  absl::Status SetJump(Activation& activation, uintptr_t buffer);
   absl::Status LongJump(Activation& activation, uintptr_t buffer);
-  // Forgets the points of the frames whose native stack pointer is below `sp`.
-  void DropJumpPoints(const Activation& activation, uintptr_t sp);
 
   const std::shared_ptr<const Image> shared_image_;
   const Image& image_ = *shared_image_;
   const Program& program_ = image_.program;
   const Limits limits_;
-  const OutputSink output_;
+  GuestOutput output_;
 
   Reservation region_;
   GuestMemory memory_;
   uintptr_t guest_stack_top_ = 0;
-  Reservation native_stack_;
+  Reservation native_stack_;  // The services' stack lies above the guest's.
   uintptr_t native_stack_top_ = 0;
+  HostStack host_stack_;
 
   Watch watch_;
-  Vector<JumpPoint> jump_points_;  // From the outermost frame inwards.
+  const Activation* innermost_ = nullptr;  // Only the thread that has the watch may look.
   uint32_t last_serial_ = 0;
   FunctionId current_import_ = FunctionId::kNull;
 };

@@ -24,7 +24,6 @@ inline constexpr uint32_t kFaultWord = kNullBytes;  // The Fault of the next tra
 inline constexpr uint32_t kStackPointerWord = kNullBytes + 8;
 inline constexpr uint32_t kHeapBeginWord = kNullBytes + 16;
 inline constexpr uint32_t kHeapEndWord = kNullBytes + 24;
-inline constexpr uint32_t kDestructorsWord = kNullBytes + 32;
 inline constexpr uint32_t kFirstVariable = kNullBytes + 64;
 
 inline constexpr uint32_t kGuestStackAlignment = 16;

@@ -197,10 +197,10 @@ std::string_view AsText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-bool Write(HostCall& call) {
-  const auto text = Bulk(call, call.args[1], call.args[2]);
-  if (text && call.output) call.output(call.args[0] == 2 ? 2 : 1, AsText(*text));
-  return text.has_value();
+bool HoldOutput(HostCall& call) {
+  const auto text = Bulk(call, call.args[0], call.args[1]);
+  call.result = text && call.output.Hold(AsText(*text));
+  return true;
 }
 
 bool Copy(HostCall& call) {
@@ -252,7 +252,7 @@ bool FormatFloat(HostCall& call) {
 
 bool ParseFloat(HostCall& call) {
   const auto bytes =
-      call.memory.View(call.args[0], std::min<uint64_t>(call.args[1], kMaxBulkBytes));
+      call.memory.View(call.args[0], std::min<uint64_t>(call.args[1], kMaxFloatText));
   if (!bytes) return false;
   const std::string text(AsText(*bytes));
   const GuestLocale locale;
@@ -268,7 +268,8 @@ bool ParseFloat(HostCall& call) {
 }
 
 constexpr std::pair<std::string_view, TrustedImport> kServices[] = {
-    {"__floe_write", {"vipp", Write}},
+    {"__floe_write", {"vipp", WriteOutput}},
+    {"__floe_hold", {"ipp", HoldOutput}},
     {"__floe_copy", {"vppp", Copy}},
     {"__floe_fill", {"vpip", Fill}},
     {"__floe_format_float", {"ipppiiii", FormatFloat}},
@@ -278,6 +279,12 @@ constexpr std::pair<std::string_view, TrustedImport> kServices[] = {
 };
 
 }  // namespace
+
+bool WriteOutput(HostCall& call) {
+  const auto text = Bulk(call, call.args[1], call.args[2]);
+  if (text) call.output.Write(call.args[0] == 2 ? 2 : 1, AsText(*text));
+  return text.has_value();
+}
 
 std::optional<TrustedImport> FindTrustedImport(std::string_view name) {
   for (const auto& [service, import] : kServices) {

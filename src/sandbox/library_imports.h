@@ -14,6 +14,9 @@ namespace floe::sandbox {
 // bounded time.
 std::optional<TrustedImport> FindTrustedImport(std::string_view name);
 
+// The one among them that runs code of the host's: its output sink.
+bool WriteOutput(HostCall& call);
+
 // A routine of libgcc or libm that the legaliser calls. It takes only values, and can't fault.
 struct NativeHelper {
   char name[16];

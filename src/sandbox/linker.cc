@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 #include <utility>
 
 #include "src/machine/confinement.h"
@@ -51,6 +50,26 @@ constexpr Need kNeeds[] = {
     {"_ZNSt6thread15_M_start_threa", "threads"},
 };
 
+// What libc.h puts before the name of a function that the guest may replace.
+constexpr std::string_view kReplaceablePrefix = "__floe_replaceable.";
+constexpr std::string_view kArities = "__floe_constructor_arities";
+constexpr std::string_view kConstruct = "__floe_construct";
+
+// These know the library's heap, so a guest that has its own malloc can't use them. It gets a
+// stand-in where one can be built on malloc, and otherwise a missing import.
+struct HeapFunction {
+  std::string_view name;
+  std::string_view stand_in = {};
+};
+
+constexpr HeapFunction kHeapFunctions[] = {
+    {"calloc", "__floe_plain_calloc"},
+    {"free", "__floe_plain_free"},
+    {"realloc"},
+    {"memalign"},
+    {"malloc_usable_size"},
+};
+
 // A guest's frames need no canary or frame pointer, and all its code is for one processor.
 constexpr FunctionAttributes kPlainFunction;
 constexpr FunctionAttributes kSmallFunction = {
@@ -79,23 +98,23 @@ bool MayHelp(const Function& function) {
   return function.origin == Origin::kLibrary || function.trusted != nullptr;
 }
 
+void BindAliases(Unit& unit) {
+  const IdVector<GlobalId, Global>& globals = unit.file->module().globals;
+  for (const GlobalId id : globals.ids()) {
+    const Global& alias = globals[id];
+    if (alias.kind != GlobalKind::kAlias || !alias.is_defined) continue;
+    const Binding target = unit.bindings[alias.target];
+    unit.bindings[id] =
+        alias.target_offset == 0 ? target : Binding{target.address + alias.target_offset};
+  }
+}
+
 uint32_t SignedValuesOf(const Signature& signature) {
   uint32_t bits = signature.result_extension == Extension::kSign ? 1 : 0;
   for (uint32_t i = 0; i < std::min<size_t>(signature.args.size(), kMaxCrossingArguments); ++i) {
     if (signature.args[i].extension == Extension::kSign) bits |= 2U << i;
   }
   return bits;
-}
-
-// By priority, and then by their place in the list.
-Vector<GlobalId> InOrder(const Vector<Structor>& structors) {
-  Vector<uint64_t> keys;
-  for (const Structor& each : structors)
-    keys.push_back(uint64_t{each.priority} << 32 | keys.size());
-  std::ranges::sort(keys);
-  Vector<GlobalId> functions;
-  for (const uint64_t key : keys) functions.push_back(structors[key & LowMask(32)].function);
-  return functions;
 }
 
 }  // namespace
@@ -106,22 +125,31 @@ absl::Status Linker::Link(std::unique_ptr<BitcodeFile> guest, std::unique_ptr<Bi
   library_.file = std::move(library);
   AddFunction({});
   AddBuiltins();
-  if (absl::Status status = Bind(library_, Origin::kLibrary); !status.ok()) return status;
-  const Module& module = library_.file->module();
+  absl::Status status = BindDefinitions(library_, Origin::kLibrary);
+  if (status.ok()) status = BindDefinitions(guest_, Origin::kGuest);
+  if (!status.ok()) return status;
+  const Module& module = guest_.file->module();
   for (const GlobalId id : module.globals.ids()) {
-    const Global& global = module.globals[id];
-    if (IsExported(global)) externals_.Add(global.name, library_.bindings[id]);
+    if (IsExported(module.globals[id])) AddExport(module.globals[id].name, guest_.bindings[id]);
   }
-  if (absl::Status status = Bind(guest_, Origin::kGuest); !status.ok()) return status;
+  OfferLibrary();
+  const StructorArrays structors = GatherStructors(module);
+  ReserveStructors(structors);
+  BindDeclarations(guest_);
+  BindDeclarations(library_);
 
   AddData(library_);
   AddData(guest_);
-  AddStructors();
+  AddStructors(structors);
   program_.table_size = program_.functions.size();
   program_.stack_floor = AlignUp(next_address_, kGuestStackAlignment);
   if (const Binding* found = externals_.Find("__floe_errno"))
     program_.errno_address = found->address;
-  return AddExports(library_exports);
+  if (structors.num_constructors > 0 && std::ranges::count(library_exports, kConstruct) == 0) {
+    program_.constructors = {externals_.Find(kConstruct)->function};
+    Reach(program_.constructors[0]);
+  }
+  return AddLibraryExports(library_exports);
 }
 
 FunctionId Linker::AddFunction(Function function) {
@@ -140,36 +168,64 @@ void Linker::AddBuiltins() {
   }
   externals_.Add("__floe_heap_begin", {kHeapBeginWord});
   externals_.Add("__floe_heap_end", {kHeapEndWord});
-  externals_.Add("__floe_destructors", {kDestructorsWord});
 }
 
 // ----- Names -----
 
-absl::Status Linker::Bind(Unit& unit, Origin origin) {
+absl::Status Linker::BindDefinitions(Unit& unit, Origin origin) {
   const IdVector<GlobalId, Global>& globals = unit.file->module().globals;
   unit.bindings.Assign(globals.size(), {});
   IdVector<GlobalId, uint32_t> num_labels;
   num_labels.Assign(globals.size(), 0);
+  Vector<GlobalId> in_sections;
   for (const GlobalId id : globals.ids()) {
     const Global& global = globals[id];
     if (absl::Status status = CheckSupported(global); !status.ok()) return status;
     if (global.kind == GlobalKind::kLabel) {
       unit.bindings[id].address = ++num_labels[global.target];
-    } else if (!global.is_defined) {
-      BindDeclaration(unit, id);
+    } else if (!global.is_defined || global.kind == GlobalKind::kAlias) {
+      continue;
+    } else if (!global.section.empty()) {
+      in_sections.push_back(id);
     } else if (absl::Status status = BindDefinition(unit, id, origin); !status.ok()) {
       return status;
     }
   }
-  for (const GlobalId id : globals.ids()) {
-    const Global& alias = globals[id];
-    if (alias.kind != GlobalKind::kAlias || !alias.is_defined) continue;
-    const Binding target = unit.bindings[alias.target];
-    unit.bindings[id] =
-        alias.target_offset == 0 ? target : Binding{target.address + alias.target_offset};
+  const auto section_of = [&](GlobalId id) { return globals[id].section; };
+  std::ranges::sort(in_sections, {}, [&](GlobalId id) { return std::pair(section_of(id), id); });
+  for (std::span<const GlobalId> rest = in_sections; !rest.empty();) {
+    const auto end = std::ranges::upper_bound(rest, section_of(rest[0]), {}, section_of);
+    if (absl::Status status = BindSection(unit, {rest.begin(), end}, origin); !status.ok()) {
+      return status;
+    }
+    rest = {end, rest.end()};
   }
-  ReadPrototypes(unit);
+  BindAliases(unit);
   return absl::OkStatus();
+}
+
+// Its members lie together, between __start_NAME and __stop_NAME. For functions, those are numbers
+// in the table. A section that has variables too is bounded by them.
+absl::Status Linker::BindSection(Unit& unit, std::span<const GlobalId> members, Origin origin) {
+  const IdVector<GlobalId, Global>& globals = unit.file->module().globals;
+  bool has_variables = false;
+  for (const GlobalId id : members) {
+    if (globals[id].kind != GlobalKind::kVariable) continue;
+    has_variables = true;
+    next_address_ = AlignUp(next_address_, uint64_t{1} << globals[id].align_log2);
+  }
+  const auto next = [&] { return has_variables ? next_address_ : program_.functions.size(); };
+  const uint64_t start = next();
+  for (const GlobalId id : members) {
+    if (absl::Status status = BindDefinition(unit, id, origin); !status.ok()) return status;
+  }
+  AddBoundary(Concat("__start_", globals[members[0]].section), start);
+  AddBoundary(Concat("__stop_", globals[members[0]].section), next());
+  return absl::OkStatus();
+}
+
+void Linker::AddBoundary(std::string_view name, uint64_t address) {
+  externals_.Add(program_.arena.CopyText(name), {address});
 }
 
 absl::Status Linker::BindDefinition(Unit& unit, GlobalId id, Origin origin) {
@@ -185,20 +241,48 @@ absl::Status Linker::BindDefinition(Unit& unit, GlobalId id, Origin origin) {
           Concat("the variable ", Quoted(global.name), " does not fit in the sandbox's memory"));
     }
     unit.bindings[id] = {address};
-    next_address_ = address + std::max<uint64_t>(global.size, 1);
+    // Each has an address of its own, unless that would leave a gap in a section.
+    next_address_ = address + std::max<uint64_t>(global.size, global.section.empty() ? 1 : 0);
   }
   return absl::OkStatus();
 }
 
-void Linker::BindDeclaration(Unit& unit, GlobalId id) {
-  const Global& global = unit.file->module().globals[id];
-  if (const Binding* found = FindExternal(global.name)) {
-    unit.bindings[id] = *found;
-  } else if (global.linkage != Linkage::kWeak) {
-    unit.bindings[id] = global.kind == GlobalKind::kFunction
-                            ? *AddImport({.name = global.name, .takes_anything = true})
-                            : Binding{kMissingVariable};
+void Linker::OfferLibrary() {
+  const bool has_own_heap = program_.exports.Find("malloc") != nullptr;
+  const Module& module = library_.file->module();
+  for (const GlobalId id : module.globals.ids()) {
+    if (!IsExported(module.globals[id])) continue;
+    const std::string_view name = module.globals[id].name;
+    if (has_own_heap) {
+      if (std::ranges::count(kHeapFunctions, name, &HeapFunction::name) != 0) continue;
+      const auto* row = std::ranges::find(kHeapFunctions, name, &HeapFunction::stand_in);
+      if (row != std::end(kHeapFunctions)) externals_.Add(row->name, library_.bindings[id]);
+    }
+    externals_.Add(name, library_.bindings[id]);
   }
+}
+
+void Linker::BindDeclarations(Unit& unit) {
+  const IdVector<GlobalId, Global>& globals = unit.file->module().globals;
+  for (const GlobalId id : globals.ids()) {
+    const Global& global = globals[id];
+    if (!global.is_defined && global.kind != GlobalKind::kLabel)
+      unit.bindings[id] = Resolve(global);
+  }
+  ReadPrototypes(unit);
+}
+
+Binding Linker::Resolve(const Global& declaration) {
+  std::string_view name = declaration.name;
+  if (name.starts_with(kReplaceablePrefix)) {
+    name.remove_prefix(kReplaceablePrefix.size());
+    if (const Binding* own = program_.exports.Find(name)) return *own;
+  }
+  if (const Binding* found = FindExternal(name)) return *found;
+  if (declaration.linkage == Linkage::kWeak) return {};
+  return declaration.kind == GlobalKind::kFunction
+             ? *AddImport({.name = name, .takes_anything = true})
+             : Binding{kMissingVariable};
 }
 
 const Binding* Linker::FindExternal(std::string_view name) {
@@ -268,22 +352,19 @@ FunctionId Linker::ResolveHelper(std::string_view name) {
   return missing;
 }
 
-absl::Status Linker::AddExports(std::span<const std::string> library_exports) {
-  const auto add = [&](std::string_view name, Binding binding) {
-    if (program_.exports.Find(name) != nullptr) return;
-    program_.exports.Add(program_.arena.CopyText(name), binding);
-    Reach(binding.function);
-  };
-  const Module& module = guest_.file->module();
-  for (const GlobalId id : module.globals.ids()) {
-    if (IsExported(module.globals[id])) add(module.globals[id].name, guest_.bindings[id]);
-  }
-  for (const std::string& name : library_exports) {
+void Linker::AddExport(std::string_view name, Binding binding) {
+  program_.exports.Add(program_.arena.CopyText(name), binding);
+  Reach(binding.function);
+}
+
+absl::Status Linker::AddLibraryExports(std::span<const std::string> names) {
+  for (const std::string& name : names) {
+    if (program_.exports.Find(name) != nullptr) continue;
     const Binding* found = externals_.Find(name);
     if (found == nullptr) {
       return absl::NotFoundError(Concat("the guest's C library has no ", Quoted(name)));
     }
-    add(name, *found);
+    AddExport(name, *found);
   }
   return absl::OkStatus();
 }
@@ -318,22 +399,33 @@ void Linker::AddWord(uint64_t address, uint64_t value, unsigned size) {
   program_.data.push_back({address, bytes});
 }
 
-// The host calls the constructors. The library's exit finds the destructors in a list.
-void Linker::AddStructors() {
-  const Module& module = guest_.file->module();
-  for (const GlobalId id : InOrder(module.constructors)) {
-    program_.constructors.push_back(guest_.bindings[id].function);
-    Reach(program_.constructors.back());
-  }
+// The arrays follow one another, and then each constructor's number of parameters does.
+void Linker::ReserveStructors(const StructorArrays& structors) {
   next_address_ = AlignUp(next_address_, sizeof(void*));
-  AddWord(kDestructorsWord, next_address_);
-  const Vector<GlobalId> destructors = InOrder(module.destructors);
-  for (const GlobalId id : std::views::reverse(destructors)) {
-    Reach(guest_.bindings[id].function);
-    AddWord(next_address_, guest_.bindings[id].address);
-    next_address_ += sizeof(void*);
+  const auto reserve = [&](std::string_view array, size_t count) {
+    AddBoundary(Concat("__", array, "_array_start"), next_address_);
+    next_address_ += count * sizeof(void*);
+    AddBoundary(Concat("__", array, "_array_end"), next_address_);
+  };
+  reserve("preinit", structors.num_early);
+  reserve("init", structors.num_constructors - structors.num_early);
+  reserve("fini", structors.functions.size() - structors.num_constructors);
+  AddBoundary(kArities, next_address_);
+  next_address_ += structors.num_constructors;
+}
+
+void Linker::AddStructors(const StructorArrays& structors) {
+  const uint64_t pointers = externals_.Find("__preinit_array_start")->address;
+  const uint64_t arities = externals_.Find(kArities)->address;
+  for (size_t i = 0; i < structors.functions.size(); ++i) {
+    const Binding binding = guest_.bindings[structors.functions[i]];
+    Reach(binding.function);
+    AddWord(pointers + i * sizeof(void*), binding.address);
+    const std::span<const Type> types =
+        program_.signatures.CrossingTypes(program_.functions[binding.function].signature);
+    if (i < structors.num_constructors && types.size() > 1)
+      AddWord(arities + i, types.size() - 1, 1);
   }
-  next_address_ += sizeof(void*);
 }
 
 }  // namespace floe::sandbox

@@ -2,8 +2,8 @@
 //
 // A name that a module doesn't define is sought in the library, then among the runtime's builtins,
 // then among the trusted imports. Any other function is an import for the host to grant. The
-// library and the compiler's own calls never bind to the guest, whose definitions could be
-// anything.
+// compiler's own calls never bind to the guest, whose definitions could be anything. The library's
+// do only where it asks for that, as it does for malloc, and are then checked like any other.
 
 #ifndef FLOE_SRC_SANDBOX_LINKER_H_
 #define FLOE_SRC_SANDBOX_LINKER_H_
@@ -19,6 +19,7 @@
 #include "absl/status/status.h"
 #include "src/bitcode/reader.h"
 #include "src/sandbox/program.h"
+#include "src/sandbox/structors.h"
 
 namespace floe::sandbox {
 
@@ -35,6 +36,7 @@ class Linker {
   // The variables must end below `max_address`.
   Linker(Program& program, uint64_t max_address) : program_(program), max_address_(max_address) {}
 
+  // A host that has __floe_construct among `library_exports` must call it, to run the constructors.
   absl::Status Link(std::unique_ptr<BitcodeFile> guest, std::unique_ptr<BitcodeFile> library,
                     std::span<const std::string> library_exports);
 
@@ -58,16 +60,22 @@ class Linker {
 
  private:
   void AddBuiltins();
-  absl::Status Bind(Unit& unit, Function::Origin origin);
+  absl::Status BindDefinitions(Unit& unit, Function::Origin origin);
+  absl::Status BindSection(Unit& unit, std::span<const GlobalId> members, Function::Origin origin);
   absl::Status BindDefinition(Unit& unit, GlobalId id, Function::Origin origin);
-  void BindDeclaration(Unit& unit, GlobalId id);
+  void AddBoundary(std::string_view name, uint64_t address);
+  void OfferLibrary();
+  void BindDeclarations(Unit& unit);
+  Binding Resolve(const Global& declaration);
   const Binding* FindExternal(std::string_view name);
   const Binding* AddImport(Function import);
   void ReadPrototypes(Unit& unit);
   void AddData(const Unit& unit);
   void AddWord(uint64_t address, uint64_t value, unsigned size = sizeof(void*));
-  void AddStructors();
-  absl::Status AddExports(std::span<const std::string> library_exports);
+  void ReserveStructors(const StructorArrays& structors);
+  void AddStructors(const StructorArrays& structors);
+  void AddExport(std::string_view name, Binding binding);
+  absl::Status AddLibraryExports(std::span<const std::string> names);
 
   Program& program_;
   const uint64_t max_address_;

@@ -9,8 +9,15 @@
 namespace floe::sandbox {
 namespace {
 
-void Unmap(std::span<uint8_t> bytes) {
-  if (!bytes.empty()) munmap(bytes.data(), bytes.size());
+// It fails if it would split a mapping in a process that has as many as it may.
+bool Unmap(std::span<uint8_t> bytes) {
+  return bytes.empty() || munmap(bytes.data(), bytes.size()) == 0;
+}
+
+// The system gives one error for both.
+absl::Status Exhausted(const char* verb, uint64_t bytes) {
+  return absl::ResourceExhaustedError(
+      Concat("cannot ", verb, " ", bytes, " bytes: the process is out of memory or mappings"));
 }
 
 }  // namespace
@@ -24,17 +31,14 @@ absl::Status Reservation::Map(uint64_t size, uint64_t alignment, uint64_t guard,
   void* const start = padded > SIZE_MAX ? MAP_FAILED
                                         : mmap(nullptr, padded, PROT_NONE,
                                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (start == MAP_FAILED) {
-    return absl::ResourceExhaustedError(Concat("cannot reserve ", needed, " bytes of addresses"));
-  }
-  const std::span all(static_cast<uint8_t*>(start), static_cast<size_t>(padded));
+  if (start == MAP_FAILED) return Exhausted("reserve", needed);
+  mapping_ = {static_cast<uint8_t*>(start), static_cast<size_t>(padded)};
   const size_t skipped = AlignUp(AddressOf(start) + guard, alignment) - guard - AddressOf(start);
-  Unmap(all.first(skipped));
-  Unmap(all.subspan(skipped + needed));
-  mapping_ = all.subspan(skipped, needed);
-  base_ = mapping_.data() + guard;
+  base_ = mapping_.data() + skipped + guard;
+  if (Unmap(mapping_.subspan(skipped + needed))) mapping_ = mapping_.first(skipped + needed);
+  if (Unmap(mapping_.first(skipped))) mapping_ = mapping_.subspan(skipped);
   if (mprotect(base_ + begin, end - begin, PROT_READ | PROT_WRITE) == 0) return absl::OkStatus();
-  return absl::ResourceExhaustedError(Concat("cannot map ", end - begin, " bytes of memory"));
+  return Exhausted("map", end - begin);
 }
 
 bool Reservation::Contains(uintptr_t address) const {

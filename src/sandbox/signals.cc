@@ -5,7 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <iterator>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <utility>
 
 #include "src/jit/pages.h"
 #include "src/support/check.h"
@@ -18,14 +21,41 @@ extern "C" {
 
 namespace {
 
-constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, kInterruptionSignal};
+using Action = struct sigaction;
+using Handler = void (*)(int, siginfo_t*, void*);
 
-struct sigaction earlier_actions[std::size(kSignals)];
+// A host that puts its own handler over the sandbox's may call the one that it has displaced, or
+// put it back later. Either must lead to the action before the host's, and not round to that again.
+// So each action that the sandbox displaces gets a slot, and each slot has a handler of its own.
+constexpr unsigned kNumSlots = 16;
+
+struct DisplacedActions {
+  std::array<Action, kNumSlots> slots;
+  std::atomic<unsigned> count;  // Once the slots are full, all but the first are reused in turn.
+};
+
+constinit std::array<DisplacedActions, kSignals.size()> displaced_actions = {};
+constinit std::mutex installation_mutex;
 thread_local constinit int thread_id = 0;
+
+[[gnu::constructor(101)]] void PrepareForForks() {
+  pthread_atfork(nullptr, nullptr, [] {
+    std::construct_at(&installation_mutex);
+    thread_id = 0;
+  });
+}
+
+size_t RowOf(int signal) { return std::ranges::find(kSignals, signal) - kSignals.begin(); }
+
+bool HasHandler(const Action& action) {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+// ----- Handling -----
 
 bool IsInterruption(int signal, const siginfo_t& info) {
   return signal == kInterruptionSignal && info.si_code == SI_QUEUE &&
-         info.si_value.sival_ptr == earlier_actions;
+         info.si_value.sival_ptr == &displaced_actions;
 }
 
 // A signal that a process has sent has no positive code.
@@ -33,11 +63,25 @@ bool IsFault(int signal, const siginfo_t& info) {
   return signal != kInterruptionSignal && info.si_code > 0;
 }
 
+// A handler that has put itself back over the sandbox's calls the very slot that leads to it. So
+// the slots that a signal has passed are noted in a field of its context that the system leaves
+// zero and never reads. One that comes round goes to the first slot, and after that to none.
+Action TakeAction(int signal, unsigned slot, ucontext_t& context) {
+  DisplacedActions& displaced = displaced_actions[RowOf(signal)];
+  const uintptr_t passed = AddressOf(context.uc_link);
+  if ((passed >> slot & 1) != 0) slot = 0;
+  if ((passed >> slot & 1) != 0 || slot >= displaced.count) return {};
+  context.uc_link = PointerTo<ucontext_t>(passed | uintptr_t{1} << slot);
+  const Action action = displaced.slots[slot];
+  if (HasHandler(action) && (action.sa_flags & SA_RESETHAND) != 0) {
+    displaced.slots[slot].sa_handler = SIG_DFL;
+  }
+  return action;
+}
+
 // Does what the system would have done without the sandbox's handler.
-void PassOn(int signal, siginfo_t* info, void* context) {
-  struct sigaction& earlier = earlier_actions[std::ranges::find(kSignals, signal) - kSignals];
-  const struct sigaction action = earlier;
-  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+void PassOn(const Action& action, int signal, siginfo_t* info, ucontext_t* context) {
+  if (!HasHandler(action)) {
     const bool is_fault = IsFault(signal, *info);
     if (signal == kInterruptionSignal || (action.sa_handler == SIG_IGN && !is_fault)) return;
     std::signal(signal, SIG_DFL);
@@ -45,66 +89,155 @@ void PassOn(int signal, siginfo_t* info, void* context) {
     if (!is_fault) std::raise(signal);
     return;
   }
-  if ((action.sa_flags & SA_RESETHAND) != 0) earlier.sa_handler = SIG_DFL;
   sigset_t mask;
-  sigorset(&mask, &action.sa_mask, &static_cast<ucontext_t*>(context)->uc_sigmask);
+  sigorset(&mask, &action.sa_mask, &context->uc_sigmask);
   if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&mask, signal);
   pthread_sigmask(SIG_SETMASK, &mask, nullptr);
   (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, info, context)
                                       : action.sa_handler(signal);
 }
 
-void Handle(int signal, siginfo_t* info, void* context) {
+[[gnu::noinline]] void Handle(int signal, siginfo_t* info, ucontext_t* context, unsigned slot) {
   auto* const transfer = static_cast<GuardedTransfer*>(floe_sandbox_transfer);
   const uintptr_t pc = InterruptedPc(context);
   const bool is_in_guest =
       transfer != nullptr && pc - AddressOf(transfer->code.data()) < transfer->code.size();
-  if (IsInterruption(signal, *info)) {
-    if (!is_in_guest || !transfer->watch->is_due()) return;
-  } else if (!is_in_guest || !IsFault(signal, *info)) {
-    return PassOn(signal, info, context);
+  const bool is_fault = IsFault(signal, *info);
+  // An interruption can merge with a signal of the host's, or lose its mark when queues are full.
+  if (is_in_guest && (is_fault || (signal == kInterruptionSignal && transfer->watch->is_due()))) {
+    transfer->signal = signal;
+    transfer->signal_pc = pc;
+    transfer->signal_address = AddressOf(info->si_addr);
+    LeaveFromSignal(context);
   }
-  transfer->signal = signal;
-  transfer->signal_pc = pc;
-  transfer->signal_address = AddressOf(info->si_addr);
-  LeaveFromSignal(context);
+  if (is_fault ? is_in_guest : IsInterruption(signal, *info)) return;
+  if (!is_fault && transfer != nullptr && transfer->scope->Defer(*info)) return;
+  PassOn(TakeAction(signal, slot, *context), signal, info, context);
 }
 
-void InstallHandlers() {
-  struct sigaction action = {};
-  action.sa_sigaction = Handle;
-  // The host's own handler may need its alternate stack.
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-  for (size_t i = 0; i < std::size(kSignals); ++i) {
-    Check(sigaction(kSignals[i], nullptr, &earlier_actions[i]) == 0 &&
-              sigaction(kSignals[i], &action, nullptr) == 0,
-          "cannot install the sandbox's signal handlers");
+template <unsigned slot>
+void HandleInSlot(int signal, siginfo_t* info, void* context) {
+  Handle(signal, info, static_cast<ucontext_t*>(context), slot);
+}
+
+constexpr auto kHandlers = []<unsigned... slots>(std::integer_sequence<unsigned, slots...>) {
+  return std::array<Handler, kNumSlots>{HandleInSlot<slots>...};
+}(std::make_integer_sequence<unsigned, kNumSlots>());
+
+// ----- Installing -----
+
+// The host's own handler may need its alternate stack.
+constexpr int kFlags = SA_SIGINFO | SA_ONSTACK;
+
+// kNumSlots unless the action is the sandbox's.
+unsigned SlotOf(const Action& action) {
+  return std::ranges::find(kHandlers, action.sa_sigaction) - kHandlers.begin();
+}
+
+// The system fills in only as much of a mask as there are signals.
+bool IsSame(const Action& a, const Action& b) {
+  return a.sa_handler == b.sa_handler && a.sa_flags == b.sa_flags &&
+         std::memcmp(&a.sa_mask, &b.sa_mask, NSIG / 8) == 0;
+}
+
+unsigned Remember(const Action& action, DisplacedActions& displaced) {
+  const unsigned count = displaced.count;
+  for (unsigned slot = 0; slot < std::min(count, kNumSlots); ++slot) {
+    if (IsSame(displaced.slots[slot], action)) return slot;
   }
-  pthread_atfork(nullptr, nullptr, [] { thread_id = 0; });
+  const unsigned slot = count == 0 ? 0 : 1 + (count - 1) % (kNumSlots - 1);
+  displaced.slots[slot] = action;
+  ++displaced.count;
+  return slot;
+}
+
+Action ExchangeAction(int signal, const Action* action) {
+  Action old;
+  Check(sigaction(signal, action, &old) == 0, "cannot install the sandbox's signal handlers");
+  return old;
+}
+
+// The host may also have put the sandbox's handler back with other flags, as signal() does.
+void InstallHandler(int signal) {
+  Action found = ExchangeAction(signal, nullptr);
+  if (SlotOf(found) < kNumSlots && (found.sa_flags & (kFlags | SA_RESETHAND)) == kFlags) return;
+
+  const std::lock_guard lock(installation_mutex);
+  DisplacedActions& displaced = displaced_actions[RowOf(signal)];
+  // It goes round again if another thread has changed the action meanwhile.
+  for (Handler expected = found.sa_sigaction;;) {
+    const unsigned slot = SlotOf(found) < kNumSlots ? SlotOf(found) : Remember(found, displaced);
+    const Action& earlier = displaced.slots[slot];
+    Action own = {};
+    own.sa_sigaction = kHandlers[slot];
+    own.sa_flags = kFlags | (HasHandler(earlier) ? earlier.sa_flags & SA_RESTART : SA_RESTART);
+    found = ExchangeAction(signal, &own);
+    if (found.sa_sigaction == std::exchange(expected, own.sa_sigaction)) return;
+  }
+}
+
+// Those that are pending arrive before this returns, and after it has stored the old mask.
+void Unblock(sigset_t* old_mask) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : kSignals) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_UNBLOCK, &signals, old_mask);
+}
+
+// Unlike pthread_sigqueue, this keeps the sender's details.
+void SendToThread(int thread, siginfo_t& info) {
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, info.si_signo, &info);
+}
+
+// Any thread's id names its process here, and only the caller's own lets it keep the details.
+void SendToProcess(siginfo_t& info) {
+  syscall(SYS_rt_sigqueueinfo, ThisThreadId(), info.si_signo, &info);
 }
 
 }  // namespace
 
-int PrepareThread() {
-  if (thread_id != 0) [[likely]] {
-    return thread_id;
-  }
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, InstallHandlers);
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : kSignals) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-  return thread_id = gettid();
+SignalScope::SignalScope(GuardedTransfer& transfer) : outer_(floe_sandbox_transfer) {
+  for (const int signal : kSignals) InstallHandler(signal);
+  sigemptyset(&host_mask_);
+  transfer.scope = this;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  floe_sandbox_transfer = &transfer;
+  Unblock(&host_mask_);
 }
 
-// Unlike pthread_sigqueue, this is safe if the thread has just ended.
+SignalScope::~SignalScope() {
+  if (std::ranges::any_of(kSignals, [&](int signal) { return sigismember(&host_mask_, signal); })) {
+    pthread_sigmask(SIG_SETMASK, &host_mask_, nullptr);
+  }
+  floe_sandbox_transfer = outer_;
+  for (size_t row = 0; row < kSignals.size(); ++row) {
+    if (!is_deferred_[row]) continue;
+    siginfo_t& info = deferred_[row];
+    info.si_code == SI_TKILL ? SendToThread(ThisThreadId(), info) : SendToProcess(info);
+  }
+}
+
+bool SignalScope::Defer(const siginfo_t& info) {
+  if (sigismember(&host_mask_, info.si_signo) == 0) return false;
+  const size_t row = RowOf(info.si_signo);
+  if (!is_deferred_[row].exchange(true)) deferred_[row] = info;
+  return true;
+}
+
+int ThisThreadId() {
+  if (thread_id == 0) thread_id = gettid();
+  return thread_id;
+}
+
 void SendInterruption(int thread) {
+  InstallHandler(kInterruptionSignal);
   siginfo_t info = {};
   info.si_signo = kInterruptionSignal;
   info.si_code = SI_QUEUE;
-  info.si_value.sival_ptr = earlier_actions;
-  syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, kInterruptionSignal, &info);
+  info.si_value.sival_ptr = &displaced_actions;
+  SendToThread(thread, info);
 }
+
+void ReceiveInterruptions() { Unblock(nullptr); }
 
 }  // namespace floe::sandbox

@@ -2,7 +2,7 @@
 // transfer_arm32.cc give it.
 //
 // A guest runs on a native stack of its own. Every way in clears the registers that hold nothing
-// of the guest's, and every way out goes back to the host's stack first.
+// of the guest's, and every way out goes back to the stack of RunGuest's caller first.
 
 #ifndef FLOE_SRC_SANDBOX_TRANSFER_H_
 #define FLOE_SRC_SANDBOX_TRANSFER_H_
@@ -23,18 +23,30 @@ struct GuestState {
 // One call from the host. The assembly knows the offsets.
 struct Transfer {
   uintptr_t host_sp = 0;
-  // Runs on the host's stack for each call of the gate, and gives that call's result.
+  // Runs on RunGuest's stack for each call of the gate, and gives that call's result.
   uint32_t (*serve)(Service service, uintptr_t first, uintptr_t second, Transfer& transfer);
   GuestState guest = {};
 };
 
-// This thread's innermost, or null. A signal's handler may read it.
+// This thread's while it runs a guest, and otherwise null. A signal's handler may read it.
 extern "C" [[gnu::visibility("hidden"), gnu::tls_model("initial-exec")]]
 thread_local constinit Transfer* floe_sandbox_transfer;
 
-// Calls the function at `guest.pc` on the stack at `guest.sp`, with the region at `base`. The
-// transfer must be this thread's innermost.
+// A guest that is about to call the function at `entry`, on the stack at `sp`.
+GuestState StartingState(uintptr_t entry, uintptr_t sp, uintptr_t base);
+// Goes on from `transfer.guest` as if the gate had returned zero, with the region at `base`. The
+// transfer must be this thread's.
 void RunGuest(Transfer& transfer, uintptr_t base);
+
+extern "C" [[gnu::visibility("hidden")]] void FloeSandboxCallOnStack(void* argument,
+                                                                     void (*function)(void*),
+                                                                     uintptr_t top);
+
+// Exceptions and backtraces lead back to the caller's stack.
+template <typename Work>
+void CallOnStack(uintptr_t top, Work work) {
+  FloeSandboxCallOnStack(&work, [](void* argument) { (*static_cast<Work*>(argument))(); }, top);
+}
 
 uintptr_t GateAddress();
 // As the guest's pc, this makes RunGuest return.

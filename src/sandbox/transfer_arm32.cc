@@ -12,8 +12,8 @@
 namespace floe::sandbox {
 
 extern "C" {
-[[gnu::visibility("hidden")]] void FloeSandboxEnter(Transfer* transfer, uintptr_t base,
-                                                    bool has_upper_doubles);
+[[gnu::visibility("hidden")]] void FloeSandboxEnter(Transfer* transfer, bool has_upper_doubles);
+[[gnu::visibility("hidden")]] void FloeSandboxStart();
 [[gnu::visibility("hidden")]] void FloeSandboxGate();
 [[gnu::visibility("hidden")]] void FloeSandboxLeave();
 }
@@ -63,26 +63,23 @@ asm(R"(
 
   .p2align 2
   floe_label FloeSandboxEnter
-  push {r2, r4-r11, lr}
+  push {r1, r4-r11, lr}
   vpush {d8-d15}
   str sp, [r0, #0]
-  ldr sp, [r0, #8]
-  ldr lr, [r0, #12]
-  mov r9, r1
-  floe_clear_scratch
-  .irp reg, r0, r4, r5, r6, r7, r8, r10, r11
-  mov \reg, #0
-  .endr
-  .irp n, 8, 9, 10, 11, 12, 13, 14, 15
-  vmov.f64 d\n, d0
-  .endr
+  mov r4, r0
+  mov r0, #0
+  b 1f
+
+  floe_label FloeSandboxStart
+  mov lr, r4
+  mov r4, #0
   blx lr
 
   floe_label FloeSandboxLeave
   floe_transfer
   ldr sp, [r3, #0]
   vpop {d8-d15}
-  pop {r2, r4-r11, pc}
+  pop {r1, r4-r11, pc}
 
   floe_label FloeSandboxGate
   floe_transfer
@@ -95,6 +92,7 @@ asm(R"(
   mov r4, r3
   ldr ip, [r3, #4]
   blx ip
+1:
   ldr r2, [sp, #64]
   ldr sp, [r4, #8]
   ldr lr, [r4, #12]
@@ -104,12 +102,29 @@ asm(R"(
   floe_clear_scratch
   bx lr
   .size FloeSandboxEnter, . - FloeSandboxEnter
+
+  floe_label FloeSandboxCallOnStack
+  .fnstart
+  .save {r11, lr}
+  push {r11, lr}
+  .setfp r11, sp
+  mov r11, sp
+  mov sp, r2
+  blx r1
+  mov sp, r11
+  pop {r11, pc}
+  .fnend
+  .size FloeSandboxCallOnStack, . - FloeSandboxCallOnStack
   .popsection
 )");
 
-void RunGuest(Transfer& transfer, uintptr_t base) {
-  static const bool kHasUpperDoubles = (getauxval(AT_HWCAP) & HWCAP_VFPD32) != 0;
-  FloeSandboxEnter(&transfer, base, kHasUpperDoubles);
+// FloeSandboxStart finds the entry in r4, and r9 holds the base from then on.
+GuestState StartingState(uintptr_t entry, uintptr_t sp, uintptr_t base) {
+  return {sp, AddressOf(FloeSandboxStart), {entry, 0, 0, 0, 0, base}};
+}
+
+void RunGuest(Transfer& transfer, uintptr_t /*base*/) {
+  FloeSandboxEnter(&transfer, (getauxval(AT_HWCAP) & HWCAP_VFPD32) != 0);
 }
 
 uintptr_t GateAddress() { return AddressOf(FloeSandboxGate); }

@@ -17,6 +17,7 @@ namespace floe::sandbox {
 
 extern "C" {
 [[gnu::visibility("hidden")]] void FloeSandboxEnter(Transfer* transfer);
+[[gnu::visibility("hidden")]] void FloeSandboxStart();
 [[gnu::visibility("hidden")]] void FloeSandboxGate();
 [[gnu::visibility("hidden")]] void FloeSandboxLeave();
 [[gnu::visibility("hidden")]] void FloeSandboxAbandon();
@@ -25,8 +26,8 @@ extern "C" {
 
 static_assert(offsetof(Transfer, serve) == 8 && offsetof(Transfer, guest) == 16);
 
-// One frame description serves whenever the host's stack is in use, so that a backtrace from an
-// import leads on to the host's call.
+// One frame description serves whenever RunGuest's stack is in use, so that a backtrace from a
+// service leads on to the host's call.
 asm(R"(
   .pushsection .text
   .macro floe_label name
@@ -58,35 +59,30 @@ asm(R"(
   .endr
   pushq %rax
   .cfi_adjust_cfa_offset 8
-  fnstcw (%rsp)
   movq %rsp, 0(%rdi)
-  movq 24(%rdi), %rax
+  movq %rdi, %rbx
+  xorl %eax, %eax
+  jmp 1f
   .cfi_remember_state
   .cfi_undefined %rip
-  movq 16(%rdi), %rsp
-  .irp reg, ebp, ebx, r12d, r13d, r14d, r15d
-  xorl %\reg, %\reg
-  .endr
-  floe_clear_scratch
+
+  floe_label FloeSandboxStart
+  xchgq %rbx, %rax
   call *%rax
 
   floe_label FloeSandboxLeave
   floe_transfer %rax
   movq 0(%rax), %rsp
-1:
   popq %rax
   .irp reg, r15, r14, r13, r12, rbx, rbp
   popq %\reg
   .endr
   ret
 
-  # The guest may have been stopped with values on the x87 stack, or in another rounding mode.
+  # The guest may have been stopped with values on the x87 stack.
   floe_label FloeSandboxAbandon
-  floe_transfer %rax
-  movq 0(%rax), %rsp
   fninit
-  fldcw (%rsp)
-  jmp 1b
+  jmp FloeSandboxLeave
 
   .p2align 4
   floe_label FloeSandboxGate
@@ -104,6 +100,7 @@ asm(R"(
   movq %rcx, %rbx
   call *8(%rcx)
   .cfi_undefined %rip
+1:
   movq 16(%rbx), %rsp
   pushq 24(%rbx)
   movq 40(%rbx), %rbp
@@ -117,6 +114,22 @@ asm(R"(
   ret
   .cfi_endproc
   .size FloeSandboxEnter, . - FloeSandboxEnter
+
+  .type FloeSandboxCallOnStack, @function
+  floe_label FloeSandboxCallOnStack
+  .cfi_startproc
+  pushq %rbp
+  .cfi_adjust_cfa_offset 8
+  .cfi_rel_offset %rbp, 0
+  movq %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+  movq %rdx, %rsp
+  call *%rsi
+  leave
+  .cfi_def_cfa %rsp, 8
+  ret
+  .cfi_endproc
+  .size FloeSandboxCallOnStack, . - FloeSandboxCallOnStack
 
   .type FloeSandboxExchangeGs, @function
   floe_label FloeSandboxExchangeGs
@@ -133,8 +146,7 @@ namespace {
 
 // Returns what gs held. Linux lets a program write it directly since 5.9.
 uintptr_t ExchangeSegmentBase(uintptr_t base) {
-  static const bool kHasInstructions = (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
-  if (kHasInstructions) return FloeSandboxExchangeGs(base);
+  if ((getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0) return FloeSandboxExchangeGs(base);
   uintptr_t old = 0;
   Check(syscall(SYS_arch_prctl, ARCH_GET_GS, &old) == 0 &&
             syscall(SYS_arch_prctl, ARCH_SET_GS, base) == 0,
@@ -143,6 +155,11 @@ uintptr_t ExchangeSegmentBase(uintptr_t base) {
 }
 
 }  // namespace
+
+// FloeSandboxStart finds the entry in rbx.
+GuestState StartingState(uintptr_t entry, uintptr_t sp, uintptr_t /*base*/) {
+  return {sp, AddressOf(FloeSandboxStart), {entry}};
+}
 
 void RunGuest(Transfer& transfer, uintptr_t base) {
   const uintptr_t outer = ExchangeSegmentBase(base);

@@ -1,95 +1,114 @@
 #include "src/sandbox/watchdog.h"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <condition_variable>
 #include <csignal>
-#include <memory>
+#include <cstring>
+#include <ctime>
 #include <mutex>
+#include <thread>
+#include <utility>
 
 #include "src/sandbox/signals.h"
-#include "src/support/check.h"
-#include "src/support/id.h"
+#include "src/support/strings.h"
 
 namespace floe::sandbox {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using std::chrono::nanoseconds;
 
-constexpr int64_t kRetryNanoseconds = 1'000'000;
+constexpr int64_t kSecond = 1'000'000'000;
+constexpr int64_t kRetryInterval = kSecond / 1000;
+// A far deadline would overflow a time_t of 32 bits.
+constexpr int64_t kLongestSleep = 86'400 * kSecond;
 
-int64_t Now() { return nanoseconds(Clock::now().time_since_epoch()).count(); }
+int64_t Now() { return nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 }  // namespace
 
+// It needs no construction, which a fork could catch halfway, and no destruction, as its thread
+// never ends.
 class Watchdog {
  public:
-  // It is never destroyed, as its thread never ends.
-  static Watchdog& Get() {
-    static Watchdog& watchdog = *new Watchdog;
-    return watchdog;
-  }
-
   void Add(Watch& watch) {
     const std::lock_guard lock(mutex_);
-    watch.position_ = watches_.size();
-    watches_.push_back(&watch);
+    watch.next_ = std::exchange(first_, &watch);
+    watch.link_to_this_ = &first_;
+    if (watch.next_ != nullptr) watch.next_->link_to_this_ = &watch.next_;
   }
 
   void Remove(const Watch& watch) {
     const std::lock_guard lock(mutex_);
-    watches_.back()->position_ = watch.position_;
-    watches_[watch.position_] = watches_.back();
-    watches_.pop_back();
+    *watch.link_to_this_ = watch.next_;
+    if (watch.next_ != nullptr) watch.next_->link_to_this_ = watch.link_to_this_;
   }
 
-  // Comes after a watch has been given that deadline.
-  void WakeBy(int64_t deadline) {
-    if (wake_time_ <= deadline) return;
+  // Comes after a watch has been given that deadline. Returns why the thread can't start, or 0.
+  int WakeBy(int64_t deadline) {
+    if (wake_time_ <= deadline) return 0;
     const std::lock_guard lock(mutex_);
+    if (const int error = has_thread_ ? 0 : StartThread(); error != 0) return error;
+    has_thread_ = true;
     wake_time_ = std::min<int64_t>(wake_time_, deadline);
-    if (!std::exchange(has_thread_, true)) StartThread();
-    changed_.notify_one();
+    pthread_cond_signal(&changed_);
+    return 0;
+  }
+
+  // Does the thread's work for a call that is due. Says whether that has to be done again.
+  bool InterruptOnce(Watch& watch) {
+    const std::lock_guard lock(mutex_);
+    Visit(watch, Now());
+    const int thread = watch.thread_;
+    return watch.is_due() && thread != 0 && thread != ThisThreadId();
+  }
+
+  // Afterwards, any signal that was about to be sent has been.
+  void FinishSending() { const std::lock_guard lock(mutex_); }
+
+  void BeforeFork() { mutex_.lock(); }
+  void AfterForkInParent() { mutex_.unlock(); }
+  // The child has only the thread that forked.
+  void AfterForkInChild() {
+    changed_ = PTHREAD_COND_INITIALIZER;
+    has_thread_ = false;
+    wake_time_ = Watch::kNever;
+    for (Watch* watch = first_; watch != nullptr; watch = watch->next_) {
+      if (!Watch::IsRunning(watch->deadline_) || watch->is_this_threads()) continue;
+      watch->thread_ = 0;
+      watch->End();
+    }
+    mutex_.unlock();
   }
 
  private:
-  // A forked child has no such thread, so it starts again with none.
-  Watchdog() {
-    pthread_atfork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); },
-                   [] {
-                     Watchdog& watchdog = Get();
-                     std::construct_at(&watchdog.changed_);
-                     watchdog.has_thread_ = false;
-                     watchdog.wake_time_ = Watch::kNever;
-                     watchdog.mutex_.unlock();
-                   });
-  }
-
   // It inherits a mask that keeps the host's signals away from it.
-  static void StartThread() {
+  int StartThread() {
     sigset_t all, old;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     pthread_t thread;
-    const auto run = [](void*) -> void* { Get().Run(); };
-    Check(pthread_create(&thread, nullptr, run, nullptr) == 0, "cannot start the sandbox's timer");
-    pthread_detach(thread);
+    const auto run = [](void* self) -> void* { static_cast<Watchdog*>(self)->Run(); };
+    const int error = pthread_create(&thread, nullptr, run, this);
+    if (error == 0) pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &old, nullptr);
+    return error;
   }
 
   [[noreturn]] void Run() {
-    for (std::unique_lock lock(mutex_);;) {
+    for (mutex_.lock();;) {
       const int64_t now = Now();
       if (now < wake_time_) {
-        changed_.wait_until(lock, Clock::time_point(nanoseconds(wake_time_)));
+        const int64_t end = std::min<int64_t>(wake_time_, now + kLongestSleep);
+        const timespec time = {static_cast<time_t>(end / kSecond),
+                               static_cast<long>(end % kSecond)};
+        pthread_cond_clockwait(&changed_, mutex_.native_handle(), CLOCK_MONOTONIC, &time);
         continue;
       }
       // A call that starts from here on either is seen below, or sees this and waits for the lock.
       wake_time_ = Watch::kNever;
       int64_t next = Watch::kNever;
-      for (Watch* watch : watches_) next = std::min(next, Visit(*watch, now));
+      for (Watch* watch = first_; watch != nullptr; watch = watch->next_) {
+        next = std::min(next, Visit(*watch, now));
+      }
       wake_time_ = next;
     }
   }
@@ -102,18 +121,29 @@ class Watchdog {
     if (watch.deadline_.compare_exchange_strong(deadline, Watch::kDue)) {
       if (const int thread = watch.thread_; thread != 0) SendInterruption(thread);
     }
-    return now + kRetryNanoseconds;
+    return now + kRetryInterval;
   }
 
   std::mutex mutex_;
-  std::condition_variable changed_;
-  Vector<Watch*> watches_;
+  pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
+  Watch* first_ = nullptr;
   bool has_thread_ = false;
   std::atomic<int64_t> wake_time_ = Watch::kNever;  // Written under the lock.
 };
 
-Watch::Watch() { Watchdog::Get().Add(*this); }
-Watch::~Watch() { Watchdog::Get().Remove(*this); }
+namespace {
+
+constinit Watchdog watchdog;
+
+[[gnu::constructor(101)]] void PrepareWatchdogForForks() {
+  pthread_atfork([] { watchdog.BeforeFork(); }, [] { watchdog.AfterForkInParent(); },
+                 [] { watchdog.AfterForkInChild(); });
+}
+
+}  // namespace
+
+Watch::Watch() { watchdog.Add(*this); }
+Watch::~Watch() { watchdog.Remove(*this); }
 
 Watch::Start Watch::Begin(nanoseconds limit) {
   int64_t deadline = kNever;
@@ -126,16 +156,43 @@ Watch::Start Watch::Begin(nanoseconds limit) {
     const bool takes_it = found == kPending && deadline_.compare_exchange_strong(found, kIdle);
     return takes_it ? Start::kInterrupted : Start::kBusy;
   }
-  if (deadline != kNever) Watchdog::Get().WakeBy(deadline);
+  caller_.store(pthread_self(), std::memory_order_relaxed);
   return Start::kStarted;
+}
+
+void Watch::End() {
+  caller_.store(0, std::memory_order_relaxed);
+  deadline_.store(kIdle, std::memory_order_release);
 }
 
 void Watch::Interrupt() {
   int64_t found = deadline_;
-  const auto is_running = [&] { return found != kIdle && found != kPending; };
-  while (!deadline_.compare_exchange_weak(found, is_running() ? kDue : kPending)) {
+  while (!deadline_.compare_exchange_weak(found, IsRunning(found) ? kDue : kPending)) {
   }
-  if (is_running()) Watchdog::Get().WakeBy(kDue);
+  if (!IsRunning(found) || watchdog.WakeBy(kDue) == 0) return;
+  while (watchdog.InterruptOnce(*this)) std::this_thread::sleep_for(nanoseconds(kRetryInterval));
+}
+
+absl::Status Watch::Arm() {
+  const int64_t deadline = deadline_;
+  const int error = deadline == kDue ? 0 : watchdog.WakeBy(deadline);
+  if (error == 0) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      Concat("cannot start the thread that keeps time limits: ", std::strerror(error)));
+}
+
+// Each of these stores the thread and then loads the mark, and Visit does the reverse. So one side
+// always sees what the other has done.
+bool Watch::EnterGuest() {
+  thread_ = ThisThreadId();
+  return !is_due();
+}
+
+void Watch::LeaveGuest() {
+  thread_ = 0;
+  if (!is_due()) return;
+  watchdog.FinishSending();
+  ReceiveInterruptions();
 }
 
 }  // namespace floe::sandbox

@@ -2,19 +2,24 @@
 //
 // One thread of the process sleeps until the earliest deadline. It then marks the call as due, and
 // signals its thread again and again until that is found in the guest's code, where the handler can
-// end the call. A thread that is in an import is left alone, and looks at the mark on its way back.
-// A call makes a system call only if its deadline is earlier than the one that is being waited for.
+// end the call. A thread that is in the host's code gets no signal, and looks at the mark on its
+// way back. A call wakes the watchdog only if its deadline is earlier than the one being waited
+// for.
 
 #ifndef FLOE_SRC_SANDBOX_WATCHDOG_H_
 #define FLOE_SRC_SANDBOX_WATCHDOG_H_
+
+#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 
+#include "absl/status/status.h"
+
 namespace floe::sandbox {
 
-// The state of one instance's outermost call.
+// The state of one instance's outermost call. In a forked child, other threads' calls have ended.
 class Watch {
  public:
   enum class Start : uint8_t { kStarted, kInterrupted, kBusy };
@@ -26,23 +31,35 @@ class Watch {
 
   // A limit of zero is none. End follows only if the call has started.
   Start Begin(std::chrono::nanoseconds limit);
-  void End() { deadline_.store(kIdle, std::memory_order_release); }
+  void End();
   // From any thread.
   void Interrupt();
 
-  bool is_due() const { return deadline_.load(std::memory_order_relaxed) == kDue; }
-  // The thread that is in the guest's code, or 0 while none is.
-  void set_thread(int id) { thread_.store(id, std::memory_order_relaxed); }
+  // Sees that the deadline is being waited for. It comes before each EnterGuest, since an import
+  // may have forked.
+  absl::Status Arm();
+  // Interruptions arrive only between these two, which a SignalScope must enclose. The first is
+  // false if the call is due already.
+  bool EnterGuest();
+  void LeaveGuest();
+
+  bool is_due() const { return deadline_ == kDue; }
+  bool is_this_threads() const { return caller_.load(std::memory_order_relaxed) == pthread_self(); }
 
  private:
   friend class Watchdog;
 
   // Any other value is the deadline of a call that is running.
   static constexpr int64_t kPending = -1, kDue = 0, kIdle = INT64_MAX, kNever = kIdle - 1;
+  static bool IsRunning(int64_t deadline) { return deadline != kIdle && deadline != kPending; }
 
   std::atomic<int64_t> deadline_ = kIdle;
-  std::atomic<int> thread_ = 0;
-  uint32_t position_ = 0;  // In the watchdog's list.
+  std::atomic<pthread_t> caller_ = 0;  // From Begin to End.
+  std::atomic<int> thread_ = 0;        // Its id, from EnterGuest to LeaveGuest.
+
+  // In the watchdog's list.
+  Watch* next_ = nullptr;
+  Watch** link_to_this_ = nullptr;
 };
 
 }  // namespace floe::sandbox

@@ -228,9 +228,9 @@ TEST_P(HostTest, TheHostsSignalHandlersHaveRoomOnAGuestsStack) {
   std::signal(SIGALRM, earlier);
 }
 
-// The sandbox's handlers are installed once, so the host's have to be there before any test runs.
 std::atomic<int> host_faults;
-const bool kHasHostHandler = [] {
+
+bool InstallHostHandler() {
   struct sigaction action = {};
   action.sa_flags = SA_SIGINFO;
   action.sa_sigaction = [](int, siginfo_t* info, void*) {
@@ -238,10 +238,10 @@ const bool kHasHostHandler = [] {
     if (mprotect(info->si_addr, 1, PROT_READ) != 0) std::abort();
   };
   return sigaction(SIGSEGV, &action, nullptr) == 0;
-}();
+}
 
 TEST_P(HostTest, AFaultOfTheHostsGoesToItsEarlierHandler) {
-  ASSERT_TRUE(kHasHostHandler);
+  ASSERT_TRUE(InstallHostHandler());
   const auto fault = [] {
     void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const int byte = *static_cast<volatile char*>(page);

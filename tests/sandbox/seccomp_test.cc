@@ -19,6 +19,7 @@
 #include <cstdio>
 #include <initializer_list>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "src/api/jit.h"
@@ -141,6 +142,23 @@ TEST_F(SeccompDeathTest, AGuestCompilesRunsAndTraps) {
     ExitWith(patient.Call("ratio", {GuestValue::I32(2)})->i32() == 42 &&
              TrapOf(patient.Call("ratio", {GuestValue::I32(0)}).status()) &&
              TrapOf(limited.Call("spin").status()));
+  };
+  EXPECT_EXIT(run(), ExitedWithCode(0), "");
+}
+
+TEST_F(SeccompDeathTest, CallsNestWithoutOpeningAFile) {
+  const std::string bitcode = Shell(
+      "echo 'int host(void); int call(void) { return host() + 1; }' |"
+      "clang-19 -O2 -c -emit-llvm -xc - -o -");
+  const auto run = [&] {
+    mallopt(M_ARENA_MAX, 1);
+    AllowOnly({kToTranslate, kForThreads, kToLoad, kToRunGuests, kForTheTest});
+    const auto host = [](SandboxInstance& caller, auto) { return caller.Call("call"); };
+    SandboxInstance guest = *SandboxModule::Compile(bitcode)->Instantiate(
+        {.imports = {{"host", {GuestType::kI32}, host}}});
+    bool traps_on_thread = false;
+    std::thread([&] { traps_on_thread = TrapOf(guest.Call("call").status()).has_value(); }).join();
+    ExitWith(traps_on_thread && TrapOf(guest.Call("call").status()));
   };
   EXPECT_EXIT(run(), ExitedWithCode(0), "");
 }

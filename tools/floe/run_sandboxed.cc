@@ -1,5 +1,8 @@
 #include "tools/floe/run_sandboxed.h"
 
+#include <sys/time.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -19,19 +22,56 @@ namespace {
 
 // What a shell reports of a program that aborts.
 constexpr int kTrapStatus = 128 + SIGABRT;
-// The C library's exit, under a name that no guest replaces.
+// Of the C library, under names that no guest replaces.
+constexpr char kBatchOutput[] = "__floe_batch_output";
+constexpr char kReserve[] = "__floe_reserve";
+constexpr char kConstruct[] = "__floe_construct";
 constexpr char kExit[] = "__floe_exit";
 
 uint64_t MemoryBytes(const CommandLine& command) { return uint64_t{command.memory_mb} << 20; }
 
-void RequireWritten(bool is_written) {
-  if (!is_written) Fail(Concat("<stdout>: ", std::strerror(errno)));
+// ----- Output -----
+
+// The sandbox stops no code of the host's, and a write waits for as long as its reader does. So
+// once a call's time is up, an alarm keeps interrupting whichever write is waiting.
+constexpr timeval kAlarmInterval = {0, 50'000};
+volatile std::sig_atomic_t is_late = 0;
+
+void SetAlarm(uint64_t milliseconds) {
+  if (milliseconds == 0) return;
+  struct sigaction action = {};
+  action.sa_handler = [](int) { is_late = 1; };
+  sigaction(SIGALRM, &action, nullptr);
+  sigaddset(&action.sa_mask, SIGALRM);
+  sigprocmask(SIG_UNBLOCK, &action.sa_mask, nullptr);
+  const itimerval timer = {kAlarmInterval,
+                           {static_cast<time_t>(milliseconds / 1000),
+                            static_cast<suseconds_t>(milliseconds % 1000 * 1000)}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+  is_late = 0;
 }
 
-void Print(int stream, std::string_view text) {
-  if (stream == 2) return PrintToStderr(text);
-  RequireWritten(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+[[noreturn]] void FailToWrite(int error) {
+  if (error == EINTR) Fail("trap: timeout in __floe_write", kTrapStatus);
+  Fail(Concat("<stdout>: ", std::strerror(error)));
 }
+
+// In pieces, since a reader that is slow and never stalls would let no write fail. Standard error
+// has nowhere to report its other failures.
+void Print(int stream, std::string_view text) {
+  FILE* const file = stream == 2 ? stderr : stdout;
+  for (size_t done = 0; done < text.size(); done += BUFSIZ) {
+    const std::string_view piece = text.substr(done, BUFSIZ);
+    if (done != 0 && is_late != 0) {
+      std::fflush(stdout);
+      FailToWrite(EINTR);
+    }
+    const bool is_written = std::fwrite(piece.data(), 1, piece.size(), file) == piece.size();
+    if (!is_written && (file == stdout || errno == EINTR)) FailToWrite(errno);
+  }
+}
+
+// ----- Running -----
 
 void DumpCode(const SandboxModule& module, const std::string& path) {
   OutputFile file(path);
@@ -45,17 +85,23 @@ void DumpCode(const SandboxModule& module, const std::string& path) {
   Require(file.Commit(), path);
 }
 
-// The addresses of copies of the arguments, and then null.
+// The addresses of copies of the arguments, then null, and then those copies.
 absl::StatusOr<GuestAddress> CopyArguments(const CommandLine& command, SandboxInstance& instance) {
-  std::vector<GuestAddress> list;
-  for (const char* argument : command.arguments) {
-    const absl::StatusOr<GuestAddress> copy = instance.CopyIn(argument);
-    if (!copy.ok()) return copy.status();
-    list.push_back(*copy);
+  const size_t list_bytes = (command.arguments.size() + 1) * sizeof(GuestAddress);
+  size_t size = list_bytes;
+  for (const char* argument : command.arguments) size += std::strlen(argument) + 1;
+  const absl::StatusOr<GuestValue> block = instance.Call(kReserve, {GuestValue::Pointer(size)});
+  if (!block.ok()) return block.status();
+  const absl::StatusOr<std::span<uint8_t>> bytes = instance.View(block->pointer(), size);
+  if (!bytes.ok()) return absl::ResourceExhaustedError("the guest is out of memory");
+  for (size_t i = 0, offset = list_bytes; i < command.arguments.size(); ++i) {
+    const GuestAddress address = block->pointer() + offset;
+    std::memcpy(&(*bytes)[i * sizeof address], &address, sizeof address);
+    const size_t length = std::strlen(command.arguments[i]);
+    std::memcpy(&(*bytes)[offset], command.arguments[i], length);
+    offset += length + 1;
   }
-  list.push_back(0);
-  return instance.CopyIn(
-      {reinterpret_cast<const char*>(list.data()), list.size() * sizeof(GuestAddress)});
+  return block->pointer();
 }
 
 // Never returns OK: a guest ends by exiting, if not by a fault.
@@ -70,18 +116,23 @@ absl::Status RunMain(const CommandLine& command, const SandboxModule& module) {
                           .output = Print});
   if (!instance.ok()) return instance.status();
 
-  std::vector<GuestValue> args;
-  if (!signature->params.empty()) {
-    const absl::StatusOr<GuestAddress> argv = CopyArguments(command, *instance);
-    if (!argv.ok()) return argv.status();
-    const size_t argc = command.arguments.size();
-    // The null that ends the arguments is the empty environment too.
-    args = {GuestValue::I32(argc), GuestValue::Pointer(*argv),
-            GuestValue::Pointer(*argv + argc * sizeof(GuestAddress))};
-    args.resize(signature->params.size());
-  }
-  const absl::StatusOr<GuestValue> result = instance->Call(*main, args);
+  // It only saves time, so a failure is no matter.
+  if (isatty(STDOUT_FILENO) == 0) instance->Call(kBatchOutput).IgnoreError();
+  const absl::StatusOr<GuestAddress> argv = CopyArguments(command, *instance);
+  if (!argv.ok()) return argv.status();
+  const size_t argc = command.arguments.size();
+  // The null that ends the arguments is the empty environment too.
+  std::vector<GuestValue> args = {GuestValue::I32(argc), GuestValue::Pointer(*argv),
+                                  GuestValue::Pointer(*argv + argc * sizeof(GuestAddress))};
+
+  SetAlarm(command.timeout_ms);
+  absl::StatusOr<GuestValue> result = instance->Call(kConstruct, {args[0], args[1]});
   if (!result.ok()) return result.status();
+  args.resize(signature->params.size());
+  SetAlarm(command.timeout_ms);
+  result = instance->Call(*main, args);
+  if (!result.ok()) return result.status();
+  SetAlarm(command.timeout_ms);
   return instance->Call(kExit, {GuestValue::I32(result->i32())}).status();
 }
 
@@ -91,10 +142,10 @@ int RunSandboxed(const CommandLine& command) {
   const std::string_view name = InputName(command.input);
   InputFile input;
   Require(input.Open(command.input), name);
-  const absl::StatusOr<SandboxModule> module =
-      SandboxModule::Compile(input.bytes(), {.compile = command.options,
-                                             .max_memory_bytes = MemoryBytes(command),
-                                             .library_exports = {"malloc", kExit}});
+  const absl::StatusOr<SandboxModule> module = SandboxModule::Compile(
+      input.bytes(), {.compile = command.options,
+                      .max_memory_bytes = MemoryBytes(command),
+                      .library_exports = {kBatchOutput, kReserve, kConstruct, kExit}});
   Require(module.status(), name);
   if (!command.code_dump.empty()) {
     DumpCode(*module, command.code_dump);
@@ -102,7 +153,8 @@ int RunSandboxed(const CommandLine& command) {
   }
 
   const absl::Status ending = RunMain(command, *module);
-  RequireWritten(std::fflush(stdout) == 0);
+  // A trap says more than that its output was late.
+  if (std::fflush(stdout) != 0 && (errno != EINTR || !TrapOf(ending))) FailToWrite(errno);
   if (TrapOf(ending)) Fail(std::string(ending.message()), kTrapStatus);
   const std::optional<int> code = ExitCodeOf(ending);
   if (!code) Require(ending, name);

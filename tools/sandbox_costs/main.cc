@@ -19,7 +19,7 @@ namespace {
 
 constexpr int kRounds = 5;
 constexpr int kInstances = 1000;
-constexpr int kCalls = 1'000'000;
+constexpr int kCalls = 100'000;
 
 template <typename T>
 T OrExit(absl::StatusOr<T> value) {

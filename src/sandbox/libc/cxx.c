@@ -12,37 +12,61 @@
 #define ALIGNED "St11align_val_t"
 #define NOTHROW "RKSt9nothrow_t"
 
-// Names `function` as an operator for single objects, and as its twin for arrays.
-#define OPERATORS(function, single, array, parameters)                 \
-  extern __typeof__(function) function##One __asm__(single parameters) \
-      __attribute__((alias(#function)));                               \
-  extern __typeof__(function) function##Many __asm__(array parameters) \
-      __attribute__((alias(#function)))
-#define NEW(function, parameters) OPERATORS(function, "_Znw", "_Zna", SIZE parameters)
-#define DELETE(function, parameters) OPERATORS(function, "_ZdlPv", "_ZdaPv", parameters)
+#define NEW "_Znw" SIZE
+#define NEW_ARRAY "_Zna" SIZE
+#define DELETE "_ZdlPv"
+#define DELETE_ARRAY "_ZdaPv"
+
+// Begins an operator's definition, and declares AnyNAME as the guest's replacement or else that.
+// Each operator calls the one that the standard says it does, so a guest need replace only a few.
+#define OPERATOR(result, name, symbol, ...)          \
+  result Any##name(__VA_ARGS__) REPLACEABLE(symbol); \
+  result name(__VA_ARGS__) __asm__(symbol);          \
+  result name(__VA_ARGS__)
 
 INLINE void* OrAbort(void* block) {
   if (!block) abort();
   return block;
 }
 
-static void* New(size_t size) { return OrAbort(malloc(size)); }
-static void* NewAligned(size_t size, size_t alignment) {
-  return OrAbort(memalign(alignment, size));
+OPERATOR(void*, New, NEW, size_t size) { return OrAbort(Malloc(size)); }
+OPERATOR(void*, NewArray, NEW_ARRAY, size_t size) { return AnyNew(size); }
+OPERATOR(void*, NewAligned, NEW ALIGNED, size_t size, size_t alignment) {
+  return OrAbort(AlignedAlloc(alignment, MAX(size, AlignUp(size, alignment))));
 }
-static void* NewOrNull(size_t size, const void* nothrow) { return malloc(size); }
-NEW(New, "");
-NEW(NewAligned, ALIGNED);
-NEW(NewOrNull, NOTHROW);
+OPERATOR(void*, NewAlignedArray, NEW_ARRAY ALIGNED, size_t size, size_t alignment) {
+  return AnyNewAligned(size, alignment);
+}
 
-static void Delete(void* block) { free(block); }
-static void DeleteSized(void* block, size_t size) { free(block); }
-static void DeleteAligned(void* block, size_t alignment) { free(block); }
-static void DeleteSizedAligned(void* block, size_t size, size_t alignment) { free(block); }
-DELETE(Delete, "");
-DELETE(DeleteSized, SIZE);
-DELETE(DeleteAligned, ALIGNED);
-DELETE(DeleteSizedAligned, SIZE ALIGNED);
+// Hides from clang that a name may be the library's own function's.
+INLINE bool IsSame(void* (*volatile a)(size_t), void* (*b)(size_t)) { return a == b; }
+
+// The library's own plain forms would abort.
+OPERATOR(void*, NewOrNull, NEW NOTHROW, size_t size, const void* nothrow) {
+  return IsSame(AnyNew, New) ? Malloc(size) : AnyNew(size);
+}
+OPERATOR(void*, NewArrayOrNull, NEW_ARRAY NOTHROW, size_t size, const void* nothrow) {
+  return IsSame(AnyNewArray, NewArray) ? NewOrNull(size, nothrow) : AnyNewArray(size);
+}
+
+OPERATOR(void, Delete, DELETE, void* block) { Free(block); }
+OPERATOR(void, DeleteArray, DELETE_ARRAY, void* block) { AnyDelete(block); }
+OPERATOR(void, DeleteSized, DELETE SIZE, void* block, size_t size) { AnyDelete(block); }
+OPERATOR(void, DeleteSizedArray, DELETE_ARRAY SIZE, void* block, size_t size) {
+  AnyDeleteArray(block);
+}
+OPERATOR(void, DeleteAligned, DELETE ALIGNED, void* block, size_t alignment) { Free(block); }
+OPERATOR(void, DeleteAlignedArray, DELETE_ARRAY ALIGNED, void* block, size_t alignment) {
+  AnyDeleteAligned(block, alignment);
+}
+OPERATOR(void, DeleteSizedAligned, DELETE SIZE ALIGNED, void* block, size_t size,
+         size_t alignment) {
+  AnyDeleteAligned(block, alignment);
+}
+OPERATOR(void, DeleteSizedAlignedArray, DELETE_ARRAY SIZE ALIGNED, void* block, size_t size,
+         size_t alignment) {
+  AnyDeleteAlignedArray(block, alignment);
+}
 
 const char kNothrow __asm__("_ZSt7nothrow");
 

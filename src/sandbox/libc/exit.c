@@ -11,6 +11,9 @@ typedef struct Handler {
 
 static Handler* last_handler;
 
+// The library's own, since a guest's malloc may add a handler, or not be ready for use.
+void* malloc(size_t size);
+
 // C++ passes the address of this to __cxa_atexit.
 void* __dso_handle;
 
@@ -33,7 +36,8 @@ _Noreturn void exit(int status) {
     last_handler = handler->earlier;
     handler->function(handler->argument);
   }
-  while (*__floe_destructors) (*__floe_destructors++)();
+  static Procedure* const* done = __fini_array_end;
+  while (done != __fini_array_start) (*--done)();
   _Exit(status);
 }
 

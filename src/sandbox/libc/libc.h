@@ -44,10 +44,14 @@ extern int __floe_errno;
 _Noreturn void abort(void);
 _Noreturn void _Exit(int status);
 
-void* malloc(size_t size);
-void* realloc(void* block, size_t size);
-void* memalign(size_t alignment, size_t size);
-void free(void* block);
+// Declares the function that a guest gets under this name: its own, if it has one.
+#define REPLACEABLE(name) __asm__("__floe_replaceable." name)
+
+void* Malloc(size_t size) REPLACEABLE("malloc");
+void* Realloc(void* block, size_t size) REPLACEABLE("realloc");
+void* Memalign(size_t alignment, size_t size) REPLACEABLE("memalign");
+void* AlignedAlloc(size_t alignment, size_t size) REPLACEABLE("aligned_alloc");
+void Free(void* block) REPLACEABLE("free");
 
 void* memcpy(void* to, const void* from, size_t size);
 void* memset(void* to, int byte, size_t size);
@@ -68,6 +72,12 @@ INLINE int ToLower(int c) { return IsUpper(c) ? c + ('a' - 'A') : c; }
 // `alignment` is a power of two.
 INLINE uintptr_t AlignUp(uintptr_t value, uintptr_t alignment) {
   return (value + alignment - 1) & -alignment;
+}
+
+// A product that overflows is a size that no request gets.
+INLINE size_t ArraySize(size_t count, size_t size) {
+  size_t total;
+  return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
 }
 
 #endif  // FLOE_SRC_SANDBOX_LIBC_LIBC_H_

@@ -245,16 +245,6 @@ void* realloc(void* block, size_t size) {
   return size > 0 && size <= room && room - size < kMinChunk ? block : Resize(block, size);
 }
 
-// A product that overflows is a size that no request gets.
-INLINE size_t ArraySize(size_t count, size_t size) {
-  size_t total;
-  return __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total;
-}
-
-void* reallocarray(void* block, size_t count, size_t size) {
-  return realloc(block, ArraySize(count, size));
-}
-
 void* calloc(size_t count, size_t size) {
   const size_t total = ArraySize(count, size);
   char* const untouched = heap.untouched;
@@ -274,13 +264,4 @@ NOINLINE void* memalign(size_t alignment, size_t size) {
   Chunk* const aligned = Split(ChunkOf(block), lead);
   Release(ChunkOf(block));
   return Trim(aligned, ChunkSizeFor(size));
-}
-ALIAS(aligned_alloc, memalign);
-
-int posix_memalign(void** result, size_t alignment, size_t size) {
-  if (alignment < kWord || (alignment & (alignment - 1))) return EINVAL;
-  void* const block = memalign(alignment, size);
-  if (!block) return ENOMEM;
-  *result = block;
-  return 0;
 }

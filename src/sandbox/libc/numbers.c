@@ -4,15 +4,6 @@
 
 #include "src/sandbox/libc/libc.h"
 
-enum { kMaxBase = 36 };
-
-// kMaxBase for what is neither a digit nor a letter.
-static unsigned DigitValue(unsigned char c) {
-  if (IsDigit(c)) return c - '0';
-  const unsigned letter = (c | ('a' - 'A')) - 'a';
-  return letter < 26 ? letter + 10 : kMaxBase;
-}
-
 static NOINLINE size_t CountSpaces(const char* text) {
   size_t count = 0;
   while (IsSpace(text[count])) ++count;
@@ -50,6 +41,7 @@ size_t __floe_read_integer(const char* text, size_t limit, int base, uint64_t ma
 size_t __floe_read_float(const char* text, size_t limit, void* value, size_t value_size) {
   size_t size = 0;
   for (int before = 'e'; size < limit; before = ToLower(text[size++])) {
+    if (size == kMaxFloatText) return __floe_read_long_float(text, limit, value, value_size);
     const char c = text[size];
     const bool is_sign = (c == '+' || c == '-') && (before == 'e' || before == 'p');
     const bool is_in_nan = c == '(' || c == ')' || c == '_';

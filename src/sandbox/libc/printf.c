@@ -266,7 +266,7 @@ NOINLINE int vsnprintf(char* text, size_t room, const char* format, va_list argu
 // Format leaves its list as it was, so the list can serve twice.
 NOINLINE int vasprintf(char** result, const char* format, va_list arguments) {
   const int length = vsnprintf(NULL, 0, format, arguments);
-  if (length < 0 || !(*result = malloc(length + 1u))) return EOF;
+  if (length < 0 || !(*result = Malloc(length + 1u))) return EOF;
   return vsnprintf(*result, length + 1u, format, arguments);
 }
 

@@ -75,14 +75,14 @@ static void HeapSort(const Order* order, char* base, size_t count) {
 
 static NOINLINE void Sort(const Order* order, char* base, size_t count) {
   const int saved_errno = errno;
-  char* const spare = malloc(count / 2 * order->size);
+  char* const spare = Malloc(count / 2 * order->size);
   errno = saved_errno;
   if (spare) {
     MergeSort(order, base, count, spare);
   } else {
     HeapSort(order, base, count);
   }
-  free(spare);
+  Free(spare);
 }
 
 void qsort(void* base, size_t count, size_t size, Compare* compare) {

@@ -11,6 +11,11 @@ FILE* stdin = &standard_streams[0];
 FILE* stdout = &standard_streams[1];
 FILE* stderr = &standard_streams[2];
 
+static bool is_batching;
+
+// For a host that does not need stdout at once.
+void __floe_batch_output(void) { is_batching = true; }
+
 // A guest has one thread, so nothing is locked.
 #define UNLOCKED(name) ALIAS(name##_unlocked, name)
 
@@ -33,7 +38,9 @@ NOINLINE size_t fwrite(const void* data, size_t size, size_t count, FILE* stream
   }
   for (size_t at = 0, total = size * count, piece; at < total; at += piece) {
     piece = MIN(total - at, kMaxBulkBytes);
-    __floe_write(stream->descriptor, (const char*)data + at, piece);
+    const char* const text = (const char*)data + at;
+    if (is_batching && stream->descriptor == 1 && __floe_hold(text, piece)) continue;
+    __floe_write(stream->descriptor, text, piece);
   }
   return size ? count : 0;
 }
@@ -68,7 +75,7 @@ FILE* fmemopen(void* data, size_t size, const char* mode) {
     return NULL;
   }
   // The stream has its own copy, for ungetc to write on, and a zero after it to stop scanf.
-  FILE* const stream = malloc(sizeof(FILE) + size + 1);
+  FILE* const stream = Malloc(sizeof(FILE) + size + 1);
   if (!stream) return NULL;
   char* const copy = memcpy(stream + 1, data, size);
   copy[size] = '\0';
@@ -77,7 +84,7 @@ FILE* fmemopen(void* data, size_t size, const char* mode) {
 }
 
 int fclose(FILE* stream) {
-  if (stream->descriptor < 0) free(stream);
+  if (stream->descriptor < 0) Free(stream);
   return 0;
 }
 
@@ -145,8 +152,9 @@ NOINLINE ptrdiff_t getdelim(char** line, size_t* room, int delimiter, FILE* stre
   const size_t length = LineLength(stream, delimiter, SIZE_MAX);
   if (length == 0) return EOF;
   if (!*line || *room <= length) {
-    char* const larger = realloc(*line, length + 1);
+    char* const larger = Malloc(length + 1);
     if (!larger) return EOF;
+    Free(*line);
     *line = larger;
     *room = length + 1;
   }

@@ -31,7 +31,7 @@ char* strcat(char* to, const char* from) { return strncat(to, from, SIZE_MAX); }
 
 NOINLINE char* strndup(const char* text, size_t limit) {
   const size_t length = strnlen(text, limit);
-  char* const copy = malloc(length + 1);
+  char* const copy = Malloc(length + 1);
   if (copy) CopyAndTerminate(copy, text, length);
   return copy;
 }
