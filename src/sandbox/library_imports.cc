@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -238,6 +239,7 @@ bool Format(HostCall& call, T value, std::string_view modifier) {
   const GuestLocale locale;
   const int length = std::snprintf(reinterpret_cast<char*>(text->data()), text->size(),
                                    format.c_str(), precision, value);
+  if (length < 0 && errno == ENOMEM) throw std::bad_alloc();
   call.result = static_cast<uint32_t>(length);
   return length >= 0;
 }

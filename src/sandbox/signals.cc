@@ -65,11 +65,11 @@ bool IsFault(int signal, const siginfo_t& info) {
 
 // A handler that has put itself back over the sandbox's calls the very slot that leads to it. So
 // the slots that a signal has passed are noted in a field of its context that the system leaves
-// zero and never reads. One that comes round goes to the first slot, and after that to none.
+// zero and never reads. One that comes round goes on to the slot that was filled before.
 Action TakeAction(int signal, unsigned slot, ucontext_t& context) {
   DisplacedActions& displaced = displaced_actions[RowOf(signal)];
   const uintptr_t passed = AddressOf(context.uc_link);
-  if ((passed >> slot & 1) != 0) slot = 0;
+  while (slot > 0 && (passed >> slot & 1) != 0) --slot;
   if ((passed >> slot & 1) != 0 || slot >= displaced.count) return {};
   context.uc_link = PointerTo<ucontext_t>(passed | uintptr_t{1} << slot);
   const Action action = displaced.slots[slot];

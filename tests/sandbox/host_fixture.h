@@ -12,6 +12,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "tests/sandbox/test_guest.h"
 
@@ -36,15 +37,18 @@ class HostStateTest : public testing::Test {
     };
   }
 
-  // Gives the status that waitpid does: 0 unless an expectation has failed there.
+  // Gives the status that waitpid does: 0 unless an expectation has failed there. Under
+  // qemu-arm 7.2, a child can start threads only if the newest thread has forked it.
   static int InChild(const std::function<void()>& work) {
     std::fflush(stdout);
-    const pid_t child = fork();
-    if (child == 0) {
+    pid_t child = -1;
+    std::thread([&] {
+      child = fork();
+      if (child != 0) return;
       work();
       std::fflush(stdout);
       _exit(HasFailure() ? 1 : 0);
-    }
+    }).join();
     int status = -1;
     waitpid(child, &status, 0);
     return status;

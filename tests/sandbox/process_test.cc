@@ -3,9 +3,10 @@
 #include <gtest/gtest.h>
 #include <pthread.h>
 
-#include <atomic>
 #include <cstdint>
 #include <latch>
+#include <optional>
+#include <string>
 #include <thread>
 
 #include "tests/sandbox/host_fixture.h"
@@ -40,6 +41,7 @@ TEST_F(ProcessTest, AChildCanUseAnInstanceThatAnotherThreadWasCalling) {
 
 TEST_F(ProcessTest, TheTimeLimitHoldsInAChildThatIsForkedAmidOtherThreadsCalls) {
   SandboxInstance guest = NewGuest(200us);
+  EXPECT_TRUE(TimesOut(guest.Call("spin")));
   const std::jthread other([&](const std::stop_token& token) {
     while (!token.stop_requested()) EXPECT_TRUE(TimesOut(guest.Call("spin")));
   });
@@ -54,9 +56,14 @@ TEST_F(ProcessTest, TheTimeLimitHoldsInAChildThatIsForkedAmidOtherThreadsCalls) 
 TEST_F(ProcessTest, TheTimeLimitHoldsInAChildThatAnImportForks) {
   pid_t child = -1;
   OnImport([&] { child = fork(); });
-  const bool times_out = TimesOut(NewGuest(50ms).Call("call_then_spin"));
-  if (child == 0) _exit(times_out ? 0 : 1);
-  EXPECT_TRUE(times_out);
+  SandboxInstance guest = NewGuest(50ms);
+  EXPECT_TRUE(TimesOut(guest.Call("spin")));
+  // The newest thread, for the reason that InChild gives.
+  std::thread([&] {
+    const bool times_out = TimesOut(guest.Call("call_then_spin"));
+    if (child == 0) _exit(times_out ? 0 : 1);
+    EXPECT_TRUE(times_out);
+  }).join();
   // On a busy machine, the time may be up before the import.
   int status = 0;
   if (child > 0) waitpid(child, &status, 0);

@@ -187,18 +187,17 @@ TEST_F(SignalsTest, HandlersThatAreInstalledBetweenCallsEachSeeTheHostsFaultOnce
 }
 
 // It calls what it has displaced, which by then leads back to itself.
-void InstallTwice(SandboxInstance guest) {
-  Install('r', [](int, siginfo_t*, void*) { _exit(trail == "a" ? 0 : 1); });
-  for (int i = 0; i < 3; ++i) {
-    if (!guest.Call("ok").ok()) return;
-    Install('a', Chain<'a'>);
-  }
-  if (guest.Call("ok").ok()) TrailOfAFault();
-}
-
 TEST_F(SignalsTest, AHandlerThatPutsItselfBackMakesNoCycle) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(InstallTwice(NewGuest()), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(0, InChild([&] {
+              SandboxInstance guest = NewGuest();
+              Install('r', Recover);
+              for (int i = 0; i < 3; ++i) {
+                EXPECT_EQ(Describe(guest.Call("ok")), "1");
+                Install('a', Chain<'a'>);
+              }
+              EXPECT_EQ(Describe(guest.Call("ok")), "1");
+              EXPECT_EQ(TrailOfAFault(), "a");
+            }));
 }
 
 }  // namespace
