@@ -20,6 +20,7 @@ cc_library(
 
 cc_test(
     name = "sandbox_test",
+    timeout = "long",  # Under qemu-arm.
     srcs = glob(
         ["*_test.cc"],
         exclude = ["allocation_failure_test.cc"],
