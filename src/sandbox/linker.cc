@@ -35,21 +35,6 @@ constexpr BuiltinFunction kBuiltins[] = {
     {"__longjmp_chk", "vpi", Service::kLongJump},
 };
 
-// A guest that declares one of these can't work, so it is better told at once.
-struct Need {
-  char prefix[29];
-  char what[11];
-};
-
-constexpr Need kNeeds[] = {
-    {"__cxa_throw", "exceptions"},
-    {"__cxa_rethrow", "exceptions"},
-    {"_Unwind_RaiseException", "exceptions"},
-    {"pthread_create", "threads"},
-    {"thrd_create", "threads"},
-    {"_ZNSt6thread15_M_start_threa", "threads"},
-};
-
 // What libc.h puts before the name of a function that the guest may replace.
 constexpr std::string_view kReplaceablePrefix = "__floe_replaceable.";
 constexpr std::string_view kArities = "__floe_constructor_arities";
@@ -68,6 +53,21 @@ constexpr HeapFunction kHeapFunctions[] = {
     {"realloc"},
     {"memalign"},
     {"malloc_usable_size"},
+};
+
+// A guest that declares one of these can't work, so it is better told at once.
+struct Need {
+  char prefix[29];
+  char what[11];
+};
+
+constexpr Need kNeeds[] = {
+    {"__cxa_throw", "exceptions"},
+    {"__cxa_rethrow", "exceptions"},
+    {"_Unwind_RaiseException", "exceptions"},
+    {"pthread_create", "threads"},
+    {"thrd_create", "threads"},
+    {"_ZNSt6thread15_M_start_threa", "threads"},
 };
 
 // A guest's frames need no canary or frame pointer, and all its code is for one processor.
