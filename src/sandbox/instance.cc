@@ -317,7 +317,8 @@ absl::Status Instance::SetJump(Activation& activation, uintptr_t buffer) {
   memory_.Read(kStackPointerWord, point.guest_stack_pointer);
   // A loop that fills the same buffer again and again takes one point.
   uint32_t index = points.size();
-  for (uint32_t i = index; i-- > 0 && points[i].state.sp == point.state.sp;) {
+  for (uint32_t i = index; i-- > 0;) {
+    if (points[i].state.sp != point.state.sp) break;
     if (points[i].buffer == buffer && points[i].state.pc == point.state.pc) index = i;
   }
   if (index < points.size()) {

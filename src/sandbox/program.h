@@ -76,7 +76,7 @@ struct Program {
   SignatureTable signatures;
   Bindings exports;
   Bindings imports;  // Those that the host has to grant.
-  Vector<FunctionId> constructors;  // For the host to call, with zeros for arguments.
+  Vector<FunctionId> constructors;
 
   Vector<Data> data;  // In the order of writing. All else starts as zero.
   uint64_t stack_floor = 0;

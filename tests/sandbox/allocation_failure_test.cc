@@ -16,7 +16,8 @@ thread_local int allocations_left = -1;  // The one that finds zero fails.
 }  // namespace
 
 void* operator new(size_t size) {
-  void* const block = allocations_left >= 0 && allocations_left-- == 0 ? nullptr : malloc(size);
+  void* const block = allocations_left == 0 ? nullptr : malloc(size);
+  if (allocations_left >= 0) --allocations_left;
   if (block == nullptr) throw std::bad_alloc();
   return block;
 }

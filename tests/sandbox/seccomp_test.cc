@@ -31,17 +31,17 @@
 namespace floe {
 namespace {
 
-using Calls = std::vector<uint32_t>;
+using Calls = std::initializer_list<uint32_t>;
 using testing::ExitedWithCode;
 
-const Calls kToTranslate = {SYS_brk,     SYS_mmap,  SYS_munmap,           SYS_mremap,
-                            SYS_madvise, SYS_futex, SYS_sched_getaffinity};
-const Calls kForThreads = {SYS_mprotect,        SYS_rt_sigaction, SYS_rt_sigprocmask,
-                           SYS_set_robust_list, SYS_rseq,         SYS_exit};
-const Calls kToLoad = {SYS_mprotect};
-const Calls kToRunGuests = {SYS_rt_sigaction,      SYS_rt_sigreturn,  SYS_getpid,    SYS_gettid,
-                            SYS_rt_tgsigqueueinfo, SYS_clock_gettime, SYS_arch_prctl};
-const Calls kForTheTest = {SYS_write, SYS_exit_group};
+constexpr Calls kToTranslate = {SYS_brk,     SYS_mmap,  SYS_munmap,           SYS_mremap,
+                                SYS_madvise, SYS_futex, SYS_sched_getaffinity};
+constexpr Calls kForThreads = {SYS_mprotect,        SYS_rt_sigaction, SYS_rt_sigprocmask,
+                               SYS_set_robust_list, SYS_rseq,         SYS_exit};
+constexpr Calls kToLoad = {SYS_mprotect};
+constexpr Calls kToRunGuests = {SYS_rt_sigaction,      SYS_rt_sigreturn,  SYS_getpid,    SYS_gettid,
+                                SYS_rt_tgsigqueueinfo, SYS_clock_gettime, SYS_arch_prctl};
+constexpr Calls kForTheTest = {SYS_write, SYS_exit_group};
 
 constexpr int kForbidden = 3;
 
