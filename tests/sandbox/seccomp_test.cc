@@ -19,6 +19,7 @@
 #include <cstdio>
 #include <initializer_list>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "src/api/jit.h"
@@ -30,17 +31,17 @@
 namespace floe {
 namespace {
 
-using Calls = std::vector<uint32_t>;
+using Calls = std::initializer_list<uint32_t>;
 using testing::ExitedWithCode;
 
-const Calls kToTranslate = {SYS_brk,     SYS_mmap,  SYS_munmap,           SYS_mremap,
-                            SYS_madvise, SYS_futex, SYS_sched_getaffinity};
-const Calls kForThreads = {SYS_mprotect,        SYS_rt_sigaction, SYS_rt_sigprocmask,
-                           SYS_set_robust_list, SYS_rseq,         SYS_exit};
-const Calls kToLoad = {SYS_mprotect};
-const Calls kToRunGuests = {SYS_rt_sigaction,      SYS_rt_sigreturn,  SYS_getpid,    SYS_gettid,
-                            SYS_rt_tgsigqueueinfo, SYS_clock_gettime, SYS_arch_prctl};
-const Calls kForTheTest = {SYS_write, SYS_exit_group};
+constexpr Calls kToTranslate = {SYS_brk,     SYS_mmap,  SYS_munmap,           SYS_mremap,
+                                SYS_madvise, SYS_futex, SYS_sched_getaffinity};
+constexpr Calls kForThreads = {SYS_mprotect,        SYS_rt_sigaction, SYS_rt_sigprocmask,
+                               SYS_set_robust_list, SYS_rseq,         SYS_exit};
+constexpr Calls kToLoad = {SYS_mprotect};
+constexpr Calls kToRunGuests = {SYS_rt_sigaction,      SYS_rt_sigreturn,  SYS_getpid,    SYS_gettid,
+                                SYS_rt_tgsigqueueinfo, SYS_clock_gettime, SYS_arch_prctl};
+constexpr Calls kForTheTest = {SYS_write, SYS_exit_group};
 
 constexpr int kForbidden = 3;
 
@@ -141,6 +142,23 @@ TEST_F(SeccompDeathTest, AGuestCompilesRunsAndTraps) {
     ExitWith(patient.Call("ratio", {GuestValue::I32(2)})->i32() == 42 &&
              TrapOf(patient.Call("ratio", {GuestValue::I32(0)}).status()) &&
              TrapOf(limited.Call("spin").status()));
+  };
+  EXPECT_EXIT(run(), ExitedWithCode(0), "");
+}
+
+TEST_F(SeccompDeathTest, CallsNestWithoutOpeningAFile) {
+  const std::string bitcode = Shell(
+      "echo 'int host(void); int call(void) { return host() + 1; }' |"
+      "clang-19 -O2 -c -emit-llvm -xc - -o -");
+  const auto run = [&] {
+    mallopt(M_ARENA_MAX, 1);
+    AllowOnly({kToTranslate, kForThreads, kToLoad, kToRunGuests, kForTheTest});
+    const auto host = [](SandboxInstance& caller, auto) { return caller.Call("call"); };
+    SandboxInstance guest = *SandboxModule::Compile(bitcode)->Instantiate(
+        {.imports = {{"host", {GuestType::kI32}, host}}});
+    bool traps_on_thread = false;
+    std::thread([&] { traps_on_thread = TrapOf(guest.Call("call").status()).has_value(); }).join();
+    ExitWith(traps_on_thread && TrapOf(guest.Call("call").status()));
   };
   EXPECT_EXIT(run(), ExitedWithCode(0), "");
 }
