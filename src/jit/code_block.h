@@ -14,13 +14,13 @@
 #include <span>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "src/ir/module.h"
 #include "src/object/function_code.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -106,8 +106,8 @@ class CodeBlock {
 
   uint8_t* memory_ = nullptr;
   uint64_t far_end_ = 0;
-  absl::flat_hash_map<uintptr_t, uintptr_t> stubs_;  // Both are by destination.
-  absl::flat_hash_map<uintptr_t, uintptr_t> slots_;
+  HashMap<uintptr_t, uintptr_t> stubs_;  // Both are by destination.
+  HashMap<uintptr_t, uintptr_t> slots_;
 };
 
 }  // namespace floe

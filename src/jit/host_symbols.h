@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 
 namespace floe {
 
@@ -38,7 +38,7 @@ class HostSymbols {
 
   std::mutex mutex_;
   Arena names_;
-  absl::flat_hash_map<std::string_view, uintptr_t> defined_;
+  HashMap<std::string_view, uintptr_t> defined_;
   std::vector<void*> libraries_;
 };
 

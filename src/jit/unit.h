@@ -10,7 +10,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "src/jit/host_symbols.h"
@@ -19,6 +18,7 @@
 #include "src/jit/thread_storage.h"
 #include "src/pipeline/compiler.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 
 namespace floe {
 
@@ -33,7 +33,7 @@ struct Definition {
 };
 
 // A name's text belongs to its definition's owner.
-using NameTable = absl::flat_hash_map<std::string_view, Definition>;
+using NameTable = HashMap<std::string_view, Definition>;
 
 class Unit final : private HelperFinder {
  public:

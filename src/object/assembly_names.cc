@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "src/object/bytes.h"
+#include "src/support/hash_map.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -39,10 +39,9 @@ bool IsPlain(std::string_view name) {
 }  // namespace
 
 AssemblyNames::AssemblyNames(const ObjectPlan& plan) : plan_(plan) {
-  absl::flat_hash_set<std::string_view> sections(std::begin(kImplicitSections),
-                                                 std::end(kImplicitSections));
+  HashSet<std::string_view> sections(std::begin(kImplicitSections), std::end(kImplicitSections));
   // The names that look local, as far as their first underscore.
-  absl::flat_hash_set<std::string_view> prefixes;
+  HashSet<std::string_view> prefixes;
   const auto note_prefix = [&](std::string_view name) {
     if (name.starts_with(".L")) prefixes.insert(name.substr(0, name.find('_') + 1));
   };

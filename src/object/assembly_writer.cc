@@ -77,6 +77,7 @@ class AssemblyWriter {
       Line("\t.", target_.pointer_size, "byte ", names_.Operand(entry.function));
     }
     Line("\t.section .note.GNU-stack,\"\",%progbits");
+    out_.Flush();
     return absl::OkStatus();
   }
 

@@ -53,7 +53,6 @@ class ByteStream {
   explicit ByteStream(ByteSink sink) : sink_(sink) {}
   ByteStream(const ByteStream&) = delete;
   ByteStream& operator=(const ByteStream&) = delete;
-  ~ByteStream() { Flush(); }
 
   uint64_t position() const { return flushed_ + used_; }
 
@@ -77,6 +76,11 @@ class ByteStream {
       used_ += size;
     }
   }
+  // The writer ends with this. A destructor couldn't let through what the sink throws.
+  void Flush() {
+    if (used_ != 0) Send({buffer_, used_});
+    used_ = 0;
+  }
 
  private:
   static constexpr size_t kCapacity = size_t{1} << 16;
@@ -84,10 +88,6 @@ class ByteStream {
   void Send(std::string_view bytes) {
     sink_(bytes);
     flushed_ += bytes.size();
-  }
-  void Flush() {
-    if (used_ != 0) Send({buffer_, used_});
-    used_ = 0;
   }
 
   ByteSink sink_;

@@ -79,6 +79,7 @@ class Writer {
     for (const Row& row : rows_) WriteSection(row, out);
     out.FillTo(headers_offset_);
     for (const Row& row : rows_) WriteSectionHeader(row, out);
+    out.Flush();
     return absl::OkStatus();
   }
 

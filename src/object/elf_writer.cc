@@ -11,7 +11,6 @@
 #include <span>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/ir/limits.h"
 #include "src/ir/module.h"
@@ -22,6 +21,7 @@
 #include "src/support/arena.h"
 #include "src/support/bits.h"
 #include "src/support/check.h"
+#include "src/support/hash_map.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -494,7 +494,7 @@ class ObjectBuilder {
   Vector<SectionId> lsda_sections_;
   SectionId personality_section_ = kNo<SectionId>;
   IdVector<SectionId, ElfSymbolId> section_symbols_;
-  absl::flat_hash_map<std::string_view, ElfSymbolId> helpers_;
+  HashMap<std::string_view, ElfSymbolId> helpers_;
 };
 
 }  // namespace

@@ -12,11 +12,11 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/ir/module.h"
 #include "src/object/section_options.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -127,7 +127,7 @@ class ObjectPlan {
   SectionOptions options_;
   Arena arena_;
   IdVector<SectionId, SectionSpec> sections_;
-  absl::flat_hash_map<std::pair<std::string_view, ComdatId>, SectionId> sections_by_name_;
+  HashMap<std::pair<std::string_view, ComdatId>, SectionId> sections_by_name_;
   std::array<std::optional<SectionId>, static_cast<size_t>(Kind::kCount)> shared_sections_;
   IdVector<GlobalId, std::string_view> names_;
   IdVector<GlobalId, Home> homes_;

@@ -18,9 +18,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "src/machine/printer.h"
+#include "src/support/hash_map.h"
 
 namespace floe {
 namespace {
@@ -231,7 +231,7 @@ class ClaimTracer {
   using Claims = std::vector<Claim>;
   // The claims that edges make on one place: all so far, and those not yet traced.
   struct Demands {
-    absl::flat_hash_set<Claim> known;
+    HashSet<Claim> known;
     Claims waiting;
   };
   struct NodeFacts {

@@ -10,12 +10,12 @@
 #include <span>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "src/ir/module.h"
 #include "src/sandbox/host_call.h"
 #include "src/sandbox/layout.h"
 #include "src/sandbox/signatures.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 #include "src/support/id.h"
 
 namespace floe::sandbox {
@@ -60,7 +60,7 @@ class Bindings {
   }
 
  private:
-  absl::flat_hash_map<std::string_view, uint32_t> indices_;
+  HashMap<std::string_view, uint32_t> indices_;
   Vector<Binding> bindings_;
 };
 

@@ -16,10 +16,10 @@
 #include <span>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "src/ir/cfg.h"
 #include "src/ir/module.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 #include "src/support/id.h"
 
 namespace floe::sandbox {
@@ -99,7 +99,7 @@ class SignatureTable {
   SignatureKey KeyOf(SignatureId id) const;
 
   IdVector<SignatureId, Entry> entries_;
-  absl::flat_hash_map<std::string_view, uint32_t> numbers_;
+  HashMap<std::string_view, uint32_t> numbers_;
   Arena arena_;
 };
 

@@ -1,4 +1,5 @@
-// Walks a node's body, and writes it anew only if something is inserted.
+// Walks a node's body, and writes it anew only if something is inserted. The walk must reach the
+// end.
 
 #ifndef FLOE_SRC_TRANSFORM_BODY_EDITOR_H_
 #define FLOE_SRC_TRANSFORM_BODY_EDITOR_H_
@@ -21,14 +22,13 @@ class BodyEditor {
         placed_(begin_) {}
   BodyEditor(const BodyEditor&) = delete;
   BodyEditor& operator=(const BodyEditor&) = delete;
-  ~BodyEditor() {
-    at_ = end_;
-    if (is_rewriting_) CatchUp();
-  }
 
   Cfg& cfg() const { return cfg_; }
   bool is_done() const { return at_ == end_; }
-  void Advance(uint32_t count = 1) { at_ += count; }
+  void Advance(uint32_t count = 1) {
+    at_ += count;
+    if (is_rewriting_ && is_done()) CatchUp();
+  }
   Value current() const { return cfg_.body_entry(at_); }
   // One of the old body's instructions, by its distance from the current one; none past either end.
   Value Nearby(int32_t distance) const {
