@@ -1,23 +1,24 @@
 #include "src/jit/thread_storage.h"
 
 #include <cxxabi.h>
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "src/jit/pages.h"
 #include "src/support/bits.h"
 #include "src/support/check.h"
+#include "src/support/hash_map.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the system's names.
-extern "C" void* __tls_get_addr(const floe::TlsIndex* index);
 extern "C" void* __dso_handle;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -106,7 +107,7 @@ class ThreadCopies {
 
   [[gnu::noinline]] uint8_t* MakeCopy(const ThreadStorage& storage) {
     const int saved_errno = errno;
-    absl::erase_if(copies_, [](const auto& entry) { return entry.second.life.expired(); });
+    std::erase_if(copies_, [](const auto& entry) { return entry.second.life.expired(); });
     std::erase_if(destructors_, [](const Destructor& entry) { return entry.life.expired(); });
     void* memory = std::calloc(storage.size_ + storage.alignment_, 1);
     Check(memory != nullptr, "no memory is left for thread-local variables");
@@ -121,7 +122,7 @@ class ThreadCopies {
 
   static thread_local ThreadCopies* current_;
 
-  absl::flat_hash_map<const bool*, Copy> copies_;
+  HashMap<const bool*, Copy> copies_;
   std::vector<Destructor> destructors_;
   bool awaits_exit_ = false;
   int rounds_ = 0;
@@ -129,13 +130,30 @@ class ThreadCopies {
 
 thread_local ThreadCopies* ThreadCopies::current_ = nullptr;
 
+// The loader's __tls_get_addr, which a static program lacks, so that it can't be linked to.
+static std::atomic<void* (*)(const TlsIndex*)> loaders_lookup = nullptr;
+
+static void* HostTlsAddress(TlsIndex index) {
+  if (const auto lookup = loaders_lookup.load(std::memory_order_relaxed)) return lookup(&index);
+  const auto add_start = [](dl_phdr_info* library, size_t /*size*/, void* result) {
+    TlsIndex& sought = *static_cast<TlsIndex*>(result);
+    if (library->dlpi_tls_modid != sought.module) return 0;
+    sought.offset += AddressOf(library->dlpi_tls_data);
+    return 1;
+  };
+  dl_iterate_phdr(add_start, &index);
+  return PointerTo<char>(index.offset);
+}
+
 void* TlsAddress(const TlsIndex* index) {
-  if (index->module <= kMaxLoaderNumber) return __tls_get_addr(index);
+  if (index->module <= kMaxLoaderNumber) return HostTlsAddress(*index);
   return ThreadCopies::Get().StartOf(*PointerTo<const ThreadStorage>(index->module)) +
          index->offset;
 }
 
 std::optional<TlsIndex> IndexOfHostTls(const void* copy) {
+  loaders_lookup =
+      reinterpret_cast<void* (*)(const TlsIndex*)>(dlsym(RTLD_DEFAULT, "__tls_get_addr"));
   TlsIndex index = {0, AddressOf(copy)};
   const auto try_library = [](dl_phdr_info* library, size_t /*size*/, void* result) {
     TlsIndex& index = *static_cast<TlsIndex*>(result);
