@@ -10,6 +10,6 @@ executable_copy(
 # The library. Its headers are <floe/NAME.h>.
 alias(
     name = "api",
-    actual = "//src/api",
+    actual = "//tools/packaging:api",
     visibility = ["//visibility:public"],
 )

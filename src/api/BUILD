@@ -3,15 +3,35 @@ load("//src:rules.bzl", "cc_library")
 
 package(default_visibility = visible_to_later_layers("api"))
 
+# The library is the C API, and its sources are here. The C++ API is all in its headers.
+cc_library(
+    name = "errors",
+    srcs = ["errors.cc"],
+    hdrs = [
+        "errors_access.h",
+        "floe.h",
+        "floe_binding.h",
+        "floe_sandbox.h",
+        "inline/binding.h",
+    ],
+    copts = ["-Os"],
+    deps = [
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
 cc_library(
     name = "options",
     srcs = ["options.cc"],
     hdrs = [
+        "inline/options.h",
         "options.h",
         "options_access.h",
     ],
     copts = ["-Os"],
     deps = [
+        ":errors",
         "//src/pipeline",
         "//third_party:absl",
     ],
@@ -20,36 +40,42 @@ cc_library(
 cc_library(
     name = "translate",
     srcs = ["translate.cc"],
-    hdrs = ["translate.h"],
+    hdrs = [
+        "inline/translate.h",
+        "translate.h",
+    ],
     copts = ["-Os"],
     deps = [
+        ":errors",
         ":options",
         "//src/bitcode",
         "//src/object",
         "//src/pipeline",
+        "//src/support",
         "//third_party:absl",
     ],
 )
 
-# The builder's implementation is a layer of its own, which sees these and nothing else from here.
+# The builder's implementation is a layer of its own, which sees this and nothing else from here.
 cc_library(
-    name = "builder_headers",
-    hdrs = [
-        "builder.h",
-        "builder_access.h",
-    ],
+    name = "builder_types",
+    hdrs = ["builder_types.h"],
     visibility = visible_to_later_layers("builder"),
-    deps = [
-        "//src/ir",
-        "//third_party:absl",
-    ],
 )
 
 cc_library(
     name = "builder",
+    srcs = ["builder.cc"],
+    hdrs = [
+        "builder.h",
+        "builder_access.h",
+        "inline/builder.h",
+    ],
     deps = [
-        ":builder_headers",
+        ":builder_types",
+        ":errors",
         "//src/builder",
+        "//third_party:absl",
     ],
 )
 
@@ -60,13 +86,17 @@ cc_library(
         "jit_access.h",
         "jit_built.cc",
     ],
-    hdrs = ["jit.h"],
+    hdrs = [
+        "inline/jit.h",
+        "jit.h",
+    ],
     copts = ["-Os"],
     deps = [
         ":builder",
-        ":builder_headers",
+        ":errors",
         ":options",
         "//src/bitcode",
+        "//src/builder",
         "//src/jit",
         "//src/jit:code",
         "//src/object",
@@ -77,37 +107,19 @@ cc_library(
 
 cc_library(
     name = "sandbox",
-    srcs = ["sandbox.cc"],
-    hdrs = ["sandbox.h"],
-    copts = ["-Os"],
-    deps = [
-        ":options",
-        "//src/sandbox",
-        "//src/support",
-        "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "c_api",
     srcs = [
-        "c_basics.cc",
-        "c_builder.cc",
-        "c_jit.cc",
-        "c_sandbox.cc",
+        "sandbox.cc",
+        "sandbox_access.h",
+        "sandbox_options.cc",
     ],
     hdrs = [
-        "c_access.h",
-        "floe.h",
-        "floe_sandbox.h",
+        "inline/sandbox.h",
+        "sandbox.h",
     ],
-    copts = ["-Os"],
     deps = [
-        ":builder",
-        ":builder_headers",
-        ":jit",
-        ":sandbox",
-        ":translate",
+        ":errors",
+        ":options",
+        "//src/sandbox",
         "//src/support",
         "//third_party:absl",
     ],
@@ -117,20 +129,18 @@ cc_library(
 cc_library(
     name = "headers",
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["*_access.h"],
     ),
     include_prefix = "floe",
     strip_include_prefix = "/src/api",
 )
 
-# All that an embedder links, and that the package's libraries hold.
+# All that the package's libraries hold.
 cc_library(
     name = "api",
-    visibility = ["//visibility:public"],
     deps = [
         ":builder",
-        ":c_api",
         ":headers",
         ":jit",
         ":sandbox",

@@ -1,20 +1,18 @@
-// The way from a ModuleBuilder to the pipeline. This header is not public.
+// What lies behind a floe_module. Not a public header.
 
 #ifndef FLOE_SRC_API_BUILDER_ACCESS_H_
 #define FLOE_SRC_API_BUILDER_ACCESS_H_
 
-#include <memory>
+#include "src/api/floe.h"
+#include "src/builder/module_draft.h"
 
-#include "absl/status/statusor.h"
-#include "src/api/builder.h"
-#include "src/ir/module_source.h"
+namespace floe::api {
 
-namespace floe {
+// A floe_module is a draft by another name, as a floe_function is.
+inline builder::ModuleDraft& DraftOf(const floe_module* module) {
+  return *reinterpret_cast<builder::ModuleDraft*>(const_cast<floe_module*>(module));
+}
 
-// Checks that each function is whole, and closes the module to further changes. It is laid out for
-// the host, and reading its bodies cannot fail.
-absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleBuilder module);
-
-}  // namespace floe
+}  // namespace floe::api
 
 #endif  // FLOE_SRC_API_BUILDER_ACCESS_H_

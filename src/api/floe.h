@@ -9,7 +9,11 @@
  * copied.
  *
  * Freeing NULL does nothing, NULL options are the defaults, and a NULL string is empty. Any other
- * NULL in place of an object or of a place for a result is an error, never a crash. */
+ * NULL in place of an object or of a place for a result is an error, never a crash.
+ *
+ * Running out of memory is an error too, with the code FLOE_RESOURCE_EXHAUSTED. If the call can't
+ * return one, as a _new call or a setter of options can't, then its object keeps the error, and
+ * gives it to any call that would use the object. */
 
 #ifndef FLOE_SRC_API_FLOE_H_
 #define FLOE_SRC_API_FLOE_H_
@@ -34,6 +38,7 @@ typedef struct floe_error floe_error;
 /* The usual codes. All are numbered as Abseil's and gRPC's status codes are. */
 enum {
   FLOE_OK = 0,
+  FLOE_UNKNOWN = 2,
   FLOE_INVALID_ARGUMENT = 3,
   FLOE_NOT_FOUND = 5,
   FLOE_ALREADY_EXISTS = 6,
@@ -54,6 +59,8 @@ typedef struct floe_options floe_options;
 
 /* Receives text, which need not end with a zero byte. */
 typedef void (*floe_writer)(void* context, const char* text, size_t size);
+/* Receives a file. Returning false says that memory has run out. */
+typedef bool (*floe_saver)(void* context, const char* name, const char* contents, size_t size);
 /* May return a function to call instead. Floe frees the error. */
 typedef void* (*floe_lazy_failure_handler)(void* context, const char* function,
                                            const floe_error* error);
@@ -64,11 +71,13 @@ void floe_options_set_optimize(floe_options* options, bool optimize);
 void floe_options_set_threads(floe_options* options, unsigned threads);
 void floe_options_add_flag(floe_options* options, const char* flag);
 void floe_options_set_log(floe_options* options, floe_writer log, void* context);
+void floe_options_set_save(floe_options* options, floe_saver save, void* context);
 /* Only a JIT reads these. */
 void floe_options_set_lazy(floe_options* options, bool lazy);
 void floe_options_set_search_process(floe_options* options, bool search_process);
 void floe_options_set_gdb(floe_options* options, bool gdb);
 void floe_options_set_perf(floe_options* options, bool perf);
+void floe_options_set_argv(floe_options* options, char** argv); /* It is not copied. */
 void floe_options_set_lazy_failure_handler(floe_options* options, floe_lazy_failure_handler handler,
                                            void* context);
 
@@ -77,7 +86,8 @@ void floe_options_set_lazy_failure_handler(floe_options* options, floe_lazy_fail
 typedef int floe_format;
 enum { FLOE_OBJECT, FLOE_ASSEMBLY };
 
-/* Hands the file to `write`, piece by piece. On failure, nothing has been written. */
+/* Hands the file to `write`, piece by piece. On failure, nothing has been written, unless memory
+ * has run out. */
 floe_error* floe_translate(const void* bitcode, size_t size, floe_format format,
                            const floe_options* options, floe_writer write, void* context);
 
@@ -87,7 +97,7 @@ typedef struct floe_module floe_module;
 /* It belongs to its module, and lasts until floe_module_free. */
 typedef struct floe_function floe_function;
 
-/* Handles. Zero names nothing, and is what a call gives after a misuse. */
+/* Handles. Zero names nothing, and is what a call gives after a misuse, as is a NULL function. */
 typedef uint64_t floe_value;
 typedef uint64_t floe_block;
 typedef uint64_t floe_variable;

@@ -47,9 +47,12 @@ floe_error* floe_error_new(int code, const char* message);
 
 typedef struct floe_sandbox floe_sandbox;
 
+enum { FLOE_DEFAULT_MEMORY = 256 << 20, FLOE_DEFAULT_STACK = 8 << 20 };
+
 /* Only a sandbox reads these. */
 void floe_options_set_max_memory(floe_options* options, uint64_t bytes);
 void floe_options_add_library_export(floe_options* options, const char* name);
+void floe_options_clear_library_exports(floe_options* options); /* Even malloc and free. */
 
 floe_error* floe_sandbox_new(const void* bitcode, size_t size, const floe_options* options,
                              floe_sandbox** sandbox);
@@ -57,13 +60,17 @@ floe_error* floe_sandbox_new(const void* bitcode, size_t size, const floe_option
 void floe_sandbox_free(floe_sandbox* sandbox);
 floe_error* floe_sandbox_lookup(const floe_sandbox* sandbox, const char* name,
                                 floe_guest_address* address);
+/* `types` has room for FLOE_MAX_GUEST_PARAMS + 1, and receives the result's and the parameters'. */
+enum { FLOE_MAX_GUEST_PARAMS = 31 };
+floe_error* floe_sandbox_signature(const floe_sandbox* sandbox, floe_guest_address function,
+                                   floe_type* types, size_t* num_params);
 
 /* ----- Instances. One thread at a time may use each, and any may interrupt it. ----- */
 
 typedef struct floe_instance floe_instance;
 typedef struct floe_instance_options floe_instance_options;
 
-/* `result` already has its type. An error ends the guest's call, and Floe frees it. */
+/* `result` already has its type. An error ends the guest's call, which returns it. */
 typedef floe_error* (*floe_import)(void* context, floe_instance* caller,
                                    const floe_guest_value* args, floe_guest_value* result);
 /* `stream` is 1 for standard output and 2 for standard error. */

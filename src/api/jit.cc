@@ -1,15 +1,22 @@
-#include "src/api/jit.h"
+// The C API's JIT.
 
 #include <algorithm>
 #include <utility>
 #include <vector>
 
+#include "src/api/errors_access.h"
 #include "src/api/jit_access.h"
 #include "src/api/options_access.h"
 #include "src/bitcode/reader.h"
 #include "src/jit/host.h"
 #include "src/object/bytes.h"
 #include "src/pipeline/targets.h"
+
+using floe::api::AtEdge;
+using floe::api::CheckArguments;
+using floe::api::TextOf;
+using floe::api::ToError;
+using floe::api::ViewOf;
 
 namespace floe {
 namespace {
@@ -27,53 +34,129 @@ absl::Status Open(std::string_view bitcode, const Limits& limits, bool keeps_cop
   return CheckRunsOn(host::target(), input.source->module());
 }
 
-}  // namespace
-
-absl::StatusOr<Jit> Jit::Create(JitOptions options) {
-  absl::StatusOr<CompileOptions> compile = ResolveOptions(options.compile);
-  if (!compile.ok()) return compile.status();
-  if (absl::Status status = CheckCpu(host::target(), compile->cpu); !status.ok()) return status;
-  compile->default_cpu = "native";
-  return Jit(std::make_unique<State>(
-      *compile, JitSettings{.lazy = options.lazy,
-                            .search_process = options.search_process,
-                            .gdb = options.gdb,
-                            .perf = options.perf,
-                            .argv = options.argv,
-                            .on_lazy_failure = std::move(options.on_lazy_failure)}));
-}
-
-Jit::Jit(std::unique_ptr<State> state) : state_(std::move(state)) {}
-Jit::Jit(Jit&&) noexcept = default;
-Jit& Jit::operator=(Jit&&) noexcept = default;
-Jit::~Jit() = default;
-
-absl::Status Jit::Define(std::string_view name, const void* address) {
-  return state_->Define(name, address);
-}
-
-absl::Status Jit::Load(std::string_view library) { return state_->Load(library); }
-
-absl::StatusOr<ModuleHandle> Jit::AddBitcode(std::string_view bitcode) {
-  const NamedBitcode module = {{}, bitcode};
-  return AddBitcode({&module, 1});
-}
-
-absl::StatusOr<ModuleHandle> Jit::AddBitcode(std::span<const NamedBitcode> modules) {
-  std::vector<ModuleInput> inputs(modules.size());
-  for (size_t i = 0; i < modules.size(); ++i) {
-    inputs[i].name = modules[i].name;
-    const absl::Status status =
-        Open(modules[i].bytes, state_->limits(), state_->is_lazy(), inputs[i]);
-    if (!status.ok()) return inputs[i].Blame(status);
+floe_error* AddBitcode(floe_jit& jit, size_t count,
+                       absl::FunctionRef<floe_named_bitcode(size_t)> module_at,
+                       floe_handle* handle) {
+  std::vector<ModuleInput> inputs(count);
+  for (size_t i = 0; i < count; ++i) {
+    const floe_named_bitcode module = module_at(i);
+    inputs[i].name = ViewOf(module.name);
+    const absl::Status status = Open(ViewOf(module.bytes), jit.limits(), jit.is_lazy(), inputs[i]);
+    if (!status.ok()) return ToError(inputs[i].Blame(status));
   }
-  return state_->AddUnit(std::move(inputs));
+  return jit.AddUnit(std::move(inputs), handle);
 }
 
-absl::StatusOr<void*> Jit::Lookup(std::string_view name) const { return state_->Lookup(name); }
-
-absl::Status Jit::Remove(ModuleHandle module) {
-  return state_->Remove(static_cast<uint64_t>(module));
+// Runs the body of a call whose only required argument is its JIT.
+floe_error* WithJit(const char* call, const floe_jit* jit, absl::FunctionRef<floe_error*()> body) {
+  floe_error* error = CheckArguments(call, {{"jit", jit != nullptr}});
+  return error != nullptr ? error : AtEdge(body);
 }
 
+floe_error* Define(const char* call, floe_jit* jit, floe_text name, const void* address) {
+  return WithJit(call, jit, [&] { return ToError(jit->Define(ViewOf(name), address)); });
+}
+
+floe_error* Load(const char* call, floe_jit* jit, floe_text library) {
+  return WithJit(call, jit, [&] { return ToError(jit->Load(ViewOf(library))); });
+}
+
+template <typename Pointer>
+floe_error* Find(const char* call, const floe_jit* jit, floe_text name, Pointer* result) {
+  return WithJit(call, jit, [&] {
+    if (floe_error* error = CheckArguments(call, {{"result", result != nullptr}})) return error;
+    // It takes the JIT's lock, and changes nothing else.
+    const absl::StatusOr<void*> found = const_cast<floe_jit*>(jit)->Lookup(ViewOf(name));
+    if (found.ok()) *result = reinterpret_cast<Pointer>(*found);
+    return ToError(found.status());
+  });
+}
+
+}  // namespace
 }  // namespace floe
+
+floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {
+  if (floe_error* error = CheckArguments(__func__, {{"jit", jit != nullptr}})) return error;
+  return AtEdge(options,
+                [&](const floe_options& chosen, floe::CompileOptions& compile) -> floe_error* {
+                  if (floe_error* error = ToError(CheckCpu(floe::host::target(), compile.cpu)))
+                    return error;
+                  compile.default_cpu = "native";
+                  *jit = new floe_jit(compile, {.lazy = chosen.lazy,
+                                                .search_process = chosen.search_process,
+                                                .gdb = chosen.gdb,
+                                                .perf = chosen.perf,
+                                                .argv = chosen.argv,
+                                                .on_lazy_failure = chosen.on_lazy_failure});
+                  return nullptr;
+                });
+}
+
+void floe_jit_free(floe_jit* jit) { delete jit; }
+
+floe_error* floe_jit_define(floe_jit* jit, const char* name, const void* address) {
+  return floe::Define(__func__, jit, TextOf(name), address);
+}
+
+floe_error* floe_jit_define_n(floe_jit* jit, floe_text name, const void* address) {
+  return floe::Define(__func__, jit, name, address);
+}
+
+floe_error* floe_jit_define_function(floe_jit* jit, const char* name, floe_code function) {
+  return floe::Define(__func__, jit, TextOf(name), reinterpret_cast<const void*>(function));
+}
+
+floe_error* floe_jit_load(floe_jit* jit, const char* library) {
+  return floe::Load(__func__, jit, TextOf(library));
+}
+
+floe_error* floe_jit_load_n(floe_jit* jit, floe_text library) {
+  return floe::Load(__func__, jit, library);
+}
+
+floe_error* floe_jit_add_bitcode(floe_jit* jit, const void* bitcode, size_t size,
+                                 floe_handle* handle) {
+  const auto only = [&](size_t) { return floe_named_bitcode{{}, TextOf(ViewOf(bitcode, size))}; };
+  return floe::WithJit(__func__, jit, [&] { return floe::AddBitcode(*jit, 1, only, handle); });
+}
+
+floe_error* floe_jit_add_bitcode_group(floe_jit* jit, const char* const* names,
+                                       const void* const* bitcodes, const size_t* sizes,
+                                       size_t count, floe_handle* handle) {
+  if (floe_error* error = CheckArguments(__func__, {{"jit", jit != nullptr},
+                                                    {"bitcodes", bitcodes != nullptr},
+                                                    {"sizes", sizes != nullptr}})) {
+    return error;
+  }
+  const auto module_at = [&](size_t i) {
+    return floe_named_bitcode{TextOf(names != nullptr ? names[i] : nullptr),
+                              TextOf(ViewOf(bitcodes[i], sizes[i]))};
+  };
+  return AtEdge([&] { return floe::AddBitcode(*jit, count, module_at, handle); });
+}
+
+floe_error* floe_jit_add_bitcode_group_n(floe_jit* jit, const floe_named_bitcode* modules,
+                                         size_t count, floe_handle* handle) {
+  if (floe_error* error = CheckArguments(
+          __func__, {{"jit", jit != nullptr}, {"modules", modules != nullptr || count == 0}})) {
+    return error;
+  }
+  const auto module_at = [&](size_t i) { return modules[i]; };
+  return AtEdge([&] { return floe::AddBitcode(*jit, count, module_at, handle); });
+}
+
+floe_error* floe_jit_lookup(const floe_jit* jit, const char* name, void** result) {
+  return floe::Find(__func__, jit, TextOf(name), result);
+}
+
+floe_error* floe_jit_lookup_n(const floe_jit* jit, floe_text name, void** result) {
+  return floe::Find(__func__, jit, name, result);
+}
+
+floe_error* floe_jit_function(const floe_jit* jit, const char* name, floe_code* result) {
+  return floe::Find(__func__, jit, TextOf(name), result);
+}
+
+floe_error* floe_jit_remove(floe_jit* jit, floe_handle handle) {
+  return floe::WithJit(__func__, jit, [&] { return ToError(jit->Remove(handle)); });
+}

@@ -9,6 +9,10 @@
 #ifndef FLOE_SRC_API_JIT_H_
 #define FLOE_SRC_API_JIT_H_
 
+#if __cplusplus <= 201703L
+#error "<floe/jit.h> needs C++20: compile with -std=c++20, or use the C API in <floe/floe.h>"
+#endif
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -18,6 +22,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "floe.h"
 #include "options.h"
 
 #pragma GCC visibility push(default)
@@ -76,7 +81,9 @@ class Jit {
   absl::StatusOr<ModuleHandle> AddBitcode(std::string_view bitcode);
   // For modules that refer to each other. They come and go together.
   absl::StatusOr<ModuleHandle> AddBitcode(std::span<const NamedBitcode> modules);
-  absl::StatusOr<ModuleHandle> Add(ModuleBuilder module);
+  // Takes a ModuleBuilder, from builder.h.
+  template <typename Builder = ModuleBuilder>
+  absl::StatusOr<ModuleHandle> Add(std::type_identity_t<Builder> module);
 
   // The address of what a module or Define has named. It holds until that module is removed.
   absl::StatusOr<void*> Lookup(std::string_view name) const;
@@ -96,11 +103,14 @@ class Jit {
  private:
   struct State;
   explicit Jit(std::unique_ptr<State> state);
+  floe_jit* get() const;
 
   std::unique_ptr<State> state_;
 };
 
 }  // namespace floe
 #pragma GCC visibility pop
+
+#include "inline/jit.h"
 
 #endif  // FLOE_SRC_API_JIT_H_

@@ -1,4 +1,4 @@
-// What lies behind a Jit. Not a public header.
+// What lies behind a floe_jit. Not a public header.
 
 #ifndef FLOE_SRC_API_JIT_ACCESS_H_
 #define FLOE_SRC_API_JIT_ACCESS_H_
@@ -6,21 +6,17 @@
 #include <utility>
 #include <vector>
 
-#include "src/api/jit.h"
+#include "src/api/errors_access.h"
 #include "src/jit/linker.h"
 
-namespace floe {
-
-struct Jit::State : Linker {
+struct floe_jit : floe::Linker {  // NOLINT(readability-identifier-naming)
   using Linker::Linker;
 
-  absl::StatusOr<ModuleHandle> AddUnit(std::vector<ModuleInput> inputs) {
-    const absl::StatusOr<uint64_t> handle = Add(std::move(inputs));
-    if (!handle.ok()) return handle.status();
-    return ModuleHandle{*handle};
+  floe_error* AddUnit(std::vector<floe::ModuleInput> inputs, floe_handle* handle) {
+    const absl::StatusOr<uint64_t> added = Add(std::move(inputs));
+    if (added.ok() && handle != nullptr) *handle = *added;
+    return floe::api::ToError(added.status());
   }
 };
-
-}  // namespace floe
 
 #endif  // FLOE_SRC_API_JIT_ACCESS_H_

@@ -1,21 +1,27 @@
-// This stands apart from the rest of Jit, so that a program that only adds bitcode links no
-// builder.
+// This stands apart from the rest of the JIT's calls, so that a program that only adds bitcode
+// links no builder.
 
 #include <utility>
 #include <vector>
 
-#include "src/api/builder.h"
 #include "src/api/builder_access.h"
+#include "src/api/errors_access.h"
 #include "src/api/jit_access.h"
+#include "src/builder/built_module.h"
 
-namespace floe {
+namespace api = floe::api;
 
-absl::StatusOr<ModuleHandle> Jit::Add(ModuleBuilder module) {
-  auto source = FinishModule(std::move(module));
-  if (!source.ok()) return source.status();
-  std::vector<ModuleInput> inputs(1);
-  inputs[0].source = *std::move(source);
-  return state_->AddUnit(std::move(inputs));
+floe_error* floe_jit_add_module(floe_jit* jit, floe_module* module, floe_handle* handle) {
+  if (floe_error* error =
+          api::CheckArguments(__func__, {{"jit", jit != nullptr}, {"module", module != nullptr}})) {
+    return error;
+  }
+  if (!api::IsMade(module)) return api::OutOfMemory();
+  return api::AtEdge([&] {
+    auto source = FinishModule(api::DraftOf(module));
+    if (!source.ok()) return api::ToError(source.status());
+    std::vector<floe::ModuleInput> inputs(1);
+    inputs[0].source = *std::move(source);
+    return jit->AddUnit(std::move(inputs), handle);
+  });
 }
-
-}  // namespace floe

@@ -1,15 +1,20 @@
-#include "src/api/sandbox.h"
+// The C API's sandbox.
 
 #include <algorithm>
+#include <cstring>
+#include <memory>
+#include <span>
 #include <utility>
 
+#include "src/api/errors_access.h"
 #include "src/api/options_access.h"
+#include "src/api/sandbox_access.h"
 #include "src/sandbox/image.h"
 #include "src/sandbox/instance.h"
 #include "src/sandbox/outcome.h"
 #include "src/support/strings.h"
 
-namespace floe {
+namespace floe::api {
 namespace {
 
 using sandbox::Fault;
@@ -17,26 +22,47 @@ using sandbox::FunctionId;
 using sandbox::Image;
 using sandbox::kMaxCrossingArguments;
 
-// The two enumerations share their numbers, so that a cast turns one into the other.
-constexpr std::pair<TrapKind, Fault> kTraps[] = {
-    {TrapKind::kBadCall, Fault::kBadCall},
-    {TrapKind::kOutOfBounds, Fault::kOutOfBounds},
-    {TrapKind::kStackOverflow, Fault::kStackOverflow},
-    {TrapKind::kDivision, Fault::kDivision},
-    {TrapKind::kUnreachable, Fault::kUnreachable},
-    {TrapKind::kAbort, Fault::kAbort},
-    {TrapKind::kMissingImport, Fault::kMissingImport},
-    {TrapKind::kTimeout, Fault::kTimeout},
-};
-static_assert(std::size(kTraps) == sandbox::kNumFaults);
-static_assert(std::ranges::all_of(kTraps, [](const auto& row) {
-  return &row == &kTraps[IndexOf(row.first)] && &row == &kTraps[IndexOf(row.second)];
-}));
+static_assert(kMaxCrossingArguments == FLOE_MAX_GUEST_PARAMS);
 
-GuestType GuestTypeOf(Type type) {
-  if (type.is_void()) return GuestType::kVoid;
-  if (type.is_float()) return type == kF32 ? GuestType::kF32 : GuestType::kF64;
-  return type == kI64 ? GuestType::kI64 : GuestType::kI32;
+// By the public numbers of the kinds of trap, which are in the order of sandbox.h's TrapKind.
+constexpr Fault kTraps[] = {Fault::kBadCall,       Fault::kOutOfBounds, Fault::kStackOverflow,
+                            Fault::kDivision,      Fault::kUnreachable, Fault::kAbort,
+                            Fault::kMissingImport, Fault::kTimeout};
+static_assert(std::size(kTraps) == sandbox::kNumFaults);
+
+// For a status that may tell of a trap or an exit.
+floe_error* ToOutcome(const absl::Status& status) {
+  if (status.ok()) return nullptr;
+  auto error = std::make_unique<OwnedError>(status);
+  if (auto trap = sandbox::ReadTrap(status)) {
+    error->trap_function = std::move(trap->second);
+    error->trap = {static_cast<int>(std::ranges::find(kTraps, trap->first) - kTraps),
+                   error->trap_function};
+  }
+  error->exit_code = sandbox::ReadExit(status);
+  return error.release();
+}
+
+floe_type GuestTypeOf(Type type) {
+  if (type.is_void()) return FLOE_VOID;
+  if (type.is_float()) return type == kF32 ? FLOE_F32 : FLOE_F64;
+  return type == kI64 ? FLOE_I64 : FLOE_I32;
+}
+
+floe_guest_value ValueOf(floe_type type, uint64_t bits) {
+  return {type, {.i64 = static_cast<int64_t>(bits)}};
+}
+
+floe_type TypeOf(const floe_guest_value& value) { return Crossing(value.type); }
+
+uint64_t BitsOf(const floe_guest_value& value) {
+  uint64_t bits = 0;
+  if (TypeOf(value) == FLOE_I64 || value.type == FLOE_F64) {
+    std::memcpy(&bits, &value.as, 8);
+  } else if (value.type != FLOE_VOID) {
+    std::memcpy(&bits, &value.as, 4);
+  }
+  return bits;
 }
 
 // The result's and then the parameters'. Empty if they can't cross.
@@ -44,17 +70,11 @@ std::span<const Type> TypesOf(const Image& image, FunctionId function) {
   return image.program.signatures.CrossingTypes(image.program.functions[function].signature);
 }
 
-GuestSignature SignatureFrom(std::span<const Type> types) {
-  GuestSignature signature = {GuestTypeOf(types[0])};
-  for (const Type type : types.subspan(1)) signature.params.push_back(GuestTypeOf(type));
-  return signature;
-}
-
 absl::Status Misuse(const Image& image, FunctionId function, const char* what) {
   return absl::InvalidArgumentError(Concat(Quoted(image.program.functions[function].name), what));
 }
 
-absl::Status CheckCallable(const Image& image, GuestAddress address) {
+absl::Status CheckCallable(const Image& image, floe_guest_address address) {
   const auto function = static_cast<FunctionId>(address);
   if (address >= image.program.table_size || image.code[function].empty()) {
     return absl::InvalidArgumentError(Concat("the guest has no function at ", address));
@@ -63,180 +83,326 @@ absl::Status CheckCallable(const Image& image, GuestAddress address) {
   return Misuse(image, function, " has a signature that the host cannot call");
 }
 
-absl::StatusOr<GuestAddress> LookUp(const Image& image, std::string_view name) {
-  const sandbox::Binding* binding = image.program.exports.Find(name);
-  if (binding != nullptr) return binding->address;
+absl::StatusOr<sandbox::Binding> LookUp(const Image& image, std::string_view name) {
+  if (const sandbox::Binding* binding = image.program.exports.Find(name)) return *binding;
   return absl::NotFoundError(Concat("the guest exports no ", Quoted(name)));
 }
 
 }  // namespace
 
-std::string_view TrapName(TrapKind kind) {
-  return IndexOf(kind) < sandbox::kNumFaults ? NameOf(static_cast<Fault>(kind)) : "unknown";
-}
+// An instance with the host's imports.
+class GrantedInstance : public sandbox::Instance {
+ public:
+  GrantedInstance(std::shared_ptr<const Image> shared, floe_instance_options options)
+      : Instance(std::move(shared), options.limits, std::move(options.output)),
+        imports_(std::move(options.grants)) {}
 
-std::optional<Trap> TrapOf(const absl::Status& status) {
-  auto trap = sandbox::ReadTrap(status);
-  if (!trap) return std::nullopt;
-  return Trap{static_cast<TrapKind>(trap->first), std::move(trap->second)};
-}
+  // Makes the memory and runs the guest's constructors.
+  absl::Status Instantiate() {
+    absl::Status status = BindImports();
+    if (status.ok()) status = Prepare();
+    for (const FunctionId constructor : image().program.constructors) {
+      if (status.ok()) status = CheckCallable(image(), IndexOf(constructor));
+      const uint64_t zeros[kMaxCrossingArguments] = {};
+      uint64_t ignored = 0;
+      if (status.ok()) status = Call(constructor, zeros, ignored);
+    }
+    return status;
+  }
 
-std::optional<int> ExitCodeOf(const absl::Status& status) { return sandbox::ReadExit(status); }
+  absl::Status CallName(std::string_view name, std::span<const floe_guest_value> args,
+                        floe_guest_value* result) {
+    const absl::StatusOr<sandbox::Binding> binding = LookUp(image(), name);
+    if (!binding.ok()) return binding.status();
+    if (binding->function == FunctionId::kNull) {
+      return absl::InvalidArgumentError(Concat(Quoted(name), " is not a function"));
+    }
+    return CallAddress(binding->address, args, result);
+  }
 
-struct SandboxModule::State : Image {};
+  absl::Status CallAddress(floe_guest_address function, std::span<const floe_guest_value> args,
+                           floe_guest_value* result) {
+    if (absl::Status status = CheckCallable(image(), function); !status.ok()) return status;
+    const auto id = static_cast<FunctionId>(function);
+    const std::span<const Type> types = TypesOf(image(), id);
+    if (!std::ranges::equal(args, types.subspan(1), {}, TypeOf, GuestTypeOf)) {
+      return Misuse(image(), id, " takes other arguments than it is given");
+    }
+    uint64_t bits[kMaxCrossingArguments];
+    std::ranges::transform(args, bits, BitsOf);
+    uint64_t returned = 0;
+    absl::Status status = Call(id, bits, returned);
+    if (status.ok() && result != nullptr) *result = ValueOf(GuestTypeOf(types[0]), returned);
+    return status;
+  }
 
-struct SandboxInstance::State final : sandbox::Instance {
-  State(std::shared_ptr<const Image> shared, InstanceOptions& options)
-      : Instance(std::move(shared), {options.memory_bytes, options.stack_bytes, options.time_limit},
-                 std::move(options.output)),
-        imports(std::move(options.imports)) {}
+  absl::Status CopyIn(std::string_view bytes, floe_guest_address& address) {
+    const floe_guest_value size = ValueOf(FLOE_PTR, bytes.size() + 1);
+    floe_guest_value block = {};
+    if (absl::Status status = CallName("malloc", {&size, 1}, &block); !status.ok()) return status;
+    const auto start = static_cast<floe_guest_address>(BitsOf(block));
+    if (start == 0) return absl::ResourceExhaustedError("the guest is out of memory");
+    const auto view = memory().View(start, bytes.size() + 1);
+    if (!view) return OutOfBounds();
+    *std::ranges::copy(bytes, view->begin()).out = 0;
+    address = start;
+    return absl::OkStatus();
+  }
 
-  absl::Status Grant() {
+  // For the status of a call that has run the guest.
+  floe_error* Outcome(const absl::Status& status) {
+    return absl::IsUnknown(status) && import_error_ ? import_error_.release() : ToOutcome(status);
+  }
+
+ private:
+  absl::Status BindImports() {
     const sandbox::Program& program = image().program;
-    for (const HostImport& import : imports) {
+    for (const Grant& import : imports_) {
       const sandbox::Binding* binding = program.imports.Find(import.name);
       if (binding == nullptr) continue;
-      const std::span<const Type> types = TypesOf(image(), binding->function);
-      if (types.empty() || SignatureFrom(types) != import.signature || !import.function) {
+      if (!std::ranges::equal(import.types, TypesOf(image(), binding->function), {}, {},
+                              GuestTypeOf) ||
+          import.function == nullptr) {
         return Misuse(image(), binding->function, " is not granted as the guest declares it");
       }
-      grants.Resize(program.table_size);
-      grants[binding->function] = &import;
+      grants_.Resize(program.table_size);
+      grants_[binding->function] = &import;
     }
     return absl::OkStatus();
   }
 
-  absl::Status CallHost(FunctionId id, const uint64_t* args, uint64_t& result) override {
-    const HostImport* import = IndexOf(id) < grants.size() ? grants[id] : nullptr;
-    if (import == nullptr) {
-      return sandbox::TrapStatus(Fault::kMissingImport, image().program.functions[id].name);
-    }
-    llvm::SmallVector<GuestValue, 8> values;
-    for (const GuestType type : import->signature.params) values.push_back({type, *args++});
-    const absl::StatusOr<GuestValue> returned = import->function(*owner, values);
-    if (!returned.ok()) return returned.status();
-    result = returned->bits;
-    if (returned->type == import->signature.result) return absl::OkStatus();
-    return Misuse(image(), id, " has returned a value of the wrong type");
-  }
+  absl::Status CallHost(FunctionId id, const uint64_t* args, uint64_t& result) override;
 
-  SandboxInstance* owner = nullptr;
-  const std::vector<HostImport> imports;
-  IdVector<FunctionId, const HostImport*> grants;
+  const std::vector<Grant> imports_;
+  IdVector<FunctionId, const Grant*> grants_;
+  // It waits here while a kUnknown status, which nothing else gives, ends the guest's call.
+  std::unique_ptr<floe_error, void (*)(floe_error*)> import_error_ = {nullptr, floe_error_free};
 };
 
-// ----- Modules -----
+}  // namespace floe::api
 
-SandboxModule::SandboxModule(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+// NOLINTBEGIN(readability-identifier-naming)
+struct floe_sandbox {
+  std::shared_ptr<const floe::sandbox::Image> image;
+};
 
-absl::StatusOr<SandboxModule> SandboxModule::Compile(std::string_view bitcode,
-                                                     const SandboxOptions& options) {
-  absl::StatusOr<CompileOptions> resolved = ResolveOptions(options.compile);
-  if (!resolved.ok()) return resolved.status();
-  auto state = std::make_shared<State>();
-  absl::Status status = sandbox::CompileImage(
-      bitcode, *std::move(resolved), options.max_memory_bytes, options.library_exports, *state);
-  if (!status.ok()) return status;
-  return SandboxModule(std::move(state));
-}
+struct floe_instance final : floe::api::GrantedInstance {
+  using GrantedInstance::GrantedInstance;
+};
+// NOLINTEND(readability-identifier-naming)
 
-absl::StatusOr<SandboxInstance> SandboxModule::Instantiate(InstanceOptions options) const {
-  SandboxInstance instance(std::make_unique<SandboxInstance::State>(state_, options));
-  absl::Status status = instance.state_->Grant();
-  if (status.ok()) status = instance.state_->Prepare();
-  for (const FunctionId constructor : state_->program.constructors) {
-    if (status.ok()) status = CheckCallable(*state_, IndexOf(constructor));
-    const uint64_t zeros[kMaxCrossingArguments] = {};
-    uint64_t ignored = 0;
-    if (status.ok()) status = instance.state_->Call(constructor, zeros, ignored);
+namespace floe::api {
+
+absl::Status GrantedInstance::CallHost(FunctionId id, const uint64_t* args, uint64_t& result) {
+  const Grant* import = IndexOf(id) < grants_.size() ? grants_[id] : nullptr;
+  if (import == nullptr) {
+    return sandbox::TrapStatus(Fault::kMissingImport, image().program.functions[id].name);
   }
-  if (!status.ok()) return status;
-  return instance;
-}
-
-absl::StatusOr<GuestAddress> SandboxModule::Lookup(std::string_view name) const {
-  return LookUp(*state_, name);
-}
-
-absl::StatusOr<GuestSignature> SandboxModule::SignatureOf(GuestAddress function) const {
-  if (absl::Status status = CheckCallable(*state_, function); !status.ok()) return status;
-  return SignatureFrom(TypesOf(*state_, static_cast<FunctionId>(function)));
-}
-
-std::vector<GuestCode> SandboxModule::Code() const {
-  std::vector<GuestCode> functions;
-  for (const FunctionId id : state_->code.ids()) {
-    if (state_->code[id].empty()) continue;
-    functions.push_back({state_->program.functions[id].name, state_->code[id]});
+  floe_guest_value values[kMaxCrossingArguments];
+  for (size_t i = 1; i < import->types.size(); ++i) {
+    values[i - 1] = ValueOf(import->types[i], args[i - 1]);
   }
-  return functions;
+  floe_guest_value returned = ValueOf(import->types[0], 0);
+  if (floe_error* error = CallBack(import->function, import->context,
+                                   static_cast<floe_instance*>(this), +values, &returned)) {
+    import_error_.reset(error);
+    return absl::UnknownError("");
+  }
+  result = BitsOf(returned);
+  if (TypeOf(returned) == import->types[0]) return absl::OkStatus();
+  return Misuse(image(), id, " has returned a value of the wrong type");
 }
 
-std::span<const uint8_t> SandboxModule::Constants() const { return state_->constants; }
+namespace {
+
+floe_text BytesOf(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+floe_error* Find(const char* call, const floe_sandbox* sandbox, floe_text name,
+                 floe_guest_address* address) {
+  if (floe_error* error = CheckArguments(
+          call, {{"sandbox", sandbox != nullptr}, {"address", address != nullptr}})) {
+    return error;
+  }
+  return AtEdge([&] {
+    const absl::StatusOr<sandbox::Binding> binding = LookUp(*sandbox->image, ViewOf(name));
+    if (binding.ok()) *address = binding->address;
+    return ToError(binding.status());
+  });
+}
+
+template <typename Body>
+floe_error* RunCall(const char* call, floe_instance* instance, const floe_guest_value* args,
+                    size_t num_args, Body body) {
+  const bool has_args = args != nullptr || num_args == 0;
+  if (instance == nullptr || !has_args) {
+    return CheckArguments(call, {{"instance", instance != nullptr}, {"args", has_args}});
+  }
+  return AtEdge([&] { return instance->Outcome(body(std::span(args, num_args))); });
+}
+
+floe_error* OutOfBounds(const floe_instance& instance) {
+  return AtEdge([&] { return ToOutcome(instance.OutOfBounds()); });
+}
+
+}  // namespace
+}  // namespace floe::api
+
+namespace api = floe::api;
+using api::AtEdge;
+using api::CheckArguments;
+using api::ToError;
+using api::ViewOf;
+
+// ----- Traps -----
+
+const char* floe_trap_name(int kind) {
+  if (kind < 0 || kind >= std::ssize(api::kTraps)) return "unknown";
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals.
+  return NameOf(api::kTraps[kind]).data();
+}
+
+const char* floe_error_trap_kind(const floe_error* error) {
+  int kind = 0;
+  return floe_error_trap(error, &kind, nullptr) ? floe_trap_name(kind) : nullptr;
+}
+
+// ----- Compiled code -----
+
+floe_error* floe_sandbox_new(const void* bitcode, size_t size, const floe_options* options,
+                             floe_sandbox** sandbox) {
+  if (floe_error* error = CheckArguments(__func__, {{"sandbox", sandbox != nullptr}})) return error;
+  return AtEdge(options, [&](const floe_options& chosen, floe::CompileOptions& compile) {
+    auto image = std::make_shared<floe::sandbox::Image>();
+    const absl::Status status =
+        CompileImage(ViewOf(bitcode, size), std::move(compile), chosen.max_memory_bytes,
+                     chosen.library_exports, *image);
+    if (status.ok()) *sandbox = new floe_sandbox{std::move(image)};
+    return ToError(status);
+  });
+}
+
+void floe_sandbox_free(floe_sandbox* sandbox) { delete sandbox; }
+
+floe_error* floe_sandbox_lookup(const floe_sandbox* sandbox, const char* name,
+                                floe_guest_address* address) {
+  return api::Find(__func__, sandbox, api::TextOf(name), address);
+}
+
+floe_error* floe_sandbox_lookup_n(const floe_sandbox* sandbox, floe_text name,
+                                  floe_guest_address* address) {
+  return api::Find(__func__, sandbox, name, address);
+}
+
+floe_error* floe_sandbox_signature(const floe_sandbox* sandbox, floe_guest_address function,
+                                   floe_type* types, size_t* num_params) {
+  if (floe_error* error = CheckArguments(__func__, {{"sandbox", sandbox != nullptr},
+                                                    {"types", types != nullptr},
+                                                    {"num_params", num_params != nullptr}})) {
+    return error;
+  }
+  return AtEdge([&] {
+    const absl::Status status = api::CheckCallable(*sandbox->image, function);
+    if (status.ok()) {
+      const auto found = api::TypesOf(*sandbox->image, static_cast<api::FunctionId>(function));
+      std::ranges::transform(found, types, api::GuestTypeOf);
+      *num_params = found.size() - 1;
+    }
+    return ToError(status);
+  });
+}
+
+void floe_sandbox_visit_code(const floe_sandbox* sandbox, floe_code_visitor visit, void* context) {
+  if (sandbox == nullptr || visit == nullptr) return;
+  const floe::sandbox::Image& image = *sandbox->image;
+  for (const api::FunctionId id : image.code.ids()) {
+    if (image.code[id].empty()) continue;
+    visit(context, api::TextOf(image.program.functions[id].name), api::BytesOf(image.code[id]));
+  }
+}
+
+floe_text floe_sandbox_constants(const floe_sandbox* sandbox) {
+  return sandbox != nullptr ? api::BytesOf(sandbox->image->constants) : floe_text();
+}
 
 // ----- Instances -----
 
-SandboxInstance::SandboxInstance(std::unique_ptr<State> state) : state_(std::move(state)) {
-  if (state_ != nullptr) state_->owner = this;
-}
-
-SandboxInstance::SandboxInstance(SandboxInstance&& other) noexcept
-    : SandboxInstance(std::move(other.state_)) {}
-
-SandboxInstance& SandboxInstance::operator=(SandboxInstance&& other) noexcept {
-  state_ = std::move(other.state_);
-  if (state_ != nullptr) state_->owner = this;
-  return *this;
-}
-
-SandboxInstance::~SandboxInstance() = default;
-
-absl::StatusOr<GuestValue> SandboxInstance::Call(std::string_view name,
-                                                 std::initializer_list<GuestValue> args) {
-  const absl::StatusOr<GuestAddress> function = LookUp(state_->image(), name);
-  if (!function.ok()) return function.status();
-  if (state_->image().program.exports.Find(name)->function == FunctionId::kNull) {
-    return absl::InvalidArgumentError(Concat(Quoted(name), " is not a function"));
+floe_error* floe_instance_new(const floe_sandbox* sandbox, const floe_instance_options* options,
+                              floe_instance** instance) {
+  if (floe_error* error = CheckArguments(
+          __func__, {{"sandbox", sandbox != nullptr}, {"instance", instance != nullptr}})) {
+    return error;
   }
-  return Call(*function, {args.begin(), args.size()});
+  if (options == api::Unmade<floe_instance_options>()) return api::OutOfMemory();
+  return AtEdge([&] {
+    auto made = std::make_unique<floe_instance>(
+        sandbox->image, options != nullptr ? *options : floe_instance_options());
+    floe_error* error = made->Outcome(made->Instantiate());
+    if (error == nullptr) *instance = made.release();
+    return error;
+  });
 }
 
-absl::StatusOr<GuestValue> SandboxInstance::Call(GuestAddress function,
-                                                 std::span<const GuestValue> args) {
-  const Image& image = state_->image();
-  if (absl::Status status = CheckCallable(image, function); !status.ok()) return status;
-  const auto id = static_cast<FunctionId>(function);
-  const std::span<const Type> types = TypesOf(image, id);
-  if (!std::ranges::equal(args, types.subspan(1), {}, &GuestValue::type, GuestTypeOf)) {
-    return Misuse(image, id, " takes other arguments than it is given");
+void floe_instance_free(floe_instance* instance) { delete instance; }
+
+floe_error* floe_instance_call(floe_instance* instance, const char* name,
+                               const floe_guest_value* args, size_t num_args,
+                               floe_guest_value* result) {
+  return api::RunCall(__func__, instance, args, num_args, [&](auto list) {
+    return instance->CallName(ViewOf(api::TextOf(name)), list, result);
+  });
+}
+
+floe_error* floe_instance_call_n(floe_instance* instance, floe_text name,
+                                 const floe_guest_value* args, size_t num_args,
+                                 floe_guest_value* result) {
+  return api::RunCall(__func__, instance, args, num_args,
+                      [&](auto list) { return instance->CallName(ViewOf(name), list, result); });
+}
+
+floe_error* floe_instance_call_address(floe_instance* instance, floe_guest_address function,
+                                       const floe_guest_value* args, size_t num_args,
+                                       floe_guest_value* result) {
+  return api::RunCall(__func__, instance, args, num_args,
+                      [&](auto list) { return instance->CallAddress(function, list, result); });
+}
+
+void floe_instance_interrupt(floe_instance* instance) {
+  if (instance != nullptr) instance->Interrupt();
+}
+
+floe_error* floe_instance_view(const floe_instance* instance, floe_guest_address address,
+                               size_t size, void** bytes) {
+  if (floe_error* error = CheckArguments(
+          __func__, {{"instance", instance != nullptr}, {"bytes", bytes != nullptr}})) {
+    return error;
   }
-  uint64_t bits[kMaxCrossingArguments];
-  std::ranges::transform(args, bits, &GuestValue::bits);
-  GuestValue result = {GuestTypeOf(types[0])};
-  if (absl::Status status = state_->Call(id, bits, result.bits); !status.ok()) return status;
-  return result;
+  const auto view = instance->memory().View(address, size);
+  if (!view) return api::OutOfBounds(*instance);
+  *bytes = view->data();
+  return nullptr;
 }
 
-absl::StatusOr<std::span<uint8_t>> SandboxInstance::View(GuestAddress address, size_t size) const {
-  if (const auto bytes = state_->memory().View(address, size)) return *bytes;
-  return state_->OutOfBounds();
+floe_error* floe_instance_view_string(const floe_instance* instance, floe_guest_address address,
+                                      const char** text, size_t* length) {
+  if (floe_error* error = CheckArguments(__func__, {{"instance", instance != nullptr},
+                                                    {"text", text != nullptr},
+                                                    {"length", length != nullptr}})) {
+    return error;
+  }
+  const auto view = instance->memory().Text(address);
+  if (!view) return api::OutOfBounds(*instance);
+  *text = view->data();
+  *length = view->size();
+  return nullptr;
 }
 
-absl::StatusOr<std::string_view> SandboxInstance::ViewString(GuestAddress address) const {
-  if (const auto text = state_->memory().Text(address)) return *text;
-  return state_->OutOfBounds();
+floe_error* floe_instance_copy_in(floe_instance* instance, const void* bytes, size_t size,
+                                  floe_guest_address* address) {
+  if (floe_error* error = CheckArguments(
+          __func__, {{"instance", instance != nullptr}, {"address", address != nullptr}})) {
+    return error;
+  }
+  return AtEdge([&] { return instance->Outcome(instance->CopyIn(ViewOf(bytes, size), *address)); });
 }
-
-absl::StatusOr<GuestAddress> SandboxInstance::CopyIn(std::string_view bytes) {
-  const absl::StatusOr<GuestValue> block = Call("malloc", {GuestValue::Pointer(bytes.size() + 1)});
-  if (!block.ok()) return block.status();
-  if (block->pointer() == 0) return absl::ResourceExhaustedError("the guest is out of memory");
-  const absl::StatusOr<std::span<uint8_t>> view = View(block->pointer(), bytes.size() + 1);
-  if (!view.ok()) return view.status();
-  *std::ranges::copy(bytes, view->begin()).out = 0;
-  return block->pointer();
-}
-
-void SandboxInstance::Interrupt() { state_->Interrupt(); }
-
-}  // namespace floe

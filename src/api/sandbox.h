@@ -10,6 +10,11 @@
 #ifndef FLOE_SRC_API_SANDBOX_H_
 #define FLOE_SRC_API_SANDBOX_H_
 
+#if __cplusplus <= 201703L
+#error \
+    "<floe/sandbox.h> needs C++20: compile with -std=c++20, or use the C API in <floe/floe_sandbox.h>"
+#endif
+
 #include <bit>
 #include <chrono>
 #include <cstdint>
@@ -24,6 +29,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "floe_sandbox.h"
 #include "options.h"
 
 #pragma GCC visibility push(default)
@@ -97,14 +103,14 @@ struct SandboxOptions {
   Options compile = {};
   // The most memory that an instance can be given. It matters on ARM32 alone, where each instance
   // reserves the next power of two of addresses, up to 1 GiB. On x86-64 each reserves 4 GiB.
-  uint64_t max_memory_bytes = 256 << 20;
+  uint64_t max_memory_bytes = FLOE_DEFAULT_MEMORY;
   // The functions of the guest's C library that the host may call, unless the guest has its own.
   std::vector<std::string> library_exports = {"malloc", "free"};
 };
 
 // A function that the host offers by name. The arguments have the signature's types, and so must
 // the result. It may call into any instance, this one too. An error ends the guest's call and is
-// returned from it. It must not throw or jump past the guest.
+// returned from it, and so is an exception thrown from it. It must not jump past the guest.
 struct HostImport {
   std::string name;
   GuestSignature signature;
@@ -114,10 +120,10 @@ struct HostImport {
 
 struct InstanceOptions {
   // All that the guest can address: its variables, its stack and its heap.
-  uint64_t memory_bytes = 256 << 20;
+  uint64_t memory_bytes = FLOE_DEFAULT_MEMORY;
   // For each of two stacks: that of local variables, which takes at most a quarter of the memory,
   // and that of return addresses, which lies outside it.
-  uint64_t stack_bytes = 8 << 20;
+  uint64_t stack_bytes = FLOE_DEFAULT_STACK;
   // For each call from the host, with the imports and the calls nested in it. Zero means none.
   std::chrono::nanoseconds time_limit = {};
   // Those that the guest doesn't declare, or that its C library defines, are ignored.
@@ -151,10 +157,9 @@ class SandboxModule {
   std::span<const uint8_t> Constants() const;
 
  private:
-  struct State;
-  explicit SandboxModule(std::shared_ptr<const State> state);
+  SandboxModule() = default;
 
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const floe_sandbox> sandbox_;
 };
 
 // One guest's memory. One thread at a time may use it, and any may interrupt it. After a trap it
@@ -193,5 +198,7 @@ class SandboxInstance {
 
 }  // namespace floe
 #pragma GCC visibility pop
+
+#include "inline/sandbox.h"
 
 #endif  // FLOE_SRC_API_SANDBOX_H_

@@ -1,9 +1,10 @@
-#include "src/api/translate.h"
+// The C API's translation.
 
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "src/api/errors_access.h"
 #include "src/api/options_access.h"
 #include "src/bitcode/reader.h"
 #include "src/object/assembly_names.h"
@@ -13,6 +14,7 @@
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/pictures.h"
 #include "src/pipeline/targets.h"
+#include "src/support/strings.h"
 
 namespace floe {
 namespace {
@@ -32,30 +34,25 @@ Policy PolicyFor(const Module& module, const CompileOptions& options) {
       .may_be_shared = options.relocation == Policy::Relocation::kPic && !module.is_for_executable};
 }
 
-}  // namespace
-
-absl::Status Translate(std::string_view bitcode, FileFormat format, const Options& options,
+absl::Status WriteFile(std::string_view bitcode, floe_format format, const CompileOptions& chosen,
                        absl::FunctionRef<void(std::string_view)> write) {
-  const absl::StatusOr<CompileOptions> chosen = ResolveOptions(options);
-  if (!chosen.ok()) return chosen.status();
   CompiledFunctions functions;
 
-  Stopwatch stopwatch(chosen->time_passes);
-  const auto file = BitcodeFile::Open(AsBytes(bitcode), chosen->triple, chosen->limits);
+  Stopwatch stopwatch(chosen.time_passes);
+  const auto file = BitcodeFile::Open(AsBytes(bitcode), chosen.triple, chosen.limits);
   if (!file.ok()) return file.status();
-  if (!chosen->optimize && chosen->block_order != BlockOrdering::kFrequency)
-    (*file)->IgnoreWeights();
+  if (!chosen.optimize && chosen.block_order != BlockOrdering::kFrequency) (*file)->IgnoreWeights();
   const Module& module = (*file)->module();
-  const absl::StatusOr<const Target*> target = ChooseTarget(module, *chosen);
+  const absl::StatusOr<const Target*> target = ChooseTarget(module, chosen);
   if (!target.ok()) return target.status();
-  if (absl::Status status = CheckDrawnFunctions({{&module}}, *chosen); !status.ok()) return status;
-  ObjectPlan plan(module, chosen->sections);
+  if (absl::Status status = CheckDrawnFunctions({{&module}}, chosen); !status.ok()) return status;
+  ObjectPlan plan(module, chosen.sections);
   if (absl::Status status = plan.Compute(); !status.ok()) return status;
   std::optional<AssemblyNames> names;
-  if (format == FileFormat::kAssembly) names.emplace(plan);
+  if (format == FLOE_ASSEMBLY) names.emplace(plan);
   stopwatch.Lap(functions.timings.read_module);
 
-  Compiler compiler(**target, PolicyFor(module, *chosen), *chosen, names ? &*names : nullptr);
+  Compiler compiler(**target, PolicyFor(module, chosen), chosen, names ? &*names : nullptr);
   absl::Status status = compiler.Compile(**file, plan.functions(), functions);
   if (!status.ok()) return status;
 
@@ -67,15 +64,24 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
   return status;
 }
 
-absl::StatusOr<std::string> Translate(std::string_view bitcode, FileFormat format,
-                                      const Options& options) {
-  std::string file;
-  absl::Status status =
-      Translate(bitcode, format, options, [&](std::string_view piece) { file += piece; });
-  if (!status.ok()) return status;
-  return file;
-}
-
-const char* Version() { return "0.1.0"; }
-
+}  // namespace
 }  // namespace floe
+
+namespace api = floe::api;
+
+const char* floe_version() { return "0.1.0"; }
+
+floe_error* floe_translate(const void* bitcode, size_t size, floe_format format,
+                           const floe_options* options, floe_writer write, void* context) {
+  if (floe_error* error = api::CheckArguments(__func__, {{"write", write != nullptr}}))
+    return error;
+  return api::AtEdge(options, [&](const floe_options&, const floe::CompileOptions& chosen) {
+    if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
+      return api::ToError(absl::InvalidArgumentError(floe::Concat("there is no format ", format)));
+    }
+    return api::ToError(
+        floe::WriteFile(api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
+          api::CallBack(write, context, piece.data(), piece.size());
+        }));
+  });
+}

@@ -23,7 +23,7 @@ absl::StatusOr<std::string> Translate(std::string_view bitcode,
                                       const Options& options = {});
 
 // Hands the file to `write` piece by piece, so that it is never whole in memory. On failure,
-// nothing has been written.
+// nothing has been written, unless memory has run out or `write` has thrown.
 absl::Status Translate(std::string_view bitcode, FileFormat format, const Options& options,
                        absl::FunctionRef<void(std::string_view)> write);
 
@@ -32,5 +32,7 @@ const char* Version();
 
 }  // namespace floe
 #pragma GCC visibility pop
+
+#include "inline/translate.h"
 
 #endif  // FLOE_SRC_API_TRANSLATE_H_

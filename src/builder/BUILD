@@ -5,16 +5,15 @@ package(default_visibility = visible_to_later_layers("builder"))
 
 cc_library(
     name = "builder",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     deps = [
         "//src/analysis",
-        "//src/api:builder_headers",
+        "//src/api:builder_types",
         "//src/ir",
         "//src/support",
         "//src/transform",
         "//third_party:absl",
+        "//third_party:llvm_adt",
     ],
 )

@@ -1,14 +1,13 @@
-// FunctionBuilder's arithmetic: a table says what each operation is for each family of types.
+// The builder's arithmetic: a table says what each operation is for each family of types.
 
 #include <iterator>
 #include <optional>
 
-#include "src/api/builder.h"
+#include "src/builder/build.h"
 #include "src/builder/conversions.h"
 #include "src/builder/function_draft.h"
 
-namespace floe {
-namespace builder {
+namespace floe::builder {
 namespace {
 
 struct Form {
@@ -98,68 +97,65 @@ Value ShiftCount(FunctionDraft& draft, Operand count, Type type) {
 }
 
 }  // namespace
-}  // namespace builder
 
-using builder::FactsOf;
-using builder::NameOf;
-
-ValueRef FunctionBuilder::Unary(UnaryOp op, ValueRef value) {
-  const builder::Operation& operation = builder::Lookup(builder::kUnaryOperations, IndexOf(op));
-  if (!BeginInstruction(draft_, operation.name)) return {};
-  const builder::Operand x = draft_->Use(value, "the operand");
-  const Op form = builder::FormFor(*draft_, operation, x.type).op;
-  if (!draft_->ok()) return {};
+ValueRef BuildUnary(FunctionDraft& draft, UnaryOp op, ValueRef value) {
+  const Operation& operation = Lookup(kUnaryOperations, IndexOf(op));
+  if (!draft.BeginInstruction(operation.name)) return {};
+  const Operand x = draft.Use(value, "the operand");
+  const Op form = FormFor(draft, operation, x.type).op;
+  if (!draft.ok()) return {};
 
   const Type type = x.facts().ir;
   if (form == Op::kBswap && type == kI8) return value;
   Inst inst(form, type, x.value);
-  if (form == Op::kSub) inst = {form, type, draft_->cfg().Zero(type), x.value};
-  if (form == Op::kXor) inst = {form, type, x.value, draft_->cfg().Const(type, -1)};
-  return draft_->Define(draft_->Emit(inst), x.type);
+  if (form == Op::kSub) inst = {form, type, draft.cfg().Zero(type), x.value};
+  if (form == Op::kXor) inst = {form, type, x.value, draft.cfg().Const(type, -1)};
+  return draft.Define(draft.Emit(inst), x.type);
 }
 
-ValueRef FunctionBuilder::Binary(BinaryOp op, ValueRef a, ValueRef b) {
-  const builder::Operation& operation = builder::Lookup(builder::kBinaryOperations, IndexOf(op));
-  if (!BeginInstruction(draft_, operation.name)) return {};
-  const builder::Operand x = draft_->Use(a, "the first operand");
-  const builder::Form form = builder::FormFor(*draft_, operation, x.type);
-  if (!draft_->ok()) return {};
+ValueRef BuildBinary(FunctionDraft& draft, BinaryOp op, ValueRef a, ValueRef b) {
+  const Operation& operation = Lookup(kBinaryOperations, IndexOf(op));
+  if (!draft.BeginInstruction(operation.name)) return {};
+  const Operand x = draft.Use(a, "the first operand");
+  const Form form = FormFor(draft, operation, x.type);
+  if (!draft.ok()) return {};
 
   const Type type = x.facts().ir;
   const Value y = op == BinaryOp::kShl || op == BinaryOp::kShr
-                      ? builder::ShiftCount(*draft_, draft_->Use(b, "the count"), type)
-                      : draft_->Use(b, x.type, "the second operand");
-  if (op < BinaryOp::kEq) return draft_->Define(draft_->Emit({form.op, type, x.value, y}), x.type);
+                      ? ShiftCount(draft, draft.Use(b, "the count"), type)
+                      : draft.Use(b, x.type, "the second operand");
+  if (op < BinaryOp::kEq) return draft.Define(draft.Emit({form.op, type, x.value, y}), x.type);
   const Inst test = op < BinaryOp::kAddOverflows
                         ? Inst(form.op, kI1, x.value, y, form.detail)
-                        : Inst(Op::kResult, kI1, draft_->Emit({form.op, kTuple, x.value, y}), 1);
-  return draft_->Define(draft_->Emit(test), ValueType::kBool);
+                        : Inst(Op::kResult, kI1, draft.Emit({form.op, kTuple, x.value, y}), 1);
+  return draft.Define(draft.Emit(test), ValueType::kBool);
 }
 
-ValueRef FunctionBuilder::Select(ValueRef condition, ValueRef if_true, ValueRef if_false) {
-  if (!BeginInstruction(draft_, "Select")) return {};
-  const Value test = draft_->Use(condition, ValueType::kBool, "the condition");
-  const builder::Operand x = draft_->Use(if_true, "the first choice");
-  const Value y = draft_->Use(if_false, x.type, "the second choice");
-  return draft_->Define(draft_->Emit({Op::kSelect, x.facts().ir, test, x.value, y}), x.type);
+ValueRef BuildSelect(FunctionDraft& draft, ValueRef condition, ValueRef if_true,
+                     ValueRef if_false) {
+  if (!draft.BeginInstruction("Select")) return {};
+  const Value test = draft.Use(condition, ValueType::kBool, "the condition");
+  const Operand x = draft.Use(if_true, "the first choice");
+  const Value y = draft.Use(if_false, x.type, "the second choice");
+  return draft.Define(draft.Emit({Op::kSelect, x.facts().ir, test, x.value, y}), x.type);
 }
 
-ValueRef FunctionBuilder::Convert(ValueType type, ValueRef value) {
-  if (!BeginInstruction(draft_, "Convert")) return {};
-  const builder::Operand x = draft_->Use(value, "the operand");
-  if (!draft_->Expect(type)) return {};
-  return draft_->Define(Converted(*draft_, x, type), type);
+ValueRef BuildConvert(FunctionDraft& draft, ValueType type, ValueRef value) {
+  if (!draft.BeginInstruction("Convert")) return {};
+  const Operand x = draft.Use(value, "the operand");
+  if (!draft.Expect(type)) return {};
+  return draft.Define(Converted(draft, x, type), type);
 }
 
-ValueRef FunctionBuilder::Bitcast(ValueType type, ValueRef value) {
-  if (!BeginInstruction(draft_, "Bitcast")) return {};
-  const builder::Operand x = draft_->Use(value, "the operand");
-  if (!draft_->Expect(type)) return {};
+ValueRef BuildBitcast(FunctionDraft& draft, ValueType type, ValueRef value) {
+  if (!draft.BeginInstruction("Bitcast")) return {};
+  const Operand x = draft.Use(value, "the operand");
+  if (!draft.Expect(type)) return {};
   const Type from = x.facts().ir, to = FactsOf(type).ir;
   if (from.bits() != to.bits()) {
-    return draft_->Fail(NameOf(x.type), " and ", NameOf(type), " differ in width");
+    return draft.Fail(NameOf(x.type), " and ", NameOf(type), " differ in width");
   }
-  return draft_->Define(from == to ? x.value : draft_->Emit({Op::kBitcast, to, x.value}), type);
+  return draft.Define(from == to ? x.value : draft.Emit({Op::kBitcast, to, x.value}), type);
 }
 
-}  // namespace floe
+}  // namespace floe::builder

@@ -1,20 +1,15 @@
-// FunctionBuilder's calls, blocks and terminators.
+// The builder's calls, blocks and terminators.
 
 #include <algorithm>
 #include <string_view>
 
-#include "src/api/builder.h"
+#include "src/builder/build.h"
 #include "src/builder/conversions.h"
 #include "src/builder/function_draft.h"
 #include "src/ir/limits.h"
 
-namespace floe {
+namespace floe::builder {
 namespace {
-
-using builder::FactsOf;
-using builder::FunctionDraft;
-using builder::NameOf;
-using builder::Prototype;
 
 // As C compilers do, the builder knows these by name.
 constexpr std::string_view kReturnTwice[] = {"setjmp",      "_setjmp",    "sigsetjmp",
@@ -33,7 +28,7 @@ ValueType Promoted(ValueType type) {
 }
 
 ValueRef EmitCall(FunctionDraft& draft, Value callee, const Prototype& prototype,
-                  absl::Span<const ValueRef> args) {
+                  std::span<const ValueRef> args) {
   const size_t num_fixed = prototype.params.size();
   const bool is_variadic = prototype.signature.is_variadic;
   if (is_variadic ? args.size() < num_fixed : args.size() != num_fixed) {
@@ -45,7 +40,7 @@ ValueRef EmitCall(FunctionDraft& draft, Value callee, const Prototype& prototype
   Cfg& cfg = draft.cfg();
   const ValueList list = cfg.AddList(args.size());
   for (size_t i = 0; i < args.size(); ++i) {
-    const builder::Operand arg = draft.Use(args[i], "an argument");
+    const Operand arg = draft.Use(args[i], "an argument");
     if (i < num_fixed && arg.type != prototype.params[i]) {
       draft.Fail("argument ", i, " is ", NameOf(arg.type), ", not ", NameOf(prototype.params[i]));
     }
@@ -59,7 +54,7 @@ ValueRef EmitCall(FunctionDraft& draft, Value callee, const Prototype& prototype
 }
 
 // The cases' constants, which must all differ.
-ValueList ListCases(FunctionDraft& draft, absl::Span<const SwitchCase> cases, ValueType type) {
+ValueList ListCases(FunctionDraft& draft, std::span<const SwitchCase> cases, ValueType type) {
   Cfg& cfg = draft.cfg();
   const ValueList list = cfg.AddList(cases.size());
   Vector<int64_t> numbers;
@@ -67,7 +62,7 @@ ValueList ListCases(FunctionDraft& draft, absl::Span<const SwitchCase> cases, Va
     const Value constant = draft.Constant(type, item.value);
     cfg.list(list)[numbers.size()] = constant;
     const Inst inst = cfg[constant];
-    const bool is_signed = FactsOf(type).family == builder::Family::kSigned;
+    const bool is_signed = FactsOf(type).family == Family::kSigned;
     numbers.push_back(is_signed ? inst.signed_value() : inst.unsigned_value());
   }
   std::ranges::sort(numbers);
@@ -81,95 +76,91 @@ ValueList ListCases(FunctionDraft& draft, absl::Span<const SwitchCase> cases, Va
 
 // ----- Calls -----
 
-ValueRef FunctionBuilder::Call(SymbolRef function, absl::Span<const ValueRef> args) {
-  if (!BeginInstruction(draft_, "Call")) return {};
-  const builder::ModuleDraft& module = draft_->module();
-  const GlobalId global = draft_->Use(function);
+ValueRef BuildCall(FunctionDraft& draft, SymbolRef function, std::span<const ValueRef> args) {
+  if (!draft.BeginInstruction("Call")) return {};
+  const ModuleDraft& module = draft.module();
+  const GlobalId global = draft.Use(function);
   if (module.module().globals[global].kind != GlobalKind::kFunction) {
-    return draft_->Fail(module.Describe(global), " is not a function");
+    return draft.Fail(module.Describe(global), " is not a function");
   }
-  const Value callee = draft_->cfg().New({Op::kSymbol, builder::kHostPointer, global});
-  return EmitCall(*draft_, callee, module.prototype(global), args);
+  const Value callee = draft.cfg().New({Op::kSymbol, kHostPointer, global});
+  return EmitCall(draft, callee, module.prototype(global), args);
 }
 
-ValueRef FunctionBuilder::CallIndirect(const FunctionType& type, ValueRef address,
-                                       absl::Span<const ValueRef> args) {
-  if (!BeginInstruction(draft_, "CallIndirect")) return {};
-  const Value callee = draft_->Use(address, ValueType::kPtr, "the address");
+ValueRef BuildCallIndirect(FunctionDraft& draft, const FunctionTypeView& type, ValueRef address,
+                           std::span<const ValueRef> args) {
+  if (!draft.BeginInstruction("CallIndirect")) return {};
+  const Value callee = draft.Use(address, ValueType::kPtr, "the address");
   Prototype prototype;
-  if (const char* fault = draft_->module().MakePrototype(type, prototype)) {
-    return draft_->Fail(fault);
+  if (const char* fault = draft.module().MakePrototype(type, prototype)) {
+    return draft.Fail(fault);
   }
-  return EmitCall(*draft_, callee, prototype, args);
+  return EmitCall(draft, callee, prototype, args);
 }
 
 // ----- Blocks -----
 
-BlockRef FunctionBuilder::NewBlock(std::string_view name) {
-  return Begin(draft_, "NewBlock") ? draft_->NewBlock(name) : BlockRef();
+BlockRef BuildNewBlock(FunctionDraft& draft, std::string_view name) {
+  return draft.Begin("NewBlock") ? draft.NewBlock(name) : BlockRef();
 }
 
-BlockRef FunctionBuilder::CurrentBlock() const {
-  return draft_ != nullptr ? draft_->current_block() : BlockRef();
+void BuildSetBlock(FunctionDraft& draft, BlockRef block) {
+  if (draft.Begin("SetBlock")) draft.set_current(draft.Use(block, "the block"));
 }
 
-void FunctionBuilder::SetBlock(BlockRef block) {
-  if (Begin(draft_, "SetBlock")) draft_->set_current(draft_->Use(block, "the block"));
+ValueRef BuildPhi(FunctionDraft& draft, ValueType type) {
+  return draft.Begin("Phi") && draft.Expect(type) ? draft.NewPhi(type) : ValueRef();
 }
 
-ValueRef FunctionBuilder::Phi(ValueType type) {
-  return Begin(draft_, "Phi") && draft_->Expect(type) ? draft_->NewPhi(type) : ValueRef();
-}
-
-void FunctionBuilder::AddIncoming(ValueRef phi, BlockRef from, ValueRef value) {
-  if (Begin(draft_, "AddIncoming")) draft_->AddIncoming(phi, from, value);
+void BuildAddIncoming(FunctionDraft& draft, ValueRef phi, BlockRef from, ValueRef value) {
+  if (draft.Begin("AddIncoming")) draft.AddIncoming(phi, from, value);
 }
 
 // ----- Terminators -----
 
-void FunctionBuilder::Jump(BlockRef target) {
-  if (!BeginInstruction(draft_, "Jump")) return;
-  draft_->Terminate({Op::kJump, kVoid});
-  draft_->AddEdge(target, "the target");
+void BuildJump(FunctionDraft& draft, BlockRef target) {
+  if (!draft.BeginInstruction("Jump")) return;
+  draft.Terminate({Op::kJump, kVoid});
+  draft.AddEdge(target, "the target");
 }
 
-void FunctionBuilder::Branch(ValueRef condition, BlockRef if_true, BlockRef if_false) {
-  if (!BeginInstruction(draft_, "Branch")) return;
-  const Value test = draft_->Use(condition, ValueType::kBool, "the condition");
-  draft_->Terminate({Op::kBranch, kVoid, test});
-  draft_->AddEdge(if_true, "the first target");
-  draft_->AddEdge(if_false, "the second target");
+void BuildBranch(FunctionDraft& draft, ValueRef condition, BlockRef if_true, BlockRef if_false) {
+  if (!draft.BeginInstruction("Branch")) return;
+  const Value test = draft.Use(condition, ValueType::kBool, "the condition");
+  draft.Terminate({Op::kBranch, kVoid, test});
+  draft.AddEdge(if_true, "the first target");
+  draft.AddEdge(if_false, "the second target");
 }
 
-void FunctionBuilder::Switch(ValueRef value, absl::Span<const SwitchCase> cases,
-                             BlockRef otherwise) {
-  if (!BeginInstruction(draft_, "Switch")) return;
-  const builder::Operand x = draft_->Use(value, "the value");
-  if (!x.facts().is_integer()) draft_->Fail("the value is ", NameOf(x.type), ", not an integer");
-  if (!draft_->ok()) return;
-  draft_->Terminate({Op::kSwitch, kVoid, x.value, ListCases(*draft_, cases, x.type)});
-  draft_->AddEdge(otherwise, "the default target");
-  for (const SwitchCase& item : cases) draft_->AddEdge(item.target, "a case's target");
+void BuildSwitch(FunctionDraft& draft, ValueRef value, std::span<const SwitchCase> cases,
+                 BlockRef otherwise) {
+  if (!draft.BeginInstruction("Switch")) return;
+  const Operand x = draft.Use(value, "the value");
+  if (!x.facts().is_integer()) draft.Fail("the value is ", NameOf(x.type), ", not an integer");
+  if (!draft.ok()) return;
+  draft.Terminate({Op::kSwitch, kVoid, x.value, ListCases(draft, cases, x.type)});
+  draft.AddEdge(otherwise, "the default target");
+  for (const SwitchCase& item : cases) draft.AddEdge(item.target, "a case's target");
 }
 
-void FunctionBuilder::Return(ValueRef value) {
-  if (!BeginInstruction(draft_, "Return")) return;
-  const Value result = draft_->Use(value, draft_->prototype().result, "the result");
-  draft_->Terminate({Op::kReturn, kVoid, {}, draft_->cfg().AddList({&result, 1})});
+void BuildReturn(FunctionDraft& draft, ValueRef value) {
+  if (!draft.BeginInstruction("Return")) return;
+  const Value result = draft.Use(value, draft.prototype().result, "the result");
+  draft.Terminate({Op::kReturn, kVoid, {}, draft.cfg().AddList({&result, 1})});
 }
 
-void FunctionBuilder::Return() {
-  if (!BeginInstruction(draft_, "Return")) return;
-  if (const ValueType result = draft_->prototype().result; result != ValueType::kVoid) {
-    draft_->Fail("the function must return ", NameOf(result));
+void BuildReturnVoid(FunctionDraft& draft) {
+  if (!draft.BeginInstruction("Return")) return;
+  if (const ValueType result = draft.prototype().result; result != ValueType::kVoid) {
+    draft.Fail("the function must return ", NameOf(result));
   }
-  draft_->Terminate({Op::kReturn, kVoid, {}, ValueList::kEmpty});
+  draft.Terminate({Op::kReturn, kVoid, {}, ValueList::kEmpty});
 }
 
-void FunctionBuilder::Trap() {
-  if (!BeginInstruction(draft_, "Trap")) return;
-  draft_->Emit({Op::kTrap, kVoid});
-  draft_->Terminate({Op::kUnreachable, kVoid});
+void BuildTrap(FunctionDraft& draft) {
+  if (!draft.BeginInstruction("Trap")) return;
+  draft.Emit({Op::kTrap, kVoid});
+  draft.Terminate({Op::kUnreachable, kVoid});
 }
 
-}  // namespace floe
+}  // namespace floe::builder

@@ -3,8 +3,6 @@
 
 #include "src/builder/built_module.h"
 
-#include <utility>
-
 #include "src/builder/function_draft.h"
 #include "src/transform/promote_allocas.h"
 
@@ -80,7 +78,7 @@ class DraftReader final : public FunctionReader {
 
 class BuiltModule final : public ModuleSource {
  public:
-  explicit BuiltModule(std::shared_ptr<const ModuleDraft> draft) : draft_(std::move(draft)) {}
+  explicit BuiltModule(const ModuleDraft& draft) : draft_(&draft) {}
 
   const Module& module() const override { return draft_->module(); }
   uint64_t body_bytes(GlobalId function) const override {
@@ -91,13 +89,14 @@ class BuiltModule final : public ModuleSource {
   }
 
  private:
-  const std::shared_ptr<const ModuleDraft> draft_;
+  const llvm::IntrusiveRefCntPtr<const ModuleDraft> draft_;
 };
 
 }  // namespace
 
-std::unique_ptr<ModuleSource> SourceOf(std::shared_ptr<const ModuleDraft> draft) {
-  return std::make_unique<BuiltModule>(std::move(draft));
+absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft) {
+  if (absl::Status status = draft.Finish(); !status.ok()) return status;
+  return std::make_unique<BuiltModule>(draft);
 }
 
 }  // namespace floe::builder

@@ -5,12 +5,14 @@
 
 #include <memory>
 
+#include "absl/status/statusor.h"
 #include "src/builder/module_draft.h"
 #include "src/ir/module_source.h"
 
 namespace floe::builder {
 
-std::unique_ptr<ModuleSource> SourceOf(std::shared_ptr<const ModuleDraft> draft);
+// The result shares the draft. It is laid out for the host, and its bodies hold no faults.
+absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft);
 
 }  // namespace floe::builder
 

@@ -10,13 +10,12 @@
 #define FLOE_SRC_BUILDER_FUNCTION_DRAFT_H_
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/dominators.h"
-#include "src/api/builder.h"
+#include "src/api/builder_types.h"
 #include "src/builder/module_draft.h"
 #include "src/builder/types.h"
 #include "src/ir/cfg.h"
@@ -181,14 +180,6 @@ class FunctionDraft {
   IdVector<EdgeId, EdgeId> next_in_edge_;
   Vector<DistantUse> distant_uses_;
 };
-
-// These say whether a FunctionBuilder's call should go on. One that has no function has no draft.
-inline bool Begin(const std::shared_ptr<FunctionDraft>& draft, const char* call) {
-  return draft != nullptr && draft->Begin(call);
-}
-inline bool BeginInstruction(const std::shared_ptr<FunctionDraft>& draft, const char* call) {
-  return draft != nullptr && draft->BeginInstruction(call);
-}
 
 }  // namespace floe::builder
 

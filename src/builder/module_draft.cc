@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <new>
 
 #include "src/builder/function_draft.h"
 #include "src/ir/limits.h"
@@ -22,7 +23,11 @@ uint32_t UniqueTag(const void* owner) {
   return (reinterpret_cast<uintptr_t>(owner) * kGoldenRatio + now) * kGoldenRatio >> 32;
 }
 
-bool Matches(const Prototype& prototype, const FunctionType& type) {
+absl::Status AlreadyAdded() {
+  return absl::FailedPreconditionError("the module has already been added");
+}
+
+bool Matches(const Prototype& prototype, const FunctionTypeView& type) {
   return prototype.result == type.result && std::ranges::equal(prototype.params, type.params) &&
          prototype.signature.is_variadic == type.is_variadic;
 }
@@ -44,12 +49,17 @@ ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) {
 ModuleDraft::~ModuleDraft() = default;
 
 absl::Status ModuleDraft::status() const {
-  if (is_open_ || !misuse_.ok()) return misuse_;
-  return absl::FailedPreconditionError("the module has already been added");
+  return is_open_ || !misuse_.ok() ? misuse_ : AlreadyAdded();
 }
 
 void ModuleDraft::Fail(std::string_view message) {
   if (std::exchange(is_open_, false)) misuse_ = absl::InvalidArgumentError(ForAbseil(message));
+}
+
+// A status without a message takes no memory.
+void ModuleDraft::FailForMemory() {
+  is_open_ = false;
+  misuse_.Update(absl::ResourceExhaustedError(""));
 }
 
 void ModuleDraft::FailAt(GlobalId global, std::string_view fault) {
@@ -88,7 +98,7 @@ GlobalId ModuleDraft::FindName(std::string_view name, GlobalKind kind) const {
   return fits ? found->second : kNo<GlobalId>;
 }
 
-const char* ModuleDraft::MakePrototype(const FunctionType& type, Prototype& prototype) {
+const char* ModuleDraft::MakePrototype(const FunctionTypeView& type, Prototype& prototype) {
   if (type.result != ValueType::kVoid && !HasValues(type.result)) {
     return "the result's type is unknown";
   }
@@ -105,13 +115,13 @@ const char* ModuleDraft::MakePrototype(const FunctionType& type, Prototype& prot
   return nullptr;
 }
 
-void ModuleDraft::SetPrototype(GlobalId function, const FunctionType& type) {
+void ModuleDraft::SetPrototype(GlobalId function, const FunctionTypeView& type) {
   if (const char* fault = MakePrototype(type, symbols_[function].prototype)) {
     FailAt(function, fault);
   }
 }
 
-FunctionDraft* ModuleDraft::AddFunction(std::string_view name, const FunctionType& type) {
+FunctionDraft* ModuleDraft::AddFunction(std::string_view name, const FunctionTypeView& type) {
   const GlobalId id = AddGlobal(name, GlobalKind::kFunction, /*is_defined=*/true);
   module_.globals[id].function = &kPlainFunction;
   SetPrototype(id, type);
@@ -120,7 +130,7 @@ FunctionDraft* ModuleDraft::AddFunction(std::string_view name, const FunctionTyp
   return symbols_[id].body.get();
 }
 
-GlobalId ModuleDraft::DeclareFunction(std::string_view name, const FunctionType& type) {
+GlobalId ModuleDraft::DeclareFunction(std::string_view name, const FunctionTypeView& type) {
   GlobalId id = FindName(name, GlobalKind::kFunction);
   if (id == kNo<GlobalId>) {
     id = AddGlobal(name, GlobalKind::kFunction, /*is_defined=*/false);
@@ -136,13 +146,13 @@ GlobalId ModuleDraft::DeclareData(std::string_view name) {
   return id != kNo<GlobalId> ? id : AddGlobal(name, GlobalKind::kVariable, /*is_defined=*/false);
 }
 
-GlobalId ModuleDraft::AddData(std::string_view name, const DataDefinition& data) {
+GlobalId ModuleDraft::AddData(std::string_view name, const DataView& data) {
   const GlobalId id = AddGlobal(name, GlobalKind::kVariable, /*is_defined=*/true);
   SetContents(id, data);
   return id;
 }
 
-void ModuleDraft::SetContents(GlobalId variable, const DataDefinition& data) {
+void ModuleDraft::SetContents(GlobalId variable, const DataView& data) {
   Global& global = module_.globals[variable];
   global.size = std::max(data.size, data.bytes.size());
   if (const char* fault = CheckExtent(global.size, data.alignment, kMaxDataBytes)) {
@@ -174,13 +184,17 @@ void ModuleDraft::SetContents(GlobalId variable, const DataDefinition& data) {
 }
 
 absl::Status ModuleDraft::Finish() {
-  DominanceScratch scratch;
-  for (const Symbol& symbol : symbols_) {
-    if (is_open_ && symbol.body != nullptr) symbol.body->Finish(scratch);
+  if (std::exchange(is_finished_, true)) return AlreadyAdded();
+  try {
+    DominanceScratch scratch;
+    for (const Symbol& symbol : symbols_) {
+      if (is_open_ && symbol.body != nullptr) symbol.body->Finish(scratch);
+    }
+  } catch (const std::bad_alloc&) {
+    FailForMemory();
   }
-  absl::Status result = status();
   is_open_ = false;
-  return result;
+  return misuse_;
 }
 
 }  // namespace floe::builder

@@ -8,16 +8,21 @@
 #include <string>
 #include <string_view>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
-#include "src/api/builder.h"
+#include "llvm/ADT/IntrusiveRefCntPtr.h"
+#include "src/api/builder_types.h"
 #include "src/builder/handles.h"
 #include "src/builder/types.h"
 #include "src/ir/module.h"
+#include "src/support/hash_map.h"
 
 namespace floe::builder {
 
-class ModuleDraft {
+class FunctionDraft;
+
+// Its builders and the JIT share it, so a builder that outlives its module is closed, and never
+// dangles.
+class ModuleDraft : public llvm::ThreadSafeRefCountedBase<ModuleDraft> {
  public:
   ModuleDraft();
   ~ModuleDraft();
@@ -27,17 +32,20 @@ class ModuleDraft {
   absl::Status status() const;
   // Keeps only the first.
   [[gnu::cold]] void Fail(std::string_view message);
+  // For a call that a failed allocation has cut short, and that may have left anything half done.
+  [[gnu::cold]] void FailForMemory();
 
   // These need the module to be open.
-  FunctionDraft* AddFunction(std::string_view name, const FunctionType& type);
-  GlobalId AddData(std::string_view name, const DataDefinition& data);
-  GlobalId DeclareFunction(std::string_view name, const FunctionType& type);
+  FunctionDraft* AddFunction(std::string_view name, const FunctionTypeView& type);
+  GlobalId AddData(std::string_view name, const DataView& data);
+  GlobalId DeclareFunction(std::string_view name, const FunctionTypeView& type);
   GlobalId DeclareData(std::string_view name);
 
+  // Checks that each function is whole, and closes the module. Only the first call can succeed.
   absl::Status Finish();
 
   // Returns what is wrong with the type, or null.
-  const char* MakePrototype(const FunctionType& type, Prototype& prototype);
+  const char* MakePrototype(const FunctionTypeView& type, Prototype& prototype);
 
   const Module& module() const { return module_; }
   Arena& arena() { return module_.arena; }
@@ -54,21 +62,22 @@ class ModuleDraft {
  private:
   struct Symbol {
     Prototype prototype = {};
-    std::unique_ptr<FunctionDraft> body = nullptr;
+    std::unique_ptr<FunctionDraft> body;
   };
 
   GlobalId AddGlobal(std::string_view name, GlobalKind kind, bool is_defined);
   GlobalId FindName(std::string_view name, GlobalKind kind) const;
-  void SetPrototype(GlobalId function, const FunctionType& type);
-  void SetContents(GlobalId variable, const DataDefinition& data);
+  void SetPrototype(GlobalId function, const FunctionTypeView& type);
+  void SetContents(GlobalId variable, const DataView& data);
   [[gnu::cold]] void FailAt(GlobalId global, std::string_view fault);
 
   Module module_;
   IdVector<GlobalId, Symbol> symbols_;
-  absl::flat_hash_map<std::string_view, GlobalId> names_;
+  HashMap<std::string_view, GlobalId> names_;
   const uint32_t tag_;
   uint32_t last_tag_;
   bool is_open_ = true;
+  bool is_finished_ = false;
   absl::Status misuse_;
 };
 

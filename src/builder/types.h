@@ -6,8 +6,9 @@
 #include <cstdint>
 #include <iterator>
 #include <span>
+#include <string_view>
 
-#include "src/api/builder.h"
+#include "src/api/builder_types.h"
 #include "src/ir/attributes.h"
 #include "src/ir/type.h"
 #include "src/support/id.h"
@@ -58,7 +59,21 @@ constexpr const TypeFacts& FactsOf(ValueType type) {
 constexpr const char* NameOf(ValueType type) { return FactsOf(type).name; }
 constexpr bool HasValues(ValueType type) { return FactsOf(type).family != Family::kNone; }
 
-// A FunctionType that has been checked, and copied into its module.
+// builder.h's FunctionType and DataDefinition, in the caller's storage.
+struct FunctionTypeView {
+  ValueType result;
+  std::span<const ValueType> params;
+  bool is_variadic;
+};
+struct DataView {
+  std::string_view bytes;
+  size_t size;
+  size_t alignment;
+  bool is_writable;
+  std::span<const DataPointer> pointers;
+};
+
+// A function's type that has been checked, and copied into its module.
 struct Prototype {
   ValueType result = ValueType::kVoid;
   std::span<const ValueType> params = {};

@@ -1,55 +1,50 @@
+// The message says it all. A payload would need Abseil's Cord, which the package's libraries lack.
+
 #include "src/sandbox/outcome.h"
 
-#include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "src/support/id.h"
 #include "src/support/strings.h"
 
 namespace floe::sandbox {
 namespace {
 
-constexpr char kTrapPayload[] = "floe/trap";  // The Fault's byte, and then the function's name.
-constexpr char kExitPayload[] = "floe/exit";  // The code, in decimal.
+constexpr char kExitOpening[] = "the guest exited with code ";
 
 constexpr char kFaultNames[kNumFaults][15] = {"bad-call",       "out-of-bounds", "stack-overflow",
                                               "division",       "unreachable",   "abort",
                                               "missing-import", "timeout"};
 
-// Empty if there is none.
-std::string PayloadOf(const absl::Status& status, const char* name) {
-  const auto payload = status.GetPayload(name);
-  return payload.has_value() ? std::string(*payload) : std::string();
-}
+std::string TrapOpening(Fault fault) { return Concat("trap: ", NameOf(fault), " in "); }
 
 }  // namespace
 
 std::string_view NameOf(Fault fault) { return kFaultNames[IndexOf(fault)]; }
 
 absl::Status TrapStatus(Fault fault, std::string_view function) {
-  absl::Status status = absl::AbortedError(
-      Concat("trap: ", NameOf(fault), " in ", absl::Utf8SafeCHexEscape(ForAbseil(function))));
-  const std::string payload = static_cast<char>(fault) + std::string(function);
-  status.SetPayload(kTrapPayload, absl::Cord(payload));
-  return status;
+  return absl::AbortedError(TrapOpening(fault) + absl::Utf8SafeCHexEscape(ForAbseil(function)));
 }
 
-absl::Status ExitStatus(int code) {
-  absl::Status status = absl::CancelledError(Concat("the guest exited with code ", code));
-  const std::string payload = Concat(code);
-  status.SetPayload(kExitPayload, absl::Cord(payload));
-  return status;
-}
+absl::Status ExitStatus(int code) { return absl::CancelledError(Concat(kExitOpening, code)); }
 
 std::optional<std::pair<Fault, std::string>> ReadTrap(const absl::Status& status) {
-  const std::string payload = PayloadOf(status, kTrapPayload);
-  if (payload.empty() || static_cast<uint8_t>(payload[0]) >= kNumFaults) return std::nullopt;
-  return std::pair(static_cast<Fault>(payload[0]), payload.substr(1));
+  if (!absl::IsAborted(status)) return std::nullopt;
+  for (const Fault fault : IdRange(Fault{0}, kNumFaults)) {
+    absl::string_view rest = status.message();
+    std::string function;
+    if (absl::ConsumePrefix(&rest, TrapOpening(fault)) && absl::CUnescape(rest, &function)) {
+      return std::pair(fault, std::move(function));
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<int> ReadExit(const absl::Status& status) {
+  absl::string_view rest = status.message();
   int code = 0;
-  if (!absl::SimpleAtoi(PayloadOf(status, kExitPayload), &code)) return std::nullopt;
-  return code;
+  if (!absl::IsCancelled(status) || !absl::ConsumePrefix(&rest, kExitOpening)) return std::nullopt;
+  return absl::SimpleAtoi(rest, &code) ? std::optional(code) : std::nullopt;
 }
 
 }  // namespace floe::sandbox

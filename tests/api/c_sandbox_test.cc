@@ -5,9 +5,8 @@
 #include <string>
 
 #include "src/api/floe_sandbox.h"
-#include "src/jit/host.h"
 #include "tests/api/c_errors.h"
-#include "tests/support/shell.h"
+#include "tests/api/host_bitcode.h"
 
 namespace {
 
@@ -43,9 +42,7 @@ floe_error* Ask(void* count, floe_instance* caller, const floe_guest_value* args
 class CSandboxTest : public testing::Test {
  protected:
   void SetUp() override {
-    floe::Save("c_guest.c", kGuest);
-    const std::string bitcode = floe::Shell(
-        floe::Concat("clang-19 -O1 -c -emit-llvm c_guest.c -o - --target=", floe::host::kTriple));
+    const std::string bitcode = floe::HostBitcode(kGuest);
     floe_options* compile = floe_options_new();
     floe_options_set_max_memory(compile, 4 << 20);
     floe_options_add_library_export(compile, "strlen");

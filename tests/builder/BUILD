@@ -8,6 +8,7 @@ cc_test(
     deps = [
         "//src/api:builder",
         "//src/api:jit",
+        "//src/builder",
         "//third_party:gtest_main",
     ],
 )

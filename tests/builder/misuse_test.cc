@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "src/api/builder.h"
-#include "src/api/builder_access.h"
+#include "tests/builder/finished.h"
 
 namespace floe::builder_test {
 namespace {
@@ -14,7 +14,7 @@ using enum ValueType;
 using testing::EndsWith;
 
 std::string Refusal(ModuleBuilder module) {
-  return std::string(FinishModule(std::move(module)).status().message());
+  return std::string(Finished(std::move(module)).status().message());
 }
 
 class MisuseTest : public testing::Test {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "src/api/builder_access.h"
 #include "src/ir/cfg.h"
+#include "tests/builder/finished.h"
 #include "tests/builder/verifying_jit.h"
 
 namespace floe::builder_test {
@@ -59,7 +59,7 @@ TEST_P(ProgramTest, VariablesStartAtZeroAndFlowThroughLoops) {
 TEST(VariableTest, NoLoadOrStoreReachesThePipeline) {
   ModuleBuilder module;
   BuildCollatz(module.AddFunction("f", {kI32, {kU64}}));
-  const auto source = FinishModule(std::move(module)).value();
+  const auto source = Finished(std::move(module)).value();
   Cfg cfg;
   ASSERT_TRUE(source->NewReader()->Read(GlobalId{0}, cfg).ok());
   int num_phis = 0;

@@ -1,10 +1,12 @@
-"""Builds a package: the command, the static and shared libraries, the headers, and files for
-pkg-config and CMake. It works wherever it is unpacked. Prints the path of what it has made."""
+"""Builds a package: the command, the static and shared libraries, the headers, files for
+pkg-config and CMake, and Abseil's and LLVM's notices. It works wherever it is unpacked, with only
+the system's C and C++ libraries. Prints the path of what it has made."""
 
 import argparse
 import platform
 import re
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from devkit import toolchain
@@ -12,10 +14,11 @@ from devkit.cache import scratch_folder
 from devkit.paths import ROOT
 from devkit.process import Failure, exit_with, run
 
-_TEMPLATES = {"*.pc.in": "lib/pkgconfig", "*.cmake.in": "lib/cmake/Floe"}
-# What the inline code of Abseil's headers calls, when a program uses Floe's.
-_PUBLIC_LIBS = ("absl_status", "absl_statusor", "absl_throw_delegate")
-_ALWAYS_LINKED = re.compile(r"c|gcc_s")
+# What the C++ headers call in the host's Abseil. The libraries themselves need none.
+_ABSEIL = ("status", "statusor", "cord", "throw_delegate")
+_SYSTEM_LIBS = "-lstdc++ -lm"
+# The Debian packages whose code is linked in.
+_LINKED = {"abseil": "libabsl-dev", "llvm": "llvm-19-dev"}
 
 
 def _copy(source: Path, target: Path, mode: int = 0o644) -> None:
@@ -31,8 +34,34 @@ def _link(name: Path, target: str) -> None:
     name.symlink_to(target)
 
 
-def _link_flags(names: list[str]) -> str:
-    return " ".join(f"-l{name}" for name in dict.fromkeys(names))
+def _fill(template: str, target: Path, facts: Mapping[str, str]) -> None:
+    text = (ROOT / "tools/packaging" / template).read_text()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_text(re.sub(r"@(\w+)@", lambda name: facts[name[1]], text))
+
+
+def _install_build_files(folder: Path, version: str, soname: str) -> None:
+    facts = {"VERSION": version, "SONAME": soname, "SYSTEM_LIBS": _SYSTEM_LIBS,
+             "ABSEIL": " ".join(_ABSEIL)}
+    for name in ("FloeConfig.cmake", "FloeConfigVersion.cmake"):
+        _fill(f"{name}.in", folder / "cmake/Floe" / name, facts)
+    # A C program that is given these flags must not come to need Abseil when it runs.
+    abseil = " ".join(["-Wl,--push-state,--as-needed", *(f"-labsl_{name}" for name in _ABSEIL),
+                       "-Wl,--pop-state"])
+    for suffix, libs in (("", "-L${prefix}/lib -lfloe"),
+                         ("-static", "${prefix}/lib/libfloe.a -Wl,--gc-sections " + _SYSTEM_LIBS)):
+        for name, flags in ((f"floe{suffix}", f"{libs} {abseil}"), (f"floe-c{suffix}", libs)):
+            _fill("floe.pc.in", folder / f"pkgconfig/{name}.pc",
+                  {**facts, "NAME": name, "LIBS": flags})
+
+
+def _install_notices(folder: Path) -> None:
+    versions = {}
+    for project, name in _LINKED.items():
+        _copy(Path("/usr/share/doc", name, "copyright"), folder / f"{project}.copyright")
+        versions[f"{project.upper()}_VERSION"] = run(["dpkg-query", "-Wf", "${Version}", name])
+    _copy(Path("/usr/share/common-licenses/Apache-2.0"), folder / "Apache-2.0")
+    _fill("NOTICE.in", folder / "NOTICE", versions)
 
 
 def install(prefix: Path) -> str:
@@ -40,10 +69,7 @@ def install(prefix: Path) -> str:
     command = toolchain.build_floe()
     built = toolchain.bazel_build("//tools/packaging:libraries") / "tools/packaging"
     version = run([command, "--version"]).split()[1]
-    dynamic = run(["objdump", "-p", built / "libfloe.so"])
-    soname: str = re.findall(r"SONAME\s+(\S+)", dynamic)[0]
-    needed = [name for name in re.findall(r"NEEDED\s+lib(\S+)\.so", dynamic)
-              if not _ALWAYS_LINKED.fullmatch(name)]
+    soname: str = re.findall(r"SONAME\s+(\S+)", run(["objdump", "-p", built / "libfloe.so"]))[0]
 
     _copy(command, prefix / "bin/floe", 0o755)
     run(["strip", prefix / "bin/floe"])
@@ -51,17 +77,11 @@ def install(prefix: Path) -> str:
     _copy(built / "libfloe.so", prefix / f"lib/libfloe.so.{version}")
     _link(prefix / "lib" / soname, f"libfloe.so.{version}")
     _link(prefix / "lib/libfloe.so", soname)
-    for header in (ROOT / "src/api").glob("*.h"):
+    for header in (ROOT / "src/api").rglob("*.h"):
         if not header.stem.endswith("_access"):
-            _copy(header, prefix / "include/floe" / header.name)
-
-    facts = {"VERSION": version, "SONAME": soname, "PUBLIC_LIBS": _link_flags([*_PUBLIC_LIBS]),
-             "ALL_LIBS": _link_flags([*_PUBLIC_LIBS, *needed])}
-    for pattern, folder in _TEMPLATES.items():
-        (prefix / folder).mkdir(parents=True, exist_ok=True)
-        for template in (ROOT / "tools/packaging").glob(pattern):
-            text = re.sub(r"@(\w+)@", lambda name: facts[name[1]], template.read_text())
-            (prefix / folder / template.stem).write_text(text)
+            _copy(header, prefix / "include/floe" / header.relative_to(ROOT / "src/api"))
+    _install_build_files(prefix / "lib", version, soname)
+    _install_notices(prefix / "share/doc/floe")
     return version
 
 

@@ -18,8 +18,6 @@ cc_library(
 cc_binary(
     name = "floe",
     srcs = [
-        "allocation_failure.cc",
-        "allocation_failure.h",
         "files.cc",
         "files.h",
         "heap.cc",
@@ -55,6 +53,5 @@ cc_binary(
         "//src/pipeline",
         "//src/support",
         "//third_party:absl",
-        "//third_party:llvm_adt",
     ],
 )

@@ -13,7 +13,6 @@
 #include "src/api/translate.h"
 #include "src/pipeline/targets.h"
 #include "src/support/strings.h"
-#include "tools/floe/allocation_failure.h"
 #include "tools/floe/command_line.h"
 #include "tools/floe/files.h"
 #include "tools/floe/heap.h"

@@ -23,6 +23,11 @@ void Fail(std::string_view message, int status) {
   std::_Exit(status);
 }
 
+void ExitOutOfMemory() {
+  PrintToStderr("floe: out of memory\n");
+  std::_Exit(EXIT_FAILURE);
+}
+
 void Require(const absl::Status& status, std::string_view file) {
   if (!status.ok()) Fail(Concat(file, file.empty() ? "" : ": ", status.message()));
 }

@@ -14,6 +14,8 @@ void PrintToStderr(std::string_view text);
 
 // Prints one line, whatever bytes the message and the path in it hold, and exits.
 [[noreturn]] void Fail(std::string_view message, int status = 1);
+// Likewise, and allocates nothing.
+[[noreturn]] void ExitOutOfMemory();
 // Fails unless the status is good.
 void Require(const absl::Status& status, std::string_view file = {});
 

@@ -1,11 +1,52 @@
-load(":libraries.bzl", "libraries")
+load("//src:rules.bzl", "cc_library")
+load(":static_library.bzl", "static_library")
+
+package(default_visibility = ["//tools:__subpackages__"])
+
+cc_library(
+    name = "abseil_gaps",
+    srcs = ["abseil_gaps.cc"],
+    deps = [
+        "//src/support",
+        "//third_party:absl",
+    ],
+)
+
+static_library(
+    name = "static",
+    out = "libfloe.a",
+    deps = [
+        ":abseil_gaps",
+        "//src/api",
+    ],
+)
+
+genrule(
+    name = "shared",
+    srcs = ["libfloe.a"],
+    outs = ["libfloe.so"],
+    cmd = "$(CC) -shared -s -o $@ -Wl,-soname,libfloe.so.0 -Wl,--whole-archive $< " +
+          "-Wl,--no-whole-archive,--gc-sections,--no-undefined,-Bsymbolic-functions -lstdc++ -lm",
+    toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
+)
 
 # For tools/package.
-libraries(
+filegroup(
     name = "libraries",
-    dep = "//:api",
-    script = "link.sh",
-    shared = "libfloe.so",
-    static = "libfloe.a",
-    visibility = ["//tools:__subpackages__"],
+    srcs = [
+        "libfloe.a",
+        "libfloe.so",
+    ],
+)
+
+# What an embedder's Bazel links.
+cc_library(
+    name = "api",
+    srcs = ["libfloe.a"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":static",
+        "//src/api:headers",
+        "//third_party:absl",
+    ],
 )

@@ -1,0 +1,28 @@
+// What the parts of Abseil that seal.sh takes need from the parts that it can't take.
+//
+// A status calls Cord only for its payloads, and Floe's own statuses have none.
+
+#include <stdexcept>
+#include <string>
+
+#include "absl/base/internal/throw_delegate.h"
+#include "absl/strings/cord.h"
+#include "src/support/check.h"
+
+namespace {
+
+[[noreturn]] void NoCord() { floe::Bug("the package's libraries have no absl::Cord"); }
+
+}  // namespace
+
+void absl::base_internal::ThrowStdOutOfRange(const char* what) { throw std::out_of_range(what); }
+void absl::base_internal::ThrowStdLengthError(const char* what) { throw std::length_error(what); }
+
+absl::Cord::operator std::string() const { NoCord(); }
+bool absl::Cord::EqualsImpl(const Cord&, size_t) const { NoCord(); }
+void absl::Cord::DestroyCordSlow() { NoCord(); }
+void absl::Cord::InlineRep::UnrefTree() { NoCord(); }
+void absl::cord_internal::CordzInfo::MaybeTrackCordImpl(InlineData&, const InlineData&,
+                                                        MethodIdentifier) {
+  NoCord();
+}
