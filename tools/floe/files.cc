@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -23,6 +24,7 @@ namespace {
 
 constexpr size_t kReadBytes = size_t{1} << 16;
 constexpr int kMaxLinks = 40;  // Linux's own limit.
+constexpr char kOpenFiles[] = "/proc/self/fd/";
 
 absl::Status SystemError(std::string_view action, int error = errno) {
   return absl::UnavailableError(Concat("cannot ", action, ": ", std::strerror(error)));
@@ -48,6 +50,29 @@ std::string FollowLinks(std::string path) {
   }
   return path;
 }
+
+bool WriteAll(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t size = write(descriptor, bytes.data(), bytes.size());
+    if (size < 0) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+// Keeps this thread's signals pending while it lives.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_ = {};
+};
 
 }  // namespace
 
@@ -94,54 +119,64 @@ absl::Status InputFile::Load(int descriptor) {
 absl::Status OutputFile::Open() {
   if (path_ == "-") {
     descriptor_ = dup(STDOUT_FILENO);
-  } else {
-    destination_ = FollowLinks(path_);
-    struct stat facts = {};
-    if (lstat(destination_.c_str(), &facts) != 0 || S_ISREG(facts.st_mode)) return OpenTemporary();
-    descriptor_ = open(destination_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return descriptor_ < 0 ? SystemError("open") : absl::OkStatus();
   }
-  return descriptor_ < 0 ? SystemError("open") : absl::OkStatus();
-}
-
-// Beside the destination, since a rename can't cross file systems. mkstemp would ignore the umask.
-absl::Status OutputFile::OpenTemporary() {
-  for (unsigned attempt = 0;; ++attempt) {
-    std::string path = Concat(FolderOf(destination_), ".floe-", getpid(), "-", attempt, ".tmp");
-    descriptor_ = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ >= 0) {
-      temporary_ = std::move(path);
-      return absl::OkStatus();
-    }
-    if (errno != EEXIST) return SystemError("create");
+  std::string target = FollowLinks(path_);
+  if (struct stat facts = {}; lstat(target.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode)) {
+    descriptor_ = open(target.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return descriptor_ < 0 ? SystemError("open") : absl::OkStatus();
   }
-}
-
-void OutputFile::Write(std::string_view bytes) {
-  if (descriptor_ < 0 && status_.ok()) status_ = Open();
-  while (!bytes.empty() && status_.ok()) {
-    const ssize_t size = write(descriptor_, bytes.data(), bytes.size());
-    if (size < 0) {
-      status_ = SystemError("write");
-    } else {
-      bytes.remove_prefix(size);
-    }
-  }
-}
-
-absl::Status OutputFile::Finish() {
-  // Some file systems report a full disk only now.
-  if (close(descriptor_) != 0) return SystemError("write");
-  if (!temporary_.empty() && std::rename(temporary_.c_str(), destination_.c_str()) != 0) {
-    return SystemError("replace");
+  destination_ = std::move(target);
+  // Only through /proc can the file get a name. Whatever else is amiss, Replace will report.
+  if (access(kOpenFiles, X_OK) == 0) {
+    descriptor_ =
+        open((FolderOf(destination_) + ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
   }
   return absl::OkStatus();
 }
 
+void OutputFile::Write(std::string_view bytes) {
+  if (!std::exchange(is_open_, true)) status_ = Open();
+  if (!status_.ok()) return;
+  if (descriptor_ < 0) {
+    waiting_ += bytes;
+  } else if (!WriteAll(descriptor_, bytes)) {
+    status_ = SystemError("write");
+  }
+}
+
+// Beside the destination, since a rename can't cross file systems. While the temporary name exists,
+// signals wait, and nothing is allocated, so that only SIGKILL could end the command.
+absl::Status OutputFile::Replace() {
+  const bool is_written = descriptor_ >= 0;
+  const std::string source = Concat(kOpenFiles, descriptor_);
+  const HeldSignals held;
+  std::string temporary;
+  for (unsigned attempt = 0;; ++attempt) {
+    temporary = Concat(FolderOf(destination_), ".floe-", getpid(), "-", attempt, ".tmp");
+    if (is_written) {
+      if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) == 0)
+        break;
+    } else {
+      descriptor_ = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      if (descriptor_ >= 0) break;
+    }
+    if (errno != EEXIST) return SystemError("create");
+  }
+  // Some file systems report a full disk only when the file is closed.
+  const bool is_whole = WriteAll(descriptor_, waiting_) && close(descriptor_) == 0;
+  if (is_whole && std::rename(temporary.c_str(), destination_.c_str()) == 0)
+    return absl::OkStatus();
+  const int error = errno;
+  unlink(temporary.c_str());
+  return SystemError(is_whole ? "replace" : "write", error);
+}
+
 absl::Status OutputFile::Commit() {
   Write({});
-  if (status_.ok()) status_ = Finish();
-  if (!status_.ok() && !temporary_.empty()) unlink(temporary_.c_str());
-  return status_;
+  if (!status_.ok()) return status_;
+  if (!destination_.empty()) return Replace();
+  return close(descriptor_) == 0 ? absl::OkStatus() : SystemError("write");
 }
 
 }  // namespace floe

@@ -31,6 +31,9 @@ class InputFile {
 
 // Replaces a regular file only once all of the new one is written. Devices and pipes, which can't
 // be replaced, are written directly. Symbolic links are followed.
+//
+// Until then the new file has no name, so nothing is left of it however the command ends. On a file
+// system that can't hold such a file, it waits in memory.
 class OutputFile {
  public:
   // The file is opened by the first write, and closed by Commit.
@@ -43,14 +46,14 @@ class OutputFile {
 
  private:
   absl::Status Open();
-  absl::Status OpenTemporary();
-  absl::Status Finish();
+  absl::Status Replace();
 
   std::string path_;
+  bool is_open_ = false;
   int descriptor_ = -1;
   absl::Status status_;
-  std::string destination_;
-  std::string temporary_;  // Empty when writing directly.
+  std::string destination_;  // Empty when writing directly.
+  std::string waiting_;      // The contents, while there is no descriptor.
 };
 
 }  // namespace floe
