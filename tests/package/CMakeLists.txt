@@ -2,6 +2,9 @@
 cmake_minimum_required(VERSION 3.16)
 project(consumer ${LANGUAGE})
 find_package(Floe 0.1 REQUIRED)
+if(absl_DIR)
+  find_package(absl REQUIRED)
+endif()
 
 file(GLOB source main.*)
 add_library(main OBJECT ${source})

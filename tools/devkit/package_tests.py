@@ -6,26 +6,21 @@ on PATH, and with Bazel 7. Each of those compiles all of Floe again.
 
 import argparse
 import re
-import shlex
 import shutil
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from signal import SIGINT, SIGKILL, SIGTERM
 
-from devkit import options, package, packages
+from devkit import options, package, package_hosts, packages
 from devkit.cache import scratch_folder
+from devkit.package_hosts import Check, Listing, blocks, conda_package, expect, listing_of, needed
 from devkit.paths import CACHE, ROOT
 from devkit.process import Command, Failure, attempt, exit_with, in_parallel, note, run
 from devkit.tally import Tally
 
-# Takes an empty folder, and raises Failure if the test fails.
-Check = Callable[[Path], None]
-
-_WARNINGS = ("-Wall", "-Wextra", "-Werror")
-_COMPILERS = {"c": ("cc", "-std=c99", "-pedantic"), "cpp": ("c++", "-std=c++20")}
-_EXPORTED = re.compile(r"floe_\w+|__jit_debug_\w+|__gnu_Unwind_Find_exidx|floe::(\w+).*")
+_HOOKS = re.compile(r"__jit_debug_\w+|\w*_Unwind_Find_\w+")
 # In place of what Bazel would download for the workspace's own sake.
 _OFFLINE = """
 load("@floe//third_party:offline_rules.bzl", "offline_rules")
@@ -34,82 +29,63 @@ local_repository(name = "bazel_skylib", path = "/usr/share/bazel/tools/skylib")
 """
 
 
-@dataclass(frozen=True)
-class Listing:
-    """A whole program in the manual. A comment in it says what it prints."""
-    page: str
-    language: str
-    text: str
-
-    def save(self, folder: Path) -> Path:
-        source = folder / f"main.{self.language}"
-        source.write_text(self.text)
-        return source
-
-    def check(self, command: Command) -> None:
-        lines = re.findall(r"// Prints (.*)\.", self.text)
-        _expect(command, "".join(f"{line}\n" for line in lines))
-
-
-def _expect(command: Command, expected: str) -> None:
-    if (output := run(command, timeout=20)) != expected:
-        raise Failure(f"{command[-1]} prints {output!r}, not {expected!r}")
-
-
-def _blocks(page: str, language: str) -> list[str]:
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
-
-
-def _listing(page: str, language: str) -> Listing:
-    [text] = [block for block in _blocks(page, language) if "int main(" in block]
-    return Listing(page, language, text)
-
-
-def _needs_libfloe(program: Path) -> bool:
-    return "libfloe.so" in run(["objdump", "-p", program])
-
-
-def _by_pkg_config(prefix: Path, listing: Listing, work: Path) -> None:
-    def ask(*query: str) -> list[str]:
-        return shlex.split(run(["env", f"PKG_CONFIG_PATH={prefix}/lib/pkgconfig", "pkg-config",
-                                *query]))
-
-    compiler = _COMPILERS[listing.language]
-    run([*compiler, *_WARNINGS, *ask("--cflags", "floe"), "-c", listing.save(work)], cwd=work)
-    for name in ("floe", "floe-static"):
-        run([compiler[0], "main.o", *ask("--libs", name), "-o", name], cwd=work)
-        if _needs_libfloe(work / name) != (name == "floe"):
-            raise Failure(f"{name}.pc links the wrong kind of library")
-        listing.check(["env", f"LD_LIBRARY_PATH={prefix}/lib", work / name])
-
-
-def _by_cmake(prefix: Path, listing: Listing, work: Path) -> None:
+def _by_cmake(prefix: Path, listing: Listing, work: Path, flags: Sequence[str] = ()) -> None:
     listing.save(work)
     shutil.copy(ROOT / "tests/package/CMakeLists.txt", work)
     language = "C" if listing.language == "c" else "CXX"
-    run(["cmake", "-S.", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DLANGUAGE={language}"],
-        cwd=work)
+    run(["cmake", "-S.", "-Bbuild", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DLANGUAGE={language}",
+         *flags], cwd=work)
     run(["cmake", "--build", "build"], cwd=work)
     for name in ("shared", "static"):
-        if _needs_libfloe(work / "build" / name) != (name == "shared"):
+        if ("libfloe.so.0" in needed(work / "build" / name)) != (name == "shared"):
             raise Failure(f"the {name} target links the wrong kind of library")
         listing.check([work / "build" / name])
 
 
+def _by_cmake_with_own_abseil(prefix: Path, work: Path) -> None:
+    lib = package_hosts.conda_abseil() / "lib"
+    _by_cmake(prefix, listing_of("README.md", "cpp"), work,
+              [f"-Dabsl_DIR={lib}/cmake/absl", f"-DCMAKE_EXE_LINKER_FLAGS=-L{lib}"])
+    if not all((lib / name).exists() for name in needed(work / "build/static")):
+        raise Failure("the program doesn't use its project's Abseil")
+
+
 def _exports_only_the_api(prefix: Path, work: Path) -> None:
-    headers = "".join(header.read_text() for header in (prefix / "include/floe").iterdir())
+    headers = "".join(header.read_text() for header in prefix.glob("include/floe/floe*.h"))
     declared = set(re.findall(r"\b(floe_\w+)\(", headers))
-    public = set(re.findall(r"(?m)^(?:class|struct) (\w+)", headers))
-    public |= set(re.findall(r"(?m)^\w.* (\w+)\(", headers))
     for library, table in (("libfloe.so", "--dynamic"), ("libfloe.a", "--extern-only")):
-        names = run(["nm", table, "--defined-only", "--demangle", "--just-symbols",
-                     prefix / "lib" / library]).splitlines()
-        strays = [name for name in names
-                  if not (match := _EXPORTED.fullmatch(name)) or match[1] not in {None, *public}]
-        if strays:
+        names = set(run(["nm", table, "--defined-only", "--just-symbols",
+                         prefix / "lib" / library]).split())
+        if strays := sorted(name for name in names - declared if not _HOOKS.fullmatch(name)):
             raise Failure("\n".join([f"{library} exports what isn't public:", *strays[:20]]))
-        if missing := declared - set(names):
+        if missing := declared - names:
             raise Failure(f"{library} lacks {', '.join(sorted(missing))}")
+
+
+def _carries_notices(prefix: Path, work: Path) -> None:
+    for name, words in (("abseil.copyright", "The Abseil Authors"),
+                        ("llvm.copyright", "LLVM Exceptions to the Apache 2.0 License"),
+                        ("Apache-2.0", "TERMS AND CONDITIONS FOR USE")):
+        if words not in (prefix / "share/doc/floe" / name).read_text():
+            raise Failure(f"{name} lacks {words!r}")
+
+
+def _interruption_leaves_no_file(prefix: Path, work: Path) -> None:
+    run(["llvm-as-19", ROOT / "tests/package/workspace/answer.ll", "-o", "a.bc"], cwd=work)
+    run(["cc", "-shared", "-fPIC", ROOT / "tests/package/interrupt.c", "-o", "interrupt.so"],
+        cwd=work)
+    whole = run([prefix / "bin/floe", "a.bc", "-filetype=asm", "-o", "-"], cwd=work)
+    (work / "out").mkdir()
+    for call, number, more in (("write", SIGINT, []), ("write", SIGKILL, []),
+                               ("rename", SIGTERM, []), ("write", SIGTERM, ["NO_TMPFILE=1"])):
+        (work / "out/a.s").write_text("old")
+        result = attempt(["env", "--default-signal", f"LD_PRELOAD={work}/interrupt.so",
+                          f"CALL={call}", f"SIGNAL={number:d}", *more,
+                          prefix / "bin/floe", "a.bc", "-o", "out/a.s"], cwd=work)
+        left = {file.name: file.read_text() for file in (work / "out").iterdir()}
+        if result.returncode != -number or left not in ({"a.s": "old"}, {"a.s": whole}):
+            raise Failure(f"after {number.name} in {call}, the status is {result.returncode} and "
+                          f"the files are {left}")
 
 
 def _command_translates(prefix: Path, work: Path) -> None:
@@ -117,21 +93,21 @@ def _command_translates(prefix: Path, work: Path) -> None:
     run(["llvm-as-19", folder / "answer.ll", "-o", "answer.bc"], cwd=work)
     run([prefix / "bin/floe", "answer.bc", "-o", "answer.o"], cwd=work)
     run(["cc", folder / "ask.c", "answer.o", "-o", "ask"], cwd=work)
-    _expect([work / "ask"], "42\n")
+    expect([work / "ask"], "42\n")
 
 
 def _from_python(prefix: Path, work: Path) -> None:
     run(["python3", ROOT / "docs/examples/from_python.py", prefix / "lib/libfloe.so"], cwd=work)
 
 
-def _installed_tests(prefix: Path) -> Iterator[tuple[str, Check]]:
-    first = _listing("README.md", "cpp")
-    in_c = _listing("docs/embedding.md", "c")
-    for listing in (first, _listing("docs/embedding.md", "cpp"), in_c):
-        yield (f"pkg-config/{listing.page}/{listing.language}",
-               partial(_by_pkg_config, prefix, listing))
-    for listing in (first, in_c):
+def _installed_tests(prefix: Path, with_conda: bool) -> Iterator[tuple[str, Check]]:
+    yield from package_hosts.tests(prefix, with_conda)
+    for listing in (listing_of("README.md", "cpp"), listing_of("docs/embedding.md", "c")):
         yield f"cmake/{listing.language}", partial(_by_cmake, prefix, listing)
+    if with_conda:
+        yield "conda-abseil/cmake", partial(_by_cmake_with_own_abseil, prefix)
+    yield "notices", partial(_carries_notices, prefix)
+    yield "interruption", partial(_interruption_leaves_no_file, prefix)
     yield "exports", partial(_exports_only_the_api, prefix)
     yield "command", partial(_command_translates, prefix)
     yield "python", partial(_from_python, prefix)
@@ -149,9 +125,9 @@ def _commit_checkout(repository: Path) -> str:
 def _from_a_workspace(bazel: Command, flags: Sequence[str], work: Path) -> None:
     commit = _commit_checkout(work / "floe.git")
     workspace = Path(shutil.copytree(ROOT / "tests/package/workspace", work / "workspace"))
-    listing = _listing("README.md", "cpp")
+    listing = listing_of("README.md", "cpp")
     listing.save(workspace)
-    [manual] = [text for text in _blocks("docs/embedding.md", "python") if "git_repository" in text]
+    [manual] = [text for text in blocks("docs/embedding.md", "python") if "git_repository" in text]
     with open(workspace / "WORKSPACE", "w") as file:
         file.write(manual.replace("URL", (work / "floe.git").as_uri()).replace("COMMIT", commit))
         file.write(_OFFLINE)
@@ -171,18 +147,13 @@ def _from_a_workspace(bazel: Command, flags: Sequence[str], work: Path) -> None:
         listing.check([workspace / "bazel-bin/main"])
         shutil.copy(workspace / "bazel-bin/external/floe/tools/floe/floe", workspace / "built_floe")
         build("//:ask")
-        _expect([workspace / "bazel-bin/ask"], "42\n")
+        expect([workspace / "bazel-bin/ask"], "42\n")
     finally:
         attempt([*start, "shutdown"], cwd=workspace)
 
 
 def _conda_bazel_7() -> Command:
-    prefix = CACHE / "bazel-7"
-    if not (prefix / "bin/bazel").exists():
-        if not shutil.which("micromamba"):
-            raise Failure("name a Bazel 7 with --bazel7, or put micromamba on PATH to install one")
-        note("Installing Bazel 7")
-        run(["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "bazel=7.7.1"])
+    prefix = conda_package("bazel", "7.7.1")
     return [prefix / "bin/bazel", f"--server_javabase={prefix}/lib/jvm"]
 
 
@@ -213,14 +184,18 @@ def main() -> int:
     parser.add_argument("--filter", type=options.pattern, default="", metavar="REGEX",
                         help="run only the tests with a match in their name")
     arguments = parser.parse_args()
-    packages.require("cmake", "git", "make", "pkgconf", *packages.BUILD, *packages.REFERENCE)
+    packages.require("cmake", "git", "make", "pkgconf", "libstb-dev", *packages.BUILD,
+                     *packages.REFERENCE)
     tally = Tally()
+    with_conda = arguments.all or shutil.which("micromamba") is not None
+    if not with_conda:
+        note("micromamba is not on PATH, so the hosts with conda-forge's Abseil are left out")
 
     def chosen(tests: Iterable[tuple[str, Check]]) -> list[tuple[str, Check]]:
         return [test for test in tests if arguments.filter.search(test[0])]
 
     with scratch_folder() as work:
-        if tests := chosen(_installed_tests(work / "installed")):
+        if tests := chosen(_installed_tests(work / "installed", with_conda)):
             packages.unpack(package.archive(work), work / "installed")
         if arguments.all:
             tests += chosen(_workspace_tests(arguments.bazel7))
