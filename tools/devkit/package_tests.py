@@ -45,7 +45,8 @@ def _by_cmake(prefix: Path, listing: Listing, work: Path, flags: Sequence[str] =
 def _by_cmake_with_own_abseil(prefix: Path, work: Path) -> None:
     lib = package_hosts.conda_abseil() / "lib"
     _by_cmake(prefix, listing_of("README.md", "cpp"), work,
-              [f"-Dabsl_DIR={lib}/cmake/absl", f"-DCMAKE_EXE_LINKER_FLAGS=-L{lib}"])
+              [f"-Dabsl_DIR={lib}/cmake/absl",
+               f"-DCMAKE_EXE_LINKER_FLAGS=-L{lib} -Wl,-rpath,{lib}"])
     if not all((lib / name).exists() for name in needed(work / "build/static")):
         raise Failure("the program doesn't use its project's Abseil")
 
@@ -76,11 +77,11 @@ def _interruption_leaves_no_file(prefix: Path, work: Path) -> None:
         cwd=work)
     whole = run([prefix / "bin/floe", "a.bc", "-filetype=asm", "-o", "-"], cwd=work)
     (work / "out").mkdir()
-    for call, number, more in (("write", SIGINT, []), ("write", SIGKILL, []),
-                               ("rename", SIGTERM, []), ("write", SIGTERM, ["NO_TMPFILE=1"])):
+    for call, number, more in (("write", SIGINT, ""), ("write", SIGKILL, ""),
+                               ("rename", SIGTERM, ""), ("write", SIGTERM, "NO_TMPFILE=1")):
         (work / "out/a.s").write_text("old")
         result = attempt(["env", "--default-signal", f"LD_PRELOAD={work}/interrupt.so",
-                          f"CALL={call}", f"SIGNAL={number:d}", *more,
+                          f"CALL={call}", f"SIGNAL={number:d}", *more.split(),
                           prefix / "bin/floe", "a.bc", "-o", "out/a.s"], cwd=work)
         left = {file.name: file.read_text() for file in (work / "out").iterdir()}
         if result.returncode != -number or left not in ({"a.s": "old"}, {"a.s": whole}):

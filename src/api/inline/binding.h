@@ -71,6 +71,7 @@ bool Fits(Step step) {
 }
 
 // Made at start-up, while there is memory, and never destroyed. A copy needs none.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): Fits catches it.
 [[gnu::visibility("hidden")]] inline const absl::Status* const kOutOfMemory = [] {
   const absl::Status* status = nullptr;
   Fits([&] { status = new absl::Status(absl::ResourceExhaustedError("out of memory")); });
