@@ -3,6 +3,7 @@
 # The public headers make their own names visible.
 _COPTS = [
     "-std=c++20",
+    "-fno-lto",  # The package seals the objects' symbols.
     "-fno-rtti",
     "-fvisibility=hidden",
     "-fvisibility-inlines-hidden",

@@ -8,6 +8,7 @@ cc_library(
     srcs = [
         "cfg.cc",
         "storage.cc",
+        "structor_section.cc",
     ],
     hdrs = [
         "attributes.h",
@@ -19,6 +20,7 @@ cc_library(
         "module_source.h",
         "storage.h",
         "strict.h",
+        "structor_section.h",
         "symbol.h",
         "type.h",
     ],

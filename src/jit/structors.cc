@@ -2,26 +2,20 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 #include <span>
-#include <string_view>
 
-#include "absl/strings/numbers.h"
-#include "src/support/strings.h"
+#include "src/ir/structor_section.h"
 
 namespace floe {
-namespace {
-
-constexpr int64_t kDefaultPriority = 65535;
-constexpr int64_t kBeforeAll = -1;
-
-}  // namespace
 
 void Structors::AddThoseOf(const LinkedModule& module) {
   // Whoever's definition of the key stands runs its initialiser.
   const auto add = [&](std::span<const Structor> structors, Vector<Entry>& entries) {
     for (const Structor& structor : structors) {
       if (structor.key != kNo<GlobalId> && !module.Provides(structor.key)) continue;
-      entries.push_back({structor.priority, entries.size(), module.address(structor.function)});
+      entries.push_back(
+          {structor.priority, std::ssize(entries), module.address(structor.function)});
     }
   };
   add(module.module().constructors, constructors_);
@@ -36,20 +30,17 @@ void Structors::AddThoseOf(const LinkedModule& module) {
 }
 
 void Structors::AddArray(const Global& variable, uintptr_t address) {
-  const size_t dot = std::min(variable.section.find('.', 1), variable.section.size());
-  const std::string_view family = variable.section.substr(0, dot);
-  if (family != ".init_array" && family != ".preinit_array" && family != ".fini_array") return;
-  int64_t priority = kBeforeAll;
-  if (family != ".preinit_array" &&
-      (dot == variable.section.size() ||
-       !absl::SimpleAtoi(ForAbseil(variable.section.substr(dot + 1)), &priority))) {
-    priority = kDefaultPriority;
-  }
-  Vector<Entry>& entries = family == ".fini_array" ? destructors_ : constructors_;
+  using enum StructorSection::Array;
+  constexpr int64_t kBeforeAll = INT64_MIN;
+  const std::optional<StructorSection> section = StructorSection::Named(variable.section);
+  if (!section) return;
+  const int64_t priority = section->array == kPreinit ? kBeforeAll : section->priority;
+  Vector<Entry>& entries = section->array == kFini ? destructors_ : constructors_;
   for (size_t i = 0; i < variable.size / sizeof(uintptr_t); ++i) {
     uintptr_t function;
     std::memcpy(&function, PointerTo<void>(address + i * sizeof(function)), sizeof(function));
-    entries.push_back({priority, entries.size(), function});
+    const int64_t position = std::ssize(entries);
+    entries.push_back({priority, section->is_reversed ? ~position : position, function});
   }
 }
 

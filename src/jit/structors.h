@@ -23,7 +23,7 @@ class Structors {
  private:
   struct Entry {
     int64_t priority;
-    size_t position;
+    int64_t position;
     uintptr_t function;
   };
 

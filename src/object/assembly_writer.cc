@@ -85,6 +85,7 @@ class AssemblyWriter {
       if (section.align_log2 != 0) Line("\t.p2align ", int{section.align_log2});
       WriteBytes(AsBytes(section.contents), 0, section.contents.size());
     }
+    out_.Flush();
     return absl::OkStatus();
   }
 

@@ -13,11 +13,11 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "src/ir/module.h"
 #include "src/object/section_options.h"
 #include "src/support/arena.h"
+#include "src/support/hash_map.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -124,8 +124,7 @@ class ObjectPlan {
   SectionOptions options_;
   Arena arena_;
   IdVector<SectionId, SectionSpec> sections_;
-  absl::flat_hash_map<std::tuple<std::string_view, ComdatId, GlobalId>, SectionId>
-      sections_by_name_;
+  HashMap<std::tuple<std::string_view, ComdatId, GlobalId>, SectionId> sections_by_name_;
   // Those that many globals share, which spares each a search by name.
   Vector<std::pair<const char*, SectionId>> shared_sections_;
   IdVector<GlobalId, std::string_view> names_;

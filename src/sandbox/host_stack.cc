@@ -13,6 +13,7 @@
 #include "src/jit/pages.h"
 #include "src/sandbox/outcome.h"
 #include "src/sandbox/transfer.h"
+#include "src/support/own_stack.h"
 
 namespace floe::sandbox {
 namespace {

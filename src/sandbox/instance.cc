@@ -15,6 +15,7 @@
 #include "src/sandbox/outcome.h"
 #include "src/sandbox/signals.h"
 #include "src/support/bits.h"
+#include "src/support/own_stack.h"
 #include "src/support/strings.h"
 
 namespace floe::sandbox {

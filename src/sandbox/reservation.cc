@@ -2,8 +2,11 @@
 
 #include <sys/mman.h>
 
+#include <cerrno>
+
 #include "src/jit/pages.h"
 #include "src/support/bits.h"
+#include "src/support/mappings.h"
 #include "src/support/strings.h"
 
 namespace floe::sandbox {
@@ -14,10 +17,9 @@ bool Unmap(std::span<uint8_t> bytes) {
   return bytes.empty() || munmap(bytes.data(), bytes.size()) == 0;
 }
 
-// The system gives one error for both.
 absl::Status Exhausted(const char* verb, uint64_t bytes) {
-  return absl::ResourceExhaustedError(
-      Concat("cannot ", verb, " ", bytes, " bytes: the process is out of memory or mappings"));
+  const int error = errno;
+  return MappingError(Concat(verb, " ", bytes, " bytes"), error);
 }
 
 }  // namespace

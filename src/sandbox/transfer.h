@@ -38,16 +38,6 @@ GuestState StartingState(uintptr_t entry, uintptr_t sp, uintptr_t base);
 // transfer must be this thread's.
 void RunGuest(Transfer& transfer, uintptr_t base);
 
-extern "C" [[gnu::visibility("hidden")]] void FloeSandboxCallOnStack(void* argument,
-                                                                     void (*function)(void*),
-                                                                     uintptr_t top);
-
-// Exceptions and backtraces lead back to the caller's stack.
-template <typename Work>
-void CallOnStack(uintptr_t top, Work work) {
-  FloeSandboxCallOnStack(&work, [](void* argument) { (*static_cast<Work*>(argument))(); }, top);
-}
-
 uintptr_t GateAddress();
 // As the guest's pc, this makes RunGuest return.
 uintptr_t LeaveAddress();

@@ -102,19 +102,6 @@ asm(R"(
   floe_clear_scratch
   bx lr
   .size FloeSandboxEnter, . - FloeSandboxEnter
-
-  floe_label FloeSandboxCallOnStack
-  .fnstart
-  .save {r11, lr}
-  push {r11, lr}
-  .setfp r11, sp
-  mov r11, sp
-  mov sp, r2
-  blx r1
-  mov sp, r11
-  pop {r11, pc}
-  .fnend
-  .size FloeSandboxCallOnStack, . - FloeSandboxCallOnStack
   .popsection
 )");
 

@@ -115,22 +115,6 @@ asm(R"(
   .cfi_endproc
   .size FloeSandboxEnter, . - FloeSandboxEnter
 
-  .type FloeSandboxCallOnStack, @function
-  floe_label FloeSandboxCallOnStack
-  .cfi_startproc
-  pushq %rbp
-  .cfi_adjust_cfa_offset 8
-  .cfi_rel_offset %rbp, 0
-  movq %rsp, %rbp
-  .cfi_def_cfa_register %rbp
-  movq %rdx, %rsp
-  call *%rsi
-  leave
-  .cfi_def_cfa %rsp, 8
-  ret
-  .cfi_endproc
-  .size FloeSandboxCallOnStack, . - FloeSandboxCallOnStack
-
   .type FloeSandboxExchangeGs, @function
   floe_label FloeSandboxExchangeGs
   .cfi_startproc

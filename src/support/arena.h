@@ -42,7 +42,7 @@ class Arena {
     return {static_cast<T*>(memory_.allocate(size * sizeof(T), alignof(T))), size};
   }
 
-  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::monotonic_buffer_resource memory_{std::pmr::new_delete_resource()};
 };
 
 }  // namespace floe

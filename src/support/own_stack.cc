@@ -15,8 +15,6 @@ extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** frames, const void* bottom, size_t size);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* frames, const void** old_bottom,
                                                    size_t* old_size);
-
-void floe_call_on_stack(void* argument, void (*function)(void*), void* top);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
@@ -145,7 +143,7 @@ struct Visit {
     if (__sanitizer_start_switch_fiber != nullptr) {
       __sanitizer_start_switch_fiber(&home_frames, stack, kStackBytes);
     }
-    floe_call_on_stack(this, Arrive, stack + kStackBytes);
+    floe_call_on_stack(this, Arrive, reinterpret_cast<uintptr_t>(stack + kStackBytes));
   }
 
   void End() const {

@@ -9,10 +9,23 @@
 #ifndef FLOE_SRC_SUPPORT_OWN_STACK_H_
 #define FLOE_SRC_SUPPORT_OWN_STACK_H_
 
+#include <cstdint>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 
+// NOLINTNEXTLINE(readability-identifier-naming): it is written in assembly.
+extern "C" [[gnu::visibility("hidden")]] void floe_call_on_stack(void* argument,
+                                                                 void (*function)(void*),
+                                                                 uintptr_t top);
+
 namespace floe {
+
+// Only changes stacks. Exceptions and backtraces lead back to the caller's.
+template <typename Work>
+void CallOnStack(uintptr_t top, Work work) {
+  floe_call_on_stack(&work, [](void* argument) { (*static_cast<Work*>(argument))(); }, top);
+}
 
 // False, with errno set, if no stack can be mapped. It takes a few hundred bytes of the caller's.
 bool TryOnOwnStack(absl::FunctionRef<void()> job);

@@ -29,6 +29,17 @@ TEST_P(JitTest, ConstructorsRunByPriorityAndDestructorsInReverse) {
   EXPECT_THAT(notes, ElementsAre(-4, -2, -5, -6));
 }
 
+TEST_P(JitTest, TheOlderSectionsOfPointersRunTheOtherWay) {
+  const ModuleHandle module = Add(Cxx(R"(
+    extern "C" void note(int);
+    template <int n> void say() { note(n); }
+    __attribute__((section(".ctors"), used)) static void (*late[])() = {say<3>, say<2>};
+    __attribute__((section(".ctors.65000"), used)) static void (*early)() = say<1>;
+    __attribute__((section(".dtors"), used)) static void (*last[])() = {say<4>, say<5>};)"));
+  ASSERT_TRUE(jit_.Remove(module).ok());
+  EXPECT_THAT(notes, ElementsAre(1, 2, 3, 4, 5));
+}
+
 TEST_P(JitTest, ManyModulesDestructorsEachRunAtTheirOwnRemoval) {
   constexpr int kCount = 100;
   const std::string& bitcode = Cxx(R"(
