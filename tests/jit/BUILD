@@ -36,7 +36,7 @@ cc_test(
     tags = ["host"],
     deps = [
         ":fixture",
-        "//:api",
+        "//src/api",
         "//src/ir",
     ],
 )
