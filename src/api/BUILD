@@ -12,6 +12,7 @@ cc_library(
         "floe.h",
         "floe_binding.h",
         "floe_sandbox.h",
+        "inline/abi.h",
         "inline/binding.h",
     ],
     copts = ["-Os"],

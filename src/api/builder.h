@@ -26,6 +26,7 @@
 
 #pragma GCC visibility push(default)
 namespace floe {
+inline namespace FLOE_ABI {
 
 // Every function follows the C calling convention. Only one that is called may be variadic.
 struct FunctionType {
@@ -157,6 +158,7 @@ class ModuleBuilder {
   binding::Owner<floe_module, floe_module_free> module_;
 };
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 #pragma GCC visibility pop
 

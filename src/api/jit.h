@@ -22,13 +22,13 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "builder.h"
 #include "floe.h"
 #include "options.h"
 
 #pragma GCC visibility push(default)
 namespace floe {
-
-class ModuleBuilder;
+inline namespace FLOE_ABI {
 
 // Names what one call added to a JIT. Zero names nothing.
 enum class ModuleHandle : uint64_t {};
@@ -81,9 +81,8 @@ class Jit {
   absl::StatusOr<ModuleHandle> AddBitcode(std::string_view bitcode);
   // For modules that refer to each other. They come and go together.
   absl::StatusOr<ModuleHandle> AddBitcode(std::span<const NamedBitcode> modules);
-  // Takes a ModuleBuilder, from builder.h.
-  template <typename Builder = ModuleBuilder>
-  absl::StatusOr<ModuleHandle> Add(std::type_identity_t<Builder> module);
+  // The builder is used up, even by a failure.
+  absl::StatusOr<ModuleHandle> Add(ModuleBuilder module);
 
   // The address of what a module or Define has named. It holds until that module is removed.
   absl::StatusOr<void*> Lookup(std::string_view name) const;
@@ -108,6 +107,7 @@ class Jit {
   std::unique_ptr<State> state_;
 };
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 #pragma GCC visibility pop
 

@@ -8,8 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "inline/abi.h"
+
 #pragma GCC visibility push(default)
 namespace floe {
+inline namespace FLOE_ABI {
 
 struct Options {
   // False is the command's -O0: quicker to compile, and slower to run.
@@ -25,6 +28,7 @@ struct Options {
   std::function<void(const std::string& name, std::string_view contents)> save = {};
 };
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 #pragma GCC visibility pop
 

@@ -34,6 +34,7 @@
 
 #pragma GCC visibility push(default)
 namespace floe {
+inline namespace FLOE_ABI {
 
 class SandboxInstance;
 
@@ -196,6 +197,7 @@ class SandboxInstance {
   std::unique_ptr<State> state_;
 };
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 #pragma GCC visibility pop
 

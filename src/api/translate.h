@@ -14,6 +14,7 @@
 
 #pragma GCC visibility push(default)
 namespace floe {
+inline namespace FLOE_ABI {
 
 enum class FileFormat : uint8_t { kObject, kAssembly };
 
@@ -30,6 +31,7 @@ absl::Status Translate(std::string_view bitcode, FileFormat format, const Option
 // Such as "0.1.0".
 const char* Version();
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 #pragma GCC visibility pop
 

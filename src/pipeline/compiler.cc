@@ -70,8 +70,11 @@ class Compiler::Job {
   bool makes_text() const { return compiler_.assembly_names_ != nullptr; }
 
   unsigned ChooseThreadCount(uint64_t bytes) const {
-    if (compiler_.options_.print_after.any() || functions_.size() == 1) return 1;
-    uint64_t count = compiler_.options_.threads;
+    // The host hears of dumps and pictures in order, and while no other thread of Floe's runs.
+    const CompileOptions& options = compiler_.options_;
+    const bool draws = !options.dot_cfg.empty() || !options.dot_dag.empty();
+    if (options.print_after.any() || draws || functions_.size() == 1) return 1;
+    uint64_t count = options.threads;
     if (count == 0) {
       count = bytes / kBodyBytesPerThread;
       if (count > 1) count = std::min<uint64_t>(count, AvailableCores());

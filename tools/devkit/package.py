@@ -14,8 +14,8 @@ from devkit.cache import scratch_folder
 from devkit.paths import ROOT
 from devkit.process import Failure, exit_with, run
 
-# What the C++ headers call in the host's Abseil. The libraries themselves need none.
-_ABSEIL = ("status", "statusor", "cord", "throw_delegate")
+# What the C++ headers, and the use of a status, call in the host's Abseil. The libraries need none.
+_ABSEIL = ("status", "statusor", "cord", "strings", "throw_delegate")
 _SYSTEM_LIBS = "-lstdc++ -lm"
 # The Debian packages whose code is linked in.
 _LINKED = {"abseil": "libabsl-dev", "llvm": "llvm-19-dev"}

@@ -163,6 +163,24 @@ def _links_only_what_it_calls(prefix: Path, listing: Listing, work: Path) -> Non
             raise Failure(f"{part} should be in the library, and not in the program")
 
 
+def _holds_two_string_abis(prefix: Path, work: Path) -> None:
+    """Each plug-in must run its own copy of the inline API."""
+    host = Host(prefix)
+    (work / "plugin.cc").write_text("""
+        #include <floe/jit.h>
+        extern "C" bool NAME() {
+          return floe::Jit::Create({.compile = {.flags = {"--block-order=structured"}}}).ok();
+        }""")
+    (work / "main.c").write_text(
+        "_Bool abi0(void), abi1(void); int main(void) { return !abi0() || !abi1(); }")
+    for abi in 0, 1:
+        run(["c++", "-std=c++20", "-shared", "-fPIC", f"-DNAME=abi{abi}",
+             f"-D_GLIBCXX_USE_CXX11_ABI={abi}", "plugin.cc", f"-Wl,-rpath,{prefix}/lib",
+             *host.ask("--cflags", "--libs", "floe"), "-o", f"abi{abi}.so"], cwd=work)
+    run(["cc", "main.c", work / "abi0.so", work / "abi1.so", "-o", "main"], cwd=work)
+    run([work / "main"])
+
+
 def _says_that_it_needs_cxx20(prefix: Path, work: Path) -> None:
     def check(*headers: str) -> str:
         source = work / "main.cc"
@@ -188,6 +206,8 @@ def tests(prefix: Path, with_conda: bool) -> Iterator[tuple[str, Check]]:
     for name, flag in (("old-string-abi", "-D_GLIBCXX_USE_CXX11_ABI=0"),
                        ("no-exceptions", "-fno-exceptions")):
         yield name, partial(_runs_whole_api, Host(prefix, [flag]))
+    yield "sandboxed_decoder", partial(_runs_example, "sandboxed_decoder", Host(prefix))
+    yield "two-string-abis", partial(_holds_two_string_abis, prefix)
     if with_conda:
         yield "conda-abseil/whole-api", partial(_with_conda_abseil, prefix, _runs_whole_api)
         for name in ("expression", "filter", "sandboxed_decoder"):

@@ -12,10 +12,13 @@
 #include <utility>
 
 #include "../floe_binding.h"
+#include "abi.h"
 #include "absl/status/status.h"
 
 #pragma GCC visibility push(default)
-namespace floe::binding {
+namespace floe {
+inline namespace FLOE_ABI {
+namespace binding {
 
 inline floe_text TextOf(std::string_view text) { return {text.data(), text.size()}; }
 inline std::string_view ViewOf(floe_text text) { return {text.data, text.size}; }
@@ -71,12 +74,19 @@ bool Fits(Step step) {
 }
 
 // Made at start-up, while there is memory, and never destroyed. A copy needs none.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wglobal-constructors"
+#endif
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): Fits catches it.
-[[gnu::visibility("hidden")]] inline const absl::Status* const kOutOfMemory = [] {
+[[gnu::used, gnu::visibility("hidden")]] inline const absl::Status* const kOutOfMemory = [] {
   const absl::Status* status = nullptr;
   Fits([&] { status = new absl::Status(absl::ResourceExhaustedError("out of memory")); });
   return status;
 }();
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 
 inline absl::Status OutOfMemory() {
   return kOutOfMemory != nullptr ? *kOutOfMemory : absl::ResourceExhaustedError("");
@@ -104,7 +114,9 @@ inline absl::Status MovedModule() {
   return Failure(FLOE_FAILED_PRECONDITION, "the module has already been added, or moved from");
 }
 
-}  // namespace floe::binding
+}  // namespace binding
+}  // namespace FLOE_ABI
+}  // namespace floe
 #pragma GCC visibility pop
 
 #endif  // FLOE_SRC_API_INLINE_BINDING_H_

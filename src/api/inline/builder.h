@@ -6,6 +6,7 @@
 #include "binding.h"
 
 namespace floe {
+inline namespace FLOE_ABI {
 namespace binding {
 
 // The library reads the items as the C++ types that they are.
@@ -183,6 +184,7 @@ inline void FunctionBuilder::Return() { floe_return_void(function_.get()); }
 
 inline void FunctionBuilder::Trap() { floe_trap(function_.get()); }
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 
 #endif  // FLOE_SRC_API_INLINE_BUILDER_H_

@@ -12,6 +12,7 @@
 #include "options.h"
 
 namespace floe {
+inline namespace FLOE_ABI {
 
 struct Jit::State {
   explicit State(JitOptions chosen) : options(std::move(chosen)) {}
@@ -99,8 +100,7 @@ inline absl::StatusOr<ModuleHandle> Jit::AddBitcode(std::span<const NamedBitcode
   });
 }
 
-template <typename Builder>
-absl::StatusOr<ModuleHandle> Jit::Add(std::type_identity_t<Builder> module) {
+inline absl::StatusOr<ModuleHandle> Jit::Add(ModuleBuilder module) {
   if (ModuleOf(module) == nullptr) return binding::MovedModule();
   return binding::Added(
       [&](floe_handle* handle) { return floe_jit_add_module(get(), ModuleOf(module), handle); });
@@ -118,6 +118,7 @@ inline absl::Status Jit::Remove(ModuleHandle module) {
   return binding::Take(floe_jit_remove(get(), static_cast<floe_handle>(module)));
 }
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 
 #endif  // FLOE_SRC_API_INLINE_JIT_H_

@@ -9,7 +9,9 @@
 #include "binding.h"
 
 #pragma GCC visibility push(default)
-namespace floe::binding {
+namespace floe {
+inline namespace FLOE_ABI {
+namespace binding {
 
 using OwnedOptions = Owner<floe_options, floe_options_free>;
 
@@ -35,7 +37,9 @@ inline OwnedOptions OptionsOf(const Options& options) {
   return result;
 }
 
-}  // namespace floe::binding
+}  // namespace binding
+}  // namespace FLOE_ABI
+}  // namespace floe
 #pragma GCC visibility pop
 
 #endif  // FLOE_SRC_API_INLINE_OPTIONS_H_

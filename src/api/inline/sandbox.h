@@ -12,6 +12,7 @@
 #include "options.h"
 
 namespace floe {
+inline namespace FLOE_ABI {
 namespace binding {
 
 // ----- Values -----
@@ -22,8 +23,9 @@ constexpr floe_type TypeOf(GuestType type) {
     case GuestType::kI64: return FLOE_I64;
     case GuestType::kF32: return FLOE_F32;
     case GuestType::kF64: return FLOE_F64;
-    default: return FLOE_VOID;
+    case GuestType::kVoid: break;
   }
+  return FLOE_VOID;
 }
 
 constexpr GuestType GuestTypeOf(floe_type type) {
@@ -250,7 +252,9 @@ inline void SandboxInstance::Interrupt() { floe_instance_interrupt(state_->insta
 
 inline absl::StatusOr<SandboxModule> SandboxModule::Compile(std::string_view bitcode,
                                                             const SandboxOptions& options) {
-  const binding::OwnedOptions chosen = binding::OptionsOf(options.compile);
+  Options own;  // As in Translate.
+  if (!binding::Fits([&] { own = options.compile; })) return binding::OutOfMemory();
+  const binding::OwnedOptions chosen = binding::OptionsOf(own);
   floe_options_set_max_memory(chosen.get(), options.max_memory_bytes);
   floe_options_clear_library_exports(chosen.get());
   for (const std::string& name : options.library_exports) {
@@ -319,6 +323,7 @@ inline std::span<const uint8_t> SandboxModule::Constants() const {
   return binding::BytesOf(floe_sandbox_constants(sandbox_.get()));
 }
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 
 #endif  // FLOE_SRC_API_INLINE_SANDBOX_H_

@@ -7,15 +7,18 @@
 #include "options.h"
 
 namespace floe {
+inline namespace FLOE_ABI {
 
 inline absl::Status Translate(std::string_view bitcode, FileFormat format, const Options& options,
                               absl::FunctionRef<void(std::string_view)> write) {
   const auto write_piece = [](void* writer, const char* piece, size_t size) {
     (*static_cast<absl::FunctionRef<void(std::string_view)>*>(writer))({piece, size});
   };
+  Options own;  // Its callbacks may have state, which calls must not share.
+  if (!binding::Fits([&] { own = options; })) return binding::OutOfMemory();
   return binding::Take(floe_translate(bitcode.data(), bitcode.size(),
                                       format == FileFormat::kAssembly ? FLOE_ASSEMBLY : FLOE_OBJECT,
-                                      binding::OptionsOf(options).get(), write_piece, &write));
+                                      binding::OptionsOf(own).get(), write_piece, &write));
 }
 
 inline absl::StatusOr<std::string> Translate(std::string_view bitcode, FileFormat format,
@@ -32,6 +35,7 @@ inline absl::StatusOr<std::string> Translate(std::string_view bitcode, FileForma
 
 inline const char* Version() { return floe_version(); }
 
+}  // namespace FLOE_ABI
 }  // namespace floe
 
 #endif  // FLOE_SRC_API_INLINE_TRANSLATE_H_
