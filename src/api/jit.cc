@@ -92,7 +92,9 @@ floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {
                 });
 }
 
-void floe_jit_free(floe_jit* jit) { delete jit; }
+void floe_jit_free(floe_jit* jit) {
+  if (floe::Linker::IsUsable()) delete jit;
+}
 
 floe_error* floe_jit_define(floe_jit* jit, const char* name, const void* address) {
   return floe::Define(__func__, jit, TextOf(name), address);

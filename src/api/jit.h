@@ -98,6 +98,8 @@ class Jit {
 
   // Forgets the module's names, runs its destructors and frees its memory. No thread may be in its
   // code. While other modules use it, the destructors and the memory wait for the last of them.
+  // They also wait for other threads that have its thread_local objects to end. So its code may run
+  // after this returns, and what it was given by Define must last until then, or the JIT's end.
   absl::Status Remove(ModuleHandle module);
 
  private:

@@ -62,6 +62,7 @@ cc_library(
         "//src/object",
         "//src/pipeline",
         "//src/support",
+        "//src/support:forks",
         "//src/support:process",
         "//third_party:absl",
     ],

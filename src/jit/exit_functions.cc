@@ -52,6 +52,7 @@ class ExitFunctions::Batch {
     if (abi::__cxa_atexit(Entry::RunIfDue, &entry, &batch) != 0) throw std::bad_alloc();
     if (open_ == nullptr) open_ = first_of_batch.release();
     batch.entries_.splice_after(batch.entries_.before_begin(), fresh);
+    ++batch.end_;
     ++batch.num_held_;
     ++total_held_;
     if (--batch.room_ == 0) open_ = nullptr;
@@ -66,22 +67,37 @@ class ExitFunctions::Batch {
     if (total_held_ == 0) delete std::exchange(open_, nullptr);
   }
 
-  ~Batch() { abi::__cxa_finalize(this); }
+  Batch() {
+    if (older_ != nullptr) older_->newer_ = this;
+    newest_ = this;
+  }
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch() {
+    abi::__cxa_finalize(this);
+    if (older_ != nullptr) older_->newer_ = newer_;
+    (newer_ != nullptr ? newer_->older_ : newest_) = older_;
+  }
 
  private:
   static constinit inline Batch* open_ = nullptr;
+  static constinit inline Batch* newest_ = nullptr;
   static constinit inline size_t total_held_ = 0;
 
+  Batch* older_ = newest_;
+  Batch* newer_ = nullptr;
+  // Where it ends in the C library's list, which reuses only the places after the last one in use.
+  size_t end_ = older_ != nullptr ? older_->end_ : 0;
   // It is in proportion to the search, which then costs each entry a constant.
-  size_t room_ = 1 + total_held_ / 16;
+  size_t room_ = 1 + end_ / 16;
   size_t num_held_ = 0;  // By some unit's list.
   std::forward_list<Entry> entries_;
 };
 
-ExitFunctions::~ExitFunctions() {
+void ExitFunctions::Forget() {
   const ProcessLock lock;
   while (size_ != 0) Pop();
-  if (has_handlers_) abi::__cxa_finalize(this);
+  if (has_handlers_.exchange(false)) abi::__cxa_finalize(this);
 }
 
 void ExitFunctions::Add(Function* function, void* object) {

@@ -21,14 +21,15 @@ class ExitFunctions {
   ExitFunctions() = default;
   ExitFunctions(const ExitFunctions&) = delete;
   ExitFunctions& operator=(const ExitFunctions&) = delete;
-  // Forgets those that have not run.
-  ~ExitFunctions();
+  ~ExitFunctions() { Forget(); }
 
   void Add(Function* function, void* object);
   size_t size() const;
   // Runs the newest until only `num_kept` are left; one may add more. If one throws, another call
   // goes on with the next.
   void Run(size_t num_kept = 0);
+  // Drops those that have not run, and the handlers.
+  void Forget();
 
   // These take the place of __cxa_atexit, atexit, __aeabi_atexit, at_quick_exit and pthread_atfork.
   static int AtExit(Function* function, void* object, ExitFunctions* owner);

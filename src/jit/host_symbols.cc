@@ -2,33 +2,55 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <memory>
 
 #include "src/jit/host.h"
 #include "src/jit/pages.h"
+#include "src/support/fork_delay.h"
 #include "src/support/process_lock.h"
 #include "src/support/strings.h"
 
 namespace floe {
 namespace {
 
-// A host need not have these loaded, or may have them hidden from RTLD_DEFAULT.
-constexpr const char* kRuntimeLibraries[] = {"libm.so.6", "libgcc_s.so.1", "libstdc++.so.6",
-                                             "libatomic.so.1"};
+// A host need not have it loaded, or may have it hidden from RTLD_DEFAULT.
+struct RuntimeLibrary {
+  // It stays for as long as the process does. A child would find the loader's lists half changed.
+  void* Open() {
+    if (handle == nullptr) {
+      const ForkDelay delay;
+      handle = dlopen(name, RTLD_LAZY | RTLD_NODELETE);
+    }
+    return handle;
+  }
+
+  const char* name;
+  std::atomic<void*> handle = nullptr;
+};
+
+constinit RuntimeLibrary runtime_libraries[] = {
+    {"libm.so.6"}, {"libgcc_s.so.1"}, {"libstdc++.so.6"}, {"libatomic.so.1"}};
 
 void* FindInRuntime(const std::string& name) {
-  for (const char* library : kRuntimeLibraries) {
-    // It stays for as long as the process does.
-    void* handle = dlopen(library, RTLD_LAZY | RTLD_NODELETE);
+  for (RuntimeLibrary& library : runtime_libraries) {
+    void* handle = library.Open();
     if (handle == nullptr) continue;
-    void* address = dlsym(handle, name.c_str());
-    dlclose(handle);
-    if (address != nullptr) return address;
+    if (void* address = dlsym(handle, name.c_str())) return address;
   }
   return PointerTo<void>(host::FindStaticRoutine(name));
 }
 
 }  // namespace
+
+void* FindInOpenLibraries(const char* name) {
+  void* address = dlsym(RTLD_DEFAULT, name);
+  for (const RuntimeLibrary& library : runtime_libraries) {
+    if (address == nullptr && library.handle != nullptr) address = dlsym(library.handle, name);
+  }
+  if (address == nullptr) dlerror();  // The host should find no error of Floe's.
+  return address;
+}
 
 HostSymbols::~HostSymbols() {
   for (; !libraries_.empty(); libraries_.pop_back()) dlclose(libraries_.back());

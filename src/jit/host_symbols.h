@@ -15,6 +15,9 @@
 
 namespace floe {
 
+// In the process, or in those runtime libraries that some module has needed. Null if it is in none.
+void* FindInOpenLibraries(const char* name);
+
 class HostSymbols {
  public:
   HostSymbols() = default;

@@ -9,6 +9,7 @@
 
 #include "src/jit/code_block.h"
 #include "src/support/bits.h"
+#include "src/support/fork_delay.h"
 #include "src/support/own_stack.h"
 
 namespace floe {
@@ -43,6 +44,12 @@ struct Extent {
 };
 
 }  // namespace
+
+absl::Status TornByForkError() {
+  return absl::FailedPreconditionError(
+      "this process was forked while another thread was held up inside Floe, so it can't use a "
+      "JIT");
+}
 
 LazyCompiler::LazyCompiler(Compiler& compiler)
     : near(compiler),
@@ -108,6 +115,7 @@ uintptr_t LazyFunctions::Enter(host::Gate& gate) {
 }
 
 const absl::Status* LazyFunctions::CompileOnce(Function& function) {
+  if (IsTornByFork()) return &compiler_.torn;
   const std::lock_guard guard(mutex_);
   if (function.code != host::GateKeeper()) return nullptr;
   if (function.fault != nullptr) return function.fault;

@@ -32,6 +32,9 @@
 
 namespace floe {
 
+// What a call, or a first call, gives if IsTornByFork().
+absl::Status TornByForkError();
+
 // Finds the routines that Floe's own code calls. Any thread may ask.
 class HelperFinder {
  public:
@@ -49,6 +52,7 @@ struct LazyCompiler {
   Compiler far;  // For code that lies outside its module's room.
   // These are made beforehand, since a first call that needs one can't allocate it.
   const absl::Status no_memory = absl::ResourceExhaustedError("out of memory");
+  const absl::Status torn = TornByForkError();
   const absl::Status no_stack =
       absl::ResourceExhaustedError("cannot map a stack: out of memory or of mappings");
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/jit/host.h"
+#include "src/support/fork_delay.h"
 #include "src/support/own_stack.h"
 #include "src/support/strings.h"
 
@@ -37,7 +38,14 @@ Linker::~Linker() {
   exception.RethrowIfAny();  // Which ends the process, as from any destructor.
 }
 
+bool Linker::IsUsable() { return !IsTornByFork(); }
+
+absl::Status Linker::Load(std::string_view library) {
+  return IsUsable() ? host_.Load(library) : TornByForkError();
+}
+
 absl::Status Linker::Define(std::string_view name, const void* address) {
+  if (!IsUsable()) return TornByForkError();
   const std::lock_guard guard(mutex_);
   const auto found = names_.find(name);
   if ((found == names_.end() || found->second.may_yield) &&
@@ -48,6 +56,7 @@ absl::Status Linker::Define(std::string_view name, const void* address) {
 }
 
 absl::StatusOr<void*> Linker::Lookup(std::string_view name) {
+  if (!IsUsable()) return TornByForkError();
   if (const std::optional<uintptr_t> address = host_.FindDefined(name)) {
     return PointerTo<void>(*address);
   }
@@ -64,6 +73,7 @@ absl::StatusOr<void*> Linker::Lookup(std::string_view name) {
 // ----- Adding -----
 
 absl::StatusOr<uint64_t> Linker::Add(std::vector<ModuleInput> inputs) {
+  if (!IsUsable()) return TornByForkError();
   auto owned = std::make_unique<Unit>(compiler_, lazy_compiler_, settings_, host_);
   Unit& unit = *owned;
   if (absl::Status status = unit.Compile(std::move(inputs)); !status.ok()) return status;
@@ -77,6 +87,7 @@ absl::StatusOr<uint64_t> Linker::Add(std::vector<ModuleInput> inputs) {
   try {
     unit.Start();
   } catch (...) {
+    unit.has_thrown = true;
     FirstException later;
     Retire(unit, later);
     throw;
@@ -106,6 +117,7 @@ void Linker::Publish(std::unique_ptr<Unit> owned) {
 // ----- Removing -----
 
 absl::Status Linker::Remove(uint64_t handle) {
+  if (!IsUsable()) return TornByForkError();
   const std::lock_guard guard(mutex_);
   const auto found = units_.find(handle);
   if (found == units_.end() || found->second->is_removed) {
@@ -145,7 +157,7 @@ void Linker::Withdraw(const Unit& unit, bool keeps_weak) {
   }
 }
 
-// Thread-local objects end before static ones, which they may use.
+// Thread-local objects end before static ones, which they may use. Either may make the other.
 void Linker::Release(UnitList unused, FirstException& exception) {
   while (Unit* unit = unused.Pop()) {
     Withdraw(*unit, /*keeps_weak=*/false);
@@ -159,14 +171,20 @@ void Linker::Release(UnitList unused, FirstException& exception) {
       }
       Finish(exception, [&] { thread_storage.RunOthersDestructors(); });
     }
-    Finish(exception, [&] { unit->Stop(); });
+    Finish(exception, [&] {
+      do {
+        unit->Stop();
+      } while (thread_storage.RunOwnDestructors());
+    });
+    unit->ForgetExitFunctions();
 
-    std::unique_ptr<Unit> owned;  // It ends after the lock.
+    decltype(units_)::node_type owned;  // It ends after the lock.
     const ProcessLock lock;
-    owned = std::move(units_.extract(unit->handle).mapped());
+    owned = units_.extract(unit->handle);
     for (Unit* used : unit->uses()) {
       if (--used->num_users == 0 && used->is_removed) unused.Push(*used);
     }
+    if (unit->has_thrown) failed_.insert(std::move(owned));
   }
 }
 

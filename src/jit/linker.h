@@ -33,11 +33,14 @@ class Linker {
   Linker(const CompileOptions& options, JitSettings settings);
   ~Linker();
 
+  // False in a child that a fork has torn. Then every call fails, and none may be destroyed.
+  static bool IsUsable();
+
   bool is_lazy() const { return settings_.lazy; }
   const Limits& limits() const { return compiler_.options().limits; }
 
   absl::Status Define(std::string_view name, const void* address);
-  absl::Status Load(std::string_view library) { return host_.Load(library); }
+  absl::Status Load(std::string_view library);
   absl::StatusOr<uint64_t> Add(std::vector<ModuleInput> inputs);
   absl::StatusOr<void*> Lookup(std::string_view name);
   absl::Status Remove(uint64_t handle);
@@ -67,6 +70,8 @@ class Linker {
   ForkSafeMutex mutex_;
   NameTable names_;
   std::map<uint64_t, std::unique_ptr<Unit>> units_;  // By handle, so the oldest is first.
+  // Ended, but still mapped: a constructor's exception may need its unit's type, code or text.
+  std::map<uint64_t, std::unique_ptr<Unit>> failed_;
   uint64_t last_handle_ = 0;
   // Removed and unused, but other threads have yet to destroy their thread-local objects.
   UnitList lingering_;

@@ -18,6 +18,7 @@
 
 #include "src/jit/pages.h"
 #include "src/support/bits.h"
+#include "src/support/fork_delay.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the system's names.
 extern "C" void* __dso_handle;
@@ -69,6 +70,18 @@ void* HostTlsAddress(TlsIndex index) {
   const ProcessLock lock;
   dl_iterate_phdr(add_start, &index);
   return PointerTo<char>(index.offset);
+}
+
+// The key's destructor may run at any time, so a library that holds Floe must never be unloaded.
+void PinOwnLibrary() {
+  static constinit std::atomic<bool> is_pinned = false;
+  if (is_pinned) return;
+  const ForkDelay delay;
+  Dl_info info;
+  link_map* library = nullptr;
+  is_pinned = dladdr1(&key, &info, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) == 0 ||
+              *library->l_name == '\0' ||
+              dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) != nullptr;
 }
 
 [[noreturn]] void AbortForLackOfMemory() {
@@ -127,10 +140,13 @@ class ThreadCopies {
     return table_[slot];
   }
 
-  // This takes the loader's lock.
+  // Gives the next turn a place among the host's destructors, which takes the loader's lock. The C
+  // library frees no place before the thread ends, so once a few are spent, turns share the last.
   void AwaitExit() {
-    if (std::exchange(awaits_exit_, true)) return;
-    abi::__cxa_thread_atexit(AtExit, this, static_cast<void*>(&__dso_handle));
+    constexpr size_t kMaxSpentPlaces = 8;
+    if (const ProcessLock lock; places_.size() >= turns_.size() + kMaxSpentPlaces) return;
+    places_.push_back(last_turn_ + 1);
+    abi::__cxa_thread_atexit(AtExit, nullptr, static_cast<void*>(&__dso_handle));
   }
   uint64_t TakeTurn(Copy& copy) { return turns_.emplace(++last_turn_, &copy).first->first; }
   void DropTurn(uint64_t turn) { turns_.erase(turn); }
@@ -138,7 +154,7 @@ class ThreadCopies {
   // Other keys' destructors may use the variables, so they stay for as many rounds of those as can
   // be. The last one is ThreadSanitizer's, after which a host that uses it can't free memory.
   static void AtEnd(void* pointer) {
-    current_->RunDestructors();
+    current_->RunDestructorsFrom(0);
     if (++current_->rounds_ < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
       pthread_setspecific(*key, pointer);
       return;
@@ -151,17 +167,19 @@ class ThreadCopies {
   }
 
  private:
-  static void AtExit(void* pointer) {
-    auto* copies = static_cast<ThreadCopies*>(pointer);
-    copies->RunDestructors();
-    copies->awaits_exit_ = false;
+  // If the main thread calls pthread_exit, this comes after AtEnd.
+  static void AtExit(void* /*unused*/) {
+    if (current_ == nullptr || current_->places_.empty()) return;
+    const uint64_t first_turn = current_->places_.back();
+    current_->places_.pop_back();
+    current_->RunDestructorsFrom(first_turn);
   }
 
   // The newest first. A copy counts as running from when it is chosen, so its storage waits for it.
-  void RunDestructors() {
+  void RunDestructorsFrom(uint64_t first_turn) {
     while (true) {
       Copy* copy = nullptr;
-      if (const ProcessLock lock; !turns_.empty()) {
+      if (const ProcessLock lock; !turns_.empty() && turns_.rbegin()->first >= first_turn) {
         copy = turns_.rbegin()->second;
         ++copy->num_running;
       }
@@ -179,7 +197,7 @@ class ThreadCopies {
   std::vector<Copy*> table_;
   std::map<uint64_t, Copy*> turns_;  // One for each destructor.
   uint64_t last_turn_ = 0;
-  bool awaits_exit_ = false;
+  std::vector<uint64_t> places_;  // The first turn of each call of AtExit that is to come.
   int rounds_ = 0;
 };
 
@@ -238,6 +256,7 @@ std::optional<TlsIndex> IndexOfHostTls(const void* copy) {
 }
 
 absl::Status ThreadStorage::Prepare() {
+  PinOwnLibrary();
   const ProcessLock lock;
   if (key) return absl::OkStatus();
   pthread_key_t fresh;
@@ -273,10 +292,13 @@ ThreadStorage::Copy& ThreadStorage::OwnCopy() {
   return copy != nullptr ? *copy : MakeCopy();
 }
 
+ThreadStorage::Copy* ThreadStorage::BorrowedCopy() const {
+  const ProcessLock lock;
+  return borrower_ && borrower_->IsCaller(lock) ? borrowed_ : nullptr;
+}
+
 [[gnu::noinline]] ThreadStorage::Copy& ThreadStorage::MakeCopy() {
-  if (const ProcessLock lock; borrower_ && borrower_->IsCaller(lock) && borrowed_ != nullptr) {
-    return *borrowed_;
-  }
+  if (Copy* borrowed = BorrowedCopy()) return *borrowed;
   const int saved_errno = errno;
   std::unique_ptr<void, void (*)(void*)> memory(std::calloc(size_ + alignment_, 1), std::free);
   if (memory == nullptr) throw std::bad_alloc();
@@ -311,10 +333,12 @@ int ThreadStorage::AtThreadExit(void (*destructor)(void*), void* object, ThreadS
   return 0;
 }
 
-void ThreadStorage::RunOwnDestructors() {
+bool ThreadStorage::RunOwnDestructors() {
   Copy* copy = ThreadCopies::Find(*this);
-  while (copy != nullptr && copy->RunDestructor()) {
-  }
+  if (copy == nullptr) copy = BorrowedCopy();
+  bool has_run = false;
+  while (copy != nullptr && copy->RunDestructor()) has_run = true;
+  return has_run;
 }
 
 bool ThreadStorage::AwaitsThreads() const {

@@ -62,8 +62,8 @@ class ThreadStorage {
 
   // Takes the place of __cxa_thread_atexit.
   static int AtThreadExit(void (*destructor)(void*), void* object, ThreadStorage* owner);
-  // Runs those that the calling thread has registered.
-  void RunOwnDestructors();
+  // Runs those that the calling thread has registered. False if there are none.
+  bool RunOwnDestructors();
   // Whether another thread has any that it has yet to finish.
   bool AwaitsThreads() const;
   // Changes whenever that may have become false for some storage.
@@ -81,6 +81,7 @@ class ThreadStorage {
   static constexpr size_t kNoSlot = ~size_t{0};
 
   Copy& OwnCopy();
+  Copy* BorrowedCopy() const;
   Copy& MakeCopy();
 
   Vector<Piece> pieces_;

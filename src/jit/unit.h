@@ -59,6 +59,8 @@ class Unit final : private HelperFinder {
   ThreadStorage& thread_storage() { return thread_storage_; }
   // If the constructors didn't finish, this runs only the destructors that they registered.
   void Stop() { exit_functions_.Run(num_unearned_destructors_); }
+  // Afterwards the C library calls none of its code.
+  void ForgetExitFunctions() { exit_functions_.Forget(); }
 
   // ----- Once it is linked -----
 
@@ -71,7 +73,8 @@ class Unit final : private HelperFinder {
   uint64_t handle = 0;
   uint32_t num_users = 0;
   bool is_removed = false;
-  Unit* next = nullptr;  // In a list of removed units.
+  bool has_thrown = false;  // From a constructor.
+  Unit* next = nullptr;     // In a list of removed units.
 
  private:
   absl::Status Place();

@@ -3,7 +3,9 @@
 #include <unwind.h>
 
 #include <algorithm>
+#include <optional>
 
+#include "src/jit/host_symbols.h"
 #include "src/jit/page_map.h"
 #include "src/jit/unwinder.h"
 #include "src/support/id.h"
@@ -38,15 +40,39 @@ struct Bases {
   uintptr_t function;
 };
 
+// One copy of libgcc has been handed an .eh_frame for as long as this lasts.
+class Registration {
+ public:
+  using Add = decltype(__register_frame_info);
+  using Remove = decltype(__deregister_frame_info);
+
+  Registration(const void* eh_frame, Add* add, Remove* remove)
+      : eh_frame_(eh_frame), remove_(remove) {
+    const ProcessLock lock;
+    add(eh_frame, static_cast<void*>(record_));
+  }
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
+  ~Registration() {
+    const ProcessLock lock;
+    remove_(eh_frame_);
+  }
+
+ private:
+  const void* eh_frame_;
+  Remove* remove_;
+  void* record_[8] = {};  // Room for libgcc's `struct object`.
+};
+
 }  // namespace
 
 struct UnwinderEntry::Tables {
   std::span<const uint8_t> code;
   Vector<const FrameEntry*> functions = {};  // By address.
 
-  // If libgcc has been handed the .eh_frame, with room for its `struct object`.
-  const void* registered = nullptr;
-  void* record[8] = {};
+  // A host that links libgcc statically may have the shared one too, which libstdc++ then uses.
+  std::optional<Registration> with_linked = {};
+  std::optional<Registration> with_shared = {};
 };
 
 namespace {
@@ -85,17 +111,15 @@ UnwinderEntry::UnwinderEntry(const CodeBlock& block) : tables_(new Tables{block.
   }
   tables_by_page.Set(tables_->code, tables_.get());
   if (is_asked) return;
-  const ProcessLock lock;
-  tables_->registered = first;
-  __register_frame_info(first, static_cast<void*>(tables_->record));
+  tables_->with_linked.emplace(first, __register_frame_info, __deregister_frame_info);
+  auto* add = reinterpret_cast<Registration::Add*>(FindInOpenLibraries("__register_frame_info"));
+  if (add == nullptr || add == __register_frame_info) return;
+  tables_->with_shared.emplace(
+      first, add,
+      reinterpret_cast<Registration::Remove*>(FindInOpenLibraries("__deregister_frame_info")));
 }
 
-UnwinderEntry::~UnwinderEntry() {
-  tables_by_page.Set(tables_->code, nullptr);
-  if (tables_->registered == nullptr) return;
-  const ProcessLock lock;
-  __deregister_frame_info(tables_->registered);
-}
+UnwinderEntry::~UnwinderEntry() { tables_by_page.Set(tables_->code, nullptr); }
 
 // It is weak, so that a static libgcc's takes its place.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)

@@ -1,5 +1,5 @@
 load("//src:layers.bzl", "visible_to_later_layers")
-load("//src:rules.bzl", "cc_library")
+load("//src:rules.bzl", "cc_library", "link_only")
 
 package(default_visibility = visible_to_later_layers("support"))
 
@@ -10,9 +10,27 @@ _PROCESS = [
     "mappings.h",
     "own_stack.cc",
     "own_stack.h",
-    "process_lock.cc",
     "process_lock.h",
 ]
+
+_FORKS = [
+    "fork_delay.cc",
+    "fork_delay.h",
+    "process_lock.cc",
+]
+
+cc_library(
+    name = "forks",
+    srcs = _FORKS + ["process_lock.h"],
+    hdrs = ["fork_delay.h"],
+    copts = ["-fno-plt"],
+    deps = ["//third_party:absl"],
+)
+
+link_only(
+    name = "forks_code",
+    library = ":forks",
+)
 
 cc_library(
     name = "process",
@@ -21,6 +39,7 @@ cc_library(
     # Binding a symbol at its first call takes kilobytes of the caller's stack.
     copts = ["-fno-plt"],
     deps = [
+        ":forks_code",
         ":support",
         "//third_party:absl",
     ],
@@ -30,11 +49,11 @@ cc_library(
     name = "support",
     srcs = glob(
         ["*.cc"],
-        exclude = _PROCESS,
+        exclude = _PROCESS + _FORKS,
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = _PROCESS,
+        exclude = _PROCESS + _FORKS,
     ),
     deps = [
         "//third_party:absl",

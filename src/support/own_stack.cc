@@ -72,21 +72,24 @@ namespace {
 
 // The deepest input takes a fraction of it. The rest is for the host's callbacks and signals.
 constexpr size_t kStackBytes = 1 << 20;
-constexpr size_t kGuardBytes = 64 << 10;
+// Valgrind takes a move of the stack pointer for a change of stack only if it is this far. So as
+// much lies unused above the stack too, where it shares the stack's mapping.
+constexpr size_t kGuardBytes = 2 << 20;
+constexpr size_t kWritableBytes = kStackBytes + kGuardBytes;
 
 // Those that no call is using. There is no lock, since a first call of one may take much stack.
 constinit std::atomic<char*> spare_stacks[16] = {};
 
 // Each stack is named by its lowest byte, below which lies its guard.
-void Unmap(char* stack) { munmap(stack - kGuardBytes, kGuardBytes + kStackBytes); }
+void Unmap(char* stack) { munmap(stack - kGuardBytes, kGuardBytes + kWritableBytes); }
 
 // It avoids mprotect, which a host that only translates may forbid.
 char* Map() {
   constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK;
-  void* guard = mmap(nullptr, kGuardBytes + kStackBytes, PROT_NONE, kFlags, -1, 0);
+  void* guard = mmap(nullptr, kGuardBytes + kWritableBytes, PROT_NONE, kFlags, -1, 0);
   if (guard == MAP_FAILED) return nullptr;
   char* stack = static_cast<char*>(guard) + kGuardBytes;
-  if (mmap(stack, kStackBytes, PROT_READ | PROT_WRITE, kFlags | MAP_FIXED, -1, 0) == stack) {
+  if (mmap(stack, kWritableBytes, PROT_READ | PROT_WRITE, kFlags | MAP_FIXED, -1, 0) == stack) {
     return stack;
   }
   Unmap(stack);

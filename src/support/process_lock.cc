@@ -6,8 +6,11 @@
 
 #include <atomic>
 #include <climits>
+#include <memory>
 #include <mutex>
 #include <utility>
+
+#include "src/support/fork_delay.h"
 
 namespace floe {
 namespace {
@@ -29,6 +32,7 @@ constinit uint32_t survivor_generation = 0;
 void Acquire() {
   const pthread_t self = pthread_self();
   if (holder.load(std::memory_order_relaxed) != self) {
+    ForkDelay::Begin();
     mutex.lock();
     holder.store(self, std::memory_order_relaxed);
   }
@@ -39,17 +43,20 @@ void Release() {
   if (--depth != 0) return;
   holder.store(0, std::memory_order_relaxed);
   mutex.unlock();
+  ForkDelay::End();
 }
 
-void ReleaseInChild() {
+void NoteForkInChild() {
   if (std::exchange(survivor, pthread_self()) != pthread_self()) survivor_generation = generation;
   ++generation;
-  Release();
+  if (!IsTornByFork() || holder == pthread_self()) return;
+  std::construct_at(&mutex);
+  holder = 0;
+  depth = 0;
 }
 
-// The earliest handlers lock last. So a thread that calls Floe while it holds one of the host's
-// locks can finish, though the host's own handler waits for that lock.
-[[gnu::constructor(101)]] void WatchForks() { pthread_atfork(Acquire, Release, ReleaseInChild); }
+// It comes after ForkDelay's handler, which finds out whether the child is torn.
+[[gnu::constructor(102)]] void WatchForks() { pthread_atfork(nullptr, nullptr, NoteForkInChild); }
 
 }  // namespace
 

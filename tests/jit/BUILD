@@ -4,8 +4,11 @@ _APART = {
         "host",
         "replaces_new",
     ],
+    "c_library_test": ["unsanitized"],
+    "host_locks_test": ["unsanitized"],
     "registered_frames_test": [],
     "shortage_test": ["unsanitized"],
+    "static_libgcc_test": ["unsanitized"],
 }
 
 # The host's side of exceptions is tested too.
@@ -36,7 +39,7 @@ cc_test(
     tags = ["host"],
     deps = [
         ":fixture",
-        "//:api",
+        "//src/api",
         "//src/ir",
     ],
 )
@@ -45,6 +48,7 @@ cc_test(
     name = name,
     srcs = [name + ".cc"],
     copts = _COPTS,
+    linkopts = ["-static-libgcc"] if name == "static_libgcc_test" else [],
     tags = tags,
     deps = [":fixture"],
 ) for name, tags in _APART.items()]

@@ -2,6 +2,7 @@
 #include <unwind.h>
 
 #include <cfenv>
+#include <exception>
 #include <string>
 #include <thread>
 #include <vector>
@@ -120,6 +121,28 @@ TEST_P(JitTest, AnExceptionThatCrossesAConstructorUndoesTheAddition) {
   EXPECT_THAT(notes, ElementsAre(1, -1));
   EXPECT_FALSE(jit_.Lookup("named").ok());
   EXPECT_TRUE(IsUsable(jit_));
+}
+
+TEST_P(JitTest, AConstructorMayThrowAnExceptionOfItsModulesOwnType) {
+  const std::string& bitcode = Cxx(R"(
+    extern "C" void note(int);
+    namespace std { struct exception { virtual ~exception(); virtual const char *what() const; }; }
+    struct Bad : std::exception {
+      ~Bad() { note(1); }
+      const char *what() const { return "no config"; }
+    };
+    int made = (throw Bad(), 0);
+    __attribute__((destructor)) static void last() { note(2); })");
+  std::string message;
+  try {
+    Add(bitcode);
+  } catch (const std::exception& exception) {
+    message = exception.what();
+  }
+  EXPECT_EQ(message, "no config");
+  EXPECT_FALSE(jit_.Lookup("made").ok());
+  jit_ = NewJit();
+  EXPECT_THAT(notes, ElementsAre(1));
 }
 
 TEST_P(JitTest, AnExceptionThatCrossesADestructorWaitsForTheRemovalToFinish) {

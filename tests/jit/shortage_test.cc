@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "src/support/own_stack.h"
 #include "tests/jit/jit_fixture.h"
 
 namespace floe {
@@ -102,6 +103,22 @@ TEST_F(ShortageTest, OutOfAddressesAddingSaysOutOfMemory) {
   EXPECT_THAT(std::string(status.message()), HasSubstr(": out of memory"));
   ASSERT_TRUE(jit.AddBitcode(bitcode_).ok());
   EXPECT_EQ(jit.Function<int()>("f").value()(), 3);
+}
+
+// Valgrind would take a move to a nearer stack for a huge frame.
+TEST(OwnStackTest, NoOtherStackCanLieWithinTwoMegabytes) {
+  uintptr_t frame = 0;
+  ASSERT_TRUE(TryOnOwnStack([&] { frame = AddressOf(__builtin_frame_address(0)); }));
+  std::ifstream maps("/proc/self/maps");
+  int num_near = 0;
+  uintptr_t start = 0;
+  uintptr_t end = 0;
+  for (std::string rest; std::getline((maps >> std::hex >> start).ignore() >> end, rest);) {
+    if (start > frame + 2'000'000 || end < frame - 3'000'000) continue;
+    EXPECT_EQ(rest.starts_with(" ---"), frame < start || frame >= end) << rest;
+    ++num_near;
+  }
+  EXPECT_EQ(num_near, 2);
 }
 
 TEST_F(ShortageTest, WithoutThreadsTheCallerCompilesAlone) {

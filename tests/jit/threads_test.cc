@@ -66,6 +66,45 @@ TEST_P(JitTest, AThreadLocalObjectEndsWithItsThreadOrItsModule) {
   EXPECT_THAT(notes, ElementsAre(1, 2));
 }
 
+TEST_P(JitTest, AThreadsObjectsEndInTheReverseOfTheirOrderAmongTheHosts) {
+  Add(Cxx(R"(extern "C" void note(int);
+    template <int N> struct Noisy { ~Noisy() { note(N); } };
+    extern "C" void first() { thread_local Noisy<1> noisy; }
+    extern "C" void third() { thread_local Noisy<3> noisy; })"));
+  struct Noisy {
+    ~Noisy() { notes.push_back(2); }
+  };
+  std::thread([&] {
+    Get<void()>("first")();
+    thread_local const Noisy kSecond;
+    Get<void()>("third")();
+  }).join();
+  EXPECT_THAT(notes, ElementsAre(3, 2, 1));
+}
+
+TEST_P(JitTest, AThreadThatHasOutlivedManyModulesStillDestroysItsObjects) {
+  const std::string& bitcode = Cxx(kThreadLocalObject);
+  constexpr int kModules = 30;
+  std::thread([&] {
+    for (int i = 1; i <= kModules; ++i) {
+      const ModuleHandle module = Add(bitcode);
+      Get<void(int)>("set")(i);
+      ASSERT_TRUE(i == kModules || jit_.Remove(module).ok());
+    }
+  }).join();
+  ASSERT_EQ(notes.size(), kModules);
+  EXPECT_EQ(notes.back(), kModules);
+}
+
+TEST_P(JitTest, ObjectsThatDestructorsMakeDuringARemovalAreDestroyedToo) {
+  const ModuleHandle module = Add(Cxx(R"(extern "C" void note(int);
+    struct Last { ~Last() { note(3); } };
+    struct Own { ~Own() { note(2); static Last last; } };
+    struct Whole { ~Whole() { note(1); thread_local Own own; } } whole;)"));
+  ASSERT_TRUE(jit_.Remove(module).ok());
+  EXPECT_THAT(notes, ElementsAre(1, 2, 3));
+}
+
 // A thread that has done its job, and ends when this does.
 class Idler {
  public:

@@ -153,6 +153,15 @@ def _links_statically(prefix: Path, listing: Listing, work: Path) -> None:
         expect([program, work / "host_tls.bc"], "found\nfound\n")
 
 
+def _survives_unloading(prefix: Path, work: Path) -> None:
+    run(["clang-19", "-fPIC", "-DMODULE", "-c", "-emit-llvm", _FILES / "unload.c"], cwd=work)
+    run(["cc", "-shared", "-Wl,--whole-archive", prefix / "lib/libfloe.a",
+         "-Wl,--no-whole-archive", "-lstdc++", "-lm", "-o", "plugin.so"], cwd=work)
+    run(["cc", *_WARNINGS, f"-I{prefix}/include", _FILES / "unload.c", "-o", "host"], cwd=work)
+    for library in prefix / "lib/libfloe.so", work / "plugin.so":
+        expect([work / "host", library, work / "unload.bc"], "5\n")
+
+
 def _links_only_what_it_calls(prefix: Path, listing: Listing, work: Path) -> None:
     """The listing builds a function and gives it to a JIT."""
     [program] = Host(prefix).build(listing.save(work), work, ["floe-static"])
@@ -183,6 +192,7 @@ def tests(prefix: Path, with_conda: bool) -> Iterator[tuple[str, Check]]:
         yield f"pkg-config/{listing.page}", partial(_runs_listing, Host(prefix), listing)
     yield "c/system-libraries", partial(_needs_only_the_system, prefix, in_c)
     yield "c/static", partial(_links_statically, prefix, in_c)
+    yield "c/unload", partial(_survives_unloading, prefix)
     yield "only-what-it-calls", partial(_links_only_what_it_calls, prefix, first)
     yield "c++17", partial(_says_that_it_needs_cxx20, prefix)
     for name, flag in (("old-string-abi", "-D_GLIBCXX_USE_CXX11_ABI=0"),

@@ -21,12 +21,13 @@ static_library(
     ],
 )
 
+# It is never unloaded, since threads that end and signals may call it at any time.
 # On ARM32, GNU ld 2.40 stops with an internal error on the sealed object.
 genrule(
     name = "shared",
     srcs = ["libfloe.a"],
     outs = ["libfloe.so"],
-    cmd = "$(CC) -shared -s -o $@ -Wl,-soname,libfloe.so.0 -Wl,--whole-archive $< " +
+    cmd = "$(CC) -shared -s -o $@ -Wl,-soname,libfloe.so.0,-z,nodelete -Wl,--whole-archive $< " +
           "-Wl,--no-whole-archive,--gc-sections,--no-undefined,-Bsymbolic-functions -lstdc++ -lm " +
           "$$($(CC) -dumpmachine | sed -n 's/^arm.*/-fuse-ld=gold/p')",
     toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
