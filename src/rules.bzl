@@ -14,9 +14,3 @@ def cc_library(copts = [], **kwargs):
 
 def cc_binary(copts = [], **kwargs):
     native.cc_binary(copts = _COPTS + copts, **kwargs)
-
-def _link_only(ctx):
-    return [CcInfo(linking_context = ctx.attr.library[CcInfo].linking_context)]
-
-# A library without its headers, so that a change to one of those doesn't rebuild what links it.
-link_only = rule(_link_only, attrs = {"library": attr.label(providers = [CcInfo])})

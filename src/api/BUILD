@@ -18,6 +18,7 @@ cc_library(
     copts = ["-Os"],
     deps = [
         "//src/support",
+        "//src/support:process",
         "//third_party:absl",
     ],
 )

@@ -29,6 +29,7 @@ floe_error* ToError(const absl::Status& status) {
 }
 
 floe_error* AtEdge(absl::FunctionRef<floe_error*()> body) {
+  PrepareToThrow();
   try {
     return body();
   } catch (const HostsBadAlloc& thrown) {

@@ -5,7 +5,6 @@
 #define FLOE_SRC_API_ERRORS_ACCESS_H_
 
 #include <cstddef>
-#include <exception>
 #include <initializer_list>
 #include <new>
 #include <optional>
@@ -15,6 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "src/api/floe_binding.h"
+#include "src/support/host_exceptions.h"
 
 // It owns nothing, so one can be lent without memory, and to a callback that never returns.
 struct floe_error {  // NOLINT(readability-identifier-naming)
@@ -48,20 +48,6 @@ floe_error* ToError(const absl::Status& status);
 // Runs the body of a call that can fail. What a host's callback has thrown passes on.
 floe_error* AtEdge(absl::FunctionRef<floe_error*()> body);
 
-// Tells AtEdge that a std::bad_alloc is the host's own.
-struct HostsBadAlloc : std::bad_alloc {
-  std::exception_ptr original = std::current_exception();
-};
-
-template <typename Callback, typename... Args>
-auto CallBack(Callback callback, Args... args) {
-  try {
-    return callback(args...);
-  } catch (const std::bad_alloc&) {
-    throw HostsBadAlloc();
-  }
-}
-
 // ----- Objects that there was no memory for -----
 
 // What a _new call gives in place of one. NULL would pass for the default options.
@@ -78,6 +64,7 @@ bool IsMade(const T* object) {
 
 template <typename T>
 T* NewOrUnmade() {
+  PrepareToThrow();
   try {
     return new T();
   } catch (const std::bad_alloc&) {

@@ -34,7 +34,7 @@ floe_error* api::AtEdge(const floe_options* options,
 
 }  // namespace floe
 
-using floe::api::CallBack;
+using floe::CallBack;
 using floe::api::ErrorView;
 using floe::api::IsMade;
 using floe::api::TextOf;

@@ -56,7 +56,7 @@ void floe_instance_options_set_output(floe_instance_options* options, floe_guest
                                       void* context) {
   if (!IsMade(options)) return;
   options->output = [=](int stream, std::string_view text) {
-    if (output != nullptr) floe::api::CallBack(output, context, stream, text.data(), text.size());
+    if (output != nullptr) floe::CallBack(output, context, stream, text.data(), text.size());
   };
 }
 

@@ -81,7 +81,7 @@ floe_error* floe_translate(const void* bitcode, size_t size, floe_format format,
     }
     return api::ToError(
         floe::WriteFile(api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
-          api::CallBack(write, context, piece.data(), piece.size());
+          floe::CallBack(write, context, piece.data(), piece.size());
         }));
   });
 }

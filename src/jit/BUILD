@@ -62,7 +62,6 @@ cc_library(
         "//src/object",
         "//src/pipeline",
         "//src/support",
-        "//src/support:forks",
         "//src/support:process",
         "//third_party:absl",
     ],

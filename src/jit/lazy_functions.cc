@@ -10,6 +10,7 @@
 #include "src/jit/code_block.h"
 #include "src/support/bits.h"
 #include "src/support/fork_delay.h"
+#include "src/support/host_exceptions.h"
 #include "src/support/own_stack.h"
 
 namespace floe {
@@ -129,6 +130,8 @@ const absl::Status* LazyFunctions::CompileOnce(Function& function) {
     if (!code.ok()) return function.fault = Keep(code.status());
     absl::Status status = Install(function, *code);
     return status.ok() ? nullptr : Keep(status);
+  } catch (const HostsBadAlloc& thrown) {
+    std::rethrow_exception(thrown.original);
   } catch (const std::bad_alloc&) {
     return &compiler_.no_memory;
   }

@@ -5,6 +5,7 @@
 
 #include "src/jit/host.h"
 #include "src/support/fork_delay.h"
+#include "src/support/host_exceptions.h"
 #include "src/support/own_stack.h"
 #include "src/support/strings.h"
 
@@ -85,7 +86,7 @@ absl::StatusOr<uint64_t> Linker::Add(std::vector<ModuleInput> inputs) {
   Publish(std::move(owned));
   const uint64_t handle = unit.handle;
   try {
-    unit.Start();
+    CallBack([&] { unit.Start(); });
   } catch (...) {
     unit.has_thrown = true;
     FirstException later;
@@ -125,7 +126,7 @@ absl::Status Linker::Remove(uint64_t handle) {
   }
   FirstException exception;
   Retire(*found->second, exception);
-  exception.RethrowIfAny();
+  CallBack([&] { exception.RethrowIfAny(); });
   return absl::OkStatus();
 }
 

@@ -1,36 +1,21 @@
 load("//src:layers.bzl", "visible_to_later_layers")
-load("//src:rules.bzl", "cc_library", "link_only")
+load("//src:rules.bzl", "cc_library")
 
 package(default_visibility = visible_to_later_layers("support"))
 
 # What it takes to live in a host's process: its forks, stacks and exceptions.
 _PROCESS = [
     "first_exception.h",
+    "fork_delay.cc",
+    "fork_delay.h",
+    "host_exceptions.h",
     "mappings.cc",
     "mappings.h",
     "own_stack.cc",
     "own_stack.h",
+    "process_lock.cc",
     "process_lock.h",
 ]
-
-_FORKS = [
-    "fork_delay.cc",
-    "fork_delay.h",
-    "process_lock.cc",
-]
-
-cc_library(
-    name = "forks",
-    srcs = _FORKS + ["process_lock.h"],
-    hdrs = ["fork_delay.h"],
-    copts = ["-fno-plt"],
-    deps = ["//third_party:absl"],
-)
-
-link_only(
-    name = "forks_code",
-    library = ":forks",
-)
 
 cc_library(
     name = "process",
@@ -39,7 +24,6 @@ cc_library(
     # Binding a symbol at its first call takes kilobytes of the caller's stack.
     copts = ["-fno-plt"],
     deps = [
-        ":forks_code",
         ":support",
         "//third_party:absl",
     ],
@@ -49,11 +33,11 @@ cc_library(
     name = "support",
     srcs = glob(
         ["*.cc"],
-        exclude = _PROCESS + _FORKS,
+        exclude = _PROCESS,
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = _PROCESS + _FORKS,
+        exclude = _PROCESS,
     ),
     deps = [
         "//third_party:absl",

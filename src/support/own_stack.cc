@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <cstddef>
 
+#include "src/support/host_exceptions.h"
 #include "src/support/mappings.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the sanitizers' names.
@@ -139,6 +140,7 @@ struct Visit {
       __sanitizer_finish_switch_fiber(nullptr, &visit.home, &visit.home_size);
     }
     const CleanEnvironment environment;
+    PrepareToThrow();
     visit.job();
   }
 

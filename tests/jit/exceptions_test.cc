@@ -3,6 +3,7 @@
 
 #include <cfenv>
 #include <exception>
+#include <new>
 #include <string>
 #include <thread>
 #include <vector>
@@ -160,6 +161,27 @@ TEST_P(JitTest, AnExceptionThatCrossesADestructorWaitsForTheRemovalToFinish) {
   EXPECT_THAT(notes, ElementsAre(1, 2));
   EXPECT_FALSE(IsMapped(data));
   EXPECT_TRUE(IsUsable(jit_));
+}
+
+TEST_P(JitTest, TheHostsOwnBadAllocIsNotTakenForFloes) {
+  struct Own : std::bad_alloc {};
+  ASSERT_TRUE(jit_.Define("refuse", +[] { throw Own(); }).ok());
+  const auto calling_at = [](const char* time) {
+    return Cxx(Concat("extern \"C\" void refuse(); __attribute__((", time,
+                      ")) static void f() { refuse(); }"));
+  };
+  EXPECT_THROW(jit_.AddBitcode(calling_at("constructor")).IgnoreError(), Own);
+  EXPECT_THROW(jit_.Remove(Add(calling_at("destructor"))).IgnoreError(), Own);
+
+  const auto log = [](std::string_view) { throw Own(); };
+  Jit logging =
+      Jit::Create({.compile = {.flags = {"--print-after=emit"}, .log = log}, .lazy = GetParam()})
+          .value();
+  const auto add_and_call = [&] {
+    logging.AddBitcode(C("void g(void) {}")).IgnoreError();
+    logging.Function<void()>("g").value()();
+  };
+  EXPECT_THROW(add_and_call(), Own);
 }
 
 TEST(LazyFailureTest, TheHandlerMayThrowThroughTheCallers) {
