@@ -110,7 +110,9 @@ struct SandboxOptions {
 
 // A function that the host offers by name. The arguments have the signature's types, and so must
 // the result. It may call into any instance, this one too. An error ends the guest's call and is
-// returned from it, and so is an exception thrown from it. It must not jump past the guest.
+// returned from it, and so is an exception thrown from it. It must not jump past the guest. It
+// may yield to another coroutine; when it returns, this instance's calls that began meanwhile and
+// are still suspended are abandoned, and give kFailedPrecondition.
 struct HostImport {
   std::string name;
   GuestSignature signature;

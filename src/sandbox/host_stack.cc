@@ -7,12 +7,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "src/jit/pages.h"
 #include "src/sandbox/outcome.h"
-#include "src/sandbox/transfer.h"
+#include "src/sandbox/signals.h"
 #include "src/support/own_stack.h"
 
 namespace floe::sandbox {
@@ -33,14 +34,25 @@ struct Stack {
   uintptr_t size = 0;
 };
 
-// This thread's calls: the frames of the outermost and the innermost on their stack, or else zeros.
+// One stack's calls: the frames of the outermost and the innermost.
 struct Nest {
   uintptr_t outermost = 0;
   uintptr_t innermost = 0;
-  Stack spare = {};  // If they are on one.
 };
 
-thread_local constinit Nest nest;
+// The record of a spare stack that is in use. Records are reused and never freed, so any thread can
+// search them without a lock.
+struct Spare {
+  std::atomic<uintptr_t> bottom;  // Zero while the record is free.
+  Nest nest = {};
+  Spare* next = nullptr;
+};
+
+constinit std::atomic<Spare*> spares = nullptr;
+// It may hold a coroutine's frame, which counts for nothing as it lies outside the thread's stack.
+thread_local constinit Nest threads_nest;
+// A call that moves to another thread stays counted, which only sends more calls to spare stacks.
+thread_local constinit size_t num_open_calls = 0;
 constinit Stack first_threads_stack;
 
 // pthread_getattr_np would read a file for this one, which a locked-down process can't. The
@@ -68,8 +80,37 @@ Stack ThisThreadsStack() {
   return stack;
 }
 
-absl::Status CallAs(const Nest& inner, absl::FunctionRef<absl::Status()> call) {
-  const absl::Cleanup restore = [outer = std::exchange(nest, inner)] { nest = outer; };
+Spare* FindSpare(uintptr_t frame) {
+  for (Spare* spare = spares; spare != nullptr; spare = spare->next) {
+    const uintptr_t bottom = spare->bottom;
+    if (bottom != 0 && Stack{bottom, kSpareStackBytes}.Contains(frame)) return spare;
+  }
+  return nullptr;
+}
+
+Spare& AddSpare(uintptr_t bottom) {
+  for (Spare* spare = spares; spare != nullptr; spare = spare->next) {
+    uintptr_t none = 0;
+    if (spare->bottom == 0 && spare->bottom.compare_exchange_strong(none, bottom)) return *spare;
+  }
+  auto* const spare = new Spare{.bottom = bottom, .next = spares};
+  while (!spares.compare_exchange_weak(spare->next, spare)) {
+  }
+  return *spare;
+}
+
+// Makes the call with `inner` as its stack's record.
+absl::Status CallAs(const Nest& inner, Nest& nest, absl::FunctionRef<absl::Status()> call) {
+  const bool is_threads = &nest == &threads_nest;
+  const int thread = ThisThreadId();
+  const Nest outer = std::exchange(nest, inner);
+  ++num_open_calls;
+  const absl::Cleanup restore = [&] {
+    // The thread that a coroutine has left may have ended, and its variables with it.
+    const bool has_moved = ThisThreadId() != thread;
+    if (!has_moved) --num_open_calls;
+    if (!(has_moved && is_threads) && nest.innermost == inner.innermost) nest = outer;
+  };
   return call();
 }
 
@@ -78,9 +119,12 @@ absl::Status CallAs(const Nest& inner, absl::FunctionRef<absl::Status()> call) {
 absl::Status HostStack::WithRoom(std::string_view function,
                                  absl::FunctionRef<absl::Status()> call) {
   const uintptr_t frame = AddressOf(__builtin_frame_address(0));
-  if (nest.innermost == 0) return CallAs({frame, frame}, call);
-  const Stack stack = nest.spare.Contains(frame) ? nest.spare : ThisThreadsStack();
+  if (num_open_calls == 0) return CallAs({frame, frame}, threads_nest, call);
+  Spare* const spare = FindSpare(frame);
+  const Stack stack =
+      spare != nullptr ? Stack{spare->bottom, kSpareStackBytes} : ThisThreadsStack();
   if (!stack.Contains(frame)) return OnSpareStack(call);
+  Nest& nest = spare != nullptr ? spare->nest : threads_nest;
 
   // The next level is likely to take as much as the last did.
   const bool continues = stack.Contains(nest.innermost) && nest.innermost > frame;
@@ -90,21 +134,24 @@ absl::Status HostStack::WithRoom(std::string_view function,
   if (frame - stack.bottom < std::max(share, step + kMinRoom)) {
     return TrapStatus(Fault::kStackOverflow, function);
   }
-  return CallAs({outermost, frame, nest.spare}, call);
+  return CallAs({outermost, frame}, nest, call);
 }
 
 absl::Status HostStack::OnSpareStack(absl::FunctionRef<absl::Status()> call) {
-  std::unique_ptr<Reservation> spare = std::move(spare_);
+  std::unique_ptr<Reservation> memory(spare_.exchange(nullptr));
   absl::Status status;
-  if (spare == nullptr) {
-    spare = std::make_unique<Reservation>();
-    status = spare->Map(kSpareStackBytes, kSpareGuardBytes, kSpareGuardBytes, 0, kSpareStackBytes);
+  if (memory == nullptr) {
+    memory = std::make_unique<Reservation>();
+    status = memory->Map(kSpareStackBytes, kSpareGuardBytes, kSpareGuardBytes, 0, kSpareStackBytes);
     if (!status.ok()) return status;
   }
-  const Stack stack = {AddressOf(spare->base()), kSpareStackBytes};
-  const uintptr_t top = stack.bottom + stack.size;
-  CallOnStack(top, [&] { status = CallAs({top - 1, top - 1, stack}, call); });
-  spare_ = std::move(spare);
+  Spare& spare = AddSpare(AddressOf(memory->base()));
+  const absl::Cleanup give_back = [&] {
+    spare.bottom = 0;
+    delete spare_.exchange(memory.release());
+  };
+  const uintptr_t top = spare.bottom + kSpareStackBytes;
+  CallOnStack(top, [&] { status = CallAs({top - 1, top - 1}, spare.nest, call); });
   return status;
 }
 

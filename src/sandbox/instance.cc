@@ -65,6 +65,7 @@ struct Instance::Activation : GuardedTransfer {
   }
 
   Instance* instance;
+  const Activation* outer;
   std::optional<std::fenv_t> float_state;  // The guest's, once it has run.
   std::vector<JumpPoint> jump_points;      // From the outermost frame inwards.
   size_t num_outer_jump_points = 0;
@@ -75,8 +76,8 @@ struct Instance::Activation : GuardedTransfer {
   absl::Status status;
   std::exception_ptr exception;
 
-  // Whether a request is being served, so that `guest` says how much stack is free.
-  volatile bool is_suspended = false;
+  // If so, the instance has gone on without this call, which must change nothing more of it.
+  bool is_abandoned = false;
 };
 
 Instance::Instance(std::shared_ptr<const Image> image, const Limits& limits, OutputSink output)
@@ -128,26 +129,34 @@ absl::Status Instance::OutOfBounds() const {
 
 absl::Status Instance::Call(FunctionId function, const uint64_t* args, uint64_t& result) {
   const std::string_view name = program_.functions[function].name;
-  if (watch_.is_this_threads() && innermost_ != nullptr && innermost_->is_suspended) {
-    return host_stack_.WithRoom(name, [&] { return Enter(function, args, result, innermost_); });
-  }
-
   const Watch::Start start = watch_.Begin(limits_.time);
   if (start == Watch::Start::kInterrupted) return TrapStatus(Fault::kTimeout, name);
   if (start == Watch::Start::kBusy) {
     return absl::FailedPreconditionError("the instance is running another call");
   }
-  const absl::Cleanup end = [&] { watch_.End(); };
-  current_import_ = FunctionId::kNull;
-  memory_.Write(kStackPointerWord, guest_stack_top_);
+  const bool is_nested = start == Watch::Start::kNested;
+  if (!is_nested) {
+    innermost_ = nullptr;
+    current_import_ = FunctionId::kNull;
+    memory_.Write(kStackPointerWord, guest_stack_top_);
+  }
+  Activation activation;
+  activation.outer = std::exchange(innermost_, &activation);
+  const absl::Cleanup end = [&] {
+    if (activation.is_abandoned) return;
+    innermost_ = activation.outer;
+    is_nested ? watch_.OfferTurn() : watch_.End();
+  };
   absl::Status status =
-      host_stack_.WithRoom(name, [&] { return Enter(function, args, result, nullptr); });
+      host_stack_.WithRoom(name, [&] { return Enter(function, args, result, activation); });
+  if (is_nested || activation.is_abandoned) return status;
+  watch_.EndTurns();
   output_.Flush();
   return status;
 }
 
 absl::Status Instance::Enter(FunctionId function, const uint64_t* args, uint64_t& result,
-                             const Activation* outer) {
+                             Activation& activation) {
   const Function& callee = program_.functions[function];
   const std::span<const Type> types = program_.signatures.CrossingTypes(callee.signature);
   const uint32_t size = AlignUp(types.size() * kCellBytes, kGuestStackAlignment);
@@ -164,19 +173,19 @@ absl::Status Instance::Enter(FunctionId function, const uint64_t* args, uint64_t
   memory_.Write(kStackPointerWord, cells);
   memory_.Write(kFaultWord, Fault::kBadCall);
   const absl::Cleanup restore = [&] {
+    if (activation.is_abandoned) return;
     memory_.Write(kStackPointerWord, top);
     memory_.Write(kFaultWord, Fault::kBadCall);
-    innermost_ = outer;
   };
 
-  absl::Status status = Run(callee, outer);
+  if (absl::Status status = Run(callee, activation); !status.ok()) return status;
   memory_.Read(cells, result);
   result = Cleaned(result, types[0], callee.IsSigned(0));
-  return status;
+  return absl::OkStatus();
 }
 
-absl::Status Instance::Run(const Function& callee, const Activation* outer) {
-  Activation activation;
+absl::Status Instance::Run(const Function& callee, Activation& activation) {
+  const Activation* const outer = activation.outer;
   activation.serve = Serve;
   activation.guest = StartingState(
       AddressOf(image_.code[image_.entries[callee.signature]].data()),
@@ -188,26 +197,30 @@ absl::Status Instance::Run(const Function& callee, const Activation* outer) {
   if (outer != nullptr) {
     activation.num_outer_jump_points = outer->num_outer_jump_points + outer->jump_points.size();
   }
-  innermost_ = &activation;
 
   for (std::string_view place = callee.name;;) {
-    if (absl::Status status = watch_.Arm(); !status.ok()) return status;
-    CallOnStack(native_stack_top_ + kServiceStackBytes, [&] { Resume(activation); });
-    if (activation.is_late) return TrapStatus(Fault::kTimeout, place);
-    if (activation.signal != 0) {
-      return TrapStatus(FaultOf(activation), image_.FunctionAt(activation.signal_pc));
-    }
+    absl::Status status;
+    CallOnStack(native_stack_top_ + kServiceStackBytes,
+                [&] { status = Continue(activation, place); });
     if (activation.exception) std::rethrow_exception(activation.exception);
-    if (!activation.request) return std::move(activation.status);
+    if (!status.ok() || !activation.request) return status;
 
     const Activation::Request request = *std::exchange(activation.request, std::nullopt);
     place = program_.functions[request.import].name;
-    activation.is_suspended = true;
-    absl::Status status = CallImport(request.import, request.cells);
-    activation.is_suspended = false;
+    status = CallImport(request.import, request.cells, activation);
     if (!status.ok()) return status;
     activation.guest.pc = request.return_address;
   }
+}
+
+// This is on the services' stack, as starting a thread or wording a trap may take more than a
+// coroutine has. The dynamic linker alone takes some KiB to bind a function at its first call.
+absl::Status Instance::Continue(Activation& activation, std::string_view place) {
+  if (absl::Status status = watch_.Arm(); !status.ok()) return status;
+  Resume(activation);
+  if (activation.is_late) return TrapStatus(Fault::kTimeout, place);
+  if (activation.signal == 0) return std::exchange(activation.status, absl::OkStatus());
+  return TrapStatus(FaultOf(activation), image_.FunctionAt(activation.signal_pc));
 }
 
 // Lends the thread to the guest until that ends or needs the host, and gives it back as it was.
@@ -266,7 +279,7 @@ absl::Status Instance::Perform(Service service, uintptr_t first, uintptr_t secon
     case Service::kLeaveFrame: activation.DropJumpPoints(activation.guest.sp + 1); break;
     case Service::kImport:
       const auto import = static_cast<FunctionId>(first);
-      if (!RunsHostCode(import)) return CallImport(import, second);
+      if (!RunsHostCode(import)) return CallImport(import, second, activation);
       activation.request = {import, second, activation.guest.pc};
       break;
   }
@@ -283,7 +296,7 @@ absl::Status Instance::TrapInCaller(Fault fault, const Activation& activation) c
 }
 
 // Only a stub passes an import's number, and only a constant.
-absl::Status Instance::CallImport(FunctionId import, uintptr_t cells) {
+absl::Status Instance::CallImport(FunctionId import, uintptr_t cells, Activation& activation) {
   const Function& function = program_.functions[import];
   const std::span<const Type> types = program_.signatures.CrossingTypes(function.signature);
   if (types.empty()) return TrapStatus(Fault::kMissingImport, function.name);
@@ -297,17 +310,44 @@ absl::Status Instance::CallImport(FunctionId import, uintptr_t cells) {
 
   HostCall call = {memory_, output_, program_.errno_address, args};
   absl::Status status;
-  const absl::Cleanup restore = [this, outer = std::exchange(current_import_, import)] {
-    current_import_ = outer;
-  };
-  if (function.trusted == nullptr) {
-    status = CallHost(import, args, call.result);
-  } else if (!function.trusted(call)) {
-    status = OutOfBounds();
+  {
+    const bool may_yield = RunsHostCode(import);
+    const FunctionId outer_import = std::exchange(current_import_, import);
+    uintptr_t guest_stack_pointer = 0;
+    memory_.Read(kStackPointerWord, guest_stack_pointer);
+    if (may_yield) watch_.OfferTurn();
+    const absl::Cleanup restore = [&] {
+      activation.is_abandoned = may_yield && !Reclaim(activation);
+      if (activation.is_abandoned) return;
+      current_import_ = outer_import;
+      memory_.Write(kStackPointerWord, guest_stack_pointer);
+    };
+    if (function.trusted == nullptr) {
+      status = CallHost(import, args, call.result);
+    } else if (!function.trusted(call)) {
+      status = OutOfBounds();
+    }
+  }
+  if (activation.is_abandoned) {
+    return absl::FailedPreconditionError(
+        "the call was abandoned: an earlier call of the instance went on while it was suspended");
   }
   const uint64_t result = Cleaned(call.result, types[0], false);
   std::memcpy(bytes->data(), &result, kCellBytes);
   return status;
+}
+
+// Takes the instance back after the host's code, and abandons any later calls that are still open.
+// False if this one has been abandoned itself.
+bool Instance::Reclaim(const Activation& activation) {
+  if (!watch_.AwaitTurn()) return false;
+  for (const Activation* open = innermost_; open != nullptr; open = open->outer) {
+    if (open != &activation) continue;
+    innermost_ = open;
+    return true;
+  }
+  watch_.OfferTurn();
+  return false;
 }
 
 // ----- setjmp and longjmp -----

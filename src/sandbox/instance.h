@@ -5,6 +5,10 @@
 // host's. To run the host's own code, an import or the output sink, the guest is suspended and the
 // thread goes back to the state and the stack that the host gave it. An exception from there
 // unwinds through ordinary frames alone.
+//
+// The host's code may also yield to another coroutine, whose call then looks like a nested one and
+// takes the stacks below the first's frames. If the first goes on before that has ended, it
+// overwrites the other's frames. So the other is abandoned, and its guest never runs again.
 
 #ifndef FLOE_SRC_SANDBOX_INSTANCE_H_
 #define FLOE_SRC_SANDBOX_INSTANCE_H_
@@ -12,6 +16,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "src/sandbox/host_call.h"
@@ -54,8 +59,9 @@ class Instance {
   struct Activation;
 
   absl::Status Enter(FunctionId function, const uint64_t* args, uint64_t& result,
-                     const Activation* outer);
-  absl::Status Run(const Function& callee, const Activation* outer);
+                     Activation& activation);
+  absl::Status Run(const Function& callee, Activation& activation);
+  absl::Status Continue(Activation& activation, std::string_view place);
   void Resume(Activation& activation);
   Fault FaultOf(const Activation& activation) const;
 
@@ -63,7 +69,8 @@ class Instance {
   absl::Status Perform(Service service, uintptr_t first, uintptr_t second, Activation& activation);
   absl::Status TrapInCaller(Fault fault, const Activation& activation) const;
   bool RunsHostCode(FunctionId import) const;
-  absl::Status CallImport(FunctionId import, uintptr_t cells);
+  absl::Status CallImport(FunctionId import, uintptr_t cells, Activation& activation);
+  bool Reclaim(const Activation& activation);
   absl::Status SetJump(Activation& activation, uintptr_t buffer);
   absl::Status LongJump(Activation& activation, uintptr_t buffer);
 
@@ -81,7 +88,7 @@ class Instance {
   HostStack host_stack_;
 
   Watch watch_;
-  const Activation* innermost_ = nullptr;  // Only the thread that has the watch may look.
+  const Activation* innermost_ = nullptr;  // Only the call that has the turn may look.
   uint32_t last_serial_ = 0;
   FunctionId current_import_ = FunctionId::kNull;
 };

@@ -53,9 +53,12 @@ bool HasHandler(const Action& action) {
 
 // ----- Handling -----
 
-bool IsInterruption(int signal, const siginfo_t& info) {
-  return signal == kInterruptionSignal && info.si_code == SI_QUEUE &&
-         info.si_value.sival_ptr == &displaced_actions;
+// When the queues are full, the system drops the details and names no sender.
+bool IsInterruption(int signal, const siginfo_t& info, const GuardedTransfer* transfer) {
+  if (signal != kInterruptionSignal) return false;
+  if (info.si_code == SI_QUEUE) return info.si_value.sival_ptr == &displaced_actions;
+  return info.si_code == SI_USER && info.si_pid == 0 && transfer != nullptr &&
+         transfer->watch->is_due();
 }
 
 // A signal that a process has sent has no positive code.
@@ -63,15 +66,29 @@ bool IsFault(int signal, const siginfo_t& info) {
   return signal != kInterruptionSignal && info.si_code > 0;
 }
 
-// A handler that has put itself back over the sandbox's calls the very slot that leads to it. So
-// the slots that a signal has passed are noted in a field of its context that the system leaves
-// zero and never reads. One that comes round goes on to the slot that was filled before.
-Action TakeAction(int signal, unsigned slot, ucontext_t& context) {
+// A slot that a signal has passed, noted in its handler's frame. The list starts at a field of the
+// signal's context that the system leaves zero and never reads. Other copies of Floe in the process
+// add to the same list, so the layout must stay as it is.
+struct Passage {
+  const void* owner;
+  uintptr_t slot;
+  const Passage* previous;
+};
+
+bool HasPassed(const Passage* passage, unsigned slot) {
+  for (; passage != nullptr; passage = passage->previous) {
+    if (passage->owner == &displaced_actions && passage->slot == slot) return true;
+  }
+  return false;
+}
+
+// A handler that has put itself back over the sandbox's calls the very slot that leads to it. A
+// signal that comes round in that way goes on to the slot that was filled before.
+Action TakeAction(int signal, Passage& passage) {
   DisplacedActions& displaced = displaced_actions[RowOf(signal)];
-  const uintptr_t passed = AddressOf(context.uc_link);
-  while (slot > 0 && (passed >> slot & 1) != 0) --slot;
-  if ((passed >> slot & 1) != 0 || slot >= displaced.count) return {};
-  context.uc_link = PointerTo<ucontext_t>(passed | uintptr_t{1} << slot);
+  uintptr_t& slot = passage.slot;
+  while (slot > 0 && HasPassed(passage.previous, slot)) --slot;
+  if (HasPassed(passage.previous, slot) || slot >= displaced.count) return {};
   const Action action = displaced.slots[slot];
   if (HasHandler(action) && (action.sa_flags & SA_RESETHAND) != 0) {
     displaced.slots[slot].sa_handler = SIG_DFL;
@@ -110,9 +127,14 @@ void PassOn(const Action& action, int signal, siginfo_t* info, ucontext_t* conte
     transfer->signal_address = AddressOf(info->si_addr);
     LeaveFromSignal(context);
   }
-  if (is_fault ? is_in_guest : IsInterruption(signal, *info)) return;
+  if (is_fault ? is_in_guest : IsInterruption(signal, *info, transfer)) return;
   if (!is_fault && transfer != nullptr && transfer->scope->Defer(*info)) return;
-  PassOn(TakeAction(signal, slot, *context), signal, info, context);
+  ucontext_t* const link = context->uc_link;
+  Passage passage = {&displaced_actions, slot, reinterpret_cast<const Passage*>(link)};
+  const Action action = TakeAction(signal, passage);
+  context->uc_link = reinterpret_cast<ucontext_t*>(&passage);
+  PassOn(action, signal, info, context);
+  context->uc_link = link;
 }
 
 template <unsigned slot>
@@ -126,8 +148,9 @@ constexpr auto kHandlers = []<unsigned... slots>(std::integer_sequence<unsigned,
 
 // ----- Installing -----
 
-// The host's own handler may need its alternate stack.
-constexpr int kFlags = SA_SIGINFO | SA_ONSTACK;
+// The host's own handler may need the alternate stack. Otherwise that is best left alone, as it may
+// be too small for a signal's frame.
+int FlagsOver(const Action& displaced) { return SA_SIGINFO | (displaced.sa_flags & SA_ONSTACK); }
 
 // kNumSlots unless the action is the sandbox's.
 unsigned SlotOf(const Action& action) {
@@ -160,17 +183,21 @@ Action ExchangeAction(int signal, const Action* action) {
 // The host may also have put the sandbox's handler back with other flags, as signal() does.
 void InstallHandler(int signal) {
   Action found = ExchangeAction(signal, nullptr);
-  if (SlotOf(found) < kNumSlots && (found.sa_flags & (kFlags | SA_RESETHAND)) == kFlags) return;
+  DisplacedActions& displaced = displaced_actions[RowOf(signal)];
+  if (const unsigned slot = SlotOf(found); slot < std::min<unsigned>(displaced.count, kNumSlots)) {
+    const int flags = found.sa_flags & (SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
+    if (flags == FlagsOver(displaced.slots[slot])) return;
+  }
 
   const std::lock_guard lock(installation_mutex);
-  DisplacedActions& displaced = displaced_actions[RowOf(signal)];
   // It goes round again if another thread has changed the action meanwhile.
   for (Handler expected = found.sa_sigaction;;) {
     const unsigned slot = SlotOf(found) < kNumSlots ? SlotOf(found) : Remember(found, displaced);
     const Action& earlier = displaced.slots[slot];
     Action own = {};
     own.sa_sigaction = kHandlers[slot];
-    own.sa_flags = kFlags | (HasHandler(earlier) ? earlier.sa_flags & SA_RESTART : SA_RESTART);
+    own.sa_flags =
+        FlagsOver(earlier) | (HasHandler(earlier) ? earlier.sa_flags & SA_RESTART : SA_RESTART);
     found = ExchangeAction(signal, &own);
     if (found.sa_sigaction == std::exchange(expected, own.sa_sigaction)) return;
   }

@@ -45,8 +45,9 @@ class Watchdog {
   // Comes after a watch has been given that deadline. Returns why the thread can't start, or 0.
   int WakeBy(int64_t deadline) {
     if (wake_time_ <= deadline) return 0;
-    const std::lock_guard lock(mutex_);
+    // Starting it allocates, and a thread that forks may hold the allocator's lock and want ours.
     if (const int error = has_thread_ ? 0 : StartThread(); error != 0) return error;
+    const std::lock_guard lock(mutex_);
     has_thread_ = true;
     wake_time_ = std::min<int64_t>(wake_time_, deadline);
     pthread_cond_signal(&changed_);
@@ -70,6 +71,7 @@ class Watchdog {
   void AfterForkInChild() {
     changed_ = PTHREAD_COND_INITIALIZER;
     has_thread_ = false;
+    is_running_ = false;
     wake_time_ = Watch::kNever;
     for (Watch* watch = first_; watch != nullptr; watch = watch->next_) {
       if (!Watch::IsRunning(watch->deadline_) || watch->is_this_threads()) continue;
@@ -86,7 +88,12 @@ class Watchdog {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
     pthread_t thread;
-    const auto run = [](void* self) -> void* { static_cast<Watchdog*>(self)->Run(); };
+    const auto run = [](void* self) -> void* {
+      // Several calls may each have started one.
+      auto& watchdog = *static_cast<Watchdog*>(self);
+      if (!watchdog.is_running_.exchange(true)) watchdog.Run();
+      return nullptr;
+    };
     const int error = pthread_create(&thread, nullptr, run, this);
     if (error == 0) pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &old, nullptr);
@@ -127,7 +134,8 @@ class Watchdog {
   std::mutex mutex_;
   pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
   Watch* first_ = nullptr;
-  bool has_thread_ = false;
+  std::atomic<bool> has_thread_ = false;
+  std::atomic<bool> is_running_ = false;
   std::atomic<int64_t> wake_time_ = Watch::kNever;  // Written under the lock.
 };
 
@@ -146,6 +154,7 @@ Watch::Watch() { watchdog.Add(*this); }
 Watch::~Watch() { watchdog.Remove(*this); }
 
 Watch::Start Watch::Begin(nanoseconds limit) {
+  if (is_this_threads() && TryTurn() == Turn::kOffered) return Start::kNested;
   int64_t deadline = kNever;
   if (limit.count() > 0) {
     const int64_t now = Now();
@@ -157,12 +166,28 @@ Watch::Start Watch::Begin(nanoseconds limit) {
     return takes_it ? Start::kInterrupted : Start::kBusy;
   }
   caller_.store(pthread_self(), std::memory_order_relaxed);
+  turn_.store(Turn::kTaken, std::memory_order_relaxed);
   return Start::kStarted;
 }
 
 void Watch::End() {
+  EndTurns();
   caller_.store(0, std::memory_order_relaxed);
   deadline_.store(kIdle, std::memory_order_release);
+}
+
+Watch::Turn Watch::TryTurn() {
+  Turn found = Turn::kOffered;
+  if (turn_.compare_exchange_strong(found, Turn::kTaken)) {
+    caller_.store(pthread_self(), std::memory_order_relaxed);
+  }
+  return found;
+}
+
+bool Watch::AwaitTurn() {
+  for (;; std::this_thread::sleep_for(nanoseconds(kRetryInterval))) {
+    if (const Turn found = TryTurn(); found != Turn::kTaken) return found == Turn::kOffered;
+  }
 }
 
 void Watch::Interrupt() {

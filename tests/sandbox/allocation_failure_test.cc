@@ -1,7 +1,8 @@
-// Each allocation of a guest's life fails in turn. This replaces operator new, so it is a program
-// of its own.
+// Each allocation of a guest's life fails in turn. This replaces operator new and calloc, so it is
+// a program of its own.
 
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include <cstdlib>
 #include <new>
@@ -12,8 +13,18 @@
 namespace {
 
 thread_local int allocations_left = -1;  // The one that finds zero fails.
+thread_local bool forks_in_calloc = false;
 
 }  // namespace
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): glibc's name.
+extern "C" void* __libc_calloc(size_t count, size_t size);
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved.
+extern "C" void* calloc(size_t count, size_t size) noexcept {
+  if (std::exchange(forks_in_calloc, false) && fork() == 0) _exit(0);
+  return __libc_calloc(count, size);
+}
 
 void* operator new(size_t size) {
   void* const block = allocations_left == 0 ? nullptr : malloc(size);
@@ -64,6 +75,21 @@ TEST_F(AllocationFailureTest, TheInstanceCanBeCalledAgain) {
                          EXPECT_EQ(Describe(guest.Call("wild")), "out-of-bounds in wild");
                        });
   }
+}
+
+// An allocator may hold its lock across a fork, so a fork must not wait for an allocation.
+TEST_F(AllocationFailureTest, AForkNeedNotWaitWhileTheWatchdogsThreadIsAllocated) {
+  EXPECT_EQ(0, InChild([&] {
+              SandboxInstance guest = NewGuest(std::chrono::hours(1));
+              // A thread that reuses an old stack allocates nothing, so ask for a larger one.
+              pthread_attr_t attributes;
+              pthread_attr_init(&attributes);
+              pthread_attr_setstacksize(&attributes, 64 << 20);
+              pthread_setattr_default_np(&attributes);
+              forks_in_calloc = true;
+              EXPECT_EQ(Describe(guest.Call("ok")), "1");
+              EXPECT_FALSE(forks_in_calloc);
+            }));
 }
 
 }  // namespace

@@ -25,6 +25,25 @@ TEST_P(LinkingTest, ConstructorsThatAHostRunsHaveNoArguments) {
   EXPECT_EQ(Run("get"), "3");
 }
 
+TEST_P(LinkingTest, SectionsWithoutAPriorityRunInTheOrderThatTheyAppear) {
+  const std::string functions = R"(
+    static int seen;
+    #define STEP(n) static void f##n(void) { seen = seen * 10 + n; }
+    STEP(1) STEP(2) STEP(3) STEP(4)
+    #define IN(name) __attribute__((used, section(name))) void*
+  )";
+  const std::string newer = R"(IN(".init_array") newer[] = {f1, f2};)";
+  const std::string older = R"(IN(".ctors") older[] = {f3, f4};)";
+  const std::string rest = R"(
+    __attribute__((constructor)) STEP(5)
+    int get(void) { return seen; })";
+  Start(GuestFromC(functions + newer + older + rest, "-O0"));
+  EXPECT_EQ(Run("get"), "12543");
+  canaries_.reset();
+  Start(GuestFromC(functions + older + newer + rest, "-O0"));
+  EXPECT_EQ(Run("get"), "43125");
+}
+
 TEST_P(LinkingTest, OneTimeLimitCoversAllTheConstructors) {
   InstanceOptions options = SmallInstance();
   options.time_limit = 50ms;

@@ -2,12 +2,15 @@
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csetjmp>
 #include <csignal>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "tests/sandbox/host_fixture.h"
 
@@ -130,6 +133,33 @@ TEST_F(SignalsTest, TheTimeLimitsSignalNeverReachesTheHostsCode) {
   }).join();
 }
 
+TEST_F(SignalsTest, TheTimeLimitsSignalIsKnownThoughTheQueuesAreFull) {
+  EXPECT_EQ(0, InChild([&] {
+              const rlimit none = {};
+              ASSERT_EQ(setrlimit(RLIMIT_SIGPENDING, &none), 0);
+              std::signal(SIGURG, [](int) { _exit(3); });
+              EXPECT_EQ(TrapOf(NewGuest(5ms).Call("spin").status())->kind, TrapKind::kTimeout);
+            }));
+}
+
+TEST_F(SignalsTest, TheAlternateStackIsUsedOnlyIfTheHostsHandlerAsksForIt) {
+  for (const int flags : {0, SA_ONSTACK}) {
+    EXPECT_EQ(0, InChild([&] {
+                std::vector<char> memory(1 << 18, 'x');
+                const stack_t stack = {memory.data(), 0, memory.size()};
+                stack_t old;
+                ASSERT_EQ(sigaltstack(&stack, &old), 0);
+                struct sigaction action = {};
+                action.sa_handler = [](int) { _exit(3); };
+                action.sa_flags = flags;
+                sigaction(SIGSEGV, &action, nullptr);
+                EXPECT_EQ(Describe(NewGuest().Call("wild")), "out-of-bounds in wild");
+                sigaltstack(&old, nullptr);
+                EXPECT_EQ(std::ranges::count(memory, 'x') == std::ssize(memory), flags == 0);
+              }));
+  }
+}
+
 // ----- The host's own faults -----
 
 std::string trail;
@@ -183,6 +213,26 @@ TEST_F(SignalsTest, HandlersThatAreInstalledBetweenCallsEachSeeTheHostsFaultOnce
                 sigaction(SIGSEGV, &displaced['c'], nullptr);
               }
               EXPECT_EQ(TrailOfAFault(), "ba");
+            }));
+}
+
+// Does as the first handler of another copy of Floe would.
+void ChainAsAnotherCopy(int signal, siginfo_t* info, void* context) {
+  ucontext_t*& link = static_cast<ucontext_t*>(context)->uc_link;
+  const void* passage[] = {&trail, nullptr, link};
+  link = reinterpret_cast<ucontext_t*>(passage);
+  Chain<'f'>(signal, info, context);
+  if (link == reinterpret_cast<ucontext_t*>(passage)) trail += '.';
+  Recover(signal, info, context);
+}
+
+TEST_F(SignalsTest, AnotherCopyOfFloeKeepsItsOwnNotesOnASignal) {
+  EXPECT_EQ(0, InChild([&] {
+              SandboxInstance guest = NewGuest();
+              Install('h', [](int, siginfo_t*, void*) { trail += 'h'; });
+              EXPECT_EQ(Describe(guest.Call("ok")), "1");
+              Install('f', ChainAsAnotherCopy);
+              EXPECT_EQ(TrailOfAFault(), "fh.");
             }));
 }
 
