@@ -145,7 +145,8 @@ def a_type_is_refused_without_its_registers(shell: Shell) -> None:
 
 _ANYWHERE = (a_surviving_call_gets_its_error_or_warning,
              warnings_are_few_and_short_however_many_calls_there_are,
-             a_distinct_node_asks_as_any_other_does, only_a_definition_is_refused_for_what_its_body_needs,
+             a_distinct_node_asks_as_any_other_does,
+             only_a_definition_is_refused_for_what_its_body_needs,
              a_withdrawn_or_unknown_request_is_ignored,
              a_feature_is_refused_on_the_command_line_too, linker_options_get_their_section,
              a_helper_is_named_as_in_c, a_processor_never_changes_how_vectors_are_passed)

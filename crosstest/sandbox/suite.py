@@ -28,9 +28,10 @@ _LIBRARY_BUILDS = {"plain": ["-fno-builtin"], "fortified": ["-D_FORTIFY_SOURCE=2
 
 # The other cases need what a guest lacks: threads, exceptions, assembly or the system.
 _CASES = re.compile(r"fcmp_nan|first_lane|foreign_block|half_fma|huge_frame|i128|indirect_jumps"
-                    r"|literal_pool|musttail|narrow_|overaligned|phi_cycles|setjmp|unsigned_float"
+                    r"|literal_pool|musttail|narrow_|overaligned|phi_cycles|unsigned_float"
                     r"|va_arg|varargs|vector_index|wide_atomic_access|constant_branch|retained"
-                    r"|subvectors|vectorised_math|copied_dispatch|frozen_values|misaligned_atomics")
+                    r"|setjmp_values|subvectors|vectorised_math"
+                    r"|copied_dispatch|frozen_values|misaligned_atomics")
 
 # The modules of operations that need what a guest lacks, and how they must end.
 _LACKING = {"float-intrinsic/f128": "trap: missing-import in sqrtf128",

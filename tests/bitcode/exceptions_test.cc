@@ -10,17 +10,20 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string kDeclarations = R"(@A = external constant i32
-                                     @B = external constant i32
-                                     declare i32 @__gxx_personality_v0(...)
-                                     declare i32 @g()
-                                     declare i32 @llvm.eh.typeid.for(i8*)
-                                     )";
-const std::string kHeading =
-    "define i32 @f() personality i8* bitcast (i32 (...)* @__gxx_personality_v0 to i8*) {\n";
+// All that comes before the first instruction of @f.
+std::string Opening(const std::string& declarations = "") {
+  return declarations + R"(
+    @A = external constant i32
+    @B = external constant i32
+    declare i32 @__gxx_personality_v0(...)
+    declare i32 @g()
+    declare i32 @llvm.eh.typeid.for(i8*)
+    define i32 @f() personality i8* bitcast (i32 (...)* @__gxx_personality_v0 to i8*) {
+  )";
+}
 
 TEST(ExceptionsTest, ClausesAndTypeIdsShareOneNumberingInEveryVersion) {
-  const std::string source = kDeclarations + kHeading + R"(
+  const std::string source = Opening() + R"(
       %r = invoke i32 @g() to label %done unwind label %pad
     done:
       ret i32 %r
@@ -53,7 +56,7 @@ TEST(ExceptionsTest, ClausesAndTypeIdsShareOneNumberingInEveryVersion) {
 }
 
 TEST(ExceptionsTest, InvokesThatShareAPadGetALandingNodeEach) {
-  const TestModule module(Assemble(kDeclarations + kHeading + R"(
+  const TestModule module(Assemble(Opening() + R"(
       %a = invoke i32 @g() to label %next unwind label %pad
     next:
       %b = invoke i32 @g() to label %done unwind label %pad
@@ -70,8 +73,7 @@ TEST(ExceptionsTest, InvokesThatShareAPadGetALandingNodeEach) {
 }
 
 TEST(ExceptionsTest, AnInvokeOfAssemblyOrOfAnIntrinsicOnlyGoesOn) {
-  const TestModule module(
-      Assemble(kDeclarations + "declare void @llvm.donothing()\n" + kHeading + R"(
+  const TestModule module(Assemble(Opening("declare void @llvm.donothing()") + R"(
       %a = invoke i32 asm unwind "", "=r"() to label %second unwind label %pad
     second:
       %b = invoke i32 @g() to label %third unwind label %pad
@@ -89,7 +91,7 @@ TEST(ExceptionsTest, AnInvokeOfAssemblyOrOfAnIntrinsicOnlyGoesOn) {
 }
 
 TEST(ExceptionsTest, ResumeCallsTheRoutineOfTheTargetsAbi) {
-  const std::string source = kDeclarations + kHeading + "resume {i8*, i32} zeroinitializer }";
+  const std::string source = Opening() + "resume {i8*, i32} zeroinitializer }";
   EXPECT_THAT(TestModule(Assemble(source)).text(),
               HasSubstr("call noreturn helper \"_Unwind_Resume\"(i64 0)"));
   EXPECT_THAT(TestModule(Assemble(source), "armv7-linux-gnueabihf").text(),
@@ -98,8 +100,7 @@ TEST(ExceptionsTest, ResumeCallsTheRoutineOfTheTargetsAbi) {
 
 TEST(ExceptionsTest, RefusesEdgesThatDoNotSuitTheirTargets) {
   const auto refusal = [](const std::string& body) {
-    return TestModule(OutputOf("llvm-as-19 -disable-verify", kDeclarations + kHeading + body))
-        .error();
+    return TestModule(OutputOf("llvm-as-19 -disable-verify", Opening() + body)).error();
   };
   EXPECT_THAT(refusal("invoke i32 @g() to label %b unwind label %b\n b: ret i32 0 }"),
               HasSubstr("an invoke unwinds to no landingpad"));

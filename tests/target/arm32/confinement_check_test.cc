@@ -29,22 +29,26 @@ Trace InFrame(const Trace& body) {
   return trace;
 }
 
-const Trace kCall = {
-    Instr::Of(kMovI, {kIp}, kFacts.table_size),
-    Instr::Of(kCmpRR, {kLr, kIp}),
-    Instr{kBranch}.If(Condition::kAboveOrEqual),
-    {.opcode = kLoadAddress, .regs = {kIp}, .anchor = Anchor::kSymbol, .id = kFirstHelperSymbol},
-    Instr::Of(kAddRR, {kIp, kIp, kLr}, ShiftBy(Shift::kLsl, 3)),
-    Instr::Of(kLdr, {kLr}, {kIp, 4}),
-    Instr::Of(kSubRI, {kLr, kLr}, 7),
-    Instr::Of(kCmpRI, {kLr}, 0),
-    Instr{kBranch}.If(Condition::kNotEqual),
-    Instr::Of(kLdr, {kLr}, {.base = kIp}),
-    Instr::Of(kAddRR, {kIp, kIp, kLr}),
-    Instr::Of(kBlx, {kIp})};
+Trace CheckedCall() {
+  return {
+      Instr::Of(kMovI, {kIp}, kFacts.table_size),
+      Instr::Of(kCmpRR, {kLr, kIp}),
+      Instr{kBranch}.If(Condition::kAboveOrEqual),
+      {.opcode = kLoadAddress, .regs = {kIp}, .anchor = Anchor::kSymbol, .id = kFirstHelperSymbol},
+      Instr::Of(kAddRR, {kIp, kIp, kLr}, ShiftBy(Shift::kLsl, 3)),
+      Instr::Of(kLdr, {kLr}, {kIp, 4}),
+      Instr::Of(kSubRI, {kLr, kLr}, 7),
+      Instr::Of(kCmpRI, {kLr}, 0),
+      Instr{kBranch}.If(Condition::kNotEqual),
+      Instr::Of(kLdr, {kLr}, {.base = kIp}),
+      Instr::Of(kAddRR, {kIp, kIp, kLr}),
+      Instr::Of(kBlx, {kIp})};
+}
 
-const Trace kJump = {Instr::Of(kMovI, {kIp}, 5), Instr::Of(kCmpRR, {kR2, kIp}),
-                     Instr{kBranch}.If(Condition::kAboveOrEqual), Instr::Of(kJumpTable, {kR2}, 5)};
+Trace CheckedJump() {
+  return {Instr::Of(kMovI, {kIp}, 5), Instr::Of(kCmpRR, {kR2, kIp}),
+          Instr{kBranch}.If(Condition::kAboveOrEqual), Instr::Of(kJumpTable, {kR2}, 5)};
+}
 
 TEST(ConfinementCheckTest, AnAccessMustGoThroughTheRegionPointerAlone) {
   for (const Opcode opcode : {kLdr, kStrb, kLdrsh, kStrd, kLdrex, kPld}) {
@@ -116,7 +120,8 @@ TEST(ConfinementCheckTest, AnAccessMustEndInsideTheLocalsOrTheArguments) {
 }
 
 TEST(ConfinementCheckTest, EveryPartOfAFrameOrACheckedTransferIsNeededAndNoneMayBeJumpedTo) {
-  for (const Trace* run : {&kCall, &kJump}) {
+  const Trace call = CheckedCall(), jump = CheckedJump();
+  for (const Trace* run : {&call, &jump}) {
     const Trace whole = InFrame(*run);
     EXPECT_TRUE(IsAccepted(whole));
     for (size_t i = 0; i < whole.size(); ++i) {
@@ -133,7 +138,7 @@ TEST(ConfinementCheckTest, EveryPartOfAFrameOrACheckedTransferIsNeededAndNoneMay
 }
 
 TEST(ConfinementCheckTest, ABoundMustBeUnsignedAndTheTablesOwn) {
-  for (const Trace& run : {kCall, kJump}) {
+  for (const Trace& run : {CheckedCall(), CheckedJump()}) {
     Trace longer = run, signed_bound = run;
     ++longer[0].immediate;
     signed_bound[2].condition = Condition::kGreaterOrEqual;

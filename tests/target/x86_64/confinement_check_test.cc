@@ -40,24 +40,27 @@ Trace InFrame(const Trace& body) {
   return trace;
 }
 
-const Trace kCall = {
-    On(kCmpRI, kR11, kFacts.table_size),
-    BranchIf(Condition::kAboveOrEqual),
-    On(kLeaRM, kR10, MemoryOperand::At(Anchor::kSymbol, HelperSymbol(0))),
-    On(kLeaRM, kR10, {.base = kR10, .index = kR11, .scale = 8}),
-    {.opcode = kCmpMI, .size = 4, .memory = MemoryOperand::At(kR10, 4), .immediate = 7},
-    BranchIf(Condition::kNotEqual),
-    On(kMovsx32RM, kR11, MemoryOperand::At(kR10)),
-    {.opcode = kAddRR, .regs = {kR11, kR10}},
-    On(kCallR, kR11)};
+Trace CheckedCall() {
+  return {On(kCmpRI, kR11, kFacts.table_size),
+          BranchIf(Condition::kAboveOrEqual),
+          On(kLeaRM, kR10, MemoryOperand::At(Anchor::kSymbol, HelperSymbol(0))),
+          On(kLeaRM, kR10, {.base = kR10, .index = kR11, .scale = 8}),
+          {.opcode = kCmpMI, .size = 4, .memory = MemoryOperand::At(kR10, 4), .immediate = 7},
+          BranchIf(Condition::kNotEqual),
+          On(kMovsx32RM, kR11, MemoryOperand::At(kR10)),
+          {.opcode = kAddRR, .regs = {kR11, kR10}},
+          On(kCallR, kR11)};
+}
 
-const Trace kJump = {On(kCmpRI, kRdi, 5),
-                     BranchIf(Condition::kAboveOrEqual),
-                     On(kLeaRM, kRax, MemoryOperand::At(kTable)),
-                     On(kMovsx32RM, kRcx, {.base = kRax, .index = kRdi, .scale = 4}),
-                     {.opcode = kAddRR, .regs = {kRcx, kRax}},
-                     On(kJmpR, kRcx),
-                     {.opcode = kTableJump, .memory = MemoryOperand::At(kTable), .immediate = 5}};
+Trace CheckedJump() {
+  return {On(kCmpRI, kRdi, 5),
+          BranchIf(Condition::kAboveOrEqual),
+          On(kLeaRM, kRax, MemoryOperand::At(kTable)),
+          On(kMovsx32RM, kRcx, {.base = kRax, .index = kRdi, .scale = 4}),
+          {.opcode = kAddRR, .regs = {kRcx, kRax}},
+          On(kJmpR, kRcx),
+          {.opcode = kTableJump, .memory = MemoryOperand::At(kTable), .immediate = 5}};
+}
 
 TEST(ConfinementCheckTest, AnAccessNeedsTheRegionsPrefixes) {
   for (const Opcode opcode : {kMovRM, kMovMR, kAddMR, kLockXaddMR, kMovupsMR, kPrefetcht0M}) {
@@ -116,11 +119,12 @@ TEST(ConfinementCheckTest, NothingMayShowAHostAddressOrReachMemoryUnseen) {
 }
 
 TEST(ConfinementCheckTest, EveryPartOfAFrameOrACheckedTransferIsNeededAndNoneMayBeJumpedTo) {
-  for (const Trace* run : {&kCall, &kJump}) {
+  const Trace call = CheckedCall(), jump = CheckedJump();
+  for (const Trace* run : {&call, &jump}) {
     const Trace whole = InFrame(*run);
     EXPECT_TRUE(IsAccepted(whole));
     // A function that makes no call needs no probe, and one that never returns no frame.
-    for (size_t i = run == &kCall ? 0 : 4; i < whole.size(); ++i) {
+    for (size_t i = run == &call ? 0 : 4; i < whole.size(); ++i) {
       Trace trace = whole;
       trace.erase(trace.begin() + i);
       EXPECT_EQ(IsAccepted(trace), whole[i].opcode == Opcode::kHeader) << i;
@@ -139,7 +143,7 @@ TEST(ConfinementCheckTest, ABoundMustBeUnsignedWholeAndTheTablesOwn) {
       [](Trace& run) { run[0].regs[0] = kRdx; },
       [](Trace& run) { run[1].condition = Condition::kGreaterOrEqual; }};
   for (const auto& weaken : weakenings) {
-    for (Trace run : {kCall, kJump}) {
+    for (Trace run : {CheckedCall(), CheckedJump()}) {
       weaken(run);
       EXPECT_FALSE(IsAccepted(InFrame(run)));
     }
