@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstring>
 #include <ctime>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -31,15 +32,17 @@ class Watchdog {
  public:
   void Add(Watch& watch) {
     const std::lock_guard lock(mutex_);
-    watch.next_ = std::exchange(first_, &watch);
+    watch.next_ = first_.load();
+    first_ = &watch;
     watch.link_to_this_ = &first_;
-    if (watch.next_ != nullptr) watch.next_->link_to_this_ = &watch.next_;
+    if (Watch* next = watch.next_) next->link_to_this_ = &watch.next_;
   }
 
   void Remove(const Watch& watch) {
     const std::lock_guard lock(mutex_);
-    *watch.link_to_this_ = watch.next_;
-    if (watch.next_ != nullptr) watch.next_->link_to_this_ = watch.link_to_this_;
+    Watch* next = watch.next_;
+    *watch.link_to_this_ = next;
+    if (next != nullptr) next->link_to_this_ = watch.link_to_this_;
   }
 
   // Comes after a watch has been given that deadline. Returns why the thread can't start, or 0.
@@ -65,20 +68,20 @@ class Watchdog {
   // Afterwards, any signal that was about to be sent has been.
   void FinishSending() { const std::lock_guard lock(mutex_); }
 
-  void BeforeFork() { mutex_.lock(); }
-  void AfterForkInParent() { mutex_.unlock(); }
-  // The child has only the thread that forked.
+  // The child has only the thread that forked. A fork takes no lock, which could deadlock with the
+  // host's: the list is whole at every moment, but for its backward links.
   void AfterForkInChild() {
+    std::construct_at(&mutex_);
     changed_ = PTHREAD_COND_INITIALIZER;
     has_thread_ = false;
     is_running_ = false;
     wake_time_ = Watch::kNever;
-    for (Watch* watch = first_; watch != nullptr; watch = watch->next_) {
+    for (std::atomic<Watch*>* link = &first_; Watch* watch = *link; link = &watch->next_) {
+      watch->link_to_this_ = link;
       if (!Watch::IsRunning(watch->deadline_) || watch->is_this_threads()) continue;
       watch->thread_ = 0;
       watch->End();
     }
-    mutex_.unlock();
   }
 
  private:
@@ -133,7 +136,7 @@ class Watchdog {
 
   std::mutex mutex_;
   pthread_cond_t changed_ = PTHREAD_COND_INITIALIZER;
-  Watch* first_ = nullptr;
+  std::atomic<Watch*> first_ = nullptr;
   std::atomic<bool> has_thread_ = false;
   std::atomic<bool> is_running_ = false;
   std::atomic<int64_t> wake_time_ = Watch::kNever;  // Written under the lock.
@@ -144,8 +147,7 @@ namespace {
 constinit Watchdog watchdog;
 
 [[gnu::constructor(101)]] void PrepareWatchdogForForks() {
-  pthread_atfork([] { watchdog.BeforeFork(); }, [] { watchdog.AfterForkInParent(); },
-                 [] { watchdog.AfterForkInChild(); });
+  pthread_atfork(nullptr, nullptr, [] { watchdog.AfterForkInChild(); });
 }
 
 }  // namespace

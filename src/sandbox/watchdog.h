@@ -73,8 +73,8 @@ class Watch {
   std::atomic<int> thread_ = 0;        // Its id, from EnterGuest to LeaveGuest.
 
   // In the watchdog's list.
-  Watch* next_ = nullptr;
-  Watch** link_to_this_ = nullptr;
+  std::atomic<Watch*> next_ = nullptr;
+  std::atomic<Watch*>* link_to_this_ = nullptr;
 };
 
 }  // namespace floe::sandbox

@@ -50,5 +50,5 @@ cc_test(
     copts = _COPTS,
     linkopts = ["-static-libgcc"] if name == "static_libgcc_test" else [],
     tags = tags,
-    deps = [":fixture"],
+    deps = [":fixture"] + (["//src/api:sandbox"] if name == "host_locks_test" else []),
 ) for name, tags in _APART.items()]

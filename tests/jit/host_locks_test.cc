@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include "src/api/sandbox.h"
 #include "src/support/process_lock.h"
 #include "tests/jit/jit_fixture.h"
 
@@ -70,6 +71,26 @@ TEST_F(HostLocksTest, AThreadMayCallFloeUnderALockThatAnOlderHandlerTakes) {
       const std::lock_guard guard(host_lock);
     };
     return ForkAcrossACall();
+  };
+  EXPECT_EQ(StatusOfChild(run), 0);
+}
+
+TEST_F(HostLocksTest, AThreadMayMakeAnInstanceUnderALockThatAnOlderHandlerTakes) {
+  const auto run = [&] {
+    oldest_handler = [] {
+      is_forking = true;
+      const std::lock_guard guard(host_lock);
+    };
+    const SandboxModule module = SandboxModule::Compile(bitcode_).value();
+    std::latch is_locked(1);
+    const std::jthread other([&] {
+      const std::lock_guard guard(host_lock);
+      is_locked.count_down();
+      AwaitFork();
+      module.Instantiate().IgnoreError();
+    });
+    is_locked.wait();
+    return StatusOfChild([&] { return module.Instantiate().ok() ? 0 : 1; });
   };
   EXPECT_EQ(StatusOfChild(run), 0);
 }
