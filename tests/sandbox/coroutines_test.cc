@@ -121,7 +121,10 @@ TEST_F(CoroutinesTest, AnImportMayReturnOnAnotherThread) {
   SandboxInstance guest = NewGuest();
   Coroutine faults = Expecting(guest, "call_then_wild", "out-of-bounds in call_then_wild");
   std::thread([&] { Finish(faults); }).join();
+}
 
+TEST_F(CoroutinesTest, AnInterruptionFollowsACallToAnotherThread) {
+  SandboxInstance guest = NewGuest();
   Coroutine spins = Expecting(guest, "call_then_spin", "timeout in call_then_spin");
   const auto* counter = reinterpret_cast<const volatile int*>(
       guest.View(*module_.Lookup("sink"), sizeof(int))->data());
