@@ -17,6 +17,8 @@ from devkit.process import Failure, exit_with, run
 # What the C++ headers, and the use of a status, call in the host's Abseil. The libraries need none.
 _ABSEIL = ("status", "statusor", "cord", "strings", "throw_delegate")
 _SYSTEM_LIBS = "-lstdc++ -lm"
+# A library that holds Floe must stay loaded, for its signal handlers and its thread.
+_STATIC_FLAGS = f"-Wl,--gc-sections,-z,nodelete {_SYSTEM_LIBS}"
 # The Debian packages whose code is linked in.
 _LINKED = {"abseil": "libabsl-dev", "llvm": "llvm-19-dev"}
 
@@ -42,14 +44,14 @@ def _fill(template: str, target: Path, facts: Mapping[str, str]) -> None:
 
 def _install_build_files(folder: Path, version: str, soname: str) -> None:
     facts = {"VERSION": version, "SONAME": soname, "SYSTEM_LIBS": _SYSTEM_LIBS,
-             "ABSEIL": " ".join(_ABSEIL)}
+             "STATIC_FLAGS": _STATIC_FLAGS, "ABSEIL": " ".join(_ABSEIL)}
     for name in ("FloeConfig.cmake", "FloeConfigVersion.cmake"):
         _fill(f"{name}.in", folder / "cmake/Floe" / name, facts)
     # A C program that is given these flags must not come to need Abseil when it runs.
     abseil = " ".join(["-Wl,--push-state,--as-needed", *(f"-labsl_{name}" for name in _ABSEIL),
                        "-Wl,--pop-state"])
     for suffix, libs in (("", "-L${prefix}/lib -lfloe"),
-                         ("-static", "${prefix}/lib/libfloe.a -Wl,--gc-sections " + _SYSTEM_LIBS)):
+                         ("-static", "${prefix}/lib/libfloe.a " + _STATIC_FLAGS)):
         for name, flags in ((f"floe{suffix}", f"{libs} {abseil}"), (f"floe-c{suffix}", libs)):
             _fill("floe.pc.in", folder / f"pkgconfig/{name}.pc",
                   {**facts, "NAME": name, "LIBS": flags})
