@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <cstring>
 #include <exception>
+#include <new>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -200,8 +201,14 @@ absl::Status Instance::Run(const Function& callee, Activation& activation) {
 
   for (std::string_view place = callee.name;;) {
     absl::Status status;
-    CallOnStack(native_stack_top_ + kServiceStackBytes,
-                [&] { status = Continue(activation, place); });
+    // An exception is thrown afresh on the host's stack, where a sanitizer can follow it.
+    CallOnStack(native_stack_top_ + kServiceStackBytes, [&] {
+      try {
+        status = Continue(activation, place);
+      } catch (const std::bad_alloc&) {
+        activation.exception = std::current_exception();
+      }
+    });
     if (activation.exception) std::rethrow_exception(activation.exception);
     if (!status.ok() || !activation.request) return status;
 
