@@ -79,6 +79,7 @@ void BodyReader::ReadFilter(Vector<uint32_t>& types) {
 
 void BodyReader::ReadLandingPad() {
   const NodeId node = cfg_->current_node();
+  errors_.Expect(node != NodeId::kEntry, "a landingpad is reached without unwinding");
   errors_.Expect(cfg_->body(node).size() == cfg_->phis(node).size(),
                  "a landingpad follows an instruction");
   const Type pair = TakeValueType();

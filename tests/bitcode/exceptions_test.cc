@@ -106,6 +106,8 @@ TEST(ExceptionsTest, RefusesEdgesThatDoNotSuitTheirTargets) {
               HasSubstr("an invoke unwinds to no landingpad"));
   EXPECT_THAT(refusal("br label %b\n b: landingpad {i8*, i32} cleanup\n ret i32 0 }"),
               HasSubstr("a landingpad is reached without unwinding"));
+  EXPECT_THAT(refusal("landingpad {i8*, i32} cleanup\n ret i32 0 }"),
+              HasSubstr("a landingpad is reached without unwinding"));
 }
 
 }  // namespace
