@@ -130,8 +130,9 @@ def assembly(rng: random.Random) -> Iterator[bytes]:
             yield _choices(target, rng) + "`".join(fields).encode()
 
 
-BITCODE = Seeds(bitcode, ("src/bitcode/*.cc", "src/target/*/*intrinsic*",
-                          "src/target/*/features.cc"))
-TEXT = Seeds(text, ("src/ir/ops.def", "src/ir/parser*.cc", "src/ir/text_syntax.h"))
-ASSEMBLY = Seeds(assembly, ("src/target/*/*forms.def", "src/target/*/*asm*.cc",
-                            "src/target/*/registers.*", "src/ir/inline_asm.cc"))
+BITCODE = Seeds(bitcode, ("src/input/bitcode/*/*.cc", "src/target/*/*/*intrinsic*",
+                          "src/target/*/isa/features.cc"))
+TEXT = Seeds(text, ("src/ir/ops.def", "src/ir/text/parser*.cc", "src/ir/text/syntax.h"))
+ASSEMBLY = Seeds(assembly, ("src/target/*/isa/*forms.def", "src/target/*/asm/parser.cc",
+                            "src/target/*/select/inline_asm.cc",
+                            "src/target/*/isa/registers.*", "src/ir/inline_asm.cc"))

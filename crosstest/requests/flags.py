@@ -229,7 +229,7 @@ def _each_name_has_a_verdict(floe: Floe, _: Path) -> None:
     packages.require("llvm-22")
     listing = attempt([_LLC, f"-mtriple={floe.target.triple}", "-mattr=help", "/dev/null"]).stderr
     features = re.findall(r"(?m)^  (\S+) +- ", listing.partition("Available features")[2])
-    reader = (ROOT / "src/bitcode/attribute_table.cc").read_text()
+    reader = (ROOT / "src/input/bitcode/module/attribute_table.cc").read_text()
     keywords = re.findall(r'"(\w+)"', reader.partition("kKeywords[] = {")[2].partition("}")[0])
     if min(len(features), len(keywords)) < 100:
         raise Failure(f"found only {len(features)} features and {len(keywords)} keywords")

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/ir/verifier.h"
+#include "src/ir/verify/verifier.h"
 
 namespace floe {
 namespace {

@@ -15,10 +15,8 @@ cc_library(
         "inline/abi.h",
         "inline/binding.h",
     ],
-    copts = ["-Os"],
     deps = [
         "//src/support",
-        "//src/support:process",
         "//third_party:absl",
     ],
 )
@@ -31,7 +29,6 @@ cc_library(
         "options.h",
         "options_access.h",
     ],
-    copts = ["-Os"],
     deps = [
         ":errors",
         "//src/pipeline",
@@ -46,12 +43,11 @@ cc_library(
         "inline/translate.h",
         "translate.h",
     ],
-    copts = ["-Os"],
     deps = [
         ":errors",
         ":options",
-        "//src/bitcode",
-        "//src/object",
+        "//src/input",
+        "//src/link",
         "//src/pipeline",
         "//src/support",
         "//third_party:absl",
@@ -62,7 +58,7 @@ cc_library(
 cc_library(
     name = "builder_types",
     hdrs = ["builder_types.h"],
-    visibility = visible_to_later_layers("builder"),
+    visibility = visible_to_later_layers("input"),
 )
 
 cc_library(
@@ -76,7 +72,7 @@ cc_library(
     deps = [
         ":builder_types",
         ":errors",
-        "//src/builder",
+        "//src/input",
         "//third_party:absl",
     ],
 )
@@ -92,16 +88,13 @@ cc_library(
         "inline/jit.h",
         "jit.h",
     ],
-    copts = ["-Os"],
     deps = [
         ":builder",
         ":errors",
         ":options",
-        "//src/bitcode",
-        "//src/builder",
+        "//src/input",
         "//src/jit",
-        "//src/jit:code",
-        "//src/object",
+        "//src/link",
         "//src/pipeline",
         "//third_party:absl",
     ],

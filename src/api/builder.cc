@@ -8,7 +8,7 @@
 
 #include "src/api/builder_access.h"
 #include "src/api/errors_access.h"
-#include "src/builder/build.h"
+#include "src/input/builder/build.h"
 
 namespace {
 

@@ -4,7 +4,7 @@
 #define FLOE_SRC_API_BUILDER_ACCESS_H_
 
 #include "src/api/floe.h"
-#include "src/builder/module_draft.h"
+#include "src/input/builder/module_draft.h"
 
 namespace floe::api {
 

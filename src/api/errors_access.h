@@ -14,7 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "src/api/floe_binding.h"
-#include "src/support/host_exceptions.h"
+#include "src/support/process/host_exceptions.h"
 
 // It owns nothing, so one can be lent without memory, and to a callback that never returns.
 struct floe_error {  // NOLINT(readability-identifier-naming)

@@ -7,9 +7,9 @@
 #include "src/api/errors_access.h"
 #include "src/api/jit_access.h"
 #include "src/api/options_access.h"
-#include "src/bitcode/reader.h"
+#include "src/code/bytes.h"
+#include "src/input/bitcode/reader.h"
 #include "src/jit/host.h"
-#include "src/object/bytes.h"
 #include "src/pipeline/targets.h"
 
 using floe::api::AtEdge;

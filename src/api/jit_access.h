@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "src/api/errors_access.h"
-#include "src/jit/linker.h"
+#include "src/jit/link/linker.h"
 
 struct floe_jit : floe::Linker {  // NOLINT(readability-identifier-naming)
   using Linker::Linker;

@@ -7,7 +7,7 @@
 #include "src/api/builder_access.h"
 #include "src/api/errors_access.h"
 #include "src/api/jit_access.h"
-#include "src/builder/built_module.h"
+#include "src/input/builder/built_module.h"
 
 namespace api = floe::api;
 

@@ -9,9 +9,9 @@
 #include "src/api/errors_access.h"
 #include "src/api/options_access.h"
 #include "src/api/sandbox_access.h"
-#include "src/sandbox/image.h"
-#include "src/sandbox/instance.h"
-#include "src/sandbox/outcome.h"
+#include "src/sandbox/link/image.h"
+#include "src/sandbox/runtime/instance.h"
+#include "src/sandbox/runtime/outcome.h"
 #include "src/support/strings.h"
 
 namespace floe::api {

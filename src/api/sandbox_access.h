@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "src/api/floe_binding.h"
-#include "src/sandbox/instance.h"
+#include "src/sandbox/runtime/instance.h"
 
 namespace floe::api {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "src/code/arm_unwind_entry.h"
+#include "src/code/bytes.h"
+#include "src/code/eh_frame.h"
+#include "src/code/elf_target.h"
 #include "src/ir/symbol.h"
 #include "src/jit/host.h"
 #include "src/jit/pages.h"
-#include "src/object/arm_unwind_entry.h"
-#include "src/object/bytes.h"
-#include "src/object/eh_frame.h"
-#include "src/object/elf_target.h"
 #include "src/support/bits.h"
 #include "src/support/check.h"
 #include "src/support/strings.h"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "src/code/bytes.h"
 #include "src/jit/host.h"
 #include "src/jit/pages.h"
-#include "src/object/bytes.h"
 #include "src/target/x86_64/target.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): libgcc's names.

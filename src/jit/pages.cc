@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "src/support/bits.h"
-#include "src/support/mappings.h"
+#include "src/support/process/mappings.h"
 #include "src/support/strings.h"
 
 namespace floe {

@@ -10,11 +10,11 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "src/ir/legality.h"
 #include "src/machine/confinement.h"
 #include "src/machine/policy.h"
 #include "src/machine/subtarget.h"
 #include "src/machine/target.h"
-#include "src/transform/legalize/legality.h"
 
 namespace floe {
 

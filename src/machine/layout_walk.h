@@ -8,9 +8,9 @@
 #include <span>
 
 #include "absl/functional/function_ref.h"
-#include "src/machine/machine_cfg.h"
-#include "src/machine/placement.h"
-#include "src/object/code_output.h"
+#include "src/code/code_output.h"
+#include "src/machine/ir/machine_cfg.h"
+#include "src/machine/passes/placement.h"
 #include "src/support/id.h"
 
 namespace floe {

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "src/ir/module.h"
-#include "src/machine/registers.h"
+#include "src/machine/ir/registers.h"
 
 namespace floe {
 

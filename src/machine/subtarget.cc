@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "src/machine/features.h"
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/support/strings.h"
 
 namespace floe {

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/machine/machine_inst.h"
+#include "src/machine/ir/machine_inst.h"
 #include "src/machine/sched_model.h"
 
 namespace floe {

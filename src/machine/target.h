@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "src/code/code_output.h"
 #include "src/machine/policy.h"
-#include "src/object/code_output.h"
 
 namespace floe {
 

@@ -12,9 +12,9 @@
 
 #include "src/pipeline/function_compiler.h"
 #include "src/pipeline/threads.h"
-#include "src/support/mappings.h"
-#include "src/support/own_stack.h"
-#include "src/support/process_lock.h"
+#include "src/support/process/mappings.h"
+#include "src/support/process/own_stack.h"
+#include "src/support/process/process_lock.h"
 #include "src/support/strings.h"
 
 namespace floe {

@@ -11,11 +11,11 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "src/code/assembly_text.h"
+#include "src/code/function_code.h"
 #include "src/ir/module_source.h"
 #include "src/machine/policy.h"
 #include "src/machine/target.h"
-#include "src/object/assembly_text.h"
-#include "src/object/function_code.h"
 #include "src/pipeline/options.h"
 #include "src/pipeline/timings.h"
 #include "src/support/arena.h"

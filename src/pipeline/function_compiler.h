@@ -9,10 +9,10 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "src/code/assembly_text.h"
+#include "src/code/function_code.h"
 #include "src/ir/module_source.h"
 #include "src/machine/target.h"
-#include "src/object/assembly_text.h"
-#include "src/object/function_code.h"
 #include "src/pipeline/options.h"
 #include "src/pipeline/passes.h"
 #include "src/pipeline/timings.h"

@@ -9,9 +9,9 @@
 #include <string>
 #include <string_view>
 
+#include "src/code/section_options.h"
 #include "src/ir/limits.h"
 #include "src/machine/policy.h"
-#include "src/object/section_options.h"
 #include "src/pipeline/passes.h"
 
 namespace floe {

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "src/code/elf_target.h"
 #include "src/machine/features.h"
 #include "src/machine/subtarget.h"
-#include "src/object/elf_target.h"
 #include "src/support/strings.h"
 #include "src/target/arm32/target.h"
 #include "src/target/x86_64/target.h"

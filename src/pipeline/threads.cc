@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "src/support/first_exception.h"
 #include "src/support/id.h"
+#include "src/support/process/first_exception.h"
 
 namespace floe {
 namespace {

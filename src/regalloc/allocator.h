@@ -5,7 +5,7 @@
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/frequencies.h"
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/regalloc/assigner.h"
 #include "src/regalloc/phi_lowering.h"
 

@@ -19,7 +19,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "src/machine/printer.h"
+#include "src/machine/ir/printer.h"
 #include "src/support/hash_map.h"
 
 namespace floe {

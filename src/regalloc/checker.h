@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "src/analysis/block_order.h"
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 
 namespace floe {
 

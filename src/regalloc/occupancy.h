@@ -11,7 +11,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "src/machine/registers.h"
+#include "src/machine/ir/registers.h"
 #include "src/regalloc/intervals.h"
 #include "src/support/id.h"
 

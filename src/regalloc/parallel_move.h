@@ -8,7 +8,7 @@
 #ifndef FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_
 #define FLOE_SRC_REGALLOC_PARALLEL_MOVE_H_
 
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/regalloc/spill_code.h"
 #include "src/support/id.h"
 

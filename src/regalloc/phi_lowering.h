@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <span>
 
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/regalloc/assigner.h"
 #include "src/regalloc/parallel_move.h"
 #include "src/support/id.h"

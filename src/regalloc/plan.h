@@ -19,7 +19,7 @@
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/frequencies.h"
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/regalloc/bundles.h"
 #include "src/regalloc/intervals.h"
 #include "src/regalloc/occupancy.h"

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/regalloc/bundles.h"
 #include "src/support/id.h"
 

@@ -1,86 +1,12 @@
-load("//src:layers.bzl", "visible_to_later_layers")
-load("//src:rules.bzl", "cc_library")
+load("//src:layers.bzl", "layer")
 
-cc_library(
-    name = "guest_library",
-    srcs = ["//src/sandbox/libc:embedded"],
-    hdrs = ["guest_library.h"],
-    visibility = visible_to_later_layers("sandbox"),
-)
-
-cc_library(
-    name = "library_imports",
-    srcs = [
-        "library_imports.cc",
-        "native_helpers.cc",
-    ],
-    hdrs = [
-        "guest_output.h",
-        "host_call.h",
-        "library_imports.h",
-    ],
-    copts = ["-Os"],
-    textual_hdrs = ["native_helpers.def"],
-    deps = ["//src/sandbox/libc:host"],
-)
-
-cc_library(
+layer(
     name = "sandbox",
-    srcs = [
-        "arguments.cc",
-        "arguments.h",
-        "confine.cc",
-        "confine.h",
-        "editor.cc",
-        "editor.h",
-        "guest_stack.cc",
-        "guest_stack.h",
-        "host_stack.cc",
-        "image.cc",
-        "instance.cc",
-        "linker.cc",
-        "linker.h",
-        "outcome.cc",
-        "reservation.cc",
-        "signals.cc",
-        "signals.h",
-        "signatures.cc",
-        "sources.cc",
-        "sources.h",
-        "structors.cc",
-        "structors.h",
-        "transfer_arm32.cc",
-        "transfer_x86_64.cc",
-        "watchdog.cc",
-    ],
-    hdrs = [
-        "host_stack.h",
-        "image.h",
-        "instance.h",
-        "layout.h",
-        "outcome.h",
-        "program.h",
-        "reservation.h",
-        "signatures.h",
-        "transfer.h",
-        "watchdog.h",
-    ],
-    copts = ["-Os"],
+    srcs = ["//src/sandbox/libc:embedded"],
     linkopts = ["-pthread"],
-    visibility = visible_to_later_layers("sandbox"),
     deps = [
-        ":guest_library",
-        ":library_imports",
-        "//src/analysis:verifier",
-        "//src/bitcode",
-        "//src/ir",
-        "//src/ir:inline_asm",
-        "//src/jit:code",
-        "//src/machine",
-        "//src/object",
-        "//src/pipeline",
-        "//src/support",
-        "//src/support:process",
-        "//third_party:absl",
+        "//src/input",
+        "//src/jit",
+        "//src/sandbox/libc:host",
     ],
 )

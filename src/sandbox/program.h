@@ -11,9 +11,9 @@
 #include <string_view>
 
 #include "src/ir/module.h"
-#include "src/sandbox/host_call.h"
 #include "src/sandbox/layout.h"
-#include "src/sandbox/signatures.h"
+#include "src/sandbox/passes/signatures.h"
+#include "src/sandbox/runtime/host_call.h"
 #include "src/support/arena.h"
 #include "src/support/hash_map.h"
 #include "src/support/id.h"

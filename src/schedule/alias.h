@@ -9,7 +9,7 @@
 
 #include <cstdint>
 
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/support/id.h"
 
 namespace floe {

@@ -11,7 +11,7 @@
 #include <span>
 #include <utility>
 
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/machine/subtarget.h"
 #include "src/schedule/alias.h"
 #include "src/support/id.h"

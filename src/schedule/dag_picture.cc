@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/machine/printer.h"
+#include "src/machine/ir/printer.h"
 #include "src/support/strings.h"
 
 namespace floe {

@@ -22,7 +22,7 @@ bool Spills(const Region& region, PressureTracker& pressure) {
 
 Scheduler::Scheduler() {
 #define FLOE_MUTATION(phase, function) AddMutation(Phase::phase, function);
-#include "src/schedule/mutations.def"
+#include "src/schedule/mutations/mutations.def"
 #undef FLOE_MUTATION
 }
 

@@ -11,10 +11,10 @@
 #include <span>
 
 #include "src/analysis/block_order.h"
-#include "src/schedule/anti_dependences.h"
 #include "src/schedule/dag_builder.h"
 #include "src/schedule/list_scheduler.h"
-#include "src/schedule/mutation.h"
+#include "src/schedule/mutations/anti_dependences.h"
+#include "src/schedule/mutations/mutation.h"
 
 namespace floe {
 

@@ -13,7 +13,7 @@ cc_library(
     ],
     deps = [
         "//src/api",
-        "//src/jit:code",
+        "//src/jit",
         "//tests/support:shell",
         "//third_party:gtest_main",
     ],

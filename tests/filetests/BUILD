@@ -7,9 +7,9 @@ cc_test(
         "*.mir",
     ]),
     deps = [
-        "//src/ir:text",
-        "//src/machine:parser",
-        "//src/object",
+        "//src/ir",
+        "//src/link",
+        "//src/machine",
         "//src/pipeline",
         "//src/support",
         "//third_party:gtest_main",

@@ -6,9 +6,8 @@ cc_test(
         "*.h",
     ]),
     deps = [
-        "//src/analysis:verifier",
+        "//src/analysis",
         "//src/ir",
-        "//src/ir:text",
         "//tests/support:test_function",
         "//third_party:absl",
         "//third_party:gtest_main",

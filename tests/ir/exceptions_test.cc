@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "src/analysis/verifier.h"
-#include "src/ir/text.h"
+#include "src/ir/text/text.h"
 #include "tests/support/test_function.h"
 
 namespace floe {

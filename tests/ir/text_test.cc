@@ -1,4 +1,4 @@
-#include "src/ir/text.h"
+#include "src/ir/text/text.h"
 
 #include <gtest/gtest.h>
 

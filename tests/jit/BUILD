@@ -20,7 +20,7 @@ cc_library(
     hdrs = ["jit_fixture.h"],
     deps = [
         "//src/api:jit",
-        "//src/jit:code",
+        "//src/jit",
         "//tests/support:shell",
         "//third_party:gtest_main",
     ],

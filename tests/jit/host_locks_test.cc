@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "src/api/sandbox.h"
-#include "src/support/process_lock.h"
+#include "src/support/process/process_lock.h"
 #include "tests/jit/jit_fixture.h"
 
 namespace floe {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "src/support/own_stack.h"
+#include "src/support/process/own_stack.h"
 #include "tests/jit/jit_fixture.h"
 
 namespace floe {

@@ -1,10 +1,10 @@
-#include "src/machine/parser.h"
+#include "src/machine/ir/parser.h"
 
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "src/machine/printer.h"
+#include "src/machine/ir/printer.h"
 #include "tests/support/machine_function.h"
 
 namespace floe {

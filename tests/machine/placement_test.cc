@@ -1,4 +1,4 @@
-#include "src/machine/placement.h"
+#include "src/machine/passes/placement.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -8,8 +8,8 @@
 #include <set>
 #include <vector>
 
-#include "src/machine/empty_blocks.h"
-#include "src/target/x86_64/forms.h"
+#include "src/machine/passes/empty_blocks.h"
+#include "src/target/x86_64/isa/forms.h"
 #include "tests/support/machine_function.h"
 #include "tests/support/random_graph.h"
 

@@ -1,9 +1,9 @@
-#include "src/machine/printer.h"
+#include "src/machine/ir/printer.h"
 
 #include <gtest/gtest.h>
 
-#include "src/target/x86_64/forms.h"
-#include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/isa/forms.h"
+#include "src/target/x86_64/isa/registers.h"
 #include "tests/support/machine_function.h"
 
 namespace floe::x86_64 {

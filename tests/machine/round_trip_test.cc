@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "src/bitcode/reader.h"
-#include "src/machine/parser.h"
-#include "src/machine/printer.h"
-#include "src/object/assembly_names.h"
-#include "src/object/bytes.h"
+#include "src/code/assembly_names.h"
+#include "src/code/bytes.h"
+#include "src/input/bitcode/reader.h"
+#include "src/machine/ir/parser.h"
+#include "src/machine/ir/printer.h"
 #include "src/pipeline/targets.h"
 #include "src/pipeline/workspace.h"
 #include "tests/support/shell.h"

@@ -8,7 +8,7 @@
 
 #include "src/support/strings.h"
 #include "src/target/arm32/target.h"
-#include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/isa/registers.h"
 #include "src/target/x86_64/target.h"
 #include "tests/support/compiled_function.h"
 #include "tests/support/random_graph.h"

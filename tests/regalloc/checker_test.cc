@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "src/target/x86_64/forms.h"
-#include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/isa/forms.h"
+#include "src/target/x86_64/isa/registers.h"
 #include "tests/support/machine_function.h"
 
 namespace floe::x86_64 {

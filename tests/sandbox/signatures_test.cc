@@ -1,4 +1,4 @@
-#include "src/sandbox/signatures.h"
+#include "src/sandbox/passes/signatures.h"
 
 #include <gtest/gtest.h>
 

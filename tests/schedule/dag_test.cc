@@ -7,14 +7,14 @@
 #include <memory>
 #include <string>
 
-#include "src/machine/liveness.h"
-#include "src/machine/printer.h"
+#include "src/lower/legalize/legalizer.h"
+#include "src/machine/ir/printer.h"
+#include "src/machine/passes/liveness.h"
 #include "src/regalloc/allocator.h"
 #include "src/schedule/scheduler.h"
 #include "src/support/strings.h"
 #include "src/target/arm32/target.h"
 #include "src/target/x86_64/target.h"
-#include "src/transform/legalize/legalizer.h"
 #include "tests/support/test_function.h"
 
 namespace floe {

@@ -12,14 +12,14 @@
 #include <string>
 #include <vector>
 
-#include "src/machine/machine_cfg.h"
-#include "src/object/assembly_names.h"
-#include "src/object/assembly_text.h"
-#include "src/object/object_plan.h"
-#include "src/target/arm32/printer.h"
-#include "src/target/arm32/sched_classes.h"
+#include "src/code/assembly_names.h"
+#include "src/code/assembly_text.h"
+#include "src/code/object_plan.h"
+#include "src/machine/ir/machine_cfg.h"
+#include "src/target/arm32/asm/printer.h"
+#include "src/target/arm32/isa/sched_classes.h"
 #include "src/target/arm32/subtarget.h"
-#include "src/target/x86_64/printer.h"
+#include "src/target/x86_64/asm/printer.h"
 #include "src/target/x86_64/subtarget.h"
 #include "tests/support/shell.h"
 #include "tests/support/test_function.h"

@@ -10,12 +10,12 @@
 #include <random>
 #include <vector>
 
-#include "src/machine/printer.h"
+#include "src/machine/ir/printer.h"
 #include "src/regalloc/allocator.h"
 #include "src/regalloc/checker.h"
 #include "src/schedule/scheduler.h"
-#include "src/target/x86_64/forms.h"
-#include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/isa/forms.h"
+#include "src/target/x86_64/isa/registers.h"
 #include "src/target/x86_64/subtarget.h"
 #include "tests/support/machine_function.h"
 

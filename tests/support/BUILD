@@ -6,8 +6,7 @@ cc_library(
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//src/analysis",
-        "//src/analysis:verifier",
-        "//src/ir:text",
+        "//src/ir",
         "//third_party:gtest_main",
     ],
 )
@@ -22,7 +21,7 @@ cc_library(
         ":test_function",
         "//src/analysis",
         "//src/machine",
-        "//src/target/x86_64:forms",
+        "//src/target/x86_64",
     ],
 )
 
@@ -41,13 +40,10 @@ cc_library(
     visibility = ["//tests:__subpackages__"],
     deps = [
         ":test_function",
+        "//src/code",
+        "//src/lower",
         "//src/machine",
-        "//src/machine:liveness",
-        "//src/machine:placement",
-        "//src/object",
         "//src/regalloc",
-        "//src/regalloc:checker",
-        "//src/transform/legalize",
     ],
 )
 
@@ -68,6 +64,18 @@ cc_test(
     deps = [
         ":shell",
         "//src/support",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "evaluate",
+    testonly = True,
+    srcs = ["evaluate.cc"],
+    hdrs = ["evaluate.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//src/ir",
         "//third_party:gtest_main",
     ],
 )

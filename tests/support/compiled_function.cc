@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <sstream>
 
-#include "src/machine/empty_blocks.h"
-#include "src/machine/liveness.h"
-#include "src/machine/merge_blocks.h"
-#include "src/machine/placement.h"
-#include "src/object/assembly_names.h"
-#include "src/object/assembly_text.h"
+#include "src/code/assembly_names.h"
+#include "src/code/assembly_text.h"
+#include "src/lower/legalize/legalizer.h"
+#include "src/machine/passes/empty_blocks.h"
+#include "src/machine/passes/liveness.h"
+#include "src/machine/passes/merge_blocks.h"
+#include "src/machine/passes/placement.h"
 #include "src/regalloc/allocator.h"
 #include "src/regalloc/checker.h"
-#include "src/transform/legalize/legalizer.h"
 #include "tests/support/test_function.h"
 
 namespace floe {

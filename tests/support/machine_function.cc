@@ -1,7 +1,7 @@
 #include "tests/support/machine_function.h"
 
-#include "src/target/x86_64/forms.h"
-#include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/isa/forms.h"
+#include "src/target/x86_64/isa/registers.h"
 
 namespace floe {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "src/analysis/block_order.h"
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "tests/support/test_function.h"
 
 namespace floe {

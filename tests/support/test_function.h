@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "src/ir/cfg.h"
-#include "src/ir/text.h"
+#include "src/ir/text/text.h"
 
 namespace floe {
 

@@ -6,7 +6,6 @@ cc_library(
     name = "command_line",
     srcs = ["command_line.cc"],
     hdrs = ["command_line.h"],
-    copts = ["-Os"],
     deps = [
         "//src/api:translate",
         "//src/pipeline",
@@ -30,7 +29,6 @@ cc_binary(
         "run_sandboxed.cc",
         "run_sandboxed.h",
     ],
-    copts = ["-Os"],
     # Gold can't pack the relocations, which saves 70 KB; GNU ld lacks this feature of gold's.
     features = ["-supports_start_end_lib"],
     # The C++ library stays shared. A static one starts 0.6 ms sooner, but Abseil's use of streams
@@ -46,10 +44,10 @@ cc_binary(
         "//src/api:options",
         "//src/api:sandbox",
         "//src/api:translate",
-        "//src/bitcode",
+        "//src/input",
         "//src/ir",
-        "//src/jit:code",
-        "//src/object",
+        "//src/jit",
+        "//src/link",
         "//src/pipeline",
         "//src/support",
         "//third_party:absl",

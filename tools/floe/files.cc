@@ -15,7 +15,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "src/bitcode/reader.h"
+#include "src/input/bitcode/reader.h"
 #include "src/ir/limits.h"
 #include "src/support/strings.h"
 

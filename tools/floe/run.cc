@@ -13,9 +13,9 @@
 
 #include "src/api/jit.h"
 #include "src/api/options_access.h"
-#include "src/bitcode/reader.h"
+#include "src/code/bytes.h"
+#include "src/input/bitcode/reader.h"
 #include "src/jit/host.h"
-#include "src/object/bytes.h"
 #include "src/pipeline/pictures.h"
 #include "tools/floe/files.h"
 #include "tools/floe/messages.h"

@@ -7,8 +7,8 @@ cc_library(
     srcs = ["records.cc"],
     hdrs = ["records.h"],
     deps = [
-        "//src/bitcode",
-        "//src/object",
+        "//src/input",
+        "//src/link",
     ],
 )
 
@@ -26,14 +26,13 @@ cc_library(
     ],
     deps = [
         ":records",
-        "//src/analysis:verifier",
+        "//src/analysis",
         "//src/api:jit",
         "//src/api:sandbox",
         "//src/api:translate",
-        "//src/bitcode",
-        "//src/ir:inline_asm",
-        "//src/ir:text",
-        "//src/object",
+        "//src/input",
+        "//src/ir",
+        "//src/link",
         "//src/support",
         "//third_party:absl",
     ],

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "src/object/bytes.h"
+#include "src/code/bytes.h"
 
 namespace floe::fuzzer {
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "src/bitcode/bitstream.h"
+#include "src/input/bitcode/stream/bitstream.h"
 
 namespace floe::fuzzer {
 

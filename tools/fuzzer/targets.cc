@@ -7,9 +7,9 @@
 #include "src/api/jit.h"
 #include "src/api/sandbox.h"
 #include "src/api/translate.h"
-#include "src/bitcode/reader.h"
-#include "src/ir/text.h"
-#include "src/object/bytes.h"
+#include "src/code/bytes.h"
+#include "src/input/bitcode/reader.h"
+#include "src/ir/text/text.h"
 #include "src/support/strings.h"
 #include "tools/fuzzer/assembly_module.h"
 

@@ -7,11 +7,11 @@
 #include <string>
 #include <string_view>
 
-#include "src/object/bytes.h"
-#include "src/object/function_code.h"
+#include "src/code/bytes.h"
+#include "src/code/function_code.h"
 #include "src/support/strings.h"
-#include "src/target/arm32/encoder.h"
-#include "src/target/arm32/features.h"
+#include "src/target/arm32/asm/encoder.h"
+#include "src/target/arm32/isa/features.h"
 
 namespace floe::arm32 {
 namespace {

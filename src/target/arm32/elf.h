@@ -3,7 +3,7 @@
 #ifndef FLOE_SRC_TARGET_ARM32_ELF_H_
 #define FLOE_SRC_TARGET_ARM32_ELF_H_
 
-#include "src/object/elf_target.h"
+#include "src/code/elf_target.h"
 
 namespace floe::arm32 {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "src/machine/features.h"
-#include "src/machine/machine_cfg.h"
-#include "src/target/arm32/forms.h"
-#include "src/target/arm32/registers.h"
-#include "src/target/arm32/sched_classes.h"
+#include "src/machine/ir/machine_cfg.h"
+#include "src/target/arm32/isa/forms.h"
+#include "src/target/arm32/isa/registers.h"
+#include "src/target/arm32/isa/sched_classes.h"
 
 namespace floe::arm32 {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "src/machine/subtarget.h"
-#include "src/target/arm32/features.h"
+#include "src/target/arm32/isa/features.h"
 
 namespace floe::arm32 {
 

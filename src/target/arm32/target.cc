@@ -1,11 +1,11 @@
 #include "src/target/arm32/target.h"
 
 #include "src/machine/backend_of.h"
-#include "src/target/arm32/confinement_check.h"
 #include "src/target/arm32/elf.h"
-#include "src/target/arm32/emitter.h"
-#include "src/target/arm32/legality.h"
-#include "src/target/arm32/selector.h"
+#include "src/target/arm32/emit/emitter.h"
+#include "src/target/arm32/sandbox/confinement_check.h"
+#include "src/target/arm32/select/legality.h"
+#include "src/target/arm32/select/selector.h"
 #include "src/target/arm32/subtarget.h"
 
 namespace floe::arm32 {

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "src/object/cfi.h"
-#include "src/object/function_code.h"
+#include "src/code/cfi.h"
+#include "src/code/function_code.h"
 
 namespace floe::x86_64 {
 namespace {

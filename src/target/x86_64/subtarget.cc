@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "src/machine/machine_cfg.h"
-#include "src/target/x86_64/forms.h"
-#include "src/target/x86_64/registers.h"
-#include "src/target/x86_64/sched_classes.h"
+#include "src/machine/ir/machine_cfg.h"
+#include "src/target/x86_64/isa/forms.h"
+#include "src/target/x86_64/isa/registers.h"
+#include "src/target/x86_64/isa/sched_classes.h"
 
 namespace floe::x86_64 {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "src/machine/subtarget.h"
-#include "src/target/x86_64/features.h"
+#include "src/target/x86_64/isa/features.h"
 
 namespace floe::x86_64 {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "src/machine/backend_of.h"
-#include "src/target/x86_64/confinement_check.h"
 #include "src/target/x86_64/elf.h"
-#include "src/target/x86_64/emitter.h"
-#include "src/target/x86_64/legality.h"
-#include "src/target/x86_64/selector.h"
+#include "src/target/x86_64/emit/emitter.h"
+#include "src/target/x86_64/sandbox/confinement_check.h"
+#include "src/target/x86_64/select/legality.h"
+#include "src/target/x86_64/select/selector.h"
 #include "src/target/x86_64/subtarget.h"
 
 namespace floe::x86_64 {

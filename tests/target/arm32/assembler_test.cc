@@ -1,7 +1,7 @@
 // Each test writes one function both as an object and as text. Then llvm-mc and GNU as assemble the
 // text, and the three objects must agree.
 
-#include "src/target/arm32/assembler.h"
+#include "src/target/arm32/asm/assembler.h"
 
 #include <gtest/gtest.h>
 
@@ -12,8 +12,8 @@
 #include <random>
 #include <string>
 
-#include "src/object/assembly_writer.h"
-#include "src/object/elf_writer.h"
+#include "src/link/elf/assembly_writer.h"
+#include "src/link/elf/elf_writer.h"
 #include "src/support/bits.h"
 #include "src/target/arm32/elf.h"
 #include "tests/support/shell.h"

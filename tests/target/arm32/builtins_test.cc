@@ -6,9 +6,9 @@
 #include <string>
 
 #include "src/analysis/block_order.h"
-#include "src/machine/machine_cfg.h"
+#include "src/machine/ir/machine_cfg.h"
 #include "src/support/strings.h"
-#include "src/target/arm32/asm_parser.h"
+#include "src/target/arm32/asm/parser.h"
 #include "src/target/arm32/target.h"
 #include "tests/support/test_function.h"
 

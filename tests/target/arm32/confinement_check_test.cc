@@ -1,4 +1,4 @@
-#include "src/target/arm32/confinement_check.h"
+#include "src/target/arm32/sandbox/confinement_check.h"
 
 #include <gtest/gtest.h>
 

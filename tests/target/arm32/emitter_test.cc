@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "src/object/code_buffer.h"
-#include "src/target/arm32/instr_list.h"
+#include "src/code/code_buffer.h"
+#include "src/target/arm32/emit/instr_list.h"
 #include "src/target/arm32/target.h"
 #include "tests/support/compiled_function.h"
 

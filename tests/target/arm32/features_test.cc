@@ -1,11 +1,11 @@
-#include "src/target/arm32/features.h"
+#include "src/target/arm32/isa/features.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "src/target/arm32/registers.h"
+#include "src/target/arm32/isa/registers.h"
 
 namespace floe::arm32 {
 namespace {

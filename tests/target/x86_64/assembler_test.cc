@@ -1,6 +1,6 @@
 // Each test writes one piece of code both as bytes and as text, and has llvm-mc assemble the text.
 
-#include "src/target/x86_64/assembler.h"
+#include "src/target/x86_64/asm/assembler.h"
 
 #include <gtest/gtest.h>
 
@@ -15,9 +15,9 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "src/object/assembly_names.h"
-#include "src/object/assembly_text.h"
-#include "src/object/object_plan.h"
+#include "src/code/assembly_names.h"
+#include "src/code/assembly_text.h"
+#include "src/code/object_plan.h"
 #include "src/support/strings.h"
 #include "tests/support/shell.h"
 #include "tests/support/test_function.h"

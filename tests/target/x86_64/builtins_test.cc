@@ -7,9 +7,9 @@
 #include <string>
 
 #include "src/analysis/block_order.h"
-#include "src/machine/asm_statement.h"
+#include "src/machine/select/asm_statement.h"
 #include "src/support/strings.h"
-#include "src/target/x86_64/asm_parser.h"
+#include "src/target/x86_64/asm/parser.h"
 #include "src/target/x86_64/target.h"
 #include "tests/support/compiled_function.h"
 #include "tests/support/test_function.h"

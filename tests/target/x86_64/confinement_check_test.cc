@@ -1,4 +1,4 @@
-#include "src/target/x86_64/confinement_check.h"
+#include "src/target/x86_64/sandbox/confinement_check.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "src/target/x86_64/features.h"
+#include "src/target/x86_64/isa/features.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 // The allocator trusts the rows. These tests hold them against one another.
 
-#include "src/target/x86_64/forms.h"
+#include "src/target/x86_64/isa/forms.h"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "src/target/x86_64/registers.h"
+#include "src/target/x86_64/isa/registers.h"
 
 namespace floe::x86_64 {
 namespace {

@@ -1,0 +1,6 @@
+load("//src:layers.bzl", "layer")
+
+layer(
+    name = "code",
+    deps = ["//src/ir"],
+)

@@ -1,0 +1,222 @@
+#include "src/code/code_buffer.h"
+
+#include <algorithm>
+#include <cassert>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#include "src/code/bytes.h"
+#include "src/support/bits.h"
+#include "src/support/check.h"
+
+namespace floe {
+namespace {
+
+// Real code settles in three or four rounds. A chain of branches, each pushed out of range by the
+// next, would take one for each branch.
+constexpr int kMaxRelaxationRounds = 12;
+
+constexpr size_t kInitialBytes = 4096;
+constexpr unsigned kTableEntryLog2 = 2;
+
+}  // namespace
+
+void CodeBuffer::Reset() {
+  cursor_ = bytes_.data();
+  code_align_log2_ = data_align_log2_ = 0;
+  labels_.Clear();
+  gaps_.clear();
+  symbol_fields_.clear();
+  label_fields_.clear();
+  frame_steps_.clear();
+  frame_program_.clear();
+  exports_.clear();
+  data_runs_.clear();
+  features_ = 0;
+  data_.clear();
+  table_entries_.clear();
+  lsda_source_ = {};
+}
+
+void CodeBuffer::Grow() {
+  const size_t used = cursor_ - bytes_.data();
+  Check(used < (size_t{1} << 29), "a function's code exceeds 512 MiB");
+  bytes_.resize_for_overwrite(std::max(2 * bytes_.size(), kInitialBytes));
+  cursor_ = bytes_.begin() + used;
+  limit_ = bytes_.end();
+}
+
+void CodeBuffer::Align(unsigned align_log2, unsigned max_skip, PadFunction pad) {
+  assert(align_log2 < 8);
+  pad_ = pad;
+  code_align_log2_ = std::max<uint8_t>(code_align_log2_, align_log2);
+  gaps_.push_back(
+      {.offset = PositionOf(cursor_).offset,
+       .align_log2 = static_cast<uint8_t>(align_log2),
+       .max_skip = static_cast<uint8_t>(std::min<uint64_t>(max_skip, LowMask(align_log2)))});
+}
+
+void CodeBuffer::BindInData(CodeLabel label, unsigned align_log2) {
+  data_align_log2_ = std::max<uint8_t>(data_align_log2_, align_log2);
+  data_.resize(AlignUp(data_.size(), uint64_t{1} << align_log2));
+  labels_[label] = {static_cast<uint32_t>(data_.size()), kInData};
+}
+
+void CodeBuffer::AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2) {
+  BindInData(label, align_log2);
+  data_.append(bytes.begin(), bytes.end());
+}
+
+void CodeBuffer::AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets) {
+  BindInData(label, kTableEntryLog2);
+  for (const CodeLabel target : targets) {
+    table_entries_.push_back({static_cast<uint32_t>(data_.size()), labels_[label].offset, target});
+    AppendNumber(0, 1 << kTableEntryLog2, data_);
+  }
+}
+
+// ----- Relaxation -----
+
+// Every branch starts short, and once lengthened stays so. Each round is linear in the gaps.
+void CodeBuffer::SizeGaps() {
+  shifts_.resize_for_overwrite(gaps_.size() + 1);
+  shifts_[0] = 0;
+  for (int round = 0; round < kMaxRelaxationRounds; ++round) {
+    ComputeShifts();
+    if (!LengthenFarBranches()) return;
+  }
+  LengthenDoubtfulBranches();
+  ComputeShifts();
+}
+
+// Sizes the alignments, given the branches.
+void CodeBuffer::ComputeShifts() {
+  uint32_t shift = 0;
+  uint32_t* next = shifts_.data();
+  for (Gap& gap : gaps_) {
+    if (!gap.is_branch()) {
+      const uint32_t padding = -(gap.offset + shift) & LowMask(gap.align_log2);
+      gap.size = padding <= gap.max_skip ? padding : 0;
+    }
+    *++next = shift += gap.size;
+  }
+}
+
+bool CodeBuffer::LengthenFarBranches() {
+  bool changed = false;
+  for (uint32_t i = 0; i < gaps_.size(); ++i) {
+    if (!gaps_[i].is_short_branch() || FitsSigned(Displacement(i), 8)) continue;
+    gaps_[i].size = gaps_[i].long_size();
+    changed = true;
+  }
+  return changed;
+}
+
+// Leaves short only the branches that would be in range with every gap at its largest.
+void CodeBuffer::LengthenDoubtfulBranches() {
+  for (uint32_t i = 0; i < gaps_.size(); ++i) {
+    const Gap& gap = gaps_[i];
+    shifts_[i + 1] = shifts_[i] + (gap.is_branch() ? gap.long_size() : gap.max_skip);
+  }
+  LengthenFarBranches();
+}
+
+// ----- Finishing -----
+
+void CodeBuffer::WriteGap(uint32_t index, uint8_t* at) const {
+  const Gap& gap = gaps_[index];
+  if (!gap.is_branch()) return pad_({at, gap.size});
+  if (gap.size == kShortBranchSize) {
+    at[0] = gap.forms.short_opcode;
+    at[1] = Displacement(index);
+  } else {
+    std::memcpy(at, gap.forms.long_opcode, sizeof(gap.forms.long_opcode));
+    StoreNumber(at + gap.forms.long_opcode_size, Displacement(index), sizeof(int32_t));
+  }
+}
+
+std::span<uint8_t> CodeBuffer::CopyCode(Arena& arena) const {
+  const std::span<uint8_t> code = arena.NewArray<uint8_t>(FinalOffset(PositionOf(cursor_)));
+  const uint8_t* from = bytes_.data();
+  uint8_t* to = code.data();
+  for (uint32_t i = 0; i < gaps_.size(); ++i) {
+    const uint8_t* gap_start = bytes_.data() + gaps_[i].offset;
+    to = std::copy(from, gap_start, to);
+    from = gap_start;
+    WriteGap(i, to);
+    to += gaps_[i].size;
+  }
+  std::copy<const uint8_t*>(from, cursor_, to);
+  return code;
+}
+
+FunctionCode::Part CodeBuffer::FinishCode(Arena& arena) {
+  const std::span<uint8_t> code = CopyCode(arena);
+  relocations_.clear();
+  for (const SymbolField& field : symbol_fields_) {
+    relocations_.push_back({FinalOffset(field.position), field.addend, field.symbol, field.kind,
+                            Relocation::Base::kSymbol});
+  }
+  for (const LabelField& field : label_fields_) {
+    const uint32_t offset = FinalOffset(field.position);
+    const Position target = labels_[field.label];
+    if (target.num_gaps == kInData) {
+      relocations_.push_back({offset, static_cast<int32_t>(target.offset + field.addend),
+                              kNo<SymbolId>, RelocKind::kRelative32, Relocation::Base::kData});
+      continue;
+    }
+    const auto distance = static_cast<int32_t>(FinalOffset(target) + field.addend - offset);
+    if (field.writer != nullptr) {
+      field.writer(distance, &code[offset]);
+    } else {
+      StoreNumber(&code[offset], distance, sizeof(distance));
+    }
+  }
+  return {code, arena.Copy(relocations_), code_align_log2_};
+}
+
+FunctionCode::Part CodeBuffer::FinishData(Arena& arena) const {
+  const std::span<Relocation> relocations = arena.NewArray<Relocation>(table_entries_.size());
+  std::ranges::transform(table_entries_, relocations.begin(), [&](const TableEntry& entry) {
+    // The relocation counts from the entry; the addend moves that back to the table's start.
+    const int32_t addend = FinalOffset(labels_[entry.target]) + (entry.offset - entry.table_offset);
+    return Relocation{entry.offset, addend, kNo<SymbolId>, RelocKind::kRelative32,
+                      Relocation::Base::kCode};
+  });
+  return {arena.Copy(data_), relocations, data_align_log2_};
+}
+
+std::span<const uint8_t> CodeBuffer::FinishFrameProgram(Arena& arena) {
+  uint32_t reached = 0;
+  for (const FrameStep& step : frame_steps_) {
+    const uint32_t offset = FinalOffset(step.position);
+    EncodeCfiAdvance(offset - reached, frame_program_);
+    EncodeCfi(step.directive, frame_program_);
+    reached = offset;
+  }
+  return arena.Copy(frame_program_);
+}
+
+FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena& arena) {
+  SizeGaps();
+  const std::span<LabelDefinition> labels = arena.NewArray<LabelDefinition>(exports_.size());
+  std::ranges::transform(exports_, labels.begin(), [&](const Export& item) {
+    return LabelDefinition{item.symbol, FinalOffset(labels_[item.label])};
+  });
+  const ExceptionTable* const exceptions = lsda_source_.table;
+  const auto offset_of = [this](CodeLabel label) { return FinalOffset(labels_[label]); };
+  return {.code = FinishCode(arena),
+          .data = FinishData(arena),
+          .personality = exceptions != nullptr ? exceptions->personality : kNo<GlobalId>,
+          .lsda = exceptions != nullptr ? lsda_.Encode(lsda_source_, offset_of, arena)
+                                        : FunctionCode::Part(),
+          .data_runs = arena.Copy(data_runs_),
+          .features = features_,
+          .frame_program = FinishFrameProgram(arena),
+          .labels = labels,
+          .helpers = arena.Copy(helpers)};
+}
+
+}  // namespace floe

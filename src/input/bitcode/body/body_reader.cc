@@ -1,0 +1,190 @@
+// A function as a whole: its start, the blocks nested in it, and its end.
+
+#include "src/input/bitcode/body/body_reader.h"
+
+#include <algorithm>
+
+#include "src/ir/limits.h"
+#include "src/support/strings.h"
+
+namespace floe::bitcode {
+
+BodyReader::BodyReader(const Module& module, const ModuleTables& tables)
+    : module_(module),
+      tables_(tables),
+      pointer_type_(module.pointer_type),
+      values_(tables.constants.end(), kNo<Value>) {}
+
+absl::Status BodyReader::Read(GlobalId function, Cfg& cfg) {
+  assert(module_.globals[function].function != nullptr);
+  Start(function, cfg);
+  own_attributes_ = tables_.symbol(function).attributes;
+  if (const Verdict* refused = own_attributes_->refused_in_body) {
+    errors_.Unsupported(refused->Describe());
+  }
+  const Block& body = tables_.symbol(function).body;
+  Cursor cursor(tables_.stream, body, errors_);
+  if (cursor.NextRecord(record_)) DeclareNodes(body);
+  ReadRecords(cursor);
+  Finish();
+  return errors_.status();
+}
+
+void BodyReader::Start(GlobalId function, Cfg& cfg) {
+  cfg_ = &cfg;
+  cfg.Reset(module_, function);
+  errors_ = {};
+  for (const uint32_t number : module_values_used_) values_[number] = kNo<Value>;
+  module_values_used_.clear();
+  next_number_ = tables_.constants.end();
+  values_.truncate(next_number_);
+  metadata_.Reset(&tables_.metadata);
+  prologue_.clear();
+  unexpanded_size_ = num_instructions_ = num_finished_nodes_ = 0;
+  has_operand_bundle_ = false;
+  nodes_.Clear();
+  previous_edge_in_.Clear();
+  phis_.clear();
+  phi_inputs_.clear();
+  certain_edges_.clear();
+  pairs_.clear();
+  pads_.Clear();
+  num_unlanded_invokes_ = 0;
+  type_numbers_.clear();
+
+  const Symbol& symbol = tables_.symbol(function);
+  const LlvmType& type = *symbol.type;
+  cfg.signature() = SignatureOf(type, *symbol.attributes, symbol.convention);
+  if (type.element->kind != LlvmType::Kind::kVoid) cfg.set_result_type(ValueType(*type.element));
+  if (type.count > kMaxArguments) {
+    errors_.PastLimit("the number of parameters", kMaxArguments);
+  } else {
+    for (const LlvmType::Field& param : type.fields) Define(cfg.AddParam(ValueType(*param.type)));
+  }
+  CheckPointerArguments(cfg.signature(), cfg.params());
+  constants_.Reset(next_number_);
+}
+
+// Each block and each value takes some bits of the body, which bounds what the body can claim.
+void BodyReader::DeclareNodes(const Block& body) {
+  constexpr uint64_t kDeclareBlocks = 1;
+  const uint64_t max_records = std::min<uint64_t>(body.bits() / 4, 1 << 30);
+  max_number_ = next_number_ + max_records;
+  const uint64_t count = record_.Take();
+  if (!errors_.Expect(record_.code() == kDeclareBlocks && count != 0 && count <= max_records,
+                      "bad number of blocks")) {
+    return;
+  }
+  const uint32_t limit = module_.limits.function_size;
+  if (count > limit) return errors_.PastLimit("the number of blocks", limit);
+  nodes_.Assign(count, {});
+  for (uint32_t i = 0; i < count; ++i) cfg_->AddNode();
+  cfg_->StartBody(NodeId::kEntry);
+
+  const GlobalId function = cfg_->function();
+  for (auto label = tables_.labels.lower_bound({function, 0});
+       label != tables_.labels.end() && label->first.first == function; ++label) {
+    cfg_->labels()[LabelOf(label->first.second)].symbol = label->second;
+  }
+}
+
+void BodyReader::ReadNestedBlock(const Block& block) {
+  if (block.id == BlockId::kConstants) {
+    if (!errors_.Expect(num_instructions_ == 0, "constants follow instructions")) return;
+    constants_.Read(tables_.stream, block, tables_.types, record_, errors_);
+    next_number_ = constants_.end();
+    values_.resize(next_number_, kNo<Value>);
+  } else if (block.id == BlockId::kMetadata && tables_.may_have_weights) {
+    metadata_.Read(tables_.stream, block, record_, errors_);
+  } else if (block.id == BlockId::kAttachments) {
+    ReadAttachments(block);
+  }
+}
+
+// A record is an instruction's number, in rising order, then pairs of a kind and a node. The
+// function's own record comes first, and lacks the number.
+void BodyReader::ReadAttachments(const Block& block) {
+  const bool wants_weights =
+      nodes_.size() > 1 && metadata_.has_weights() && !tables_.ignores_weights;
+  uint32_t node = 0;
+  for (Cursor cursor(tables_.stream, block, errors_); cursor.NextRecord(record_);) {
+    if (record_.remaining() % 2 == 0) {
+      CheckOwnAttachments();
+      continue;
+    }
+    if (!wants_weights) return;
+    const uint64_t instruction = record_.Take();
+    while (node < nodes_.size() && nodes_[NodeId{node}].terminator_number < instruction) ++node;
+    if (node == nodes_.size() || nodes_[NodeId{node}].terminator_number != instruction) continue;
+    ReadWeights(cfg_->edges(NodeId{node++}));
+  }
+}
+
+// Sections are chosen before any body is read, so what would change this function's comes too late.
+void BodyReader::CheckOwnAttachments() {
+  for (uint32_t i = 0; i < record_.remaining(); i += 2) {
+    const Verdict* verdict = tables_.attachment_kinds.Find(record_[i]);
+    if (verdict == nullptr || verdict->request == Request::kWeights) continue;
+    errors_.Unsupported(verdict->request == Request::kRefused
+                            ? verdict->Describe()
+                            : Concat("metadata !", verdict->name, " on a function"));
+  }
+}
+
+void BodyReader::ReadWeights(IdRange<EdgeId> edges) {
+  while (record_.remaining() != 0) {
+    const Verdict* kind = tables_.attachment_kinds.Find(record_.Take());
+    const std::span<const uint32_t> weights = metadata_.FindWeights(record_.Take(), edges.size());
+    if (kind == nullptr || kind->request != Request::kWeights || weights.empty()) continue;
+    for (uint32_t i = 0; i < edges.size(); ++i)
+      cfg_->edge(edges[i]).weight = metadata_.IntegerAt(weights[i], tables_.constants).value_or(0);
+    return;
+  }
+}
+
+void BodyReader::Finish() {
+  errors_.Expect(num_finished_nodes_ == nodes_.size() && !nodes_.empty(), "a body ends too soon");
+  errors_.Expect(next_number_ == values_.size(), "a value is used but never defined");
+  CheckSize();
+  if (!errors_.ok()) return;
+  errors_.Expect(nodes_[NodeId::kEntry].num_edges_in == 0 && cfg_->phis(NodeId::kEntry).empty(),
+                 "the entry block has a predecessor or a phi");
+  ++prologue_depth_;  // An input that needs code has no better place.
+  for (const NodeId node : cfg_->nodes()) {
+    if (cfg_->node(node).num_phis != 0 && errors_.ok()) ConnectPhis(node);
+  }
+  --prologue_depth_;
+  if (errors_.ok()) ConnectPads();
+  if (!errors_.ok()) return;
+  for (const EdgeId edge : certain_edges_) JumpAlong(edge);
+  PlacePrologue();
+  cfg_->RemoveCopies();
+  DropUnusedPairs();
+}
+
+void BodyReader::PlacePrologue() {
+  if (prologue_.empty()) return;
+  const CfgNode entry = cfg_->node(NodeId::kEntry);
+  cfg_->StartBody(NodeId::kEntry);
+  for (const Value value : prologue_) cfg_->Place(value);
+  for (uint32_t i = entry.body_begin; i < entry.body_end; ++i) cfg_->Place(cfg_->body_entry(i));
+}
+
+// Nearly every pair is only taken apart again. Without it, the function may need no legalising.
+void BodyReader::DropUnusedPairs() {
+  if (pairs_.empty()) return;
+  is_used_.Assign(cfg_->values().size(), false);
+  const auto mark = [this](Value value) { is_used_[value] = true; };
+  for (const NodeId node : cfg_->nodes()) {
+    for (const Value value : cfg_->body(node)) cfg_->ForEachOperand(InstOf(value), mark);
+  }
+  for (const EdgeId edge : cfg_->all_edges()) {
+    std::ranges::for_each(cfg_->list(cfg_->edge(edge).args), mark);
+  }
+  for (const Value pair : pairs_) {
+    if (!is_used_[pair]) cfg_->Replace(pair, cfg_->list(InstOf(pair).list())[0]);
+  }
+  cfg_->RemoveCopies();
+}
+
+}  // namespace floe::bitcode

@@ -1,0 +1,88 @@
+#include "src/input/bitcode/module/data_layout.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+
+#include "src/support/bits.h"
+
+namespace floe::bitcode {
+namespace {
+
+// What holds unless a layout says otherwise. Floats and vectors are aligned to their size.
+constexpr std::string_view kDefaults = "p:64:64-i8:8-i16:16-i32:32-i64:32:64-a:0:64";
+constexpr std::string_view kX8664Layout = "i64:64-i128:128";
+constexpr std::string_view kArmLayout = "p:32:32-i64:64-v128:64:128-a:0:32";
+
+// Removes and returns the text before the next separator.
+std::string_view TakeUntil(std::string_view& text, char separator) {
+  const std::string_view piece = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  return piece;
+}
+
+Alignment FromBits(uint32_t abi, uint32_t preferred) {
+  const auto log2_bytes = [](uint32_t bits) -> uint8_t { return Log2(std::max(bits / 8, 1U)); };
+  return {log2_bytes(abi), log2_bytes(std::max(abi, preferred))};
+}
+
+}  // namespace
+
+void DataLayout::Parse(std::string_view text, std::string_view triple, FirstError& errors) {
+  const bool is_arm = triple.starts_with("arm") || triple.starts_with("thumb");
+  if (text.empty()) text = is_arm ? kArmLayout : kX8664Layout;
+  ParseItems(kDefaults, errors);
+  ParseItems(text, errors);
+}
+
+void DataLayout::ParseItems(std::string_view text, FirstError& errors) {
+  while (!text.empty()) ParseItem(TakeUntil(text, '-'), errors);
+}
+
+// An item is a letter and some numbers between colons. A missing number is zero.
+void DataLayout::ParseItem(std::string_view item, FirstError& errors) {
+  if (item.empty()) return;
+  const char letter = item[0];
+  item.remove_prefix(1);
+  std::array<uint32_t, 4> numbers = {};
+  for (uint32_t& number : numbers) {
+    const std::string_view digits = TakeUntil(item, ':');
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  }
+  const Alignment alignment = FromBits(numbers[1], numbers[2]);
+  switch (letter) {
+    case 'E': return errors.Unsupported("big-endian target; build for x86-64 or ARM32");
+    case 'A':  // The address spaces of allocas, and of variables.
+    case 'G':
+      if (numbers[0] != 0)
+        errors.Unsupported("target with address spaces; build for x86-64 or ARM32");
+      break;
+    case 'i': integers_[numbers[0]] = alignment; break;
+    case 'f': floats_[numbers[0]] = alignment; break;
+    case 'v': vectors_[numbers[0]] = alignment; break;
+    case 'a': struct_ = alignment; break;
+    case 'p':
+      if (numbers[0] != 0) break;  // Another address space.
+      if (numbers[1] != 32 && numbers[1] != 64) {
+        return errors.Unsupported("pointer width; build for x86-64 or ARM32");
+      }
+      pointer_type_ = Type::Int(numbers[1]);
+      pointer_ = FromBits(numbers[2], numbers[3]);
+      break;
+    default: break;
+  }
+}
+
+Alignment DataLayout::AlignmentOf(Type scalar_or_vector) const {
+  const uint32_t bits = scalar_or_vector.bits();
+  if (scalar_or_vector.is_int()) {
+    const auto wider = integers_.lower_bound(bits);
+    return wider != integers_.end() ? wider->second : integers_.rbegin()->second;
+  }
+  const auto& listed = scalar_or_vector.is_vector() ? vectors_ : floats_;
+  const auto exact = listed.find(bits);
+  return exact != listed.end() ? exact->second : FromBits(std::bit_ceil(bits), 0);
+}
+
+}  // namespace floe::bitcode

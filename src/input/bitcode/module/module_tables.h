@@ -1,0 +1,75 @@
+// What reading a module leaves behind for reading its function bodies.
+
+#ifndef FLOE_SRC_INPUT_BITCODE_MODULE_MODULE_TABLES_H_
+#define FLOE_SRC_INPUT_BITCODE_MODULE_MODULE_TABLES_H_
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "src/input/bitcode/body/intrinsic_table.h"
+#include "src/input/bitcode/module/attribute_table.h"
+#include "src/input/bitcode/module/constant_pool.h"
+#include "src/input/bitcode/module/data_layout.h"
+#include "src/input/bitcode/module/metadata.h"
+#include "src/input/bitcode/module/type_table.h"
+#include "src/input/bitcode/stream/bitstream.h"
+#include "src/ir/module.h"
+
+namespace floe::bitcode {
+
+// A global as the bitcode has it. These take the first value numbers.
+struct Symbol {
+  std::string_view name;
+  GlobalId global = kNo<GlobalId>;  // None for the llvm.* names, which are not emitted.
+  bool is_thread_local = false;
+  const LlvmType* type = &kNoType;      // Of the variable or the function.
+  uint32_t definition = kNoDefinition;  // The value number of its initialiser, aliasee or resolver.
+
+  // A variable.
+  const AttributeList* variable_attributes = nullptr;
+  uint8_t code_model = 0;  // As bitcode numbers a global's own; 0 for the module's.
+
+  // A function.
+  const AttributeList* attributes = nullptr;
+  const Intrinsic* intrinsic = nullptr;
+  uint32_t convention = 0;
+  uint32_t personality = kNoDefinition;  // A value number.
+  Block body;
+
+  static constexpr uint32_t kNoDefinition = ~uint32_t{0};
+};
+
+struct ModuleTables {
+  const Symbol& symbol(GlobalId id) const { return symbols[value_numbers[id]]; }
+
+  Stream stream;
+  DataLayout layout;
+  TypeTable types;
+  AttributeTable attributes;
+  Vector<Symbol> symbols;
+  IdVector<GlobalId, uint32_t> value_numbers;  // Labels have none.
+  ConstantPool constants;
+  bool may_have_weights = false;
+  bool ignores_weights = false;
+  AttachmentKinds attachment_kinds;
+  Metadata metadata;
+  // The globals that name blocks, by function and block number.
+  std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
+};
+
+// `default_triple` chooses the data layout of a module that has neither that nor a triple.
+void ReadModule(std::span<const uint8_t> file, std::string_view default_triple, Module& module,
+                ModuleTables& tables, FirstError& errors);
+
+// Works out variables' contents, the targets of aliases, and constructors and destructors.
+void ReadInitializers(Module& module, ModuleTables& tables, FirstError& errors);
+
+// Honours or refuses the module's flags and metadata, once its globals are known.
+void ReadRequests(Module& module, const ModuleTables& tables, FirstError& errors);
+
+}  // namespace floe::bitcode
+
+#endif  // FLOE_SRC_INPUT_BITCODE_MODULE_MODULE_TABLES_H_

@@ -1,0 +1,23 @@
+// The types that each operation accepts and gives.
+
+#ifndef FLOE_SRC_IR_VERIFY_TYPE_RULES_H_
+#define FLOE_SRC_IR_VERIFY_TYPE_RULES_H_
+
+#include "src/ir/cfg.h"
+
+namespace floe {
+
+// Covers the fields that name no value, too. The operands' ids must be in range, and the tuple of a
+// kResult well typed.
+bool IsWellTyped(const Cfg& cfg, Inst inst);
+
+// Whether an atomic update of this kind applies to values of the type.
+inline bool CanUpdate(RmwOp op, Type type) {
+  const bool is_on_floats = (op >= RmwOp::kFAdd && op <= RmwOp::kFMin) || op >= RmwOp::kFMaximum;
+  if (op == RmwOp::kXchg) return !type.is_aggregate();
+  return is_on_floats ? type.lane().is_float() : type.is_int();
+}
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_IR_VERIFY_TYPE_RULES_H_

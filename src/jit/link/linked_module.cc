@@ -1,0 +1,304 @@
+#include "src/jit/link/linked_module.h"
+
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "src/ir/limits.h"
+#include "src/support/bits.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+constexpr uint64_t kMaxThreadLocalBytes = 1 << 30;
+
+// A routine that registers a callback, and must be told whose it is, so that removing the module
+// can run or forget it. The C library does the same, in a copy that it links into each object.
+struct OwnedRoutine {
+  uintptr_t address;
+  unsigned owner_position;
+  bool is_for_thread = false;  // Then its owner is the ThreadStorage, not the ExitFunctions.
+};
+
+std::optional<OwnedRoutine> FindOwnedRoutine(const Global& global) {
+  if (global.is_defined) return std::nullopt;
+  const std::string_view name = global.name;
+  if (name == "__cxa_atexit") return {{AddressOf(ExitFunctions::AtExit), 2}};
+  if (name == "atexit") return {{AddressOf(ExitFunctions::AtExitWithoutObject), 1}};
+  if (name == "__aeabi_atexit") return {{AddressOf(ExitFunctions::AtExitOnArm), 2}};
+  if (name == "at_quick_exit" || name == "__cxa_at_quick_exit") {
+    return {{AddressOf(ExitFunctions::AtQuickExit), 1}};
+  }
+  if (name == "pthread_atfork" || name == "__register_atfork") {
+    return {{AddressOf(ExitFunctions::AtFork), 3}};
+  }
+  if (name == "__cxa_thread_atexit" || name == "__cxa_thread_atexit_impl") {
+    return {{AddressOf(ThreadStorage::AtThreadExit), 2, /*is_for_thread=*/true}};
+  }
+  return std::nullopt;
+}
+
+// The section that names a function's CodePart.
+std::string_view PartOf(const Global& function, const SectionBounds& bounds) {
+  return bounds.IsBounded(function.section) ? function.section : "";
+}
+
+absl::Status Refuse(const Global& global, std::string_view cause) {
+  return absl::UnimplementedError(Concat("in global ", Quoted(global.name), ": ", cause));
+}
+
+}  // namespace
+
+absl::Status ModuleInput::Blame(const absl::Status& status) const {
+  if (status.ok() || name.empty()) return status;
+  return {status.code(), Concat(name, ": ", status.message())};
+}
+
+CodePart::CodePart(std::string_view section, uint64_t head_bytes, const Module& module,
+                   std::span<const GlobalId> ids, std::span<const FunctionCode> code)
+    : section(section),
+      block(module, ids, code),
+      block_offset(AlignUp(head_bytes + host::kLeadInBytes, uint64_t{1} << block.align_log2())) {}
+
+struct LinkedModule::Linking {
+  Vector<GlobalId> eager;
+  Vector<GlobalId> lazy;
+  size_t num_stubs = 0;
+  bool has_thread_destructors = false;
+  CompiledFunctions compiled;
+  uint64_t room_bytes = 0;
+  std::list<CodePart> parts;
+  uint8_t* code = nullptr;
+  // Each with the place for its first value. Thread-local ones are here too.
+  Vector<std::pair<GlobalId, uint8_t*>> variables;
+  IdVector<GlobalId, bool> is_displaced;
+};
+
+LinkedModule::LinkedModule(ModuleInput input, const ModuleContext& context)
+    : input_(std::move(input)), context_(context), linking_(std::make_unique<Linking>()) {}
+
+LinkedModule::~LinkedModule() = default;
+
+// A function can't wait if its code's place must be known now: for a label that is named outside
+// it, for the boundaries of its section, or since it wants more alignment than a stub has. Nor can
+// one that must keep every register, since a stub uses some.
+absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
+  const auto& globals = module().globals;
+  IdVector<GlobalId, bool> waits;
+  waits.Assign(globals.size(), context_.settings.lazy);
+  for (const Global& global : globals) {
+    if (global.kind == GlobalKind::kLabel) waits[global.target] = false;
+    if (global.kind == GlobalKind::kIfunc) ++linking_->num_stubs;
+    if (const std::optional<OwnedRoutine> routine = FindOwnedRoutine(global)) {
+      linking_->num_stubs += 2;
+      linking_->has_thread_destructors |= routine->is_for_thread;
+    }
+  }
+  for (const GlobalId id : globals.ids()) {
+    if (globals[id].kind != GlobalKind::kFunction || !globals[id].is_defined) continue;
+    const bool is_lazy = waits[id] && globals[id].section.empty() &&
+                         globals[id].align_log2 <= Log2(host::kStubBytes) &&
+                         !globals[id].function->saves_all_registers;
+    (is_lazy ? linking_->lazy : linking_->eager).push_back(id);
+  }
+  std::ranges::sort(linking_->eager, {}, [&](GlobalId id) {
+    return std::tuple(PartOf(globals[id], bounds), globals[id].section, id);
+  });
+  linking_->num_stubs += linking_->lazy.size();
+  if (!linking_->lazy.empty()) {
+    lazy_.emplace(source(), linking_->lazy, addresses_, context_.helpers, context_.lazy_compiler,
+                  context_.settings);
+  }
+  absl::Status status = context_.compiler.Compile(source(), linking_->eager, linking_->compiled);
+  if (status.ok() && !linking_->eager.empty()) context_.compiler.Report(linking_->compiled.timings);
+  return status;
+}
+
+// ----- Placing -----
+
+std::list<CodePart>& LinkedModule::LayOutCode(const SectionBounds& bounds, uint64_t max_room) {
+  std::span<const GlobalId> ids = linking_->eager;
+  std::span<const FunctionCode> code = linking_->compiled.code;
+  const auto part_of = [&](GlobalId id) { return PartOf(module().globals[id], bounds); };
+  const auto add_part = [&](std::string_view section, uint64_t head_bytes) {
+    const size_t count = std::ranges::upper_bound(ids, section, {}, part_of) - ids.begin();
+    linking_->parts.emplace_back(section, head_bytes, module(), ids.first(count),
+                                 code.first(count));
+    ids = ids.subspan(count);
+    code = code.subspan(count);
+  };
+  if (lazy_) linking_->room_bytes = WholePages(std::min(lazy_->WantedRoom(), max_room));
+  if (linking_->num_stubs != 0 || !ids.empty()) {
+    add_part("", linking_->room_bytes + linking_->num_stubs * host::kStubBytes);
+  }
+  while (!ids.empty()) add_part(part_of(ids.front()), 0);
+  return linking_->parts;
+}
+
+absl::Status LinkedModule::Place(uint8_t* code, uint8_t* data,
+                                 std::span<const VariableLayout::Place> variables,
+                                 SectionBounds& bounds) {
+  linking_->code = code;
+  addresses_.Assign(module().globals.size(), 0);
+  linking_->is_displaced.Assign(addresses_.size(), false);
+  for (const CodePart& part : linking_->parts) {
+    const CodeBlock& block = part.block;
+    for (size_t i = 0; i < block.ids().size(); ++i) {
+      const uintptr_t address =
+          AddressOf(code + part.offset + part.block_offset) + block.offset_of(i);
+      addresses_[block.ids()[i]] = address;
+      bounds.Include(part.section, address, block.function(i).code.bytes.size());
+    }
+  }
+  for (const auto& [id, offset, section] : variables) {
+    linking_->variables.emplace_back(id, data + offset);
+    addresses_[id] = AddressOf(data + offset);
+    bounds.Include(section, addresses_[id], module().globals[id].size);
+  }
+  if (linking_->num_stubs != 0) {
+    uint8_t* room = code + linking_->parts.front().offset;
+    uint8_t* stubs = room + linking_->room_bytes + host::kLeadInBytes;
+    if (lazy_) lazy_->Place({room, room + linking_->room_bytes}, stubs);
+    PlaceStubs(stubs);
+  }
+  PlaceLabels();
+  absl::Status status = PlaceThreadLocals();
+  return status.ok() ? PlaceAliases() : status;
+}
+
+void LinkedModule::PlaceStubs(uint8_t* stubs) {
+  const auto next = [&] { return std::exchange(stubs, stubs + host::kStubBytes); };
+  for (const GlobalId id : linking_->lazy) addresses_[id] = AddressOf(next());
+  for (const GlobalId id : module().globals.ids()) {
+    const Global& global = module().globals[id];
+    if (global.kind == GlobalKind::kIfunc) {
+      addresses_[id] = AddressOf(stubs);
+      Ifunc& ifunc = ifuncs_.emplace_front();
+      ifunc.code = host::GateKeeper();
+      ifunc.ask = [](host::Gate& gate) -> uintptr_t {
+        using Resolver = uintptr_t(uintptr_t capabilities);
+        return gate.code =
+                   PointerTo<Resolver>(static_cast<Ifunc&>(gate).resolver)(getauxval(AT_HWCAP));
+      };
+      ifunc.id = id;
+      host::WriteJumpThrough(next(), ifunc);
+    } else if (const std::optional<OwnedRoutine> routine = FindOwnedRoutine(global)) {
+      addresses_[id] = AddressOf(stubs);
+      host::WriteSetArgument(next(), routine->owner_position,
+                             routine->is_for_thread ? AddressOf(&context_.thread_storage)
+                                                    : AddressOf(&context_.exit_functions));
+      host::WriteJump(next(), routine->address);
+    }
+  }
+}
+
+// A label whose node was dropped as unreachable stays at its function's start.
+void LinkedModule::PlaceLabels() {
+  for (const GlobalId id : module().globals.ids()) {
+    const Global& global = module().globals[id];
+    if (global.kind == GlobalKind::kLabel) addresses_[id] = addresses_[global.target];
+  }
+  for (size_t i = 0; i < linking_->eager.size(); ++i) {
+    for (const LabelDefinition& label : linking_->compiled.code[i].labels) {
+      addresses_[label.symbol] += label.offset;
+    }
+  }
+}
+
+absl::Status LinkedModule::PlaceThreadLocals() {
+  uint64_t total = 0;
+  for (const GlobalId id : module().globals.ids()) {
+    const Global& global = module().globals[id];
+    if (global.kind != GlobalKind::kVariable || !global.is_defined) continue;
+    if (global.tls == TlsModel::kNone) continue;
+    total += std::min(global.size, kMaxThreadLocalBytes) + (uint64_t{1} << global.align_log2);
+    if (total > kMaxThreadLocalBytes) return Refuse(global, "it is too large to be thread-local");
+    const auto [index, initial] = context_.thread_storage.Add(
+        std::max<uint64_t>(global.size, 1), global.align_log2, InitialSize(global));
+    addresses_[id] = Keep(index);
+    linking_->variables.emplace_back(id, initial.data());
+  }
+  const bool needs_storage = total != 0 || linking_->has_thread_destructors;
+  return needs_storage ? ThreadStorage::Prepare() : absl::OkStatus();
+}
+
+// An alias names this module's own definition, even if another module's takes its target's name.
+absl::Status LinkedModule::PlaceAliases() {
+  const auto& globals = module().globals;
+  for (const GlobalId id : globals.ids()) {
+    if (globals[id].kind != GlobalKind::kAlias || !globals[id].is_defined) continue;
+    uintptr_t offset = 0;
+    GlobalId at = id;
+    for (uint32_t depth = 0; globals[at].kind == GlobalKind::kAlias; ++depth) {
+      if (depth == kMaxNesting) {
+        return Refuse(globals[id], "its chain of aliases is circular or too long");
+      }
+      offset += globals[at].target_offset;
+      if (globals[at].target == kNo<GlobalId>) break;
+      at = globals[at].target;
+    }
+    if (!globals[at].is_defined || addresses_[at] == 0 ||
+        (globals[at].tls == TlsModel::kNone) != (globals[id].tls == TlsModel::kNone)) {
+      return Refuse(globals[id], "an alias must name a definition of its own kind");
+    }
+    if (globals[at].tls == TlsModel::kNone) {
+      addresses_[id] = addresses_[at] + offset;
+    } else {
+      const TlsIndex& whole = *PointerTo<TlsIndex>(addresses_[at]);
+      addresses_[id] = Keep({whole.module, whole.offset + offset});
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::optional<uintptr_t> LinkedModule::FindSupplied(GlobalId declaration) const {
+  const Global& global = module().globals[declaration];
+  if (FindOwnedRoutine(global)) return addresses_[declaration];
+  if (global.name == "__dso_handle") return AddressOf(&context_.exit_functions);
+  return std::nullopt;
+}
+
+// ----- Linking -----
+
+void LinkedModule::Bind(GlobalId id, uintptr_t address) {
+  linking_->is_displaced[id] = std::exchange(addresses_[id], address) != address;
+}
+
+bool LinkedModule::Provides(GlobalId id) const {
+  return module().globals[id].is_defined && !linking_->is_displaced[id];
+}
+
+absl::Status LinkedModule::Link() {
+  const auto& globals = module().globals;
+  absl::Status status;
+  for (const auto& [id, initial] : linking_->variables) {
+    status.Update(Initialize(module(), globals[id], addresses_, initial));
+  }
+  for (Ifunc& ifunc : ifuncs_) {
+    const Global& global = globals[ifunc.id];
+    ifunc.resolver = global.target == kNo<GlobalId> ? 0 : addresses_[global.target];
+    if (ifunc.resolver == 0) return Refuse(global, "an ifunc must name a function");
+  }
+  const auto find_global = [&](GlobalId id, bool /*is_call*/) { return addresses_[id]; };
+  const auto find_helper = [&](std::string_view name) { return context_.helpers.FindHelper(name); };
+  for (CodePart& part : linking_->parts) {
+    const std::span<uint8_t> pages(linking_->code + part.offset, part.size());
+    if (status.ok())
+      status = part.block.Link(pages.data() + part.block_offset, {find_global, find_helper});
+    if (status.ok()) status = code_.emplace_front().Start(part.block, pages, context_.settings);
+  }
+  return status;
+}
+
+void LinkedModule::Settle() {
+  linking_.reset();
+  if (lazy_) return;
+  input_.source.reset();
+  input_.bytes.reset();
+  addresses_ = {};
+}
+
+}  // namespace floe

@@ -1,0 +1,51 @@
+#include "src/jit/link/placement.h"
+
+#include <algorithm>
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "src/jit/link/module_data.h"
+#include "src/support/bits.h"
+#include "src/support/id.h"
+
+namespace floe {
+namespace {
+
+// For lazy functions. The other half of what a distance can span is left to the rest.
+constexpr uint64_t kMaxRoom = 1 << 30;
+
+}  // namespace
+
+absl::StatusOr<Placement> PlaceTogether(std::span<LinkedModule* const> modules,
+                                        SectionBounds& bounds) {
+  Vector<const Module*> tables;
+  std::multimap<std::string_view, CodePart*> parts;  // By section, and then in the modules' order.
+  for (LinkedModule* module : modules) {
+    tables.push_back(&module->module());
+    for (CodePart& part : module->LayOutCode(bounds, kMaxRoom / modules.size())) {
+      parts.emplace(part.section, &part);
+    }
+  }
+  const VariableLayout variables(tables);
+  unsigned align_log2 = variables.align_log2();
+  uint64_t code_end = 0;
+  for (const auto& [section, part] : parts) {
+    align_log2 = std::max(align_log2, part->block.align_log2());
+    part->offset = AlignUp(code_end, uint64_t{1} << part->block.align_log2());
+    code_end = part->offset + part->size();
+  }
+  const uint64_t data_offset = AlignUp(code_end, uint64_t{1} << variables.align_log2());
+  absl::StatusOr<Pages> pages = Pages::Map(data_offset + variables.size(), align_log2);
+  if (!pages.ok()) return modules[0]->Blame(pages.status());
+
+  uint8_t* const start = pages->bytes().data();
+  uint8_t* const data = start + data_offset;
+  for (size_t i = 0; i < modules.size(); ++i) {
+    const absl::Status status = modules[i]->Place(start, data, variables.places(i), bounds);
+    if (!status.ok()) return modules[i]->Blame(status);
+  }
+  return Placement{*std::move(pages), {data, data + variables.constant_bytes()}};
+}
+
+}  // namespace floe

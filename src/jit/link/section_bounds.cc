@@ -1,0 +1,46 @@
+#include "src/jit/link/section_bounds.h"
+
+#include <algorithm>
+
+namespace floe {
+namespace {
+
+constexpr std::string_view kStart = "__start_";
+constexpr std::string_view kStop = "__stop_";
+
+// Empty if the name is no bound.
+std::string_view SectionBoundedBy(std::string_view name) {
+  if (name.starts_with(kStart)) return name.substr(kStart.size());
+  return name.starts_with(kStop) ? name.substr(kStop.size()) : std::string_view();
+}
+
+}  // namespace
+
+void SectionBounds::NoteDeclarations(const Module& module) {
+  for (const Global& global : module.globals) {
+    if (global.is_defined) continue;
+    const std::string_view section = SectionBoundedBy(global.name);
+    if (!section.empty()) bounds_.try_emplace(section);
+  }
+}
+
+bool SectionBounds::HasMemberIn(const Module& module) const {
+  return !bounds_.empty() && std::ranges::any_of(module.globals, [&](const Global& global) {
+    return global.is_defined && IsBounded(global.section);
+  });
+}
+
+void SectionBounds::Include(std::string_view section, uintptr_t start, uint64_t size) {
+  const auto found = bounds_.find(section);
+  if (found == bounds_.end()) return;
+  found->second.start = std::min(found->second.start, start);
+  found->second.stop = std::max<uintptr_t>(found->second.stop, start + size);
+}
+
+std::optional<uintptr_t> SectionBounds::Find(std::string_view name) const {
+  const auto found = bounds_.find(SectionBoundedBy(name));
+  if (found == bounds_.end() || found->second.stop == 0) return std::nullopt;
+  return name.starts_with(kStart) ? found->second.start : found->second.stop;
+}
+
+}  // namespace floe

@@ -1,0 +1,38 @@
+// Tells GDB of code through its JIT interface: a list of ELF files in memory, which it reads
+// whenever the process calls a function that it watches. GDB's manual describes it.
+
+#ifndef FLOE_SRC_JIT_RUNTIME_DEBUGGER_H_
+#define FLOE_SRC_JIT_RUNTIME_DEBUGGER_H_
+
+#include <cstdint>
+#include <string>
+
+#include "src/jit/code_block.h"
+
+namespace floe {
+
+// GDB knows the block's functions, and how to unwind them, for as long as this lasts.
+class DebuggerEntry {
+ public:
+  // GDB's struct jit_code_entry.
+  struct Link {
+    Link* next;
+    Link* previous;
+    const char* file;
+    uint64_t file_size;
+  };
+
+  // The block has been linked.
+  explicit DebuggerEntry(const CodeBlock& block);
+  DebuggerEntry(const DebuggerEntry&) = delete;
+  DebuggerEntry& operator=(const DebuggerEntry&) = delete;
+  ~DebuggerEntry();
+
+ private:
+  std::string file_;
+  Link link_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_JIT_RUNTIME_DEBUGGER_H_

@@ -1,0 +1,31 @@
+// A block of code that is ready to run, and that the unwinder and any tools know of.
+
+#ifndef FLOE_SRC_JIT_RUNTIME_LIVE_CODE_H_
+#define FLOE_SRC_JIT_RUNTIME_LIVE_CODE_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "absl/status/status.h"
+#include "src/jit/code_block.h"
+#include "src/jit/runtime/debugger.h"
+#include "src/jit/runtime/unwinder.h"
+#include "src/jit/settings.h"
+
+namespace floe {
+
+// It must end before the block's memory does.
+class LiveCode {
+ public:
+  // The block has been linked, somewhere in `pages`, which become executable.
+  absl::Status Start(const CodeBlock& block, std::span<uint8_t> pages, const JitSettings& settings);
+
+ private:
+  std::optional<UnwinderEntry> unwinder_entry_;
+  std::optional<DebuggerEntry> debugger_entry_;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_JIT_RUNTIME_LIVE_CODE_H_

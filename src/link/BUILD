@@ -1,0 +1,6 @@
+load("//src:layers.bzl", "layer")
+
+layer(
+    name = "link",
+    deps = ["//src/code"],
+)

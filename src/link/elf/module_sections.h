@@ -1,0 +1,26 @@
+// The sections in which a module speaks to the linker, rather than defining anything.
+
+#ifndef FLOE_SRC_LINK_ELF_MODULE_SECTIONS_H_
+#define FLOE_SRC_LINK_ELF_MODULE_SECTIONS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "src/code/elf_target.h"
+#include "src/code/object_plan.h"
+#include "src/ir/module.h"
+
+namespace floe {
+
+struct ModuleSection {
+  SectionSpec spec;
+  std::string contents = {};
+  uint8_t align_log2 = 0;
+};
+
+std::vector<ModuleSection> ModuleSectionsOf(const Module& module, const ElfTarget& target);
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_LINK_ELF_MODULE_SECTIONS_H_

@@ -1,0 +1,6 @@
+load("//src:layers.bzl", "layer")
+
+layer(
+    name = "lower",
+    deps = ["//src/analysis"],
+)

@@ -1,0 +1,135 @@
+#include "src/lower/protect_stack.h"
+
+#include <algorithm>
+
+namespace floe {
+namespace {
+
+constexpr uint32_t kIntactWeight = 1 << 20;
+
+// Marks the variables whose address is put to any use but a load or a store, since only those can
+// overflow. Returns the weakest protection that covers this function.
+StackProtection FindExposed(Cfg& cfg) {
+  StackProtection needed = StackProtection::kAlways;
+  const auto expose = [&](Value value) {
+    if (cfg[value].op() != Op::kSlot) return;
+    Slot::Rank& rank = cfg.slots()[cfg[value].a<SlotId>()].rank;
+    rank = std::max(rank, Slot::kExposed);
+    needed = std::min(needed,
+                      rank == Slot::kArray ? StackProtection::kArrays : StackProtection::kStrong);
+  };
+  for (const NodeId node : cfg.nodes()) {
+    for (const Value value : cfg.body(node)) {
+      const Inst inst = cfg[value];
+      if (inst.op() == Op::kAlloca) needed = StackProtection::kArrays;
+      if (inst.op() == Op::kStore) {
+        expose(inst.b());
+      } else if (inst.op() != Op::kLoad) {
+        cfg.ForEachOperand(inst, expose);
+      }
+    }
+    for (const EdgeId edge : cfg.edges(node))
+      std::ranges::for_each(cfg.list(cfg.edge(edge).args), expose);
+  }
+  return needed;
+}
+
+class Protector {
+ public:
+  Protector(Cfg& cfg, const Legality& legality)
+      : cfg_(cfg),
+        legality_(legality),
+        word_(cfg.pointer_type()),
+        access_({.align_log2 = Access::Aligned(word_.bytes()).align_log2, .is_volatile = true}),
+        canary_(cfg.AddSlot({word_.bytes(), access_.align_log2, Slot::kCanary})) {}
+
+  void Run() {
+    const CfgNode entry = cfg_.node(NodeId::kEntry);
+    cfg_.StartBody(NodeId::kEntry);
+    cfg_.Append({Op::kStore, kVoid, canary_, LoadSecret(), access_});
+    PlaceAgain(entry.body_begin, entry.body_end);
+
+    for (const NodeId node : cfg_.nodes()) {
+      if (!cfg_.body(node).empty() && cfg_[cfg_.terminator(node)].op() == Op::kReturn)
+        CheckBeforeLeaving(node);
+    }
+  }
+
+ private:
+  // Afresh each time, since a copy might be spilled within reach of the overflow.
+  Value LoadSecret() {
+    const StackGuard& guard = cfg_.module().flags.stack_guard;
+    const bool is_in_thread = guard.kind == StackGuard::Kind::kDefault
+                                  ? legality_.stack_guard_offset != 0
+                                  : guard.kind == StackGuard::Kind::kInThread;
+    if (!is_in_thread) return Load(cfg_.Helper("__stack_chk_guard"));
+    const int32_t offset = guard.offset.value_or(legality_.stack_guard_offset);
+    if (!legality_.Allows(Op::kSegmentLoad, word_)) {
+      const Value thread = cfg_.Append({Op::kThreadPointer, word_});
+      return Load(cfg_.Append({Op::kOffset, word_, thread, static_cast<uint32_t>(offset)}));
+    }
+    const Value place =
+        guard.symbol.empty() ? cfg_.Const(word_, offset) : cfg_.Helper(guard.symbol);
+    return cfg_.Append({Op::kSegmentLoad, word_, place, {}, guard.is_in_gs ? 1U : 0U});
+  }
+
+  Value Load(Value address) { return cfg_.Append({Op::kLoad, word_, address, {}, access_}); }
+
+  void PlaceAgain(uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) cfg_.Place(cfg_.body_entry(i));
+  }
+
+  // Where the frame is given up: at the return, or at a musttail call.
+  uint32_t ExitOf(const CfgNode& node) const {
+    const uint32_t last = node.body_end - 1;
+    if (last == node.body_begin) return last;
+    const Inst before = cfg_[cfg_.body_entry(last - 1)];
+    const bool jumps = before.op() == Op::kCall && cfg_.call_site(before).tail == TailKind::kMust;
+    return jumps ? last - 1 : last;
+  }
+
+  NodeId FailureNode() {
+    if (failure_ != kNo<NodeId>) return failure_;
+    failure_ = cfg_.AddNode();
+    cfg_.StartBody(failure_);
+    cfg_.Append({Op::kCall, kVoid, cfg_.Helper("__stack_chk_fail"), ValueList::kEmpty,
+                 cfg_.AddCallSite({.never_returns = true, .is_cold = true})});
+    cfg_.Append({Op::kUnreachable, kVoid});
+    return failure_;
+  }
+
+  void CheckBeforeLeaving(NodeId node) {
+    const CfgNode old = cfg_.node(node);
+    const uint32_t exit = ExitOf(old);
+    const NodeId intact = cfg_.AddNode();
+    cfg_.StartBody(intact);
+    PlaceAgain(exit, old.body_end);
+
+    const NodeId failure = FailureNode();
+    cfg_.StartBody(node);
+    PlaceAgain(old.body_begin, exit);
+    const Value secret = LoadSecret();
+    const Value found = Load(canary_);
+    const Value is_intact = cfg_.Append({Op::kICmp, kI1, found, secret, IntPredicate::kEq});
+    cfg_.Append({Op::kBranch, kVoid, is_intact});
+    cfg_.AddEdge({.from = node, .to = intact, .weight = kIntactWeight});
+    cfg_.AddEdge({.from = node, .to = failure, .weight = 1});
+  }
+
+  Cfg& cfg_;
+  const Legality& legality_;
+  const Type word_;
+  const Access access_;
+  const Value canary_;
+  NodeId failure_ = kNo<NodeId>;
+};
+
+}  // namespace
+
+void ProtectStack(Cfg& cfg, const Legality& legality) {
+  const StackProtection protection = cfg.attributes().protection;
+  if (protection == StackProtection::kNone) return;
+  if (protection >= FindExposed(cfg)) Protector(cfg, legality).Run();
+}
+
+}  // namespace floe

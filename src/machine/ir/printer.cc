@@ -1,0 +1,279 @@
+// The text says all that the later passes read, so that parser.h can rebuild the code from it.
+
+#include "src/machine/ir/printer.h"
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "src/ir/symbol.h"
+#include "src/ir/text/pieces.h"
+#include "src/machine/ir/text_syntax.h"
+#include "src/machine/select/asm_statement.h"
+#include "src/support/strings.h"
+
+namespace floe {
+namespace {
+
+constexpr uint32_t kValuesPerLine = 12;
+
+class MachinePrinter {
+ public:
+  explicit MachinePrinter(const MachineCfg& code) : code_(code), cfg_(code.cfg()) {}
+
+  std::string Take() { return std::move(text_); }
+
+  void PrintFunction() {
+    *this << "function " << PrintGlobal(cfg_.module(), cfg_.function()) << PrintExceptionTable(cfg_)
+          << " {\n";
+    PrintFrame();
+    PrintTables();
+    PrintValues();
+    for (const NodeId node : cfg_.nodes()) {
+      if (!code_.body(node).empty()) PrintNode(node);
+    }
+    *this << "}\n";
+  }
+
+  void PrintNode(NodeId node) {
+    *this << node;
+    const std::span<const Operand> phis = code_.operands(code_.header(node));
+    for (const Operand& phi : phis) {
+      *this << (&phi == phis.data() ? "(" : ", ");
+      PrintOperand(phi, {Role::kDef});
+    }
+    *this << (phis.empty() ? ":" : "):");
+    for (const MachineInstId id : code_.body(node).subspan(1)) {
+      const MachineInst& inst = code_[id];
+      if (inst.opcode == Opcode::kNop) continue;
+      if (code_.descriptor(inst).name == syntax::kAsmStatement) {
+        for (const MachineInst& line : AsmBody(inst)) (*this << "\n  | ").PrintInst(line);
+      }
+      (*this << (id == code_.invoked_call(node) ? "\n  invoke " : "\n  ")).PrintInst(inst);
+    }
+    PrintEdges(node);
+    *this << "\n";
+  }
+
+  void PrintInst(const MachineInst& inst) {
+    const Descriptor& form = code_.descriptor(inst);
+    const std::span<const Operand> operands = code_.operands(inst);
+    const size_t num_plain = operands.size() - inst.address.num_registers();
+    size_t i = 0;
+    for (; i < num_plain && !operands[i].is_use(); ++i) {
+      (*this << (i == 0 ? "" : ", ")).PrintOperand(operands[i], syntax::ImpliedRule(form, i, true));
+    }
+    *this << (i == 0 ? "" : " = ") << form.name;
+    if (inst.size != 0) *this << "." << inst.size;
+    if (form.has(Descriptor::kHasCondition) || inst.condition != 0) {
+      *this << " cc" << inst.condition;
+    }
+    separator_ = " ";
+    for (; i < num_plain; ++i) Item().PrintOperand(operands[i], {});
+    if (form.has(Descriptor::kHasAddress) || inst.address != Address()) {
+      Item().PrintAddress(inst.address, operands.subspan(num_plain));
+    }
+    if (form.name == syntax::kTlsCall) {
+      Item().PrintSymbol(static_cast<SymbolId>(inst.immediate));
+    } else if (form.has(Descriptor::kHasImmediate) || inst.immediate != 0) {
+      Item() << inst.immediate;
+    }
+  }
+
+ private:
+  // Out of line, since the dump's speed matters less than the binary's size.
+  [[gnu::noinline]] MachinePrinter& operator<<(std::string_view text) {
+    text_ += text;
+    return *this;
+  }
+  [[gnu::noinline]] MachinePrinter& operator<<(int64_t number) { return *this << Concat(number); }
+  MachinePrinter& operator<<(NodeId node) { return *this << "n" << IndexOf(node); }
+  MachinePrinter& operator<<(VReg vreg) {
+    return vreg == kNo<VReg> ? *this << "undef" : *this << "v" << IndexOf(vreg);
+  }
+  MachinePrinter& operator<<(Reg reg) {
+    const std::span<const RegisterFile::Register> known = code_.registers().registers;
+    if (IndexOf(reg) < known.size()) return *this << known[IndexOf(reg)].name;
+    return *this << IndexOf(reg);
+  }
+  MachinePrinter& Item(std::string_view next = ", ") {
+    return *this << std::exchange(separator_, next);
+  }
+  void Word(std::string_view word) {
+    if (!word.empty()) *this << " " << word;
+  }
+  void Hex(uint64_t bits) { *this << Concat(" 0x", absl::Hex(bits)); }
+
+  // ----- Declarations -----
+
+  void PrintFrame() {
+    const FrameNeeds& frame = code_.frame();
+    *this << "  frame align " << (int64_t{1} << frame.align_log2);
+    if (frame.outgoing_bytes != 0) *this << " outgoing " << frame.outgoing_bytes;
+    if (frame.incoming_room != 0) *this << " room " << frame.incoming_room;
+    for (const auto& flag : syntax::kFrameFlags) Word(frame.*flag.member ? flag.name : "");
+    if (frame.reserved != 0) (*this << " reserved").Hex(frame.reserved);
+    if (frame.written != 0) (*this << " written").Hex(frame.written);
+    *this << "\n";
+  }
+
+  void PrintTables() {
+    for (const SlotId id : cfg_.slots().ids()) {
+      const Slot& slot = cfg_.slots()[id];
+      *this << "  slot" << IndexOf(id) << " size " << slot.size << " align "
+            << (int64_t{1} << slot.align_log2);
+      Word(syntax::kSlotRanks[slot.rank]);
+      *this << "\n";
+    }
+    for (const PoolId id : code_.pool().ids()) {
+      *this << "  pool" << IndexOf(id) << " size " << code_.pool()[id].size;
+      const PoolEntry& entry = code_.pool()[id];
+      for (const uint64_t word : std::span(entry.words, entry.size > 16 ? 4 : 2)) Hex(word);
+      *this << "\n";
+    }
+    for (const LabelId id : cfg_.labels().ids()) {
+      const Label& label = cfg_.labels()[id];
+      *this << "  label" << IndexOf(id) << " " << label.node;
+      if (label.symbol != kNo<GlobalId>)
+        *this << " as " << PrintGlobal(cfg_.module(), label.symbol);
+      *this << "\n";
+    }
+    for (const HandlerId id : cfg_.exceptions().handlers.ids()) {
+      *this << "  handler" << IndexOf(id) << " " << PrintClauses(cfg_, id) << "\n";
+    }
+  }
+
+  void PrintValues() {
+    Vector<std::pair<RegClass, uint8_t>> kinds;
+    kinds.emplace_back(syntax::ImpliedInfo(code_).reg_class, syntax::ImpliedInfo(code_).size);
+    for (const VReg vreg : code_.vregs()) {
+      const std::pair kind(code_[vreg].reg_class, code_[vreg].size);
+      if (std::find(kinds.begin(), kinds.end(), kind) != kinds.end()) continue;
+      kinds.push_back(kind);
+      PrintValuesOf(kind.first, kind.second);
+    }
+    for (const VReg vreg : code_.vregs()) {
+      const VRegInfo& info = code_[vreg];
+      if (info.slot != kNo<SlotId>) {
+        *this << "  spilled " << vreg << " slot" << IndexOf(info.slot) << "\n";
+      }
+      if (!info.is_constant()) continue;
+      (*this << "  constant ").PrintInst(code_[info.recipe]);
+      *this << "\n";
+    }
+  }
+
+  void PrintValuesOf(RegClass reg_class, uint8_t size) {
+    uint32_t count = 0;
+    for (const VReg vreg : code_.vregs()) {
+      if (code_[vreg].reg_class != reg_class || code_[vreg].size != size) continue;
+      if (count % kValuesPerLine == 0) {
+        *this << (count == 0 ? "" : "\n") << "  class " << IndexOf(reg_class) << " size " << size;
+        separator_ = ": ";
+      }
+      Item() << vreg;
+      ++count;
+    }
+    *this << "\n";
+  }
+
+  // ----- Operands -----
+
+  void PrintOperand(const Operand& operand, OperandRule implied) {
+    const OperandRule rule = operand.rule;
+    if (rule.role != implied.role || rule.tied != implied.tied) {
+      *this << syntax::kRoles[IndexOf(rule.role)] << " ";
+      if (rule.role == Role::kTiedDef) *this << rule.tied << " ";
+    }
+    *this << operand.vreg;
+    if (operand.reg != kNo<Reg>) *this << ":" << operand.reg;
+    if (rule.fixed == kNo<Reg>) return;
+    *this << "!";
+    if (rule.fixed != operand.reg) *this << rule.fixed;
+  }
+
+  void PrintAddress(const Address& address, std::span<const Operand> registers) {
+    if (address.is_ordered) *this << "ordered ";
+    if (address.space != MemorySpace::kProgram) {
+      *this << syntax::kMemorySpaces[IndexOf(address.space)] << " ";
+    }
+    *this << "[";
+    separator_ = "";
+    if (address.anchor != Anchor::kNone) Item(" + ").PrintAnchor(address);
+    for (const Operand& operand : registers) Item(" + ").PrintOperand(operand, {});
+    if (address.scale > (address.has_base ? 1 : 0)) *this << "*" << address.scale;
+    if (address.displacement != 0 || separator_.empty()) Item() << address.displacement;
+    *this << "]";
+    separator_ = ", ";
+  }
+
+  void PrintAnchor(const Address& address) {
+    const std::string_view word = syntax::kAnchors[IndexOf(address.anchor)];
+    *this << word;
+    if (syntax::HasNumber(address.anchor)) *this << address.id;
+    if (!syntax::HasSymbol(address.anchor)) return;
+    (*this << (word.empty() ? "" : " ")).PrintSymbol(SymbolId{address.id});
+  }
+
+  void PrintSymbol(SymbolId symbol) {
+    if (IsHelper(symbol)) {
+      *this << "helper" << HelperIndex(symbol) << " \"" << cfg_.helpers()[HelperIndex(symbol)]
+            << "\"";
+    } else {
+      *this << PrintGlobal(cfg_.module(), GlobalOf(symbol));
+    }
+  }
+
+  // ----- Edges -----
+
+  void PrintEdges(NodeId node) {
+    separator_ = " -> ";
+    for (const EdgeId id : cfg_.edges(node)) {
+      const Edge& edge = cfg_.edge(id);
+      Item() << edge.to;
+      // What a landing node starts with comes from the unwinder.
+      if (!code_.IsUnwindEdge(id) && !code_.args(id).empty()) {
+        separator_ = "(";
+        for (const VReg arg : code_.args(id)) Item() << arg;
+        *this << ")";
+      }
+      if (edge.weight != 0) *this << " weight " << edge.weight;
+    }
+    if (cfg_.edges(node).empty()) return;
+    const Inst terminator = cfg_[cfg_.terminator(node)];
+    if (terminator.op() == Op::kIndirectJump) *this << " indirect";
+    if (terminator.op() == Op::kInvoke) *this << " handler" << terminator.c<uint32_t>();
+    if (terminator.op() != Op::kJumpTable) return;
+    separator_ = " table [";
+    for (const uint32_t edge : cfg_.numbers(terminator.c<NumberList>())) Item() << edge;
+    *this << "]";
+  }
+
+  const MachineCfg& code_;
+  const Cfg& cfg_;
+  std::string text_;
+  std::string_view separator_;  // What goes before the next item of a list.
+};
+
+}  // namespace
+
+std::string PrintMachineInst(const MachineCfg& code, const MachineInst& inst) {
+  MachinePrinter printer(code);
+  printer.PrintInst(inst);
+  return printer.Take();
+}
+
+std::string PrintMachineNode(const MachineCfg& code, NodeId node) {
+  MachinePrinter printer(code);
+  printer.PrintNode(node);
+  return printer.Take();
+}
+
+std::string PrintMachineCfg(const MachineCfg& code) {
+  MachinePrinter printer(code);
+  printer.PrintFunction();
+  return printer.Take();
+}
+
+}  // namespace floe

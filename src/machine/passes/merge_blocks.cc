@@ -1,0 +1,89 @@
+#include "src/machine/passes/merge_blocks.h"
+
+#include <algorithm>
+#include <span>
+
+namespace floe {
+namespace {
+
+// Whether they come to the same machine code, whichever values they work on.
+bool AreAlike(const MachineCfg& code, const MachineInst& a, const MachineInst& b) {
+  return a.opcode == b.opcode && a.size == b.size && a.condition == b.condition &&
+         a.address == b.address && a.immediate == b.immediate &&
+         std::ranges::equal(code.operands(a), code.operands(b), {}, &Operand::reg, &Operand::reg);
+}
+
+bool AreAlike(const MachineCfg& code, std::span<const MachineInstId> a,
+              std::span<const MachineInstId> b) {
+  return std::ranges::equal(
+      a, b, [&](MachineInstId x, MachineInstId y) { return AreAlike(code, code[x], code[y]); });
+}
+
+uint32_t Hash(const MachineCfg& code, std::span<const MachineInstId> insts) {
+  constexpr uint32_t kGoldenRatio = 0x9e3779b1;
+  uint32_t hash = 0;
+  const auto mix = [&](uint32_t part) { hash = (hash + part) * kGoldenRatio; };
+  for (const MachineInstId id : insts) {
+    mix(code[id].immediate);
+    mix(code[id].address.id);
+    mix(code[id].address.displacement);
+    for (const Operand& operand : code.operands(code[id])) mix(IndexOf(operand.reg));
+  }
+  return hash;
+}
+
+}  // namespace
+
+void MergeBlocks::Run(MachineCfg& code, const BlockOrder& order) {
+  if (code.has_invokes()) MergeLandings(code, order);
+  if (code.cfg().labels().empty() && !code.cfg().keeps_duplicates()) MergeDeadEnds(code, order);
+}
+
+// The earliest of each kind stays, so some edge still reaches it from earlier in the order.
+void MergeBlocks::MergeDeadEnds(MachineCfg& code, const BlockOrder& order) {
+  Cfg& cfg = code.cfg();
+  const auto insts_of = [&](NodeId node) { return code.body(node).subspan(1); };
+  dead_ends_.clear();
+  for (const NodeId node : order.nodes()) {
+    if (!cfg.edges(node).empty() || cfg[cfg.terminator(node)].op() != Op::kUnreachable) continue;
+    dead_ends_.push_back(uint64_t{Hash(code, insts_of(node))} << 32 | order.position(node));
+  }
+  if (dead_ends_.size() < 2) return;
+
+  std::ranges::sort(dead_ends_);
+  twins_.Assign(cfg.nodes().size(), kNo<NodeId>);
+  NodeId kept = kNo<NodeId>;
+  for (const uint64_t key : dead_ends_) {
+    const NodeId node = order.nodes()[static_cast<uint32_t>(key)];
+    if (kept == kNo<NodeId> || !AreAlike(code, insts_of(kept), insts_of(node))) {
+      kept = node;
+      continue;
+    }
+    twins_[node] = kept;
+    // The phis are lowered, and the new edges have no arguments for them.
+    code[code.body(kept).front()].num_operands = 0;
+  }
+  for (const EdgeId edge : cfg.all_edges()) {
+    const NodeId twin = twins_[cfg.edge(edge).to];
+    if (twin != kNo<NodeId>) cfg.Repoint(edge, twin);
+  }
+}
+
+void MergeBlocks::MergeLandings(MachineCfg& code, const BlockOrder& order) {
+  Cfg& cfg = code.cfg();
+  latest_.Assign(cfg.nodes().size(), kNo<NodeId>);
+  for (const NodeId node : order.nodes()) {
+    if (code.invoked_call(node) == kNo<MachineInstId>) continue;
+    const EdgeId edge = cfg.edges(node)[kUnwindEdge];
+    const NodeId landing = cfg.edge(edge).to;
+    if (!cfg.IsUnconditional(landing)) continue;
+    NodeId& latest = latest_[cfg.edge(cfg.edges(landing)[0]).to];
+    if (latest != kNo<NodeId> && AreAlike(code, code.body(latest), code.body(landing))) {
+      cfg.Repoint(edge, latest);
+    } else {
+      latest = landing;
+    }
+  }
+}
+
+}  // namespace floe

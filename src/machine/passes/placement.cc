@@ -1,0 +1,336 @@
+// The layout grows from the entry. Each node is followed by its likeliest successor, unless that
+// still awaits other paths of some weight: estimates are too rough to tear an if-else apart for a
+// small gain. Where no successor will do, the earliest node that is left comes next, which keeps
+// branches short.
+//
+// A loop that is begun is finished before anything else is placed. It is then a ring, and is cut
+// wherever that leaves the fewest taken branches. Nodes that only very unlikely edges lead to take
+// no part in all this, and go last.
+
+#include "src/machine/passes/placement.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/support/check.h"
+
+namespace floe {
+namespace {
+
+// An edge is cold if it has less than this part of its fair share.
+constexpr float kColdShare = 1.0F / 200;
+// To be followed early, an edge must outweigh the rest into its target this many times,
+constexpr float kLeadOverAwaited = 2;
+// and its sibling this many.
+constexpr float kLeadOverSibling = 3;
+// What a jump instruction costs, beyond the 1 of any taken branch.
+constexpr float kJumpCost = 0.5F;
+// A loop's top is aligned if it runs this often, relative to the entry and to the loop's header.
+constexpr float kAlignedShare = 0.2F;
+
+}  // namespace
+
+// ----- The survey -----
+
+void BlockPlacer::PlaceBlocks(const MachineCfg& code, const BlockOrder& order,
+                              const Frequencies* frequencies) {
+  cfg_ = &code.cfg();
+  order_ = &order;
+  frequencies_ = frequencies;
+  layout_.clear();
+  Survey();
+  if (frequencies != nullptr) {
+    PlaceHotNodes();
+    for (NodeId node = NodeId::kEntry; node != kNo<NodeId>; node = blocks_[node].next) {
+      layout_.push_back({node, blocks_[node].is_aligned, BusierSuccessor(node)});
+    }
+  }
+  for (const NodeId node : sequence_) {
+    if (!blocks_[node].is_placed) layout_.push_back({node, false});
+  }
+}
+
+void BlockPlacer::Adopt(std::span<const NodeId> nodes) {
+  layout_.clear();
+  for (const NodeId node : nodes) layout_.push_back({node, false});
+}
+
+// One sweep is enough, as some edge reaches each node from earlier in the order.
+void BlockPlacer::Survey() {
+  blocks_.Assign(cfg_->nodes().size(), {});
+  for (const NodeId node : order_->nodes()) {
+    blocks_[node].position = order_->position(node);
+    if (frequencies_ == nullptr) continue;
+    blocks_[node].loop = order_->loop_of(node);
+    blocks_[node].frequency = frequencies_->of(node);
+  }
+  blocks_[NodeId::kEntry].is_reached = blocks_[NodeId::kEntry].is_hot = true;
+  sequence_.clear();
+  members_.Clear();
+  regions_.assign(order_->loops().size() + 1, {});
+  if (frequencies_ != nullptr) LinkLoops();
+  for (const NodeId node : order_->nodes()) {
+    if (!blocks_[node].is_reached) continue;
+    sequence_.push_back(node);
+    for (size_t i = sequence_.size() - 1; i < sequence_.size(); ++i) SurveyNode(sequence_[i]);
+  }
+}
+
+// Two skips of equal length make one longer, so any loop around another is a logarithmic number of
+// steps from it. An irreducible graph may have any number of edges that enter a whole nest.
+void BlockPlacer::LinkLoops() {
+  const auto depth = [&](LoopId id) { return id == kNo<LoopId> ? 0 : order_->loops()[id].depth; };
+  for (const LoopId loop : order_->loops().ids()) {
+    const LoopId parent = order_->loops()[loop].parent;
+    const LoopId near = RegionOf(parent).skip;
+    const LoopId far = RegionOf(near).skip;
+    RegionOf(loop).skip = depth(parent) - depth(near) == depth(near) - depth(far) ? far : parent;
+  }
+}
+
+void BlockPlacer::SurveyNode(NodeId node) {
+  const Block& block = blocks_[node];
+  const bool is_weighed = frequencies_ != nullptr && block.is_hot;
+  if (is_weighed) AddMember(node);
+  for (const EdgeId edge : cfg_->edges(node)) {
+    const NodeId to = cfg_->edge(edge).to;
+    Block& target = blocks_[to];
+    if (target.position == BlockOrder::kUnreachable) DescribeSplit(to, edge);
+    const bool is_forward = IsForward(block, target);
+    Check(is_forward || target.is_reached, "a node is reached only from later in the order");
+    target.is_reached = true;
+    if (!is_weighed || !is_forward) continue;
+    const float frequency = FrequencyOf(block, edge);
+    ++target.awaited_edges;
+    target.awaited_frequency += frequency;
+    if (!Contains(target.loop, node)) RegionOf(target.loop).entry_frequency += frequency;
+    if (!target.is_hot && !target.is_listed) target.is_hot = !IsCold(node, to, frequency);
+  }
+  blocks_[node].is_listed = true;
+}
+
+void BlockPlacer::DescribeSplit(NodeId split, EdgeId in_edge) {
+  const NodeId source = cfg_->edge(in_edge).from;
+  Block& block = blocks_[split];
+  sequence_.push_back(split);
+  block.is_split = true;
+  block.position = blocks_[source].position;
+  if (frequencies_ == nullptr) return;
+  block.frequency = FrequencyOf(blocks_[source], in_edge);
+  // It belongs to the innermost loop that holds both ends of its edge.
+  block.loop = blocks_[cfg_->edge(cfg_->edges(split)[0]).to].loop;
+  while (!Contains(block.loop, source)) {
+    const LoopId skip = RegionOf(block.loop).skip;
+    block.loop = Contains(skip, source) ? order_->loops()[block.loop].parent : skip;
+  }
+}
+
+// A loop joins its parent along with its own first member.
+void BlockPlacer::AddMember(NodeId node) {
+  Member member = {node, kNo<LoopId>};
+  for (LoopId loop = blocks_[node].loop;; loop = order_->loops()[loop].parent) {
+    Region& region = RegionOf(loop);
+    const bool is_first = region.first == kNo<MemberId>;
+    const MemberId id = members_.Add(member);
+    (is_first ? region.first : members_[region.last].next) = id;
+    region.last = id;
+    if (!is_first || loop == kNo<LoopId>) return;
+    member = {kNo<NodeId>, loop};
+  }
+}
+
+bool BlockPlacer::IsCold(NodeId from, NodeId to, float frequency) const {
+  const Block& source = blocks_[from];
+  const float as_share = frequency * cfg_->edges(from).size() / kColdShare;
+  if (as_share >= source.frequency) return false;
+  // However long a loop runs, it is left as often as it is entered.
+  return Contains(source.loop, to) || as_share < RegionOf(source.loop).entry_frequency;
+}
+
+// ----- Growing the layout -----
+
+void BlockPlacer::PlaceHotNodes() {
+  seams_.clear();
+  loop_ = kNo<LoopId>;
+  last_ = kNo<NodeId>;
+  Place(NodeId::kEntry);
+  while (true) {
+    NodeId node = ChooseSuccessor();
+    if (node == kNo<NodeId>) node = NextUnplacedMember();
+    if (node != kNo<NodeId>) {
+      Place(node);
+    } else if (loop_ != kNo<LoopId>) {
+      EndLoop();
+    } else {
+      return;
+    }
+  }
+}
+
+NodeId BlockPlacer::ChooseSuccessor() const {
+  if (!CanFallThrough(last_)) return kNo<NodeId>;
+  NodeId best = kNo<NodeId>;
+  float best_score = 0;
+  for (const EdgeId edge : cfg_->edges(last_)) {
+    const NodeId node = cfg_->edge(edge).to;
+    const Block& block = blocks_[node];
+    if (block.is_placed || !block.is_hot) continue;
+    const bool enters_child =
+        block.loop != kNo<LoopId> && order_->loops()[block.loop].parent == loop_;
+    if (block.loop != loop_ && !enters_child) continue;
+    float score = FrequencyOf(blocks_[last_], edge);
+    if (block.awaited_edges != 0) {
+      if (score < kLeadOverAwaited * block.awaited_frequency) continue;
+      score /= kLeadOverSibling;
+    }
+    if (best == kNo<NodeId> || score > best_score ||
+        (score == best_score && block.position < blocks_[best].position)) {
+      best = node;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+// Goes into the loops that it meets.
+NodeId BlockPlacer::NextUnplacedMember() {
+  while (RegionOf(loop_).first != kNo<MemberId>) {
+    const Member member = members_[RegionOf(loop_).first];
+    RegionOf(loop_).first = member.next;
+    if (member.loop != kNo<LoopId>) {
+      if (RegionOf(member.loop).before == kNo<NodeId>) BeginLoop(member.loop);
+    } else if (!blocks_[member.node].is_placed) {
+      return member.node;
+    }
+  }
+  return kNo<NodeId>;
+}
+
+void BlockPlacer::Place(NodeId node) {
+  if (blocks_[node].loop != loop_) BeginLoop(blocks_[node].loop);
+  if (last_ != kNo<NodeId>) blocks_[last_].next = node;
+  last_ = node;
+  if (loop_ != kNo<LoopId>) seams_.push_back(node);
+  blocks_[node].is_placed = true;
+  for (const EdgeId edge : cfg_->edges(node)) {
+    Block& target = blocks_[cfg_->edge(edge).to];
+    if (!IsForward(blocks_[node], target)) continue;
+    --target.awaited_edges;
+    target.awaited_frequency -= FrequencyOf(blocks_[node], edge);
+  }
+}
+
+void BlockPlacer::BeginLoop(LoopId loop) {
+  loop_ = loop;
+  RegionOf(loop).before = last_;
+  RegionOf(loop).first_seam = seams_.size();
+}
+
+void BlockPlacer::EndLoop() {
+  const Region& region = RegionOf(loop_);
+  if (last_ != region.before) {
+    Rotate(region.before, std::span<const NodeId>(seams_).subspan(region.first_seam));
+    seams_.truncate(region.first_seam);
+    seams_.push_back(last_);
+  }
+  loop_ = order_->loops()[loop_].parent;
+}
+
+// The ring runs from the loop's first node to the latch that would best fall into that. What was
+// placed after the latch are side paths, which stay beside the ring.
+void BlockPlacer::Rotate(NodeId before, std::span<const NodeId> seams) {
+  const NodeId first = blocks_[before].next;
+  size_t latch_index = seams.size() - 1;
+  float closing_gain = 0;
+  for (size_t i = 0; i < seams.size(); ++i) {
+    const float gain = FallThroughGain(seams[i], first);
+    if (gain == 0 || gain < closing_gain) continue;
+    latch_index = i;
+    closing_gain = gain;
+  }
+  const NodeId latch = seams[latch_index];
+  const NodeId side = blocks_[latch].next;
+
+  NodeId bottom = latch;
+  float best_gain = FallThroughGain(before, first) +
+                    (side == kNo<NodeId> ? ExitGain(latch) : FallThroughGain(latch, side));
+  for (const NodeId seam : seams.first(latch_index)) {
+    const float gain = closing_gain + ExitGain(seam) - FallThroughGain(seam, blocks_[seam].next);
+    if (gain < best_gain || (gain == best_gain && bottom == latch)) continue;
+    bottom = seam;
+    best_gain = gain;
+  }
+
+  NodeId top = first;
+  if (bottom != latch) {
+    top = std::exchange(blocks_[bottom].next, kNo<NodeId>);
+    blocks_[latch].next = first;
+    // The way in is a jump now, so the side paths cost nothing there.
+    if (side != kNo<NodeId>) blocks_[last_].next = top;
+    blocks_[before].next = side != kNo<NodeId> ? side : top;
+    last_ = bottom;
+  }
+  if (blocks_[top].frequency >= kAlignedShare * std::max(1.0F, blocks_[first].frequency)) {
+    blocks_[top].is_aligned = true;
+  }
+}
+
+// ----- Measures -----
+
+float BlockPlacer::FrequencyOf(const Block& source, EdgeId edge) const {
+  return source.is_split ? source.frequency : frequencies_->of(edge);
+}
+
+bool BlockPlacer::IsForward(const Block& source, const Block& target) {
+  return target.position + (target.is_split ? 1 : 0) > source.position;
+}
+
+bool BlockPlacer::CanFallThrough(NodeId node) const {
+  const Op op = (*cfg_)[cfg_->terminator(node)].op();
+  return cfg_->edges(node).size() <= 2 && op != Op::kJumpTable && op != Op::kIndirectJump;
+}
+
+// A node that falls through neither way needs a jump, which its less frequent edge takes.
+float BlockPlacer::FallThroughGain(EdgeId edge) const {
+  const NodeId from = cfg_->edge(edge).from;
+  const IdRange<EdgeId> edges = cfg_->edges(from);
+  const auto frequency = [&](EdgeId id) { return FrequencyOf(blocks_[from], id); };
+  return frequency(edge) +
+         kJumpCost * std::min(frequency(edges[0]), frequency(edges[edges.size() - 1]));
+}
+
+float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
+  if (!CanFallThrough(from)) return 0;
+  for (const EdgeId edge : cfg_->edges(from)) {
+    if (cfg_->edge(edge).to == to) return FallThroughGain(edge);
+  }
+  return 0;
+}
+
+// What falling out of the loop that has just been placed would gain.
+float BlockPlacer::ExitGain(NodeId node) const {
+  if (!CanFallThrough(node)) return 0;
+  float gain = 0;
+  for (const EdgeId edge : cfg_->edges(node)) {
+    const Block& target = blocks_[cfg_->edge(edge).to];
+    if (target.is_hot && !target.is_placed) gain = std::max(gain, FallThroughGain(edge));
+  }
+  return gain;
+}
+
+NodeId BlockPlacer::BusierSuccessor(NodeId node) const {
+  const IdRange<EdgeId> edges = cfg_->edges(node);
+  if (edges.size() != 2) return kNo<NodeId>;
+  return cfg_->edge(edges[frequencies_->of(edges[1]) > frequencies_->of(edges[0]) ? 1 : 0]).to;
+}
+
+bool BlockPlacer::Contains(LoopId loop, NodeId node) const {
+  const LoopId innermost = blocks_[node].loop;
+  if (loop == kNo<LoopId> || loop == innermost) return true;
+  if (innermost == kNo<LoopId>) return false;
+  const Loop& outer = order_->loops()[loop];
+  const Loop& inner = order_->loops()[innermost];
+  return inner.depth > outer.depth && outer.begin <= inner.begin && inner.begin < outer.end;
+}
+
+}  // namespace floe

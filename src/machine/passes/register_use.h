@@ -1,0 +1,23 @@
+// Which registers allocated code touches, for functions that must save or clear those.
+
+#ifndef FLOE_SRC_MACHINE_PASSES_REGISTER_USE_H_
+#define FLOE_SRC_MACHINE_PASSES_REGISTER_USE_H_
+
+#include <span>
+
+#include "src/machine/ir/machine_cfg.h"
+#include "src/machine/passes/placement.h"
+
+namespace floe {
+
+Units RegistersOf(const MachineCfg& code, const MachineInst& inst);
+Units RegistersUsed(const MachineCfg& code, std::span<const Placement> layout);
+
+// What the function's ZeroedRegisters come to, before any exit keeps what it passes on. `scratch`
+// is what the emitter uses without saying so.
+Units RegistersToZero(const MachineCfg& code, std::span<const Placement> layout, Units arguments,
+                      Units scratch);
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_MACHINE_PASSES_REGISTER_USE_H_

@@ -1,0 +1,123 @@
+#include "src/optimize/convert_ifs.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+namespace floe {
+namespace {
+
+// The instructions of both sides and the selects, together: about what a misprediction wastes.
+constexpr size_t kBudget = 6;
+// A branch that goes one way this much more often than the other is well predicted.
+constexpr uint64_t kBias = 8;
+
+// These are quick, and neither trap nor raise a floating-point exception.
+bool IsCheap(Inst inst) {
+  using enum Op;
+  constexpr Op kCheap[] = {kAdd, kSub,   kAnd,  kOr,   kXor,    kShl,   kLShr, kAShr,
+                           kMul, kTrunc, kZExt, kSExt, kOffset, kIndex, kFNeg, kFAbs};
+  return std::ranges::count(kCheap, inst.op()) != 0;
+}
+
+struct Diamond {
+  Value condition;
+  NodeId sides[2];  // None for one that is empty.
+  Edge arrivals[2];
+};
+
+std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId head) {
+  const Inst branch = cfg[cfg.terminator(head)];
+  if (branch.op() != Op::kBranch) return std::nullopt;
+  Diamond diamond = {branch.a(), {kNo<NodeId>, kNo<NodeId>}, {}};
+  size_t cost = 0;
+  for (const int i : {0, 1}) {
+    const Edge edge = diamond.arrivals[i] = cfg.edge(cfg.edges(head)[i]);
+    if (edge.weight > kBias * cfg.edge(cfg.edges(head)[1 - i]).weight) return std::nullopt;
+    if (order.in_edges(edge.to).size() != 1) continue;
+    const std::span<const Value> body = cfg.body(edge.to);
+    cost += body.size() - 1;
+    if (cost > kBudget || !cfg.IsUnconditional(edge.to) ||
+        !std::all_of(body.begin(), body.end() - 1, [&](Value v) { return IsCheap(cfg[v]); })) {
+      return std::nullopt;
+    }
+    diamond.sides[i] = edge.to;
+    diamond.arrivals[i] = cfg.edge(cfg.edges(edge.to)[0]);
+  }
+  if (diamond.arrivals[0].to != diamond.arrivals[1].to) return std::nullopt;
+  const std::span<const Value> others = cfg.list(diamond.arrivals[1].args);
+  for (size_t i = 0; i < others.size() && cost <= kBudget; ++i)
+    cost += cfg.list(diamond.arrivals[0].args)[i] != others[i] ? 1 : 0;
+  return cost <= kBudget ? std::optional(diamond) : std::nullopt;
+}
+
+// Adds the node's instructions to the current body, but for its phis and its terminator.
+void TakeIn(Cfg& cfg, NodeId id) {
+  const CfgNode node = cfg.node(id);
+  for (uint32_t i = node.body_begin + node.num_phis; i + 1 < node.body_end; ++i)
+    cfg.Place(cfg.body_entry(i));
+}
+
+// Returns what the join's phis get.
+ValueList Flatten(Cfg& cfg, const Diamond& diamond, Vector<NodeId>& emptied) {
+  for (const NodeId side : diamond.sides) {
+    if (side == kNo<NodeId>) continue;
+    TakeIn(cfg, side);
+    emptied.push_back(side);
+  }
+  const ValueList merged = cfg.AddList(cfg.list(diamond.arrivals[0].args).size());
+  for (size_t i = 0; i < cfg.list(merged).size(); ++i) {
+    const Value a = cfg.list(diamond.arrivals[0].args)[i];
+    const Value b = cfg.list(diamond.arrivals[1].args)[i];
+    cfg.list(merged)[i] =
+        a == b ? a : cfg.Append({Op::kSelect, cfg.type(a), diamond.condition, a, b});
+  }
+  return merged;
+}
+
+// A join that has no other way in becomes part of the head, and may start the next diamond.
+void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<Diamond> diamond,
+                  Vector<NodeId>& emptied) {
+  cfg.ReopenBody(head);
+  NodeId join;
+  do {
+    const ValueList args = Flatten(cfg, *diamond, emptied);
+    join = diamond->arrivals[0].to;
+    if (order.in_edges(join).size() != 2) {
+      cfg.Append({Op::kJump, kVoid});
+      cfg.AddEdge({.from = head, .to = join, .args = args});
+      return;
+    }
+    for (size_t i = 0; i < cfg.list(args).size(); ++i)
+      cfg.Replace(cfg.phis(join)[i], cfg.list(args)[i]);
+    TakeIn(cfg, join);
+    emptied.push_back(join);
+    diamond = Match(cfg, order, join);
+  } while (diamond.has_value());
+  cfg.Place(cfg.terminator(join));
+  cfg.TransferEdges(join, head);
+}
+
+}  // namespace
+
+bool ConvertIfs(Cfg& cfg, const BlockOrder& order) {
+  if (!cfg.labels().empty()) return false;  // Such a node must stay, though no edge says so.
+  bool has_changed = false;
+  Vector<NodeId> emptied;
+  for (const NodeId head : order.nodes()) {
+    const std::optional<Diamond> diamond =
+        cfg.body(head).empty() ? std::nullopt : Match(cfg, order, head);
+    if (!diamond.has_value()) continue;
+    ConvertChain(cfg, order, head, diamond, emptied);
+    for (const NodeId node : emptied) {
+      cfg.StartBody(node);
+      cfg.ClearEdges(node);
+    }
+    emptied.clear();
+    has_changed = true;
+  }
+  cfg.RemoveCopies();
+  return has_changed;
+}
+
+}  // namespace floe

@@ -1,0 +1,237 @@
+#include "src/sandbox/link/image.h"
+
+#include <algorithm>
+#include <bit>
+#include <forward_list>
+#include <memory>
+#include <utility>
+
+#include "src/jit/code_block.h"
+#include "src/jit/host.h"
+#include "src/machine/confinement.h"
+#include "src/pipeline/compiler.h"
+#include "src/pipeline/pictures.h"
+#include "src/pipeline/targets.h"
+#include "src/sandbox/guest_library.h"
+#include "src/sandbox/link/linker.h"
+#include "src/sandbox/link/sources.h"
+#include "src/sandbox/runtime/library_imports.h"
+#include "src/sandbox/runtime/transfer.h"
+#include "src/support/bits.h"
+#include "src/support/process/own_stack.h"
+#include "src/support/strings.h"
+
+namespace floe::sandbox {
+namespace {
+
+using Origin = Function::Origin;
+
+constexpr unsigned kMinRegionBits = 20;
+constexpr unsigned kMaxRegionBits = host::kIsArm ? 30 : 32;
+
+absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::string_view bitcode, const Limits& limits) {
+  auto file = BitcodeFile::Open({reinterpret_cast<const uint8_t*>(bitcode.data()), bitcode.size()},
+                                host::kTriple, limits);
+  if (!file.ok()) return file;
+  if (absl::Status status = CheckRunsOn(host::target(), (*file)->module()); !status.ok()) {
+    return status;
+  }
+  return file;
+}
+
+// Functions that were compiled for different processors might disagree on where arguments go, so
+// one serves for all. A guest that doesn't ask for fused arithmetic keeps the results it expects.
+void ChooseProcessor(const Module& guest, CompileOptions& options) {
+  if (!options.cpu.empty()) return;
+  options.cpu = "native";
+  const bool fuses = std::ranges::any_of(guest.globals, [](const Global& global) {
+    return global.function != nullptr &&
+           global.function->features.find("+fma") != std::string_view::npos;
+  });
+  if (!fuses)
+    options.features = Concat("-fma", options.features.empty() ? "" : ",", options.features);
+}
+
+class ImageBuilder {
+ public:
+  ImageBuilder(Image& image, Linker& linker, const Policy& policy, CompileOptions options)
+      : image_(image),
+        program_(image.program),
+        linker_(linker),
+        compiler_(host::target(), policy, std::move(options)),
+        stubs_(program_) {}
+
+  // Compiling a function shows what else is needed, so this goes on until nothing is.
+  absl::Status Run() {
+    image_.entries.Assign(program_.signatures.size(), FunctionId::kNull);
+    for (size_t done = ~size_t{0}; std::exchange(done, ids_.size()) != ids_.size();) {
+      absl::Status status = CompileReached(UnitSource(linker_, linker_.guest()), &linker_.guest());
+      if (status.ok()) {
+        status = CompileReached(UnitSource(linker_, linker_.library()), &linker_.library());
+      }
+      stubs_.Update();
+      if (status.ok()) status = CompileReached(stubs_, nullptr);
+      if (!status.ok()) return status;
+    }
+    compiler_.Report(timings_);
+    return Place();
+  }
+
+ private:
+  // Null for a stub.
+  const Unit* UnitOf(const Function& function) const {
+    if (function.origin == Origin::kGuest) return &linker_.guest();
+    return function.origin == Origin::kLibrary ? &linker_.library() : nullptr;
+  }
+
+  absl::Status CompileReached(const ModuleSource& source, const Unit* unit) {
+    is_compiled_.Resize(program_.functions.size(), false);
+    Vector<GlobalId> bodies;
+    for (const FunctionId id : program_.functions.ids()) {
+      const Function& function = program_.functions[id];
+      if (id == FunctionId::kNull || UnitOf(function) != unit || !linker_.IsReached(id) ||
+          std::exchange(is_compiled_[id], true)) {
+        continue;
+      }
+      ids_.push_back(GlobalId{IndexOf(id)});
+      bodies.push_back(unit != nullptr ? function.body : ids_.back());
+    }
+    CompiledFunctions& batch = batches_.emplace_front();
+    if (absl::Status status = compiler_.Compile(source, bodies, batch); !status.ok()) return status;
+    timings_.Add(batch.timings);
+    for (FunctionCode code : batch.code) {
+      const std::span<Relocation> relocations = arena_.Copy(code.code.relocations);
+      for (Relocation& relocation : relocations) Resolve(relocation, code, unit);
+      code.code.relocations = relocations;
+      AddEntryFor(FunctionId{IndexOf(ids_[code_.size()])});
+      code_.push_back(code);
+    }
+    return absl::OkStatus();
+  }
+
+  // Points it at a function of the program, unless it is for one of the host's own addresses.
+  void Resolve(Relocation& relocation, const FunctionCode& code, const Unit* unit) {
+    if (relocation.base != Relocation::Base::kSymbol) return;
+    FunctionId target = FunctionId::kNull;
+    if (IsHelper(relocation.symbol)) {
+      const std::string_view name = code.helpers[HelperIndex(relocation.symbol)];
+      if (name != kGateName && name != kFunctionTableName) target = linker_.ResolveHelper(name);
+      if (target == FunctionId::kNull) return;
+    } else {
+      target = unit->bindings[GlobalOf(relocation.symbol)].function;
+    }
+    linker_.Reach(target);
+    relocation.symbol = SymbolId{IndexOf(target)};
+  }
+
+  void AddEntryFor(FunctionId id) {
+    const SignatureId signature = program_.functions[id].signature;
+    if (IndexOf(id) >= program_.table_size || image_.entries[signature] != FunctionId::kNull ||
+        program_.signatures.CrossingTypes(signature).empty()) {
+      return;
+    }
+    image_.entries[signature] = linker_.AddFunction(
+        {.name = "floe.enter", .origin = Origin::kEntry, .signature = signature});
+    linker_.Reach(image_.entries[signature]);
+  }
+
+  absl::Status Place() {
+    CodeBlock block(stubs_.module(), ids_, code_);
+    const uint64_t table_bytes =
+        WholePages(uint64_t{kNumViews} * program_.table_size * sizeof(FunctionTableEntry));
+    if (!FitsSigned(table_bytes + block.max_size(), 32)) {
+      return absl::ResourceExhaustedError("there is too much code");
+    }
+    absl::StatusOr<Pages> pages = Pages::Map(table_bytes + block.max_size());
+    if (!pages.ok()) return pages.status();
+    image_.pages = *std::move(pages);
+    const std::span<uint8_t> table = image_.pages.bytes().first(table_bytes);
+    uint8_t* const start = table.data() + table_bytes;
+
+    image_.code.Assign(program_.functions.size(), {});
+    for (size_t i = 0; i < ids_.size(); ++i) {
+      image_.code[FunctionId{IndexOf(ids_[i])}] = {start + block.offset_of(i),
+                                                   code_[i].code.bytes.size()};
+    }
+    FillTable(reinterpret_cast<FunctionTableEntry*>(table.data()));
+    const auto function = [&](GlobalId id, bool /*is_call*/) {
+      return AddressOf(image_.code[FunctionId{IndexOf(id)}].data());
+    };
+    const auto helper = [&](std::string_view name) -> absl::StatusOr<uintptr_t> {
+      if (name == kFunctionTableName) return AddressOf(table.data());
+      return name == kGateName ? GateAddress()
+                               : reinterpret_cast<uintptr_t>(FindNativeHelper(name)->routine);
+    };
+    absl::Status status = block.Link(start, {function, helper});
+    image_.all_code = block.code();
+    image_.constants = {std::to_address(block.code().end()), block.unwind_index().data()};
+    if (status.ok()) status = MakeReadOnly(table);
+    return status.ok() ? MakeExecutable(block.bytes()) : status;
+  }
+
+  // It lists all the functions once for each view, so a call adds a constant to its pointer. The
+  // entries of a function that has no code stay zero, which no call matches.
+  void FillTable(FunctionTableEntry* table) const {
+    for (uint32_t i = 0; i < program_.table_size; ++i) {
+      const std::span<const uint8_t> code = image_.code[FunctionId{i}];
+      if (code.empty()) continue;
+      const SignatureId signature = program_.functions[FunctionId{i}].signature;
+      for (unsigned view = 0; view < kNumViews; ++view) {
+        FunctionTableEntry& entry = table[view * program_.table_size + i];
+        entry = {static_cast<int32_t>(AddressOf(code.data()) - AddressOf(&entry)),
+                 IndexOf(program_.signatures.InView(signature, view))};
+      }
+    }
+  }
+
+  Image& image_;
+  Program& program_;
+  Linker& linker_;
+  Compiler compiler_;
+  StubSource stubs_;
+  IdVector<FunctionId, bool> is_compiled_;
+  Vector<GlobalId> ids_;  // Of the functions in code_, in the stubs' module.
+  Vector<FunctionCode> code_;
+  std::forward_list<CompiledFunctions> batches_;
+  Timings timings_;
+  Arena arena_;
+};
+
+}  // namespace
+
+std::string_view Image::FunctionAt(uintptr_t pc) const {
+  for (const FunctionId id : code.ids()) {
+    if (pc - AddressOf(code[id].data()) < code[id].size()) {
+      return program.functions[id].name;
+    }
+  }
+  return {};
+}
+
+absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
+                          uint64_t max_memory_bytes, std::span<const std::string> library_exports,
+                          Image& image) {
+  const unsigned wanted_bits = std::bit_width(std::max<uint64_t>(max_memory_bytes, 1) - 1);
+  image.region_bits =
+      host::kIsArm ? std::clamp(wanted_bits, kMinRegionBits, kMaxRegionBits) : kMaxRegionBits;
+  if (absl::Status status = CheckCpu(host::target(), options.cpu); !status.ok()) return status;
+  auto guest = Open(bitcode, options.limits);
+  if (!guest.ok()) return guest.status();
+  if (absl::Status status = CheckDrawnFunctions({{&(*guest)->module()}}, options); !status.ok())
+    return status;
+  auto library = Open(GuestLibraryBitcode(), {});
+  if (!library.ok()) return library.status();
+  ChooseProcessor((*guest)->module(), options);
+
+  Linker linker(image.program, (uint64_t{1} << image.region_bits) - 2 * kNullBytes);
+  const auto link = [&] {
+    return linker.Link(*std::move(guest), *std::move(library), library_exports);
+  };
+  if (absl::Status status = OnOwnStack(link); !status.ok()) return status;
+  const Policy policy = {.optimize = options.optimize,
+                         .region_bits = static_cast<uint8_t>(image.region_bits),
+                         .table_size = kNumViews * image.program.table_size};
+  return ImageBuilder(image, linker, policy, std::move(options)).Run();
+}
+
+}  // namespace floe::sandbox

@@ -1,0 +1,161 @@
+#include "src/sandbox/passes/arguments.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "src/ir/limits.h"
+#include "src/support/bits.h"
+
+namespace floe::sandbox {
+namespace {
+
+constexpr bool kIsSystemV = sizeof(void*) == 8;
+constexpr uint32_t kVaListBytes = kIsSystemV ? 24 : 4;
+constexpr unsigned kWordLog2 = Log2(sizeof(void*));
+constexpr unsigned kListAlignLog2 = 4;
+
+// System V's save area: six integer registers, then eight vector registers.
+constexpr uint32_t kIntegersEnd = 48, kFloatsEnd = 176;
+
+struct Extent {
+  uint64_t size;
+  unsigned align_log2;
+};
+
+// Of an argument that is passed in memory.
+Extent ExtentOf(const Cfg& cfg, Type type, const ArgAttributes& attributes) {
+  Extent extent = {attributes.byval_size, attributes.align_log2};
+  if (!attributes.is_byval) {
+    const AggregateType* whole = type.is_aggregate() ? &cfg.module().aggregate(type) : nullptr;
+    extent = whole != nullptr ? Extent{whole->size, whole->align_log2}
+                              : Extent{type.bytes(), Log2(std::bit_ceil(type.bytes()))};
+  }
+  return {std::min<uint64_t>(extent.size, kMaxFrameBytes),
+          std::clamp(extent.align_log2, kWordLog2, kIsSystemV ? 6U : 3U)};
+}
+
+}  // namespace
+
+ArgumentLowering::ArgumentLowering(Editor& editor)
+    : e_(editor), cfg_(editor.cfg()), own_(cfg_.signature()) {
+  if (own_.is_variadic) own_list_ = cfg_.AddParam(e_.word());
+  cfg_.signature() = {.convention = own_.convention};
+}
+
+Inst ArgumentLowering::LowerCall(Inst call) {
+  CallSite& site = cfg_.call_site(call);
+  const Signature signature = site.signature;
+  site.signature = {.convention = signature.convention};
+  if (!signature.is_variadic && std::ranges::none_of(signature.args, &ArgAttributes::is_byval)) {
+    return call;
+  }
+
+  const std::span<const Value> given = cfg_.list(call.list());
+  Values args(given.begin(), given.end());
+  taken_ = 0;
+  bool may_jump = site.tail == TailKind::kMust && signature.is_variadic == own_.is_variadic;
+  Value list = own_list_;
+  if (signature.is_variadic) {
+    if (!may_jump)
+      list = kIsSystemV ? PackForSystemV(signature, args) : PackForArm(signature, args);
+    args.truncate(std::min<size_t>(signature.num_named, args.size()));
+  }
+  CopyByValue(signature, args);
+  if (!may_jump || !ReplaceOwnCopies(signature, args)) site.tail = TailKind::kNone;
+  if (signature.is_variadic) args.push_back(list);
+  call.set_field(1, cfg_.AddList(args));
+  return call;
+}
+
+void ArgumentLowering::LowerVaStart(Inst inst) {
+  if (!own_.is_variadic) return e_.Trap(Fault::kBadCall);
+  e_.CopyBytes(inst.a(), own_list_, kVaListBytes);
+}
+
+void ArgumentLowering::LowerVaCopy(Inst inst) { e_.CopyBytes(inst.a(), inst.b(), kVaListBytes); }
+
+// A slot past the limit makes a frame that never fits.
+Value ArgumentLowering::Take(uint64_t size, unsigned align_log2) {
+  if (slot_ == kNo<Value>) slot_ = cfg_.AddSlot({0, kListAlignLog2});
+  const uint64_t offset = AlignUp(taken_, uint64_t{1} << align_log2);
+  taken_ = std::min<uint64_t>(offset + size, kMaxFrameBytes + 1);
+  Slot& slot = cfg_.slots()[cfg_[slot_].a<SlotId>()];
+  slot.size = std::max<uint32_t>(slot.size, taken_);
+  slot.align_log2 = std::max<unsigned>(slot.align_log2, align_log2);
+  return e_.Offset(slot_, offset);
+}
+
+void ArgumentLowering::CopyByValue(const Signature& signature, Values& args) {
+  for (uint32_t i = 0; i < args.size(); ++i) {
+    const ArgAttributes& attributes = signature.arg(i);
+    if (!attributes.is_byval || cfg_.type(args[i]) != e_.word()) continue;
+    const Value copy = Take(attributes.byval_size, attributes.align_log2);
+    e_.CopyBytes(copy, args[i], attributes.byval_size);
+    args[i] = copy;
+  }
+}
+
+// A musttail call outlives this frame, so its copies go where this function's own are.
+bool ArgumentLowering::ReplaceOwnCopies(const Signature& signature, Values& args) {
+  for (uint32_t i = 0; i < args.size(); ++i) {
+    const ArgAttributes& attributes = signature.arg(i);
+    if (!attributes.is_byval || cfg_.type(args[i]) != e_.word()) continue;
+    if (i >= cfg_.params().size() || cfg_.type(cfg_.params()[i]) != e_.word() ||
+        !own_.arg(i).is_byval || own_.arg(i).byval_size != attributes.byval_size) {
+      return false;
+    }
+    e_.CopyBytes(cfg_.params()[i], args[i], attributes.byval_size);
+    args[i] = cfg_.params()[i];
+  }
+  return true;
+}
+
+void ArgumentLowering::PutInMemory(Value arg, const ArgAttributes& attributes) {
+  const Extent extent = ExtentOf(cfg_, cfg_.type(arg), attributes);
+  const Value place = Take(extent.size, extent.align_log2);
+  if (attributes.is_byval && cfg_.type(arg) == e_.word()) {
+    e_.CopyBytes(place, arg, attributes.byval_size);
+  } else {
+    e_.Store(place, arg);
+  }
+}
+
+// The front end has expanded va_arg for the real convention, so each argument goes to the save area
+// exactly if it would have had a register.
+Value ArgumentLowering::PackForSystemV(const Signature& signature, const Values& args) {
+  const Value list = Take(kVaListBytes, kListAlignLog2);
+  const Value saved = Take(kFloatsEnd, kListAlignLog2);
+  e_.Store(e_.Offset(list, 8), Take(0, kListAlignLog2));
+  e_.Store(e_.Offset(list, 16), saved);
+  uint32_t next_integer = 0;
+  uint32_t next_float = kIntegersEnd;
+  for (uint32_t i = 0;; ++i) {
+    if (i == std::min<size_t>(signature.num_named, args.size())) {
+      e_.Store(list, e_.Word(uint64_t{next_float} << 32 | next_integer));
+    }
+    if (i == args.size()) return list;
+    const Type type = cfg_.type(args[i]);
+    const bool may_have_register =
+        !signature.arg(i).is_byval && !type.is_aggregate() && type != kF80 && type.bits() <= 128;
+    uint32_t& next = type.is_int() ? next_integer : next_float;
+    const uint32_t bytes = type.is_int() ? AlignUp(type.bytes(), 8) : 16;
+    const bool is_named = i < signature.num_named;
+    if (may_have_register && next + bytes <= (type.is_int() ? kIntegersEnd : kFloatsEnd)) {
+      if (!is_named) e_.Store(e_.Offset(saved, next), args[i]);
+      next += bytes;
+    } else if (!is_named) {
+      PutInMemory(args[i], signature.arg(i));
+    }
+  }
+}
+
+Value ArgumentLowering::PackForArm(const Signature& signature, const Values& args) {
+  const Value list = Take(kVaListBytes, kListAlignLog2);
+  e_.Store(list, Take(0, kWordLog2));
+  for (uint32_t i = signature.num_named; i < args.size(); ++i) {
+    PutInMemory(args[i], signature.arg(i));
+  }
+  return list;
+}
+
+}  // namespace floe::sandbox

@@ -1,0 +1,157 @@
+#include "src/sandbox/passes/guest_stack.h"
+
+#include <algorithm>
+
+#include "src/ir/limits.h"
+#include "src/sandbox/passes/editor.h"
+#include "src/support/bits.h"
+
+namespace floe::sandbox {
+namespace {
+
+constexpr uint32_t kUnplaced = ~uint32_t{0};
+
+class FrameBuilder {
+ public:
+  FrameBuilder(Editor& editor, uint64_t floor, bool has_allocas)
+      : e_(editor), cfg_(editor.cfg()), floor_(floor), moves_pointer_(has_allocas) {}
+
+  void Run() {
+    LayOut();
+    if (size_ == 0 && !moves_pointer_) return;
+    // A leaf's frame lies below the stack pointer, where nothing else can come.
+    moves_pointer_ |= makes_calls_;
+    for (const NodeId node : nodes_to_edit_) {
+      const CfgNode old = e_.BeginNode(node);
+      if (node == NodeId::kEntry) EmitPrologue();
+      const uint32_t exit = ExitOf(old);
+      for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
+        const Value value = cfg_.body_entry(i);
+        if (i == exit && moves_pointer_) EmitEpilogue();
+        ReplaceOperands(value);
+        if (i + 1 == old.body_end) {
+          for (const EdgeId edge : old.edges) cfg_.edge(edge).args = Replaced(cfg_.edge(edge).args);
+        }
+        cfg_.Place(value);
+      }
+      e_.EndNode();
+    }
+  }
+
+ private:
+  bool IsSlot(Value value) const { return cfg_[value].op() == Op::kSlot; }
+
+  // Only the slots that something still uses take room.
+  void LayOut() {
+    offsets_.Assign(cfg_.slots().size(), kUnplaced);
+    for (const NodeId node : cfg_.nodes()) {
+      bool needs_edit = node == NodeId::kEntry;
+      const auto visit = [&](Value value) {
+        if (!IsSlot(value)) return;
+        needs_edit = true;
+        Place(cfg_[value].a<SlotId>());
+      };
+      for (const Value value : cfg_.body(node)) {
+        makes_calls_ |= cfg_[value].op() == Op::kCall;
+        needs_edit |= cfg_[value].op() == Op::kReturn;
+        cfg_.ForEachOperand(cfg_[value], visit);
+      }
+      for (const EdgeId edge : cfg_.edges(node)) {
+        std::ranges::for_each(cfg_.list(cfg_.edge(edge).args), visit);
+      }
+      if (needs_edit) nodes_to_edit_.push_back(node);
+    }
+    size_ = AlignUp(size_, kGuestStackAlignment);
+  }
+
+  [[gnu::noinline]] void Place(SlotId id) {
+    if (offsets_[id] != kUnplaced) return;
+    const Slot& slot = cfg_.slots()[id];
+    const uint64_t alignment = uint64_t{1} << slot.align_log2;
+    alignment_ = std::max(alignment_, alignment);
+    size_ = AlignUp(size_, alignment);
+    offsets_[id] = std::min<uint64_t>(size_, kMaxFrameBytes);
+    size_ += std::max(slot.size, 1U);
+  }
+
+  bool IsRealigned() const { return alignment_ > kGuestStackAlignment; }
+
+  [[gnu::noinline]] void EmitPrologue() {
+    old_pointer_ = e_.LoadStackPointer();
+    const uint64_t least = floor_ + size_ + (IsRealigned() ? alignment_ : 0);
+    const bool can_fit = size_ <= kMaxFrameBytes && FitsUnsigned(least, e_.word().bits());
+    e_.TrapIf(e_.Compare(can_fit ? IntPredicate::kUlt : IntPredicate::kUle, old_pointer_,
+                         e_.Word(can_fit ? least : ~uint64_t{0})),
+              Fault::kStackOverflow);
+    // As an offset, it would fold into each access and keep two pointers alive.
+    frame_ = e_.Binary(Op::kSub, old_pointer_, e_.Word(size_));
+    if (IsRealigned()) frame_ = e_.Binary(Op::kAnd, frame_, e_.Word(-alignment_));
+    if (moves_pointer_) e_.StoreStackPointer(frame_);
+  }
+
+  void EmitEpilogue() {
+    e_.StoreStackPointer(IsRealigned() ? old_pointer_ : e_.Offset(frame_, size_));
+  }
+
+  // Where the frame is given up: at a return, or at the tail call before it. Past the end if never.
+  uint32_t ExitOf(const CfgNode& node) const {
+    const auto at = [&](uint32_t i) { return cfg_[cfg_.body_entry(i)]; };
+    const uint32_t last = node.body_end - 1;
+    if (node.body_begin == node.body_end || at(last).op() != Op::kReturn) return node.body_end;
+    for (uint32_t i = last; i-- > node.body_begin;) {
+      if (at(i).op() == Op::kCall && cfg_.call_site(at(i)).tail != TailKind::kNone) return i;
+      if (at(i).op() != Op::kResult) break;
+    }
+    return last;
+  }
+
+  // Each use computes the address afresh, so only the frame's own takes a register for long.
+  Value Replaced(Value value) {
+    return IsSlot(value) ? e_.Offset(frame_, offsets_[cfg_[value].a<SlotId>()]) : value;
+  }
+
+  [[gnu::noinline]] ValueList Replaced(ValueList list) {
+    if (std::ranges::none_of(cfg_.list(list), [&](Value value) { return IsSlot(value); })) {
+      return list;
+    }
+    const ValueList copy = cfg_.AddList(cfg_.list(list).size());
+    for (size_t i = 0; i < cfg_.list(list).size(); ++i) {
+      cfg_.list(copy)[i] = Replaced(cfg_.list(list)[i]);
+    }
+    return copy;
+  }
+
+  void ReplaceOperands(Value value) {
+    Inst inst = cfg_[value];
+    for (unsigned i = 0; i < inst.info().num_fixed(); ++i) {
+      inst.set_field(i, Replaced(inst.operand(i)));
+    }
+    if (inst.info().has_list()) inst.set_field(1, Replaced(inst.list()));
+    cfg_[value] = inst;
+  }
+
+  Editor& e_;
+  Cfg& cfg_;
+  const uint64_t floor_;
+  bool moves_pointer_;
+  bool makes_calls_ = false;
+  IdVector<SlotId, uint32_t> offsets_;
+  Vector<NodeId> nodes_to_edit_;
+  uint64_t size_ = 0;
+  uint64_t alignment_ = kGuestStackAlignment;
+  Value old_pointer_ = kNo<Value>;
+  Value frame_ = kNo<Value>;
+};
+
+}  // namespace
+
+[[gnu::flatten]] void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor, bool has_allocas) {
+  Editor editor(cfg);
+  if (has_allocas || !cfg.slots().empty()) FrameBuilder(editor, floor, has_allocas).Run();
+  cfg.slots().Clear();
+  for (const Value value : cfg.values()) {
+    if (cfg[value].op() == Op::kUndef) editor.MakeZero(value);
+  }
+}
+
+}  // namespace floe::sandbox

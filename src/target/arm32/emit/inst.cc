@@ -1,0 +1,280 @@
+// How the emitter lowers one instruction.
+
+#include <algorithm>
+#include <cstddef>
+
+#include "src/machine/confinement.h"
+#include "src/machine/select/asm_statement.h"
+#include "src/support/check.h"
+#include "src/target/arm32/emit/emitter.h"
+#include "src/target/arm32/emit/expansions.h"
+#include "src/target/arm32/isa/frame_registers.h"
+
+namespace floe::arm32 {
+namespace {
+
+// How far ahead the emitter looks for readers of the flags.
+constexpr size_t kReadersHorizon = 16;
+
+// The buffer that GCC and LLVM share for __builtin_setjmp.
+constexpr MemoryOperand kFramePointerField = {kR0, 0};
+constexpr MemoryOperand kResumeField = {kR0, 4};
+constexpr MemoryOperand kStackPointerField = {kR0, 8};
+
+bool IsComparison(Opcode opcode) {
+  return (opcode >= kTstRI && opcode <= kCmnRRR) || opcode == kVcmp || opcode == kVcmpZero;
+}
+
+bool IsCarryUser(Opcode opcode) { return opcode >= kAdcRI && opcode <= kRscIfRRR; }
+
+bool IsInFrame(Anchor anchor) { return anchor >= Anchor::kSlot && anchor <= Anchor::kOutgoing; }
+
+// An instruction of inline assembly, whose registers are in the order of the text.
+Instr AsWritten(const MachineInst& line, std::span<const Operand> operands) {
+  const Encoding& encoding = EncodingOf(line.opcode);
+  Instr instr = Instr::Of(line.opcode, {}, line.immediate).Sized(line.size);
+  for (unsigned i = 0; i < encoding.num_regs; ++i) instr.regs[i] = operands[i].reg;
+  if (encoding.has_address()) instr.base = operands.back().reg;
+  return instr;
+}
+
+}  // namespace
+
+void Emitter::LowerInst(const MachineInst& inst, Insts rest) {
+  if (policy_.optimize && RepeatsLastComparison(inst)) return;
+  const bool writes_flags = code_->descriptor(inst).has(Descriptor::kWritesFlags);
+  if (IsPseudo(inst.opcode)) {
+    LowerPseudo(inst);
+  } else if (policy_.optimize && inst.opcode == kCmpRI && inst.immediate == 0 &&
+             NeedOnlySignAndZero(rest) && list_.FoldCompareWithZero(code_->operands(inst)[0].reg)) {
+    flags_ = nullptr;
+    is_overflow_stale_ = true;
+    return;
+  } else {
+    LowerReal(inst);
+  }
+  if (!writes_flags) return;
+  flags_ = &inst;
+  is_overflow_stale_ = false;
+}
+
+void Emitter::LowerReal(const MachineInst& inst) {
+  const Encoding& encoding = EncodingOf(inst.opcode);
+  const std::span<const Operand> operands = code_->operands(inst);
+  Instr instr = {
+      .opcode = inst.opcode, .size = inst.size, .immediate = static_cast<uint32_t>(inst.immediate)};
+  for (unsigned i = 0; i < encoding.num_regs; ++i) {
+    const int8_t place = encoding.regs[i].operand;
+    instr.regs[i] = place < 0 ? operands.back().reg : operands[place].reg;
+  }
+  if (encoding.has_address()) return LowerAccess(inst, instr);
+  if (encoding.detail >= Detail::kLane || IsLong(inst.opcode)) return AddOnLanes(list_, instr);
+  if (code_->descriptor(inst).has(Descriptor::kHasCondition))
+    return list_.AddIf(ConditionOf(inst), instr);
+
+  const bool is_step =
+      (inst.opcode == kAddRI || inst.opcode == kSubRI) && instr.regs[0] == instr.regs[1];
+  if (is_step && policy_.optimize &&
+      list_.FoldStep(
+          instr.regs[0],
+          static_cast<int32_t>(inst.opcode == kAddRI ? instr.immediate : -instr.immediate))) {
+    return;
+  }
+  list_.Add(instr);
+  if (inst.opcode == kVcmp || inst.opcode == kVcmpZero) list_.Add(kVmrs);
+}
+
+void Emitter::LowerAccess(const MachineInst& inst, const Instr& instr) {
+  MemoryOperand memory = Locate(inst);
+  if (policy_.is_sandboxed() && inst.address.has_base) {
+    memory = list_.Confine(inst.opcode, memory, policy_.region_bits);
+  }
+  if (EncodingOf(inst.opcode).indexing != Indexing::kOffset) return list_.Add(instr.At(memory));
+  const bool is_aligned =
+      inst.immediate >= 4 ||
+      (IsInFrame(inst.address.anchor) && memory.scale == 0 && memory.displacement % 4 == 0);
+  const bool may_join = is_aligned && !inst.address.is_ordered;
+  switch (inst.opcode) {
+    case kLdr:
+    case kVldr: return list_.Load(instr.regs[0], memory, may_join);
+    case kStr:
+    case kVstr: return list_.Store(instr.regs[0], memory, may_join);
+    default: return list_.Access(instr, memory);
+  }
+}
+
+void Emitter::LowerPseudo(const MachineInst& inst) {
+  const std::span<const Operand> operands = code_->operands(inst);
+  const auto reg = [&](size_t i) { return operands[i].reg; };
+  switch (inst.opcode) {
+    case Opcode::kNop: return;
+    case kBarrier: return list_.Fence();
+    case kInlineAsm:
+      for (const MachineInst& line : AsmBody(inst)) {
+        if (line.opcode != Opcode::kNop) list_.Add(AsWritten(line, code_->operands(line)));
+      }
+      return list_.Fence();
+    case Opcode::kCopy:
+    case Opcode::kMove: return list_.Move(reg(0), reg(1));
+    case Opcode::kSpill: return list_.Store(reg(0), Locate(inst), true);
+    case Opcode::kReload: return list_.Load(reg(0), Locate(inst), true);
+    case kConstant: return list_.LoadConstant(reg(0), inst.immediate);
+    case kQuadConstant: {
+      const PoolEntry& entry = code_->pool()[PoolId{inst.address.id}];
+      const uint64_t low = entry.words[0], high = entry.words[1];
+      if (low == high) return list_.LoadConstant(reg(0), low);
+      list_.LoadConstant(HalfOf(reg(0), 0), low);
+      return list_.LoadConstant(HalfOf(reg(0), 1), high);
+    }
+    case kLoadAddress: return LowerAddress(inst, reg(0));
+    case kCallSymbol: return list_.Add({.opcode = kCallSymbol, .id = inst.address.id});
+    case kTableCall: LookUp(inst); return list_.Add(kBlx, {kIp});
+    case kTlsCall:
+      list_.Add({.opcode = kLoadAddress,
+                 .regs = {kR0},
+                 .anchor = kTlsIndexAnchor,
+                 .id = inst.address.id});
+      list_.Add({.opcode = kCallSymbol, .id = static_cast<uint32_t>(inst.immediate)});
+      return list_.AddOffset(kR0, kR0, inst.address.displacement);
+    case kVmovIf: return list_.Move(reg(0), reg(2), ConditionOf(inst));
+    case kAlloca: return frame_.EmitAlloca(list_, reg(0), inst.immediate);
+    case kReadStackPointer: return list_.AddOffset(reg(0), kSp, code_->frame().outgoing_bytes);
+    case kWriteStackPointer: return list_.AddOffset(kSp, reg(0), -code_->frame().outgoing_bytes);
+    case kSetJump: return LowerSetJump(Locate(inst));
+    case kLongJump: return LowerLongJump();
+    case kReadFramePointer: return list_.Move(reg(0), kFramePointer);
+    default: return Expand(list_, inst, operands, policy_.region_bits);
+  }
+}
+
+void Emitter::LowerAddress(const MachineInst& inst, Reg result) {
+  const Address& address = inst.address;
+  if (address.anchor == Anchor::kNone || IsInFrame(address.anchor)) {
+    return list_.LoadAddress(result, Locate(inst));
+  }
+  const bool is_loaded = address.anchor == Anchor::kGot || address.anchor == Anchor::kTlsGot;
+  list_.Add({.opcode = kLoadAddress,
+             .regs = {result},
+             .anchor = address.anchor,
+             .immediate = static_cast<uint32_t>(is_loaded ? 0 : address.displacement),
+             .id = address.anchor == Anchor::kLabel ? IndexOf(LabelOf(LabelId{address.id}))
+                                                    : address.id});
+  if (is_loaded) list_.AddOffset(result, result, address.displacement);
+}
+
+MemoryOperand Emitter::Locate(const MachineInst& inst) const {
+  const Address& address = inst.address;
+  Check(address.has_base ? address.anchor == Anchor::kNone : IsInFrame(address.anchor),
+        "an address needs either a base or a place in the frame");
+  const std::span<const Operand> registers = code_->operands(inst).last(address.num_registers());
+  MemoryOperand memory = address.has_base
+                             ? MemoryOperand{registers.front().reg, address.displacement}
+                             : frame_.Locate(address);
+  if (address.scale != 0) {
+    memory.index = registers.back().reg;
+    memory.scale = address.scale;
+  }
+  return memory;
+}
+
+// ----- __builtin_setjmp and __builtin_longjmp, whose buffer is at r0 -----
+
+void Emitter::LowerSetJump(const MemoryOperand& kept) {
+  const auto transfer_kept = [&](auto transfer) {
+    MemoryOperand place = kept;
+    for (const Reg reg : {D(8), D(9), D(10), D(11), D(12), D(13), D(14), D(15), kR4, kR5, kR6, kR7,
+                          kR8, kR9, kR10}) {
+      // The frame makes its own again, and the program's own keeps its latest value.
+      if ((code_->frame().reserved & UnitsOf(reg)) != 0) continue;
+      (list_.*transfer)(reg, place, true);
+      place.displacement += IsCore(reg) ? 4 : 8;
+    }
+  };
+  const CodeLabel resume = list_.NewLabel(), done = list_.NewLabel();
+  transfer_kept(&InstrList::Store);
+  list_.Add(
+      {.opcode = kLoadAddress, .regs = {kR1}, .anchor = Anchor::kLabel, .id = IndexOf(resume)});
+  list_.Store(kR1, kResumeField, false);
+  list_.LoadConstant(kR0, 0);
+  list_.Add(Instr::To(kLoopBranch, done));
+
+  list_.Bind(resume);
+  list_.AddOffset(kSp, kSp, -code_->frame().outgoing_bytes);
+  frame_.EmitBasePointer(list_);
+  transfer_kept(&InstrList::Load);
+  list_.LoadConstant(kR0, 1);
+  list_.Bind(done);
+}
+
+// Thumb code has its frame pointer in r7. The buffer may lie in the part of the stack that is given
+// up, so sp changes last.
+void Emitter::LowerLongJump() {
+  list_.Load(kFramePointer, kFramePointerField, false);
+  list_.Move(kR7, kFramePointer);
+  list_.Load(kR1, kResumeField, false);
+  list_.Load(kSp, kStackPointerField, false);
+  list_.Add(kBx, {kR1});
+}
+
+// ----- A sandbox's checks -----
+
+// Turns the index in lr into the function's address in ip.
+void Emitter::LookUp(const MachineInst& call) {
+  CheckBelow(kLr, policy_.table_size);
+  list_.Add(
+      {.opcode = kLoadAddress, .regs = {kIp}, .anchor = Anchor::kSymbol, .id = call.address.id});
+  list_.LoadAddress(kIp, {.base = kIp, .index = kLr, .scale = sizeof(FunctionTableEntry)});
+  list_.Add(Instr::Of(kLdr, {kLr}, {kIp, offsetof(FunctionTableEntry, signature_number)}));
+  list_.AddOffset(kLr, kLr, -call.address.displacement);
+  list_.Add(kCmpRI, {kLr}, 0);
+  TrapIf(Condition::kNotEqual);
+  list_.Add(Instr::Of(kLdr, {kLr}, {.base = kIp}));
+  list_.Add(kAddRR, {kIp, kIp, kLr});
+}
+
+void Emitter::CheckBelow(Reg index, uint32_t size) {
+  list_.LoadConstant(kIp, size);
+  list_.Add(kCmpRR, {index, kIp});
+  TrapIf(Condition::kAboveOrEqual);
+}
+
+void Emitter::TrapIf(Condition condition) {
+  if (trap_ == kNo<CodeLabel>) trap_ = list_.NewLabel();
+  list_.Add(Instr::To(kBranch, trap_).If(condition));
+}
+
+// ----- The flags -----
+
+Condition Emitter::ConditionOf(const MachineInst& inst) const {
+  const auto condition = static_cast<Condition>(inst.condition);
+  if (is_overflow_stale_ && condition == Condition::kLess) return Condition::kSign;
+  if (is_overflow_stale_ && condition == Condition::kGreaterOrEqual) return Condition::kNoSign;
+  return condition;
+}
+
+bool Emitter::RepeatsLastComparison(const MachineInst& inst) const {
+  return flags_ != nullptr && flags_->opcode == inst.opcode && IsComparison(inst.opcode) &&
+         flags_->immediate == inst.immediate &&
+         std::ranges::equal(code_->operands(*flags_), code_->operands(inst), {}, &Operand::vreg,
+                            &Operand::vreg);
+}
+
+// Of the readers of a comparison with zero.
+bool Emitter::NeedOnlySignAndZero(Insts rest) const {
+  for (const MachineInstId id : rest.first(std::min(rest.size(), kReadersHorizon))) {
+    const Descriptor& descriptor = code_->descriptor((*code_)[id]);
+    if (descriptor.has(Descriptor::kReadsFlags)) {
+      const auto holds = static_cast<Condition>((*code_)[id].condition & ~1);
+      const bool is_simple = holds == Condition::kEqual || holds == Condition::kSign ||
+                             holds == Condition::kGreaterOrEqual;
+      if (!is_simple || !descriptor.has(Descriptor::kHasCondition) ||
+          descriptor.has(Descriptor::kWritesFlags) || IsCarryUser((*code_)[id].opcode)) {
+        return false;
+      }
+    }
+    if (descriptor.has(Descriptor::kWritesFlags | Descriptor::kTerminates)) return true;
+  }
+  return false;
+}
+
+}  // namespace floe::arm32

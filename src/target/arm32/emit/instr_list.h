@@ -1,0 +1,84 @@
+// A function's instructions on their way to the assembler.
+//
+// It takes what needs more than one instruction, such as a large constant or a far address. It also
+// folds an instruction into those just before it, where their registers happen to allow that.
+
+#ifndef FLOE_SRC_TARGET_ARM32_EMIT_INSTR_LIST_H_
+#define FLOE_SRC_TARGET_ARM32_EMIT_INSTR_LIST_H_
+
+#include <cstdint>
+#include <span>
+
+#include "src/code/code_output.h"
+#include "src/support/id.h"
+#include "src/target/arm32/asm/instr.h"
+#include "src/target/arm32/isa/features.h"
+
+namespace floe::arm32 {
+
+class InstrList {
+ public:
+  // `out` is where the labels come from.
+  void Reset(Features features, CodeOutput& out);
+
+  uint32_t size() const { return instrs_.size(); }
+  std::span<const Instr> Slice(uint32_t begin, uint32_t end) const {
+    return {instrs_.data() + begin, instrs_.data() + end};
+  }
+
+  void Add(const Instr& instr) { instrs_.push_back(instr); }
+  void Add(Opcode opcode, Instr::Regs regs = {}, uint32_t immediate = 0) {
+    Add(Instr::Of(opcode, regs, immediate));
+  }
+  // Takes the conditions that need two steps as well.
+  void AddIf(Condition condition, const Instr& instr);
+  // Control may arrive here from elsewhere, so nothing folds across this point.
+  void Fence() { fence_ = size(); }
+  CodeLabel NewLabel() { return out_->NewLabel(); }
+  void Bind(CodeLabel label);
+
+  // ----- None of these changes the flags -----
+
+  void Move(Reg to, Reg from, Condition condition = Condition::kAlways);
+  void AddOffset(Reg to, Reg from, int32_t offset);
+  void LoadAddress(Reg to, const MemoryOperand& memory);
+  // A Q register gets the bits in both halves.
+  void LoadConstant(Reg to, uint64_t bits);
+  // A load or a store, through ip if the address doesn't encode.
+  void Access(Instr instr, MemoryOperand memory);
+  // Likewise, for the whole of any register at a multiple of 4. `may_join` is false if the access
+  // must stay one of its own.
+  void Load(Reg to, const MemoryOperand& memory, bool may_join) {
+    Transfer(to, memory, true, may_join);
+  }
+  void Store(Reg from, const MemoryOperand& memory, bool may_join) {
+    Transfer(from, memory, false, may_join);
+  }
+
+  // The same address within a sandbox's region of 2 to the `bits` bytes, in a form that the access
+  // can encode.
+  MemoryOperand Confine(Opcode access, MemoryOperand memory, unsigned bits);
+
+  // ----- Folding. These say whether they could. -----
+
+  // Has the instruction that made the value set the sign and zero flags by it.
+  bool FoldCompareWithZero(Reg reg);
+  // Has the last instruction add to its base, if that is `reg`.
+  bool FoldStep(Reg reg, int32_t step);
+
+ private:
+  bool RegionPointerHolds(Reg address) const;
+  bool TryLaneConstant(Reg to, uint64_t bits);
+  void Transfer(Reg reg, MemoryOperand memory, bool is_load, bool may_join);
+  bool FoldTransfer(const Instr& next, bool is_load);
+
+  Vector<Instr> instrs_;
+  Features features_;
+  CodeOutput* out_ = nullptr;
+  uint32_t fence_ = 0;
+  uint32_t joinable_end_ = 0;  // Just past the last access of words that another may join.
+};
+
+}  // namespace floe::arm32
+
+#endif  // FLOE_SRC_TARGET_ARM32_EMIT_INSTR_LIST_H_

@@ -1,0 +1,176 @@
+// The parts that a row of forms.def is written in, and how they add up to a form.
+//
+// A real instruction's row starts with its text and its fixed bits. Besides those below, a part may
+// be a set of Descriptor traits, a Detail, an Indexing, a Feature or a Work.
+
+#ifndef FLOE_SRC_TARGET_ARM32_ISA_FORM_BUILDER_H_
+#define FLOE_SRC_TARGET_ARM32_ISA_FORM_BUILDER_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "src/machine/ir/descriptor.h"
+#include "src/target/arm32/isa/features.h"
+#include "src/target/arm32/isa/forms.h"
+#include "src/target/arm32/isa/registers.h"
+#include "src/target/arm32/isa/sched_classes.h"
+
+namespace floe::arm32::form_builder {
+
+using enum Descriptor::Trait;
+using enum Detail;
+using Bank = Encoding::Bank;
+
+inline constexpr int kPredicated = kHasCondition | kReadsFlags;
+inline constexpr int kAtomic = kLoads | kStores | kWritesFlags;
+
+enum FlagsTwin { kHasFlagsTwin };
+
+struct Sizing {
+  uint8_t sizes;
+  uint8_t shift = 0;
+};
+template <uint8_t kShift>
+constexpr Sizing Lanes(uint8_t sizes) {
+  return {sizes, kShift};
+}
+constexpr Sizing Sizes(uint8_t sizes) { return {sizes}; }
+
+// ----- Operands -----
+
+// Where the encoding holds a register. The manual calls those of VFP and NEON d, n and m.
+struct Field {
+  Bank bank = Bank::kCore;
+  uint8_t shift = 0;
+};
+
+// clang-format off
+inline constexpr Field kAt0{Bank::kCore, 0}, kAt8{Bank::kCore, 8}, kAt12{Bank::kCore, 12},
+    kAt16{Bank::kCore, 16}, kNext{Bank::kCore, Encoding::Register::kImplied};
+inline constexpr Field kSd{Bank::kSingle, 12}, kSn{Bank::kSingle, 16}, kSm{Bank::kSingle, 0};
+inline constexpr Field kDd{Bank::kDouble, 12}, kDn{Bank::kDouble, 16}, kDm{Bank::kDouble, 0};
+inline constexpr Field kQd{Bank::kQuad, 12},   kQn{Bank::kQuad, 16},   kQm{Bank::kQuad, 0};
+inline constexpr Field kFd{Bank::kFloat, 12},  kFn{Bank::kFloat, 16},  kFm{Bank::kFloat, 0};
+inline constexpr Field kVd{Bank::kVector, 12}, kVn{Bank::kVector, 16}, kVm{Bank::kVector, 0};
+// clang-format on
+
+struct Register {
+  Role role;
+  Field field = {};
+  Reg fixed = kNo<Reg>;
+  bool is_listed = true;  // In the Descriptor.
+};
+
+constexpr Register In(Field field = {}) { return {Role::kUse, field}; }
+constexpr Register Out(Field field = {}) { return {Role::kDef, field}; }
+constexpr Register InOut(Field field = {}) { return {Role::kTiedDef, field}; }
+constexpr Register EarlyOut(Field field = {}) { return {Role::kEarlyDef, field}; }
+constexpr Register In(Reg fixed) { return {Role::kUse, {}, fixed}; }
+constexpr Register Out(Reg fixed) { return {Role::kDef, {}, fixed}; }
+// The last of the operands that an instruction brings.
+constexpr Register Last(Field field) { return {Role::kUse, field, kNo<Reg>, false}; }
+
+// ----- The sum of the parts -----
+
+class Form {
+ public:
+  constexpr explicit Form(const Descriptor& generic) : descriptor(generic) {}
+
+  constexpr Form(std::string_view name, auto... parts) {
+    descriptor.name = name;
+    Start(parts...);
+    ListOperands();
+    if (descriptor.sched_class == 0 && !encoding.is_pseudo) Add(UsualWork());
+  }
+
+  Descriptor descriptor;
+  Encoding encoding;
+  Syntax syntax = {};
+  Feature feature = kBaseline;
+
+ private:
+  constexpr void Start(auto... parts) { (Add(parts), ...); }
+  constexpr void Start(const char* text, auto bits, auto... parts) {
+    std::ranges::copy(std::string_view(text), syntax.begin());
+    encoding.bits = bits;
+    encoding.is_pseudo = false;
+    (Add(parts), ...);
+  }
+
+  constexpr void Add(int traits) { descriptor.traits |= traits; }
+  constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
+  constexpr void Add(Feature needed) { feature = needed; }
+  constexpr void Add(Indexing indexing) { encoding.indexing = indexing; }
+  constexpr void Add(FlagsTwin /*unused*/) { encoding.has_flags_twin = true; }
+  constexpr void Add(Sizing sizing) {
+    encoding.sizes = sizing.sizes;
+    encoding.lane_shift = sizing.shift;
+  }
+  constexpr void Add(Detail detail) {
+    encoding.detail = detail;
+    if (encoding.has_address()) {
+      Add(kHasAddress);
+    } else if (detail <= kWidening) {
+      Add(kHasImmediate);
+    }
+    if (detail >= kLaneConstant && detail <= kRightCount) Add(Sizes(1 | 2 | 4 | 8));
+    if (detail >= kLane && detail <= kSplat) Add(Sizes(1 | 2 | 4));
+  }
+  constexpr void Add(Register reg) {
+    registers_[num_registers_++] = reg;
+    if (reg.field.bank == Bank::kVector) encoding.has_vectors = true;
+    if (reg.field.bank == Bank::kFloat) {
+      encoding.has_floats = true;
+      Add(Sizes(4 | 8));
+    }
+  }
+
+  constexpr Work UsualWork() const {
+    const bool is_neon = (feature & kNeon) != 0 || encoding.detail == kLane;
+    const bool is_vfp = syntax[0] == 'v';
+    if (descriptor.has(kLoads))
+      return is_neon ? Work::kVectorLoad : is_vfp ? Work::kFloatLoad : Work::kLoad;
+    if (descriptor.has(kStores))
+      return is_neon ? Work::kVectorStore : is_vfp ? Work::kFloatStore : Work::kStore;
+    if (is_vfp) return is_neon ? Work::kVectorLogic : Work::kFloatAdd;
+    if (encoding.results == 0) return Work::kCompare;
+    if (encoding.detail == kShiftKind) return Work::kRegisterShift;
+    return encoding.detail >= kFieldToExtract ? Work::kField : Work::kAlu;
+  }
+
+  constexpr int8_t List(OperandRule rule) {
+    descriptor.operands[descriptor.num_operands] = rule;
+    return static_cast<int8_t>(descriptor.num_operands++);
+  }
+
+  constexpr void ListOperands() {
+    int8_t places[Descriptor::kMaxOperands] = {};
+    for (unsigned i = 0; i < num_registers_; ++i) {
+      const Register& reg = registers_[i];
+      if (reg.role != Role::kUse) places[i] = List({reg.role, reg.fixed});
+    }
+    const int8_t new_base = encoding.indexing != Indexing::kOffset ? List({Role::kTiedDef}) : -1;
+    for (unsigned i = 0; i < num_registers_; ++i) {
+      const Register& reg = registers_[i];
+      if (reg.role == Role::kTiedDef) descriptor.operands[places[i]].tied = List({});
+      if (reg.role == Role::kUse) places[i] = reg.is_listed ? List({reg.role, reg.fixed}) : -1;
+    }
+    if (new_base >= 0) descriptor.operands[new_base].tied = descriptor.num_operands;
+
+    if (encoding.is_pseudo) return;
+    encoding.num_regs = num_registers_;
+    for (unsigned i = 0; i < num_registers_; ++i) {
+      const Field field = registers_[i].field;
+      encoding.regs[i] = Encoding::Register{field.bank, field.shift, places[i]};
+      if (registers_[i].role != Role::kUse) encoding.results = encoding.results | 1 << i;
+    }
+  }
+
+  Register registers_[Descriptor::kMaxOperands] = {};
+  uint8_t num_registers_ = 0;
+};
+
+}  // namespace floe::arm32::form_builder
+
+#endif  // FLOE_SRC_TARGET_ARM32_ISA_FORM_BUILDER_H_

@@ -1,0 +1,55 @@
+// The kinds of work that the scheduling models tell apart. A form's row may name one.
+
+#ifndef FLOE_SRC_TARGET_ARM32_ISA_SCHED_CLASSES_H_
+#define FLOE_SRC_TARGET_ARM32_ISA_SCHED_CLASSES_H_
+
+#include <cstdint>
+
+namespace floe::arm32 {
+
+// A class that only the operands can call for follows the one that it is a variant of.
+enum class Work : uint8_t {
+  kAlu,         // The default.
+  kShiftedAlu,  // Its last source is shifted by a constant.
+  kShift,       // That, with nothing else to do.
+  kRegisterShift,
+  kField,
+  kLateAlu,
+  kCompare,
+  kMultiply,
+  kLongMultiply,
+  kDivide,
+  kBranch,
+  kLoad,
+  kSteppingLoad,
+  kStore,
+  kSteppingStore,
+
+  kFloatAdd,  // The default for VFP.
+  kFloatSign,
+  kFloatMove,
+  kFloatLoad,
+  kFloatStore,
+  kFloatMultiply,
+  kDoubleMultiply,
+  kFloatMac,
+  kDoubleMac,
+  kFloatDivide,
+  kDoubleDivide,
+  kFloatRoot,
+  kDoubleRoot,
+
+  kVectorLogic,  // The default for NEON.
+  kVectorAdd,
+  kVectorCompare,
+  kVectorMultiply,
+  kVectorFloat,
+  kVectorMac,
+  kVectorLoad,
+  kVectorStore,
+  kEnd,
+};
+
+}  // namespace floe::arm32
+
+#endif  // FLOE_SRC_TARGET_ARM32_ISA_SCHED_CLASSES_H_

@@ -1,0 +1,108 @@
+// Writes allocated code in its final order.
+//
+// Pseudo-instructions expand here, and so do the choices that wait on registers or on layout: lea
+// for an addition whose result has moved, xor for a zero where the flags are dead, no comparison
+// where the flags already hold its answer, and a copy of a short block in place of a jump to it.
+
+#ifndef FLOE_SRC_TARGET_X86_64_EMIT_EMITTER_H_
+#define FLOE_SRC_TARGET_X86_64_EMIT_EMITTER_H_
+
+#include <cstdint>
+#include <span>
+
+#include "absl/status/status.h"
+#include "src/machine/ir/machine_cfg.h"
+#include "src/machine/layout_walk.h"
+#include "src/machine/passes/placement.h"
+#include "src/machine/policy.h"
+#include "src/machine/subtarget.h"
+#include "src/target/x86_64/asm/assembler.h"
+#include "src/target/x86_64/emit/frame.h"
+
+namespace floe::x86_64 {
+
+class Emitter : private LayoutWalk {
+ public:
+  explicit Emitter(const Policy& policy) : policy_(policy) {}
+
+  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout,
+                   const Subtarget& subtarget, CodeOutput output);
+  // All that it has written of the last function, in a sandbox.
+  std::span<const Instr> trace() const { return trace_; }
+
+ private:
+  void EmitBody(NodeId node);
+  bool ShouldCopy(NodeId node) const;
+  void EmitTerminator(NodeId node);
+  void EmitBranch(NodeId node, Condition condition);
+  void EmitExit(const MachineInst& inst);
+  void EmitLookUp(const MachineInst& call);
+  void EmitTableJump(NodeId node);
+  void TrapIf(Condition condition);
+  void EmitData(std::span<const Placement> layout);
+
+  // `rest` is what follows in the body.
+  void EmitInst(const MachineInst& inst, Insts rest);
+  void EmitGeneric(const MachineInst& inst);
+  Instr Lower(const MachineInst& inst) const;
+  const ModuleFlags& module_flags() const { return cfg_->module().flags; }
+  MemoryOperand Locate(const MachineInst& inst) const;
+  void EmitMove(Reg to, Reg from, unsigned size);
+  void EmitOffset(Reg to, Reg from, int32_t offset);
+  void EmitAdd(const MachineInst& inst, Instr instr);
+  void EmitPseudo(const MachineInst& inst, Instr instr);
+  void BreakFalseDependence(const MachineInst& inst, Insts rest);
+  void ClearForSet(const MachineInst& compare, Insts rest);
+  bool AreFlagsDead(Insts rest) const;
+  bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
+
+  // ----- emit_hardening.cc -----
+
+  absl::Status PlanHardening(std::span<const Placement> layout);
+  // Where a tracked indirect jump or call may land.
+  void MarkBranchTarget();
+  void ZeroRegisters(const MachineInst& exit);
+
+  // ----- emit_long_jump.cc -----
+
+  void EmitSetJump(const MemoryOperand& kept);
+  void EmitLongJump();
+  void UnwindShadowStack();
+
+  // ----- emit_avx.cc -----
+
+  void Write(const Instr& instr) { has_avx_ ? WriteWithAvx(instr) : out_->Emit(instr); }
+  void WriteWithAvx(Instr instr, Reg first_source = kNo<Reg>);
+  void WriteWithAvx(const MachineInst& inst, Instr instr);
+  void FindUpperHalvesInUse(std::span<const Placement> layout);
+  // Before a call, a tail call or a return.
+  void LeaveUpperHalves(const MachineInst& inst);
+
+  const Policy& policy_;
+  const Subtarget* subtarget_ = nullptr;
+  Assembler* out_ = nullptr;
+  Vector<Instr> trace_;
+  Frame frame_;
+  IdRange<CodeLabel> table_labels_;
+  IdRange<CodeLabel> pool_labels_;
+  CodeLabel trap_ = kNo<CodeLabel>;                   // Where a sandbox's failed checks go.
+  IdVector<NodeId, const MachineInst*> entry_flags_;  // What set them, if there is one way in.
+  IdVector<NodeId, bool> is_branch_target_;           // Empty unless branches are tracked.
+  Units zeroed_ = 0;
+  bool zeroes_x87_ = false;
+
+  bool has_avx_ = false;
+  // Whether the upper half of some ymm register may not be zero: here, and at each node's start.
+  bool upper_in_use_ = false;
+  IdVector<NodeId, uint8_t> upper_in_use_at_;
+  Vector<NodeId> worklist_;
+  NodeId next_ = kNo<NodeId>;           // In the layout.
+  NodeId busier_ = kNo<NodeId>;         // As the current node's Placement says.
+  const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
+  // The movzx after a setcc whose register has been cleared.
+  const MachineInst* needless_extension_ = nullptr;
+};
+
+}  // namespace floe::x86_64
+
+#endif  // FLOE_SRC_TARGET_X86_64_EMIT_EMITTER_H_

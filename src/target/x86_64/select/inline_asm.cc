@@ -1,0 +1,209 @@
+// Inline assembly. asm_statement.h gives the operands their registers; here those are written into
+// the template, which is then read as plain assembly.
+
+#include <algorithm>
+#include <string>
+
+#include "src/machine/select/asm_statement.h"
+#include "src/support/strings.h"
+#include "src/target/x86_64/asm/parser.h"
+#include "src/target/x86_64/asm/printer.h"
+#include "src/target/x86_64/select/selector.h"
+
+namespace floe::x86_64 {
+namespace {
+
+using Slot = AsmStatement::Slot;
+
+// The top two places of the x87 unit's stack.
+constexpr Reg kSt0{std::size(kRegisters)}, kSt1{std::size(kRegisters) + 1};
+
+// By their place on that stack.
+struct X87Operands {
+  Value inputs[2] = {kNo<Value>, kNo<Value>};
+  VReg outputs[2] = {kNo<VReg>, kNo<VReg>};
+  unsigned num_left = 0;  // The inputs that the template does not pop. They lie under the outputs.
+};
+
+// A constraint may also name ah or zmm0, which no instruction here can.
+Reg RegisterNamed(std::string_view name) {
+  if (name == "st" || name == "st(0)") return kSt0;
+  if (name == "st(1)") return kSt1;
+  std::string known(name);
+  if (name.size() == 2 && name[1] == 'h') known[1] = 'l';
+  if (name.starts_with("zmm")) known[0] = 'x';
+  const std::optional<NamedRegister> found = FindRegister(known);
+  return found ? found->reg : kNo<Reg>;
+}
+
+constexpr AsmSyntax kSyntax = {
+    .comment = '#',
+    .statement = kInlineAsm,
+    .align = kAlign,
+    .nop = kNopBare,
+    .integer_letters = "rqlgpX",
+    .float_letters = "xvX",
+    .not_to_pick = UnitsOf(kRbp, kBasePointer),
+    .find = RegisterNamed,
+};
+
+// The modifiers that choose a register's size, indexed by its logarithm.
+constexpr std::string_view kSizeModifiers = "bwkqxt";
+
+class AsmSelector {
+ public:
+  AsmSelector(MachineCfg& code, const BuiltinCall& call, Features features)
+      : statement_(code, kSyntax, call), code_(code), features_(features) {}
+
+  X87Operands FindX87Operands() {
+    X87Operands found;
+    bool is_popped[2] = {};
+    for (const Slot& slot : statement_.slots()) {
+      if (slot.reg != kSt0 && slot.reg != kSt1) continue;
+      const unsigned place = slot.reg == kSt0 ? 0 : 1;
+      const bool is_first = slot.constraint->is_output
+                                ? std::exchange(found.outputs[place], slot.parts[0]) == kNo<VReg>
+                                : std::exchange(found.inputs[place], slot.value) == kNo<Value>;
+      if (!is_first || code_.cfg().type(slot.value) != kF80) {
+        statement_.Fail("each place on the x87 stack takes one long double");
+      }
+      if (slot.constraint->is_output) continue;
+      is_popped[place] =
+          slot.constraint->tie || std::ranges::count(statement_.clobbers(), slot.reg) != 0;
+      found.num_left += is_popped[place] ? 0 : 1;
+    }
+    if ((found.inputs[1] != kNo<Value> && found.inputs[0] == kNo<Value>) ||
+        (found.outputs[1] != kNo<VReg> && found.outputs[0] == kNo<VReg>) ||
+        (is_popped[1] && !is_popped[0])) {
+      statement_.Fail("its operands leave a gap on the x87 stack");
+    }
+    return statement_.status().ok() ? found : X87Operands();
+  }
+
+  absl::Status Run() {
+    const auto spell = [this](const Slot& slot, char modifier) { return Spell(slot, modifier); };
+    std::string prefix;
+    for (const std::string& line : statement_.lines()) {
+      if (!statement_.status().ok()) break;
+      if (prefix.empty() && (line == "lock" || line == "rep")) {
+        prefix = line + " ";
+      } else if (AddLine(statement_.Substitute(std::exchange(prefix, {}) + line, spell))) {
+        return statement_.status();
+      }
+    }
+    if (!prefix.empty()) statement_.FailAt(prefix);
+    statement_.Finish();
+    return statement_.status();
+  }
+
+ private:
+  std::string Spell(const Slot& slot, char modifier) {
+    const bool is_intel = statement_.is_intel();
+    const size_t size_log2 = kSizeModifiers.find(modifier);
+    const bool is_sized = size_log2 != kSizeModifiers.npos;
+    const bool is_immediate = slot.reg == kNo<Reg>;
+    if (modifier != '\0' && !is_sized && !(modifier == 'c' && is_immediate)) {
+      statement_.Fail("it has an unknown modifier");
+    }
+    if (is_immediate) {
+      return Concat(is_intel || modifier == 'c' ? "" : "$", statement_.ImmediateOf(slot));
+    }
+    if (slot.reg >= kSt0) return "st";  // No form takes it as an operand.
+    const char* sigil = is_intel ? "" : "%";
+    if (slot.is_memory()) {
+      return Concat(is_intel ? "[" : "(", sigil, NameOf(slot.reg, 8), is_intel ? "]" : ")");
+    }
+    if (IsXmm(slot.reg)) {
+      const bool is_ymm =
+          modifier == 't' || (modifier != 'x' && code_[slot.parts[0]].size == kYmmBytes);
+      return Concat(sigil, is_ymm ? "ymm" : "xmm", IndexOf(slot.reg) - IndexOf(kXmm0));
+    }
+    const unsigned size = is_sized ? 1 << size_log2 : code_.cfg().type(slot.value).bytes();
+    return Concat(sigil, size <= 8 ? NameOf(slot.reg, size) : "?");
+  }
+
+  // Returns whether that has dealt with the whole statement.
+  bool AddLine(const std::string& line) {
+    if (!statement_.status().ok() || statement_.AddCommonLine(line)) return false;
+    const std::optional<ParsedInstr> parsed = ParseInstr(line, statement_.is_intel(), features_);
+    if (parsed && SelectPacked(*parsed)) return true;
+    if (!parsed || parsed->has_ymm || parsed->first_source != kNo<Reg>) {
+      statement_.FailAt(line);
+    } else {
+      Add(parsed->instr);
+    }
+    return false;
+  }
+
+  void Add(const Instr& instr) {
+    MachineInst inst = {.opcode = instr.opcode,
+                        .size = instr.size,
+                        .condition = static_cast<uint8_t>(instr.condition),
+                        .immediate = instr.immediate};
+    const MemoryOperand& memory = instr.memory;
+    inst.address.displacement = memory.displacement;
+    inst.address.has_base = memory.base != kNo<Reg>;
+    inst.address.scale = memory.index != kNo<Reg> ? memory.scale : 0;
+    std::vector<Reg> regs = {instr.regs[0], instr.regs[1], instr.regs[2], memory.base,
+                             memory.index};
+    std::erase(regs, kNo<Reg>);
+    statement_.Add(inst, regs);
+  }
+
+  // A statement that is one packed operation on its own operands, as those in Eigen's inner loops
+  // are, becomes an ordinary instruction, with its registers left open.
+  bool SelectPacked(const ParsedInstr& parsed) {
+    const Instr& instr = parsed.instr;
+    const Descriptor& form = DescriptorOf(instr.opcode);
+    const std::span<const OperandRule> rules(form.operands, form.num_operands);
+    const auto is_open = [](const OperandRule& rule) { return rule.fixed == kNo<Reg>; };
+    const auto is_result = [](const Slot& slot) { return slot.constraint->is_result; };
+    // A shift's count, which is the only operand of no lanes, is never in a ymm register.
+    const bool is_shift = form.name.starts_with("Psl") || form.name.starts_with("Psr");
+    if (statement_.lines().size() != 1 || form.twin_bytes != 16 || is_shift ||
+        rules[0].role != Role::kTiedDef || form.has(Descriptor::kHasImmediate) ||
+        !std::ranges::all_of(rules, is_open) ||
+        std::ranges::count_if(statement_.slots(), is_result) != 1) {
+      return false;
+    }
+
+    const uint8_t size = parsed.has_ymm ? kYmmBytes : 16;
+    const Reg tied = parsed.first_source != kNo<Reg> ? parsed.first_source : instr.regs[0];
+    const Reg regs[] = {instr.regs[0], tied, instr.regs[1], instr.regs[2]};
+    std::vector<const Slot*> slots;
+    for (size_t i = 0; i < rules.size(); ++i) {
+      const auto slot = std::ranges::find_if(statement_.slots(), [&](const Slot& candidate) {
+        return candidate.reg == regs[i] && is_result(candidate) == (i == 0);
+      });
+      if (slot == statement_.slots().end() || slot->parts.size() != 1 ||
+          (code_[slot->parts[0]].size == kYmmBytes) != parsed.has_ymm)
+        return false;
+      slots.push_back(&*slot);
+    }
+    code_.Place(code_.New({.opcode = instr.opcode, .size = size}));
+    for (size_t i = 0; i < rules.size(); ++i) code_.AddOperand({slots[i]->parts[0], rules[i]});
+    return true;
+  }
+
+  AsmStatement statement_;
+  MachineCfg& code_;
+  const Features features_;
+};
+
+}  // namespace
+
+void InstSelector::SelectAsm(Value value) {
+  const BuiltinCall call = BindBuiltin(value);
+  AsmSelector selector(*code_, call, features_);
+  const X87Operands x87 = selector.FindX87Operands();
+  for (const Value input : {x87.inputs[1], x87.inputs[0]}) {
+    if (input != kNo<Value>) Push(input, 1);
+  }
+  Refuse(selector.Run());
+  for (const VReg output : x87.outputs) {
+    if (output != kNo<VReg>) Pop(output);
+  }
+  for (unsigned i = 0; i < x87.num_left; ++i) Pop(kNo<VReg>);
+}
+
+}  // namespace floe::x86_64
