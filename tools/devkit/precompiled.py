@@ -15,7 +15,7 @@ from devkit.process import Failure, run
 _COMMON = """algorithm array atomic bit bitset cassert charconv chrono cmath cstring functional map
     memory mutex numeric optional ranges span string string_view utility vector
     absl/container/flat_hash_map.h absl/functional/function_ref.h absl/status/statusor.h
-    absl/strings/str_cat.h llvm/ADT/STLFunctionalExtras.h llvm/ADT/SmallVector.h""".split()
+    absl/strings/str_cat.h llvm/ADT/SmallVector.h""".split()
 _FOR_TESTS = [*_COMMON, "fstream", "random", "gmock/gmock.h", "gtest/gtest.h"]
 
 # The compiler refuses a precompiled header unless these are as they were when it was made.

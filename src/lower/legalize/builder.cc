@@ -141,7 +141,7 @@ ValueList Builder::FlatList(ValueSpan values) {
   return cfg_.AddList(legal);
 }
 
-void Builder::Loop(Values& state, llvm::function_ref<Value()> body) {
+void Builder::Loop(Values& state, absl::FunctionRef<Value()> body) {
   const NodeId before = cfg_.current_node();
   const NodeId header = cfg_.AddNode();
   const NodeId after = cfg_.AddNode();

@@ -20,9 +20,9 @@
 #include <optional>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/types/span.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "src/ir/cfg.h"
 #include "src/ir/legality.h"
@@ -159,7 +159,7 @@ class Builder {
   Access AlignedFor(Type type) const;
 
   // Runs `body` once, and again while it returns true. It updates `state`, which starts as given.
-  void Loop(Values& state, llvm::function_ref<Value()> body);
+  void Loop(Values& state, absl::FunctionRef<Value()> body);
 
   // ----- Constants, the same in every lane -----
 
@@ -205,7 +205,7 @@ class Builder {
 
   // Takes a value apart into legal ones, whose types depend on its type alone, and the reverse.
   void Flatten(Value value, Values& legal, Width width = Width::kNarrow);
-  Value Assemble(Type type, llvm::function_ref<Value(Type)> next_legal,
+  Value Assemble(Type type, absl::FunctionRef<Value(Type)> next_legal,
                  Width width = Width::kNarrow);
 
  private:

@@ -142,7 +142,7 @@ void Send(Builder& b, Value value, Values& parts) {
   }
 }
 
-Value Receive(Builder& b, Type type, llvm::function_ref<Value(Type)> next_part) {
+Value Receive(Builder& b, Type type, absl::FunctionRef<Value(Type)> next_part) {
   Values members;
   if (type.is_aggregate()) {
     for (uint32_t i = 0, count = NumFields(b, type); i < count; ++i)
@@ -183,7 +183,7 @@ bool PairsParts(const Builder& b) { return b.legality().vector_abi.max_bits > kV
 // parts are numbered from `first`, and the result is the number after the last.
 uint32_t ForEachPart(
     Builder& b, Type type, uint32_t first,
-    llvm::function_ref<void(uint32_t number, Type whole, uint32_t position)> visit) {
+    absl::FunctionRef<void(uint32_t number, Type whole, uint32_t position)> visit) {
   if (type.is_aggregate()) {
     for (uint32_t i = 0, count = NumFields(b, type); i < count; ++i)
       first = ForEachPart(b, b.aggregate(type).field_type(i), first, visit);

@@ -76,7 +76,7 @@ Value MapParts(Builder& b, Inst inst, Type type) {
   return b.Join(type, parts);
 }
 
-Inst MapOperands(Builder& b, Inst inst, llvm::function_ref<Value(Value)> map) {
+Inst MapOperands(Builder& b, Inst inst, absl::FunctionRef<Value(Value)> map) {
   for (unsigned k = 0; k < inst.info().num_fixed(); ++k) inst.set_field(k, map(inst.operand(k)));
   if (inst.info().has_list()) {
     Values operands = b.ListOf(inst);

@@ -15,7 +15,7 @@ Value Lower(Builder& b, Inst inst);
 // Repeats `inst` on each part of its operands, and joins the results as `type`.
 Value MapParts(Builder& b, Inst inst, Type type);
 // The instruction with each operand replaced.
-Inst MapOperands(Builder& b, Inst inst, llvm::function_ref<Value(Value)> map);
+Inst MapOperands(Builder& b, Inst inst, absl::FunctionRef<Value(Value)> map);
 
 // fold.cc
 Value TryFold(Builder& b, Inst inst);
@@ -86,7 +86,7 @@ Value LowerShuffle(Builder& b, Inst inst);
 // Longer vectors have more bytes than a type may have lanes.
 inline constexpr uint32_t kMaxShuffledBits = 1024;
 // Byte i of each lane of the result is byte `source(i)` of that lane of x.
-Value ShuffleBytes(Builder& b, Value x, llvm::function_ref<uint32_t(uint32_t)> source);
+Value ShuffleBytes(Builder& b, Value x, absl::FunctionRef<uint32_t(uint32_t)> source);
 
 // aggregates.cc
 Value LowerBuildAggregate(Builder& b, Inst inst);

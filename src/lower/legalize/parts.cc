@@ -142,7 +142,7 @@ void Builder::Flatten(Value value, Values& legal, Width width) {
   }
 }
 
-Value Builder::Assemble(Type type, llvm::function_ref<Value(Type)> next_legal, Width width) {
+Value Builder::Assemble(Type type, absl::FunctionRef<Value(Type)> next_legal, Width width) {
   if (FormOf(type) == Form::kLegal) {
     Refuses(type);
     return next_legal(type);

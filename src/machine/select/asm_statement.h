@@ -16,8 +16,8 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
 #include "src/ir/inline_asm.h"
 #include "src/machine/ir/machine_cfg.h"
 
@@ -82,7 +82,7 @@ class AsmStatement {
 
   // Replaces "$$", "$1" and "${1:k}". The target spells each operand, given its modifier or zero.
   // The operand has a register by then, unless it is to be an immediate.
-  using Speller = llvm::function_ref<std::string(const Slot&, char)>;
+  using Speller = absl::FunctionRef<std::string(const Slot&, char)>;
   std::string Substitute(std::string_view rest, Speller spell);
   int64_t ImmediateOf(const Slot& slot);
 

@@ -202,7 +202,7 @@ Value LowerInsertLane(Builder& b, Inst inst) {
   return b.Join(type, parts);
 }
 
-Value ShuffleBytes(Builder& b, Value x, llvm::function_ref<uint32_t(uint32_t)> source) {
+Value ShuffleBytes(Builder& b, Value x, absl::FunctionRef<uint32_t(uint32_t)> source) {
   const Type type = b.TypeOf(x);
   const uint32_t width = type.lane().bytes();
   Numbers lanes;
