@@ -4,18 +4,19 @@ import argparse
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from crosstest import (applications, command, conformance, harness, in_process, libraries, limits,
-                       orders, producers, random_ir, schedules, self_hosting, whole_programs)
-from crosstest.abi import signatures, vectors
-from crosstest.ops import suite as ops
-from crosstest.requests import suite as requests
-from crosstest.runner import Job, run_jobs
-from crosstest.sandbox import suite as sandbox
-from crosstest.strict import suite as strict
-from crosstest.suite import Test
-from devkit import options, toolchain
-from devkit.process import Failure, exit_with
-from devkit.targets import Target
+from crosstest.runner.jobs import Job, run_jobs
+from crosstest.runner.suite import Test
+from crosstest.suites import (applications, command, conformance, harness, in_process, libraries,
+                              limits, orders, producers, random_ir, schedules, self_hosting,
+                              whole_programs)
+from crosstest.suites.abi import signatures, vectors
+from crosstest.suites.ops import suite as ops
+from crosstest.suites.requests import suite as requests
+from crosstest.suites.sandbox import suite as sandbox
+from crosstest.suites.strict import suite as strict
+from devkit.compilers import options, toolchain
+from devkit.compilers.targets import Target
+from devkit.system.process import Failure, exit_with
 
 SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "cases": whole_programs.cases,

@@ -11,11 +11,11 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from devkit import options, toolchain
-from devkit.cache import cached, scratch_folder, tool_stamp
-from devkit.process import Command, Failure, exit_with, note, run
-from devkit.programs import PROGRAMS
-from devkit.toolchain import Floe
+from devkit.compilers import options, toolchain
+from devkit.compilers.toolchain import Floe
+from devkit.programs.catalog import PROGRAMS
+from devkit.system.cache import cached, scratch_folder, tool_stamp
+from devkit.system.process import Command, Failure, exit_with, note, run
 
 _NAME = r'@"?((?<=")[^"]*|[-\w$.]+)"?'
 _LINKAGE = r"(?:(?:private|internal|weak|weak_odr|linkonce|linkonce_odr) )?"

@@ -2,12 +2,12 @@
 
 import argparse
 
-from devkit import options, toolchain
-from devkit.cache import scratch_folder
-from devkit.measure import cpu_milliseconds
-from devkit.process import Failure, exit_with, note
-from devkit.programs import PROGRAMS
-from devkit.targets import X86_64
+from devkit.bench.measure import cpu_milliseconds
+from devkit.compilers import options, toolchain
+from devkit.compilers.targets import X86_64
+from devkit.programs.catalog import PROGRAMS
+from devkit.system.cache import scratch_folder
+from devkit.system.process import Failure, exit_with, note
 
 
 def main() -> int:

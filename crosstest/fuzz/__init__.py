@@ -1,0 +1,1 @@
+"""The driver of the fuzzers, which takes its seeds from the suites."""

@@ -1,0 +1,1 @@
+"""What runs tests and counts them. It knows no suite."""

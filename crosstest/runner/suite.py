@@ -1,0 +1,43 @@
+"""What every suite is made of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from devkit.compilers import toolchain
+from devkit.compilers.toolchain import Floe
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    # Takes the compiler under test and an empty folder. Raises Failure if the test fails.
+    check: Callable[[Floe, Path], None]
+    # Whether it runs only under --all.
+    is_long: bool = False
+
+
+class NoReference(Exception):
+    """An outside test that clang and llc don't pass either, so it says nothing about Floe."""
+
+
+class HostLacksFeature(Exception):
+    """The test's code needs instructions that this processor doesn't have."""
+
+
+def require_host_feature(name: str) -> None:
+    if name not in Path("/proc/cpuinfo").read_text().split():
+        raise HostLacksFeature(f"this processor lacks {name}")
+
+
+# Turns bitcode into an object in the given folder.
+Translate = Callable[[Floe, Path, Path], Path]
+
+
+def directly(floe: Floe, bitcode: Path, work: Path) -> Path:
+    return floe.compile(bitcode, work / f"{bitcode.stem}.o")
+
+
+def through_assembler(floe: Floe, bitcode: Path, work: Path) -> Path:
+    assembly = floe.compile(bitcode, work / f"{bitcode.stem}.s", "asm")
+    return toolchain.assemble(assembly, floe.target, assembly.with_suffix(".o"))

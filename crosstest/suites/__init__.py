@@ -1,0 +1,1 @@
+"""The suites: a module or a folder each."""

@@ -1,0 +1,141 @@
+"""Proves that the other suites can fail, given a planted fault or a missing tool."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from crosstest.runner.jobs import Job, run_jobs
+from crosstest.runner.suite import HostLacksFeature, NoReference, Test
+from crosstest.suites import conformance, whole_programs
+from crosstest.suites.ops import suite as ops
+from crosstest.suites.strict import suite as strict
+from devkit.bisect import Mixer
+from devkit.compilers import toolchain
+from devkit.compilers.targets import Target
+from devkit.compilers.toolchain import Floe
+from devkit.programs.catalog import PROGRAMS
+from devkit.system.process import Failure, run
+
+# A pattern in LLVM IR, and its replacement.
+Fault = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Saboteur(Floe):
+    fault: Fault = ("", "")
+
+    def compile(self, bitcode: Path, output: Path, filetype: str = "obj") -> Path:
+        source = output.with_name("sabotaged.ll")
+        source.write_text(re.sub(*self.fault, run([toolchain.LLVM_DIS, bitcode, "-o", "-"])))
+        run([toolchain.LLVM_AS, source])
+        return super().compile(source.with_suffix(".bc"), output, filetype)
+
+
+def _sabotaged(floe: Floe, fault: Fault) -> Floe:
+    return Saboteur(floe.path, floe.target, floe.level, floe.flags, floe.emulated, fault)
+
+
+def _expect_report(test: Test, fault: Fault, report: str, floe: Floe, work: Path) -> None:
+    try:
+        test.check(_sabotaged(floe, fault), work)
+    except Failure as failure:
+        if not re.search(report, str(failure)):
+            raise Failure(f"expected a report that matches {report!r}, but got:\n{failure}")
+    else:
+        raise Failure(f"{test.name} passes in spite of the fault")
+
+
+def _bisect_names_the_faulty_function(floe: Floe, work: Path) -> None:
+    program, target = PROGRAMS["bzip2"], floe.target
+    fault = (r"(?s)(define [^\n]*@BZ2_hbAssignCodes\(.*?)\bshl\b[a-z ]* i32", r"\1lshr i32")
+    mixer = Mixer(program.bitcode(target), lambda file: program.command(file, target, 1),
+                  _sabotaged(floe, fault), work)
+    if (guilty := mixer.first_guilty()) != "BZ2_hbAssignCodes":
+        raise Failure(f"the search blames {guilty}")
+
+
+def _expect_failures(count: int, report: str, jobs: list[Job]) -> None:
+    lines: list[str] = []
+    failed = run_jobs(jobs, lines.append, threads=1).failed
+    if failed != count or not re.search(report, "\n".join(lines)):
+        raise Failure("\n".join([f"expected {count} failures and {report!r}, but got:", *lines]))
+
+
+def _broken_tools_fail(floe: Floe, _: Path) -> None:
+    target = floe.target
+    victim = next(conformance.torture(target))
+    for broken, report in ((replace(target, tool_prefix="absent-"), "cannot run absent-gcc"),
+                           (replace(target, runner=("absent-qemu",)), "cannot run absent-qemu"),
+                           (replace(target, runner=("false",)), "exited with 1: false"),
+                           (replace(target, clang_flags=("-fabsent",)), "unknown argument")):
+        _expect_failures(1, report, [Job("torture/victim", victim, replace(floe, target=broken))])
+
+
+def _verdicts_are_not_cached(floe: Floe, work: Path) -> None:
+    """The program fails until a file exists. That file's name makes it new to the cache."""
+    source, switch = work / "switched.c", work / "switch"
+    source.write_text(f'#include <stdio.h>\nint main(void) {{ return !fopen("{switch}", "r") || '
+                      'puts("on") < 0; }\n')
+    bitcode = toolchain.compile_c(source, floe.target, [])
+
+    def expect(target: Target, outcome: type[Exception]) -> None:
+        try:
+            conformance.reference_output(bitcode, target)
+        except (Failure, NoReference) as error:
+            if isinstance(error, outcome):
+                return
+        raise Failure(f"the reference's build does not end in {outcome.__name__}")
+
+    expect(replace(floe.target, tool_prefix="absent-"), Failure)
+    expect(floe.target, NoReference)
+    switch.touch()
+    if conformance.reference_output(bitcode, floe.target) != "on\n":
+        raise Failure("an earlier verdict has been kept")
+
+
+def _ceilings_hold(floe: Floe, _: Path) -> None:
+    def jobs(suite: str, passing: int, others: int, reason: type[Exception]) -> list[Job]:
+        def leave_out(*_: object) -> None:
+            raise reason("planted")
+
+        tests = [Test("", lambda *_: None)] * passing + [Test("", leave_out)] * others
+        return [Job(f"{suite}/{i}", test, floe) for i, test in enumerate(tests)]
+
+    _expect_failures(0, "no reference for csmith", jobs("csmith", 76, 24, NoReference))
+    _expect_failures(1, "25 of 100 tests have no reference", jobs("csmith", 75, 25, NoReference))
+    _expect_failures(1, "FAIL random\n.*at most 0", jobs("random", 99, 1, NoReference))
+    _expect_failures(0, "cannot run ops", jobs("ops", 1, 9, HostLacksFeature))
+
+
+def tests(target: Target) -> Iterator[Test]:
+    def reports(claim: str, suite: Iterable[Test], name: str, fault: Fault, report: str) -> Test:
+        victim = next(test for test in suite if test.name == name)
+        return Test(claim, partial(_expect_report, victim, fault, report))
+
+    yield reports("wrong-result", ops.tests(target), "divide/i32", ("= udiv", "= urem"),
+                  r"udiv, by floe:\n  given a .*1\n  given b .*1\n  llc .*1\n  floe .*0\n")
+    yield reports("wrong-lane", ops.tests(target), "shuffle/v4f32",
+                  ("<i32 3, i32 2, i32 1, i32 0>", "<i32 3, i32 2, i32 1, i32 1>"),
+                  "shuffle.reverse, by floe")
+    yield reports("wide-load", ops.tests(target), "memory/i24",
+                  (r"%a = load i24, ptr %pa, align 1",
+                   "%w = load volatile i32, ptr %pa, align 1\n%a = trunc i32 %w to i24"),
+                  r"copy.mem, by floe:\n.*\n  floe: Segmentation fault")
+    yield reports("stray-store", ops.tests(target), "memory/i8",
+                  ("ret void", "%s = getelementptr i8, ptr %out, i32 -1\n"
+                   "store i8 0, ptr %s\nret void"), "floe wrote outside 'out'")
+    # Caller and callee still agree with each other.
+    yield reports("wrong-convention", ops.tests(target), "abi/i128",
+                  (r"callee\(ptr %out, ptr %pb", "callee(ptr %pb, ptr %out"), "by floe calling llc")
+    yield reports("failing-case", whole_programs.cases(target), "fcmp_nan.ll",
+                  ("fcmp oeq", "fcmp ueq"), "exited with 4")
+    yield reports("wrong-output", whole_programs.programs(target), "bzip2",
+                  (", 16777619", ", 16777621"), r"(?s)the output differs.*\n-prose.*\n\+prose")
+    yield reports("missing-exception", strict.tests(target), "f32",
+                  (r"(call i1 \S*\.fcmp)s", r"\1"), r"fcmps.oeq.*\n.*expected .* invalid")
+    yield Test("bisect", _bisect_names_the_faulty_function)
+    yield Test("broken-tools", _broken_tools_fail)
+    yield Test("uncached-verdicts", _verdicts_are_not_cached)
+    yield Test("ceilings", _ceilings_hold)

@@ -1,0 +1,156 @@
+"""Measures Floe on real programs, beside llc, and beside tpde-llc where that is on PATH."""
+
+import math
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from devkit.bench import measure
+from devkit.bench.tables import Row, print_comparison, print_table
+from devkit.compilers import toolchain
+from devkit.compilers.toolchain import Floe
+from devkit.programs.catalog import DRIVERS, Program
+from devkit.system import packages
+from devkit.system.process import Command, Failure, attempt, note, run
+
+BASELINE = "llc-O2"
+_TPDE = "tpde-llc"
+COMPILERS = ("floe-O2", "floe-O0", BASELINE, "llc-O0", _TPDE)
+# A process that takes a millisecond needs many more tries to show its best.
+_START_UP_ROUNDS = 7
+
+
+@dataclass
+class Subject:
+    """A program, with a command to compile it and an object for each compiler that accepts it."""
+    program: Program
+    commands: dict[str, Command] = field(default_factory=dict)
+    objects: dict[str, Path] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Contest:
+    floe: Floe
+    compilers: Sequence[str]
+    scale: int
+    rounds: int
+    short_rounds: int  # For what takes under a second, and so varies more.
+    meter: measure.Meter
+    unit: str  # The meter's.
+    work: Path
+
+    def _command(self, compiler: str, bitcode: Path, output: Path, llvm: int) -> Command | None:
+        if compiler.startswith("floe"):
+            return replace(self.floe, level=int(compiler[-1])).command(bitcode, output)
+        if compiler.startswith("llc"):
+            packages.require(f"llvm-{llvm}")
+            return toolchain.llc_command(bitcode, output, self.floe.target, int(compiler[-1]), llvm)
+        if self.floe.target.runner or not shutil.which(_TPDE):
+            return None
+        command: Command = [_TPDE, bitcode, "-o", output]
+        if attempt(command).returncode == 0:
+            return command
+        note(f"{_TPDE} refuses {bitcode.stem}")
+        return None
+
+    def prepare(self, program: Program) -> Subject:
+        subject, target = Subject(program), self.floe.target
+        bitcode = program.bitcode(target)
+        for name in self.compilers:
+            output = self.work / f"{program.name}.{name}.o"
+            command = self._command(name, bitcode, output, program.llvm)
+            if command is None:
+                continue
+            if name.startswith("llc"):
+                output = toolchain.llc_object(bitcode, target, int(name[-1]), program.llvm)
+            else:
+                run(command)
+            subject.commands[name], subject.objects[name] = command, output
+        return subject
+
+    def compile_cost(self, subject: Subject) -> Row:
+        return measure.least_of(self.rounds, self.meter, subject.commands)
+
+    def peak_memory(self, subject: Subject) -> Row:
+        return measure.least_of(1, measure.peak_mebibytes, subject.commands)
+
+    def code_size(self, subject: Subject) -> Row:
+        def text_bytes(code: Path) -> int:
+            return sum(map(int, re.findall(r"(?m)^\.text\S*\s+(\d+)", run(["size", "-A", code]))))
+
+        return {name: text_bytes(code) / 1024 for name, code in subject.objects.items()}
+
+    def run_cost(self, subject: Subject) -> Row:
+        program, target = subject.program, self.floe.target
+        scale = self.scale * program.bench_factor
+        expected = program.expected_output(target, scale)
+        commands = {}
+        for name, code in subject.objects.items():
+            executable = toolchain.link([code, *program.libraries(target)], target,
+                                        self.work / f"{program.name}.{name}")
+            commands[name] = program.command(executable, target, scale)
+            if run(commands[name], timeout=toolchain.TIMEOUT_SECONDS) != expected:
+                raise Failure(f"{program.name} prints the wrong output when {name} compiles it")
+        return measure.least_of(self.short_rounds, self.meter, commands)
+
+    def compare(self, name: str, subjects: Sequence[Subject]) -> dict[str, Row]:
+        """Prints one of COMPARISONS, and returns its figures."""
+        title, figures = COMPARISONS[name]
+        runner = self.floe.target.runner
+        title = title.format(unit=self.unit, emulated=f", under {runner[0]}" if runner else "")
+        rows = {subject.program.name: figures(self, subject) for subject in subjects}
+        print_comparison(title, rows, BASELINE, as_speedup=name == "compile")
+        return rows
+
+    def print_passes(self, subjects: Sequence[Subject]) -> None:
+        """Reads the lines `NAME MILLISECONDS NS_PER_INSTRUCTION` that follow a report's header."""
+        for compiler in (name for name in self.compilers if name.startswith("floe")):
+            rows: dict[str, Row] = {}
+            for subject in [*subjects] * self.rounds:
+                report = attempt([*subject.commands[compiler], "--time-passes"]).stderr
+                for line in report.splitlines()[1:]:
+                    name, _, nanoseconds = line.split()[:3]
+                    row, column = rows.setdefault(name, {}), subject.program.name
+                    row[column] = min(float(nanoseconds), row.get(column, math.inf))
+            print_table(f"Passes of {compiler} (ns an IR instruction)", rows)
+
+    def print_threads(self, subjects: Sequence[Subject]) -> None:
+        rows = {subject.program.name: measure.least_of(
+                    self.short_rounds, measure.wall_milliseconds,
+                    {label: [*subject.commands["floe-O2"], f"--threads={count}"]
+                     for count, label in enumerate(("one thread", "two threads"), 1)})
+                for subject in subjects if "floe-O2" in subject.commands}
+        if rows:
+            print_comparison("Compiling by floe-O2 (ms of wall time)", rows, "one thread",
+                             as_speedup=True)
+
+    def print_start_up(self, _: Sequence[Subject]) -> None:
+        bitcode = toolchain.compile_c(DRIVERS / "one_function.c", self.floe.target, ["-O2"])
+        commands = {name: command for name in self.compilers
+                    if (command := self._command(name, bitcode, self.work / "one.o",
+                                                 toolchain.LLVM))}
+        costs = measure.least_of(_START_UP_ROUNDS * self.short_rounds, self.meter, commands)
+        print_table(f"Compiling a module of one function ({self.unit})", {"": costs}, digits=2)
+
+    def print_binary(self, _: Sequence[Subject]) -> None:
+        stripped = self.work / "stripped"
+        run(["strip", self.floe.path, "-o", stripped])
+        needed = re.findall(r"NEEDED\s+(\S+)", run(["objdump", "-p", stripped]))
+        print(f"\nThe stripped command has {stripped.stat().st_size:,} bytes, "
+              f"and needs {', '.join(needed)}.")
+
+
+COMPARISONS: dict[str, tuple[str, Callable[[Contest, Subject], Row]]] = {
+    "compile": ("Compiling ({unit})", Contest.compile_cost),
+    "memory": ("Peak memory while compiling (MiB)", Contest.peak_memory),
+    "size": ("Code (KiB of .text)", Contest.code_size),
+    "run": ("Running ({unit}{emulated})", Contest.run_cost),
+}
+REPORTS: dict[str, Callable[[Contest, Sequence[Subject]], None]] = {
+    "passes": Contest.print_passes,
+    "threads": Contest.print_threads,
+    "start-up": Contest.print_start_up,
+    "binary": Contest.print_binary,
+}

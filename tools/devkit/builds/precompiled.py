@@ -1,0 +1,54 @@
+"""Precompiles the system's headers, whose parsing is most of the time of a lightly optimised build.
+
+Bazel has no rule for that, and needs none: it never tracks the system's headers. The result lies in
+the cache under a digest of all that it depends on, and its path is part of each action's key.
+"""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from devkit.system import packages
+from devkit.system.cache import cached, tool_stamp
+from devkit.system.process import Failure, run
+
+_COMMON = """algorithm array atomic bit bitset cassert charconv chrono cmath cstring functional map
+    memory mutex numeric optional ranges span string string_view utility vector
+    absl/container/flat_hash_map.h absl/functional/function_ref.h absl/status/statusor.h
+    absl/strings/str_cat.h llvm/ADT/SmallVector.h""".split()
+_FOR_TESTS = [*_COMMON, "fstream", "random", "gmock/gmock.h", "gtest/gtest.h"]
+
+# The compiler refuses a precompiled header unless these are as they were when it was made.
+_LANGUAGE = ("-std=c++20", "-fPIC", "-fno-stack-protector", "-fvisibility-inlines-hidden",
+             "-U_FORTIFY_SOURCE", "-UNDEBUG", "-DLLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1")
+_PLAIN = ("-fno-rtti",)
+
+
+def _precompile(compiler: str, headers: Sequence[str], flags: Sequence[str]) -> list[str]:
+    """Returns the flags that bring the headers in."""
+    is_clang = compiler.startswith("clang")
+    text = "".join(f"#include <{header}>\n" for header in headers)
+    command = [compiler, *flags, "-isystem/usr/include/llvm-19", "-isystem/usr/include/llvm-c-19",
+               "-xc++-header",
+               *(["-fpch-instantiate-templates", "-"] if is_clang else ["/dev/stdin"])]
+    versions = run(["dpkg-query", "-W", "libc6-dev*", "libstdc++-*-dev*", *packages.BUILD])
+
+    def make(output: Path) -> None:
+        if subprocess.run([*command, "-o", output], input=text, text=True).returncode != 0:
+            raise Failure("the system's headers do not compile")
+
+    path = cached("headers", "system.h.gch", [tool_stamp(compiler), text, versions, *command], make)
+    return ["-include-pch", str(path)] if is_clang else ["-include", str(path.with_suffix(""))]
+
+
+def bazel_flags(compiler: str, for_product: Sequence[str], for_tests: Sequence[str]) -> list[str]:
+    """Has Bazel compile with these flags, after any others, and with the headers."""
+    result = []
+    for files, headers, flags in (
+            ("^(src|tools)/", _COMMON, (*_PLAIN, "-fvisibility=hidden", *for_product)),
+            ("^tests/,-^tests/jit/,-/interpreter.cc", _FOR_TESTS, (*_PLAIN, *for_tests)),
+            ("^tests/jit/", _FOR_TESTS, tuple(for_tests))):
+        words = [*_LANGUAGE, *flags]
+        words += _precompile(compiler, headers, words)
+        result.append(f"--per_file_copt={files}@" + ",".join(w.replace(",", r"\,") for w in words))
+    return result

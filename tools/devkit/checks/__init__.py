@@ -1,0 +1,1 @@
+"""What .ci/run runs: tools/test and tools/lint."""

@@ -1,0 +1,1 @@
+"""Floe's package, and its tests."""

@@ -1,0 +1,1 @@
+"""The real programs that the tests and the benchmarks compile."""

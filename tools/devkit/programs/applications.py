@@ -1,0 +1,95 @@
+"""Real C++ and Rust programs, as one bitcode module each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from devkit.compilers import toolchain
+from devkit.compilers.targets import Target
+from devkit.programs.catalog import DRIVERS, Program
+from devkit.system import packages
+from devkit.system.cache import cached, tool_stamp
+from devkit.system.process import run
+
+_GOOGLETEST = Path("/usr/src/googletest/googletest")
+_CRATES = Path("/usr/share/cargo/registry")
+_RUSTC = "/usr/bin/rustc"
+
+
+@dataclass(frozen=True)
+class CxxProgram(Program):
+    package: str = ""
+
+    def bitcode(self, target: Target) -> Path:
+        packages.require(self.package)
+        flags = ["-O2", "-std=c++17", "-DNDEBUG", *self.defines]
+        modules = [toolchain.compile_c(source, target, flags)
+                   for source in [*self.sources(), DRIVERS / f"{self.name}_driver.cc"]]
+        return toolchain.link_bitcode(self.name, modules)
+
+
+def _rustc(target: Target) -> list[str | Path]:
+    packages.require("rustc-web", "librust-regex-dev")
+    command: list[str | Path] = [_RUSTC, "-O"]
+    if target.architecture == "arm32":
+        sysroot = packages.foreign_files("libstd-rust-web-dev", "armhf") / "usr"
+        command += [f"--target={target.triple}", f"--sysroot={sysroot}",
+                    f"-Clinker={target.tool('gcc')}"]
+    cpus = [flag.removeprefix("-mcpu=") for flag in target.clang_flags if "-mcpu=" in flag]
+    return command + [f"-Ctarget-cpu={cpu}" for cpu in cpus]
+
+
+def _crate(name: str, target: Target, features: Sequence[str], *flags: str | Path) -> Path:
+    command = [*_rustc(target), "--edition=2018", "--crate-type=rlib", f"--crate-name={name}",
+               "--cap-lints=allow", *(f'--cfg=feature="{feature}"' for feature in features), *flags,
+               next(_CRATES.glob(f"{name.replace('_', '-')}-[0-9]*")) / "src/lib.rs"]
+    return cached("bitcode", f"lib{name}.rlib", [tool_stamp(_RUSTC), *map(str, command)],
+                  lambda output: run([*command, "-o", output]))
+
+
+def _with_regex(target: Target) -> list[str | Path]:
+    unicode = ["unicode-case", "unicode-perl"]
+    syntax = _crate("regex_syntax", target, unicode)
+    regex = _crate("regex", target, ["std", *unicode], f"--extern=regex_syntax={syntax}")
+    return [*_rustc(target), f"-L{syntax.parent}", f"--extern=regex={regex}"]
+
+
+def _with_unstable_features(target: Target) -> list[str | Path]:
+    return ["env", "RUSTC_BOOTSTRAP=1", *_rustc(target)]
+
+
+@dataclass(frozen=True)
+class RustProgram(Program):
+    """The reference for its output is rustc's own executable."""
+    llvm: int = 22
+    compiler: Callable[[Target], list[str | Path]] = _rustc
+
+    def _build(self, target: Target) -> Path:
+        # With "link", LTO makes one module of the program, its crates and the standard library.
+        command = [*self.compiler(target), "--edition=2021", "-Clto=fat", "-Ccodegen-units=1",
+                   "--emit=llvm-bc,link", f"--crate-name={self.name}"]
+        driver = DRIVERS / f"{self.name}_driver.rs"
+        return cached("bitcode", self.name, [tool_stamp(_RUSTC), *command, driver],
+                      lambda folder: run([*command, driver, "--out-dir", folder]))
+
+    def bitcode(self, target: Target) -> Path:
+        return self._build(target) / f"{self.name}.bc"
+
+    def libraries(self, target: Target) -> list[Path]:
+        """LTO leaves out Rust's counterpart of libgcc."""
+        folder = Path(run([*_rustc(target), "--print=target-libdir"]).strip())
+        return list(folder.glob("libcompiler_builtins-*.rlib"))
+
+    def expected_output(self, target: Target, scale: int) -> str:
+        return run(self.command(self._build(target) / self.name, target, scale))
+
+
+APPLICATIONS = {program.name: program for program in [
+    CxxProgram("json", list, package="nlohmann-json3-dev", bench_factor=4),
+    CxxProgram("eigen", list, defines=("-I/usr/include/eigen3",), package="libeigen3-dev",
+               bench_factor=8),
+    CxxProgram("googletest", lambda: [_GOOGLETEST / "src/gtest-all.cc"], package="googletest",
+               defines=(f"-I{_GOOGLETEST}", f"-I{_GOOGLETEST}/include")),
+    RustProgram("rust", list, compiler=_with_regex, bench_factor=8),
+    RustProgram("quad", list, compiler=_with_unstable_features),
+]}

@@ -1,0 +1,30 @@
+"""Programs that show whether the benchmark's figures hold elsewhere.
+
+They do so only while nobody tunes Floe on them. Once one has guided a change, replace it.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from devkit.programs.catalog import Program
+from devkit.system import packages
+
+
+def _files(package: str, *patterns: str) -> Callable[[], list[Path]]:
+    return lambda: [source for pattern in patterns
+                    for source in sorted(packages.debian_source(package).glob(pattern))]
+
+
+UNTUNED = {program.name: program for program in [
+    Program("mujs", _files("mujs", "one.c"), "workload.js"),
+    Program("brotli", _files("brotli", "c/common/*.c", "c/dec/*.c", "c/enc/*.c"),
+            headers="../include"),
+    # Its NEON code otherwise has inline assembly with lists of registers.
+    Program("webp", _files("libwebp", "sharpyuv/*.c", "src/dec/*.c", "src/dsp/*.c", "src/enc/*.c",
+                           "src/utils/*.c"), defines=("-DWEBP_USE_INTRINSICS=",), headers=".."),
+    Program("yaml", _files("libyaml", "src/*.c"), headers="../include",
+            defines=('-DYAML_VERSION_STRING=""',
+                     *(f"-DYAML_VERSION_{part}=0" for part in ("MAJOR", "MINOR", "PATCH")))),
+    Program("kissfft", _files("kissfft", "kiss_fft.c", "kiss_fftr.c")),
+    Program("pugixml", _files("pugixml", "src/pugixml.cpp"), defines=("-DNDEBUG",)),
+]}

@@ -1,0 +1,1 @@
+"""Processes, paths, the cache and the packages that are installed on demand."""
