@@ -10,6 +10,7 @@
 #include "src/code/bytes.h"
 #include "src/input/bitcode/reader.h"
 #include "src/jit/host.h"
+#include "src/jit/passes.h"
 #include "src/pipeline/targets.h"
 
 using floe::api::AtEdge;
@@ -77,7 +78,7 @@ floe_error* Find(const char* call, const floe_jit* jit, floe_text name, Pointer*
 
 floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {
   if (floe_error* error = CheckArguments(__func__, {{"jit", jit != nullptr}})) return error;
-  return AtEdge(options,
+  return AtEdge(options, floe::JitPasses(),
                 [&](const floe_options& chosen, floe::CompileOptions& compile) -> floe_error* {
                   if (floe_error* error = ToError(CheckCpu(floe::host::target(), compile.cpu)))
                     return error;

@@ -10,8 +10,10 @@
 
 namespace floe {
 
-absl::StatusOr<CompileOptions> ResolveOptions(const Options& options) {
+absl::StatusOr<CompileOptions> ResolveOptions(const Options& options,
+                                              std::span<const PassEdit> passes) {
   CompileOptions resolved;
+  resolved.passes = PassTable(passes);
   resolved.optimize = options.optimize;
   resolved.threads = options.threads;
   resolved.print = options.log ? options.log : [](std::string_view) {};
@@ -22,11 +24,11 @@ absl::StatusOr<CompileOptions> ResolveOptions(const Options& options) {
   return resolved;
 }
 
-floe_error* api::AtEdge(const floe_options* options,
+floe_error* api::AtEdge(const floe_options* options, std::span<const PassEdit> passes,
                         absl::FunctionRef<floe_error*(const floe_options&, CompileOptions&)> body) {
   if (options != nullptr && (!IsMade(options) || options->is_incomplete)) return OutOfMemory();
   const auto run = [&](const floe_options& chosen) {
-    absl::StatusOr<CompileOptions> resolved = ResolveOptions(chosen.compile);
+    absl::StatusOr<CompileOptions> resolved = ResolveOptions(chosen.compile, passes);
     return resolved.ok() ? body(chosen, *resolved) : ToError(resolved.status());
   };
   return AtEdge([&] { return options != nullptr ? run(*options) : run({}); });

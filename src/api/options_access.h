@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,12 +35,14 @@ struct floe_options {  // NOLINT(readability-identifier-naming)
 
 namespace floe {
 
-absl::StatusOr<CompileOptions> ResolveOptions(const Options& options);
+// `passes` are the client's edits to the standard table.
+absl::StatusOr<CompileOptions> ResolveOptions(const Options& options,
+                                              std::span<const PassEdit> passes = {});
 
 namespace api {
 
 // Runs the body of a call that takes options, which may be null, unless they are unfit.
-floe_error* AtEdge(const floe_options* options,
+floe_error* AtEdge(const floe_options* options, std::span<const PassEdit> passes,
                    absl::FunctionRef<floe_error*(const floe_options&, CompileOptions&)> body);
 
 }  // namespace api

@@ -10,6 +10,7 @@
 #include "src/api/options_access.h"
 #include "src/api/sandbox_access.h"
 #include "src/sandbox/link/image.h"
+#include "src/sandbox/passes/passes.h"
 #include "src/sandbox/runtime/instance.h"
 #include "src/sandbox/runtime/outcome.h"
 #include "src/support/strings.h"
@@ -273,14 +274,15 @@ const char* floe_error_trap_kind(const floe_error* error) {
 floe_error* floe_sandbox_new(const void* bitcode, size_t size, const floe_options* options,
                              floe_sandbox** sandbox) {
   if (floe_error* error = CheckArguments(__func__, {{"sandbox", sandbox != nullptr}})) return error;
-  return AtEdge(options, [&](const floe_options& chosen, floe::CompileOptions& compile) {
-    auto image = std::make_shared<floe::sandbox::Image>();
-    const absl::Status status =
-        CompileImage(ViewOf(bitcode, size), std::move(compile), chosen.max_memory_bytes,
-                     chosen.library_exports, *image);
-    if (status.ok()) *sandbox = new floe_sandbox{std::move(image)};
-    return ToError(status);
-  });
+  return AtEdge(options, floe::sandbox::SandboxPasses(),
+                [&](const floe_options& chosen, floe::CompileOptions& compile) {
+                  auto image = std::make_shared<floe::sandbox::Image>();
+                  const absl::Status status =
+                      CompileImage(ViewOf(bitcode, size), std::move(compile),
+                                   chosen.max_memory_bytes, chosen.library_exports, *image);
+                  if (status.ok()) *sandbox = new floe_sandbox{std::move(image)};
+                  return ToError(status);
+                });
 }
 
 void floe_sandbox_free(floe_sandbox* sandbox) { delete sandbox; }

@@ -75,13 +75,15 @@ floe_error* floe_translate(const void* bitcode, size_t size, floe_format format,
                            const floe_options* options, floe_writer write, void* context) {
   if (floe_error* error = api::CheckArguments(__func__, {{"write", write != nullptr}}))
     return error;
-  return api::AtEdge(options, [&](const floe_options&, const floe::CompileOptions& chosen) {
-    if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
-      return api::ToError(absl::InvalidArgumentError(floe::Concat("there is no format ", format)));
-    }
-    return api::ToError(
-        floe::WriteFile(api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
-          floe::CallBack(write, context, piece.data(), piece.size());
-        }));
-  });
+  return api::AtEdge(
+      options, /*passes=*/{}, [&](const floe_options&, const floe::CompileOptions& chosen) {
+        if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
+          return api::ToError(
+              absl::InvalidArgumentError(floe::Concat("there is no format ", format)));
+        }
+        return api::ToError(floe::WriteFile(
+            api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
+              floe::CallBack(write, context, piece.data(), piece.size());
+            }));
+      });
 }

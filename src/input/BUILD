@@ -4,6 +4,6 @@ layer(
     name = "input",
     deps = [
         "//src/api:builder_types",
-        "//src/optimize",
+        "//src/analysis",
     ],
 )

@@ -16,7 +16,7 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   edges_.Clear();
   bodies_.clear();
   current_ = kNo<NodeId>;
-  has_copies_ = keeps_duplicates_ = false;
+  has_copies_ = keeps_duplicates_ = has_variables_ = moves_guest_stack_ = false;
   lists_.assign(1, Value{0});  // ValueList::kEmpty.
   numbers_.clear();
   words_.clear();

@@ -270,6 +270,12 @@ class Cfg {
   // Whether some call or trap must keep an address of its own, even if another is just like it.
   bool keeps_duplicates() const { return keeps_duplicates_; }
   void set_keeps_duplicates() { keeps_duplicates_ = true; }
+  // Whether some of its slots are the builder's variables.
+  bool has_variables() const { return has_variables_; }
+  void set_has_variables() { has_variables_ = true; }
+  // Whether a guest's function allocates on its stack as it runs, and so must restore the pointer.
+  bool moves_guest_stack() const { return moves_guest_stack_; }
+  void set_moves_guest_stack() { moves_guest_stack_ = true; }
 
   ExceptionTable& exceptions() { return exceptions_; }
   const ExceptionTable& exceptions() const { return exceptions_; }
@@ -290,6 +296,8 @@ class Cfg {
   NodeId current_ = kNo<NodeId>;
   bool has_copies_ = false;
   bool keeps_duplicates_ = false;
+  bool has_variables_ = false;
+  bool moves_guest_stack_ = false;
 
   Vector<Value> lists_;  // Each list follows its size; so does each in numbers_.
   Vector<uint32_t> numbers_;

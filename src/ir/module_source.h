@@ -23,8 +23,6 @@ class FunctionReader {
   virtual absl::Status Read(GlobalId function, Cfg& cfg) = 0;
   // Whether a body may have any use that its definition doesn't dominate. It has no other fault.
   virtual bool may_break_dominance() const { return false; }
-  // A sandbox's last word on the function just read, which must stay legal.
-  virtual absl::Status AfterLegalizing(Cfg& /*cfg*/) { return absl::OkStatus(); }
   // How many instructions the last body had, as its producer counts them.
   virtual uint32_t num_instructions() const = 0;
 };

@@ -171,7 +171,7 @@ absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, Function
 
 void Compiler::Report(const Timings& timings) const {
   if (!options_.time_passes) return;
-  options_.print(timings.Report(PassesToRun(options_.optimize, options_.disabled)));
+  options_.print(timings.Report(options_.passes));
 }
 
 std::unique_ptr<FunctionCompiler> Compiler::Borrow() {

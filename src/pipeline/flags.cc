@@ -10,7 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "src/pipeline/passes.h"
+#include "src/pipeline/pass_table.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -108,11 +108,12 @@ FlagFault LowerLimit(std::string_view value, CompileOptions& options) {
   return Concat("write ", name, "=N, where N is at most ", most);
 }
 
-FlagFault AddPasses(std::string_view list, bool must_be_optional, PassSet& passes) {
+FlagFault AddPasses(std::string_view list, const PassTable& table, bool must_be_optional,
+                    PassSet& passes) {
   for (const absl::string_view item : absl::StrSplit(ForAbseil(list), ',')) {
-    const std::optional<size_t> pass = FindPass({item.data(), item.size()});
+    const std::optional<size_t> pass = table.Find({item.data(), item.size()});
     if (!pass) return "no such pass; 'floe --help' lists them";
-    if (must_be_optional && Passes()[*pass].need == Pass::Need::kRequired) {
+    if (must_be_optional && !table[*pass].has(Pass::kOptional)) {
       return Concat("the pass ", item, " is required");
     }
     passes.set(*pass);
@@ -122,13 +123,13 @@ FlagFault AddPasses(std::string_view list, bool must_be_optional, PassSet& passe
 
 FlagFault AddPrinted(std::string_view value, CompileOptions& options) {
   PassSet& passes = options.print_after;
-  if (value != "all") return AddPasses(value, /*must_be_optional=*/false, passes);
+  if (value != "all") return AddPasses(value, options.passes, /*must_be_optional=*/false, passes);
   passes.set();
   return {};
 }
 
 FlagFault AddDisabled(std::string_view value, CompileOptions& options) {
-  return AddPasses(value, /*must_be_optional=*/true, options.disabled);
+  return AddPasses(value, options.passes, /*must_be_optional=*/true, options.disabled);
 }
 
 constexpr Flag<CompileOptions> kFlags[] = {

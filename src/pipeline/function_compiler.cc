@@ -22,7 +22,7 @@ absl::Status WithContext(std::string_view context, const absl::Status& status) {
 FunctionCompiler::FunctionCompiler(std::unique_ptr<Backend> backend, const CompileOptions& options,
                                    const AssemblyNames* assembly_names)
     : options_(options),
-      passes_(PassesToRun(options.optimize, options.disabled)),
+      passes_(options.EnabledPasses()),
       workspace_(new Workspace{
           .options = options, .assembly_names = assembly_names, .backend = std::move(backend)}) {}
 
@@ -50,8 +50,7 @@ size_t FunctionCompiler::size() const {
 
 absl::Status FunctionCompiler::Compile(GlobalId function) {
   const Global& global = module_->globals[function];
-  workspace_->function = function;
-  workspace_->warnings.clear();
+  workspace_->StartFunction(function);
   absl::Status status = SetSubtarget(*global.function);
   if (status.ok()) status = RunPasses();
   return status.ok() ? status : WithContext("in function " + Quoted(global.name), status);
@@ -83,12 +82,14 @@ absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes
 }
 
 absl::Status FunctionCompiler::RunPasses() {
-  const std::span<const Pass> passes = Passes();
+  const PassTable& passes = options_.passes;
   const bool inspects = options_.verify || options_.print_after.any();
   Stopwatch stopwatch(options_.time_passes);
   for (size_t i = 0; i < passes.size(); ++i) {
-    if (!passes_[i]) continue;
-    if (absl::Status status = passes[i].run(*workspace_); !status.ok()) return status;
+    const Pass& pass = passes[i];
+    if (!passes_[i] || (pass.applies != nullptr && !pass.applies(*workspace_))) continue;
+    if (absl::Status status = workspace_->Run(pass); !status.ok()) return status;
+    timings_.passes_run.set(i);
     stopwatch.Lap(timings_.passes[i]);
     if (!inspects) continue;
     if (absl::Status status = Inspect(i, stopwatch); !status.ok()) return status;
@@ -99,14 +100,14 @@ absl::Status FunctionCompiler::RunPasses() {
 
 // Prints first, so that what fails verification can be seen.
 absl::Status FunctionCompiler::Inspect(size_t pass, Stopwatch& stopwatch) {
-  const Pass& facts = Passes()[pass];
+  const Pass& facts = options_.passes[pass];
   if (options_.print_after[pass]) {
     options_.print(Concat("; ", Quoted(module_->globals[workspace_->function].name), " after ",
-                          facts.name, "\n", facts.print(*workspace_), "\n"));
+                          facts.name, "\n", facts.output.print(*workspace_), "\n"));
     stopwatch.Restart();
   }
-  if (!options_.verify || facts.verify == nullptr) return absl::OkStatus();
-  const absl::Status status = facts.verify(*workspace_);
+  if (!options_.verify || facts.output.verify == nullptr) return absl::OkStatus();
+  const absl::Status status = facts.output.verify(*workspace_);
   stopwatch.Lap(timings_.verify);
   return status.ok() ? status
                      : WithContext(Concat("verification failed after ", facts.name), status);

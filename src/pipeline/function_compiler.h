@@ -14,7 +14,7 @@
 #include "src/ir/module_source.h"
 #include "src/machine/target.h"
 #include "src/pipeline/options.h"
-#include "src/pipeline/passes.h"
+#include "src/pipeline/pass_table.h"
 #include "src/pipeline/timings.h"
 #include "src/support/arena.h"
 

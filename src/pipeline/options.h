@@ -3,6 +3,7 @@
 #ifndef FLOE_SRC_PIPELINE_OPTIONS_H_
 #define FLOE_SRC_PIPELINE_OPTIONS_H_
 
+#include <any>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -12,7 +13,7 @@
 #include "src/code/section_options.h"
 #include "src/ir/limits.h"
 #include "src/machine/policy.h"
-#include "src/pipeline/passes.h"
+#include "src/pipeline/pass_table.h"
 
 namespace floe {
 
@@ -20,6 +21,12 @@ namespace floe {
 enum class BlockOrdering : uint8_t { kDefault, kDominator, kStructured, kFrequency };
 
 struct CompileOptions {
+  PassSet EnabledPasses() const { return passes.Enabled(optimize, disabled); }
+
+  // The client's table, which the flags refer to, and whatever its own passes need to know.
+  PassTable passes = PassTable();
+  std::any pass_context;
+
   bool optimize = true;
   BlockOrdering block_order = BlockOrdering::kDefault;
   Policy::Relocation relocation = Policy::Relocation::kPic;

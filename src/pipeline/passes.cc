@@ -1,4 +1,4 @@
-#include "src/pipeline/passes.h"
+// The standard passes.
 
 #include <algorithm>
 #include <cstddef>
@@ -20,6 +20,7 @@
 #include "src/optimize/inline_roots.h"
 #include "src/optimize/narrow_lanes.h"
 #include "src/optimize/shape_branches.h"
+#include "src/pipeline/pass_table.h"
 #include "src/pipeline/pictures.h"
 #include "src/pipeline/workspace.h"
 #include "src/regalloc/checker.h"
@@ -36,37 +37,18 @@ absl::Status Read(Workspace& w) {
   if (!status.ok() || !w.reader->may_break_dominance() || !w.dominance.Run(w.cfg)) return status;
   return absl::InvalidArgumentError("damaged bitcode: a definition does not dominate its use");
 }
-void Promote(Workspace& w) { w.promote_allocas.Run(w.cfg); }
-void Share(Workspace& w) { w.share_slots.Run(w.cfg); }
-void Simplify(Workspace& w) { w.fold.Run(w.cfg); }
-void Narrow(Workspace& w) { NarrowLanes(w.cfg, w.backend->legality()); }
-void Roots(Workspace& w) { InlineRoots(w.cfg, w.backend->legality()); }
-void Combine(Workspace& w) { CombineIdioms(w.cfg, w.backend->legality()); }
-void Isolate(Workspace& w) { w.isolate_labels.Run(w.cfg); }
-void Protect(Workspace& w) { ProtectStack(w.cfg, w.backend->legality()); }
-absl::Status Legalize(Workspace& w) {
-  absl::Status status = w.legalizer.Run(w.cfg, w.backend->legality());
-  return status.ok() ? w.reader->AfterLegalizing(w.cfg) : status;
-}
-void Switches(Workspace& w) { w.lower_switches.Run(w.cfg); }
-void Shape(Workspace& w) { ShapeBranches(w.cfg); }
-void Order(Workspace& w) { w.order.Compute(w.cfg); }
-void Flatten(Workspace& w) {
-  if (w.backend->subtarget().has(kConvertsIfsEarly) && ConvertIfs(w.cfg, w.order)) Order(w);
-}
-void Reduce(Workspace& w) {
+
+void ReduceStrengthIfWanted(Workspace& w) {
   const Subtarget& subtarget = w.backend->subtarget();
   if (!subtarget.has(kReducesStrength)) return;
   w.reduce_strength.Run(w.cfg, w.order, subtarget.has(kPrefersIndices));
 }
-void Estimate(Workspace& w) { w.frequencies.Compute(w.cfg, w.order); }
+
 absl::Status Select(Workspace& w) {
   absl::Status status = CheckCallNotices(w.cfg, w.order, w.warnings);
   if (status.ok()) status = w.backend->Select(w.cfg, w.order, w.machine);
   return status.ok() ? SettleAsmRegisters(w.machine) : status;
 }
-void MarkLive(Workspace& w) { w.liveness.MarkLive(w.machine, w.order); }
-void RemoveDead(Workspace& w) { w.liveness.RemoveDead(w.machine, w.order); }
 
 void Schedule(Workspace& w, Phase phase, std::string_view picture) {
   const std::optional<uint32_t> seed = w.options.random_schedule_seed;
@@ -77,17 +59,6 @@ void Schedule(Workspace& w, Phase phase, std::string_view picture) {
                   {seed.has_value() ? &random : nullptr, dags.has_value() ? &*dags : nullptr});
   if (dags.has_value() && !dags->empty()) SavePicture(w.options, w.cfg, picture, dags->Finish());
 }
-void ScheduleBefore(Workspace& w) { Schedule(w, Phase::kBeforeAllocation, "dag"); }
-void ScheduleAfter(Workspace& w) { Schedule(w, Phase::kAfterAllocation, "allocated-dag"); }
-
-void BuildIntervals(Workspace& w) {
-  w.allocator.BuildIntervals(w.machine, w.order, w.frequencies_if_any());
-}
-void Plan(Workspace& w) { w.allocator.Plan(); }
-void Allocate(Workspace& w) { w.allocator.Assign(); }
-void LowerPhis(Workspace& w) { w.allocator.LowerPhis(); }
-void Merge(Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }
-void Bypass(Workspace& w) { w.remove_empty_blocks.Run(w.machine, w.order); }
 
 void PlaceBlocks(Workspace& w) {
   switch (w.options.block_order) {
@@ -96,10 +67,7 @@ void PlaceBlocks(Workspace& w) {
     case BlockOrdering::kDominator: return w.placer.Adopt(w.tree_order.ByDominators(w.cfg));
     case BlockOrdering::kStructured: return w.placer.Adopt(w.tree_order.Structured(w.cfg));
     case BlockOrdering::kFrequency:
-      if (!w.options.optimize) {
-        Order(w);  // Edges have been split and moved since it last ran.
-        Estimate(w);
-      }
+      if (!w.options.optimize) w.UpdateFrequencies();
       return w.placer.PlaceBlocks(w.machine, w.order, &w.frequencies);
   }
 }
@@ -131,15 +99,8 @@ absl::Status Emit(Workspace& w) {
   return status;
 }
 
-template <void (*Run)(Workspace&)>
-absl::Status Infallible(Workspace& w) {
-  Run(w);
-  return absl::OkStatus();
-}
-
 // ----- Printing -----
 
-std::string PrintIr(const Workspace& w) { return PrintCfg(w.cfg); }
 std::string PrintMachine(const Workspace& w) { return PrintMachineCfg(w.machine); }
 
 std::string PrintOrder(const Workspace& w) {
@@ -176,65 +137,85 @@ std::string PrintOutput(const Workspace& w) {
 
 // ----- Verifying -----
 
-absl::Status VerifyIr(const Workspace& w) { return Verify(w.cfg); }
+absl::Status VerifyIr(const Workspace& w) {
+  if (absl::Status status = Verify(w.cfg); !status.ok() || !w.has_order) return status;
+  BlockOrder fresh;
+  fresh.Compute(w.cfg);
+  const auto has_same_edges = [&](NodeId node) {
+    return std::ranges::equal(fresh.in_edges(node), w.order.in_edges(node));
+  };
+  if (std::ranges::equal(fresh.nodes(), w.order.nodes()) &&
+      std::ranges::all_of(fresh.nodes(), has_same_edges)) {
+    return absl::OkStatus();
+  }
+  return absl::InternalError("the pass spoils the order of the nodes, and doesn't say so");
+}
+
 absl::Status VerifyAllocation(const Workspace& w) { return CheckAllocation(w.machine, w.order); }
 
-using enum Pass::Levels;
-using enum Pass::Need;
+// ----- The table -----
+
+constexpr PassOutput kMachineCode = {PrintMachine};
+constexpr PassOutput kAllocatedCode = {PrintMachine, VerifyAllocation};
+constexpr PassOutput kOrder = {PrintOrder};
+constexpr PassOutput kFrequencies = {PrintFrequencies};
+constexpr PassOutput kLayout = {PrintLayout};
+constexpr PassOutput kOutput = {PrintOutput};
+
+using enum Pass::Trait;
+constexpr unsigned kOptimization = kOptimizing | kOptional;
 
 constexpr Pass kPasses[] = {
-    {"read", kAll, kRequired, Read, PrintIr, VerifyIr},
-    {"promote-allocas", kOptimizing, kOptional, Infallible<Promote>, PrintIr, VerifyIr},
-    {"share-slots", kOptimizing, kOptional, Infallible<Share>, PrintIr, VerifyIr},
-    {"fold", kOptimizing, kOptional, Infallible<Simplify>, PrintIr, VerifyIr},
-    {"narrow-lanes", kOptimizing, kOptional, Infallible<Narrow>, PrintIr, VerifyIr},
-    {"inline-roots", kOptimizing, kOptional, Infallible<Roots>, PrintIr, VerifyIr},
-    {"combine", kOptimizing, kOptional, Infallible<Combine>, PrintIr, VerifyIr},
-    {"isolate-labels", kAll, kRequired, Infallible<Isolate>, PrintIr, VerifyIr},
-    {"protect-stack", kAll, kRequired, Infallible<Protect>, PrintIr, VerifyIr},
-    {"legalize", kAll, kRequired, Legalize, PrintIr, VerifyIr},
-    {"lower-switches", kAll, kRequired, Infallible<Switches>, PrintIr, VerifyIr},
-    {"shape-branches", kOptimizing, kOptional, Infallible<Shape>, PrintIr, VerifyIr},
-    {"order", kAll, kRequired, Infallible<Order>, PrintOrder},
-    {"convert-ifs", kOptimizing, kOptional, Infallible<Flatten>, PrintIr, VerifyIr},
-    {"reduce-strength", kOptimizing, kOptional, Infallible<Reduce>, PrintIr, VerifyIr},
-    {"frequencies", kOptimizing, kRequired, Infallible<Estimate>, PrintFrequencies},
-    {"select", kAll, kRequired, Select, PrintMachine},
-    {"liveness", kOptimizing, kOptional, Infallible<MarkLive>, PrintMachine},
-    {"remove-dead", kOptimizing, kOptional, Infallible<RemoveDead>, PrintMachine, nullptr,
-     "liveness"},
-    {"schedule", kOptimizing, kOptional, Infallible<ScheduleBefore>, PrintMachine},
-    {"intervals", kAll, kRequired, Infallible<BuildIntervals>, PrintMachine},
-    {"plan", kOptimizing, kOptional, Infallible<Plan>, PrintMachine},
-    {"allocate", kAll, kRequired, Infallible<Allocate>, PrintMachine},
-    {"lower-phis", kAll, kRequired, Infallible<LowerPhis>, PrintMachine, VerifyAllocation},
-    {"reschedule", kOptimizing, kOptional, Infallible<ScheduleAfter>, PrintMachine,
-     VerifyAllocation},
-    {"merge-blocks", kAll, kOptional, Infallible<Merge>, PrintMachine},
-    {"remove-empty-blocks", kAll, kOptional, Infallible<Bypass>, PrintMachine},
-    {"place-blocks", kAll, kRequired, Infallible<PlaceBlocks>, PrintLayout},
-    {"emit", kAll, kRequired, Emit, PrintOutput},
+    {"read", kIr, kRequired, [](Workspace& w) { return Read(w); }},
+    {"promote-allocas", kIr, kOptimization | kSpoilsOrder,
+     [](Workspace& w) { w.promote_allocas.Run(w.cfg); }},
+    {"share-slots", kIr, kOptimization, [](Workspace& w) { w.share_slots.Run(w.cfg); }},
+    {"fold", kIr, kOptimization | kSpoilsOrder, [](Workspace& w) { w.fold.Run(w.cfg); }},
+    {"narrow-lanes", kIr, kOptimization, [](Workspace& w) { NarrowLanes(w.cfg, w.legality()); }},
+    {"inline-roots", kIr, kOptimization | kSpoilsOrder,
+     [](Workspace& w) { InlineRoots(w.cfg, w.legality()); }},
+    {"combine", kIr, kOptimization, [](Workspace& w) { CombineIdioms(w.cfg, w.legality()); }},
+    {"isolate-labels", kIr, kSpoilsOrder, [](Workspace& w) { w.isolate_labels.Run(w.cfg); }},
+    {"protect-stack", kIr, kSpoilsOrder, [](Workspace& w) { ProtectStack(w.cfg, w.legality()); }},
+    {"legalize", kIr, kSpoilsOrder,
+     [](Workspace& w) { return w.legalizer.Run(w.cfg, w.legality()); }},
+    {"lower-switches", kIr, kSpoilsOrder, [](Workspace& w) { w.lower_switches.Run(w.cfg); }},
+    {"shape-branches", kIr, kOptimization | kSpoilsOrder,
+     [](Workspace& w) { ShapeBranches(w.cfg); }},
+    {"order", kOrder, kRequired, [](Workspace& w) { w.UpdateOrder(); }},
+    {"convert-ifs", kIr, kOptimization | kNeedsOrder | kSpoilsOrder,
+     [](Workspace& w) {
+       return w.backend->subtarget().has(kConvertsIfsEarly) && ConvertIfs(w.cfg, w.order);
+     }},
+    {"reduce-strength", kIr, kOptimization | kNeedsOrder | kSpoilsFrequencies,
+     [](Workspace& w) { ReduceStrengthIfWanted(w); }},
+    {"frequencies", kFrequencies, kOptimizing, [](Workspace& w) { w.UpdateFrequencies(); }},
+    {"select", kMachineCode, kNeedsOrder, [](Workspace& w) { return Select(w); }},
+    {"liveness", kMachineCode, kOptimization,
+     [](Workspace& w) { w.liveness.MarkLive(w.machine, w.order); }},
+    {"remove-dead", kMachineCode, kOptimization,
+     [](Workspace& w) { w.liveness.RemoveDead(w.machine, w.order); }, nullptr, "liveness"},
+    {"schedule", kMachineCode, kOptimization,
+     [](Workspace& w) { Schedule(w, Phase::kBeforeAllocation, "dag"); }},
+    {"intervals", kMachineCode, kRequired,
+     [](Workspace& w) { w.allocator.BuildIntervals(w.machine, w.order, w.frequencies_if_any()); }},
+    {"plan", kMachineCode, kOptimization, [](Workspace& w) { w.allocator.Plan(); }},
+    {"allocate", kMachineCode, kRequired, [](Workspace& w) { w.allocator.Assign(); }},
+    {"lower-phis", kAllocatedCode, kSpoilsOrder, [](Workspace& w) { w.allocator.LowerPhis(); }},
+    {"reschedule", kAllocatedCode, kOptimization,
+     [](Workspace& w) { Schedule(w, Phase::kAfterAllocation, "allocated-dag"); }},
+    {"merge-blocks", kMachineCode, kOptional | kSpoilsOrder,
+     [](Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }},
+    {"remove-empty-blocks", kMachineCode, kOptional | kSpoilsOrder,
+     [](Workspace& w) { w.remove_empty_blocks.Run(w.machine, w.order); }},
+    {"place-blocks", kLayout, kRequired, [](Workspace& w) { PlaceBlocks(w); }},
+    {"emit", kOutput, kRequired, [](Workspace& w) { return Emit(w); }},
 };
-static_assert(std::size(kPasses) <= kMaxPasses);
 
 }  // namespace
 
-std::span<const Pass> Passes() { return kPasses; }
+const PassOutput kIr = {[](const Workspace& w) { return PrintCfg(w.cfg); }, VerifyIr};
 
-std::optional<size_t> FindPass(std::string_view name) {
-  const Pass* pass = std::ranges::find(kPasses, name, &Pass::name);
-  if (pass == std::end(kPasses)) return std::nullopt;
-  return pass - kPasses;
-}
-
-PassSet PassesToRun(bool optimize, PassSet disabled) {
-  PassSet chosen;
-  for (size_t i = 0; i < std::size(kPasses); ++i) {
-    const Pass& pass = kPasses[i];
-    chosen[i] = (optimize || pass.levels == kAll) && !(disabled[i] && pass.need == kOptional) &&
-                (pass.prerequisite.empty() || chosen[*FindPass(pass.prerequisite)]);
-  }
-  return chosen;
-}
+std::span<const Pass> StandardPasses() { return kPasses; }
 
 }  // namespace floe

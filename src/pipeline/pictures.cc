@@ -16,8 +16,7 @@ constexpr std::string CompileOptions::* kDrawnFunctions[] = {&CompileOptions::do
 
 absl::Status CheckDrawnFunctions(std::span<const Module* const> modules,
                                  const CompileOptions& options) {
-  if (!options.dot_dag.empty() &&
-      !PassesToRun(options.optimize, options.disabled)[*FindPass("schedule")])
+  if (!options.dot_dag.empty() && !options.EnabledPasses()[*options.passes.Find("schedule")])
     return absl::InvalidArgumentError("--dot-dag needs the pass schedule, which only -O2 runs");
   for (const auto flag : kDrawnFunctions) {
     const std::string& name = options.*flag;

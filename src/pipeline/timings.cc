@@ -10,11 +10,12 @@ namespace floe {
 
 void Timings::Add(const Timings& other) {
   for (size_t i = 0; i < passes.size(); ++i) passes[i] += other.passes[i];
+  passes_run |= other.passes_run;
   verify += other.verify;
   num_instructions += other.num_instructions;
 }
 
-std::string Timings::Report(PassSet passes_run) const {
+std::string Timings::Report(const PassTable& table) const {
   std::string report = "pass                          ms  ns/instruction\n";
   Duration total = {};
   const auto add_line = [&](std::string_view name, Duration time) {
@@ -27,8 +28,8 @@ std::string Timings::Report(PassSet passes_run) const {
     total += time;
   };
   add_line("read-module", read_module);
-  for (size_t i = 0; i < Passes().size(); ++i) {
-    if (passes_run[i]) add_line(Passes()[i].name, passes[i]);
+  for (size_t i = 0; i < table.size(); ++i) {
+    if (passes_run[i]) add_line(table[i].name, passes[i]);
   }
   if (verify != Duration::zero()) add_line("verify", verify);
   add_line("write", write);

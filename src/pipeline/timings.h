@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-#include "src/pipeline/passes.h"
+#include "src/pipeline/pass_table.h"
 
 namespace floe {
 
@@ -41,10 +41,11 @@ struct Timings {
   // Adds another thread's passes.
   void Add(const Timings& other);
   // A header, a line for each stage, and their total.
-  std::string Report(PassSet passes_run) const;
+  std::string Report(const PassTable& table) const;
 
   Duration read_module = {};
   std::array<Duration, kMaxPasses> passes = {};
+  PassSet passes_run;
   Duration verify = {};
   Duration write = {};
   uint64_t num_instructions = 0;  // LLVM's, as they were read.

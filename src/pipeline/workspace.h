@@ -5,10 +5,12 @@
 
 #include <memory>
 
+#include "absl/status/status.h"
 #include "src/analysis/block_order.h"
 #include "src/analysis/dominance_check.h"
 #include "src/analysis/frequencies.h"
 #include "src/analysis/tree_order.h"
+#include "src/analysis/verifier.h"
 #include "src/code/assembly_text.h"
 #include "src/code/code_buffer.h"
 #include "src/ir/cfg.h"
@@ -34,6 +36,18 @@
 namespace floe {
 
 struct Workspace {
+  void StartFunction(GlobalId id) {
+    function = id;
+    has_order = has_frequencies = false;
+    warnings.clear();
+  }
+  // Computes the analyses that the pass needs, and marks those that it spoils.
+  absl::Status Run(const Pass& pass);
+  // Each does nothing if the analysis is up to date.
+  void UpdateOrder();
+  void UpdateFrequencies();
+
+  const Legality& legality() const { return backend->legality(); }
   const Frequencies* frequencies_if_any() const {
     return options.optimize ? &frequencies : nullptr;
   }
@@ -51,6 +65,8 @@ struct Workspace {
   Cfg cfg = {};
   BlockOrder order = {};
   Frequencies frequencies = {};
+  bool has_order = false;  // Whether each is up to date.
+  bool has_frequencies = false;
   MachineCfg machine = {};
   FunctionCode code = {};
   FunctionText text = {};
@@ -60,6 +76,7 @@ struct Workspace {
 
   std::unique_ptr<Backend> backend;
   DominanceCheck dominance = {};
+  Verifier verifier = {};
   PromoteAllocas promote_allocas = {};
   ShareSlots share_slots = {};
   Fold fold = {};

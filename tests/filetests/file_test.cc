@@ -78,7 +78,7 @@ class Runner {
     auto parsed = ParseModule(text, &w_.cfg);
     if (!parsed.ok()) return parsed.status();
     module_ = *std::move(parsed);
-    w_.function = w_.cfg.function();
+    w_.StartFunction(w_.cfg.function());
     if (w_.function == kNo<GlobalId>) return absl::InvalidArgumentError("there is no function");
     absl::Status status = CheckPointers(target_, module_->module);
     status.Update(plan_.emplace(module_->module, w_.options.sections).Compute());
@@ -87,29 +87,32 @@ class Runner {
     if (!status.ok()) return status;
     w_.assembly_names = &names_.emplace(*plan_);
 
-    status = Passes()[0].verify(w_);
-    const PassSet passes = PassesToRun(w_.options.optimize, w_.options.disabled);
+    status = kIr.verify(w_);
+    const PassSet passes = w_.options.EnabledPasses();
     for (size_t i = 1; i < first_pass && status.ok(); ++i) {
-      if (passes[i]) status = Run(Passes()[i]);
+      if (passes[i]) status = Run(StandardPasses()[i]);
     }
     return status;
   }
 
   // Machine code takes the place of an empty function's, and gets nothing but its analyses.
   absl::Status LoadMachineCode(const std::string& text) {
-    absl::Status status = LoadIr(ModuleAround(text, target_), *FindPass("select") + 1);
+    absl::Status status = LoadIr(ModuleAround(text, target_), *PassTable().Find("select") + 1);
     if (status.ok()) status = ParseMachineCfg(text, w_.machine);
+    w_.has_order = false;
+    w_.has_frequencies = false;
     for (const char* analysis : {"order", "frequencies"}) {
-      if (status.ok()) status = Run(Passes()[*FindPass(analysis)]);
+      if (status.ok()) status = Run(StandardPasses()[*PassTable().Find(analysis)]);
     }
     return status;
   }
 
   absl::Status Run(const Pass& pass) {
-    const absl::Status status = pass.run(w_);
-    return status.ok() && pass.verify != nullptr ? pass.verify(w_) : status;
+    if (pass.applies != nullptr && !pass.applies(w_)) return absl::OkStatus();
+    const absl::Status status = w_.Run(pass);
+    return status.ok() && pass.output.verify != nullptr ? pass.output.verify(w_) : status;
   }
-  std::string Print(const Pass& pass) const { return pass.print(w_); }
+  std::string Print(const Pass& pass) const { return pass.output.print(w_); }
 
  private:
   const Target& target_;
@@ -130,7 +133,7 @@ absl::StatusOr<std::string> OutputFor(const std::string& input, bool is_machine_
   if (!target.ok()) return target.status();
   std::vector<size_t> passes;
   for (const std::string& name : Setting(input, "passes")) {
-    passes.push_back(FindPass(name).value_or(0));
+    passes.push_back(PassTable().Find(name).value_or(0));
     if (passes.back() == 0) return absl::InvalidArgumentError("can't run " + Quoted(name));
   }
   if (passes.empty()) return absl::InvalidArgumentError("no line says '; passes: PASS...'");
@@ -139,10 +142,10 @@ absl::StatusOr<std::string> OutputFor(const std::string& input, bool is_machine_
   absl::Status status = CheckCpu(**target, options.cpu);
   status.Update(is_machine_code ? runner.LoadMachineCode(input) : runner.LoadIr(input, passes[0]));
   for (const size_t pass : passes) {
-    if (status.ok()) status = runner.Run(Passes()[pass]);
+    if (status.ok()) status = runner.Run(StandardPasses()[pass]);
   }
   if (!status.ok()) return status;
-  return runner.Print(Passes()[passes.back()]);
+  return runner.Print(StandardPasses()[passes.back()]);
 }
 
 std::vector<std::string> FileNames() {

@@ -103,15 +103,15 @@ void CheckFunction(Workspace& w) {
                   ->SetSubtarget({attributes.cpu, attributes.features},
                                  {attributes.cpu, attributes.features})
                   .ok());
-  const PassSet passes = PassesToRun(w.options.optimize, {});
-  for (size_t i = 0; i < Passes().size(); ++i) {
-    const Pass& pass = Passes()[i];
+  const PassSet passes = w.options.EnabledPasses();
+  for (size_t i = 0; i < w.options.passes.size(); ++i) {
+    const Pass& pass = w.options.passes[i];
     if (!passes[i]) continue;
     SCOPED_TRACE(Concat("before ", pass.name));
     if (pass.name == "intervals" || pass.name == "merge-blocks" || pass.name == "emit") {
       ASSERT_NO_FATAL_FAILURE(CheckRoundTrip(w, /*is_finished=*/pass.name == "emit"));
     }
-    ASSERT_EQ(pass.run(w), absl::OkStatus());
+    ASSERT_EQ(w.Run(pass), absl::OkStatus());
   }
 }
 
@@ -133,7 +133,7 @@ void CheckModule(const std::string& bitcode, bool optimize) {
                  .results = &results,
                  .backend = (*FindTarget(module.triple))->new_backend({.optimize = optimize})};
   for (const GlobalId function : plan.functions()) {
-    w.function = function;
+    w.StartFunction(function);
     w.cfg.Reset(module, function);
     ASSERT_NO_FATAL_FAILURE(CheckFunction(w));
   }

@@ -1,36 +1,100 @@
 // The command's cross-tests drive the pipeline as a whole.
 
 #include <atomic>
+#include <memory>
 #include <new>
+#include <optional>
 #include <thread>
+#include <utility>
 
 #include "gtest/gtest.h"
-#include "src/pipeline/passes.h"
+#include "src/ir/text/text.h"
+#include "src/pipeline/pass_table.h"
 #include "src/pipeline/targets.h"
 #include "src/pipeline/threads.h"
+#include "src/pipeline/workspace.h"
 
 namespace floe {
 namespace {
 
 TEST(PassesTest, NamesAreDistinctAndPrerequisitesComeFirst) {
-  for (size_t i = 0; i < Passes().size(); ++i) {
-    const Pass& pass = Passes()[i];
-    EXPECT_EQ(FindPass(pass.name), i);
+  const PassTable table;
+  for (size_t i = 0; i < table.size(); ++i) {
+    const Pass& pass = table[i];
+    EXPECT_EQ(table.Find(pass.name), i);
     if (pass.prerequisite.empty()) continue;
-    EXPECT_LT(FindPass(pass.prerequisite).value(), i);
-    EXPECT_EQ(pass.need, Pass::Need::kOptional);
+    EXPECT_LT(table.Find(pass.prerequisite).value(), i);
+    EXPECT_TRUE(pass.has(Pass::kOptional));
   }
 }
 
 TEST(PassesTest, DisablingAPassAlsoSkipsThoseThatNeedIt) {
-  const size_t sweep = *FindPass("remove-dead");
-  EXPECT_TRUE(PassesToRun(true, {})[sweep]);
-  EXPECT_FALSE(PassesToRun(true, PassSet().set(*FindPass("liveness")))[sweep]);
+  const PassTable table;
+  const size_t sweep = *table.Find("remove-dead");
+  EXPECT_TRUE(table.Enabled(true, {})[sweep]);
+  EXPECT_FALSE(table.Enabled(true, PassSet().set(*table.Find("liveness")))[sweep]);
 }
 
 TEST(PassesTest, ARequiredPassAlwaysRunsAtItsLevels) {
-  EXPECT_TRUE(PassesToRun(false, PassSet().set())[*FindPass("legalize")]);
-  EXPECT_FALSE(PassesToRun(false, {})[*FindPass("frequencies")]);
+  const PassTable table;
+  EXPECT_TRUE(table.Enabled(false, PassSet().set())[*table.Find("legalize")]);
+  EXPECT_FALSE(table.Enabled(false, {})[*table.Find("frequencies")]);
+}
+
+TEST(PassesTest, AClientAddsAndReplacesRows) {
+  constexpr auto kNothing = [](Workspace& /*w*/) {};
+  const PassEdit edits[] = {{"emit", {"last", kIr, Pass::kRequired, kNothing}},
+                            {"read", {"second", kIr, Pass::kRequired, kNothing}},
+                            {"second", {"third", kIr, Pass::kRequired, kNothing}},
+                            {{}, {"fold", kIr, Pass::kRequired, kNothing}}};
+  const PassTable standard;
+  const PassTable table(edits);
+  ASSERT_EQ(table.size(), standard.size() + 3);
+  EXPECT_EQ(table.Find("second"), 1);
+  EXPECT_EQ(table.Find("third"), 2);
+  EXPECT_EQ(table.Find("last"), table.size() - 1);
+  EXPECT_EQ(&table[*standard.Find("fold") + 2], &edits[3].pass);
+  EXPECT_EQ(standard.Find("second"), std::nullopt);
+}
+
+// A function whose first node is the only one that is reached.
+class AnalysesTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    auto parsed = ParseModule("function @f() {\nn0:\n return\nn1:\n return\n}", &w_.cfg);
+    ASSERT_EQ(parsed.status(), absl::OkStatus());
+    module_ = *std::move(parsed);
+    w_.UpdateFrequencies();
+  }
+
+  static constexpr auto kJumpToSecondNode = [](Workspace& w) {
+    w.cfg[w.cfg.terminator(NodeId::kEntry)] = {Op::kJump, kVoid};
+    w.cfg.AddEdge({.from = NodeId::kEntry, .to = NodeId{1}});
+  };
+
+  std::unique_ptr<TextModule> module_;
+  CompileOptions options_;
+  Workspace w_ = {.options = options_, .assembly_names = nullptr, .backend = nullptr};
+};
+
+TEST_F(AnalysesTest, ASpoiledOneIsComputedAgainForThePassThatNeedsIt) {
+  ASSERT_TRUE(w_.Run({"edit", kIr, Pass::kSpoilsOrder, kJumpToSecondNode}).ok());
+  EXPECT_EQ(w_.order.nodes().size(), 1);
+  ASSERT_TRUE(w_.Run({"use", kIr, Pass::kNeedsFrequencies, [](Workspace& /*w*/) {}}).ok());
+  EXPECT_EQ(w_.order.nodes().size(), 2);
+  EXPECT_EQ(w_.frequencies.of(NodeId{1}), 1);
+}
+
+TEST_F(AnalysesTest, APassThatChangesNothingSpoilsNothing) {
+  ASSERT_TRUE(
+      w_.Run({"idle", kIr, Pass::kSpoilsOrder, [](Workspace& /*w*/) { return false; }}).ok());
+  EXPECT_TRUE(w_.has_order && w_.has_frequencies);
+}
+
+TEST_F(AnalysesTest, VerifyingFindsAPassThatSpoilsTheOrderSilently) {
+  EXPECT_EQ(kIr.verify(w_), absl::OkStatus());
+  ASSERT_TRUE(w_.Run({"edit", kIr, Pass::kRequired, kJumpToSecondNode}).ok());
+  EXPECT_EQ(kIr.verify(w_).code(), absl::StatusCode::kInternal);
 }
 
 TEST(TargetsTest, LinuxAndBareTriplesMatchWhateverTheVendor) {

@@ -9,6 +9,7 @@ cc_library(
     deps = [
         "//src/api:translate",
         "//src/pipeline",
+        "//src/sandbox",
         "//src/support",
         "//third_party:absl",
     ],

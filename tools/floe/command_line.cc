@@ -8,7 +8,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "src/pipeline/flags.h"
-#include "src/pipeline/passes.h"
+#include "src/pipeline/pass_table.h"
+#include "src/sandbox/passes/passes.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -162,6 +163,7 @@ void Describe(std::span<const Flag<Settings>> flags, std::string& text) {
 
 absl::StatusOr<CommandLine> ParseCommandLine(Arguments arguments) {
   Request request;
+  request.trial.passes = PassTable(sandbox::SandboxPasses());  // --sandbox may come later.
   CommandLine& command = request.command;
   request.runs = !arguments.empty() && std::string_view(arguments[0]) == "run";
   if (request.runs) {
@@ -218,9 +220,9 @@ std::string HelpText() {
   Describe<Request>(kRunFlags, text);
   Describe<Request>(kSandboxFlags, text);
   std::string line = "\nPasses:";
-  for (const Pass& pass : Passes()) {
+  for (const Pass& pass : StandardPasses()) {
     if (line.size() + pass.name.size() + 2 > kHelpWidth) text += std::exchange(line, "\n ");
-    AppendTo(line, " ", pass.name, pass.need == Pass::Need::kOptional ? "*" : "");
+    AppendTo(line, " ", pass.name, pass.has(Pass::kOptional) ? "*" : "");
   }
   return text + line +
          "\n\nExamples:\n"

@@ -1,10 +1,8 @@
-// Reading a built function copies its tables, ids and all, into the compiling thread's Cfg. Its
-// variables are slots until then; promoting them here makes them values at -O0 too.
+// Reading a built function copies its tables, ids and all, into the compiling thread's Cfg.
 
 #include "src/input/builder/built_module.h"
 
 #include "src/input/builder/function_draft.h"
-#include "src/optimize/promote_allocas.h"
 
 namespace floe::builder {
 namespace {
@@ -36,7 +34,7 @@ class DraftReader final : public FunctionReader {
     cfg.set_result_type(body.cfg().result_type());
     CopyValues(body.cfg(), cfg);
     CopyGraph(body.cfg(), cfg);
-    if (body.has_variables()) promote_allocas_.Run(cfg);
+    if (body.has_variables()) cfg.set_has_variables();
     return absl::OkStatus();
   }
 
@@ -72,7 +70,6 @@ class DraftReader final : public FunctionReader {
 
   const ModuleDraft& draft_;
   IdVector<NodeId, Arrival> arrivals_;
-  PromoteAllocas promote_allocas_;
   uint32_t num_instructions_ = 0;
 };
 

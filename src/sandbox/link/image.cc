@@ -14,10 +14,11 @@
 #include "src/pipeline/targets.h"
 #include "src/sandbox/guest_library.h"
 #include "src/sandbox/link/linker.h"
-#include "src/sandbox/link/sources.h"
+#include "src/sandbox/link/stubs.h"
 #include "src/sandbox/runtime/library_imports.h"
 #include "src/sandbox/runtime/transfer.h"
 #include "src/support/bits.h"
+#include "src/support/check.h"
 #include "src/support/process/own_stack.h"
 #include "src/support/strings.h"
 
@@ -65,9 +66,9 @@ class ImageBuilder {
   absl::Status Run() {
     image_.entries.Assign(program_.signatures.size(), FunctionId::kNull);
     for (size_t done = ~size_t{0}; std::exchange(done, ids_.size()) != ids_.size();) {
-      absl::Status status = CompileReached(UnitSource(linker_, linker_.guest()), &linker_.guest());
+      absl::Status status = CompileReached(*linker_.guest().file, &linker_.guest());
       if (status.ok()) {
-        status = CompileReached(UnitSource(linker_, linker_.library()), &linker_.library());
+        status = CompileReached(*linker_.library().file, &linker_.library());
       }
       stubs_.Update();
       if (status.ok()) status = CompileReached(stubs_, nullptr);
@@ -211,6 +212,7 @@ std::string_view Image::FunctionAt(uintptr_t pc) const {
 absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
                           uint64_t max_memory_bytes, std::span<const std::string> library_exports,
                           Image& image) {
+  Check(options.passes.Find("confine").has_value(), "a guest needs the sandbox's passes");
   const unsigned wanted_bits = std::bit_width(std::max<uint64_t>(max_memory_bytes, 1) - 1);
   image.region_bits =
       host::kIsArm ? std::clamp(wanted_bits, kMinRegionBits, kMaxRegionBits) : kMaxRegionBits;
@@ -231,6 +233,7 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   const Policy policy = {.optimize = options.optimize,
                          .region_bits = static_cast<uint8_t>(image.region_bits),
                          .table_size = kNumViews * image.program.table_size};
+  options.pass_context = &std::as_const(linker);
   return ImageBuilder(image, linker, policy, std::move(options)).Run();
 }
 

@@ -43,6 +43,11 @@ class Linker {
   const Program& program() const { return program_; }
   const Unit& guest() const { return guest_; }
   const Unit& library() const { return library_; }
+  // Null if the module is neither's.
+  const Unit* UnitOf(const Module& module) const {
+    if (&module == &guest_.file->module()) return &guest_;
+    return &module == &library_.file->module() ? &library_ : nullptr;
+  }
 
   // Null if there is none of that name.
   FunctionId FindBuiltin(std::string_view name) const;

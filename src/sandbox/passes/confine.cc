@@ -43,7 +43,7 @@ class Confiner {
   Confiner(Cfg& cfg, const Linker& linker, const Unit& unit)
       : cfg_(cfg), linker_(linker), program_(linker.program()), unit_(unit), e_(cfg) {}
 
-  absl::StatusOr<bool> Run() {
+  absl::Status Run() {
     const IdRange<Value> values = cfg_.values();
     const IdRange<NodeId> nodes = cfg_.nodes();
     NumberLabels();
@@ -53,7 +53,7 @@ class Confiner {
     RewriteFloating(values);
     cfg_.labels().Clear();
     cfg_.RemoveCopies();
-    return has_allocas_;
+    return absl::OkStatus();
   }
 
  private:
@@ -93,7 +93,7 @@ class Confiner {
       case Op::kAlloca: return Replace(value, Allocate(inst));
       case Op::kStackSave: return Replace(value, e_.LoadStackPointer());
       case Op::kStackRestore:
-        has_allocas_ = true;
+        cfg_.set_moves_guest_stack();
         e_.StoreStackPointer(inst.a());
         return false;
       case Op::kVaStart: arguments_.LowerVaStart(inst); return false;
@@ -190,7 +190,7 @@ class Confiner {
   }
 
   Value Allocate(Inst alloca) {
-    has_allocas_ = true;
+    cfg_.set_moves_guest_stack();
     const uint64_t alignment =
         std::max<uint64_t>(uint64_t{1} << alloca.c<uint32_t>(), kGuestStackAlignment);
     const Value top = e_.LoadStackPointer();
@@ -349,7 +349,6 @@ class Confiner {
   Editor e_;
   ArgumentLowering arguments_{e_};
   absl::Status status_;
-  bool has_allocas_ = false;
   bool calls_setjmp_ = false;
   std::optional<Inst> last_division_;
   Value assembly_ = kNo<Value>;  // The last call of any.
@@ -360,7 +359,7 @@ class Confiner {
 
 }  // namespace
 
-absl::StatusOr<bool> Confine(Cfg& cfg, const Linker& linker, const Unit& unit) {
+absl::Status Confine(Cfg& cfg, const Linker& linker, const Unit& unit) {
   const Program& program = linker.program();
   const Function& function = program.functions[unit.bindings[cfg.function()].function];
   Check(program.signatures.Matches(function.signature, unit.speller.Spell(cfg)),

@@ -7,14 +7,13 @@
 #ifndef FLOE_SRC_SANDBOX_PASSES_CONFINE_H_
 #define FLOE_SRC_SANDBOX_PASSES_CONFINE_H_
 
-#include "absl/status/statusor.h"
+#include "absl/status/status.h"
 #include "src/ir/cfg.h"
 #include "src/sandbox/link/linker.h"
 
 namespace floe::sandbox {
 
-// Returns whether the function moves the guest's stack pointer, which it then has to put back.
-absl::StatusOr<bool> Confine(Cfg& cfg, const Linker& linker, const Unit& unit);
+absl::Status Confine(Cfg& cfg, const Linker& linker, const Unit& unit);
 
 // After legalisation, whose calls of routines are bound by name alone. One with the wrong types
 // would show the guest what a register had held, or take a stack slot for an argument.

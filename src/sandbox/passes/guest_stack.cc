@@ -13,8 +13,8 @@ constexpr uint32_t kUnplaced = ~uint32_t{0};
 
 class FrameBuilder {
  public:
-  FrameBuilder(Editor& editor, uint64_t floor, bool has_allocas)
-      : e_(editor), cfg_(editor.cfg()), floor_(floor), moves_pointer_(has_allocas) {}
+  FrameBuilder(Editor& editor, uint64_t floor)
+      : e_(editor), cfg_(editor.cfg()), floor_(floor), moves_pointer_(cfg_.moves_guest_stack()) {}
 
   void Run() {
     LayOut();
@@ -145,9 +145,9 @@ class FrameBuilder {
 
 }  // namespace
 
-[[gnu::flatten]] void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor, bool has_allocas) {
+[[gnu::flatten]] void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor) {
   Editor editor(cfg);
-  if (has_allocas || !cfg.slots().empty()) FrameBuilder(editor, floor, has_allocas).Run();
+  if (cfg.moves_guest_stack() || !cfg.slots().empty()) FrameBuilder(editor, floor).Run();
   cfg.slots().Clear();
   for (const Value value : cfg.values()) {
     if (cfg[value].op() == Op::kUndef) editor.MakeZero(value);

@@ -14,7 +14,7 @@
 namespace floe::sandbox {
 
 // The stack may not grow below `floor`. `has_allocas` if the body moves the stack pointer itself.
-void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor, bool has_allocas);
+void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor);
 
 }  // namespace floe::sandbox
 

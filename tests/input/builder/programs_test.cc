@@ -1,5 +1,6 @@
 // Control flow, variables, calls and memory.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <csetjmp>
@@ -9,8 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "src/ir/cfg.h"
-#include "tests/input/builder/finished.h"
 #include "tests/input/builder/verifying_jit.h"
 
 namespace floe::builder_test {
@@ -56,20 +55,18 @@ TEST_P(ProgramTest, VariablesStartAtZeroAndFlowThroughLoops) {
   EXPECT_EQ(steps(27), 111);
 }
 
-TEST(VariableTest, NoLoadOrStoreReachesThePipeline) {
-  ModuleBuilder module;
-  BuildCollatz(module.AddFunction("f", {kI32, {kU64}}));
-  const auto source = Finished(std::move(module)).value();
-  Cfg cfg;
-  ASSERT_TRUE(source->NewReader()->Read(GlobalId{0}, cfg).ok());
-  int num_phis = 0;
-  for (const NodeId node : cfg.nodes()) {
-    num_phis += cfg.phis(node).size();
-    for (const Value value : cfg.body(node)) {
-      EXPECT_TRUE(cfg[value].op() != Op::kLoad && cfg[value].op() != Op::kStore);
-    }
+TEST(VariableTest, NoLoadOrStoreReachesSelectionAtEitherLevel) {
+  for (const bool optimize : {false, true}) {
+    ModuleBuilder module;
+    BuildCollatz(module.AddFunction("f", {kI32, {kU64}}));
+    std::string ir;
+    auto jit = Jit::Create({.compile = {.optimize = optimize,
+                                        .flags = {"--print-after=isolate-labels"},
+                                        .log = [&](std::string_view text) { ir += text; }}});
+    ASSERT_TRUE(jit->AddModule(std::move(module)).ok());
+    EXPECT_THAT(ir, testing::Not(testing::ContainsRegex("load|store")));
+    EXPECT_THAT(ir, testing::ContainsRegex(R"(n[0-9]+\(%[0-9]+: i[0-9]+, %[0-9]+: i[0-9]+\):)"));
   }
-  EXPECT_EQ(num_phis, 2);
 }
 
 TEST_P(ProgramTest, PhisActAtOnceAndMixWithVariables) {

@@ -1,47 +1,13 @@
-#include "src/sandbox/link/sources.h"
+#include "src/sandbox/link/stubs.h"
 
 #include <algorithm>
 
-#include "src/analysis/verifier.h"
-#include "src/sandbox/passes/confine.h"
 #include "src/sandbox/passes/editor.h"
-#include "src/sandbox/passes/guest_stack.h"
-#include "src/support/strings.h"
 
 namespace floe::sandbox {
 namespace {
 
 constexpr FunctionAttributes kStubAttributes;
-
-class UnitReader final : public FunctionReader {
- public:
-  UnitReader(const Linker& linker, const Unit& unit)
-      : linker_(linker), unit_(unit), reader_(unit.file->NewReader()) {}
-
-  absl::Status Read(GlobalId function, Cfg& cfg) override {
-    if (absl::Status status = reader_->Read(function, cfg); !status.ok()) return status;
-    // Every later pass relies on this. A use that its definition doesn't dominate would read
-    // whatever a register or a slot had held.
-    if (absl::Status status = verifier_.Run(cfg); !status.ok()) {
-      return absl::InvalidArgumentError(Concat("invalid IR: ", status.message()));
-    }
-    const absl::StatusOr<bool> has_allocas = Confine(cfg, linker_, unit_);
-    has_allocas_ = has_allocas.value_or(false);
-    return has_allocas.status();
-  }
-  absl::Status AfterLegalizing(Cfg& cfg) override {
-    MoveSlotsToGuestStack(cfg, linker_.program().stack_floor, has_allocas_);
-    return CheckHelperCalls(cfg, linker_);
-  }
-  uint32_t num_instructions() const override { return reader_->num_instructions(); }
-
- private:
-  const Linker& linker_;
-  const Unit& unit_;
-  const std::unique_ptr<FunctionReader> reader_;
-  Verifier verifier_;
-  bool has_allocas_ = false;
-};
 
 void Return(Cfg& cfg, Value result) {
   const size_t count = cfg.result_type().is_void() ? 0 : 1;
@@ -102,10 +68,6 @@ class StubReader final : public FunctionReader {
                                                  : WriteBuiltin(editor, function.service);
     return absl::OkStatus();
   }
-  absl::Status AfterLegalizing(Cfg& cfg) override {
-    MoveSlotsToGuestStack(cfg, program_.stack_floor, /*has_allocas=*/false);
-    return absl::OkStatus();
-  }
   uint32_t num_instructions() const override { return 0; }
 
  private:
@@ -114,10 +76,6 @@ class StubReader final : public FunctionReader {
 };
 
 }  // namespace
-
-std::unique_ptr<FunctionReader> UnitSource::NewReader() const {
-  return std::make_unique<UnitReader>(linker_, unit_);
-}
 
 StubSource::StubSource(const Program& program) : program_(program) {
   module_.pointer_type = Type::Int(8 * sizeof(void*));
