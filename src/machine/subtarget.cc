@@ -10,7 +10,7 @@ namespace floe {
 namespace {
 
 // In the order of Tuning's bits.
-constexpr char kTuningNames[][20] = {
+constexpr std::string_view kTuningNames[] = {
     "schedule-before",   "schedule-after",  "schedule-everywhere", "use-aa",
     "rename-critical",   "rename-all",      "fuse-pairs",          "cluster-accesses",
     "convert-ifs",       "reduce-strength", "dependence-idioms",   "eliminate-moves",
@@ -93,7 +93,7 @@ const Operand* SteppedBase(const MachineCfg& code, const MachineInst& inst) {
 
 std::string TuningNames() {
   std::string names;
-  for (const char* name : kTuningNames) AppendTo(names, name, " ");
+  for (const std::string_view name : kTuningNames) AppendTo(names, name, " ");
   return names;
 }
 

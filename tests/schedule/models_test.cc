@@ -137,8 +137,10 @@ std::set<unsigned> UnconfirmedOnArm(std::string_view cpu) {
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
     const Opcode opcode{number};
     const Encoding& encoding = EncodingOf(opcode);
-    // The last of the integer forms, and the lists, are the emitter's own.
-    if (IsPseudo(opcode) || opcode >= kLdrd || encoding.detail == Detail::kDoubleList ||
+    // Pairs, lists and exclusive accesses are the emitter's own.
+    const bool is_exclusive = encoding.detail == Detail::kBareAddress && !encoding.has_floats;
+    if (IsPseudo(opcode) || opcode == kLdrd || opcode == kStrd || is_exclusive ||
+        encoding.detail == Detail::kCoreList || encoding.detail == Detail::kDoubleList ||
         DescriptorOf(opcode).has(Descriptor::kHasEffect) || opcode == kThreadPointer ||
         (cpu == "cortex-a9" && RequiredFeature(opcode) == kDivide)) {
       continue;

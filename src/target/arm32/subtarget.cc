@@ -110,7 +110,7 @@ Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
   switch (work) {
     case kAlu:
       if (!HasShift(inst)) return kAlu;
-      return inst.opcode >= kMovI && inst.opcode <= kMvnIfRR ? kShift : kShiftedAlu;
+      return Has(inst.opcode, FormTrait::kMove) ? kShift : kShiftedAlu;
     case kLoad:
     case kStore: return Variant(work, EncodingOf(inst.opcode).indexing != Indexing::kOffset);
     case kVectorLoad: return inst.size == 8 ? kFloatLoad : work;
@@ -125,8 +125,7 @@ Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
 
 // The emitter has the instruction that makes a value compare it with zero.
 bool Fuses(const MachineCfg& /*code*/, const MachineInst& first, const MachineInst& second) {
-  return second.opcode == kCmpRI && second.immediate == 0 &&
-         EncodingOf(first.opcode).has_flags_twin;
+  return second.opcode == kCmpRI && second.immediate == 0 && CanSetFlags(first.opcode);
 }
 
 constexpr InstRules kRules = {
@@ -139,7 +138,7 @@ constexpr InstRules kRules = {
 int AdjustForR52(const MachineCfg& /*code*/, const Dependence& dependence, int latency) {
   const MachineInst& consumer = dependence.consumer;
   const bool is_shifted = HasShift(consumer) && dependence.use + 1 == consumer.num_operands &&
-                          (consumer.opcode < kMovI || consumer.opcode > kMvnIfRR);
+                          !Has(consumer.opcode, FormTrait::kMove);
   return is_shifted ? latency + 1 : latency;
 }
 

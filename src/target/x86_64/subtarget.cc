@@ -165,11 +165,10 @@ Idiom IdiomOf(const MachineCfg& code, const MachineInst& inst) {
 bool Fuses(const MachineCfg& code, const MachineInst& first, const MachineInst& second) {
   const Descriptor& descriptor = code.descriptor(first);
   if (second.opcode == kBranch) {
-    return first.opcode >= kCmpRR && first.opcode <= kTestMI &&
+    return Has(first.opcode, FormTrait::kComparison) &&
            !(descriptor.has(Descriptor::kHasAddress) && descriptor.has(Descriptor::kHasImmediate));
   }
-  return second.opcode == kCmpRI && second.immediate == 0 && first.opcode >= kAddRR &&
-         first.opcode <= kXorRM;
+  return second.opcode == kCmpRI && second.immediate == 0 && Has(first.opcode, FormTrait::kAlu);
 }
 
 // clang-format off

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -145,6 +147,15 @@ TEST(ConfinementCheckTest, ABoundMustBeUnsignedAndTheTablesOwn) {
     EXPECT_FALSE(IsAccepted(InFrame(longer)));
     EXPECT_FALSE(IsAccepted(InFrame(signed_bound)));
   }
+}
+
+TEST(ConfinementCheckTest, TheseAreAllTheEffectsThatAreAllowed) {
+  std::set<std::string_view> allowed;
+  for (uint16_t number = 0; number < kNumOpcodes; ++number) {
+    if (Has(Opcode{number}, FormTrait::kHarmlessEffect)) allowed.insert(kDescriptors[number].name);
+  }
+  const std::set<std::string_view> expected = {"Clrex", "Dmb", "Pld", "ReadFpscr", "Udf"};
+  EXPECT_EQ(allowed, expected);
 }
 
 }  // namespace

@@ -179,7 +179,7 @@ TEST_F(AssemblerTest, EveryFormAtEverySizeIsEncodedAsLlvmMcDoes) {
 
 // Those that work on a scalar, or on one half, have no form for ymm registers.
 bool HasYmmForm(Opcode opcode) {
-  const std::string_view name = kSyntaxes[IndexOf(opcode)].mnemonic;
+  const std::string_view name = MnemonicOf(opcode);
   const auto starts = [&](std::string_view start) { return name.starts_with(start); };
   constexpr std::string_view kNarrow[] = {"movl",    "movh",    "pinsr", "pextr",  "insertps",
                                           "pcmpest", "pcmpist", "dppd",  "phminp", "maskmov"};

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <set>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -153,6 +155,21 @@ TEST(ConfinementCheckTest, ABoundMustBeUnsignedWholeAndTheTablesOwn) {
 TEST(ConfinementCheckTest, ControlMayNotRunOffTheEnd) {
   EXPECT_TRUE(IsAccepted({kEntrance, kTrap}));
   EXPECT_FALSE(IsAccepted({kEntrance, BranchIf(Condition::kEqual)}));
+}
+
+TEST(ConfinementCheckTest, TheseAreAllTheEffectsThatAreAllowed) {
+  std::set<std::string_view> allowed;
+  for (uint16_t number = 0; number < kNumOpcodes; ++number) {
+    if (Has(Opcode{number}, FormTrait::kHarmlessEffect)) allowed.insert(kDescriptors[number].name);
+  }
+  const std::set<std::string_view> expected = {
+      "Ud2",         "Mfence",      "Lfence",       "Sfence",     "Pause",  "Prefetcht0M",
+      "Prefetcht1M", "Prefetcht2M", "PrefetchntaM", "Vzeroupper", "FldsM",  "FldlM",
+      "FldtM",       "FildlM",      "FildllM",      "FstpsM",     "FstplM", "FstptM",
+      "FistpllM",    "FisttpllM",   "FldcwM",       "FnstcwM",    "Fldz",   "Fchs",
+      "Fabs",        "Fsqrt",       "Frndint",      "Fpatan",     "Faddp",  "Fmulp",
+      "Fsubp",       "Fdivp",       "Fucomip",      "Fpop"};
+  EXPECT_EQ(allowed, expected);
 }
 
 }  // namespace

@@ -133,10 +133,12 @@ std::optional<Instr> ParseInstr(std::string_view line, Features features) {
   const Pieces pieces = TakeApart(lowered);
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
     const Opcode opcode{number};
-    const std::string_view syntax = kSyntaxes[number].data();
+    const std::string_view syntax = kSyntaxes[number];
+    // A predicated form has the text of a plain one, so without it at most one form matches.
     if (IsPseudo(opcode) || !lowered.starts_with(syntax.substr(0, syntax.find_first_of(". "))) ||
         !features.has(RequiredFeature(opcode)) ||
-        DescriptorOf(opcode).has(Descriptor::kCalls | Descriptor::kTerminates)) {
+        DescriptorOf(opcode).has(Descriptor::kCalls | Descriptor::kTerminates |
+                                 Descriptor::kHasCondition)) {
       continue;
     }
     for (const uint8_t size : {1, 2, 4, 8}) {

@@ -118,7 +118,7 @@ std::string Expand(std::string_view syntax, const Instr& instr) {
 }  // namespace
 
 std::string Spell(const Instr& instr) {
-  const std::string_view syntax = kSyntaxes[IndexOf(instr.opcode)].data();
+  const std::string_view syntax = kSyntaxes[IndexOf(instr.opcode)];
   std::string text = Expand(syntax, instr);
   if (syntax.find(' ') != std::string_view::npos) return text;
   const Encoding& encoding = EncodingOf(instr.opcode);

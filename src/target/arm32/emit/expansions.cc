@@ -138,7 +138,8 @@ void AddOnLanes(InstrList& out, Instr instr) {
       return;
     default:
       for (const unsigned i : {1, 2}) {
-        if (IsLong(instr.opcode) && IsQuad(regs[i])) regs[i] = HalfOf(regs[i], instr.immediate);
+        if (Has(instr.opcode, FormTrait::kLong) && IsQuad(regs[i]))
+          regs[i] = HalfOf(regs[i], instr.immediate);
       }
   }
   out.Add(instr);

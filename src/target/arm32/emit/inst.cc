@@ -21,12 +21,6 @@ constexpr MemoryOperand kFramePointerField = {kR0, 0};
 constexpr MemoryOperand kResumeField = {kR0, 4};
 constexpr MemoryOperand kStackPointerField = {kR0, 8};
 
-bool IsComparison(Opcode opcode) {
-  return (opcode >= kTstRI && opcode <= kCmnRRR) || opcode == kVcmp || opcode == kVcmpZero;
-}
-
-bool IsCarryUser(Opcode opcode) { return opcode >= kAdcRI && opcode <= kRscIfRRR; }
-
 bool IsInFrame(Anchor anchor) { return anchor >= Anchor::kSlot && anchor <= Anchor::kOutgoing; }
 
 // An instruction of inline assembly, whose registers are in the order of the text.
@@ -68,7 +62,8 @@ void Emitter::LowerReal(const MachineInst& inst) {
     instr.regs[i] = place < 0 ? operands.back().reg : operands[place].reg;
   }
   if (encoding.has_address()) return LowerAccess(inst, instr);
-  if (encoding.detail >= Detail::kLane || IsLong(inst.opcode)) return AddOnLanes(list_, instr);
+  if (TakesPartsOfRegisters(encoding.detail) || Has(inst.opcode, FormTrait::kLong))
+    return AddOnLanes(list_, instr);
   if (code_->descriptor(inst).has(Descriptor::kHasCondition))
     return list_.AddIf(ConditionOf(inst), instr);
 
@@ -253,8 +248,8 @@ Condition Emitter::ConditionOf(const MachineInst& inst) const {
 }
 
 bool Emitter::RepeatsLastComparison(const MachineInst& inst) const {
-  return flags_ != nullptr && flags_->opcode == inst.opcode && IsComparison(inst.opcode) &&
-         flags_->immediate == inst.immediate &&
+  return flags_ != nullptr && flags_->opcode == inst.opcode &&
+         Has(inst.opcode, FormTrait::kComparison) && flags_->immediate == inst.immediate &&
          std::ranges::equal(code_->operands(*flags_), code_->operands(inst), {}, &Operand::vreg,
                             &Operand::vreg);
 }
@@ -268,7 +263,8 @@ bool Emitter::NeedOnlySignAndZero(Insts rest) const {
       const bool is_simple = holds == Condition::kEqual || holds == Condition::kSign ||
                              holds == Condition::kGreaterOrEqual;
       if (!is_simple || !descriptor.has(Descriptor::kHasCondition) ||
-          descriptor.has(Descriptor::kWritesFlags) || IsCarryUser((*code_)[id].opcode)) {
+          descriptor.has(Descriptor::kWritesFlags) ||
+          Has((*code_)[id].opcode, FormTrait::kAddsCarry)) {
         return false;
       }
     }

@@ -241,7 +241,7 @@ bool InstrList::FoldCompareWithZero(Reg reg) {
     Instr& instr = instrs_[i];
     if (instr.condition != Condition::kAlways) return false;
     if (Writes(instr, reg)) {
-      if (!EncodingOf(instr.opcode).has_flags_twin) return false;
+      if (!CanSetFlags(instr.opcode)) return false;
       instr.opcode = SettingFlags(instr.opcode);
       return true;
     }
@@ -253,8 +253,7 @@ bool InstrList::FoldCompareWithZero(Reg reg) {
 bool InstrList::FoldStep(Reg reg, int32_t step) {
   if (size() == fence_) return false;
   Instr& last = instrs_.back();
-  if (last.opcode < kLdr || last.opcode > kStrh ||
-      EncodingOf(last.opcode).indexing != Indexing::kOffset || last.base != reg ||
+  if (RelativesOf(last.opcode).pre_indexed == Opcode::kNop || last.base != reg ||
       last.regs[0] == reg || last.scale != 0 || !Reaches(last.opcode, 0, step)) {
     return false;
   }

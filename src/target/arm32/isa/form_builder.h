@@ -1,12 +1,11 @@
 // The parts that a row of forms.def is written in, and how they add up to a form.
 //
 // A real instruction's row starts with its text and its fixed bits. Besides those below, a part may
-// be a set of Descriptor traits, a Detail, an Indexing, a Feature or a Work.
+// be a set of Descriptor traits, a FormTrait, a Detail, an Indexing, a Feature or a Work.
 
 #ifndef FLOE_SRC_TARGET_ARM32_ISA_FORM_BUILDER_H_
 #define FLOE_SRC_TARGET_ARM32_ISA_FORM_BUILDER_H_
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -20,12 +19,11 @@ namespace floe::arm32::form_builder {
 
 using enum Descriptor::Trait;
 using enum Detail;
+using enum FormTrait;
 using Bank = Encoding::Bank;
 
 inline constexpr int kPredicated = kHasCondition | kReadsFlags;
 inline constexpr int kAtomic = kLoads | kStores | kWritesFlags;
-
-enum FlagsTwin { kHasFlagsTwin };
 
 struct Sizing {
   uint8_t sizes;
@@ -36,6 +34,18 @@ constexpr Sizing Lanes(uint8_t sizes) {
   return {sizes, kShift};
 }
 constexpr Sizing Sizes(uint8_t sizes) { return {sizes}; }
+
+// ----- Relatives -----
+
+struct SourceTwins {
+  Opcode with_register, with_register_shift;
+};
+struct FlagTwins {
+  Opcode setting_flags = Opcode::kNop, predicated = Opcode::kNop;
+};
+struct IndexedTwins {
+  Opcode pre = Opcode::kNop, post = Opcode::kNop;
+};
 
 // ----- Operands -----
 
@@ -86,36 +96,60 @@ class Form {
 
   Descriptor descriptor;
   Encoding encoding;
-  Syntax syntax = {};
+  uint8_t traits = 0;
+  Relatives relatives;
+  std::string_view syntax;
   Feature feature = kBaseline;
 
  private:
   constexpr void Start(auto... parts) { (Add(parts), ...); }
   constexpr void Start(const char* text, auto bits, auto... parts) {
-    std::ranges::copy(std::string_view(text), syntax.begin());
+    syntax = text;
     encoding.bits = bits;
     encoding.is_pseudo = false;
     (Add(parts), ...);
   }
 
-  constexpr void Add(int traits) { descriptor.traits |= traits; }
+  constexpr void Add(int shared) { descriptor.traits |= shared; }
+  constexpr void Add(FormTrait trait) { traits |= IndexOf(trait); }
   constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature needed) { feature = needed; }
   constexpr void Add(Indexing indexing) { encoding.indexing = indexing; }
-  constexpr void Add(FlagsTwin /*unused*/) { encoding.has_flags_twin = true; }
+  constexpr void Add(SourceTwins twins) {
+    relatives.with_register = twins.with_register;
+    relatives.with_register_shift = twins.with_register_shift;
+  }
+  constexpr void Add(FlagTwins twins) {
+    relatives.setting_flags = twins.setting_flags;
+    relatives.predicated = twins.predicated;
+  }
+  constexpr void Add(IndexedTwins twins) {
+    relatives.pre_indexed = twins.pre;
+    relatives.post_indexed = twins.post;
+  }
   constexpr void Add(Sizing sizing) {
     encoding.sizes = sizing.sizes;
     encoding.lane_shift = sizing.shift;
   }
   constexpr void Add(Detail detail) {
     encoding.detail = detail;
-    if (encoding.has_address()) {
-      Add(kHasAddress);
-    } else if (detail <= kWidening) {
-      Add(kHasImmediate);
+    switch (detail) {
+      case kWordAddress:
+      case kHalfAddress:
+      case kFloatAddress:
+      case kBareAddress:
+      case kVectorAddress: encoding.is_access = true; return Add(kHasAddress);
+      case kTable: return;
+      case kSplat: return Add(Sizes(1 | 2 | 4));
+      case kLane:
+      case kLaneToSplat:
+      case kWidening: Add(Sizes(1 | 2 | 4)); break;
+      case kLaneConstant:
+      case kLeftCount:
+      case kRightCount: Add(Sizes(1 | 2 | 4 | 8)); break;
+      default: break;
     }
-    if (detail >= kLaneConstant && detail <= kRightCount) Add(Sizes(1 | 2 | 4 | 8));
-    if (detail >= kLane && detail <= kSplat) Add(Sizes(1 | 2 | 4));
+    Add(kHasImmediate);
   }
   constexpr void Add(Register reg) {
     registers_[num_registers_++] = reg;
@@ -135,8 +169,13 @@ class Form {
       return is_neon ? Work::kVectorStore : is_vfp ? Work::kFloatStore : Work::kStore;
     if (is_vfp) return is_neon ? Work::kVectorLogic : Work::kFloatAdd;
     if (encoding.results == 0) return Work::kCompare;
-    if (encoding.detail == kShiftKind) return Work::kRegisterShift;
-    return encoding.detail >= kFieldToExtract ? Work::kField : Work::kAlu;
+    switch (encoding.detail) {
+      case kShiftKind: return Work::kRegisterShift;
+      case kFieldToExtract:
+      case kFieldToInsert:
+      case kRotation: return Work::kField;
+      default: return Work::kAlu;
+    }
   }
 
   constexpr int8_t List(OperandRule rule) {

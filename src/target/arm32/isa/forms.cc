@@ -21,7 +21,9 @@ using form_builder::kForms;
 
 constexpr std::array<Descriptor, kNumOpcodes> kDescriptors = Column(kForms, &Form::descriptor);
 constexpr std::array<Encoding, kNumOpcodes> kEncodings = Column(kForms, &Form::encoding);
-constexpr std::array<Syntax, kNumOpcodes> kSyntaxes = Column(kForms, &Form::syntax);
+constexpr std::array<uint8_t, kNumOpcodes> kFormTraits = Column(kForms, &Form::traits);
+constexpr std::array<Relatives, kNumOpcodes> kRelatives = Column(kForms, &Form::relatives);
+constexpr std::array<std::string_view, kNumOpcodes> kSyntaxes = Column(kForms, &Form::syntax);
 constexpr std::array<Feature, kNumOpcodes> kRequiredFeatures = Column(kForms, &Form::feature);
 
 }  // namespace floe::arm32

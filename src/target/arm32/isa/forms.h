@@ -4,7 +4,9 @@
 #define FLOE_SRC_TARGET_ARM32_ISA_FORMS_H_
 
 #include <array>
+#include <cassert>
 #include <cstdint>
+#include <string_view>
 
 #include "src/machine/ir/descriptor.h"
 #include "src/support/id.h"
@@ -60,6 +62,13 @@ enum class Detail : uint8_t {
   kVectorAddress,  // Nothing.
 };
 
+// Whether the form's operands are lanes, halves or tables, in registers that may be larger.
+constexpr bool TakesPartsOfRegisters(Detail detail) {
+  using enum Detail;
+  return detail == kLane || detail == kLaneToSplat || detail == kWidening || detail == kSplat ||
+         detail == kTable;
+}
+
 enum class Indexing : uint8_t { kOffset, kPre, kPost };
 
 // What the encoder and the printer need.
@@ -75,7 +84,7 @@ struct Encoding {
 
   // One that isn't has its own bits where the condition would be.
   constexpr bool is_conditional() const { return bits >> 28 == 0; }
-  constexpr bool has_address() const { return detail >= Detail::kWordAddress; }
+  constexpr bool has_address() const { return is_access; }
 
   uint32_t bits = 0;
   Register regs[4] = {};  // In the order of the text.
@@ -85,27 +94,49 @@ struct Encoding {
   Detail detail = Detail::kNoDetail;
   uint8_t lane_shift : 5 = 0;  // Of the field for log2 of the size, or 0 if there is none.
   Indexing indexing : 2 = Indexing::kOffset;
-  bool has_flags_twin : 1 = false;
-  uint8_t sizes : 4 = 0;  // All that it takes, as bits; 0 if it ignores the size.
+  bool is_access : 1 = false;  // Its detail is an address.
+  uint8_t sizes : 4 = 0;       // All that it takes, as bits; 0 if it ignores the size.
   bool has_floats : 1 = false;
   bool has_vectors : 1 = false;
 };
 
-// The mnemonic, and then the operands if they are not simply the registers and the detail.
-using Syntax = std::array<char, 28>;
+// What a row may say of its form, besides the Descriptor's traits.
+enum class FormTrait : uint8_t {
+  kComparison = 1 << 0,  // It only sets the flags, whatever they were.
+  kMove = 1 << 1,        // mov or mvn, which with a shifted source are the shifts.
+  kAddsCarry = 1 << 2,   // It reads the carry as a number.
+  kLong = 1 << 3,        // Arithmetic that widens its sources.
+  kMultiple = 1 << 4,    // ldm or stm, which leave their base as it was.
+  // Its effect neither shows nor changes the processor's state, so a sandbox may allow it.
+  kHarmlessEffect = 1 << 5,
+};
+
+// The forms that differ from one in a single way, or kNop.
+struct Relatives {
+  Opcode with_register = Opcode::kNop;        // kAddRR, from kAddRI.
+  Opcode with_register_shift = Opcode::kNop;  // kAddRRR, from kAddRI.
+  Opcode setting_flags = Opcode::kNop;        // kAddsRI, from kAddRI.
+  Opcode predicated = Opcode::kNop;           // kAddIfRI, from kAddRI.
+  Opcode pre_indexed = Opcode::kNop;          // kLdrPre, from kLdr.
+  Opcode post_indexed = Opcode::kNop;         // kLdrPost, from kLdr.
+};
 
 // Each is indexed by opcode.
 extern const std::array<Descriptor, kNumOpcodes> kDescriptors;
 extern const std::array<Encoding, kNumOpcodes> kEncodings;
-extern const std::array<Syntax, kNumOpcodes> kSyntaxes;
+extern const std::array<uint8_t, kNumOpcodes> kFormTraits;
+extern const std::array<Relatives, kNumOpcodes> kRelatives;
+// The mnemonic, and then the operands if they are not simply the registers and the detail.
+extern const std::array<std::string_view, kNumOpcodes> kSyntaxes;
 extern const std::array<Feature, kNumOpcodes> kRequiredFeatures;
 
 inline const Descriptor& DescriptorOf(Opcode opcode) { return kDescriptors[IndexOf(opcode)]; }
 inline const Encoding& EncodingOf(Opcode opcode) { return kEncodings[IndexOf(opcode)]; }
 inline Feature RequiredFeature(Opcode opcode) { return kRequiredFeatures[IndexOf(opcode)]; }
 inline bool IsPseudo(Opcode opcode) { return EncodingOf(opcode).is_pseudo; }
-// Whether it is arithmetic that widens its sources.
-constexpr bool IsLong(Opcode opcode) { return opcode >= kVaddlS && opcode <= kVmlalU; }
+inline bool Has(Opcode opcode, FormTrait trait) {
+  return (kFormTraits[IndexOf(opcode)] & IndexOf(trait)) != 0;
+}
 
 // Whether a load or store encodes a base, an index times `scale` (0 for none) and a displacement.
 inline bool Reaches(Opcode opcode, unsigned scale, int64_t displacement) {
@@ -118,20 +149,22 @@ inline bool Reaches(Opcode opcode, unsigned scale, int64_t displacement) {
   }
 }
 
-// ----- Relatives, which the order of the rows puts at fixed distances -----
+inline const Relatives& RelativesOf(Opcode opcode) { return kRelatives[IndexOf(opcode)]; }
+inline bool CanSetFlags(Opcode opcode) { return RelativesOf(opcode).setting_flags != Opcode::kNop; }
 
-constexpr Opcode Relative(Opcode opcode, Opcode from, Opcode to) {
-  return static_cast<Opcode>(IndexOf(opcode) + IndexOf(to) - IndexOf(from));
+// Each of these needs a form that has such a relative.
+inline Opcode Relative(Opcode opcode, Opcode Relatives::* relation) {
+  assert(RelativesOf(opcode).*relation != Opcode::kNop);
+  return RelativesOf(opcode).*relation;
 }
-// From a data-processing form with an immediate: kAddRR and kAddRRR from kAddRI.
-constexpr Opcode WithRegister(Opcode opcode) { return Relative(opcode, kAddRI, kAddRR); }
-constexpr Opcode WithRegisterShift(Opcode opcode) { return Relative(opcode, kAddRI, kAddRRR); }
-// From a plain data-processing form: kAddsRI and kAddIfRI from kAddRI.
-constexpr Opcode SettingFlags(Opcode opcode) { return Relative(opcode, kAddRI, kAddsRI); }
-constexpr Opcode Predicated(Opcode opcode) { return Relative(opcode, kAddRI, kAddIfRI); }
-// From a load or store of a core register.
-constexpr Opcode PreIndexed(Opcode opcode) { return Relative(opcode, kLdr, kLdrPre); }
-constexpr Opcode PostIndexed(Opcode opcode) { return Relative(opcode, kLdr, kLdrPost); }
+inline Opcode WithRegister(Opcode opcode) { return Relative(opcode, &Relatives::with_register); }
+inline Opcode WithRegisterShift(Opcode opcode) {
+  return Relative(opcode, &Relatives::with_register_shift);
+}
+inline Opcode SettingFlags(Opcode opcode) { return Relative(opcode, &Relatives::setting_flags); }
+inline Opcode Predicated(Opcode opcode) { return Relative(opcode, &Relatives::predicated); }
+inline Opcode PreIndexed(Opcode opcode) { return Relative(opcode, &Relatives::pre_indexed); }
+inline Opcode PostIndexed(Opcode opcode) { return Relative(opcode, &Relatives::post_indexed); }
 
 }  // namespace floe::arm32
 

@@ -29,12 +29,6 @@ bool IsAt(const Instr& instr, Reg base, int32_t displacement) {
          instr.displacement() == displacement;
 }
 
-// The others would show or change the state of the processor, and so of the host.
-bool HasHarmlessEffect(Opcode opcode) {
-  constexpr Opcode kHarmless[] = {kUdf, kDmb, kPld, kClrex, kReadFpscr};
-  return std::ranges::count(kHarmless, opcode) != 0;
-}
-
 // Of a form that has an address. For a strex, whose result counts too, it is more than the truth.
 unsigned AccessBytes(const Instr& instr) {
   const Encoding& encoding = EncodingOf(instr.opcode);
@@ -221,10 +215,11 @@ class Checker {
     const Encoding& encoding = EncodingOf(instr.opcode);
     if (encoding.is_pseudo || instr.opcode == kThreadPointer ||
         descriptor.has(Descriptor::kCalls | Descriptor::kTerminates) ||
-        (descriptor.has(Descriptor::kHasEffect) && !HasHarmlessEffect(instr.opcode))) {
+        (descriptor.has(Descriptor::kHasEffect) &&
+         !Has(instr.opcode, FormTrait::kHarmlessEffect))) {
       return false;
     }
-    if (instr.opcode >= kLdm && instr.opcode <= kStmib) {
+    if (Has(instr.opcode, FormTrait::kMultiple)) {
       const int32_t first = instr.opcode == kLdmib || instr.opcode == kStmib ? 4 : 0;
       return AreFree(instr.immediate) &&
              (instr.regs[0] == kRegionPointer ||

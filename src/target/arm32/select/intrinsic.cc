@@ -15,7 +15,7 @@ namespace {
 constexpr Opcode kNone = Opcode::kNop;
 
 struct NeonRow {
-  char name[12];  // Between "llvm.arm.neon." and the types.
+  std::string_view name;  // Between "llvm.arm.neon." and the types.
   Opcode for_integers;
   Opcode for_floats = kNone;
   bool widens = false;  // The last type in the name has lanes of twice the form's size.
@@ -58,8 +58,7 @@ constexpr NeonRow kNeonRows[] = {
 
 // With the size of its lanes. It is a pseudo-instruction if there is none.
 Instr FormNamed(std::string_view name) {
-  const auto* row = std::ranges::find(kNeonRows, name.substr(0, name.find('.')),
-                                      [](const NeonRow& it) { return std::string_view(it.name); });
+  const auto* row = std::ranges::find(kNeonRows, name.substr(0, name.find('.')), &NeonRow::name);
   if (row == std::end(kNeonRows) || name.ends_with("f16") || name.ends_with("f64")) return {kNone};
   if (name.ends_with("f32")) return {row->for_floats};
   const unsigned size = name.ends_with("i64")   ? 8

@@ -212,7 +212,7 @@ class InstSelector : public CallSelector<InstSelector> {
   VReg SelectVector(Inst inst);
   VReg TryFusedLanes(Inst inst);
   VReg HalfSource(Inst extension);
-  VReg TryLong(Opcode on_signed, Inst inst, VReg addend = kNo<VReg>);
+  VReg TryLong(Opcode on_signed, Opcode on_unsigned, Inst inst, VReg addend = kNo<VReg>);
   VReg Narrow(Inst inst);
   std::optional<unsigned> RightShiftOf(Value value) const;
   VReg TryFloatIdentity(Inst inst);

@@ -127,10 +127,9 @@ VReg InstSelector::TryFusedLanes(Inst inst) {
   if (op < Op::kAdd || op > Op::kXor) return kNo<VReg>;
   if (op == Op::kXor && is_ones(inst.b())) return Packed(kVmvn, type, {Use(inst.a())});
   if (op <= Op::kMul) {
-    const VReg widened = TryLong(op == Op::kAdd   ? kVaddlS
-                                 : op == Op::kSub ? kVsublS
-                                                  : kVmullS,
-                                 inst);
+    const VReg widened = op == Op::kAdd   ? TryLong(kVaddlS, kVaddlU, inst)
+                         : op == Op::kSub ? TryLong(kVsublS, kVsublU, inst)
+                                          : TryLong(kVmullS, kVmullU, inst);
     if (widened != kNo<VReg>) return widened;
   }
 
@@ -138,7 +137,7 @@ VReg InstSelector::TryFusedLanes(Inst inst) {
        {std::pair(inst.a(), inst.b()), std::pair(inst.b(), inst.a())}) {
     const Inst inner = At(operand);
     if ((op == Op::kAdd || op == Op::kSub) && IsAbsorbable(operand, Op::kMul)) {
-      const VReg sum = op == Op::kAdd ? TryLong(kVmlalS, inner, Use(other)) : kNo<VReg>;
+      const VReg sum = op == Op::kAdd ? TryLong(kVmlalS, kVmlalU, inner, Use(other)) : kNo<VReg>;
       if (sum != kNo<VReg>) return sum;
       if (type.lane_bits() < 64) {
         return Packed(op == Op::kAdd ? kVmlaInt : kVmlsInt, type,
@@ -166,12 +165,12 @@ VReg InstSelector::HalfSource(Inst extension) {
   return Use(is_short ? wide.b() : extension.a());
 }
 
-// For an operation on two halves that are widened alike. The unsigned form follows the signed.
-VReg InstSelector::TryLong(Opcode on_signed, Inst inst, VReg addend) {
+// For an operation on two halves that are widened alike.
+VReg InstSelector::TryLong(Opcode on_signed, Opcode on_unsigned, Inst inst, VReg addend) {
   const Inst a = At(inst.a()), b = At(inst.b());
   if ((a.op() != Op::kSExtHalf && a.op() != Op::kZExtHalf) || a.op() != b.op() || a.c() != b.c())
     return kNo<VReg>;
-  const Opcode opcode = a.op() == Op::kSExtHalf ? on_signed : Relative(on_signed, kVmullS, kVmullU);
+  const Opcode opcode = a.op() == Op::kSExtHalf ? on_signed : on_unsigned;
   const VReg first = HalfSource(a), second = HalfSource(b);
   if (addend == kNo<VReg>) return Packed(opcode, TypeOf(a.a()), {first, second}, a.c<uint32_t>());
   return Packed(opcode, TypeOf(a.a()), {addend, first, second}, a.c<uint32_t>());

@@ -17,7 +17,7 @@ namespace {
 
 // These two are indexed by the logarithm of a size.
 constexpr std::string_view kSuffixes = "bwlq";
-constexpr char kPointerSizes[][8] = {"byte", "word", "dword", "qword", "xmmword"};
+constexpr std::string_view kPointerSizes[] = {"byte", "word", "dword", "qword", "xmmword"};
 
 struct AsmOperand {
   enum Kind : uint8_t { kRegister, kMemory, kImmediate };
@@ -190,10 +190,9 @@ class Matcher {
 
   bool MatchMnemonic(std::string_view text) {
     if (encoding_.is_locked && !Consume(text, "lock ")) return false;
-    if (syntax_.wide_mnemonic[0] != '\0') {
-      return text == syntax_.wide_mnemonic ? SetSize(8) : text == syntax_.mnemonic && SetSize(4);
-    }
-    if (!Consume(text, syntax_.mnemonic)) return false;
+    const std::string_view usual = MnemonicOf(instr_.opcode), wide = WideMnemonicOf(instr_.opcode);
+    if (!wide.empty()) return text == wide ? SetSize(8) : text == usual && SetSize(4);
+    if (!Consume(text, usual)) return false;
     if (!encoding_.has_condition) return MatchSuffix(text);
     for (uint8_t i = 0; i < 16; ++i) {
       std::string_view rest = text;
@@ -240,8 +239,9 @@ class Matcher {
 };
 
 bool IsAllowed(Opcode opcode, Features features) {
-  return !IsPseudo(opcode) && features.has(RequiredFeature(opcode)) && opcode != kPushR &&
-         opcode != kPopR && opcode != kLeave && !EncodingOf(opcode).is_256 &&
+  return !IsPseudo(opcode) && !Has(opcode, FormTrait::kAlias) &&
+         features.has(RequiredFeature(opcode)) && opcode != kPushR && opcode != kPopR &&
+         opcode != kLeave && !EncodingOf(opcode).is_256 &&
          EncodingOf(opcode).immediate != ImmediateKind::kRegisterImm &&
          !DescriptorOf(opcode).has(Descriptor::kCalls | Descriptor::kTerminates);
 }

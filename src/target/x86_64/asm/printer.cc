@@ -10,8 +10,8 @@ namespace floe::x86_64 {
 namespace {
 
 // These two are indexed by the logarithm of a size.
-constexpr char kSizeSuffixes[][2] = {"b", "w", "l", "q"};
-constexpr char kGprNames[][16][5] = {
+constexpr const char* kSizeSuffixes[] = {"b", "w", "l", "q"};
+constexpr const char* kGprNames[][16] = {
     {"al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil",  //
      "r8b", "r9b", "r10b", "r11b", "r12b", "r13b", "r14b", "r15b"},
     {"ax", "cx", "dx", "bx", "sp", "bp", "si", "di",  //
@@ -21,8 +21,8 @@ constexpr char kGprNames[][16][5] = {
     {"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi",  //
      "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"},
 };
-constexpr char kConditionNames[][3] = {"o", "no", "b", "ae", "e", "ne", "be", "a",
-                                       "s", "ns", "p", "np", "l", "ge", "le", "g"};
+constexpr const char* kConditionNames[] = {"o", "no", "b", "ae", "e", "ne", "be", "a",
+                                           "s", "ns", "p", "np", "l", "ge", "le", "g"};
 
 void PrintGpr(Reg reg, unsigned size_log2, AssemblyText& out) {
   Check(!IsXmm(reg), "an operand is not the general register that its form needs");
@@ -66,11 +66,11 @@ void PrintMnemonic(const Instr& instr, unsigned size, AssemblyText& out) {
   const Syntax& syntax = kSyntaxes[IndexOf(instr.opcode)];
   const bool is_avx = instr.mode != VectorMode::kSse && !encoding.is_vex;
   out.Append(encoding.is_locked ? "\tlock " : is_avx ? "\tv" : "\t");
-  if (syntax.wide_mnemonic[0] != '\0') {
-    out.Append(size == 8 ? syntax.wide_mnemonic : syntax.mnemonic);
+  if (const std::string_view wide = WideMnemonicOf(instr.opcode); !wide.empty()) {
+    out.Append(size == 8 ? wide : MnemonicOf(instr.opcode));
     return;
   }
-  out.Append(syntax.mnemonic, encoding.has_condition ? NameOf(instr.condition) : "");
+  out.Append(MnemonicOf(instr.opcode), encoding.has_condition ? NameOf(instr.condition) : "");
   if (instr.opcode == kMovRI && !FitsSigned(instr.immediate, 32) && size == 8) out.Append("abs");
   if (encoding.sizing >= Sizing::kLong) out.Append(kSizeSuffixes[Log2(size)]);
   // Nothing else would tell how much memory it reads.

@@ -1,7 +1,7 @@
 // The parts that a row of forms.def is written in, and how they add up to a form.
 //
-// Besides those below, a part may be a set of Descriptor traits, an ImmediateKind, a Feature or a
-// Work.
+// Besides those below, a part may be a set of Descriptor traits, a FormTrait, an ImmediateKind, a
+// Feature or a Work.
 
 #ifndef FLOE_SRC_TARGET_X86_64_ISA_FORM_BUILDER_H_
 #define FLOE_SRC_TARGET_X86_64_ISA_FORM_BUILDER_H_
@@ -19,6 +19,7 @@
 namespace floe::x86_64::form_builder {
 
 using enum Descriptor::Trait;
+using enum FormTrait;
 using enum ImmediateKind;
 using enum Syntax::Kind;
 
@@ -147,17 +148,21 @@ class Form {
     encoding.is_simple = encoding.map == Encoding::kOneByte && encoding.prefix == 0 &&
                          !encoding.rm_is_byte && !encoding.has_condition && !encoding.is_locked &&
                          !encoding.is_vex;
-    if (syntax.mnemonic[0] == '\0' && encoding.sizing != Sizing::kPseudo) SpellAfterName();
+    if (mnemonic.empty() && encoding.sizing != Sizing::kPseudo) SpellAfterName();
   }
 
   Descriptor descriptor;
   Encoding encoding;
+  uint8_t traits = 0;
   Syntax syntax;
+  std::string_view mnemonic;  // In either case.
+  std::string_view wide_mnemonic;
   Feature feature = kBaseline;
   uint8_t access_bytes = 0;
 
  private:
-  constexpr void Add(int traits) { descriptor.traits |= traits; }
+  constexpr void Add(int shared) { descriptor.traits |= shared; }
+  constexpr void Add(FormTrait trait) { traits |= IndexOf(trait); }
   constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature required) { feature = required; }
   constexpr void Add(OnRax opcode) { encoding.rax_opcode = IndexOf(opcode); }
@@ -175,8 +180,8 @@ class Form {
   }
 
   constexpr void Add(Spelled spelled) {
-    std::ranges::copy(spelled.usual, syntax.mnemonic);
-    std::ranges::copy(spelled.wide, syntax.wide_mnemonic);
+    mnemonic = spelled.usual;
+    wide_mnemonic = spelled.wide;
   }
 
   constexpr void Add(ImmediateKind kind) {
@@ -246,7 +251,7 @@ class Form {
 
   constexpr Encoding::Avx AvxVariant() const {
     const auto is_vector = [](const Register& operand) {
-      return operand.kind >= kVector && operand.kind <= kYmm;
+      return operand.kind == kVector || operand.kind == kHalf || operand.kind == kYmm;
     };
     // AVX's blends, which name their mask, have other opcodes.
     const auto is_mask = [](const Register& operand) {
@@ -264,10 +269,9 @@ class Form {
   constexpr void SpellAfterName() {
     const std::string_view name =
         descriptor.name.substr(encoding.is_locked ? sizeof "Lock" - 1 : 0);
-    syntax.mnemonic[0] = name[0] - 'A' + 'a';
-    for (unsigned i = 1; i < name.size() && (name[i] < 'A' || name[i] > 'Z'); ++i) {
-      syntax.mnemonic[i] = name[i];
-    }
+    size_t size = 1;
+    while (size < name.size() && (name[size] < 'A' || name[size] > 'Z')) ++size;
+    mnemonic = name.substr(0, size);
   }
 
   Register registers_[Descriptor::kMaxOperands] = {};

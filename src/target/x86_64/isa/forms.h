@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 #include "src/machine/ir/descriptor.h"
 #include "src/support/id.h"
@@ -88,7 +89,7 @@ struct Encoding {
   bool shares_memory : 1 = false;  // The halves of a ymm register use the same bytes of it.
 };
 
-// What the printer needs.
+// What the printer and the parser need, besides the mnemonic.
 struct Syntax {
   // A kVector is as wide as the instruction's vectors, and a kHalf is an xmm register regardless.
   enum Kind : uint8_t { kByte, kWord, kLong, kQuad, kSized, kVector, kHalf, kYmm, kMemory, kCount };
@@ -97,16 +98,23 @@ struct Syntax {
     uint8_t index;  // Of a register, among the explicit ones.
   };
 
-  // Arrays, since pointers would need relocating each time that Floe starts.
-  char mnemonic[13] = {};
-  char wide_mnemonic[5] = {};  // For a size of 8, in a form that takes no suffix.
   uint8_t num_operands = 0;
   Operand operands[3] = {};  // In Intel order, without the immediate.
+};
+
+// What a row may say of its form, besides the Descriptor's traits.
+enum class FormTrait : uint8_t {
+  kComparison = 1 << 0,  // cmp or test.
+  kAlu = 1 << 1,         // add, or, adc, sbb, and, sub or xor.
+  kAlias = 1 << 2,       // Another form has its text and bytes, and more general operands.
+  // Its effect neither shows nor changes the host's state, so a sandbox may allow it.
+  kHarmlessEffect = 1 << 3,
 };
 
 // Each is indexed by opcode.
 extern const std::array<Descriptor, kNumOpcodes> kDescriptors;
 extern const std::array<Encoding, kNumOpcodes> kEncodings;
+extern const std::array<uint8_t, kNumOpcodes> kFormTraits;
 extern const std::array<Syntax, kNumOpcodes> kSyntaxes;
 extern const std::array<Feature, kNumOpcodes> kRequiredFeatures;
 // How much memory a form reads or writes, or 0 for as much as the instruction's size.
@@ -116,6 +124,14 @@ inline const Descriptor& DescriptorOf(Opcode opcode) { return kDescriptors[Index
 inline const Encoding& EncodingOf(Opcode opcode) { return kEncodings[IndexOf(opcode)]; }
 inline Feature RequiredFeature(Opcode opcode) { return kRequiredFeatures[IndexOf(opcode)]; }
 inline bool IsPseudo(Opcode opcode) { return EncodingOf(opcode).sizing == Sizing::kPseudo; }
+inline bool Has(Opcode opcode, FormTrait trait) {
+  return (kFormTraits[IndexOf(opcode)] & IndexOf(trait)) != 0;
+}
+
+// Without a lock prefix, a condition or a suffix for the size.
+std::string_view MnemonicOf(Opcode opcode);
+// For a size of 8, in a form that takes no suffix. Most forms have none.
+std::string_view WideMnemonicOf(Opcode opcode);
 
 }  // namespace floe::x86_64
 

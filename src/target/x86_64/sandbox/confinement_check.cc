@@ -29,14 +29,6 @@ bool IsAt(const MemoryOperand& memory, Reg base, int32_t displacement, Reg index
          memory.index == index && memory.scale == scale;
 }
 
-// The others would show or change the state of the processor, and so of the host.
-bool HasHarmlessEffect(Opcode opcode) {
-  constexpr Opcode kHarmless[] = {kUd2,          kMfence,      kLfence,      kSfence,
-                                  kPause,        kPrefetcht0M, kPrefetcht1M, kPrefetcht2M,
-                                  kPrefetchntaM, kVzeroupper};
-  return (opcode >= kFldsM && opcode <= kFpop) || std::ranges::count(kHarmless, opcode) != 0;
-}
-
 // With bt, bts, btr and btc, a register adds to the address after the operand has been confined.
 bool ReachesPastItsOperand(const Encoding& encoding) {
   return encoding.map == Encoding::k0f && (encoding.opcode & 0xe7) == 0xa3;
@@ -186,7 +178,8 @@ class Checker {
     const Descriptor& descriptor = DescriptorOf(instr.opcode);
     if (IsPseudo(instr.opcode) || descriptor.has(Descriptor::kCalls | Descriptor::kTerminates) ||
         instr.regs[0] == kRsp || instr.regs[1] == kRsp || instr.regs[2] == kRsp ||
-        (descriptor.has(Descriptor::kHasEffect) && !HasHarmlessEffect(instr.opcode))) {
+        (descriptor.has(Descriptor::kHasEffect) &&
+         !Has(instr.opcode, FormTrait::kHarmlessEffect))) {
       return false;
     }
     if (!descriptor.has(Descriptor::kHasAddress)) {

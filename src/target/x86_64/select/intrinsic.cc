@@ -98,8 +98,7 @@ class InstSelector::IntrinsicSelector {
 
   void Shift() {
     if (const std::optional<int32_t> count = s_.AsImmediate(scalars_[0])) {
-      const auto by_immediate = static_cast<Opcode>(IndexOf(row_.form) + 2);
-      s_.Emit(by_immediate, size_, {Def(), Use(0)}, std::min<uint32_t>(*count, 255));
+      s_.Emit(row_.immediate_form, size_, {Def(), Use(0)}, std::min<uint32_t>(*count, 255));
       return;
     }
     const VReg count = s_.NewXmm();

@@ -116,25 +116,25 @@ constexpr Intrinsic kIntrinsics[] = {
     {"sse41.phminposuw", "", "vv", kPhminposuwRR},
     {"sse41.mpsadbw", "avx2.mpsadbw", "vvvc", kMpsadbwRRI},
     {"sse2.psll.w", "avx2.psll.w", "vvx", kPsllwRR},
-    {"sse2.pslli.w", "avx2.pslli.w", "vvi", kPsllwRR, kShift},
+    {"sse2.pslli.w", "avx2.pslli.w", "vvi", kPsllwRR, kShift, 0, kPsllwRI},
     {"sse2.psll.d", "avx2.psll.d", "vvx", kPslldRR},
-    {"sse2.pslli.d", "avx2.pslli.d", "vvi", kPslldRR, kShift},
+    {"sse2.pslli.d", "avx2.pslli.d", "vvi", kPslldRR, kShift, 0, kPslldRI},
     {"avx2.psllv.d", "avx2.psllv.d.256", "vvv", kVpsllvdRRR},
     {"sse2.psll.q", "avx2.psll.q", "vvx", kPsllqRR},
-    {"sse2.pslli.q", "avx2.pslli.q", "vvi", kPsllqRR, kShift},
+    {"sse2.pslli.q", "avx2.pslli.q", "vvi", kPsllqRR, kShift, 0, kPsllqRI},
     {"avx2.psllv.q", "avx2.psllv.q.256", "vvv", kVpsllvqRRR},
     {"sse2.psrl.w", "avx2.psrl.w", "vvx", kPsrlwRR},
-    {"sse2.psrli.w", "avx2.psrli.w", "vvi", kPsrlwRR, kShift},
+    {"sse2.psrli.w", "avx2.psrli.w", "vvi", kPsrlwRR, kShift, 0, kPsrlwRI},
     {"sse2.psrl.d", "avx2.psrl.d", "vvx", kPsrldRR},
-    {"sse2.psrli.d", "avx2.psrli.d", "vvi", kPsrldRR, kShift},
+    {"sse2.psrli.d", "avx2.psrli.d", "vvi", kPsrldRR, kShift, 0, kPsrldRI},
     {"avx2.psrlv.d", "avx2.psrlv.d.256", "vvv", kVpsrlvdRRR},
     {"sse2.psrl.q", "avx2.psrl.q", "vvx", kPsrlqRR},
-    {"sse2.psrli.q", "avx2.psrli.q", "vvi", kPsrlqRR, kShift},
+    {"sse2.psrli.q", "avx2.psrli.q", "vvi", kPsrlqRR, kShift, 0, kPsrlqRI},
     {"avx2.psrlv.q", "avx2.psrlv.q.256", "vvv", kVpsrlvqRRR},
     {"sse2.psra.w", "avx2.psra.w", "vvx", kPsrawRR},
-    {"sse2.psrai.w", "avx2.psrai.w", "vvi", kPsrawRR, kShift},
+    {"sse2.psrai.w", "avx2.psrai.w", "vvi", kPsrawRR, kShift, 0, kPsrawRI},
     {"sse2.psra.d", "avx2.psra.d", "vvx", kPsradRR},
-    {"sse2.psrai.d", "avx2.psrai.d", "vvi", kPsradRR, kShift},
+    {"sse2.psrai.d", "avx2.psrai.d", "vvi", kPsradRR, kShift, 0, kPsradRI},
     {"avx2.psrav.d", "avx2.psrav.d.256", "vvv", kVpsravdRRR},
 
     // Rearranging lanes.
@@ -196,7 +196,7 @@ constexpr Intrinsic kIntrinsics[] = {
 
 struct FeatureName {
   Feature feature;
-  char name[7];  // As -mattr spells it.
+  std::string_view name;  // As -mattr spells it.
 };
 
 constexpr FeatureName kFeatureNames[] = {{kAvx2, "avx2"},   {kAvx, "avx"},      {kBmi2, "bmi2"},

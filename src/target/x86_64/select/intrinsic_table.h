@@ -15,7 +15,7 @@ namespace floe::x86_64 {
 enum class Recipe : uint8_t {
   kEach,       // The form, on the arguments in their order.
   kLowLane,    // The form, on the last vector; the other lanes come from the first.
-  kShift,      // The form shifts by a register, and the one after its twin by an immediate.
+  kShift,      // The form shifts by a register, and `immediate_form` by an immediate.
   kCompare,    // The immediate is one of SSE's 8 predicates, or of AVX's 32.
   kBlend,      // AVX has another form.
   kPermute,    // The form takes its indices first.
@@ -33,14 +33,15 @@ inline constexpr uint8_t kNoFlag = 0xff;
 
 struct Intrinsic {
   // After "llvm.x86.", for 128 bits and for 256. The first word names the feature that it needs.
-  char name[22];
-  char wide_name[23];
+  const char* name;
+  const char* wide_name;
   // The result, then the arguments: '-' nothing, 'v' a vector of the intrinsic's width, 'x' one of
   // 128 bits, 'i' an integer, 'c' a constant, 'p' a pointer.
-  char signature[7];
+  const char* signature;
   Opcode form;
   Recipe recipe = Recipe::kEach;
   uint8_t detail = 0;
+  Opcode immediate_form = Opcode::kNop;
 };
 
 struct FoundIntrinsic {
