@@ -79,3 +79,22 @@ cc_library(
         "//third_party:gtest_main",
     ],
 )
+
+cc_library(
+    name = "interpreter",
+    testonly = True,
+    srcs = [
+        "interpreter.cc",
+        "semantics.cc",
+    ],
+    hdrs = [
+        "interpreter.h",
+        "semantics.h",
+    ],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//src/ir",
+        "//src/support",
+        "//third_party:llvm_adt",
+    ],
+)

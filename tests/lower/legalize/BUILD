@@ -9,6 +9,7 @@ cc_test(
         "//src/ir",
         "//src/lower",
         "//src/target/x86_64",
+        "//tests/support:interpreter",
         "//tests/support:test_function",
         "//third_party:absl",
         "//third_party:gtest_main",

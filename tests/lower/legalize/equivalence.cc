@@ -13,8 +13,8 @@
 #include "src/lower/legalize/checks.h"
 #include "src/lower/legalize/legalizer.h"
 #include "src/target/x86_64/select/legality.h"
-#include "tests/lower/legalize/interpreter.h"
-#include "tests/lower/legalize/semantics.h"
+#include "tests/support/interpreter.h"
+#include "tests/support/semantics.h"
 
 namespace floe {
 namespace {

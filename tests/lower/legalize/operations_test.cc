@@ -11,7 +11,7 @@
 #include "src/ir/text/syntax.h"
 #include "src/ir/text/text.h"
 #include "tests/lower/legalize/equivalence.h"
-#include "tests/lower/legalize/semantics.h"
+#include "tests/support/semantics.h"
 
 namespace floe {
 namespace {

@@ -1,8 +1,8 @@
 // Runs IR, before or after legalisation. What is undefined takes random bits, so that code which
 // depends on it goes wrong.
 
-#ifndef FLOE_TESTS_LOWER_LEGALIZE_INTERPRETER_H_
-#define FLOE_TESTS_LOWER_LEGALIZE_INTERPRETER_H_
+#ifndef FLOE_TESTS_SUPPORT_INTERPRETER_H_
+#define FLOE_TESTS_SUPPORT_INTERPRETER_H_
 
 #include <bitset>
 #include <cstdint>
@@ -32,4 +32,4 @@ Outcome Interpret(const TextModule& module, const Legality& legality, std::vecto
 
 }  // namespace floe
 
-#endif  // FLOE_TESTS_LOWER_LEGALIZE_INTERPRETER_H_
+#endif  // FLOE_TESTS_SUPPORT_INTERPRETER_H_

@@ -1,7 +1,7 @@
 // What each pure operation computes, written without any of the legaliser's tricks.
 
-#ifndef FLOE_TESTS_LOWER_LEGALIZE_SEMANTICS_H_
-#define FLOE_TESTS_LOWER_LEGALIZE_SEMANTICS_H_
+#ifndef FLOE_TESTS_SUPPORT_SEMANTICS_H_
+#define FLOE_TESTS_SUPPORT_SEMANTICS_H_
 
 #include <optional>
 #include <span>
@@ -22,4 +22,4 @@ std::optional<llvm::APInt> EvaluateLane(Op op, uint32_t c, uint32_t result_bits,
 
 }  // namespace floe
 
-#endif  // FLOE_TESTS_LOWER_LEGALIZE_SEMANTICS_H_
+#endif  // FLOE_TESTS_SUPPORT_SEMANTICS_H_

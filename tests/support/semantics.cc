@@ -1,4 +1,4 @@
-#include "tests/lower/legalize/semantics.h"
+#include "tests/support/semantics.h"
 
 #include <cmath>
 #include <tuple>

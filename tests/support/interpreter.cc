@@ -1,11 +1,11 @@
-#include "tests/lower/legalize/interpreter.h"
+#include "tests/support/interpreter.h"
 
 #include <algorithm>
 #include <string_view>
 #include <utility>
 
 #include "src/support/check.h"
-#include "tests/lower/legalize/semantics.h"
+#include "tests/support/semantics.h"
 
 namespace floe {
 namespace {
