@@ -4,7 +4,7 @@ cc_test(
     srcs = glob(["*.cc"]),
     deps = [
         "//src/lower",
-        "//tests/support:evaluate",
+        "//tests/support:interpreter",
         "//tests/support:random_graph",
         "//tests/support:test_function",
         "//third_party:absl",

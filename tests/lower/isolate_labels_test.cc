@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/support/evaluate.h"
+#include "tests/support/interpreter.h"
 #include "tests/support/test_function.h"
 
 namespace floe {

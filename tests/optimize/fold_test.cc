@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/str_format.h"
-#include "tests/support/evaluate.h"
+#include "tests/support/interpreter.h"
 #include "tests/support/test_function.h"
 
 namespace floe {

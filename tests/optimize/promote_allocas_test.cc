@@ -7,7 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "src/optimize/fold.h"
-#include "tests/support/evaluate.h"
+#include "tests/support/interpreter.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/test_function.h"
 

@@ -69,18 +69,6 @@ cc_test(
 )
 
 cc_library(
-    name = "evaluate",
-    testonly = True,
-    srcs = ["evaluate.cc"],
-    hdrs = ["evaluate.h"],
-    visibility = ["//tests:__subpackages__"],
-    deps = [
-        "//src/ir",
-        "//third_party:gtest_main",
-    ],
-)
-
-cc_library(
     name = "interpreter",
     testonly = True,
     srcs = [
@@ -95,6 +83,7 @@ cc_library(
     deps = [
         "//src/ir",
         "//src/support",
+        "//third_party:gtest_main",
         "//third_party:llvm_adt",
     ],
 )

@@ -1,6 +1,9 @@
 #include "tests/support/interpreter.h"
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
+#include <deque>
 #include <string_view>
 #include <utility>
 
@@ -22,6 +25,7 @@ using Data = std::vector<Datum>;
 
 // Each object has its own megabyte of addresses, so that an overrun reaches no other.
 constexpr uint32_t kObjectShift = 20;
+constexpr uint32_t kMaxSteps = 10'000'000;
 
 constexpr std::pair<std::string_view, Op> kLibraryOps[] = {
     {"fmod", kFRem},           {"fma", kFma},         {"floor", kFloor},
@@ -63,13 +67,22 @@ Datum Slice(const Data& data, size_t first, size_t count) {
 
 class Machine {
  public:
-  Machine(const TextModule& module, const Legality& legality, Outcome& outcome)
-      : module_(module), legality_(legality), outcome_(outcome) {}
+  struct Setting {
+    const std::deque<Cfg>* callees = nullptr;
+    std::span<const RuntimeHelper> helpers = {};
+    bool undef_is_zero = false;
+  };
 
-  void Run() {
-    objects_ = {{}, outcome_.memory};
-    Call(module_.functions.back(), {AddressOf(1)});
-    outcome_.memory = objects_[1];
+  Machine(const Cfg& entry, Setting setting)
+      : entry_(entry), word_(entry.pointer_type()), setting_(setting) {}
+
+  Outcome RunOn(std::vector<uint8_t> memory) { return Run({AddressOf(1)}, std::move(memory)); }
+
+  Outcome Run(const Data& arguments, std::vector<uint8_t> memory = {}) {
+    objects_ = {{}, std::move(memory)};
+    outcome_.result = Call(entry_, arguments).bits.zextOrTrunc(64).getZExtValue();
+    outcome_.memory = std::move(objects_[1]);
+    return std::move(outcome_);
   }
 
  private:
@@ -81,9 +94,7 @@ class Machine {
 
   // ----- Memory -----
 
-  Datum AddressOf(uint64_t object) const {
-    return {APInt(legality_.word.bits(), object << kObjectShift)};
-  }
+  Datum AddressOf(uint64_t object) const { return {APInt(word_.bits(), object << kObjectShift)}; }
 
   uint8_t& Byte(uint64_t address) {
     const uint64_t object = address >> kObjectShift, offset = address & LowMask(kObjectShift);
@@ -97,7 +108,7 @@ class Machine {
 
   template <typename Make>
   Datum EachField(Type type, Make make) {
-    const AggregateType& aggregate = module_.module.aggregate(type);
+    const AggregateType& aggregate = entry_.module().aggregate(type);
     Datum datum;
     for (uint32_t i = 0; i < aggregate.num_fields; ++i)
       datum.members.push_back(make(i, aggregate.field_type(i), aggregate.field_offset(i)));
@@ -189,7 +200,7 @@ class Machine {
     switch (inst.op()) {
       case kConst: return {APInt(type.bits(), inst.unsigned_value())};
       case kUndef:
-      case kZero: return Filled(type, inst.op() == kUndef);
+      case kZero: return Filled(type, inst.op() == kUndef && !setting_.undef_is_zero);
       case kWords: {
         const auto words = frame.cfg.words(inst);
         const uint32_t size = Cfg::WordsPerLane(type);
@@ -198,6 +209,7 @@ class Machine {
           lanes.members.push_back({APInt(type.lane_bits(), llvm::ArrayRef(&words[i], size))});
         return type.is_vector() ? lanes : lanes.members[0];
       }
+      case kLabel: return {APInt(type.bits(), IndexOf(frame.cfg.labels()[inst.a<LabelId>()].node))};
       case kSlot: return frame.slots[inst.a<uint32_t>()];
       default: return frame.values[IndexOf(value)];
     }
@@ -229,7 +241,7 @@ class Machine {
     Datum x, y;
     for (size_t i = 0; i < in.size(); ++i) (i % 2 == 0 ? x : y).members.push_back(in[i]);
     const APInt left = Packed(x), right = Packed(y);
-    const uint32_t word = legality_.word.bits();
+    const uint32_t word = word_.bits();
     switch (inst.op()) {
       case kAddWide: return Pieces(left + right, word);
       case kSubWide: return Pieces(left - right, word);
@@ -284,10 +296,23 @@ class Machine {
     }
   }
 
+  // Only the sum of the lanes is defined, so a random part of each term moves to the first lane.
+  Datum Summed(Op op, Type type, const Data& in) {
+    Data lanes(type.lanes(), {APInt(32, 0)});
+    for (uint32_t i = 0; i < in[0].members.size(); ++i) {
+      const APInt &x = LaneOf(in[0], i), &y = LaneOf(in[1], i);
+      const APInt moved = RandomBits(random_, 32);
+      lanes[0].bits += moved;
+      lanes[i % lanes.size()].bits +=
+          (op == kSumProducts ? x.sext(32) * y.sext(32) : (x.zext(32) - y.zext(32)).abs()) - moved;
+    }
+    return {.members = lanes};
+  }
+
   // ----- Calls -----
 
   Datum InWords(const APInt& bits) const {
-    const uint32_t word = legality_.word.bits();
+    const uint32_t word = word_.bits();
     return bits.getBitWidth() > word ? Pieces(bits, word) : Datum{bits};
   }
 
@@ -306,7 +331,7 @@ class Machine {
     if (!name.ends_with("_16")) return CallGenericLibatomic(name, in);
     const uint64_t address = in[0].bits.getZExtValue();
     const Type type = kI128;
-    const uint32_t words = type.bits() / legality_.word.bits();
+    const uint32_t words = type.bits() / word_.bits();
     if (name.starts_with("__atomic_load")) return InWords(Load(address, type).bits);
     if (name.starts_with("__atomic_store")) return Store(address, type, Slice(in, 1, words));
     const uint64_t expected = in[1].bits.getZExtValue();
@@ -317,7 +342,7 @@ class Machine {
 
   Datum CallHelper(std::string_view name, Type type, const Data& in) {
     if (name.starts_with("__atomic")) return CallLibatomic(name, in);
-    for (const RuntimeHelper& helper : legality_.helpers) {
+    for (const RuntimeHelper& helper : setting_.helpers) {
       if (name != helper.name) continue;
       const Data operands = Pieces(Packed({.members = in}), helper.operand.bits()).members;
       const Datum result = Lanewise(helper.op, 0, helper.result, operands);
@@ -337,7 +362,8 @@ class Machine {
       frame.values[IndexOf(cfg.params()[i])] = arguments[i];
     for (const Slot& slot : cfg.slots()) {
       frame.slots.push_back(AddressOf(objects_.size()));
-      std::ranges::generate(objects_.emplace_back(slot.size), std::ref(random_));
+      objects_.emplace_back(slot.size);
+      if (!setting_.undef_is_zero) std::ranges::generate(objects_.back(), std::ref(random_));
     }
 
     for (NodeId node = NodeId::kEntry;;) {
@@ -349,7 +375,13 @@ class Machine {
       const Op op = cfg[body.back()].op();
       if (op == kReturn) return in.size() == 1 ? in[0] : Datum{.members = in};
 
-      const Edge& edge = cfg.edge(cfg.edges(node)[TakenEdge(op, in)]);
+      const size_t taken = TakenEdge(cfg, node, in);
+      if (taken >= cfg.edges(node).size() || outcome_.steps > kMaxSteps) {
+        outcome_.trapped = true;
+        return {};
+      }
+      outcome_.num_branches += op == kJump ? 0 : 1;
+      const Edge& edge = cfg.edge(cfg.edges(node)[taken]);
       Data args;
       for (const Value arg : cfg.list(edge.args)) args.push_back(Get(frame, arg));
       node = edge.to;
@@ -357,12 +389,28 @@ class Machine {
     }
   }
 
-  static uint32_t TakenEdge(Op op, const Data& in) {
-    if (op == kBranch) return in[0].bits.isZero() ? 1 : 0;
-    for (size_t i = 1; i < in.size(); ++i) {
-      if (in[i].bits == in[0].bits) return i;
+  // Past the node's last edge, if there is none to take.
+  static size_t TakenEdge(const Cfg& cfg, NodeId node, const Data& in) {
+    const Inst inst = cfg[cfg.terminator(node)];
+    const auto edges = cfg.edges(node);
+    switch (inst.op()) {
+      case kBranch: return in[0].bits.isZero() ? 1 : 0;
+      case kSwitch:
+        for (size_t i = 1; i < in.size(); ++i) {
+          if (in[i].bits == in[0].bits) return i;
+        }
+        return 0;
+      case kJumpTable: {
+        const auto table = cfg.numbers(inst.c<NumberList>());
+        return in[0].bits.ult(table.size()) ? table[in[0].bits.getZExtValue()] : edges.size();
+      }
+      case kIndirectJump:
+        for (size_t i = 0; i < edges.size(); ++i) {
+          if (in[0].bits == IndexOf(cfg.edge(edges[i]).to)) return i;
+        }
+        return edges.size();
+      default: return 0;
     }
-    return 0;
   }
 
   Data OperandsOf(Frame& frame, Value value) {
@@ -396,6 +444,8 @@ class Machine {
       case kExtractField: return in[0].members[inst.c<uint32_t>()];
       case kInsertField: in[0].members[inst.c<uint32_t>()] = in[1]; return in[0];
       case kSplat: return {.members = Data(type.lanes(), in[0])};
+      case kSumDistances:
+      case kSumProducts: return Summed(op, type, in);
       case kOffset: return {in[0].bits + inst.b<int32_t>()};
       case kIndex: return {in[0].bits + in[1].bits * inst.c<uint32_t>()};
       case kLoad: return Load(address(), type);
@@ -406,16 +456,18 @@ class Machine {
         const Inst callee = cfg[inst.a()];
         in.erase(in.begin());
         if (callee.op() == kHelper) return CallHelper(cfg.helper_name(callee), type, in);
-        return Call(*std::ranges::find(module_.functions, callee.a<GlobalId>(), &Cfg::function),
+        Check(setting_.callees != nullptr, "a function that is evaluated alone makes a call");
+        return Call(*std::ranges::find(*setting_.callees, callee.a<GlobalId>(), &Cfg::function),
                     in);
       }
       default: return Lanewise(op, inst.c<uint32_t>(), type, in);
     }
   }
 
-  const TextModule& module_;
-  const Legality& legality_;
-  Outcome& outcome_;
+  const Cfg& entry_;
+  const Type word_;
+  const Setting setting_;
+  Outcome outcome_;
   std::vector<std::vector<uint8_t>> objects_;  // Nothing, the test's memory, and then slots.
   uint8_t nowhere_ = 0;
   std::mt19937_64 random_;
@@ -429,9 +481,19 @@ APInt RandomBits(std::mt19937_64& random, uint32_t bits) {
   return {bits, words};
 }
 
-Outcome Interpret(const TextModule& module, const Legality& legality, std::vector<uint8_t> memory) {
-  Outcome outcome = {.memory = std::move(memory)};
-  Machine(module, legality, outcome).Run();
+Outcome Interpret(const TextModule& module, std::vector<uint8_t> memory,
+                  std::span<const RuntimeHelper> helpers) {
+  return Machine(module.functions.back(), {.callees = &module.functions, .helpers = helpers})
+      .RunOn(std::move(memory));
+}
+
+Outcome Evaluate(const Cfg& cfg, uint64_t argument) {
+  Data arguments;
+  for (const Value param : cfg.params())
+    arguments.push_back({APInt(64, argument).zextOrTrunc(cfg.type(param).bits())});
+  Outcome outcome = Machine(cfg, {.undef_is_zero = true}).Run(arguments);
+  EXPECT_FALSE(outcome.trapped) << "given " << argument;
+  EXPECT_FALSE(outcome.made_poison) << "given " << argument;
   return outcome;
 }
 

@@ -7,6 +7,7 @@
 #include <bitset>
 #include <cstdint>
 #include <random>
+#include <span>
 #include <vector>
 
 #include "llvm/ADT/APInt.h"
@@ -22,13 +23,22 @@ inline constexpr size_t kMemoryBytes = 4096;
 struct Outcome {
   std::vector<uint8_t> memory;
   std::bitset<kMemoryBytes> touched = {};
+  uint64_t result = 0;  // If the function returns one scalar, its low bits.
   uint32_t steps = 0;
+  uint32_t num_branches = 0;  // How many of the terminators on the way had a choice.
   bool made_poison = false;
-  bool trapped = false;  // By a bad division, or an access outside the memory and the slots.
+  // By a bad division, an access outside the memory and the slots, a jump that has no edge, or a
+  // loop that doesn't end.
+  bool trapped = false;
 };
 
-// Calls the module's last function with the address of `memory`. `legality` names the helpers.
-Outcome Interpret(const TextModule& module, const Legality& legality, std::vector<uint8_t> memory);
+// Calls the module's last function with the address of `memory`.
+Outcome Interpret(const TextModule& module, std::vector<uint8_t> memory,
+                  std::span<const RuntimeHelper> helpers = {});
+
+// Calls a function with `argument` for every parameter. Here undef and fresh slots read as zero,
+// and poison or a trap fails the test.
+Outcome Evaluate(const Cfg& cfg, uint64_t argument);
 
 }  // namespace floe
 

@@ -157,6 +157,7 @@ Result FloatToInteger(const APFloat& x, uint32_t bits, bool is_signed, bool satu
 Result Convert(Op op, uint32_t bits, const APInt& x) {
   switch (op) {
     case kTrunc: return x.trunc(bits);
+    case kTruncSat: return x.truncSSat(bits);
     case kZExt: return x.zext(bits);
     case kSExt: return x.sext(bits);
     case kFpTrunc:

@@ -19,6 +19,7 @@ class TestFunction {
 
   Cfg& cfg() { return parsed_->functions.back(); }
   Module& module() { return parsed_->module; }
+  const TextModule& parsed() const { return *parsed_; }
 
   // Fails the test if the function no longer verifies.
   std::string Print();

@@ -162,10 +162,10 @@ void Compare(const Legality& legality, const std::string& text, const std::vecto
   ASSERT_TRUE(Legalize(**after, legality)) << text;
   for (uint32_t run = 0, steps = 0; run < runs && steps < kStepsAfterWhichToStop; ++run) {
     const std::vector<uint8_t> memory = MakeMemory(random, inputs);
-    const Outcome expected = Interpret(**before, legality, memory);
+    const Outcome expected = Interpret(**before, memory, legality.helpers);
     if (expected.made_poison) continue;
     ASSERT_FALSE(expected.trapped) << text;
-    const Outcome actual = Interpret(**after, legality, memory);
+    const Outcome actual = Interpret(**after, memory, legality.helpers);
     steps += actual.steps;
     ASSERT_TRUE(Matches(actual, expected)) << text << PrintModule(**after);
     ++compared;
