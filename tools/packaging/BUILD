@@ -46,6 +46,8 @@ filegroup(
 cc_library(
     name = "api",
     srcs = ["libfloe.a"],
+    # A library that holds Floe must stay loaded, for its signal handlers and its thread.
+    linkopts = ["-Wl,--gc-sections,-z,nodelete"],
     visibility = ["//visibility:public"],
     deps = [
         ":static",

@@ -32,9 +32,10 @@ def bazel(verb: str, *arguments: str) -> list[str]:
 
 def quick_bazel(verb: str, *arguments: str) -> list[str]:
     """Unoptimised, the build takes a fraction of the time, and has Floe's asserts."""
-    command = bazel(verb, "--copt=-O0", "--copt=-U_FORTIFY_SOURCE", "--config=assert")
-    flags = ("-O0", "-Wno-psabi")
-    return [*command, *precompiled.bazel_flags("arm-linux-gnueabihf-gcc", flags, flags), *arguments]
+    command = bazel(verb, "--config=assert")
+    compiler = ("arm-linux-gnueabihf-gcc", "-O0", "-UNDEBUG", "-Wno-psabi")
+    return [*command, *precompiled.for_product(*compiler), *precompiled.for_tests(*compiler),
+            *arguments]
 
 
 @cache

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from devkit.system import packages
 from devkit.system.cache import cached, tool_stamp
-from devkit.system.process import Failure, run
+from devkit.system.process import Failure
 
 _COMMON = """algorithm array atomic bit bitset cassert charconv chrono cmath cstring functional map
     memory mutex numeric optional ranges span string string_view utility vector
@@ -20,18 +20,17 @@ _FOR_TESTS = [*_COMMON, "fstream", "random", "gmock/gmock.h", "gtest/gtest.h"]
 
 # The compiler refuses a precompiled header unless these are as they were when it was made.
 _LANGUAGE = ("-std=c++20", "-fPIC", "-fno-stack-protector", "-fvisibility-inlines-hidden",
-             "-U_FORTIFY_SOURCE", "-UNDEBUG", "-DLLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1")
-_PLAIN = ("-fno-rtti",)
+             "-U_FORTIFY_SOURCE", "-DLLVM_DISABLE_ABI_BREAKING_CHECKS_ENFORCING=1")
 
 
 def _precompile(compiler: str, headers: Sequence[str], flags: Sequence[str]) -> list[str]:
     """Returns the flags that bring the headers in."""
-    is_clang = compiler.startswith("clang")
+    is_clang = "clang" in compiler
     text = "".join(f"#include <{header}>\n" for header in headers)
     command = [compiler, *flags, "-isystem/usr/include/llvm-19", "-isystem/usr/include/llvm-c-19",
                "-xc++-header",
                *(["-fpch-instantiate-templates", "-"] if is_clang else ["/dev/stdin"])]
-    versions = run(["dpkg-query", "-W", "libc6-dev*", "libstdc++-*-dev*", *packages.BUILD])
+    versions = packages.versions("libc6-dev*", "libstdc++-*-dev*", *packages.BUILD)
 
     def make(output: Path) -> None:
         if subprocess.run([*command, "-o", output], input=text, text=True).returncode != 0:
@@ -41,14 +40,19 @@ def _precompile(compiler: str, headers: Sequence[str], flags: Sequence[str]) -> 
     return ["-include-pch", str(path)] if is_clang else ["-include", str(path.with_suffix(""))]
 
 
-def bazel_flags(compiler: str, for_product: Sequence[str], for_tests: Sequence[str]) -> list[str]:
-    """Has Bazel compile with these flags, after any others, and with the headers."""
-    result = []
-    for files, headers, flags in (
-            ("^(src|tools)/", _COMMON, (*_PLAIN, "-fvisibility=hidden", *for_product)),
-            ("^tests/,-^tests/jit/,-/interpreter.cc", _FOR_TESTS, (*_PLAIN, *for_tests)),
-            ("^tests/jit/", _FOR_TESTS, tuple(for_tests))):
-        words = [*_LANGUAGE, *flags]
-        words += _precompile(compiler, headers, words)
-        result.append(f"--per_file_copt={files}@" + ",".join(w.replace(",", r"\,") for w in words))
-    return result
+def _per_file(files: str, compiler: str, headers: Sequence[str], flags: Sequence[str]) -> str:
+    """Has Bazel compile the files with these flags, after any others, and with the headers."""
+    words = [*_LANGUAGE, *flags]
+    words += _precompile(compiler, headers, words)
+    return f"--per_file_copt={files}@" + ",".join(word.replace(",", r"\,") for word in words)
+
+
+def for_product(compiler: str, *flags: str) -> list[str]:
+    return [_per_file("^(src|tools)/", compiler, _COMMON,
+                      ("-fno-rtti", "-fvisibility=hidden", *flags))]
+
+
+def for_tests(compiler: str, *flags: str) -> list[str]:
+    return [_per_file("^tests/,-^tests/jit/,-/interpreter.cc", compiler, _FOR_TESTS,
+                      ("-fno-rtti", *flags)),
+            _per_file("^tests/jit/", compiler, _FOR_TESTS, flags)]

@@ -43,13 +43,12 @@ def bazel(sanitizer: str, verb: str, *arguments: str) -> list[str]:
     build = _BUILDS[sanitizer]
     shared = (f"-fsanitize={sanitizer}", "-fsanitize-address-use-after-return=never",
               "-D_GLIBCXX_ASSERTIONS", "-gline-tables-only", "-fno-omit-frame-pointer", "-w",
-              "-fasynchronous-unwind-tables")
+              "-fasynchronous-unwind-tables", "-UNDEBUG")
     return ["bazel", f"--output_base={CACHE / 'bazel-sanitized' / digest([str(ROOT)])}", verb,
             "--config=sanitized", f"--config={sanitizer}",
             f"--linkopt=-fsanitize={build.runtimes}",
-            *precompiled.bazel_flags("clang-19", [*shared, *build.for_product],
-                                     [*shared, *build.for_tests]),
-            *arguments]
+            *precompiled.for_product("clang-19", *shared, *build.for_product),
+            *precompiled.for_tests("clang-19", *shared, *build.for_tests), *arguments]
 
 
 def main() -> int:
