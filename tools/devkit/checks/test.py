@@ -1,24 +1,37 @@
-"""Installs what is missing, builds Floe, and runs the unit tests and the cross-tests."""
+"""Installs what is missing, builds Floe once, and runs the unit tests and a share of the
+cross-tests on each target."""
 
 import argparse
 import json
+import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 from xml.etree import ElementTree
 
-from devkit.builds import arm32, sanitizers
+from devkit.builds import arm32, precompiled, sanitizers
 from devkit.checks.tally import Tally
 from devkit.system import packages
 from devkit.system.cache import scratch_folder
 from devkit.system.paths import ROOT
 from devkit.system.process import Command, exit_with
 
-# The cross-tests for each target, as a pattern. The emulated ones leave out the operations that
-# only the shared legaliser sees, and the references that take longest to build.
+# The cross-tests for each target, as a pattern. These are chosen by what they cost with an empty
+# cache, and need no build for an ARM32 host. SQLite's and Duktape's references take longest.
 _CROSS_TESTS = {
+    "x86_64": "^(?!ops/|.*/(sqlite|duktape)/|(asm|run)/.*/clang-O0)"
+              "|^ops/(abi|aggregate|bulk|environment|recent|x86)/"
+              "|^ops/.*/(i1|i8|i24|i32|i64|i128|f32|f64|f80|ptr|v16i8|v4i32|v4f32|v8i32[+]avx2)/",
+    "arm32": "^(cases|abi|requests|orders|schedules|random|asm/lua|programs/(lua|bzip2)|strict/f"
+             "|ops/(abi|aggregate|bulk|environment)|ops/.*/(i8|i32|i64|f32|f64|ptr)/)",
+    "arm32-neon": "^(abi|schedules|random|cases/asm_templates|programs/bzip2|strict/v4f32"
+                  "|ops/neon|ops/.*/(v16i8|v4i32|v4f32)/)",
+}
+# Under --full. The emulated targets leave out the operations that only the shared legaliser sees,
+# and the references that take longest to build.
+_FULL_CROSS_TESTS = {
     "x86_64": "",
     "arm32": "^(cases|abi|requests|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
@@ -76,23 +89,39 @@ def run_counted(command: Command, tally: Tally) -> None:
     _count_as_failure_if_unseen(child.returncode, tally, failed_before)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/test", description=__doc__)
-    parser.add_argument("--lint", action="store_true",
-                        help="run tools/lint too, and count its failure as one failed test")
-    arguments = parser.parse_args()
-    packages.require(*packages.BUILD, *packages.UNIT_TESTS)
-    tally = Tally()
-    run_bazel_tests(["bazel", "test", "//..."], tally)
+def _run_cross_tests(shares: Mapping[str, str], tally: Tally, *flags: str | Path) -> None:
+    for target, names in shares.items():
+        run_counted([ROOT / "crosstest/run", "--afresh", "--target", target, "--filter", names,
+                     *flags], tally)
+
+
+def _run_other_builds(tally: Tally) -> None:
     # These run the code that they compile, so they need a build for each host.
     run_bazel_tests(arm32.quick_bazel("test", "--test_tag_filters=host", "--build_tests_only",
                                       "//tests/..."), tally)
     for sanitizer, targets in _SANITIZED_TESTS.items():
         run_bazel_tests(sanitizers.bazel(sanitizer, "test", *targets), tally)
     run_counted([ROOT / "tools/test-package"], tally)
-    crosstest: Command = [ROOT / "crosstest/run", "--arm32-floe", arm32.build_floe(quick=True)]
-    for target, names in _CROSS_TESTS.items():
-        run_counted([*crosstest, "--target", target, "--filter", names], tally)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/test", description=__doc__)
+    parser.add_argument("--full", action="store_true",
+                        help="also test an ARM32 host, the sanitized builds and the package, "
+                             "and run a larger share of the cross-tests")
+    parser.add_argument("--lint", action="store_true",
+                        help="run tools/lint too, and count its failure as one failed test")
+    arguments = parser.parse_args()
+    packages.require(*packages.BUILD, *packages.UNIT_TESTS)
+    tally = Tally()
+    # Only the tests take precompiled headers, so Floe's objects are those of any `bazel build`.
+    headers = precompiled.for_tests(os.environ.get("CC", "gcc"), "-O0", "-DNDEBUG")
+    run_bazel_tests(["bazel", "test", *headers, "//..."], tally)
+    if arguments.full:
+        _run_other_builds(tally)
+        _run_cross_tests(_FULL_CROSS_TESTS, tally, "--arm32-floe", arm32.build_floe(quick=True))
+    else:
+        _run_cross_tests(_CROSS_TESTS, tally)
     if arguments.lint:
         run_counted([ROOT / "tools/lint"], tally)
     return tally.finish()

@@ -29,6 +29,11 @@ def _missing(names: Iterable[str]) -> list[str]:
     return sorted(wanted - {name for state, name in states if state == "installed"})
 
 
+def versions(*patterns: str) -> str:
+    """A cache input that changes when one of the packages is upgraded."""
+    return attempt(["dpkg-query", "-W", *patterns]).stdout
+
+
 def _apt_get(*arguments: str) -> None:
     sudo = [] if os.geteuid() == 0 else ["sudo"]
     run([*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", "-y",
