@@ -13,7 +13,7 @@ from devkit.compilers import toolchain
 from devkit.compilers.targets import ARM32_NEON, X86_64, Target
 from devkit.system import packages
 from devkit.system.cache import cached, scratch_folder
-from devkit.system.paths import ROOT
+from devkit.system.paths import ROOT, matching
 from devkit.system.process import attempt, note, run
 
 MAX_BYTES = 8192
@@ -48,7 +48,7 @@ class Seeds:
         return cached("fuzz/seeds", self.generate.__name__, [Path(__file__)], make)
 
     def dictionary(self) -> Path:
-        words = {word for pattern in self.vocabulary for source in ROOT.glob(pattern)
+        words = {word for source in matching(ROOT, *self.vocabulary)
                  for word in re.findall(r'"[^"\\\s/]{2,40}"', source.read_text())}
         text = "\n".join(sorted(words))
         return cached("fuzz/seeds", "dictionary", [text], lambda path: path.write_text(text))
@@ -59,7 +59,7 @@ def _choices(target: Target, rng: random.Random) -> bytes:
 
 
 def _raw_strings(folder: str) -> Iterator[str]:
-    for source in sorted((ROOT / folder).rglob("*.cc")):
+    for source in matching(ROOT / folder, "**/*.cc"):
         yield from re.findall(r'(?s)R"\((.*?)\)"', source.read_text())
 
 
@@ -106,7 +106,7 @@ def bitcode(rng: random.Random) -> Iterator[bytes]:
 
 def text(_: random.Random) -> Iterator[bytes]:
     yield from (text.encode() for text in _raw_strings("tests") if "function @" in text)
-    yield from (file.read_bytes() for file in sorted(ROOT.glob("tests/filetests/*.fir")))
+    yield from (file.read_bytes() for file in matching(ROOT, "tests/filetests/**/*.fir"))
 
 
 def _letters(types: str) -> str:

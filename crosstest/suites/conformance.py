@@ -11,6 +11,7 @@ from devkit.compilers.targets import X86_64, Target
 from devkit.compilers.toolchain import Floe
 from devkit.system import packages
 from devkit.system.cache import cached, scratch_folder, tool_stamp
+from devkit.system.paths import matching
 from devkit.system.process import Failure, run
 
 _TORTURE_FLAGS = ["-std=gnu89", "-w", "-fwrapv", "-fno-strict-aliasing", "-Wno-int-conversion",
@@ -100,7 +101,7 @@ def _check_torture(source: Path, level: str, execute: Execute, floe: Floe, work:
 
 def torture(_: Target, execute: Execute = _link_and_run) -> Iterator[Test]:
     folder = _torture_folder()
-    sources = sorted([*folder.glob("*.c"), *folder.glob("ieee/*.c")])
+    sources = sorted(matching(folder, "*.c", "ieee/*.c"))
     quick = set(random.Random(1).sample(sources, _QUICK_TORTURE_TESTS))
     for source in sources:
         for level in ("-O0", "-O2"):

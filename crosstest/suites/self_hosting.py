@@ -16,7 +16,7 @@ from devkit.compilers.toolchain import Floe
 from devkit.programs.catalog import PROGRAMS
 from devkit.system import packages
 from devkit.system.cache import cached, digest, tool_stamp
-from devkit.system.paths import ROOT
+from devkit.system.paths import ROOT, matching
 from devkit.system.process import Failure, run
 
 _COMMAND = "//tools/floe"
@@ -79,7 +79,7 @@ def _own_code() -> tuple[list[Path], list[Path]]:
 
 def _libraries() -> list[str | Path]:
     abseil = Path(run([X86_64.tool("gcc"), "-print-file-name=libabsl_base.a"]).strip()).parent
-    return ["-Wl,--start-group", *sorted(abseil.glob("libabsl_*.a")), "-Wl,--end-group",
+    return ["-Wl,--start-group", *matching(abseil, "libabsl_*.a"), "-Wl,--end-group",
             _LLVM / "lib/libLLVMSupport.a", _LLVM / "lib/libLLVMDemangle.a"]
 
 

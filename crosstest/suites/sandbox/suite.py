@@ -18,6 +18,7 @@ from devkit.compilers.toolchain import Floe
 from devkit.programs import guests
 from devkit.programs.catalog import Program
 from devkit.system.cache import cached
+from devkit.system.paths import matching
 from devkit.system.process import Failure, attempt, run
 
 _FOLDER = Path(__file__).parent
@@ -141,7 +142,7 @@ def tests(target: Target) -> Iterator[Test]:
         yield Test(f"audit/{name}", partial(audit.check_program, program), is_long)
     yield Test("audit/removed-guards", audit.check_removed_guards)
     yield from endings.tests()
-    for source in sorted(_FOLDER.glob("library/*.c*")):
+    for source in matching(_FOLDER, "library/*.c*"):
         for build, flags in _LIBRARY_BUILDS.items():
             yield Test(f"library/{source.name}/{build}", partial(_check_library, source, flags))
     for name, _, bitcode in whole_programs.case_modules(target):

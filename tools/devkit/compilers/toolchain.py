@@ -1,5 +1,6 @@
 """From source to bitcode to objects to executables, by LLVM's tools or by Floe."""
 
+import re
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,8 @@ OPT = "opt-19"
 
 LEVELS = (0, 2)
 
+OWN_FLOE = ROOT / "bazel-bin/floe"
+
 # Of CPU time. It is there to end miscompiled loops.
 TIMEOUT_SECONDS = 60
 
@@ -42,17 +45,28 @@ def bazel_build(label: str) -> Path:
 
 @cache
 def build_floe() -> Path:
-    return bazel_build("//:floe") / "floe"
+    bazel_build("//:floe")
+    return OWN_FLOE
+
+
+def _own_headers(source: Path) -> list[Path]:
+    """Those that a C or C++ file of the checkout includes by a path from its own folder."""
+    if not source.is_relative_to(ROOT) or source.suffix not in (".c", ".cc", ".h"):
+        return []
+    named = (source.parent / name for name in re.findall(r'#include "(.*)"', source.read_text()))
+    return [file for header in filter(Path.is_file, named)
+            for file in (header, *_own_headers(header))]
 
 
 def _cached_output(kind: str, name: str, command: Command, sources: Sequence[Path]) -> Path:
     """The file that `command SOURCES -o FILE` writes."""
-    inputs: list[str | Path] = [tool_stamp(str(command[0])), *map(str, command), *sources]
+    inputs: list[str | Path] = [tool_stamp(str(command[0])), *map(str, command), *sources,
+                                *(header for source in sources for header in _own_headers(source))]
     return cached(kind, name, inputs, lambda output: run([*command, *sources, "-o", output]))
 
 
 def compile_c(source: Path, target: Target, flags: Sequence[str], clang: str = CLANG) -> Path:
-    """Bitcode for a C or C++ file. The cache assumes that its headers never change."""
+    """Bitcode for a C or C++ file. The cache assumes that outside headers never change."""
     command = [clang, f"--target={target.triple}", *target.clang_flags, *flags, "-emit-llvm", "-c"]
     return _cached_output("bitcode", source.stem + ".bc", command, [source])
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from devkit.compilers import toolchain
 from devkit.system.cache import scratch_folder
-from devkit.system.paths import ROOT
+from devkit.system.paths import ROOT, matching
 from devkit.system.process import Failure, exit_with, run
 
 # What the C++ headers, and the use of a status, call in the host's Abseil. The libraries need none.
@@ -79,7 +79,7 @@ def install(prefix: Path) -> str:
     _copy(built / "libfloe.so", prefix / f"lib/libfloe.so.{version}")
     _link(prefix / "lib" / soname, f"libfloe.so.{version}")
     _link(prefix / "lib/libfloe.so", soname)
-    for header in (ROOT / "src/api").rglob("*.h"):
+    for header in matching(ROOT, "src/api/**/*.h"):
         if not header.stem.endswith("_access"):
             _copy(header, prefix / "include/floe" / header.relative_to(ROOT / "src/api"))
     _install_build_files(prefix / "lib", version, soname)

@@ -9,6 +9,7 @@ from devkit.compilers.targets import Target
 from devkit.programs.catalog import DRIVERS, Program
 from devkit.system import packages
 from devkit.system.cache import cached, tool_stamp
+from devkit.system.paths import matching
 from devkit.system.process import run
 
 _GOOGLETEST = Path("/usr/src/googletest/googletest")
@@ -78,7 +79,7 @@ class RustProgram(Program):
     def libraries(self, target: Target) -> list[Path]:
         """LTO leaves out Rust's counterpart of libgcc."""
         folder = Path(run([*_rustc(target), "--print=target-libdir"]).strip())
-        return list(folder.glob("libcompiler_builtins-*.rlib"))
+        return matching(folder, "libcompiler_builtins-*.rlib")
 
     def expected_output(self, target: Target, scale: int) -> str:
         return run(self.command(self._build(target) / self.name, target, scale))

@@ -13,7 +13,7 @@ from devkit.compilers import options, toolchain
 from devkit.compilers.targets import Target
 from devkit.system import packages
 from devkit.system.cache import cached
-from devkit.system.paths import ROOT
+from devkit.system.paths import ROOT, matching
 from devkit.system.process import Command, exit_with, in_parallel, run
 
 DRIVERS = ROOT / "crosstest/programs"
@@ -29,7 +29,7 @@ def _duktape_sources() -> list[Path]:
 
 
 def _lua_sources() -> list[Path]:
-    sources = sorted(packages.debian_source("lua5.4").glob("src/*.c"))
+    sources = matching(packages.debian_source("lua5.4"), "src/*.c")
     return [source for source in sources if source.stem not in ("lua", "luac")]
 
 
@@ -40,8 +40,7 @@ def _bzip2_sources() -> list[Path]:
 
 def _zstd_sources() -> list[Path]:
     library = packages.debian_source("libzstd") / "lib"
-    return [source for part in ("common", "compress", "decompress")
-            for source in sorted((library / part).glob("*.c"))]
+    return matching(library, "common/*.c", "compress/*.c", "decompress/*.c")
 
 
 def _header_only(package: str) -> list[Path]:
@@ -68,7 +67,7 @@ class Program:
         includes = [f"-I{first.parent / self.headers}" for first in sources[:1]]
         flags = ["-O2", *self.defines, *includes]
         modules = [toolchain.compile_c(source, target, flags)
-                   for source in [*sources, *DRIVERS.glob(f"{self.name}_driver.*")]]
+                   for source in [*sources, *matching(DRIVERS, f"{self.name}_driver.*")]]
         return toolchain.link_bitcode(self.name, modules)
 
     def libraries(self, target: Target) -> list[Path]:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from devkit.programs.catalog import Program
 from devkit.system import packages
+from devkit.system.paths import matching
 
 
 def _files(package: str, *patterns: str) -> Callable[[], list[Path]]:
-    return lambda: [source for pattern in patterns
-                    for source in sorted(packages.debian_source(package).glob(pattern))]
+    return lambda: matching(packages.debian_source(package), *patterns)
 
 
 UNTUNED = {program.name: program for program in [
