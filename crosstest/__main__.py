@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from crosstest.runner.jobs import Job, run_jobs
+from crosstest.runner.record import Record
 from crosstest.runner.suite import Test
 from crosstest.suites import (applications, command, conformance, harness, in_process, libraries,
                               limits, orders, producers, random_ir, schedules, self_hosting,
@@ -59,6 +60,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("-j", "--jobs", type=options.positive, help="default: one for each core")
     parser.add_argument("--list", action="store_true", help="print the tests' names and stop")
     parser.add_argument("--keep", action="store_true", help="keep each test's temporary files")
+    parser.add_argument("--afresh", action="store_true",
+                        help="run even the tests that have passed before, as --keep does too")
     return parser.parse_intermixed_args()
 
 
@@ -79,7 +82,8 @@ def main() -> int:
     toolchain.prepare(target)
     jobs = [Job(name, test, options.floe(arguments, target, level, "--verify"))
             for name, test, level in selected]
-    return run_jobs(jobs, partial(print, flush=True), arguments.keep, arguments.jobs).finish()
+    return run_jobs(jobs, partial(print, flush=True), arguments.keep, arguments.jobs,
+                    Record(jobs[0].floe), arguments.afresh or arguments.keep).finish()
 
 
 if __name__ == "__main__":

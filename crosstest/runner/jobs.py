@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from crosstest.runner.suite import HostLacksFeature, NoReference, Test
+from crosstest.runner.record import Record
+from crosstest.runner.suite import CannotRun, NoReference, Test
 from devkit.checks.tally import Tally
 from devkit.compilers.toolchain import Floe
 from devkit.system.process import Failure, in_parallel
@@ -17,6 +18,9 @@ from devkit.system.process import Failure, in_parallel
 _CEILINGS = {"torture": 10, "csmith": 20, "sandbox": 12}
 # A small selection may have more than its share, by one program in each of its four builds.
 _ALLOWANCE = 4
+
+# None is a pass.
+Outcome = Failure | NoReference | CannotRun | None
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,12 @@ class Job:
     def suite(self) -> str:
         return self.name.partition("/")[0]
 
-    def outcome(self, keep: bool) -> Failure | NoReference | HostLacksFeature | None:
+    def outcome(self, keep: bool) -> Outcome:
         work = Path(tempfile.mkdtemp(prefix="floe-crosstest-"))
         try:
             self.test.check(self.floe, work)
             return None
-        except (NoReference, HostLacksFeature) as reason:
+        except (NoReference, CannotRun) as reason:
             return reason
         except Failure as failure:
             return Failure(f"{failure}\nits files are in {work}") if keep else failure
@@ -48,12 +52,23 @@ def _ceiling(suite: str, selected: int) -> int:
 
 
 def run_jobs(jobs: Sequence[Job], report: Callable[[str], object], keep: bool = False,
-             threads: int | None = None) -> Tally:
+             threads: int | None = None, record: Record | None = None,
+             afresh: bool = False) -> Tally:
     """A suite that is past its ceiling counts as one more failed test."""
-    tally = Tally()
+    def run(job: Job) -> Outcome:
+        outcome = job.outcome(keep)
+        if record is not None:
+            record.add(job.name, outcome is None)
+        return outcome
+
+    passes = set() if record is None or afresh else record.passes()
+    pending = [job for job in jobs if job.name not in passes]
+    tally = Tally(passed=len(jobs) - len(pending))
+    if tally.passed > 0:
+        report(f"{tally.passed} of {len(jobs)} tests are remembered as passed; --afresh runs them")
     unreferenced: Counter[str] = Counter()
-    for job, outcome in zip(jobs, in_parallel(lambda job: job.outcome(keep), jobs, threads)):
-        if isinstance(outcome, HostLacksFeature):
+    for job, outcome in zip(pending, in_parallel(run, pending, threads)):
+        if isinstance(outcome, CannotRun):
             report(f"cannot run {job.name}: {outcome}")
         elif isinstance(outcome, NoReference):
             report(f"no reference for {job.name}: {outcome}")

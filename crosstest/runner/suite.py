@@ -21,13 +21,13 @@ class NoReference(Exception):
     """An outside test that clang and llc don't pass either, so it says nothing about Floe."""
 
 
-class HostLacksFeature(Exception):
-    """The test's code needs instructions that this processor doesn't have."""
+class CannotRun(Exception):
+    """The test needs what this run lacks, such as instructions that the processor doesn't have."""
 
 
 def require_host_feature(name: str) -> None:
     if name not in Path("/proc/cpuinfo").read_text().split():
-        raise HostLacksFeature(f"this processor lacks {name}")
+        raise CannotRun(f"this processor lacks {name}")
 
 
 # Turns bitcode into an object in the given folder.

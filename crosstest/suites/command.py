@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from crosstest.runner.suite import Test
+from crosstest.runner.suite import CannotRun, Test
 from devkit.compilers import toolchain
 from devkit.compilers.targets import X86_64, Target
 from devkit.compilers.toolchain import Floe
+from devkit.package import sizes
 from devkit.programs.catalog import PROGRAMS
 from devkit.system import packages
 from devkit.system.process import Failure, run, show
@@ -339,9 +340,19 @@ def prints_its_version(shell: Shell) -> None:
     expect_match(shell.output("--version").decode(), r"\Afloe \d+\.\d+\.\d+\n\Z")
 
 
+def _expect_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Failure(f"stripped, it has {size:,} bytes, and may have {limit:,}")
+
+
+def the_readmes_program_is_small(shell: Shell) -> None:
+    if (size := sizes.of_readme_program(shell.floe.path, shell.work)) is None:
+        raise CannotRun("--floe names no library")
+    _expect_size(size, sizes.PROGRAM_LIMIT)
+
+
 def is_small_and_needs_only_system_libraries(shell: Shell) -> None:
-    run(["strip", shell.floe.path, "-o", shell.work / "stripped"])
-    expect(len(shell.read("stripped")) < 4_000_000, True, "under 4 MB")
+    _expect_size(sizes.stripped(shell.floe.path, shell.work), sizes.COMMAND_LIMIT)
     needed = re.findall(r"NEEDED.*\[(?:lib)?([^.]+)", run(["readelf", "-d", shell.floe.path]))
     expect({name for name in needed if not name.startswith("ld-")} - {"c", "m", "gcc_s", "stdc++"},
            set(), "other libraries")
@@ -390,3 +401,4 @@ def tests(target: Target) -> Iterator[Test]:
     yield from map(shell_test, CHECKS)
     if target == X86_64:
         yield shell_test(the_command_line_overrides_a_functions_processor)
+        yield shell_test(the_readmes_program_is_small)

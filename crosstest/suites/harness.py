@@ -1,14 +1,19 @@
 """Proves that the other suites can fail, given a planted fault or a missing tool."""
 
 import re
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from crosstest.fuzz import seeds
 from crosstest.runner.jobs import Job, run_jobs
-from crosstest.runner.suite import HostLacksFeature, NoReference, Test
+from crosstest.runner.record import Record
+from crosstest.runner.suite import CannotRun, NoReference, Test
 from crosstest.suites import conformance, whole_programs
+from crosstest.suites.command import expect, expect_match
 from crosstest.suites.ops import suite as ops
 from crosstest.suites.strict import suite as strict
 from devkit.bisect import Mixer
@@ -80,7 +85,7 @@ def _verdicts_are_not_cached(floe: Floe, work: Path) -> None:
                       'puts("on") < 0; }\n')
     bitcode = toolchain.compile_c(source, floe.target, [])
 
-    def expect(target: Target, outcome: type[Exception]) -> None:
+    def expect_outcome(target: Target, outcome: type[Exception]) -> None:
         try:
             conformance.reference_output(bitcode, target)
         except (Failure, NoReference) as error:
@@ -88,8 +93,8 @@ def _verdicts_are_not_cached(floe: Floe, work: Path) -> None:
                 return
         raise Failure(f"the reference's build does not end in {outcome.__name__}")
 
-    expect(replace(floe.target, tool_prefix="absent-"), Failure)
-    expect(floe.target, NoReference)
+    expect_outcome(replace(floe.target, tool_prefix="absent-"), Failure)
+    expect_outcome(floe.target, NoReference)
     switch.touch()
     if conformance.reference_output(bitcode, floe.target) != "on\n":
         raise Failure("an earlier verdict has been kept")
@@ -106,7 +111,88 @@ def _ceilings_hold(floe: Floe, _: Path) -> None:
     _expect_failures(0, "no reference for csmith", jobs("csmith", 76, 24, NoReference))
     _expect_failures(1, "25 of 100 tests have no reference", jobs("csmith", 75, 25, NoReference))
     _expect_failures(1, "FAIL random\n.*at most 0", jobs("random", 99, 1, NoReference))
-    _expect_failures(0, "cannot run ops", jobs("ops", 1, 9, HostLacksFeature))
+    _expect_failures(0, "cannot run ops", jobs("ops", 1, 9, CannotRun))
+
+
+class _Rerun:
+    """Runs three planted tests again and again, with a record and inputs of their own."""
+
+    def __init__(self, floe: Floe, work: Path) -> None:
+        self.work, self.sources = work, work / "sources"
+        self.sources.mkdir()
+        (self.sources / "case.c").write_text("old")
+        host, emulated = (Path(shutil.copy("/bin/true", work / name)) for name in ("host", "arm"))
+        self.floe = replace(floe, path=host, emulated=emulated)
+
+    def expect(self, names: str, when: str, afresh: bool = False,
+               second: Callable[[], object] = lambda: None) -> str:
+        """Exactly the tests with these one-letter names must run. Test b calls `second`."""
+        def check(name: str, *_: object) -> None:
+            ran.append(name)
+            if name == "b":
+                second()
+
+        ran: list[str] = []
+        lines: list[str] = []
+        jobs = [Job(name, Test(name, partial(check, name)), self.floe) for name in "abc"]
+        record = Record(self.floe, [self.sources], self.work / "records")
+        tally = run_jobs(jobs, lines.append, threads=1, record=record, afresh=afresh)
+        expect("".join(ran), names, f"the tests that run {when}")
+        expect(tally.passed + tally.failed, len(jobs), "the count of tests")
+        return "\n".join(lines)
+
+
+def _only_passes_are_remembered(floe: Floe, work: Path) -> None:
+    def end_with(reason: type[Exception]) -> None:
+        raise reason("planted")
+
+    rerun = _Rerun(floe, work)
+    with suppress(InterruptedError):
+        rerun.expect("", "and are cut off", second=partial(end_with, InterruptedError))
+    record = Record(rerun.floe, [rerun.sources], work / "records")
+    expect(record.passes() - {"c"}, {"a"}, "the passes of a run that is cut off")
+    rerun.expect("abc", "afresh", afresh=True)
+    expect_match(rerun.expect("", "after they pass"), "^3 of 3 tests are remembered")
+    rerun.expect("abc", "afresh", afresh=True, second=partial(end_with, Failure))
+    expect_match(rerun.expect("b", "after one fails"), "^2 of 3 tests are remembered")
+
+
+def _any_change_forgets_the_passes(floe: Floe, work: Path) -> None:
+    rerun = _Rerun(floe, work)
+    first, case = rerun.floe, rerun.sources / "case.c"
+    rerun.expect("abc", "at first")
+    for name, other in (("flags", replace(first, flags=(*first.flags, "--threads=1"))),
+                        ("target", replace(first, target=replace(first.target, scale=7)))):
+        rerun.floe = other
+        rerun.expect("abc", f"with other {name}")
+    rerun.floe = first
+    rerun.expect("", "with the first flags and target again")
+    for file in (work / "host", work / "arm", case, rerun.sources / "new.c"):
+        with open(file, "a") as stream:
+            stream.write("more")
+        rerun.expect("abc", f"once {file.name} has changed")
+    case = case.rename(case.with_suffix(".cc"))
+    rerun.expect("abc", "once a file is renamed")
+
+    case.write_text("before")
+    rerun.expect("abc", "during an edit", second=case.unlink)
+    case.write_text("before")
+    rerun.expect("bc", "once that edit is undone")
+
+    first.path.write_text("#!/bin/sh\n")
+    for _ in range(2):
+        rerun.expect("abc", "through a script")
+
+
+def _the_fuzzers_find_their_words(*_: object) -> None:
+    """Nothing else that is run routinely would notice that one of their sources has moved."""
+    for kind, word in ((seeds.BITCODE, "sse4.2"), (seeds.TEXT, "icmp"), (seeds.ASSEMBLY, "rax")):
+        expect_match(kind.dictionary().read_text(), f'"{word}"')
+    try:
+        replace(seeds.TEXT, vocabulary=("src/ir/ops.def", "src/absent/*.cc")).dictionary()
+    except Failure as failure:
+        return expect_match(str(failure), "nothing matches .*src/absent")
+    raise Failure("a pattern that matches nothing goes unnoticed")
 
 
 def tests(target: Target) -> Iterator[Test]:
@@ -139,3 +225,6 @@ def tests(target: Target) -> Iterator[Test]:
     yield Test("broken-tools", _broken_tools_fail)
     yield Test("uncached-verdicts", _verdicts_are_not_cached)
     yield Test("ceilings", _ceilings_hold)
+    yield Test("remembered-passes", _only_passes_are_remembered)
+    yield Test("forgotten-passes", _any_change_forgets_the_passes)
+    yield Test("fuzzers-vocabulary", _the_fuzzers_find_their_words)

@@ -112,8 +112,7 @@ def main() -> int:
     elif arguments.jit:
         jit.report(options.floe(arguments, X86_64, 2), arguments.rounds)
     elif arguments.sandbox:
-        sandbox.report(options.floe(arguments, target, 2, "--threads=1"), scale,
-                         arguments.rounds)
+        sandbox.report(options.floe(arguments, target, 2, "--threads=1"), scale, arguments.rounds)
     else:
         _print_contest(arguments, options.floe(arguments, target, 2, "--threads=1"), scale)
     return 0

@@ -11,6 +11,7 @@ from devkit.bench import measure
 from devkit.bench.tables import Row, print_comparison, print_table
 from devkit.compilers import toolchain
 from devkit.compilers.toolchain import Floe
+from devkit.package import sizes
 from devkit.programs.catalog import DRIVERS, Program
 from devkit.system import packages
 from devkit.system.process import Command, Failure, attempt, note, run
@@ -135,11 +136,15 @@ class Contest:
         print_table(f"Compiling a module of one function ({self.unit})", {"": costs}, digits=2)
 
     def print_binary(self, _: Sequence[Subject]) -> None:
-        stripped = self.work / "stripped"
-        run(["strip", self.floe.path, "-o", stripped])
-        needed = re.findall(r"NEEDED\s+(\S+)", run(["objdump", "-p", stripped]))
-        print(f"\nThe stripped command has {stripped.stat().st_size:,} bytes, "
-              f"and needs {', '.join(needed)}.")
+        command = self.floe.path
+        needed = re.findall(r"NEEDED\s+(\S+)", run(["objdump", "-p", command]))
+        print(f"\nThe stripped command has {sizes.stripped(command, self.work):,} bytes, of at "
+              f"most {sizes.COMMAND_LIMIT:,}, and needs {', '.join(needed)}.")
+        if (size := sizes.of_readme_program(command, self.work)) is None:
+            print("The README's program is left out, since --floe names no library.")
+        else:
+            print(f"The README's program, linked with libfloe.a and stripped, has {size:,} bytes, "
+                  f"of at most {sizes.PROGRAM_LIMIT:,}.")
 
 
 COMPARISONS: dict[str, tuple[str, Callable[[Contest, Subject], Row]]] = {

@@ -15,11 +15,11 @@ from signal import SIGINT, SIGKILL, SIGTERM
 
 from devkit.checks.tally import Tally
 from devkit.compilers import options
-from devkit.package import files, hosts
+from devkit.package import files, hosts, sizes
 from devkit.package.hosts import Check, Listing, blocks, conda_package, expect, listing_of, needed
 from devkit.system import packages
 from devkit.system.cache import scratch_folder
-from devkit.system.paths import CACHE, ROOT
+from devkit.system.paths import CACHE, ROOT, matching
 from devkit.system.process import Command, Failure, attempt, exit_with, in_parallel, note, run
 
 _HOOKS = re.compile(r"__jit_debug_\w+|\w*_Unwind_Find_\w+")
@@ -54,7 +54,7 @@ def _by_cmake_with_own_abseil(prefix: Path, work: Path) -> None:
 
 
 def _exports_only_the_api(prefix: Path, work: Path) -> None:
-    headers = "".join(header.read_text() for header in prefix.glob("include/floe/floe*.h"))
+    headers = "".join(header.read_text() for header in matching(prefix, "include/floe/floe*.h"))
     declared = set(re.findall(r"\b(floe_\w+)\(", headers))
     for library, table in (("libfloe.so", "--dynamic"), ("libfloe.a", "--extern-only")):
         names = set(run(["nm", table, "--defined-only", "--just-symbols",
@@ -144,10 +144,13 @@ def _from_a_workspace(bazel: Command, flags: Sequence[str], work: Path) -> None:
 
     start = [*bazel, f"--output_base={work}/bazel"]
     try:
-        # Running this one would take a second, optimised build of the command.
+        # Running this one would take a second build of the command, as a tool.
         build("--nobuild", "//:answer_by_default")
         build("//:main", "@floe//tools/floe")
         listing.check([workspace / "bazel-bin/main"])
+        # The workspace is in Bazel's default mode, where only Floe's own rules ask to optimise.
+        if (size := sizes.stripped(workspace / "bazel-bin/main", work)) > sizes.PROGRAM_LIMIT:
+            raise Failure(f"the README's program has {size:,} bytes")
         shutil.copy(workspace / "bazel-bin/external/floe/tools/floe/floe", workspace / "built_floe")
         build("//:ask")
         expect([workspace / "bazel-bin/ask"], "42\n")
