@@ -14,42 +14,38 @@
 #include <utility>
 
 namespace floe {
-namespace {
 
-// Of a node's successors, those of lower rank come earlier where the graph allows. That keeps the
-// input's order, except that a node that only jumps, such as a split edge, stays with its source.
-uint32_t Rank(const Cfg& cfg, EdgeId id) {
-  const NodeId target = cfg.edge(id).to;
-  const CfgNode& node = cfg.node(target);
-  const bool only_jumps = node.body_end - node.body_begin == 1 && node.edges.size() == 1;
-  return IndexOf(target) | (only_jumps ? 0 : uint32_t{1} << 31);
-}
-
-}  // namespace
-
-void BlockOrder::Compute(const Cfg& cfg) {
-  facts_.Assign(cfg.nodes().size(), {});
-  visits_.Assign(cfg.nodes().size(), {});
-  next_edge_.Resize(cfg.all_edges().size());
+void BlockOrder::Compute(const FlowGraph& graph, NodePredicate only_jumps) {
+  facts_.Assign(graph.nodes().size(), {});
+  visits_.Assign(graph.nodes().size(), {});
+  next_edge_.Resize(graph.all_edges().size());
   preorder_.clear();
   postorder_.clear();
   loops_.Clear();
-  Search(cfg);
+  Search(graph, only_jumps);
   PlaceNodes();
-  ListInEdges(cfg);
+  ListInEdges(graph);
 }
 
-inline void BlockOrder::Open(const Cfg& cfg, NodeId node, NodeId parent) {
+inline void BlockOrder::Open(const FlowGraph& graph, NodePredicate only_jumps, NodeId node,
+                             NodeId parent) {
   visits_[node].parent = parent;
   visits_[node].progress = Progress::kOpen;
   preorder_.push_back(node);
 
   // The edge on top is searched first, and so its target is placed last.
   pending_edges_.push_back(kNo<EdgeId>);
-  const IdRange<EdgeId> edges = cfg.edges(node);
+  const IdRange<EdgeId> edges = graph.edges(node);
   for (const EdgeId id : edges) pending_edges_.push_back(id);
   EdgeId* const end = pending_edges_.end();
-  const auto by_rank = [&cfg](EdgeId a, EdgeId b) { return Rank(cfg, a) < Rank(cfg, b); };
+  // Successors of lower rank come earlier where the graph allows. That keeps the input's order,
+  // except that a node that only jumps, such as a split edge, stays with its source.
+  const auto rank = [&](EdgeId id) {
+    const NodeId target = graph.edge(id).to;
+    const bool stays = graph.edges(target).size() == 1 && only_jumps(target);
+    return IndexOf(target) | (stays ? 0 : uint32_t{1} << 31);
+  };
+  const auto by_rank = [&](EdgeId a, EdgeId b) { return rank(a) < rank(b); };
   if (edges.size() == 2) {
     if (by_rank(end[-1], end[-2])) std::swap(end[-1], end[-2]);
   } else if (edges.size() > 2) {
@@ -65,32 +61,32 @@ inline NodeId BlockOrder::OutermostHeader(NodeId node) {
   return root;
 }
 
-void BlockOrder::Search(const Cfg& cfg) {
+void BlockOrder::Search(const FlowGraph& graph, NodePredicate only_jumps) {
   NodeId node = NodeId::kEntry;
-  Open(cfg, node, kNo<NodeId>);
+  Open(graph, only_jumps, node, kNo<NodeId>);
   while (node != kNo<NodeId>) {
     const EdgeId id = pending_edges_.pop_back_val();
     if (id == kNo<EdgeId>) {
       Visit& visit = visits_[node];
       visit.progress = Progress::kFinished;
-      if (visit.back_edges != kNo<EdgeId>) CollectLoop(cfg, node);
+      if (visit.back_edges != kNo<EdgeId>) CollectLoop(graph, node);
       postorder_.push_back(node);
       node = visit.parent;
       continue;
     }
-    const NodeId target = cfg.edge(id).to;
+    const NodeId target = graph.edge(id).to;
     const Progress progress = visits_[target].progress;
     ++facts_[target].num_in_edges;
     EdgeId& chain = progress == Progress::kOpen ? visits_[target].back_edges
                                                 : visits_[OutermostHeader(target)].entries;
     next_edge_[id] = std::exchange(chain, id);
-    if (progress == Progress::kUnseen) Open(cfg, target, std::exchange(node, target));
+    if (progress == Progress::kUnseen) Open(graph, only_jumps, target, std::exchange(node, target));
   }
 }
 
-void BlockOrder::CollectLoop(const Cfg& cfg, NodeId header) {
+void BlockOrder::CollectLoop(const FlowGraph& graph, NodeId header) {
   const auto add_source = [&](EdgeId id) {
-    const NodeId member = OutermostHeader(cfg.edge(id).from);
+    const NodeId member = OutermostHeader(graph.edge(id).from);
     if (member == header) return;
     visits_[member].header = visits_[member].shortcut = header;
     visits_[header].size += visits_[member].size;
@@ -120,7 +116,7 @@ void BlockOrder::PlaceNodes() {
   }
 }
 
-void BlockOrder::ListInEdges(const Cfg& cfg) {
+void BlockOrder::ListInEdges(const FlowGraph& graph) {
   uint32_t total = 0;
   for (NodeFacts& facts : facts_) {
     facts.first_in_edge = total;
@@ -128,8 +124,8 @@ void BlockOrder::ListInEdges(const Cfg& cfg) {
   }
   in_edges_.resize_for_overwrite(total);
   for (const NodeId node : nodes_) {
-    for (const EdgeId id : cfg.edges(node)) {
-      NodeFacts& target = facts_[cfg.edge(id).to];
+    for (const EdgeId id : graph.edges(node)) {
+      NodeFacts& target = facts_[graph.edge(id).to];
       in_edges_[target.first_in_edge + target.num_in_edges++] = id;
     }
   }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 
+#include "absl/functional/function_ref.h"
 #include "src/ir/cfg.h"
 #include "src/support/id.h"
 
@@ -28,7 +29,11 @@ class BlockOrder {
  public:
   static constexpr uint32_t kUnreachable = ~uint32_t{0};
 
-  void Compute(const Cfg& cfg);
+  // Takes a Cfg or a MachineCfg.
+  template <typename Graph>
+  void Compute(const Graph& graph) {
+    Compute(graph, [&graph](NodeId node) { return graph.OnlyJumps(node); });
+  }
 
   std::span<const NodeId> nodes() const { return nodes_; }
   uint32_t position(NodeId node) const { return facts_[node].position; }
@@ -57,6 +62,8 @@ class BlockOrder {
   NodeId search_parent(NodeId node) const { return visits_[node].parent; }
 
  private:
+  using NodePredicate = absl::FunctionRef<bool(NodeId)>;
+
   struct NodeFacts {
     uint32_t position = kUnreachable;
     LoopId loop = kNo<LoopId>;
@@ -81,12 +88,13 @@ class BlockOrder {
     for (EdgeId id = first; id != kNo<EdgeId>; id = next_edge_[id]) visit(id);
   }
 
-  void Search(const Cfg& cfg);
-  void Open(const Cfg& cfg, NodeId node, NodeId parent);
+  void Compute(const FlowGraph& graph, NodePredicate only_jumps);
+  void Search(const FlowGraph& graph, NodePredicate only_jumps);
+  void Open(const FlowGraph& graph, NodePredicate only_jumps, NodeId node, NodeId parent);
   NodeId OutermostHeader(NodeId node);
-  void CollectLoop(const Cfg& cfg, NodeId header);
+  void CollectLoop(const FlowGraph& graph, NodeId header);
   void PlaceNodes();
-  void ListInEdges(const Cfg& cfg);
+  void ListInEdges(const FlowGraph& graph);
 
   Vector<NodeId> nodes_;
   IdVector<NodeId, NodeFacts> facts_;

@@ -8,12 +8,12 @@
 
 namespace floe {
 
-void Dominators::Compute(const Cfg& cfg, const BlockOrder& order) {
-  tree_.Assign(cfg.nodes().size(), {});
-  vertices_.Resize(cfg.nodes().size());
+void Dominators::Compute(const FlowGraph& graph, const BlockOrder& order) {
+  tree_.Assign(graph.nodes().size(), {});
+  vertices_.Resize(graph.nodes().size());
   uint32_t number = 0;
   for (const NodeId node : order.preorder()) vertices_[node] = {.semi = number++, .least = node};
-  FindParents(cfg, order);
+  FindParents(graph, order);
   RankNodes(order);
 }
 
@@ -33,14 +33,14 @@ NodeId Dominators::LeastOnPath(NodeId node) {
   return vertices_[node].least;
 }
 
-void Dominators::FindParents(const Cfg& cfg, const BlockOrder& order) {
+void Dominators::FindParents(const FlowGraph& graph, const BlockOrder& order) {
   const std::span<const NodeId> preorder = order.preorder();
   for (size_t i = preorder.size() - 1; i > 0; --i) {
     const NodeId node = preorder[i];
     const NodeId parent = order.search_parent(node);
     Vertex& vertex = vertices_[node];
     for (const EdgeId id : order.in_edges(node)) {
-      vertex.semi = std::min(vertex.semi, vertices_[LeastOnPath(cfg.edge(id).from)].semi);
+      vertex.semi = std::min(vertex.semi, vertices_[LeastOnPath(graph.edge(id).from)].semi);
     }
     vertex.next_in_bucket = std::exchange(vertices_[preorder[vertex.semi]].bucket, node);
     vertex.ancestor = parent;

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "src/analysis/block_order.h"
-#include "src/ir/cfg.h"
+#include "src/ir/flow_graph.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -14,7 +14,7 @@ namespace floe {
 // Every query is about reachable nodes.
 class Dominators {
  public:
-  void Compute(const Cfg& cfg, const BlockOrder& order);
+  void Compute(const FlowGraph& graph, const BlockOrder& order);
 
   // The entry has none.
   NodeId immediate(NodeId node) const { return tree_[node].parent; }
@@ -40,7 +40,7 @@ class Dominators {
   };
 
   NodeId LeastOnPath(NodeId node);
-  void FindParents(const Cfg& cfg, const BlockOrder& order);
+  void FindParents(const FlowGraph& graph, const BlockOrder& order);
   void RankNodes(const BlockOrder& order);
 
   IdVector<NodeId, TreeNode> tree_;

@@ -78,16 +78,17 @@ float Odds(const Cfg& cfg, Inst condition) {
 
 }  // namespace
 
-void Frequencies::Compute(const Cfg& cfg, const BlockOrder& order) {
-  nodes_.Assign(cfg.nodes().size(), kLeastFrequency);
-  edges_.Assign(cfg.all_edges().size(), kLeastFrequency);
-  appeal_.Assign(cfg.nodes().size(), 1);
-  node_mass_.Resize(cfg.nodes().size());
-  edge_mass_.Resize(cfg.all_edges().size());
+void Frequencies::Estimate(const FlowGraph& graph, const Cfg* cfg, const BlockOrder& order) {
+  cfg_ = cfg;
+  nodes_.Assign(graph.nodes().size(), kLeastFrequency);
+  edges_.Assign(graph.all_edges().size(), kLeastFrequency);
+  appeal_.Assign(graph.nodes().size(), 1);
+  node_mass_.Resize(graph.nodes().size());
+  edge_mass_.Resize(graph.all_edges().size());
   flows_.Assign(order.loops().size(), {});
-  FindAppeal(cfg, order);
-  SpreadMass(cfg, order);
-  ScaleByLoops(cfg, order);
+  if (cfg != nullptr) FindAppeal(*cfg, order);
+  SpreadMass(graph, order);
+  ScaleByLoops(graph, order);
 }
 
 // A back edge finds its target's appeal still at 1, so a loop never looks doomed by its exits.
@@ -104,10 +105,11 @@ void Frequencies::FindAppeal(const Cfg& cfg, const BlockOrder& order) {
   }
 }
 
-inline double Frequencies::MassInOpenLoop(const Cfg& cfg, const BlockOrder& order, EdgeId edge) {
+inline double Frequencies::MassInOpenLoop(const FlowGraph& graph, const BlockOrder& order,
+                                          EdgeId edge) {
   const auto is_closed = [this](LoopId id) { return id != kNo<LoopId> && flows_[id].is_closed; };
   double mass = edge_mass_[edge];
-  for (LoopId id = order.loop_of(cfg.edge(edge).from); is_closed(id); id = flows_[id].outer) {
+  for (LoopId id = order.loop_of(graph.edge(edge).from); is_closed(id); id = flows_[id].outer) {
     LoopFlow& flow = flows_[id];
     if (is_closed(flow.outer)) {
       flow.factor = ClampFactor(flow.factor * flows_[flow.outer].factor);
@@ -118,23 +120,25 @@ inline double Frequencies::MassInOpenLoop(const Cfg& cfg, const BlockOrder& orde
   return mass;
 }
 
-inline void Frequencies::ShareAmongEdges(const Cfg& cfg, const BlockOrder& order, NodeId node) {
-  const IdRange<EdgeId> edges = cfg.edges(node);
+inline void Frequencies::ShareAmongEdges(const FlowGraph& graph, const BlockOrder& order,
+                                         NodeId node) {
+  const IdRange<EdgeId> edges = graph.edges(node);
   if (edges.size() <= 1) {
     if (!edges.empty()) edge_mass_[edges[0]] = node_mass_[node];
     return;
   }
-  const Inst terminator = cfg[cfg.terminator(node)];
+  const Inst terminator =
+      cfg_ != nullptr ? (*cfg_)[cfg_->terminator(node)] : Inst(Op::kJump, kVoid);
   const bool is_branch = terminator.op() == Op::kBranch;
   bool has_weights = false;
-  for (const EdgeId id : edges) has_weights |= cfg.edge(id).weight != 0;
+  for (const EdgeId id : edges) has_weights |= graph.edge(id).weight != 0;
   const bool is_guessed = (is_branch || terminator.op() == Op::kJumpTable) &&
                           terminator.b<WeightSource>() == WeightSource::kGuessed;
   const LoopId loop = order.loop_of(node);
 
   double total = 0;
   for (const EdgeId id : edges) {
-    const Edge& edge = cfg.edge(id);
+    const Edge& edge = graph.edge(id);
     // A weight of zero among others is the rarest of all, but not impossible.
     double weight = has_weights ? std::max<double>(edge.weight, kAlmostNever) : 1;
     if (!has_weights || is_guessed) {
@@ -148,37 +152,37 @@ inline void Frequencies::ShareAmongEdges(const Cfg& cfg, const BlockOrder& order
     total += edge_mass_[id] = weight;
   }
   if (is_branch && !has_weights && edge_mass_[edges[0]] == edge_mass_[edges[1]]) {
-    edge_mass_[edges[0]] *= Odds(cfg, cfg[terminator.a()]);
+    edge_mass_[edges[0]] *= Odds(*cfg_, (*cfg_)[terminator.a()]);
     total = edge_mass_[edges[0]] + edge_mass_[edges[1]];
   }
   const double scale = node_mass_[node] / total;
   for (const EdgeId id : edges) edge_mass_[id] *= scale;
 }
 
-void Frequencies::SpreadMass(const Cfg& cfg, const BlockOrder& order) {
+void Frequencies::SpreadMass(const FlowGraph& graph, const BlockOrder& order) {
   uint32_t position = 0;
   for (const NodeId node : order.nodes()) {
     double mass = node == NodeId::kEntry ? 1 : 0;
-    order.ForEachEntry(node, [&](EdgeId id) { mass += MassInOpenLoop(cfg, order, id); });
+    order.ForEachEntry(node, [&](EdgeId id) { mass += MassInOpenLoop(graph, order, id); });
     mass = std::clamp(mass, kLeastMass, 1.0);
     LoopId loop = order.loop_of(node);
     if (loop != kNo<LoopId> && order.loops()[loop].begin == position) {
       flows_[loop].header_runs = std::exchange(mass, 1);
     }
     node_mass_[node] = mass;
-    ShareAmongEdges(cfg, order, node);
+    ShareAmongEdges(graph, order, node);
 
     ++position;
     for (; loop != kNo<LoopId> && order.loops()[loop].end == position; loop = flows_[loop].outer) {
-      CloseLoop(cfg, order, loop);
+      CloseLoop(graph, order, loop);
     }
   }
 }
 
-void Frequencies::CloseLoop(const Cfg& cfg, const BlockOrder& order, LoopId loop) {
+void Frequencies::CloseLoop(const FlowGraph& graph, const BlockOrder& order, LoopId loop) {
   double exit_mass = 1;
   order.ForEachBackEdge(order.nodes()[order.loops()[loop].begin],
-                        [&](EdgeId id) { exit_mass -= MassInOpenLoop(cfg, order, id); });
+                        [&](EdgeId id) { exit_mass -= MassInOpenLoop(graph, order, id); });
   const double trip_count = 1 / std::max(exit_mass, kLeastExitMass);
   const double entry_mass = flows_[loop].header_runs;
   flows_[loop] = {.header_runs = entry_mass * std::min(trip_count, kMaxTripCount),
@@ -187,7 +191,7 @@ void Frequencies::CloseLoop(const Cfg& cfg, const BlockOrder& order, LoopId loop
                   .is_closed = true};
 }
 
-void Frequencies::ScaleByLoops(const Cfg& cfg, const BlockOrder& order) {
+void Frequencies::ScaleByLoops(const FlowGraph& graph, const BlockOrder& order) {
   const auto clamp = [](double runs) {
     return std::clamp(runs, kLeastFrequency, kGreatestFrequency);
   };
@@ -198,7 +202,7 @@ void Frequencies::ScaleByLoops(const Cfg& cfg, const BlockOrder& order) {
   for (const NodeId node : order.nodes()) {
     const double runs = runs_of(order.loop_of(node));
     nodes_[node] = clamp(runs * node_mass_[node]);
-    for (const EdgeId id : cfg.edges(node)) edges_[id] = clamp(runs * edge_mass_[id]);
+    for (const EdgeId id : graph.edges(node)) edges_[id] = clamp(runs * edge_mass_[id]);
   }
 }
 

@@ -12,7 +12,10 @@ namespace floe {
 // Every estimate is finite and above zero; the entry's is 1.
 class Frequencies {
  public:
-  void Compute(const Cfg& cfg, const BlockOrder& order);
+  // From the edges' weights and the loops.
+  void Compute(const FlowGraph& graph, const BlockOrder& order) { Estimate(graph, nullptr, order); }
+  // Likewise, and from the calls and the conditions where there are no weights.
+  void Compute(const Cfg& cfg, const BlockOrder& order) { Estimate(cfg, &cfg, order); }
 
   float of(NodeId node) const { return nodes_[node]; }
   float of(EdgeId edge) const { return edges_[edge]; }
@@ -27,16 +30,18 @@ class Frequencies {
     bool is_closed = false;
   };
 
+  void Estimate(const FlowGraph& graph, const Cfg* cfg, const BlockOrder& order);
   void FindAppeal(const Cfg& cfg, const BlockOrder& order);
-  void SpreadMass(const Cfg& cfg, const BlockOrder& order);
-  void ShareAmongEdges(const Cfg& cfg, const BlockOrder& order, NodeId node);
-  void CloseLoop(const Cfg& cfg, const BlockOrder& order, LoopId loop);
-  double MassInOpenLoop(const Cfg& cfg, const BlockOrder& order, EdgeId edge);
-  void ScaleByLoops(const Cfg& cfg, const BlockOrder& order);
+  void SpreadMass(const FlowGraph& graph, const BlockOrder& order);
+  void ShareAmongEdges(const FlowGraph& graph, const BlockOrder& order, NodeId node);
+  void CloseLoop(const FlowGraph& graph, const BlockOrder& order, LoopId loop);
+  double MassInOpenLoop(const FlowGraph& graph, const BlockOrder& order, EdgeId edge);
+  void ScaleByLoops(const FlowGraph& graph, const BlockOrder& order);
 
   IdVector<NodeId, float> nodes_;
   IdVector<EdgeId, float> edges_;
 
+  const Cfg* cfg_ = nullptr;        // If the graph is one.
   IdVector<NodeId, float> appeal_;  // Below 1 where every path onwards meets something rare.
   IdVector<NodeId, double> node_mass_;
   IdVector<EdgeId, double> edge_mass_;

@@ -10,42 +10,42 @@
 
 namespace floe {
 
-std::span<const NodeId> TreeOrder::ByDominators(const Cfg& cfg) {
-  Analyze(cfg);
-  for (const NodeId node : order_.nodes()) tree_[node].parent = dominators_.immediate(node);
+std::span<const NodeId> TreeOrder::ByDominators(const FlowGraph& graph, const BlockOrder& order) {
+  Analyze(graph, order);
+  for (const NodeId node : order_->nodes()) tree_[node].parent = dominators_.immediate(node);
   return Flatten();
 }
 
-std::span<const NodeId> TreeOrder::Structured(const Cfg& cfg) {
-  Analyze(cfg);
-  shortcuts_.Assign(order_.loops().size(), kNo<LoopId>);
-  for (const NodeId node : order_.nodes().subspan(1)) Attach(cfg, node);
+std::span<const NodeId> TreeOrder::Structured(const FlowGraph& graph, const BlockOrder& order) {
+  Analyze(graph, order);
+  shortcuts_.Assign(order_->loops().size(), kNo<LoopId>);
+  for (const NodeId node : order_->nodes().subspan(1)) Attach(graph, node);
   return Flatten();
 }
 
-void TreeOrder::Analyze(const Cfg& cfg) {
-  order_.Compute(cfg);
-  dominators_.Compute(cfg, order_);
-  tree_.Assign(cfg.nodes().size(), {});
+void TreeOrder::Analyze(const FlowGraph& graph, const BlockOrder& order) {
+  order_ = &order;
+  dominators_.Compute(graph, order);
+  tree_.Assign(graph.nodes().size(), {});
 }
 
-void TreeOrder::Attach(const Cfg& cfg, NodeId node) {
+void TreeOrder::Attach(const FlowGraph& graph, NodeId node) {
   // A header stands for its whole loop in the next one out.
-  LoopId home = order_.loop_of(node);
-  if (home != kNo<LoopId> && HeaderOf(home) == node) home = order_.loops()[home].parent;
+  LoopId home = order_->loop_of(node);
+  if (home != kNo<LoopId> && HeaderOf(home) == node) home = order_->loops()[home].parent;
 
   NodeId dominator = dominators_.immediate(node);
-  if (home != kNo<LoopId> && order_.position(dominator) < order_.loops()[home].begin) {
+  if (home != kNo<LoopId> && order_->position(dominator) < order_->loops()[home].begin) {
     dominator = HeaderOf(home);  // The loop is irreducible.
   }
   bool is_merge = false;
-  order_.ForEachEntry(node, [&](EdgeId edge) { is_merge |= cfg.edge(edge).from != dominator; });
+  order_->ForEachEntry(node, [&](EdgeId edge) { is_merge |= graph.edge(edge).from != dominator; });
 
-  const LoopId inner = order_.loop_of(dominator);
+  const LoopId inner = order_->loop_of(dominator);
   if (inner == home) {
     tree_[node] = {.parent = dominator, .group = is_merge ? kMerge : kArm};
   } else {
-    tree_[node] = {.parent = HeaderOf(OutermostLoopLeft(inner, order_.position(node))),
+    tree_[node] = {.parent = HeaderOf(OutermostLoopLeft(inner, order_->position(node))),
                    .group = is_merge ? kExitMerge : kExitArm};
   }
 }
@@ -56,8 +56,8 @@ LoopId TreeOrder::OutermostLoopLeft(LoopId loop, uint32_t position) {
   LoopId outermost = loop;
   while (true) {
     while (shortcuts_[outermost] != kNo<LoopId>) outermost = shortcuts_[outermost];
-    const LoopId parent = order_.loops()[outermost].parent;
-    if (parent == kNo<LoopId> || order_.loops()[parent].end > position) break;
+    const LoopId parent = order_->loops()[outermost].parent;
+    if (parent == kNo<LoopId> || order_->loops()[parent].end > position) break;
     shortcuts_[outermost] = parent;
   }
   while (loop != outermost) loop = std::exchange(shortcuts_[loop], outermost);
@@ -65,7 +65,7 @@ LoopId TreeOrder::OutermostLoopLeft(LoopId loop, uint32_t position) {
 }
 
 std::span<const NodeId> TreeOrder::Flatten() {
-  const std::span<const NodeId> nodes = order_.nodes();
+  const std::span<const NodeId> nodes = order_->nodes();
   for (size_t i = nodes.size() - 1; i > 0; --i) {
     const TreeNode& child = tree_[nodes[i]];
     tree_[child.parent].size += child.size;

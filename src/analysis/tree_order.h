@@ -9,7 +9,7 @@
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/dominators.h"
-#include "src/ir/cfg.h"
+#include "src/ir/flow_graph.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -18,7 +18,7 @@ namespace floe {
 class TreeOrder {
  public:
   // Depth first over the dominator tree: a node is followed by all that it dominates.
-  std::span<const NodeId> ByDominators(const Cfg& cfg);
+  std::span<const NodeId> ByDominators(const FlowGraph& graph, const BlockOrder& order);
 
   // Each loop is contiguous, with its header first and its exits after it. Within a loop, or
   // outside them all, a node is followed by all that it dominates there: first the arms that it
@@ -26,7 +26,7 @@ class TreeOrder {
   //
   // An irreducible loop is contiguous too. What can be reached from the side counts as dominated by
   // its header alone.
-  std::span<const NodeId> Structured(const Cfg& cfg);
+  std::span<const NodeId> Structured(const FlowGraph& graph, const BlockOrder& order);
 
  private:
   // A node's children are listed group by group. Only a loop's header has the last two.
@@ -40,13 +40,13 @@ class TreeOrder {
     std::array<uint32_t, kNumGroups> groups = {};
   };
 
-  void Analyze(const Cfg& cfg);
-  void Attach(const Cfg& cfg, NodeId node);
+  void Analyze(const FlowGraph& graph, const BlockOrder& order);
+  void Attach(const FlowGraph& graph, NodeId node);
   LoopId OutermostLoopLeft(LoopId loop, uint32_t position);
-  NodeId HeaderOf(LoopId loop) const { return order_.nodes()[order_.loops()[loop].begin]; }
+  NodeId HeaderOf(LoopId loop) const { return order_->nodes()[order_->loops()[loop].begin]; }
   std::span<const NodeId> Flatten();
 
-  BlockOrder order_;
+  const BlockOrder* order_ = nullptr;
   Dominators dominators_;
   IdVector<NodeId, TreeNode> tree_;
   IdVector<LoopId, LoopId> shortcuts_;  // A loop further out that the sweep has left, or none.

@@ -13,7 +13,7 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   params_.clear();
   insts_.Clear();
   nodes_.Clear();
-  edges_.Clear();
+  ClearGraph();
   bodies_.clear();
   current_ = kNo<NodeId>;
   has_copies_ = keeps_duplicates_ = has_variables_ = moves_guest_stack_ = false;
@@ -23,7 +23,6 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   helpers_.clear();
   slots_.Clear();
   lifetime_marks_.clear();
-  labels_.Clear();
   call_sites_.Clear();
   builtins_.Clear();
   exceptions_.Clear();
@@ -54,7 +53,8 @@ void Cfg::RemoveCopies() {
     for (Value& value : list(id)) value = original_of(value);
   };
 
-  for (CfgNode& node : nodes_) {
+  for (const NodeId id : nodes()) {
+    CfgNode& node = nodes_[id];
     uint32_t kept = node.body_begin;
     node.num_phis = 0;
     for (uint32_t i = node.body_begin; i < node.body_end; ++i) {
@@ -68,7 +68,7 @@ void Cfg::RemoveCopies() {
       if (info.has_list()) resolve_list(inst.list());
     }
     node.body_end = kept;
-    for (const EdgeId id : node.edges) resolve_list(edges_[id].args);
+    for (const EdgeId out : edges(id)) resolve_list(edge(out).args);
   }
 }
 
@@ -110,17 +110,11 @@ Value Cfg::ReopenBody(NodeId id) {
   return bodies_[old.body_end - 1];
 }
 
-void Cfg::TransferEdges(NodeId from, NodeId to) {
-  nodes_[to].edges = std::exchange(nodes_[from].edges, {});
-  for (const EdgeId id : edges(to)) edges_[id].from = to;
-}
-
 NodeId Cfg::SplitEdge(EdgeId id) {
   const NodeId middle = AddNode();
   StartBody(middle);
   Append({Op::kJump, kVoid});
-  AddEdge({.from = middle, .to = edges_[id].to, .args = edges_[id].args});
-  Repoint(id, middle);
+  Interpose(id, middle);
   return middle;
 }
 

@@ -3,9 +3,6 @@
 // Instructions live in one table, where a Value is an index that never changes. A node's body is a
 // run of Values in a pool: its phis, its other instructions, and a terminator. A pass that inserts
 // or deletes writes the body again at the pool's end.
-//
-// Edges are objects of their own, and each carries the values that it gives to its target's phis.
-// So two edges between the same nodes stay distinct, and moving an edge never touches a phi.
 
 #ifndef FLOE_SRC_IR_CFG_H_
 #define FLOE_SRC_IR_CFG_H_
@@ -18,6 +15,7 @@
 
 #include "src/ir/attributes.h"
 #include "src/ir/exceptions.h"
+#include "src/ir/flow_graph.h"
 #include "src/ir/inst.h"
 #include "src/ir/module.h"
 #include "src/support/arena.h"
@@ -25,25 +23,14 @@
 
 namespace floe {
 
-enum class NodeId : uint32_t { kEntry };  // No edge leads to the entry.
-enum class EdgeId : uint32_t {};
 enum class SlotId : uint32_t {};
-enum class LabelId : uint32_t {};
 enum class CallSiteId : uint32_t {};
 enum class BuiltinId : uint32_t {};
-
-struct Edge {
-  NodeId from;
-  NodeId to;
-  ValueList args = ValueList::kEmpty;  // One for each phi of `to`. Edges may share a list.
-  uint32_t weight = 0;  // Relative to the node's other edges; all are 0 where nothing is known.
-};
 
 struct CfgNode {
   uint32_t body_begin = 0;
   uint32_t body_end = 0;
   uint32_t num_phis = 0;
-  IdRange<EdgeId> edges;
 };
 
 // A fixed-size local variable.
@@ -64,15 +51,9 @@ struct LifetimeMark {
   bool begins;
 };
 
-// A node whose address is taken.
-struct Label {
-  NodeId node;
-  GlobalId symbol = kNo<GlobalId>;  // Its name outside the function, if it needs one.
-};
-
 // A span that the Cfg returns is valid until the next addition to the same pool, and a reference
 // to an Inst until the next instruction is made.
-class Cfg {
+class Cfg : public FlowGraph {
  public:
   // Empties the Cfg for another function, and keeps the storage.
   void Reset(const Module& module, GlobalId function);
@@ -180,9 +161,10 @@ class Cfg {
 
   // ----- Nodes -----
 
-  NodeId AddNode() { return nodes_.Add({}); }
-  // Some may be unreachable; a pass that follows a BlockOrder never meets those.
-  IdRange<NodeId> nodes() const { return nodes_.ids(); }
+  NodeId AddNode() {
+    nodes_.Add({});
+    return AddBareNode();
+  }
   const CfgNode& node(NodeId id) const { return nodes_[id]; }
 
   std::span<const Value> body(NodeId id) const {
@@ -219,29 +201,8 @@ class Cfg {
 
   // ----- Edges -----
 
-  // The edges of the node's terminator, in the order that ops.def gives.
-  IdRange<EdgeId> edges(NodeId id) const { return nodes_[id].edges; }
-  IdRange<EdgeId> all_edges() const { return edges_.ids(); }
-  Edge& edge(EdgeId id) { return edges_[id]; }
-  const Edge& edge(EdgeId id) const { return edges_[id]; }
   bool IsUnconditional(NodeId id) const { return insts_[terminator(id)].op() == Op::kJump; }
-
-  // A node's edges are added one after another, with no other node's between them.
-  EdgeId AddEdge(Edge edge) {
-    const EdgeId id = edges_.Add(edge);
-    IdRange<EdgeId>& range = nodes_[edge.from].edges;
-    assert(range.empty() || range[range.size()] == id);
-    range = {range.empty() ? id : range[0], range.size() + 1};
-    return id;
-  }
-  void ClearEdges(NodeId id) { nodes_[id].edges = {}; }
-  // Hands all of a node's edges to another node, which takes over its terminator.
-  void TransferEdges(NodeId from, NodeId to);
-  // Moves exactly this edge, whichever others share its target.
-  void Repoint(EdgeId id, NodeId to, ValueList args = ValueList::kEmpty) {
-    edges_[id].to = to;
-    edges_[id].args = args;
-  }
+  bool OnlyJumps(NodeId id) const { return edges(id).size() == 1 && body(id).size() == 1; }
   // Puts a node that only jumps in the middle of the edge, and returns it.
   NodeId SplitEdge(EdgeId id);
 
@@ -251,8 +212,6 @@ class Cfg {
   const IdVector<SlotId, Slot>& slots() const { return slots_; }
   Vector<LifetimeMark>& lifetime_marks() { return lifetime_marks_; }
   std::span<const LifetimeMark> lifetime_marks() const { return lifetime_marks_; }
-  IdVector<LabelId, Label>& labels() { return labels_; }
-  const IdVector<LabelId, Label>& labels() const { return labels_; }
   CallSiteId AddCallSite(const CallSite& site) { return call_sites_.Add(site); }
   CallSite& call_site(Inst call) { return call_sites_[call.c<CallSiteId>()]; }
   const CallSite& call_site(Inst call) const { return call_sites_[call.c<CallSiteId>()]; }
@@ -291,7 +250,6 @@ class Cfg {
 
   IdVector<Value, Inst> insts_;
   IdVector<NodeId, CfgNode> nodes_;
-  IdVector<EdgeId, Edge> edges_;
   Vector<Value> bodies_;
   NodeId current_ = kNo<NodeId>;
   bool has_copies_ = false;
@@ -305,7 +263,6 @@ class Cfg {
   Vector<std::string_view> helpers_;
   IdVector<SlotId, Slot> slots_;
   Vector<LifetimeMark> lifetime_marks_;
-  IdVector<LabelId, Label> labels_;
   IdVector<CallSiteId, CallSite> call_sites_;
   IdVector<BuiltinId, Builtin> builtins_;
   ExceptionTable exceptions_;

@@ -27,8 +27,8 @@ class BackendOf : public Backend {
   absl::Status Select(Cfg& cfg, const BlockOrder& order, MachineCfg& machine) final {
     return selector_.Run(cfg, order, subtarget_, machine);
   }
-  absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout, CodeOutput out) final {
-    absl::Status status = emitter_.Run(machine, layout, subtarget_, out);
+  absl::Status Emit(MachineCfg& machine, CodeOutput out) final {
+    absl::Status status = emitter_.Run(machine, subtarget_, out);
     if (!status.ok() || !policy_.is_sandboxed()) return status;
     return CheckConfinement(
         emitter_.trace(),

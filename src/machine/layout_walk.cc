@@ -11,17 +11,16 @@ CodeLabel Here(CodeOutput& out) {
 
 }  // namespace
 
-void LayoutWalk::BeginWalk(const MachineCfg& code, std::span<const Placement> layout,
-                           CodeOutput& out) {
+void LayoutWalk::BeginWalk(const MachineCfg& code, CodeOutput& out) {
   code_ = &code;
   cfg_ = &code.cfg();
-  node_labels_ = out.NewLabels(cfg_->nodes().size());
-  is_bound_.Assign(cfg_->nodes().size(), false);
-  num_entries_.Assign(cfg_->nodes().size(), 0);
+  node_labels_ = out.NewLabels(code_->nodes().size());
+  is_bound_.Assign(code_->nodes().size(), false);
+  num_entries_.Assign(code_->nodes().size(), 0);
   num_entries_[NodeId::kEntry] += 2;
-  for (const Label& label : cfg_->labels()) num_entries_[label.node] += 2;
-  for (const Placement& placement : layout) {
-    for (const EdgeId edge : cfg_->edges(placement.node)) ++num_entries_[cfg_->edge(edge).to];
+  for (const Label& label : code_->labels()) num_entries_[label.node] += 2;
+  for (const Placement& placement : code.layout()) {
+    for (const EdgeId edge : code_->edges(placement.node)) ++num_entries_[code_->edge(edge).to];
   }
   regions_.clear();
   if (code.has_invokes()) start_ = Here(out);
@@ -29,15 +28,14 @@ void LayoutWalk::BeginWalk(const MachineCfg& code, std::span<const Placement> la
 
 void LayoutWalk::NoteCall(NodeId node, bool is_invoked, CodeOutput& out) {
   const CodeLabel pad = is_invoked ? LabelOf(Successor(node, kUnwindEdge)) : kNo<CodeLabel>;
-  const HandlerId handler =
-      is_invoked ? (*cfg_)[cfg_->terminator(node)].c<HandlerId>() : kNo<HandlerId>;
+  const HandlerId handler = is_invoked ? code_->handler(node) : kNo<HandlerId>;
   if (regions_.empty() || regions_.back().pad != pad || regions_.back().handler != handler) {
     regions_.push_back({Here(out), pad, handler});
   }
 }
 
 void LayoutWalk::EndWalk(CodeOutput& out, UnwindAbi abi, absl::FunctionRef<void()> emit_trap) {
-  for (const Label& label : cfg_->labels()) {
+  for (const Label& label : code_->labels()) {
     if (!is_bound_[label.node]) {
       BindNode(label.node, out);
       emit_trap();
@@ -53,10 +51,8 @@ bool LayoutWalk::NeedsTrap(NodeId node, Opcode trap) const {
 }
 
 std::span<const CodeLabel> LayoutWalk::TableOf(NodeId node) {
-  const Inst terminator = (*cfg_)[cfg_->terminator(node)];
-  if (terminator.op() != Op::kJumpTable) return {};
   table_.clear();
-  for (const uint32_t edge : cfg_->numbers(terminator.c<NumberList>())) {
+  for (const uint32_t edge : code_->jump_table(node)) {
     table_.push_back(LabelOf(Successor(node, edge)));
   }
   return table_;

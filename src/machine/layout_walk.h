@@ -10,7 +10,6 @@
 #include "absl/functional/function_ref.h"
 #include "src/code/code_output.h"
 #include "src/machine/ir/machine_cfg.h"
-#include "src/machine/passes/placement.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -19,7 +18,7 @@ class LayoutWalk {
  protected:
   using Insts = std::span<const MachineInstId>;
 
-  void BeginWalk(const MachineCfg& code, std::span<const Placement> layout, CodeOutput& out);
+  void BeginWalk(const MachineCfg& code, CodeOutput& out);
   void BindNode(NodeId node, CodeOutput& out) {
     out.Bind(LabelOf(node));
     is_bound_[node] = true;
@@ -32,8 +31,8 @@ class LayoutWalk {
   void EndWalk(CodeOutput& out, UnwindAbi abi, absl::FunctionRef<void()> emit_trap);
 
   CodeLabel LabelOf(NodeId node) const { return node_labels_[IndexOf(node)]; }
-  CodeLabel LabelOf(LabelId label) const { return LabelOf(cfg_->labels()[label].node); }
-  NodeId Successor(NodeId node, uint32_t i) const { return cfg_->edge(cfg_->edges(node)[i]).to; }
+  CodeLabel LabelOf(LabelId label) const { return LabelOf(code_->labels()[label].node); }
+  NodeId Successor(NodeId node, uint32_t i) const { return code_->Successor(node, i); }
   // For a node whose end is unreachable: whether no call or trap comes just before that.
   bool NeedsTrap(NodeId node, Opcode trap) const;
   // The entries of the node's jump table, if it ends with one. They last until the next call.

@@ -19,7 +19,6 @@ class Cfg;
 class MachineCfg;
 struct ElfTarget;
 struct Legality;
-struct Placement;
 struct Subtarget;
 
 // Either may be empty. `features` is a list such as "+avx2,-fma", in which later entries win.
@@ -47,8 +46,7 @@ class Backend {
 
   // Lays out the frame, and appends the allocated code to an output that the caller has reset and
   // will finish. The function's symbol, alignment and .cfi_startproc are the caller's business.
-  virtual absl::Status Emit(MachineCfg& machine, std::span<const Placement> layout,
-                            CodeOutput out) = 0;
+  virtual absl::Status Emit(MachineCfg& machine, CodeOutput out) = 0;
 };
 
 // Each target's target.h declares one of these as `extern const Target kTarget`.

@@ -64,8 +64,12 @@ void PlaceBlocks(Workspace& w) {
   switch (w.options.block_order) {
     case BlockOrdering::kDefault:
       return w.placer.PlaceBlocks(w.machine, w.order, w.frequencies_if_any());
-    case BlockOrdering::kDominator: return w.placer.Adopt(w.tree_order.ByDominators(w.cfg));
-    case BlockOrdering::kStructured: return w.placer.Adopt(w.tree_order.Structured(w.cfg));
+    case BlockOrdering::kDominator:
+      w.final_order.Compute(w.machine);
+      return PlaceInOrder(w.machine, w.tree_order.ByDominators(w.machine, w.final_order));
+    case BlockOrdering::kStructured:
+      w.final_order.Compute(w.machine);
+      return PlaceInOrder(w.machine, w.tree_order.Structured(w.machine, w.final_order));
     case BlockOrdering::kFrequency:
       if (!w.options.optimize) w.UpdateFrequencies();
       return w.placer.PlaceBlocks(w.machine, w.order, &w.frequencies);
@@ -75,7 +79,7 @@ void PlaceBlocks(Workspace& w) {
 // With their spills and moves. This keeps the code within what a CodeBuffer can hold.
 bool HasTooManyInsts(const Workspace& w) {
   size_t count = 0;
-  for (const Placement& placement : w.placer.layout())
+  for (const Placement& placement : w.machine.layout())
     count += w.machine.body(placement.node).size();
   return count > Limits().function_size;
 }
@@ -84,17 +88,17 @@ absl::Status Emit(Workspace& w) {
   if (HasTooManyInsts(w)) return absl::ResourceExhaustedError("there is too much code");
   if (IsDrawn(w.cfg, w.options.dot_cfg)) {
     SavePicture(w.options, w.cfg, "cfg",
-                DrawCfg(w.machine, w.placer.layout(), w.frequencies_if_any()));
+                DrawCfg(w.machine, w.frequencies_if_any()));
   }
   if (w.assembly_names != nullptr) {
     w.assembly_text.Reset(*w.assembly_names, w.cfg);
     absl::Status status =
-        w.backend->Emit(w.machine, w.placer.layout(), CodeOutput(w.assembly_text));
+        w.backend->Emit(w.machine, CodeOutput(w.assembly_text));
     if (status.ok()) w.text = w.assembly_text.Finish(*w.results);
     return status;
   }
   w.code_buffer.Reset();
-  absl::Status status = w.backend->Emit(w.machine, w.placer.layout(), CodeOutput(w.code_buffer));
+  absl::Status status = w.backend->Emit(w.machine, CodeOutput(w.code_buffer));
   if (status.ok()) w.code = w.code_buffer.Finish(w.cfg.helpers(), *w.results);
   return status;
 }
@@ -123,7 +127,7 @@ std::string PrintFrequencies(const Workspace& w) {
 
 std::string PrintLayout(const Workspace& w) {
   std::string text;
-  for (const Placement& placement : w.placer.layout()) {
+  for (const Placement& placement : w.machine.layout()) {
     AppendTo(text, "n", IndexOf(placement.node), placement.is_aligned ? " aligned\n" : "\n");
   }
   return text;
@@ -201,12 +205,12 @@ constexpr Pass kPasses[] = {
      [](Workspace& w) { w.allocator.BuildIntervals(w.machine, w.order, w.frequencies_if_any()); }},
     {"plan", kMachineCode, kOptimization, [](Workspace& w) { w.allocator.Plan(); }},
     {"allocate", kMachineCode, kRequired, [](Workspace& w) { w.allocator.Assign(); }},
-    {"lower-phis", kAllocatedCode, kSpoilsOrder, [](Workspace& w) { w.allocator.LowerPhis(); }},
+    {"lower-phis", kAllocatedCode, kRequired, [](Workspace& w) { w.allocator.LowerPhis(); }},
     {"reschedule", kAllocatedCode, kOptimization,
      [](Workspace& w) { Schedule(w, Phase::kAfterAllocation, "allocated-dag"); }},
-    {"merge-blocks", kMachineCode, kOptional | kSpoilsOrder,
+    {"merge-blocks", kMachineCode, kOptional,
      [](Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }},
-    {"remove-empty-blocks", kMachineCode, kOptional | kSpoilsOrder,
+    {"remove-empty-blocks", kMachineCode, kOptional,
      [](Workspace& w) { w.remove_empty_blocks.Run(w.machine, w.order); }},
     {"place-blocks", kLayout, kRequired, [](Workspace& w) { PlaceBlocks(w); }},
     {"emit", kOutput, kRequired, [](Workspace& w) { return Emit(w); }},

@@ -63,6 +63,8 @@ struct Workspace {
   // ----- The function, stage by stage -----
 
   Cfg cfg = {};
+  // Of the IR. They serve the machine code too, whose graph starts as a copy. The passes that
+  // follow phi lowering allow for the nodes on split edges, which is cheaper than another search.
   BlockOrder order = {};
   Frequencies frequencies = {};
   bool has_order = false;  // Whether each is up to date.
@@ -89,6 +91,7 @@ struct Workspace {
   RegisterAllocator allocator = {};
   MergeBlocks merge_blocks = {};
   RemoveEmptyBlocks remove_empty_blocks = {};
+  BlockOrder final_order = {};  // Of the machine code, for a TreeOrder.
   TreeOrder tree_order = {};
   BlockPlacer placer = {};
   CodeBuffer code_buffer = {};

@@ -27,9 +27,8 @@ void Assigner::EnterBlock(NodeId node) {
   if (node == NodeId::kEntry) return Receive(phis);
 
   const std::span<const EdgeId> edges = order->in_edges(node);
-  const Cfg& cfg = code->cfg();
   if (edges.size() == 1) {
-    const auto& source = assignment.blocks[order->position(cfg.edge(edges.front()).from)];
+    const auto& source = assignment.blocks[order->position(code->edge(edges.front()).from)];
     if (code->IsUnwindEdge(edges.front())) {
       Inherit(source.unwind);
       return Receive(phis);
@@ -39,7 +38,7 @@ void Assigner::EnterBlock(NodeId node) {
 
   // The edges of an indirect jump have no place for moves, so nothing arrives in a register.
   wishes_.clear();
-  const bool is_label = cfg[cfg.terminator(cfg.edge(edges.front()).from)].op() == Op::kIndirectJump;
+  const bool is_label = code->ending(code->edge(edges.front()).from) == Ending::kIndirectJump;
   if (frequencies != nullptr && !is_label) {
     if (intervals.blocks()[block_].is_reentered) {
       WishAtLoop(node, phis);
@@ -151,7 +150,7 @@ void Assigner::WishAtLoop(NodeId node, std::span<Operand> phis) {
     wishes_.push_back({vreg, home, vote.block != block_ || vote.is_clean});
   };
   for (const EdgeId edge : order->in_edges(node)) {
-    if (order->position(code->cfg().edge(edge).from) >= block_) continue;
+    if (order->position(code->edge(edge).from) >= block_) continue;
     for (const Resident& resident : ExitOf(edge)) {
       Vote& vote = votes_[resident.vreg];
       if (vote.block != block_) {

@@ -129,7 +129,7 @@ class Assigner : AllocationContext {
   void GrantWishes();
   Assignment::Snapshot TakeSnapshot(Units units = ~Units{0});
   std::span<const Resident> ExitOf(EdgeId edge) const {
-    return assignment[assignment.blocks[order->position(code->cfg().edge(edge).from)].exit];
+    return assignment[assignment.blocks[order->position(code->edge(edge).from)].exit];
   }
 
   const RegisterFile* registers_ = nullptr;

@@ -157,7 +157,7 @@ class RuleChecker {
     } else {
       CheckSlot(inst, bytes);
       verdict_.Require(twin_bytes == 0 || SlotOf(inst) == kNo<SlotId> ||
-                           (1U << code_.cfg().slots()[SlotOf(inst)].align_log2) >= twin_bytes,
+                           (1U << code_.slots()[SlotOf(inst)].align_log2) >= twin_bytes,
                        "a slot is not aligned for a twin");
     }
   }
@@ -167,7 +167,7 @@ class RuleChecker {
     if (SlotOf(inst) == kNo<SlotId> || address.displacement != 0 || address.num_registers() != 0) {
       return verdict_.Fail("the address is not that of a slot");
     }
-    verdict_.Require(bytes <= code_.cfg().slots()[SlotOf(inst)].size, "a slot is too small");
+    verdict_.Require(bytes <= code_.slots()[SlotOf(inst)].size, "a slot is too small");
   }
 
   // Of what the allocator inserts, only a constant's recipe could write the flags.
@@ -203,12 +203,12 @@ class ClaimTracer {
  public:
   ClaimTracer(const MachineCfg& code, Verdict& verdict, std::span<const NodeId> nodes)
       : code_(code), verdict_(verdict), nodes_(nodes) {
-    facts_.Resize(code.cfg().nodes().size());
-    on_slot_.Resize(code.cfg().slots().size());
+    facts_.Resize(code.nodes().size());
+    on_slot_.Resize(code.slots().size());
     phi_index_.Resize(code.vregs().size());
     for (const NodeId node : nodes) {
-      for (const EdgeId edge : code.cfg().edges(node)) {
-        facts_[code.cfg().edge(edge).to].in_edges.push_back(edge);
+      for (const EdgeId edge : code.edges(node)) {
+        facts_[code.edge(edge).to].in_edges.push_back(edge);
       }
       uint32_t index = 0;
       for (const Operand& phi : code.operands(code.header(node))) phi_index_[phi.vreg] = index++;
@@ -338,7 +338,7 @@ class ClaimTracer {
         continue;
       }
       before.bytes = std::min(claim.bytes, code_[before.vreg].size);
-      NodeFacts& from = facts_[code_.cfg().edge(edge).from];
+      NodeFacts& from = facts_[code_.edge(edge).from];
       Demands& source = code_.IsUnwindEdge(edge) ? from.at_call : from.at_end;
       if (!source.known.insert(before).second) continue;
       source.waiting.push_back(before);
@@ -368,7 +368,7 @@ class ClaimTracer {
 };
 
 // The order's nodes, each followed by those that phi lowering has put on its edges.
-std::vector<NodeId> ListNodes(const Cfg& cfg, const BlockOrder& order) {
+std::vector<NodeId> ListNodes(const FlowGraph& cfg, const BlockOrder& order) {
   std::vector<bool> is_listed(cfg.nodes().size());
   for (const NodeId node : order.nodes()) is_listed[IndexOf(node)] = true;
   std::vector<NodeId> nodes;
@@ -388,7 +388,7 @@ std::vector<NodeId> ListNodes(const Cfg& cfg, const BlockOrder& order) {
 }  // namespace
 
 absl::Status CheckAllocation(const MachineCfg& code, const BlockOrder& order) {
-  const std::vector<NodeId> nodes = ListNodes(code.cfg(), order);
+  const std::vector<NodeId> nodes = ListNodes(code, order);
   Verdict verdict(code);
   RuleChecker rules(code, verdict);
   for (const NodeId node : nodes) rules.Check(node);

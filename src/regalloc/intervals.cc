@@ -61,7 +61,7 @@ void Intervals::ListBlocks(const BlockOrder& order) {
     const uint32_t first_predecessor = predecessors_.size();
     bool is_reentered = false;
     for (const EdgeId edge : order.in_edges(node)) {
-      predecessors_.push_back(order.position(code_->cfg().edge(edge).from));
+      predecessors_.push_back(order.position(code_->edge(edge).from));
       is_reentered |= predecessors_.back() >= blocks_.size();
     }
     const MachineCfg::Body body = code_->extent(node);
@@ -144,7 +144,7 @@ inline void Intervals::ScanInst(const MachineInst& inst, uint32_t block, uint32_
 
 void Intervals::ScanBlock(NodeId node, uint32_t block) {
   const MachineCfg::Body body = code_->extent(node);
-  for (const EdgeId edge : code_->cfg().edges(node)) {
+  for (const EdgeId edge : code_->edges(node)) {
     for (const VReg arg : code_->args(edge)) {
       if (arg != kNo<VReg>) Use(arg, block, body.end, 0);
     }

@@ -18,7 +18,7 @@ void ParallelMove::Reset(MachineCfg& code, SpillCode& spill_code) {
 }
 
 uint32_t& ParallelMove::ReadersOf(SlotId slot) {
-  if (IndexOf(slot) >= readers_.size()) readers_.Resize(code_->cfg().slots().size());
+  if (IndexOf(slot) >= readers_.size()) readers_.Resize(code_->slots().size());
   return readers_[slot];
 }
 

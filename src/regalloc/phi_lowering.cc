@@ -30,20 +30,19 @@ void PhiLowering::Run(AllocationContext& context) {
 }
 
 void PhiLowering::ListTransfers(EdgeId edge, uint32_t target, std::span<const Resident> entry) {
-  const Cfg& cfg = code_->cfg();
-  const NodeId source = cfg.edge(edge).from;
+  const NodeId source = code_->edge(edge).from;
   const std::span<const Resident> exit =
       context_->assignment[context_->assignment.blocks[context_->order->position(source)].exit];
   for (const Resident& resident : exit) leaving_[resident.vreg] = &resident;
 
   float cost =
       context_->frequencies != nullptr ? kEdgePenalty * context_->frequencies->of(edge) : 1;
-  if (cfg[cfg.terminator(source)].op() == Op::kIndirectJump) {
+  if (code_->ending(source) == Ending::kIndirectJump) {
     cost = std::numeric_limits<float>::infinity();
   }
   EdgeWork work = {edge, static_cast<uint32_t>(transfers_.size()), 0};
 
-  const std::span<const Operand> phis = code_->operands(code_->header(cfg.edge(edge).to));
+  const std::span<const Operand> phis = code_->operands(code_->header(code_->edge(edge).to));
   const std::span<const VReg> args = code_->args(edge);
   const RegisterFile& registers = code_->registers();
   Units phi_units = 0;
@@ -152,14 +151,14 @@ void PhiLowering::EmitTransfers(const EdgeWork& work) {
   }
   if (moves.empty()) return;
   const Assignment& assignment = context_->assignment;
-  const uint32_t target = context_->order->position(code_->cfg().edge(work.edge).to);
+  const uint32_t target = context_->order->position(code_->edge(work.edge).to);
   Units in_use = 0;
   for (const Resident& resident : assignment[assignment.blocks[target].entry]) {
     in_use |= code_->registers().units(resident.reg);
     moves.Keep(resident.reg);
   }
 
-  NodeId node = code_->cfg().edge(work.edge).from;
+  NodeId node = code_->edge(work.edge).from;
   MachineInstId jump = code_->body(node).back();
   if ((*code_)[jump].opcode == Opcode::kJump) {
     const MachineCfg::Body old = code_->extent(node);

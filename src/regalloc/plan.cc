@@ -159,7 +159,7 @@ void RegisterPlan::WeighEntries() {
   for (const Loop& loop : order_->loops()) {
     float frequency = 0;
     for (const EdgeId edge : order_->in_edges(order_->nodes()[loop.begin])) {
-      const bool enters = order_->position(code_->cfg().edge(edge).from) < loop.begin;
+      const bool enters = order_->position(code_->edge(edge).from) < loop.begin;
       if (enters) frequency += frequencies_->of(edge);
     }
     entries_.Add(frequency);

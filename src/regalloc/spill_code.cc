@@ -43,7 +43,7 @@ SlotId SpillCode::AssignSlot(VReg vreg) {
 }
 
 void SpillCode::Fit(SlotId id, VReg vreg) {
-  Slot& slot = code_->cfg().slots()[id];
+  Slot& slot = code_->slots()[id];
   slot.size = std::max<uint32_t>(slot.size, (*code_)[vreg].size);
   slot.align_log2 = Log2(slot.size);
 }

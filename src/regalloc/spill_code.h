@@ -21,7 +21,7 @@ class SpillCode {
     return slot != kNo<SlotId> ? slot : AssignSlot(vreg);
   }
   // A slot that nothing shares. It grows to fit what is stored in it.
-  SlotId NewSlot() { return code_->cfg().slots().Add({0, 0}); }
+  SlotId NewSlot() { return code_->slots().Add({0, 0}); }
   static Address AddressOf(SlotId slot) {
     return {.id = IndexOf(slot), .anchor = Anchor::kSlot, .space = MemorySpace::kFrame};
   }

@@ -22,7 +22,7 @@ void PressureTracker::Survey() {
         }
       }
     }
-    for (const EdgeId edge : code_->cfg().edges(node)) {
+    for (const EdgeId edge : code_->edges(node)) {
       for (const VReg arg : code_->args(edge)) {
         if (arg != kNo<VReg>) ++facts_[arg].num_uses;
       }

@@ -23,7 +23,7 @@ class Ordered {
       : function_(GraphText(graph)), places_(graph.size(), kNowhere) {
     order_.Compute(cfg());
     dominators_.Compute(cfg(), order_);
-    for (const NodeId node : (tree_order.*method)(cfg())) {
+    for (const NodeId node : (tree_order.*method)(cfg(), order_)) {
       places_[IndexOf(node)] = nodes_.size();
       nodes_.push_back(IndexOf(node));
     }
@@ -156,10 +156,12 @@ TEST(TreeOrderTest, ADeepNestKeepsItsOrder) {
   const Graph graph = DeepNest(kDepth);
   TestFunction function(GraphText(graph));
   TreeOrder tree_order;
-  const std::span<const NodeId> nodes = tree_order.Structured(function.cfg());
+  BlockOrder order;
+  order.Compute(function.cfg());
+  const std::span<const NodeId> nodes = tree_order.Structured(function.cfg(), order);
   ASSERT_EQ(nodes.size(), graph.size());
   EXPECT_TRUE(std::ranges::is_sorted(nodes.first(2 * kDepth + 2)));
-  EXPECT_EQ(tree_order.ByDominators(function.cfg()).size(), graph.size());
+  EXPECT_EQ(tree_order.ByDominators(function.cfg(), order).size(), graph.size());
 }
 
 }  // namespace

@@ -98,12 +98,11 @@ class Runner {
   // Machine code takes the place of an empty function's, and gets nothing but its analyses.
   absl::Status LoadMachineCode(const std::string& text) {
     absl::Status status = LoadIr(ModuleAround(text, target_), *PassTable().Find("select") + 1);
-    if (status.ok()) status = ParseMachineCfg(text, w_.machine);
-    w_.has_order = false;
-    w_.has_frequencies = false;
-    for (const char* analysis : {"order", "frequencies"}) {
-      if (status.ok()) status = Run(StandardPasses()[*PassTable().Find(analysis)]);
-    }
+    if (status.ok()) status = ParseMachineCfg(text, w_.cfg, w_.machine);
+    if (!status.ok()) return status;
+    w_.order.Compute(w_.machine);
+    w_.frequencies.Compute(w_.machine, w_.order);
+    w_.has_order = w_.has_frequencies = true;
     return status;
   }
 

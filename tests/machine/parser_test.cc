@@ -30,7 +30,7 @@ n3:
 
 std::string Reprinted(std::string_view text) {
   MachineFunction function(TestGraph(1));
-  const absl::Status status = ParseMachineCfg(text, function.code());
+  const absl::Status status = ParseMachineCfg(text, function.cfg(), function.code());
   return status.ok() ? PrintMachineCfg(function.code()) : std::string(status.message());
 }
 

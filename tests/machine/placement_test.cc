@@ -31,7 +31,7 @@ class Layout : public MachineFunction {
     return node;
   }
   uint32_t TargetOf(uint32_t node, uint32_t index = 0) {
-    return IndexOf(cfg().edge(edge(node, index)).to);
+    return IndexOf(code().edge(edge(node, index)).to);
   }
 
   void RemoveEmptyBlocks() { floe::RemoveEmptyBlocks().Run(code(), order()); }
@@ -39,12 +39,12 @@ class Layout : public MachineFunction {
     placer_.PlaceBlocks(code(), order(), optimizes ? &frequencies_ : nullptr);
     return Nodes(false);
   }
-  std::vector<uint32_t> Aligned() const { return Nodes(true); }
+  std::vector<uint32_t> Aligned() { return Nodes(true); }
 
  private:
-  std::vector<uint32_t> Nodes(bool only_aligned) const {
+  std::vector<uint32_t> Nodes(bool only_aligned) {
     std::vector<uint32_t> nodes;
-    for (const Placement& placement : placer_.layout()) {
+    for (const Placement& placement : code().layout()) {
       if (placement.is_aligned || !only_aligned) nodes.push_back(IndexOf(placement.node));
     }
     return nodes;
@@ -110,12 +110,12 @@ TEST(EmptyBlockTest, EdgesAndLabelsGoPastAChainOfEmptyNodes) {
   Layout layout({{{1}, {4}}, {{2}}, {{3}}, {}, {{2}}});
   layout.SetBody(NodeId{2}, {}, {{{Opcode::kNop}}});
   layout.Fill(NodeId{4});
-  const LabelId label = layout.cfg().labels().Add({NodeId{1}});
+  const LabelId label = layout.code().labels().Add({NodeId{1}});
   layout.RemoveEmptyBlocks();
   EXPECT_EQ(layout.TargetOf(0), 3);
   EXPECT_EQ(layout.TargetOf(0, 1), 4);
   EXPECT_EQ(layout.TargetOf(4), 3);
-  EXPECT_EQ(layout.cfg().labels()[label].node, NodeId{3});
+  EXPECT_EQ(layout.code().labels()[label].node, NodeId{3});
   EXPECT_THAT(layout.Place(), ElementsAre(0, 4, 3));
 }
 
@@ -138,7 +138,7 @@ TestGraph RandomWeightedGraph(std::mt19937& random) {
   return graph;
 }
 
-std::set<uint32_t> Reached(const Cfg& cfg) {
+std::set<uint32_t> Reached(const FlowGraph& cfg) {
   BlockOrder order;
   order.Compute(cfg);
   std::set<uint32_t> nodes;
@@ -152,12 +152,12 @@ TEST(PlacementTest, AnyGraphHasEachReachedNodePlacedOnceAfterTheEntry) {
     Layout layout(RandomWeightedGraph(random));
     for (const NodeId node : layout.order().nodes()) {
       if (random() % 2 == 0) layout.Fill(node);
-      for (const EdgeId edge : layout.cfg().edges(node)) {
+      for (const EdgeId edge : layout.code().edges(node)) {
         if (random() % 4 == 0) layout.Split(edge);
       }
     }
     layout.RemoveEmptyBlocks();
-    const std::set<uint32_t> reached = Reached(layout.cfg());
+    const std::set<uint32_t> reached = Reached(layout.code());
     for (const bool optimizes : {false, true}) {
       std::vector<uint32_t> nodes = layout.Place(optimizes);
       ASSERT_EQ(nodes.front(), 0) << i;

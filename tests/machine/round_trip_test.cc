@@ -26,8 +26,8 @@ class Facts {
     Add(frame.outgoing_bytes, frame.incoming_room, frame.align_log2, frame.makes_calls,
         frame.calls_returns_twice, frame.moves_stack_pointer, frame.needs_frame_pointer,
         frame.reserved, frame.written);
-    for (const Slot& slot : code.cfg().slots()) Add(slot.size, slot.align_log2, slot.rank);
-    for (const NodeId node : code.cfg().nodes()) {
+    for (const Slot& slot : code.slots()) Add(slot.size, slot.align_log2, slot.rank);
+    for (const NodeId node : code.nodes()) {
       if (!code.body(node).empty()) AddNode(node);
     }
   }
@@ -47,8 +47,8 @@ class Facts {
       AddInst(code_[id]);
       for (const Operand& operand : code_.operands(code_[id])) AddValue(operand.vreg);
     }
-    for (const EdgeId edge : code_.cfg().edges(node)) {
-      Add(code_.cfg().edge(edge).to, code_.cfg().edge(edge).weight);
+    for (const EdgeId edge : code_.edges(node)) {
+      Add(code_.edge(edge).to, code_.edge(edge).weight);
       if (code_.IsUnwindEdge(edge)) continue;
       for (const VReg arg : code_.args(edge)) AddValue(arg);
     }
@@ -56,8 +56,9 @@ class Facts {
 
   void AddInst(const MachineInst& inst) {
     const Address& address = inst.address;
-    Add(inst.opcode, inst.size, inst.condition, inst.immediate, address.displacement, address.id,
-        address.anchor, address.scale, address.space, address.has_base, address.is_ordered);
+    Add(inst.opcode, inst.size, inst.condition, inst.is_predicated, inst.immediate,
+        address.displacement, address.id, address.anchor, address.scale, address.space,
+        address.has_base, address.is_ordered);
     for (const Operand& operand : code_.operands(inst)) {
       Add(operand.rule.role, operand.rule.fixed, operand.rule.tied, operand.reg);
     }
@@ -77,7 +78,7 @@ class Facts {
 std::string AssemblyOf(MachineCfg& code, Workspace& w) {
   AssemblyText text;
   text.Reset(*w.assembly_names, code.cfg());
-  EXPECT_TRUE(w.backend->Emit(code, w.placer.layout(), CodeOutput(text)).ok());
+  EXPECT_TRUE(w.backend->Emit(code, CodeOutput(text)).ok());
   const FunctionText result = text.Finish(*w.results);
   return Concat(result.code, result.data);
 }
@@ -88,12 +89,12 @@ void CheckRoundTrip(Workspace& w, bool is_finished) {
   MachineCfg code;
   cfg.Reset(w.cfg.module(), w.function);
   code.Reset(cfg, w.machine.registers(), w.machine.descriptors());
-  ASSERT_EQ(ParseMachineCfg(text, code), absl::OkStatus()) << text;
+  ASSERT_EQ(ParseMachineCfg(text, cfg, code), absl::OkStatus()) << text;
   ASSERT_EQ(PrintMachineCfg(code), text);
   ASSERT_TRUE(Facts(code).numbers() == Facts(w.machine).numbers()) << text;
   if (!is_finished) return;
   // The text leaves out unreachable nodes, but each takes a label's number in the assembly.
-  while (cfg.nodes().size() < w.cfg.nodes().size()) cfg.AddNode();
+  while (code.nodes().size() < w.machine.nodes().size()) code.AddNode();
   ASSERT_EQ(AssemblyOf(code, w), AssemblyOf(w.machine, w));
 }
 

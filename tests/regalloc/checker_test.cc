@@ -48,7 +48,7 @@ class Allocation : public MachineFunction {
     while (code().vregs().size() < IndexOf(kF)) code().NewVReg(kGpr, 8);
     code().NewVReg(kXmm, 4);
     code()[kConstant].recipe = Make(Do(kMovRM, {In(kConstant, kNo<Reg>)}, kPool));
-    cfg().slots().Assign(2, {8, 3});
+    code().slots().Assign(2, {8, 3});
     code().frame().written = ~Units{0};
   }
 
@@ -134,9 +134,9 @@ TEST(CheckerTest, APackedTwinNeedsSixteenAlignedBytes) {
                                        Do(kPtestRM, {In(kF, kXmm0), In(kF, kInMemory)}, At(kSlot))};
   Allocation allocation;
   EXPECT_THAT(allocation.Fault(insts), HasSubstr("too small"));
-  allocation.cfg().slots()[kSlot] = {16, 3};
+  allocation.code().slots()[kSlot] = {16, 3};
   EXPECT_THAT(allocation.Fault(insts), HasSubstr("not aligned"));
-  allocation.cfg().slots()[kSlot] = {16, 4};
+  allocation.code().slots()[kSlot] = {16, 4};
   EXPECT_EQ(allocation.Fault(insts), "");
 }
 

@@ -25,7 +25,7 @@ namespace {
 class RandomBlock : public MachineFunction {
  public:
   RandomBlock(uint32_t seed, size_t size) : MachineFunction(TestGraph(1)), random_(seed) {
-    for (int i = 0; i < 2; ++i) cfg().slots().Add({32, 3});
+    for (int i = 0; i < 2; ++i) code().slots().Add({32, 3});
     std::vector<Operand> parameters;
     for (const Reg reg : {kRdi, kRsi, kRdx})
       parameters.push_back({values_.emplace_back(code().NewVReg(kGpr, 8)), {Role::kDef, reg}});

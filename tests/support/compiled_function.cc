@@ -49,7 +49,7 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   if (policy.optimize) allocator.Plan();
   allocator.Assign();
   allocator.LowerPhis();
-  num_split_edges = cfg.nodes().size() - num_nodes;
+  num_split_edges = code.nodes().size() - num_nodes;
   if (!expect_ok(CheckAllocation(code, order))) return;
 
   MergeBlocks().Run(code, order);
@@ -61,7 +61,7 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   const AssemblyNames names(plan);
   AssemblyText out;
   out.Reset(names, cfg);
-  expect_ok(backend->Emit(code, placer.layout(), CodeOutput(out)));
+  expect_ok(backend->Emit(code, CodeOutput(out)));
 
   Arena arena;
   std::istringstream lines{std::string(out.Finish(arena).code)};

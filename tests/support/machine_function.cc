@@ -12,8 +12,8 @@ MachineFunction::MachineFunction(const TestGraph& graph) {
     const NodeId node = cfg().AddNode();
     constexpr Op kTerminators[] = {Op::kReturn, Op::kJump, Op::kBranch};
     cfg().StartBody(node);
-    cfg().Append(
-        {edges.size() > 2 ? Op::kJumpTable : kTerminators[edges.size()], kVoid, condition});
+    cfg().Append({edges.size() > 2 ? Op::kJumpTable : kTerminators[edges.size()], kVoid, condition,
+                  0, cfg().AddNumbers({})});
     for (const TestEdge edge : edges) {
       cfg().AddEdge({.from = node, .to = NodeId{edge.to}, .weight = edge.weight});
     }
@@ -28,7 +28,7 @@ void MachineFunction::SetBody(NodeId node, const std::vector<Operand>& phis,
   code_.StartBody(node);
   code_.Place(Make({{Opcode::kHeader}, phis}));
   for (const TestInst& inst : insts) code_.Place(Make(inst));
-  code_.Place(Make({{cfg().edges(node).size() == 1 ? Opcode::kJump : x86_64::kRet}}));
+  code_.Place(Make({{code_.edges(node).size() == 1 ? Opcode::kJump : x86_64::kRet}}));
   code_.EndBody(node);
 }
 

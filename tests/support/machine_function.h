@@ -32,7 +32,7 @@ class MachineFunction {
   MachineCfg& code() { return code_; }
   Cfg& cfg() { return function_.cfg(); }
   const BlockOrder& order() const { return order_; }
-  EdgeId edge(uint32_t node, uint32_t index = 0) { return cfg().edges(NodeId{node})[index]; }
+  EdgeId edge(uint32_t node, uint32_t index = 0) { return code_.edges(NodeId{node})[index]; }
 
   // Puts a header before the instructions, and a terminator after. An operand that has the default
   // rule takes its descriptor's, if that lists as many operands.

@@ -8,15 +8,13 @@
 
 #include "src/analysis/frequencies.h"
 #include "src/machine/ir/machine_cfg.h"
-#include "src/machine/passes/placement.h"
 
 namespace floe {
 
 // Each node has its place in the layout and its machine code, and each loop has a frame. An edge
 // to the next node is bold, and an unwind edge is dashed. With `frequencies`, the edges of a branch
 // show their odds.
-std::string DrawCfg(const MachineCfg& code, std::span<const Placement> layout,
-                    const Frequencies* frequencies);
+std::string DrawCfg(const MachineCfg& code, const Frequencies* frequencies);
 
 }  // namespace floe
 

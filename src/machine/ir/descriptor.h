@@ -23,6 +23,11 @@ enum class Opcode : uint16_t {
   kSpill,   // Source, and the slot's address.
   kReload,  // Result, and the slot's address.
   kJump,    // Takes edge 0. Only an invoke's node has another, which leaves from its call.
+  // These mark the parts of the code that make and remove the frame. An epilogue runs to the end of
+  // its node.
+  kPrologue,
+  kPrologueEnd,
+  kEpilogue,
   kFirstOfTarget,
 };
 
@@ -94,6 +99,9 @@ inline constexpr Descriptor kGenericDescriptors[] = {
      .num_operands = 1,
      .operands = {{Role::kDef}}},
     {.name = "jump", .traits = Descriptor::kTerminates},
+    {.name = "prologue", .traits = Descriptor::kHasEffect},
+    {.name = "prologue_end", .traits = Descriptor::kHasEffect},
+    {.name = "epilogue", .traits = Descriptor::kHasEffect},
 };
 
 }  // namespace floe

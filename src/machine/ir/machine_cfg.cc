@@ -4,22 +4,40 @@
 
 namespace floe {
 
-void MachineCfg::Reset(Cfg& cfg, const RegisterFile& registers,
+void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers,
                        std::span<const Descriptor> descriptors) {
   cfg_ = &cfg;
   registers_ = &registers;
   descriptors_ = descriptors;
   frame_ = {};
+  slots_.Clear();
+  frame_layout_.outgoing = {};
   vregs_.Clear();
   pool_.Clear();
   insts_.Clear();
   operands_.clear();
   bodies_.Assign(cfg.nodes().size(), {});
   entries_.clear();
-  first_arg_.Assign(cfg.all_edges().size(), 0);
   args_.clear();
-  invoked_calls_.Clear();
+  infos_.Assign(cfg.nodes().size(), {});
+  tables_.assign(1, 0);
+  layout_.clear();
+  has_invokes_ = false;
   bare_clobbers_.clear();
+
+  FlowGraph::operator=(cfg);
+  for (const EdgeId id : all_edges()) edge(id).args = ValueList::kEmpty;
+  for (const NodeId node : nodes()) {
+    if (cfg.body(node).empty()) continue;
+    const Inst last = cfg[cfg.terminator(node)];
+    switch (last.op()) {
+      case Op::kUnreachable: set_ending(node, Ending::kUnreachable); break;
+      case Op::kIndirectJump: set_ending(node, Ending::kIndirectJump); break;
+      case Op::kJumpTable: SetJumpTable(node, cfg.numbers(last.c<NumberList>())); break;
+      case Op::kInvoke: set_handler(node, last.c<HandlerId>()); break;
+      default: break;
+    }
+  }
 }
 
 PoolId MachineCfg::AddToPool(const PoolEntry& entry) {
@@ -31,11 +49,66 @@ PoolId MachineCfg::AddToPool(const PoolEntry& entry) {
   return pool_.Add(entry);
 }
 
-NodeId MachineCfg::SplitEdge(EdgeId edge) {
-  const NodeId middle = cfg_->SplitEdge(edge);
+MachineInstId MachineCfg::NewPhysical(const MachineInst& inst, std::initializer_list<Reg> regs) {
+  const Descriptor& form = descriptor(inst);
+  const MachineInstId id = New(inst);
+  unsigned i = 0;
+  for (const Reg reg : regs) {
+    AddOperand({kNo<VReg>, i < form.num_operands ? form.operands[i++] : OperandRule(), reg});
+  }
+  return id;
+}
+
+MachineInstId MachineCfg::Clone(MachineInstId id) {
+  const uint32_t num_lines =
+      descriptor(insts_[id]).name == kAsmStatement ? insts_[id].immediate : 0;
+  MachineInstId clone = id;
+  for (const MachineInstId source :
+       IdRange(MachineInstId{IndexOf(id) - num_lines}, num_lines + 1)) {
+    const MachineInst inst = insts_[source];
+    clone = New(inst);
+    for (uint32_t i = 0; i < inst.num_operands; ++i) AddOperand(operands(inst)[i]);
+  }
+  return clone;
+}
+
+NodeId MachineCfg::AddNode() {
   bodies_.Add({});
-  first_arg_.Add(first_arg_[edge]);
+  infos_.Add({});
+  return AddBareNode();
+}
+
+void MachineCfg::DeleteNode(NodeId node) {
+  bodies_[node] = {};
+  infos_[node] = {};
+  ClearEdges(node);
+}
+
+NodeId MachineCfg::SplitEdge(EdgeId edge) {
+  const NodeId middle = AddNode();
+  infos_[middle].is_split = true;
+  Interpose(edge, middle);
   return middle;
+}
+
+void MachineCfg::SetJumpTable(NodeId node, std::span<const uint32_t> entries) {
+  set_ending(node, Ending::kJumpTable);
+  infos_[node].table = tables_.size();
+  tables_.push_back(entries.size());
+  tables_.append(entries.begin(), entries.end());
+}
+
+void MachineCfg::Replace(NodeId node, uint32_t index, uint32_t count,
+                         std::span<const MachineInstId> ids) {
+  const Body old = bodies_[node];
+  // Nothing moves the pool while it is copied from.
+  entries_.reserve(entries_.size() + (old.end - old.begin) + ids.size());
+  const MachineInstId* const place = entries_.data() + old.begin + index;
+  StartBody(node);
+  entries_.append(place - index, place);
+  entries_.append(ids.begin(), ids.end());
+  entries_.append(place + count, place - index + (old.end - old.begin));
+  EndBody(node);
 }
 
 }  // namespace floe

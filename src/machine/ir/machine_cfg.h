@@ -1,11 +1,12 @@
-// One function's machine instructions. The nodes and edges are the Cfg's own.
+// One function's machine code. It starts with a copy of the IR's graph and slots, under the same
+// ids. After selection the IR is only read: for the function's attributes, and for what may alias.
 //
 // A node's body is a kHeader, then other instructions, then one terminator. The code stays in SSA
 // form throughout: allocation only adds a register to each operand, and instructions that carry a
 // value from place to place.
 //
-// A constant has no place in a body. It is a VReg with a recipe, an instruction that the allocator
-// copies to wherever it wants the value.
+// A constant has no place in a body. It is a VReg with a defining instruction, which the allocator
+// rematerialises wherever it wants the value.
 
 #ifndef FLOE_SRC_MACHINE_IR_MACHINE_CFG_H_
 #define FLOE_SRC_MACHINE_IR_MACHINE_CFG_H_
@@ -13,6 +14,8 @@
 #include <cstdint>
 #include <span>
 
+#include <initializer_list>
+#include <string_view>
 #include "src/ir/cfg.h"
 #include "src/ir/symbol.h"
 #include "src/machine/ir/descriptor.h"
@@ -61,21 +64,75 @@ struct FrameNeeds {
   Units written = 0;   // All that the allocator used.
 };
 
-class MachineCfg {
+// An address in the frame.
+struct FramePlace {
+  Reg base = kNo<Reg>;
+  int32_t displacement = 0;
+};
+
+// Where things are, once the frame is laid out.
+struct FrameLayout {
+  bool is_known() const { return outgoing.base != kNo<Reg>; }
+
+  FramePlace locals;  // What the slots' offsets count from.
+  FramePlace incoming;
+  FramePlace outgoing;
+  // How far the locals start below the stack arguments, before any realignment. What lies in a red
+  // zone doesn't count.
+  uint32_t depth = 0;
+  IdVector<SlotId, uint32_t> offsets;
+};
+
+// A node's place in the finished code.
+struct Placement {
+  NodeId node;
+  bool is_aligned = false;  // It is the top of a hot loop.
+  // Of two successors that both lie elsewhere, the one to reach by the first of the two jumps.
+  NodeId likelier = kNo<NodeId>;
+};
+
+// What shared passes need to know of a terminator, besides its Descriptor.
+enum class Ending : uint8_t {
+  kPlain,        // A jump, a branch, a return or a tail call.
+  kUnreachable,  // Control never gets there.
+  kJumpTable,
+  kIndirectJump,  // To a label, so its edges can't be split.
+};
+
+class MachineCfg : public FlowGraph {
  public:
   struct Body {
     uint32_t begin = 0;
     uint32_t end = 0;
   };
 
-  // Empties the code for another function, and keeps the storage.
-  void Reset(Cfg& cfg, const RegisterFile& registers, std::span<const Descriptor> descriptors);
+  // Starts another function, with the graph of `cfg` and no bodies. It keeps the storage.
+  void Reset(const Cfg& cfg, const RegisterFile& registers,
+             std::span<const Descriptor> descriptors);
 
-  Cfg& cfg() { return *cfg_; }
   const Cfg& cfg() const { return *cfg_; }
   const RegisterFile& registers() const { return *registers_; }
+
+  // ----- The frame -----
+
   FrameNeeds& frame() { return frame_; }
   const FrameNeeds& frame() const { return frame_; }
+  IdVector<SlotId, Slot>& slots() { return slots_; }
+  const IdVector<SlotId, Slot>& slots() const { return slots_; }
+  FrameLayout& frame_layout() { return frame_layout_; }
+  const FrameLayout& frame_layout() const { return frame_layout_; }
+  // For an address that is anchored in the frame, once that is laid out.
+  FramePlace Locate(const Address& address) const {
+    FramePlace place = frame_layout_.outgoing;
+    // A displacement that is out of bounds may be anything, and wraps as the address does.
+    auto distance = static_cast<uint32_t>(address.displacement);
+    if (address.anchor == Anchor::kIncoming) place = frame_layout_.incoming;
+    if (address.anchor == Anchor::kSlot) {
+      place = frame_layout_.locals;
+      distance += frame_layout_.offsets[SlotId{address.id}];
+    }
+    return {place.base, static_cast<int32_t>(place.displacement + distance)};
+  }
 
   // ----- Values -----
 
@@ -119,6 +176,39 @@ class MachineCfg {
     operands_.push_back(operand);
     ++(insts_.end() - 1)->num_operands;
   }
+  // For passes after allocation. `regs` are the descriptor's operands, and then any further uses.
+  MachineInstId NewPhysical(const MachineInst& inst, std::initializer_list<Reg> regs = {});
+  MachineInstId Clone(MachineInstId id);
+
+  // ----- Nodes -----
+
+  // The caller gives a new node its body. One without a body doesn't exist.
+  NodeId AddNode();
+  void DeleteNode(NodeId node);
+  // Puts a new node in the middle of the edge.
+  NodeId SplitEdge(EdgeId edge);
+  // Or stands on a split edge.
+  bool OnlyJumps(NodeId node) const {
+    return edges(node).size() == 1 && (infos_[node].is_split || body(node).size() == 2);
+  }
+
+  Ending ending(NodeId node) const { return infos_[node].ending; }
+  void set_ending(NodeId node, Ending ending) { infos_[node].ending = ending; }
+  // For each entry of the node's jump table, the number of the edge that it takes.
+  std::span<const uint32_t> jump_table(NodeId node) const {
+    return {&tables_[infos_[node].table] + 1, tables_[infos_[node].table]};
+  }
+  void SetJumpTable(NodeId node, std::span<const uint32_t> entries);
+  // The copies of one indirect jump share its edges and its table, which would otherwise grow with
+  // the square of the function. Each copy has one edge, to a node that holds those and has no code.
+  bool IsFactoredJump(NodeId node) const {
+    return ending(node) != Ending::kPlain && terminator(node).opcode == Opcode::kJump;
+  }
+
+  // Empty until the blocks are placed. From then on it has each node that has code, once, and the
+  // entry first.
+  Vector<Placement>& layout() { return layout_; }
+  const Vector<Placement>& layout() const { return layout_; }
 
   // ----- Bodies -----
 
@@ -139,48 +229,62 @@ class MachineCfg {
   void StartBody(NodeId node) { bodies_[node].begin = entries_.size(); }
   void Place(MachineInstId id) { entries_.push_back(id); }
   void EndBody(NodeId node) { bodies_[node].end = entries_.size(); }
+  // Replaces `count` instructions of the body, from `index` on.
+  void Replace(NodeId node, uint32_t index, uint32_t count, std::span<const MachineInstId> ids);
+  void Insert(NodeId node, uint32_t index, std::span<const MachineInstId> ids) {
+    Replace(node, index, 0, ids);
+  }
 
   // ----- Edges -----
 
   // What the edge gives to each operand of its target's header; none where that is undefined.
   // Phi lowering leaves these behind for the checker alone.
-  std::span<VReg> args(EdgeId edge) {
-    return {args_.data() + first_arg_[edge], header(cfg_->edge(edge).to).num_operands};
+  std::span<VReg> args(EdgeId id) {
+    return {args_.data() + IndexOf(edge(id).args), header(edge(id).to).num_operands};
   }
-  std::span<const VReg> args(EdgeId edge) const {
-    return const_cast<MachineCfg*>(this)->args(edge);
-  }
-  void SetArgs(EdgeId edge, std::span<const VReg> args) {
-    first_arg_[edge] = args_.size();
+  std::span<const VReg> args(EdgeId id) const { return const_cast<MachineCfg*>(this)->args(id); }
+  void SetArgs(EdgeId id, std::span<const VReg> args) {
+    edge(id).args = ValueList{static_cast<uint32_t>(args_.size())};
     args_.append(args.begin(), args.end());
   }
-  // Splits the edge in the Cfg. The caller gives the new node its body.
-  NodeId SplitEdge(EdgeId edge);
+  // Once phis are lowered, this lets the node take edges that have no arguments for them.
+  void DropPhis(NodeId node) { insts_[body(node).front()].num_operands = 0; }
 
   // Statements of inline assembly that have no instructions, but do have clobbers.
   Vector<MachineInstId>& bare_clobbers() { return bare_clobbers_; }
 
   // ----- Invokes -----
 
-  bool has_invokes() const { return !invoked_calls_.empty(); }
+  bool has_invokes() const { return has_invokes_; }
   // The instruction that the node's unwind edge leaves from, or none.
-  MachineInstId invoked_call(NodeId node) const {
-    return IndexOf(node) < invoked_calls_.size() ? invoked_calls_[node] : kNo<MachineInstId>;
-  }
+  MachineInstId invoked_call(NodeId node) const { return infos_[node].invoked_call; }
   void SetInvokedCall(NodeId node, MachineInstId call) {
-    invoked_calls_.Resize(bodies_.size(), kNo<MachineInstId>);
-    invoked_calls_[node] = call;
+    has_invokes_ = true;
+    infos_[node].invoked_call = call;
   }
-  bool IsUnwindEdge(EdgeId edge) const {
-    const NodeId from = cfg_->edge(edge).from;
-    return invoked_call(from) != kNo<MachineInstId> && cfg_->edges(from)[kUnwindEdge] == edge;
+  // Of a node that has an invoked call, in the IR's table of exceptions.
+  HandlerId handler(NodeId node) const { return infos_[node].handler; }
+  void set_handler(NodeId node, HandlerId handler) { infos_[node].handler = handler; }
+  bool IsUnwindEdge(EdgeId id) const {
+    const NodeId from = edge(id).from;
+    return invoked_call(from) != kNo<MachineInstId> && edges(from)[kUnwindEdge] == id;
   }
 
  private:
-  Cfg* cfg_ = nullptr;
+  struct NodeInfo {
+    MachineInstId invoked_call = kNo<MachineInstId>;
+    HandlerId handler = kNo<HandlerId>;
+    uint32_t table = 0;  // In tables_.
+    Ending ending = Ending::kPlain;
+    bool is_split = false;
+  };
+
+  const Cfg* cfg_ = nullptr;
   const RegisterFile* registers_ = nullptr;
   std::span<const Descriptor> descriptors_;
   FrameNeeds frame_;
+  IdVector<SlotId, Slot> slots_;
+  FrameLayout frame_layout_;
 
   IdVector<VReg, VRegInfo> vregs_;
   IdVector<PoolId, PoolEntry> pool_;
@@ -188,11 +292,17 @@ class MachineCfg {
   Vector<Operand> operands_;
   IdVector<NodeId, Body> bodies_;
   Vector<MachineInstId> entries_;
-  IdVector<EdgeId, uint32_t> first_arg_;
   Vector<VReg> args_;
-  IdVector<NodeId, MachineInstId> invoked_calls_;
+  IdVector<NodeId, NodeInfo> infos_;
+  Vector<uint32_t> tables_;  // Each follows its size. The first is empty.
+  Vector<Placement> layout_;
+  bool has_invokes_ = false;
   Vector<MachineInstId> bare_clobbers_;
 };
+
+// The form that every target has for a statement of inline assembly. Its immediate counts the
+// statement's own instructions, which were made just before it and stand in no body.
+inline constexpr std::string_view kAsmStatement = "InlineAsm";
 
 }  // namespace floe
 

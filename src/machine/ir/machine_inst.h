@@ -18,7 +18,7 @@ enum class MachineInstId : uint32_t {};
 struct Operand {
   bool is_use() const { return rule.role == Role::kUse; }
 
-  VReg vreg;
+  VReg vreg;  // None in what is made after allocation, such as a prologue.
   OperandRule rule = {};
   Reg reg = kNo<Reg>;  // The allocator's choice. A phi that starts in its slot has none.
 };
@@ -58,8 +58,10 @@ struct Address {
 
 struct MachineInst {
   Opcode opcode = Opcode::kNop;
-  uint8_t size = 0;       // Of the operation, in bytes.
-  uint8_t condition = 0;  // In the target's own numbering.
+  uint8_t size = 0;           // Of the operation, in bytes.
+  uint8_t condition : 7 = 0;  // In the target's own numbering.
+  // It runs only if `condition` holds, though its form has none. Only if-conversion sets this.
+  bool is_predicated : 1 = false;
   uint32_t first_operand = 0;
   uint32_t num_operands = 0;
   Address address = {};

@@ -1,6 +1,3 @@
-// A MachineCfg is made for a finished graph, so the text is read first for the nodes and the
-// edges, and again for the declarations and the instructions.
-
 #include "src/machine/ir/parser.h"
 
 #include <algorithm>
@@ -9,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "src/ir/symbol.h"
 #include "src/ir/text/pieces.h"
 #include "src/ir/text/tokens.h"
 #include "src/machine/ir/text_syntax.h"
+#include "src/support/hash_map.h"
 #include "src/support/strings.h"
 
 namespace floe::syntax {
@@ -63,102 +60,10 @@ class MachineTokens : public Tokens {
   void ExpectLineEnd() { Expect(TokenKind::kNewline, "the end of the line"); }
 };
 
-// The first reading.
-class GraphParser {
- public:
-  struct EdgeText {
-    Token target;
-    std::vector<VReg> args = {};
-  };
-
-  GraphParser(MachineTokens& tokens, Cfg& cfg)
-      : tokens_(tokens), cfg_(cfg), unknown_(cfg.AddParam(kI1)) {}
-
-  IdVector<EdgeId, EdgeText> Parse() {
-    Node(0);
-    while (!tokens_.AtEnd()) {
-      if (tokens_.AtNodeHeading()) {
-        ReadNode();
-        continue;
-      }
-      // A label's node may be unreachable, and then has no body.
-      if (tokens_.AtNumbered("label")) {
-        tokens_.Next();
-        Node(tokens_.ExpectNumbered("n"));
-      }
-      tokens_.SkipLine();
-    }
-    if (cfg_.body(NodeId::kEntry).empty()) tokens_.Fail("the function has no n0");
-    for (const EdgeId id : cfg_.all_edges()) {
-      const NodeId target = cfg_.edge(id).to;
-      if (target != NodeId::kEntry && !cfg_.body(target).empty()) continue;
-      tokens_.FailAt(edges_[id].target, Concat("no edge can lead to ", edges_[id].target.text));
-    }
-    return std::move(edges_);
-  }
-
- private:
-  NodeId Node(uint32_t number) {
-    while (cfg_.nodes().size() <= number) cfg_.AddNode();
-    return NodeId{number};
-  }
-
-  void ReadNode() {
-    const NodeId node = Node(tokens_.ExpectNumbered("n"));
-    if (!cfg_.body(node).empty()) return tokens_.Fail("the node is defined twice");
-    tokens_.SkipLine();
-    Inst terminator = {Op::kReturn, kVoid};
-    uint32_t num_lines = 0;
-    for (; !tokens_.AtEnd() && !tokens_.AtNodeHeading() && !tokens_.At("}"); ++num_lines) {
-      if (tokens_.At("Unreachable")) terminator = {Op::kUnreachable, kVoid};
-      while (!tokens_.AtLineEnd() && !tokens_.At("->")) tokens_.Next();
-      if (tokens_.Accept("->")) terminator = ReadEdges(node);
-      tokens_.ExpectLineEnd();
-    }
-    cfg_.StartBody(node);
-    // The BlockOrder asks whether a node does more than jump.
-    if (num_lines > 1) cfg_.Append({Op::kUndef, kI1});
-    cfg_.Append(terminator);
-  }
-
-  // Returns the terminator that the edges belong to.
-  Inst ReadEdges(NodeId node) {
-    do {
-      EdgeText text = {tokens_.Peek()};
-      Edge edge = {.from = node, .to = Node(tokens_.ExpectNumbered("n"))};
-      if (tokens_.Accept("(")) {
-        tokens_.ReadList(")", [&] { text.args.push_back(tokens_.ExpectVReg()); });
-      }
-      if (tokens_.Accept("weight")) edge.weight = tokens_.ExpectNumber();
-      cfg_.AddEdge(edge);
-      edges_.Add(std::move(text));
-    } while (tokens_.Accept(","));
-
-    const uint32_t num_edges = cfg_.edges(node).size();
-    if (tokens_.Accept("indirect")) return {Op::kIndirectJump, kVoid, unknown_};
-    if (tokens_.Accept("table")) {
-      Vector<uint32_t> table;
-      tokens_.Expect("[");
-      tokens_.ReadList("]", [&] { table.push_back(tokens_.ExpectNumber(0, num_edges - 1)); });
-      return {Op::kJumpTable, kVoid, unknown_, 0, cfg_.AddNumbers(table)};
-    }
-    if (num_edges > 2) tokens_.FailExpecting("'table' or 'indirect' after so many edges");
-    if (num_edges == 1) return {Op::kJump, kVoid};
-    if (!tokens_.AtNumbered("handler")) return {Op::kBranch, kVoid, unknown_};
-    return {Op::kInvoke, kVoid, 0, 0, tokens_.ExpectNumbered("handler")};
-  }
-
-  MachineTokens& tokens_;
-  Cfg& cfg_;
-  const Value unknown_;  // What each terminator decides by.
-  IdVector<EdgeId, EdgeText> edges_;
-};
-
-// The second reading.
 class CodeParser {
  public:
-  CodeParser(std::string_view text, MachineCfg& code)
-      : tokens_(text), code_(code), cfg_(code.cfg()), module_(cfg_.module()) {
+  CodeParser(std::string_view text, Cfg& cfg, MachineCfg& code)
+      : tokens_(text), code_(code), cfg_(cfg), module_(cfg.module()) {
     for (const GlobalId id : module_.globals.ids()) globals_[PrintGlobal(module_, id)] = id;
   }
 
@@ -175,21 +80,27 @@ class CodeParser {
     const size_t start = tokens_.position();
     DeclareHelpers();
     tokens_.Seek(start);
-    const auto edges = GraphParser(tokens_, cfg_).Parse();
     code_.Reset(cfg_, code_.registers(), code_.descriptors());
-    tokens_.Seek(start);
+    code_.frame_layout().offsets.Clear();
+    code_.AddNode();
     while (!tokens_.AtEnd() && !tokens_.AtNodeHeading()) ReadDeclaration();
     while (tokens_.AtNodeHeading()) ReadNode();
     tokens_.Expect("}");
     tokens_.ExpectLineEnd();
     tokens_.Expect(TokenKind::kEnd, "the end of the text");
-    for (const EdgeId id : cfg_.all_edges()) {
-      if (tokens_.status().ok()) SetArgs(id, edges[id]);
+    if (code_.body(NodeId::kEntry).empty()) tokens_.Fail("the function has no n0");
+    for (const EdgeId id : code_.all_edges()) {
+      if (tokens_.status().ok()) FinishEdge(id, edges_[id]);
     }
     return tokens_.status();
   }
 
  private:
+  struct EdgeText {
+    Token target;
+    std::vector<VReg> args = {};
+  };
+
   // ----- Declarations -----
 
   // Helpers keep their numbers, by which the emitters compare them. Each mention has the name too.
@@ -210,26 +121,31 @@ class CodeParser {
   void ReadDeclaration() {
     if (tokens_.Accept("frame")) {
       ReadFrame(code_.frame());
-    } else if (AcceptNext("slot", cfg_.slots().size())) {
+    } else if (tokens_.Accept("depth")) {
+      ReadFrameLayout(code_.frame_layout());
+    } else if (tokens_.Accept("layout")) {
+      ReadPlacements();
+    } else if (AcceptNext("slot", code_.slots().size())) {
       Slot slot = {.size = ReadSize(UINT32_MAX), .align_log2 = 0};
       tokens_.AcceptAlignment(slot.align_log2);
       tokens_.Accept(kSlotRanks, slot.rank);
-      cfg_.slots().Add(slot);
+      code_.slots().Add(slot);
+      code_.frame_layout().offsets.Add(tokens_.Accept("at") ? tokens_.ExpectNumber() : 0);
     } else if (AcceptNext("pool", code_.pool().size())) {
       PoolEntry entry = {{}, ReadSize(sizeof(PoolEntry::words))};
       for (uint64_t& word : std::span(entry.words, entry.size > 16 ? 4 : 2))
         word = tokens_.ExpectHex();
       code_.AddToPool(entry);
-    } else if (AcceptNext("label", cfg_.labels().size())) {
-      const NodeId node{tokens_.ExpectNumbered("n")};
-      cfg_.labels().Add({node, tokens_.Accept("as") ? ReadGlobal() : kNo<GlobalId>});
+    } else if (AcceptNext("label", code_.labels().size())) {
+      const NodeId node = ReadNodeName();
+      code_.labels().Add({node, tokens_.Accept("as") ? ReadGlobal() : kNo<GlobalId>});
     } else if (AcceptNext("handler", cfg_.exceptions().handlers.size())) {
       ReadClauses(tokens_, cfg_);
     } else if (tokens_.Accept("class")) {
       ReadValues();
     } else if (tokens_.Accept("spilled")) {
       const VReg vreg = Known(VReg{tokens_.ExpectNumbered("v")});
-      code_[vreg].slot = SlotId{tokens_.ExpectNumbered("slot", cfg_.slots().size())};
+      code_[vreg].slot = SlotId{tokens_.ExpectNumbered("slot", code_.slots().size())};
     } else if (tokens_.Accept("constant")) {
       const VReg vreg = Known(VReg{NumberAfter("v", tokens_.Peek().text).value_or(0) % kMaxNumber});
       const MachineInstId recipe = ReadInst();
@@ -269,6 +185,25 @@ class CodeParser {
     }
   }
 
+  void ReadFrameLayout(FrameLayout& layout) {
+    layout.depth = tokens_.ExpectNumber();
+    for (const auto& [name, member] : kFramePlaces) {
+      tokens_.Expect(name);
+      (layout.*member).base = ReadRegister();
+      tokens_.Expect("+");
+      (layout.*member).displacement = tokens_.ExpectNumber(INT32_MIN, INT32_MAX);
+    }
+  }
+
+  void ReadPlacements() {
+    do {
+      Placement placement = {ReadNodeName()};
+      placement.is_aligned = tokens_.Accept("aligned");
+      if (tokens_.Accept("likely")) placement.likelier = ReadNodeName();
+      code_.layout().push_back(placement);
+    } while (tokens_.Accept(","));
+  }
+
   void ReadValues() {
     const int64_t num_classes = code_.registers().classes.size();
     const auto reg_class = static_cast<RegClass>(tokens_.ExpectNumber(0, num_classes - 1));
@@ -299,8 +234,15 @@ class CodeParser {
 
   // ----- Nodes -----
 
+  NodeId ReadNodeName(std::string_view prefix = "n") {
+    const uint32_t number = tokens_.ExpectNumbered(prefix);
+    while (code_.nodes().size() <= number) code_.AddNode();
+    return NodeId{number};
+  }
+
   void ReadNode() {
-    const NodeId node{tokens_.ExpectNumbered("n")};
+    const NodeId node = ReadNodeName();
+    if (!code_.body(node).empty()) return tokens_.Fail("the node is defined twice");
     code_.StartBody(node);
     code_.Place(code_.New({.opcode = Opcode::kHeader}));
     if (tokens_.Accept("(")) {
@@ -315,15 +257,41 @@ class CodeParser {
       const MachineInstId id = ReadStatement();
       code_.Place(id);
       if (is_invoked) code_.SetInvokedCall(node, id);
-      has_ended = code_.descriptor(code_[id]).has(Descriptor::kTerminates);
+      const Descriptor& form = code_.descriptor(code_[id]);
+      has_ended = form.has(Descriptor::kTerminates) && !code_[id].is_predicated;
+      if (form.name == "Unreachable") code_.set_ending(node, Ending::kUnreachable);
+      if (has_ended && tokens_.Accept("->")) ReadEdges(node);
       if (has_ended) CheckInvoke(node);
-      if (has_ended && tokens_.At("->")) {
-        tokens_.SkipLine();
-      } else {
-        tokens_.ExpectLineEnd();
-      }
+      tokens_.ExpectLineEnd();
     }
     code_.EndBody(node);
+  }
+
+  void ReadEdges(NodeId node) {
+    do {
+      EdgeText text = {tokens_.Peek()};
+      Edge edge = {.from = node, .to = ReadNodeName()};
+      if (tokens_.Accept("(")) {
+        tokens_.ReadList(")", [&] { text.args.push_back(Known(tokens_.ExpectVReg())); });
+      }
+      if (tokens_.Accept("weight")) edge.weight = tokens_.ExpectNumber();
+      code_.AddEdge(edge);
+      edges_.Add(std::move(text));
+    } while (tokens_.Accept(","));
+
+    const uint32_t num_edges = code_.edges(node).size();
+    if (tokens_.Accept("indirect")) {
+      code_.set_ending(node, Ending::kIndirectJump);
+    } else if (tokens_.Accept("table")) {
+      Vector<uint32_t> table;
+      tokens_.Expect("[");
+      tokens_.ReadList("]", [&] { table.push_back(tokens_.ExpectNumber(0, num_edges - 1)); });
+      code_.SetJumpTable(node, table);
+    } else if (num_edges > 2) {
+      tokens_.FailExpecting("'table' or 'indirect' after so many edges");
+    } else if (num_edges == 2 && tokens_.AtNumbered("handler")) {
+      code_.set_handler(node, HandlerId{tokens_.ExpectNumbered("handler")});
+    }
   }
 
   // An instruction, after the lines of its body if it is inline assembly.
@@ -346,27 +314,34 @@ class CodeParser {
   }
 
   void CheckInvoke(NodeId node) {
-    const Inst terminator = cfg_[cfg_.terminator(node)];
-    const bool is_invoke = terminator.op() == Op::kInvoke;
+    const bool is_invoke = code_.handler(node) != kNo<HandlerId>;
     if (is_invoke != (code_.invoked_call(node) != kNo<MachineInstId>)) {
       tokens_.Fail("a node has a handler exactly if it has an invoke");
-    } else if (is_invoke && terminator.c<uint32_t>() >= cfg_.exceptions().handlers.size()) {
+    } else if (is_invoke && IndexOf(code_.handler(node)) >= cfg_.exceptions().handlers.size()) {
       tokens_.Fail("there is no such handler");
     }
   }
 
-  void SetArgs(EdgeId edge, const GraphParser::EdgeText& text) {
-    if (code_.IsUnwindEdge(edge)) return;
-    if (text.args.size() != code_.header(cfg_.edge(edge).to).num_operands) {
+  // Once its target is known.
+  void FinishEdge(EdgeId edge, const EdgeText& text) {
+    const NodeId target = code_.edge(edge).to;
+    if (target == NodeId::kEntry || code_.body(target).empty()) {
+      return tokens_.FailAt(text.target, Concat("no edge can lead to ", text.target.text));
+    }
+    const uint32_t num_phis = code_.header(target).num_operands;
+    // What a landing node starts with comes from the unwinder.
+    if (code_.IsUnwindEdge(edge)) return code_.SetArgs(edge, Vector<VReg>(num_phis, kNo<VReg>));
+    if (text.args.size() != num_phis) {
       tokens_.FailAt(text.target, Concat("the edge doesn't match the phis of ", text.target.text));
     }
-    for (const VReg arg : text.args) Known(arg);
     code_.SetArgs(edge, text.args);
   }
 
   // ----- Instructions -----
 
   MachineInstId ReadInst() {
+    const bool is_predicated = tokens_.Accept("if");
+    const uint8_t predicate = is_predicated ? ReadCondition() : 0;
     // The results come before the form that implies their rules.
     size_t ahead = 0;
     while (!tokens_.Peek(ahead).text.empty() && tokens_.Peek(ahead).text != "=") ++ahead;
@@ -380,12 +355,15 @@ class CodeParser {
       });
     }
     tokens_.Next();
-    if (tokens_.AtNumbered("cc")) inst.condition = tokens_.ExpectNumbered("cc", UINT8_MAX + 1);
+    inst.is_predicated = is_predicated;
+    inst.condition = !is_predicated && tokens_.AtNumbered("cc") ? ReadCondition() : predicate;
     if (!tokens_.AtLineEnd() && !tokens_.At("->")) ReadInputs(inst);
     const MachineInstId id = code_.New(inst);
     for (const Operand& operand : operands_) code_.AddOperand(operand);
     return id;
   }
+
+  uint8_t ReadCondition() { return tokens_.ExpectNumbered("cc", INT8_MAX + 1); }
 
   // From a word such as "AddRR.4".
   MachineInst FormNamed(const Token& word) {
@@ -416,8 +394,13 @@ class CodeParser {
                          : tokens_.ExpectNumber(INT64_MIN, INT64_MAX);
   }
 
+  bool AtRegister() const {
+    return tokens_.At(TokenKind::kWord) &&
+           std::ranges::count(code_.registers().registers, tokens_.Peek().text,
+                              &RegisterFile::Register::name) != 0;
+  }
   bool AtOperand() const {
-    return tokens_.AtNumbered("v") || tokens_.At("undef") ||
+    return tokens_.AtNumbered("v") || tokens_.At("undef") || AtRegister() ||
            std::ranges::count(kRoles, tokens_.Peek().text) != 0;
   }
 
@@ -427,8 +410,9 @@ class CodeParser {
       const bool is_tied = operand.rule.role == Role::kTiedDef;
       operand.rule.tied = is_tied ? tokens_.ExpectNumber(0, UINT8_MAX) : 0;
     }
-    operand.vreg = Known(tokens_.ExpectVReg());
-    if (tokens_.Accept(":")) operand.reg = ReadRegister();
+    const bool is_physical = AtRegister();
+    if (!is_physical) operand.vreg = Known(tokens_.ExpectVReg());
+    if (is_physical || tokens_.Accept(":")) operand.reg = ReadRegister();
     if (tokens_.Accept("!")) {
       const bool is_met = operand.reg != kNo<Reg> && !tokens_.At(TokenKind::kWord);
       operand.rule.fixed = is_met ? operand.reg : ReadRegister();
@@ -470,14 +454,19 @@ class CodeParser {
   }
 
   bool AcceptAnchor(Address& address) {
-    const std::pair<Anchor, uint32_t> tables[] = {{Anchor::kSlot, cfg_.slots().size()},
+    const std::pair<Anchor, uint32_t> tables[] = {{Anchor::kSlot, code_.slots().size()},
                                                   {Anchor::kPool, code_.pool().size()},
-                                                  {Anchor::kLabel, cfg_.labels().size()},
-                                                  {Anchor::kTable, cfg_.nodes().size()}};
+                                                  {Anchor::kLabel, code_.labels().size()}};
     for (const auto& [anchor, size] : tables) {
       if (!tokens_.AtNumbered(kAnchors[IndexOf(anchor)])) continue;
       address.anchor = anchor;
       address.id = tokens_.ExpectNumbered(kAnchors[IndexOf(anchor)], size);
+      return true;
+    }
+    if (const std::string_view table = kAnchors[IndexOf(Anchor::kTable)];
+        tokens_.AtNumbered(table)) {
+      address.anchor = Anchor::kTable;
+      address.id = IndexOf(ReadNodeName(table));
       return true;
     }
     if (tokens_.At(TokenKind::kGlobal) || tokens_.AtNumbered("helper")) {
@@ -504,8 +493,9 @@ class CodeParser {
   MachineCfg& code_;
   Cfg& cfg_;
   const Module& module_;
-  absl::flat_hash_map<std::string, GlobalId> globals_;  // By their text.
-  Vector<Operand> operands_;                            // Of the instruction being read.
+  HashMap<std::string, GlobalId> globals_;  // By their text.
+  IdVector<EdgeId, EdgeText> edges_;
+  Vector<Operand> operands_;  // Of the instruction being read.
 };
 
 }  // namespace
@@ -513,8 +503,8 @@ class CodeParser {
 
 namespace floe {
 
-absl::Status ParseMachineCfg(std::string_view text, MachineCfg& code) {
-  return syntax::CodeParser(text, code).Parse();
+absl::Status ParseMachineCfg(std::string_view text, Cfg& cfg, MachineCfg& code) {
+  return syntax::CodeParser(text, cfg, code).Parse();
 }
 
 }  // namespace floe

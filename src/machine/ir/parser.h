@@ -11,12 +11,10 @@
 
 namespace floe {
 
-// Replaces `code` and its Cfg by the text's function. They keep their target and their module,
-// which must have each global that the text names. An error starts with "line N: ".
-//
-// The Cfg gets the nodes, the edges and the side tables, but nothing for a node to compute. So only
-// weights and loops bear on its frequencies.
-absl::Status ParseMachineCfg(std::string_view text, MachineCfg& code);
+// Replaces `code` by the text's function. It keeps its target. `cfg` keeps its module, which must
+// have each global that the text names, and gets only the helpers and the table of exceptions. An
+// error starts with "line N: ".
+absl::Status ParseMachineCfg(std::string_view text, Cfg& cfg, MachineCfg& code);
 
 }  // namespace floe
 

@@ -16,7 +16,7 @@
 namespace floe {
 namespace {
 
-constexpr uint32_t kValuesPerLine = 12;
+constexpr uint32_t kItemsPerLine = 12;
 
 class MachinePrinter {
  public:
@@ -30,8 +30,11 @@ class MachinePrinter {
     PrintFrame();
     PrintTables();
     PrintValues();
-    for (const NodeId node : cfg_.nodes()) {
-      if (!code_.body(node).empty()) PrintNode(node);
+    PrintLayout();
+    for (const Placement& placement : code_.layout()) PrintNode(placement.node);
+    for (const NodeId node : code_.nodes()) {
+      if (code_.body(node).empty()) continue;
+      if (code_.layout().empty() || code_.IsFactoredJump(node)) PrintNode(node);
     }
     *this << "}\n";
   }
@@ -47,7 +50,7 @@ class MachinePrinter {
     for (const MachineInstId id : code_.body(node).subspan(1)) {
       const MachineInst& inst = code_[id];
       if (inst.opcode == Opcode::kNop) continue;
-      if (code_.descriptor(inst).name == syntax::kAsmStatement) {
+      if (code_.descriptor(inst).name == kAsmStatement) {
         for (const MachineInst& line : AsmBody(inst)) (*this << "\n  | ").PrintInst(line);
       }
       (*this << (id == code_.invoked_call(node) ? "\n  invoke " : "\n  ")).PrintInst(inst);
@@ -60,13 +63,14 @@ class MachinePrinter {
     const Descriptor& form = code_.descriptor(inst);
     const std::span<const Operand> operands = code_.operands(inst);
     const size_t num_plain = operands.size() - inst.address.num_registers();
+    if (inst.is_predicated) *this << "if cc" << inst.condition << " ";
     size_t i = 0;
     for (; i < num_plain && !operands[i].is_use(); ++i) {
       (*this << (i == 0 ? "" : ", ")).PrintOperand(operands[i], syntax::ImpliedRule(form, i, true));
     }
     *this << (i == 0 ? "" : " = ") << form.name;
     if (inst.size != 0) *this << "." << inst.size;
-    if (form.has(Descriptor::kHasCondition) || inst.condition != 0) {
+    if (!inst.is_predicated && (form.has(Descriptor::kHasCondition) || inst.condition != 0)) {
       *this << " cc" << inst.condition;
     }
     separator_ = " ";
@@ -82,12 +86,11 @@ class MachinePrinter {
   }
 
  private:
-  // Out of line, since the dump's speed matters less than the binary's size.
-  [[gnu::noinline]] MachinePrinter& operator<<(std::string_view text) {
+  MachinePrinter& operator<<(std::string_view text) {
     text_ += text;
     return *this;
   }
-  [[gnu::noinline]] MachinePrinter& operator<<(int64_t number) { return *this << Concat(number); }
+  MachinePrinter& operator<<(int64_t number) { return *this << Concat(number); }
   MachinePrinter& operator<<(NodeId node) { return *this << "n" << IndexOf(node); }
   MachinePrinter& operator<<(VReg vreg) {
     return vreg == kNo<VReg> ? *this << "undef" : *this << "v" << IndexOf(vreg);
@@ -116,14 +119,34 @@ class MachinePrinter {
     if (frame.reserved != 0) (*this << " reserved").Hex(frame.reserved);
     if (frame.written != 0) (*this << " written").Hex(frame.written);
     *this << "\n";
+
+    const FrameLayout& layout = code_.frame_layout();
+    if (!layout.is_known()) return;
+    *this << "  depth " << layout.depth;
+    for (const auto& [name, member] : syntax::kFramePlaces) {
+      *this << " " << name << " " << (layout.*member).base << " + "
+            << (layout.*member).displacement;
+    }
+    *this << "\n";
+  }
+
+  void PrintLayout() {
+    for (uint32_t i = 0; i < code_.layout().size(); ++i) {
+      const Placement& placement = code_.layout()[i];
+      *this << (i % kItemsPerLine == 0 ? "  layout " : ", ") << placement.node;
+      if (placement.is_aligned) *this << " aligned";
+      if (placement.likelier != kNo<NodeId>) *this << " likely " << placement.likelier;
+      if ((i + 1) % kItemsPerLine == 0 || i + 1 == code_.layout().size()) *this << "\n";
+    }
   }
 
   void PrintTables() {
-    for (const SlotId id : cfg_.slots().ids()) {
-      const Slot& slot = cfg_.slots()[id];
+    for (const SlotId id : code_.slots().ids()) {
+      const Slot& slot = code_.slots()[id];
       *this << "  slot" << IndexOf(id) << " size " << slot.size << " align "
             << (int64_t{1} << slot.align_log2);
       Word(syntax::kSlotRanks[slot.rank]);
+      if (code_.frame_layout().is_known()) *this << " at " << code_.frame_layout().offsets[id];
       *this << "\n";
     }
     for (const PoolId id : code_.pool().ids()) {
@@ -132,8 +155,8 @@ class MachinePrinter {
       for (const uint64_t word : std::span(entry.words, entry.size > 16 ? 4 : 2)) Hex(word);
       *this << "\n";
     }
-    for (const LabelId id : cfg_.labels().ids()) {
-      const Label& label = cfg_.labels()[id];
+    for (const LabelId id : code_.labels().ids()) {
+      const Label& label = code_.labels()[id];
       *this << "  label" << IndexOf(id) << " " << label.node;
       if (label.symbol != kNo<GlobalId>)
         *this << " as " << PrintGlobal(cfg_.module(), label.symbol);
@@ -168,7 +191,7 @@ class MachinePrinter {
     uint32_t count = 0;
     for (const VReg vreg : code_.vregs()) {
       if (code_[vreg].reg_class != reg_class || code_[vreg].size != size) continue;
-      if (count % kValuesPerLine == 0) {
+      if (count % kItemsPerLine == 0) {
         *this << (count == 0 ? "" : "\n") << "  class " << IndexOf(reg_class) << " size " << size;
         separator_ = ": ";
       }
@@ -186,8 +209,10 @@ class MachinePrinter {
       *this << syntax::kRoles[IndexOf(rule.role)] << " ";
       if (rule.role == Role::kTiedDef) *this << rule.tied << " ";
     }
-    *this << operand.vreg;
-    if (operand.reg != kNo<Reg>) *this << ":" << operand.reg;
+    if (operand.vreg != kNo<VReg> || IndexOf(operand.reg) >= code_.registers().registers.size()) {
+      *this << operand.vreg << (operand.reg != kNo<Reg> ? ":" : "");
+    }
+    if (operand.reg != kNo<Reg>) *this << operand.reg;
     if (rule.fixed == kNo<Reg>) return;
     *this << "!";
     if (rule.fixed != operand.reg) *this << rule.fixed;
@@ -229,8 +254,8 @@ class MachinePrinter {
 
   void PrintEdges(NodeId node) {
     separator_ = " -> ";
-    for (const EdgeId id : cfg_.edges(node)) {
-      const Edge& edge = cfg_.edge(id);
+    for (const EdgeId id : code_.edges(node)) {
+      const Edge& edge = code_.edge(id);
       Item() << edge.to;
       // What a landing node starts with comes from the unwinder.
       if (!code_.IsUnwindEdge(id) && !code_.args(id).empty()) {
@@ -240,13 +265,12 @@ class MachinePrinter {
       }
       if (edge.weight != 0) *this << " weight " << edge.weight;
     }
-    if (cfg_.edges(node).empty()) return;
-    const Inst terminator = cfg_[cfg_.terminator(node)];
-    if (terminator.op() == Op::kIndirectJump) *this << " indirect";
-    if (terminator.op() == Op::kInvoke) *this << " handler" << terminator.c<uint32_t>();
-    if (terminator.op() != Op::kJumpTable) return;
+    if (code_.edges(node).empty()) return;
+    if (code_.ending(node) == Ending::kIndirectJump) *this << " indirect";
+    if (code_.handler(node) != kNo<HandlerId>) *this << " handler" << IndexOf(code_.handler(node));
+    if (code_.ending(node) != Ending::kJumpTable) return;
     separator_ = " table [";
-    for (const uint32_t edge : cfg_.numbers(terminator.c<NumberList>())) Item() << edge;
+    for (const uint32_t edge : code_.jump_table(node)) Item() << edge;
     *this << "]";
   }
 

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <string_view>
 
+#include <utility>
 #include "src/ir/text/syntax.h"
 #include "src/machine/ir/machine_cfg.h"
 
@@ -33,6 +34,11 @@ inline constexpr Flag<FrameNeeds> kFrameFlags[] = {
     {"frame_pointer", &FrameNeeds::needs_frame_pointer},
     {"misaligned", &FrameNeeds::may_be_misaligned}};
 
+inline constexpr std::pair<std::string_view, FramePlace FrameLayout::*> kFramePlaces[] = {
+    {"locals", &FrameLayout::locals},
+    {"incoming", &FrameLayout::incoming},
+    {"outgoing", &FrameLayout::outgoing}};
+
 // The rule of operand `i` where the text gives none. A fixed register is always written.
 constexpr OperandRule ImpliedRule(const Descriptor& form, size_t i, bool is_result) {
   if (!is_result) return {};
@@ -45,9 +51,8 @@ inline VRegInfo ImpliedInfo(const MachineCfg& code) {
   return {RegClass{0}, code.registers().classes[0].bytes};
 }
 
-// Every target has these two forms, whose immediates are no plain numbers.
-inline constexpr std::string_view kAsmStatement = "InlineAsm";  // The size of its AsmBody.
-inline constexpr std::string_view kTlsCall = "TlsCall";         // The SymbolId that it calls.
+// Every target has this form, whose immediate is the SymbolId that it calls.
+inline constexpr std::string_view kTlsCall = "TlsCall";
 
 }  // namespace floe::syntax
 

@@ -6,7 +6,7 @@
 namespace floe {
 namespace {
 
-bool OnlyJumps(const MachineCfg& code, NodeId node) {
+bool IsEmpty(const MachineCfg& code, NodeId node) {
   const std::span<const MachineInstId> body = code.body(node);
   if (body.empty() || code[body.back()].opcode != Opcode::kJump) return false;
   return std::ranges::all_of(body.subspan(1, body.size() - 2),
@@ -16,25 +16,23 @@ bool OnlyJumps(const MachineCfg& code, NodeId node) {
 }  // namespace
 
 void RemoveEmptyBlocks::Run(MachineCfg& code, const BlockOrder& order) {
-  Cfg& cfg = code.cfg();
-  destinations_.Assign(cfg.nodes().size(), kNo<NodeId>);
+  destinations_.Assign(code.nodes().size(), kNo<NodeId>);
   const auto repoint = [&](EdgeId edge) {
-    const NodeId destination = Destination(code, cfg.edge(edge).to);
-    if (destination != cfg.edge(edge).to) {
-      cfg.Repoint(edge, destination);
-      // The phis are lowered, and this edge has no arguments for them.
-      code[code.body(destination).front()].num_operands = 0;
+    const NodeId destination = Destination(code, code.edge(edge).to);
+    if (destination != code.edge(edge).to) {
+      code.Repoint(edge, destination);
+      code.DropPhis(destination);
     }
     return destination;
   };
   for (const NodeId node : order.nodes()) {
-    for (const EdgeId edge : cfg.edges(node)) {
+    for (const EdgeId edge : code.edges(node)) {
       // The order doesn't list the nodes on split edges. Each is a target with one edge.
-      const IdRange<EdgeId> onward = cfg.edges(repoint(edge));
+      const IdRange<EdgeId> onward = code.edges(repoint(edge));
       if (onward.size() == 1) repoint(onward[0]);
     }
   }
-  for (Label& label : cfg.labels()) {
+  for (Label& label : code.labels()) {
     if (label.node != kNo<NodeId>) label.node = Destination(code, label.node);
   }
 }
@@ -44,9 +42,9 @@ NodeId RemoveEmptyBlocks::Destination(const MachineCfg& code, NodeId node) {
   path_.clear();
   while (destinations_[node] == kNo<NodeId>) {
     destinations_[node] = node;
-    if (!OnlyJumps(code, node)) break;
+    if (!IsEmpty(code, node)) break;
     path_.push_back(node);
-    node = code.cfg().edge(code.cfg().edges(node)[0]).to;
+    node = code.Successor(node, 0);
   }
   const NodeId destination = destinations_[node];
   for (const NodeId passed : path_) destinations_[passed] = destination;

@@ -7,12 +7,13 @@
 
 namespace floe {
 
-absl::Status FrameLayout::Compute(const MachineCfg& code, std::span<const Placement> layout) {
-  const IdVector<SlotId, Slot>& slots = code.cfg().slots();
+absl::Status SlotLayout::Compute(const MachineCfg& code) {
+  const IdVector<SlotId, Slot>& slots = code.slots();
   IdVector<SlotId, uint32_t>& uses = offsets_;  // Until the offsets are known.
   uses.Assign(slots.size(), 0);
   used_.clear();
-  for (const Placement& placement : slots.empty() ? layout.first(0) : layout) {
+  for (const Placement& placement : code.layout()) {
+    if (slots.empty()) break;
     for (const MachineInstId id : code.body(placement.node)) {
       const Address& address = code[id].address;
       if (address.anchor != Anchor::kSlot) continue;

@@ -8,16 +8,15 @@
 
 #include "absl/status/status.h"
 #include "src/machine/ir/machine_cfg.h"
-#include "src/machine/passes/placement.h"
 #include "src/support/id.h"
 
 namespace floe {
 
 // The locals lie above the outgoing arguments. Those that are used most for their size come first,
 // where displacements from the stack pointer are short.
-class FrameLayout {
+class SlotLayout {
  public:
-  absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout);
+  absl::Status Compute(const MachineCfg& code);
 
   // From the bottom of the frame, which must be aligned for every slot.
   uint32_t offset(SlotId slot) const { return offsets_[slot]; }

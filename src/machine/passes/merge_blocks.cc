@@ -36,22 +36,21 @@ uint32_t Hash(const MachineCfg& code, std::span<const MachineInstId> insts) {
 
 void MergeBlocks::Run(MachineCfg& code, const BlockOrder& order) {
   if (code.has_invokes()) MergeLandings(code, order);
-  if (code.cfg().labels().empty() && !code.cfg().keeps_duplicates()) MergeDeadEnds(code, order);
+  if (code.labels().empty() && !code.cfg().keeps_duplicates()) MergeDeadEnds(code, order);
 }
 
 // The earliest of each kind stays, so some edge still reaches it from earlier in the order.
 void MergeBlocks::MergeDeadEnds(MachineCfg& code, const BlockOrder& order) {
-  Cfg& cfg = code.cfg();
   const auto insts_of = [&](NodeId node) { return code.body(node).subspan(1); };
   dead_ends_.clear();
   for (const NodeId node : order.nodes()) {
-    if (!cfg.edges(node).empty() || cfg[cfg.terminator(node)].op() != Op::kUnreachable) continue;
+    if (code.ending(node) != Ending::kUnreachable) continue;
     dead_ends_.push_back(uint64_t{Hash(code, insts_of(node))} << 32 | order.position(node));
   }
   if (dead_ends_.size() < 2) return;
 
   std::ranges::sort(dead_ends_);
-  twins_.Assign(cfg.nodes().size(), kNo<NodeId>);
+  twins_.Assign(code.nodes().size(), kNo<NodeId>);
   NodeId kept = kNo<NodeId>;
   for (const uint64_t key : dead_ends_) {
     const NodeId node = order.nodes()[static_cast<uint32_t>(key)];
@@ -60,26 +59,25 @@ void MergeBlocks::MergeDeadEnds(MachineCfg& code, const BlockOrder& order) {
       continue;
     }
     twins_[node] = kept;
-    // The phis are lowered, and the new edges have no arguments for them.
-    code[code.body(kept).front()].num_operands = 0;
+    code.DropPhis(kept);
   }
-  for (const EdgeId edge : cfg.all_edges()) {
-    const NodeId twin = twins_[cfg.edge(edge).to];
-    if (twin != kNo<NodeId>) cfg.Repoint(edge, twin);
+  for (const EdgeId edge : code.all_edges()) {
+    const NodeId twin = twins_[code.edge(edge).to];
+    if (twin != kNo<NodeId>) code.Repoint(edge, twin);
   }
 }
 
 void MergeBlocks::MergeLandings(MachineCfg& code, const BlockOrder& order) {
-  Cfg& cfg = code.cfg();
-  latest_.Assign(cfg.nodes().size(), kNo<NodeId>);
+  latest_.Assign(code.nodes().size(), kNo<NodeId>);
   for (const NodeId node : order.nodes()) {
     if (code.invoked_call(node) == kNo<MachineInstId>) continue;
-    const EdgeId edge = cfg.edges(node)[kUnwindEdge];
-    const NodeId landing = cfg.edge(edge).to;
-    if (!cfg.IsUnconditional(landing)) continue;
-    NodeId& latest = latest_[cfg.edge(cfg.edges(landing)[0]).to];
+    const EdgeId edge = code.edges(node)[kUnwindEdge];
+    const NodeId landing = code.edge(edge).to;
+    if (code.terminator(landing).opcode != Opcode::kJump || code.edges(landing).size() != 1)
+      continue;
+    NodeId& latest = latest_[code.Successor(landing, 0)];
     if (latest != kNo<NodeId> && AreAlike(code, code.body(latest), code.body(landing))) {
-      cfg.Repoint(edge, latest);
+      code.Repoint(edge, latest);
     } else {
       latest = landing;
     }

@@ -30,34 +30,45 @@ constexpr float kAlignedShare = 0.2F;
 
 }  // namespace
 
+void PlaceInOrder(MachineCfg& code, std::span<const NodeId> nodes) {
+  IdVector<NodeId, bool> is_placed;
+  is_placed.Assign(code.nodes().size(), false);
+  code.layout().clear();
+  for (const NodeId node : nodes) {
+    code.layout().push_back({node});
+    is_placed[node] = true;
+  }
+  for (const NodeId node : code.nodes()) {
+    if (!is_placed[node]) code.DeleteNode(node);
+  }
+}
+
 // ----- The survey -----
 
-void BlockPlacer::PlaceBlocks(const MachineCfg& code, const BlockOrder& order,
+void BlockPlacer::PlaceBlocks(MachineCfg& code, const BlockOrder& order,
                               const Frequencies* frequencies) {
-  cfg_ = &code.cfg();
+  code_ = &code;
   order_ = &order;
   frequencies_ = frequencies;
-  layout_.clear();
+  code.layout().clear();
   Survey();
   if (frequencies != nullptr) {
     PlaceHotNodes();
     for (NodeId node = NodeId::kEntry; node != kNo<NodeId>; node = blocks_[node].next) {
-      layout_.push_back({node, blocks_[node].is_aligned, BusierSuccessor(node)});
+      code.layout().push_back({node, blocks_[node].is_aligned, LikelierSuccessor(node)});
     }
   }
   for (const NodeId node : sequence_) {
-    if (!blocks_[node].is_placed) layout_.push_back({node, false});
+    if (!blocks_[node].is_placed) code.layout().push_back({node});
   }
-}
-
-void BlockPlacer::Adopt(std::span<const NodeId> nodes) {
-  layout_.clear();
-  for (const NodeId node : nodes) layout_.push_back({node, false});
+  for (const NodeId node : code.nodes()) {
+    if (!blocks_[node].is_reached) code.DeleteNode(node);
+  }
 }
 
 // One sweep is enough, as some edge reaches each node from earlier in the order.
 void BlockPlacer::Survey() {
-  blocks_.Assign(cfg_->nodes().size(), {});
+  blocks_.Assign(code_->nodes().size(), {});
   for (const NodeId node : order_->nodes()) {
     blocks_[node].position = order_->position(node);
     if (frequencies_ == nullptr) continue;
@@ -92,8 +103,8 @@ void BlockPlacer::SurveyNode(NodeId node) {
   const Block& block = blocks_[node];
   const bool is_weighed = frequencies_ != nullptr && block.is_hot;
   if (is_weighed) AddMember(node);
-  for (const EdgeId edge : cfg_->edges(node)) {
-    const NodeId to = cfg_->edge(edge).to;
+  for (const EdgeId edge : code_->edges(node)) {
+    const NodeId to = code_->edge(edge).to;
     Block& target = blocks_[to];
     if (target.position == BlockOrder::kUnreachable) DescribeSplit(to, edge);
     const bool is_forward = IsForward(block, target);
@@ -110,7 +121,7 @@ void BlockPlacer::SurveyNode(NodeId node) {
 }
 
 void BlockPlacer::DescribeSplit(NodeId split, EdgeId in_edge) {
-  const NodeId source = cfg_->edge(in_edge).from;
+  const NodeId source = code_->edge(in_edge).from;
   Block& block = blocks_[split];
   sequence_.push_back(split);
   block.is_split = true;
@@ -118,7 +129,7 @@ void BlockPlacer::DescribeSplit(NodeId split, EdgeId in_edge) {
   if (frequencies_ == nullptr) return;
   block.frequency = FrequencyOf(blocks_[source], in_edge);
   // It belongs to the innermost loop that holds both ends of its edge.
-  block.loop = blocks_[cfg_->edge(cfg_->edges(split)[0]).to].loop;
+  block.loop = blocks_[code_->Successor(split, 0)].loop;
   while (!Contains(block.loop, source)) {
     const LoopId skip = RegionOf(block.loop).skip;
     block.loop = Contains(skip, source) ? order_->loops()[block.loop].parent : skip;
@@ -141,7 +152,7 @@ void BlockPlacer::AddMember(NodeId node) {
 
 bool BlockPlacer::IsCold(NodeId from, NodeId to, float frequency) const {
   const Block& source = blocks_[from];
-  const float as_share = frequency * cfg_->edges(from).size() / kColdShare;
+  const float as_share = frequency * code_->edges(from).size() / kColdShare;
   if (as_share >= source.frequency) return false;
   // However long a loop runs, it is left as often as it is entered.
   return Contains(source.loop, to) || as_share < RegionOf(source.loop).entry_frequency;
@@ -171,8 +182,8 @@ NodeId BlockPlacer::ChooseSuccessor() const {
   if (!CanFallThrough(last_)) return kNo<NodeId>;
   NodeId best = kNo<NodeId>;
   float best_score = 0;
-  for (const EdgeId edge : cfg_->edges(last_)) {
-    const NodeId node = cfg_->edge(edge).to;
+  for (const EdgeId edge : code_->edges(last_)) {
+    const NodeId node = code_->edge(edge).to;
     const Block& block = blocks_[node];
     if (block.is_placed || !block.is_hot) continue;
     const bool enters_child =
@@ -212,8 +223,8 @@ void BlockPlacer::Place(NodeId node) {
   last_ = node;
   if (loop_ != kNo<LoopId>) seams_.push_back(node);
   blocks_[node].is_placed = true;
-  for (const EdgeId edge : cfg_->edges(node)) {
-    Block& target = blocks_[cfg_->edge(edge).to];
+  for (const EdgeId edge : code_->edges(node)) {
+    Block& target = blocks_[code_->edge(edge).to];
     if (!IsForward(blocks_[node], target)) continue;
     --target.awaited_edges;
     target.awaited_frequency -= FrequencyOf(blocks_[node], edge);
@@ -286,14 +297,14 @@ bool BlockPlacer::IsForward(const Block& source, const Block& target) {
 }
 
 bool BlockPlacer::CanFallThrough(NodeId node) const {
-  const Op op = (*cfg_)[cfg_->terminator(node)].op();
-  return cfg_->edges(node).size() <= 2 && op != Op::kJumpTable && op != Op::kIndirectJump;
+  return code_->edges(node).size() <= 2 && code_->ending(node) != Ending::kJumpTable &&
+         code_->ending(node) != Ending::kIndirectJump;
 }
 
 // A node that falls through neither way needs a jump, which its less frequent edge takes.
 float BlockPlacer::FallThroughGain(EdgeId edge) const {
-  const NodeId from = cfg_->edge(edge).from;
-  const IdRange<EdgeId> edges = cfg_->edges(from);
+  const NodeId from = code_->edge(edge).from;
+  const IdRange<EdgeId> edges = code_->edges(from);
   const auto frequency = [&](EdgeId id) { return FrequencyOf(blocks_[from], id); };
   return frequency(edge) +
          kJumpCost * std::min(frequency(edges[0]), frequency(edges[edges.size() - 1]));
@@ -301,8 +312,8 @@ float BlockPlacer::FallThroughGain(EdgeId edge) const {
 
 float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
   if (!CanFallThrough(from)) return 0;
-  for (const EdgeId edge : cfg_->edges(from)) {
-    if (cfg_->edge(edge).to == to) return FallThroughGain(edge);
+  for (const EdgeId edge : code_->edges(from)) {
+    if (code_->edge(edge).to == to) return FallThroughGain(edge);
   }
   return 0;
 }
@@ -311,17 +322,17 @@ float BlockPlacer::FallThroughGain(NodeId from, NodeId to) const {
 float BlockPlacer::ExitGain(NodeId node) const {
   if (!CanFallThrough(node)) return 0;
   float gain = 0;
-  for (const EdgeId edge : cfg_->edges(node)) {
-    const Block& target = blocks_[cfg_->edge(edge).to];
+  for (const EdgeId edge : code_->edges(node)) {
+    const Block& target = blocks_[code_->edge(edge).to];
     if (target.is_hot && !target.is_placed) gain = std::max(gain, FallThroughGain(edge));
   }
   return gain;
 }
 
-NodeId BlockPlacer::BusierSuccessor(NodeId node) const {
-  const IdRange<EdgeId> edges = cfg_->edges(node);
+NodeId BlockPlacer::LikelierSuccessor(NodeId node) const {
+  const IdRange<EdgeId> edges = code_->edges(node);
   if (edges.size() != 2) return kNo<NodeId>;
-  return cfg_->edge(edges[frequencies_->of(edges[1]) > frequencies_->of(edges[0]) ? 1 : 0]).to;
+  return code_->edge(edges[frequencies_->of(edges[1]) > frequencies_->of(edges[0]) ? 1 : 0]).to;
 }
 
 bool BlockPlacer::Contains(LoopId loop, NodeId node) const {

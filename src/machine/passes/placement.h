@@ -1,4 +1,5 @@
-// Decides the order of the nodes in the finished code, after allocation.
+// Decides the order of the nodes in the finished code, after allocation, and deletes those that
+// the entry no longer reaches.
 //
 // Phi lowering has by then put nodes on split edges, which the BlockOrder and the Frequencies
 // don't know. Such a node runs as often as the edge that leads to it.
@@ -16,21 +17,13 @@
 
 namespace floe {
 
-struct Placement {
-  NodeId node;
-  bool is_aligned;  // It is the top of a hot loop.
-  // Of two successors that both lie elsewhere, the one to reach by the first of the two jumps.
-  NodeId busier = kNo<NodeId>;
-};
+// Takes an order that was chosen elsewhere, and aligns nothing.
+void PlaceInOrder(MachineCfg& code, std::span<const NodeId> nodes);
 
 class BlockPlacer {
  public:
   // Without frequencies it keeps the order, and puts each split edge's node after its source.
-  void PlaceBlocks(const MachineCfg& code, const BlockOrder& order, const Frequencies* frequencies);
-  // Takes an order that was chosen elsewhere, and aligns nothing.
-  void Adopt(std::span<const NodeId> nodes);
-  // Each node that the entry still reaches, once. The entry is first.
-  std::span<const Placement> layout() const { return layout_; }
+  void PlaceBlocks(MachineCfg& code, const BlockOrder& order, const Frequencies* frequencies);
 
  private:
   struct Block {
@@ -86,12 +79,12 @@ class BlockPlacer {
   float FallThroughGain(EdgeId edge) const;
   float FallThroughGain(NodeId from, NodeId to) const;
   float ExitGain(NodeId node) const;
-  NodeId BusierSuccessor(NodeId node) const;
+  NodeId LikelierSuccessor(NodeId node) const;
   bool Contains(LoopId loop, NodeId node) const;
   Region& RegionOf(LoopId loop) { return regions_[IndexOf(loop) + 1]; }
   const Region& RegionOf(LoopId loop) const { return regions_[IndexOf(loop) + 1]; }
 
-  const Cfg* cfg_ = nullptr;
+  const MachineCfg* code_ = nullptr;
   const BlockOrder* order_ = nullptr;
   const Frequencies* frequencies_ = nullptr;
 
@@ -103,7 +96,6 @@ class BlockPlacer {
   Vector<NodeId> seams_;
   LoopId loop_ = kNo<LoopId>;  // The innermost unfinished one.
   NodeId last_ = kNo<NodeId>;  // The end of the layout so far.
-  Vector<Placement> layout_;
 };
 
 }  // namespace floe

@@ -10,16 +10,15 @@ Units RegistersOf(const MachineCfg& code, const MachineInst& inst) {
   return units;
 }
 
-Units RegistersUsed(const MachineCfg& code, std::span<const Placement> layout) {
+Units RegistersUsed(const MachineCfg& code) {
   Units units = 0;
-  for (const Placement& placement : layout) {
+  for (const Placement& placement : code.layout()) {
     for (const MachineInstId id : code.body(placement.node)) units |= RegistersOf(code, code[id]);
   }
   return units;
 }
 
-Units RegistersToZero(const MachineCfg& code, std::span<const Placement> layout, Units arguments,
-                      Units scratch) {
+Units RegistersToZero(const MachineCfg& code, Units arguments, Units scratch) {
   const FunctionAttributes& attributes = code.cfg().attributes();
   const ZeroedRegisters wanted = attributes.zeroed;
   if (!wanted.any || attributes.saves_all_registers) return 0;
@@ -29,7 +28,7 @@ Units RegistersToZero(const MachineCfg& code, std::span<const Placement> layout,
        registers.classes.first(wanted.only_integers ? 1 : registers.classes.size())) {
     units |= its.units;
   }
-  if (wanted.only_used) units &= RegistersUsed(code, layout) | scratch;
+  if (wanted.only_used) units &= RegistersUsed(code) | scratch;
   if (wanted.only_arguments) units &= arguments;
   return units & ~registers.callee_saved & ~code.frame().reserved;
 }

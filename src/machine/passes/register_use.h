@@ -6,17 +6,15 @@
 #include <span>
 
 #include "src/machine/ir/machine_cfg.h"
-#include "src/machine/passes/placement.h"
 
 namespace floe {
 
 Units RegistersOf(const MachineCfg& code, const MachineInst& inst);
-Units RegistersUsed(const MachineCfg& code, std::span<const Placement> layout);
+Units RegistersUsed(const MachineCfg& code);
 
 // What the function's ZeroedRegisters come to, before any exit keeps what it passes on. `scratch`
 // is what the emitter uses without saying so.
-Units RegistersToZero(const MachineCfg& code, std::span<const Placement> layout, Units arguments,
-                      Units scratch);
+Units RegistersToZero(const MachineCfg& code, Units arguments, Units scratch);
 
 }  // namespace floe
 

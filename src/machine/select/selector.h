@@ -84,9 +84,9 @@ class Selector {
   Target& target() { return static_cast<Target&>(*this); }
 
   // `code` has been reset. The ABI aligns the stack to 2 to the `stack_align_log2` bytes.
-  void StartFunction(MachineCfg& code, uint8_t stack_align_log2) {
+  void StartFunction(Cfg& cfg, MachineCfg& code, uint8_t stack_align_log2) {
     code_ = &code;
-    cfg_ = &code.cfg();
+    cfg_ = &cfg;
     status_ = absl::OkStatus();
     FrameNeeds& frame = code.frame();
     frame.calls_returns_twice = std::ranges::any_of(cfg_->call_sites(), &CallSite::returns_twice);
@@ -115,6 +115,7 @@ class Selector {
     for (const NodeId node : nodes) {
       code.extent(node) = {size - code.extent(node).end, size - code.extent(node).begin};
     }
+    code.slots() = cfg_->slots();
     // Each alloca moves the outgoing arguments to just below itself, and they stay aligned.
     FrameNeeds& frame = code.frame();
     if (frame.moves_stack_pointer)

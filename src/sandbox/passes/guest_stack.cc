@@ -30,7 +30,8 @@ class FrameBuilder {
         if (i == exit && moves_pointer_) EmitEpilogue();
         ReplaceOperands(value);
         if (i + 1 == old.body_end) {
-          for (const EdgeId edge : old.edges) cfg_.edge(edge).args = Replaced(cfg_.edge(edge).args);
+          for (const EdgeId edge : cfg_.edges(node))
+            cfg_.edge(edge).args = Replaced(cfg_.edge(edge).args);
         }
         cfg_.Place(value);
       }

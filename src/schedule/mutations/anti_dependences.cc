@@ -37,15 +37,14 @@ Units AntiDependenceBreaker::LiveBefore(const MachineInst& inst, Units live_afte
 
 Units AntiDependenceBreaker::LiveOut(NodeId node) const {
   Units live = 0;
-  for (const EdgeId edge : code_->cfg().edges(node))
-    live |= nodes_[code_->cfg().edge(edge).to].live_in;
+  for (const EdgeId edge : code_->edges(node)) live |= nodes_[code_->edge(edge).to].live_in;
   return live;
 }
 
 void AntiDependenceBreaker::StartFunction(MachineCfg& code) {
   code_ = &code;
-  nodes_.Assign(code.cfg().nodes().size(), {});
-  for (const NodeId node : code.cfg().nodes()) {
+  nodes_.Assign(code.nodes().size(), {});
+  for (const NodeId node : code.nodes()) {
     if (code.body(node).empty()) continue;
     NodeFacts& facts = nodes_[node];
     facts.keeps = kAllUnits;

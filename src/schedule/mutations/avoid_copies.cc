@@ -60,8 +60,8 @@ void AvoidCopies(Dag& dag) {
   const MachineCfg& code = dag.code();
   const Finder finder(dag);
   const NodeId node = dag.region().node;
-  for (const EdgeId edge : code.cfg().edges(node)) {
-    if (code.cfg().edge(edge).to != node || code.cfg().edges(node).size() > 2) continue;
+  for (const EdgeId edge : code.edges(node)) {
+    if (code.edge(edge).to != node || code.edges(node).size() > 2) continue;
     const std::span<const Operand> phis = code.operands(code.header(node));
     for (size_t i = 0; i < std::min(phis.size(), kMaxPhis); ++i) {
       finder.ForEachUnit(code.args(edge)[i], /*as_use=*/false,

@@ -29,38 +29,38 @@ bool IsPredicable(const Instr& instr) {
 
 }  // namespace
 
-absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
-                          const Subtarget& subtarget, CodeOutput out) {
-  if (absl::Status status = frame_.Compute(code, layout, policy_); !status.ok()) return status;
-  BeginWalk(code, layout, out);
+absl::Status Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput out) {
+  if (absl::Status status = frame_.Compute(code, policy_); !status.ok()) return status;
+  BeginWalk(code, out);
   const Features features(subtarget.features);
   out.SetFeatures(features.bits() |
                   (features.has(kStrictAlignment) ? kBaseline : kUnalignedAccess));
   list_.Reset(features, out);
-  zeroed_ = RegistersToZero(code, layout, kArgumentUnits, UnitsOf(kIp)) & ~UnitsOf(kLr);
-  blocks_.Assign(cfg_->nodes().size(), Block());
+  zeroed_ = RegistersToZero(code, kArgumentUnits, UnitsOf(kIp)) & ~UnitsOf(kLr);
+  blocks_.Assign(code_->nodes().size(), Block());
   num_table_entries_ = 0;
   trap_ = kNo<CodeLabel>;
 
   frame_.EmitPrologue(list_);
   const uint32_t prologue_end = list_.size();
-  for (size_t i = 0; i < layout.size(); ++i) {
-    if (i + 1 < layout.size()) blocks_[layout[i].node].next = layout[i + 1].node;
-    blocks_[layout[i].node].busier = layout[i].busier;
-    LowerNode(layout[i].node);
+  for (size_t i = 0; i < code_->layout().size(); ++i) {
+    if (i + 1 < code_->layout().size())
+      blocks_[code_->layout()[i].node].next = code_->layout()[i + 1].node;
+    blocks_[code_->layout()[i].node].likelier = code_->layout()[i].likelier;
+    LowerNode(code_->layout()[i].node);
   }
   if (policy_.optimize) {
-    for (const Placement& placement : layout) Predicate(placement.node);
-    for (const Placement& placement : layout) CopyExit(placement.node);
+    for (const Placement& placement : code_->layout()) Predicate(placement.node);
+    for (const Placement& placement : code_->layout()) CopyExit(placement.node);
   }
 
-  const uint64_t max_instrs = list_.size() + uint64_t{kMaxCopiedDispatch} * layout.size();
+  const uint64_t max_instrs = list_.size() + uint64_t{kMaxCopiedDispatch} * code_->layout().size();
   out_.Start(out, Assembler::kMaxInstrBytes * max_instrs + kInstrBytes * num_table_entries_,
              policy_.is_sandboxed());
   if (features.has(kLongCalls)) out_.MakeCallsLong();
   for (const Instr& instr : list_.Slice(0, prologue_end)) out_.Emit(instr);
   out_.Describe(frame_.shape());
-  Write(layout);
+  Write();
   if (trap_ != kNo<CodeLabel>) {
     out_.Emit(Instr::To(kLabel, trap_));
     out_.Emit({kUdf});
@@ -213,8 +213,8 @@ void Emitter::CopyExit(NodeId node) {
 
 // ----- Writing -----
 
-void Emitter::Write(std::span<const Placement> layout) {
-  for (NodeId node = layout.front().node; node != kNo<NodeId>;) {
+void Emitter::Write() {
+  for (NodeId node = code_->layout().front().node; node != kNo<NodeId>;) {
     NodeId next = blocks_[node].next;
     while (next != kNo<NodeId> && num_entries_[next] == 0) next = blocks_[next].next;
     BindNode(node, out_);
@@ -250,7 +250,7 @@ void Emitter::WriteWays(NodeId node, NodeId next) {
   Way first = block.ways[0];
   Way last = block.ways[1];
   if (last.target == kNo<NodeId> || first.target == next ||
-      (last.target != next && last.target == block.busier)) {
+      (last.target != next && last.target == block.likelier)) {
     std::swap(first, last);
   }
   if (last.target == kNo<NodeId>) std::swap(first, last);

@@ -15,7 +15,6 @@
 #include "src/code/code_output.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/machine/layout_walk.h"
-#include "src/machine/passes/placement.h"
 #include "src/machine/policy.h"
 #include "src/machine/subtarget.h"
 #include "src/target/arm32/asm/assembler.h"
@@ -29,8 +28,7 @@ class Emitter : private LayoutWalk {
  public:
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
-  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout,
-                   const Subtarget& subtarget, CodeOutput out);
+  absl::Status Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput out);
   // All that it has written of the last function, in a sandbox.
   std::span<const Instr> trace() const { return out_.trace(); }
 
@@ -47,7 +45,7 @@ class Emitter : private LayoutWalk {
     uint32_t invoke_end = 0;  // Just past the call that its unwind edge leaves from.
     uint8_t num_ways = 0;     // None if its own instructions leave it, or a jump table does.
     Way ways[2] = {};
-    NodeId busier = kNo<NodeId>;         // As its Placement says.
+    NodeId likelier = kNo<NodeId>;       // As its Placement says.
     NodeId next = kNo<NodeId>;           // In the layout.
     const MachineInst* flags = nullptr;  // What set them, if there is one way in.
   };
@@ -65,7 +63,7 @@ class Emitter : private LayoutWalk {
   uint32_t GuestCost(NodeId node) const;
   void Host(Way& way);
   void CopyExit(NodeId node);
-  void Write(std::span<const Placement> layout);
+  void Write();
   void WriteInstrs(NodeId node, Condition condition);
   void WriteWays(NodeId node, NodeId next);
   void WriteBranch(Condition condition, NodeId target);

@@ -32,9 +32,8 @@ void EmitProbeLoop(InstrList& out) {
 
 }  // namespace
 
-absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> layout,
-                            const Policy& policy) {
-  if (absl::Status status = layout_.Compute(code, layout); !status.ok()) return status;
+absl::Status Frame::Compute(const MachineCfg& code, const Policy& policy) {
+  if (absl::Status status = layout_.Compute(code); !status.ok()) return status;
   needs_ = code.frame();
   shape_ = {.room = needs_.incoming_room, .has_frame_pointer = needs_.needs_frame_pointer};
   ChooseSavedRegisters();

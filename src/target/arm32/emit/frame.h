@@ -27,8 +27,7 @@ namespace floe::arm32 {
 
 class Frame {
  public:
-  absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout,
-                       const Policy& policy);
+  absl::Status Compute(const MachineCfg& code, const Policy& policy);
 
   const FrameShape& shape() const { return shape_; }
   // For an address anchored in the frame.
@@ -51,7 +50,7 @@ class Frame {
   void EmitPops(InstrList& out, Reg return_address) const;
 
   FrameNeeds needs_;
-  FrameLayout layout_;
+  SlotLayout layout_;
   FrameShape shape_;
   // In a sandbox, one read this far below the frame stands for those of each page. Else 0.
   int32_t probe_ = 0;

@@ -13,7 +13,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarge
                                MachineCfg& code) {
   features_ = Features(subtarget.features);
   code.Reset(cfg, kRegisterFile, kDescriptors);
-  StartFunction(code, kStackAlignLog2);
+  StartFunction(cfg, code, kStackAlignLog2);
   requests_.Assign(cfg.values().size(), {});
   ++function_number_;
   global_bases_.Resize(cfg.module().globals.size());

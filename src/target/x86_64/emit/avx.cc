@@ -39,8 +39,8 @@ void Emitter::WriteWithAvx(const MachineInst& inst, Instr instr) {
 
 // Starts from the nodes whose own code leaves them in use, and spreads through those without a
 // call.
-void Emitter::FindUpperHalvesInUse(std::span<const Placement> layout) {
-  upper_in_use_at_.Assign(cfg_->nodes().size(), 0);
+void Emitter::FindUpperHalvesInUse() {
+  upper_in_use_at_.Assign(code_->nodes().size(), 0);
   const auto flow_through = [&](NodeId node) {
     bool is_in_use = upper_in_use_at_[node] != 0;
     for (const MachineInstId id : code_->body(node)) {
@@ -49,12 +49,12 @@ void Emitter::FindUpperHalvesInUse(std::span<const Placement> layout) {
           inst.size == kYmmBytes || (is_in_use && !code_->descriptor(inst).has(Descriptor::kCalls));
     }
     if (!is_in_use) return;
-    for (const EdgeId edge : cfg_->edges(node)) {
-      const NodeId to = cfg_->edge(edge).to;
+    for (const EdgeId edge : code_->edges(node)) {
+      const NodeId to = code_->edge(edge).to;
       if (std::exchange(upper_in_use_at_[to], 1) == 0) worklist_.push_back(to);
     }
   };
-  for (const Placement& placement : layout) flow_through(placement.node);
+  for (const Placement& placement : code_->layout()) flow_through(placement.node);
   while (!worklist_.empty()) flow_through(worklist_.pop_back_val());
 }
 

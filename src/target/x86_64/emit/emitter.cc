@@ -21,33 +21,31 @@ constexpr size_t kMaxCopiedReturn = 4;
 
 }  // namespace
 
-absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> layout,
-                          const Subtarget& subtarget, CodeOutput output) {
-  if (absl::Status status = frame_.Compute(code, layout, policy_, FeaturesOf(subtarget));
-      !status.ok())
+absl::Status Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output) {
+  if (absl::Status status = frame_.Compute(code, policy_, FeaturesOf(subtarget)); !status.ok())
     return status;
   trace_.clear();
   Assembler out(output, policy_.is_sandboxed() ? &trace_ : nullptr);
-  BeginWalk(code, layout, out);
+  BeginWalk(code, out);
   subtarget_ = &subtarget;
   out_ = &out;
-  table_labels_ = out.NewLabels(cfg_->nodes().size());
+  table_labels_ = out.NewLabels(code_->nodes().size());
   pool_labels_ = out.NewLabels(code.pool().size());
-  entry_flags_.Assign(cfg_->nodes().size(), nullptr);
+  entry_flags_.Assign(code_->nodes().size(), nullptr);
   trap_ = kNo<CodeLabel>;
   has_avx_ = FeaturesOf(subtarget).has(kAvx);
-  if (has_avx_) FindUpperHalvesInUse(layout);
+  if (has_avx_) FindUpperHalvesInUse();
 
-  if (absl::Status status = PlanHardening(layout); !status.ok()) return status;
+  if (absl::Status status = PlanHardening(); !status.ok()) return status;
 
   if (!cfg_->attributes().is_untracked) MarkBranchTarget();
   frame_.EmitPrologue(out);
-  for (size_t i = 0; i < layout.size(); ++i) {
-    const NodeId node = layout[i].node;
+  for (size_t i = 0; i < code_->layout().size(); ++i) {
+    const NodeId node = code_->layout()[i].node;
     if (num_entries_[node] == 0) continue;  // Every jump to it has a copy instead.
-    next_ = i + 1 < layout.size() ? layout[i + 1].node : kNo<NodeId>;
-    busier_ = layout[i].busier;
-    if (layout[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
+    next_ = i + 1 < code_->layout().size() ? code_->layout()[i + 1].node : kNo<NodeId>;
+    likelier_ = code_->layout()[i].likelier;
+    if (code_->layout()[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
     BindNode(node, out);
     out.NoteEntrance();
     if (!is_branch_target_.empty() && is_branch_target_[node]) MarkBranchTarget();
@@ -55,7 +53,7 @@ absl::Status Emitter::Run(const MachineCfg& code, std::span<const Placement> lay
     upper_in_use_ = has_avx_ && upper_in_use_at_[node] != 0;
     EmitBody(node);
   }
-  EmitData(layout);
+  EmitData();
   return absl::OkStatus();
 }
 
@@ -114,7 +112,7 @@ void Emitter::EmitBranch(NodeId node, Condition condition) {
   for (const NodeId target : {taken, other}) {
     if (num_entries_[target] == 1 && !ShouldCopy(target)) entry_flags_[target] = flags_;
   }
-  if (taken == next_ || (other != next_ && other == busier_)) {
+  if (taken == next_ || (other != next_ && other == likelier_)) {
     std::swap(taken, other);
     condition = Negated(condition);
   }
@@ -187,7 +185,7 @@ void Emitter::TrapIf(Condition condition) {
   out_->JumpIf(condition, trap_);
 }
 
-void Emitter::EmitData(std::span<const Placement> layout) {
+void Emitter::EmitData() {
   if (trap_ != kNo<CodeLabel>) {
     out_->Bind(trap_);
     out_->Emit({.opcode = kUd2});
@@ -199,7 +197,7 @@ void Emitter::EmitData(std::span<const Placement> layout) {
                       {reinterpret_cast<const uint8_t*>(entry.words), entry.size},
                       Log2(entry.size));
   }
-  for (const Placement& placement : layout) {
+  for (const Placement& placement : code_->layout()) {
     const std::span<const CodeLabel> table = TableOf(placement.node);
     if (!table.empty()) out_->AddJumpTable(table_labels_[IndexOf(placement.node)], table);
   }

@@ -13,7 +13,6 @@
 #include "absl/status/status.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/machine/layout_walk.h"
-#include "src/machine/passes/placement.h"
 #include "src/machine/policy.h"
 #include "src/machine/subtarget.h"
 #include "src/target/x86_64/asm/assembler.h"
@@ -25,8 +24,7 @@ class Emitter : private LayoutWalk {
  public:
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
-  absl::Status Run(const MachineCfg& code, std::span<const Placement> layout,
-                   const Subtarget& subtarget, CodeOutput output);
+  absl::Status Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output);
   // All that it has written of the last function, in a sandbox.
   std::span<const Instr> trace() const { return trace_; }
 
@@ -39,7 +37,7 @@ class Emitter : private LayoutWalk {
   void EmitLookUp(const MachineInst& call);
   void EmitTableJump(NodeId node);
   void TrapIf(Condition condition);
-  void EmitData(std::span<const Placement> layout);
+  void EmitData();
 
   // `rest` is what follows in the body.
   void EmitInst(const MachineInst& inst, Insts rest);
@@ -58,7 +56,7 @@ class Emitter : private LayoutWalk {
 
   // ----- emit_hardening.cc -----
 
-  absl::Status PlanHardening(std::span<const Placement> layout);
+  absl::Status PlanHardening();
   // Where a tracked indirect jump or call may land.
   void MarkBranchTarget();
   void ZeroRegisters(const MachineInst& exit);
@@ -74,7 +72,7 @@ class Emitter : private LayoutWalk {
   void Write(const Instr& instr) { has_avx_ ? WriteWithAvx(instr) : out_->Emit(instr); }
   void WriteWithAvx(Instr instr, Reg first_source = kNo<Reg>);
   void WriteWithAvx(const MachineInst& inst, Instr instr);
-  void FindUpperHalvesInUse(std::span<const Placement> layout);
+  void FindUpperHalvesInUse();
   // Before a call, a tail call or a return.
   void LeaveUpperHalves(const MachineInst& inst);
 
@@ -97,7 +95,7 @@ class Emitter : private LayoutWalk {
   IdVector<NodeId, uint8_t> upper_in_use_at_;
   Vector<NodeId> worklist_;
   NodeId next_ = kNo<NodeId>;           // In the layout.
-  NodeId busier_ = kNo<NodeId>;         // As the current node's Placement says.
+  NodeId likelier_ = kNo<NodeId>;       // As the current node's Placement says.
   const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
   // The movzx after a setcc whose register has been cleared.
   const MachineInst* needless_extension_ = nullptr;

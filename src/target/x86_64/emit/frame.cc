@@ -42,18 +42,17 @@ void EmitProbeLoop(Assembler& out, Reg limit) {
 
 }  // namespace
 
-Units Frame::ChooseSavedRegisters(const MachineCfg& code, std::span<const Placement> layout,
-                                  Features features) const {
+Units Frame::ChooseSavedRegisters(const MachineCfg& code, Features features) const {
   const Units of_frame = (HasBasePointer(needs_) ? UnitsOf(kBasePointer) : 0) |
                          (needs_.got_base != kNo<SymbolId> ? UnitsOf(kGotBase) : 0);
   Units saved = (needs_.written | of_frame) & kRegisterFile.callee_saved;
   if (code.cfg().attributes().saves_all_registers) {
     const Units vectors = features.has_xmm() ? kRegisterFile[kXmm].units : 0;
     const Units clobbered = (kRegisterFile[kGpr].units | vectors) & ~kRegisterFile.callee_saved;
-    saved |= RegistersUsed(code, layout) | UnitsOf(kScratch) | (needs_.makes_calls ? clobbered : 0);
+    saved |= RegistersUsed(code) | UnitsOf(kScratch) | (needs_.makes_calls ? clobbered : 0);
     // A vzeroupper changes them all.
     if (features.has(kAvx) && (saved & vectors) != 0) saved |= vectors;
-    for (const Placement& placement : layout) {
+    for (const Placement& placement : code.layout()) {
       const MachineInst& last = code.terminator(placement.node);
       if (last.opcode == kReturn) saved &= ~RegistersOf(code, last);
     }
@@ -61,11 +60,10 @@ Units Frame::ChooseSavedRegisters(const MachineCfg& code, std::span<const Placem
   return saved & ~(needs_.needs_frame_pointer ? UnitsOf(kRbp) : 0);
 }
 
-absl::Status Frame::Compute(const MachineCfg& code, std::span<const Placement> layout,
-                            const Policy& policy, Features features) {
-  if (absl::Status status = layout_.Compute(code, layout); !status.ok()) return status;
+absl::Status Frame::Compute(const MachineCfg& code, const Policy& policy, Features features) {
+  if (absl::Status status = layout_.Compute(code); !status.ok()) return status;
   needs_ = code.frame();
-  const Units saved = ChooseSavedRegisters(code, layout, features);
+  const Units saved = ChooseSavedRegisters(code, features);
   saved_.clear();
   for (Units rest = saved & kRegisterFile[kGpr].units; rest != 0; rest &= rest - 1)
     saved_.push_back(static_cast<Reg>(std::countr_zero(rest)));

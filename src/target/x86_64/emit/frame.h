@@ -29,8 +29,7 @@ namespace floe::x86_64 {
 
 class Frame {
  public:
-  absl::Status Compute(const MachineCfg& code, std::span<const Placement> layout,
-                       const Policy& policy, Features features);
+  absl::Status Compute(const MachineCfg& code, const Policy& policy, Features features);
 
   // For an address anchored in the frame.
   MemoryOperand Locate(const Address& address) const;
@@ -47,8 +46,7 @@ class Frame {
   void EmitAlloca(Assembler& out, Reg reg, Reg scratch, unsigned align_log2) const;
 
  private:
-  Units ChooseSavedRegisters(const MachineCfg& code, std::span<const Placement> layout,
-                             Features features) const;
+  Units ChooseSavedRegisters(const MachineCfg& code, Features features) const;
   void EmitGrowth(Assembler& out) const;
   void TransferVectors(Assembler& out, Opcode opcode) const;
   void NoteDepth(Assembler& out, uint32_t depth) const;
@@ -56,7 +54,7 @@ class Frame {
   uint32_t pushed_bytes() const { return 8 * (1 + needs_.needs_frame_pointer + saved_.size()); }
 
   FrameNeeds needs_;
-  FrameLayout layout_;
+  SlotLayout layout_;
   llvm::SmallVector<Reg, 6> saved_;
   Units saved_vectors_ = 0;
   uint8_t vector_bytes_ = 0;

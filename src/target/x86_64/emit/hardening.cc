@@ -31,19 +31,19 @@ bool UsesX87(const Cfg& cfg) {
 
 }  // namespace
 
-absl::Status Emitter::PlanHardening(std::span<const Placement> layout) {
+absl::Status Emitter::PlanHardening() {
   is_branch_target_.Clear();
   if (module_flags().tracks_branches) {
-    is_branch_target_.Assign(cfg_->nodes().size(), false);
-    for (const Label& label : cfg_->labels()) is_branch_target_[label.node] = true;
-    for (const Placement& placement : layout) {
+    is_branch_target_.Assign(code_->nodes().size(), false);
+    for (const Label& label : code_->labels()) is_branch_target_[label.node] = true;
+    for (const Placement& placement : code_->layout()) {
       if (code_->invoked_call(placement.node) != kNo<MachineInstId>)
         is_branch_target_[Successor(placement.node, kUnwindEdge)] = true;
     }
   }
 
   // The prologue's loop of probes takes r11.
-  zeroed_ = RegistersToZero(*code_, layout, kArgumentUnits, UnitsOf(kR11));
+  zeroed_ = RegistersToZero(*code_, kArgumentUnits, UnitsOf(kR11));
   if (zeroed_ == 0) return absl::OkStatus();
   const ZeroedRegisters wanted = cfg_->attributes().zeroed;
   const Features features = FeaturesOf(*subtarget_);

@@ -15,7 +15,7 @@ absl::Status InstSelector::Run(Cfg& cfg, const BlockOrder& order, const Subtarge
   x87_scratch_ = kNo<SlotId>;
   code.Reset(cfg, features_.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kDescriptors);
   is_far_ = cfg.module().flags.is_far && policy_.is_for_linker();
-  StartFunction(code, Log2(kStackAlignment));
+  StartFunction(cfg, code, Log2(kStackAlignment));
   AssignParameters();
   absl::Status status = SelectFunction(order);
   if (features_.has(kAvx)) UntieResults();
