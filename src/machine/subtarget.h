@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include <optional>
 #include "src/machine/ir/machine_inst.h"
 #include "src/machine/sched_model.h"
 
@@ -83,8 +84,20 @@ struct Unfolding {
   RegClass reg_class;
 };
 
-// What only the target can tell of its instructions. Any but the first may be missing.
+// What only the target can tell of its flags, beyond each form's FlagsResult.
+struct FlagsRules {
+  // Whether all that the instruction does is to compare its first operand with zero.
+  bool (*compares_with_zero)(const MachineCfg& code, const MachineInst& inst);
+  // For a reader of such a comparison: the condition that gives its answer from the sign and zero
+  // flags alone, if there is one and it reads nothing else.
+  std::optional<uint8_t> (*by_sign_and_zero)(const MachineInst& reader);
+  // Has an allocated instruction set those two flags by its result, if it can. May be null.
+  bool (*set_sign_and_zero)(MachineCfg& code, MachineInst& inst) = nullptr;
+};
+
+// What only the target can tell of its instructions. Any but the first two may be missing.
 struct InstRules {
+  FlagsRules flags;
   // The descriptor's class, or the one that these operands call for.
   uint8_t (*classify)(const MachineCfg& code, const MachineInst& inst);
   // The class of a load that the instruction makes ahead of its own work, or kNoLoad.

@@ -87,13 +87,11 @@ bool HasTooManyInsts(const Workspace& w) {
 absl::Status Emit(Workspace& w) {
   if (HasTooManyInsts(w)) return absl::ResourceExhaustedError("there is too much code");
   if (IsDrawn(w.cfg, w.options.dot_cfg)) {
-    SavePicture(w.options, w.cfg, "cfg",
-                DrawCfg(w.machine, w.frequencies_if_any()));
+    SavePicture(w.options, w.cfg, "cfg", DrawCfg(w.machine, w.frequencies_if_any()));
   }
   if (w.assembly_names != nullptr) {
     w.assembly_text.Reset(*w.assembly_names, w.cfg);
-    absl::Status status =
-        w.backend->Emit(w.machine, CodeOutput(w.assembly_text));
+    absl::Status status = w.backend->Emit(w.machine, CodeOutput(w.assembly_text));
     if (status.ok()) w.text = w.assembly_text.Finish(*w.results);
     return status;
   }
@@ -155,12 +153,28 @@ absl::Status VerifyIr(const Workspace& w) {
   return absl::InternalError("the pass spoils the order of the nodes, and doesn't say so");
 }
 
-absl::Status VerifyAllocation(const Workspace& w) { return CheckAllocation(w.machine, w.order); }
+absl::Status VerifySelection(const Workspace& w) {
+  return w.flags_checker.Start(w.machine, *w.backend->subtarget().rules);
+}
+absl::Status VerifyFlags(const Workspace& w) {
+  return w.flags_checker.Check(w.machine, *w.backend->subtarget().rules, FlagsChecker::Form::kSsa);
+}
+absl::Status VerifyAllocation(const Workspace& w) {
+  const absl::Status status = CheckAllocation(w.machine, w.order);
+  return status.ok() ? VerifyFlags(w) : status;
+}
+// For the passes that leave SSA form behind.
+absl::Status VerifyLateCode(const Workspace& w) {
+  return w.flags_checker.Check(w.machine, *w.backend->subtarget().rules,
+                               FlagsChecker::Form::kAfterSsa);
+}
 
 // ----- The table -----
 
-constexpr PassOutput kMachineCode = {PrintMachine};
+constexpr PassOutput kSelectedCode = {PrintMachine, VerifySelection};
+constexpr PassOutput kMachineCode = {PrintMachine, VerifyFlags};
 constexpr PassOutput kAllocatedCode = {PrintMachine, VerifyAllocation};
+constexpr PassOutput kLateCode = {PrintMachine, VerifyLateCode};
 constexpr PassOutput kOrder = {PrintOrder};
 constexpr PassOutput kFrequencies = {PrintFrequencies};
 constexpr PassOutput kLayout = {PrintLayout};
@@ -194,7 +208,7 @@ constexpr Pass kPasses[] = {
     {"reduce-strength", kIr, kOptimization | kNeedsOrder | kSpoilsFrequencies,
      [](Workspace& w) { ReduceStrengthIfWanted(w); }},
     {"frequencies", kFrequencies, kOptimizing, [](Workspace& w) { w.UpdateFrequencies(); }},
-    {"select", kMachineCode, kNeedsOrder, [](Workspace& w) { return Select(w); }},
+    {"select", kSelectedCode, kNeedsOrder, [](Workspace& w) { return Select(w); }},
     {"liveness", kMachineCode, kOptimization,
      [](Workspace& w) { w.liveness.MarkLive(w.machine, w.order); }},
     {"remove-dead", kMachineCode, kOptimization,
@@ -208,9 +222,9 @@ constexpr Pass kPasses[] = {
     {"lower-phis", kAllocatedCode, kRequired, [](Workspace& w) { w.allocator.LowerPhis(); }},
     {"reschedule", kAllocatedCode, kOptimization,
      [](Workspace& w) { Schedule(w, Phase::kAfterAllocation, "allocated-dag"); }},
-    {"merge-blocks", kMachineCode, kOptional,
+    {"merge-blocks", kLateCode, kOptional,
      [](Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }},
-    {"remove-empty-blocks", kMachineCode, kOptional,
+    {"remove-empty-blocks", kLateCode, kOptional,
      [](Workspace& w) { w.remove_empty_blocks.Run(w.machine, w.order); }},
     {"place-blocks", kLayout, kRequired, [](Workspace& w) { PlaceBlocks(w); }},
     {"emit", kOutput, kRequired, [](Workspace& w) { return Emit(w); }},

@@ -30,6 +30,7 @@
 #include "src/optimize/share_slots.h"
 #include "src/pipeline/options.h"
 #include "src/regalloc/allocator.h"
+#include "src/regalloc/flags_checker.h"
 #include "src/schedule/scheduler.h"
 #include "src/support/arena.h"
 
@@ -89,6 +90,7 @@ struct Workspace {
   Liveness liveness = {};
   Scheduler scheduler = {};
   RegisterAllocator allocator = {};
+  mutable FlagsChecker flags_checker = {};
   MergeBlocks merge_blocks = {};
   RemoveEmptyBlocks remove_empty_blocks = {};
   BlockOrder final_order = {};  // Of the machine code, for a TreeOrder.

@@ -72,22 +72,15 @@ class RuleChecker {
   }
 
   void Check(NodeId node) {
-    bool flags_are_needed = false;
-    for (const MachineInstId id : code_.body(node).subspan(1) | std::views::reverse) {
+    for (const MachineInstId id : code_.body(node).subspan(1)) {
       const MachineInst& inst = code_[id];
       if (inst.opcode == Opcode::kNop) continue;
       verdict_.MoveTo(node, inst);
       for (const Operand& operand : code_.operands(inst)) CheckOperand(inst, operand);
       if (inst.opcode == Opcode::kSpill || inst.opcode == Opcode::kReload)
         CheckSlot(inst, inst.size);
-      if (code_.descriptor(inst).has(Descriptor::kWritesFlags)) {
-        if (flags_are_needed) CheckFlagsWriter(inst);
-        flags_are_needed = false;
-      }
-      flags_are_needed |= code_.descriptor(inst).has(Descriptor::kReadsFlags);
     }
     verdict_.MoveTo(node, code_.header(node));
-    verdict_.Require(!flags_are_needed, "the node reads flags that it has not written");
     for (const Operand& phi : code_.operands(code_.header(node))) {
       if (phi.reg != kNo<Reg>) CheckRegister(phi);
     }
@@ -168,16 +161,6 @@ class RuleChecker {
       return verdict_.Fail("the address is not that of a slot");
     }
     verdict_.Require(bytes <= code_.slots()[SlotOf(inst)].size, "a slot is too small");
-  }
-
-  // Of what the allocator inserts, only a constant's recipe could write the flags.
-  void CheckFlagsWriter(const MachineInst& inst) {
-    for (const Operand& operand : code_.operands(inst)) {
-      if (operand.is_use()) continue;
-      verdict_.Require(!code_[operand.vreg].is_constant(), "a recipe writes over needed flags");
-      verdict_.Require(operand.rule.role != Role::kTiedDef || IsTied(inst, operand),
-                       "an untied form does not write the flags that are needed");
-    }
   }
 
   const MachineCfg& code_;

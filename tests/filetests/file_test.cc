@@ -103,7 +103,7 @@ class Runner {
     w_.order.Compute(w_.machine);
     w_.frequencies.Compute(w_.machine, w_.order);
     w_.has_order = w_.has_frequencies = true;
-    return status;
+    return StandardPasses()[*PassTable().Find("select")].output.verify(w_);
   }
 
   absl::Status Run(const Pass& pass) {

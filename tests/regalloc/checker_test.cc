@@ -149,16 +149,6 @@ TEST(CheckerTest, AnInPlaceTwinReplacesItsSlotsValue) {
   EXPECT_THAT(Fault({Spill(kSlot, kRdi), Narrowed(negate)}), HasSubstr("only in part"));
 }
 
-TEST(CheckerTest, NothingThatIsInsertedWritesNeededFlags) {
-  const TestInst compare = Do(kCmpRI, {In(kX, kRdi)});
-  const TestInst clear = Do(kXorSelfR, {In(kConstant, kRax)});
-  const TestInst set = Do(kSetR, {In(kB, kRcx)});
-  EXPECT_EQ(Fault({clear, compare, Move(kRdx, kRdi), set}), "");
-  EXPECT_THAT(Fault({compare, clear, set}), HasSubstr("recipe writes over"));
-  EXPECT_THAT(Fault({Do(kAddRI, {In(kA, kRax), In(kX, kRdi)}), set}), HasSubstr("untied"));
-  EXPECT_THAT(Fault({set}), HasSubstr("has not written"));
-}
-
 TEST(CheckerTest, AValueMustBeThereOnEveryPath) {
   Allocation allocation({{{1}, {2}}, {{2}}, {}});
   allocation.SetBody(NodeId{1}, {}, {Move(kRax, kRdi)});

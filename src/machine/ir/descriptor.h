@@ -44,6 +44,13 @@ struct OperandRule {
   uint8_t tied = 0;
 };
 
+// What the flags that a form writes say about its first result.
+enum class FlagsResult : uint8_t {
+  kNothing,
+  kSignAndZero,
+  kLikeCompareWithZero,  // All that a comparison of it with zero would.
+};
+
 struct Descriptor {
   enum Trait : uint16_t {
     kReadsFlags = 1 << 0,
@@ -68,6 +75,11 @@ struct Descriptor {
   static constexpr unsigned kMaxOperands = 7;
 
   constexpr bool has(unsigned any_of) const { return (traits & any_of) != 0; }
+  // Whether all that it does is to write flags that depend on its registers and immediate alone.
+  constexpr bool compares_registers() const {
+    return (traits & ~(kHasImmediate | kCommutes)) == kWritesFlags && num_operands != 0 &&
+           operands[0].role == Role::kUse;
+  }
 
   std::string_view name;
   uint16_t traits = 0;
@@ -83,6 +95,7 @@ struct Descriptor {
   // The form that has its result, and the use tied to that, in memory instead; or kNop.
   Opcode in_place_twin = Opcode::kNop;
   uint8_t sched_class = 0;  // In the target's own numbering.
+  FlagsResult flags_result = FlagsResult::kNothing;
 };
 
 inline constexpr Descriptor kGenericDescriptors[] = {

@@ -16,6 +16,7 @@ void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers,
   pool_.Clear();
   insts_.Clear();
   operands_.clear();
+  derivations_.clear();
   bodies_.Assign(cfg.nodes().size(), {});
   entries_.clear();
   args_.clear();
@@ -66,10 +67,33 @@ MachineInstId MachineCfg::Clone(MachineInstId id) {
   for (const MachineInstId source :
        IdRange(MachineInstId{IndexOf(id) - num_lines}, num_lines + 1)) {
     const MachineInst inst = insts_[source];
-    clone = New(inst);
+    clone = NewFrom(source, inst);
     for (uint32_t i = 0; i < inst.num_operands; ++i) AddOperand(operands(inst)[i]);
   }
   return clone;
+}
+
+MachineInstId MachineCfg::NewFrom(MachineInstId original, MachineInst inst) {
+  const MachineInstId origin = OriginOf(original);
+  return derivations_.emplace_back(Derivation{New(inst), origin}).inst;
+}
+
+MachineInstId MachineCfg::OriginOf(MachineInstId id) const {
+  const auto found = std::ranges::lower_bound(derivations_, id, {}, &Derivation::inst);
+  return found != derivations_.end() && found->inst == id ? found->origin : id;
+}
+
+void MachineCfg::Insert(NodeId node, std::span<const Insertion> insertions) {
+  if (insertions.empty()) return;
+  const Body old = bodies_[node];
+  StartBody(node);
+  for (uint32_t i = 0; old.begin + i < old.end; ++i) {
+    for (; !insertions.empty() && insertions.front().before == i;
+         insertions = insertions.subspan(1))
+      Place(insertions.front().inst);
+    Place(entries_[old.begin + i]);
+  }
+  EndBody(node);
 }
 
 NodeId MachineCfg::AddNode() {

@@ -178,7 +178,17 @@ class MachineCfg : public FlowGraph {
   }
   // For passes after allocation. `regs` are the descriptor's operands, and then any further uses.
   MachineInstId NewPhysical(const MachineInst& inst, std::initializer_list<Reg> regs = {});
+  // Each makes one that will do the work of another: with no operands yet, or as a copy.
+  MachineInstId NewFrom(MachineInstId original, MachineInst inst);
   MachineInstId Clone(MachineInstId id);
+  // The instruction that this one was first made from, or else itself.
+  MachineInstId OriginOf(MachineInstId id) const;
+  // The operands must not be the code's own, which this may move.
+  void SetOperands(MachineInst& inst, std::span<const Operand> operands) {
+    inst.first_operand = operands_.size();
+    inst.num_operands = operands.size();
+    operands_.append(operands.begin(), operands.end());
+  }
 
   // ----- Nodes -----
 
@@ -235,6 +245,13 @@ class MachineCfg : public FlowGraph {
     Replace(node, index, 0, ids);
   }
 
+  struct Insertion {
+    uint32_t before;  // An index into the body.
+    MachineInstId inst;
+  };
+  // They are in the order of the body.
+  void Insert(NodeId node, std::span<const Insertion> insertions);
+
   // ----- Edges -----
 
   // What the edge gives to each operand of its target's header; none where that is undefined.
@@ -271,6 +288,11 @@ class MachineCfg : public FlowGraph {
   }
 
  private:
+  struct Derivation {
+    MachineInstId inst;
+    MachineInstId origin;
+  };
+
   struct NodeInfo {
     MachineInstId invoked_call = kNo<MachineInstId>;
     HandlerId handler = kNo<HandlerId>;
@@ -290,6 +312,7 @@ class MachineCfg : public FlowGraph {
   IdVector<PoolId, PoolEntry> pool_;
   IdVector<MachineInstId, MachineInst> insts_;
   Vector<Operand> operands_;
+  Vector<Derivation> derivations_;  // In the order of their instructions.
   IdVector<NodeId, Body> bodies_;
   Vector<MachineInstId> entries_;
   Vector<VReg> args_;

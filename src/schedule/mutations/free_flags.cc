@@ -8,18 +8,10 @@
 namespace floe {
 namespace {
 
-// The copy has operands of its own, and no place in a body.
-MachineInstId CopyOf(MachineCfg& code, MachineInstId original) {
-  const MachineInst inst = code[original];
-  const MachineInstId copy = code.New(inst);
-  for (uint32_t i = 0; i < inst.num_operands; ++i) code.AddOperand(code.operands(inst)[i]);
-  return copy;
-}
-
 void Rename(MachineCfg& code, std::span<MachineInstId> insts, VReg from, VReg to) {
   for (MachineInstId& id : insts) {
     if (std::ranges::count(code.operands(code[id]), from, &Operand::vreg) == 0) continue;
-    id = CopyOf(code, id);
+    id = code.Clone(id);
     for (Operand& operand : code.operands(code[id])) {
       if (operand.vreg == from) operand.vreg = to;
     }
@@ -65,8 +57,9 @@ bool ListScheduler::Unfold(Dag& dag, UnitId source) {
   const size_t num_own = operands.size() - folded.address.num_registers();
   for (size_t i = num_own; i < operands.size(); ++i) code.AddOperand(operands[i]);
 
-  const MachineInstId rest =
-      code.New({.opcode = row->on_registers, .size = folded.size, .immediate = folded.immediate});
+  const MachineInstId rest = code.NewFrom(
+      dag.insts(source).front(),
+      {.opcode = row->on_registers, .size = folded.size, .immediate = folded.immediate});
   operands.truncate(num_own);
   operands.insert(operands.begin() + row->operand, {loaded});
   for (const Operand& operand : operands) code.AddOperand(operand);
@@ -88,7 +81,7 @@ bool ListScheduler::Unfold(Dag& dag, UnitId source) {
 void ListScheduler::Clone(Dag& dag, UnitId source) {
   MachineCfg& code = dag.code();
   const MachineInstId inst = dag.insts(source).front();
-  const UnitId clone = AddLike(dag, source, CopyOf(code, inst));
+  const UnitId clone = AddLike(dag, source, code.Clone(inst));
   dag.MoveEdges(source, clone, [&](const DagEdge& edge) { return states_[edge.to].is_placed; });
   dag.ForEachOut(clone, [&](const DagEdge& edge) {
     if (edge.kind == DagEdge::Kind::kFlags) dag[edge.to].flags_source = clone;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <optional>
 #include "src/machine/features.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/target/arm32/isa/forms.h"
@@ -128,7 +129,44 @@ bool Fuses(const MachineCfg& /*code*/, const MachineInst& first, const MachineIn
   return second.opcode == kCmpRI && second.immediate == 0 && CanSetFlags(first.opcode);
 }
 
+bool ComparesWithZero(const MachineCfg& /*code*/, const MachineInst& inst) {
+  return inst.opcode == kCmpRI && inst.immediate == 0;
+}
+
+// A comparison with zero never overflows. A predicated comparison may pass on all the flags.
+std::optional<uint8_t> BySignAndZero(const MachineInst& reader) {
+  const Descriptor& form = DescriptorOf(reader.opcode);
+  if (!form.has(Descriptor::kHasCondition) || form.has(Descriptor::kWritesFlags) ||
+      Has(reader.opcode, FormTrait::kAddsCarry)) {
+    return std::nullopt;
+  }
+  switch (static_cast<Condition>(reader.condition)) {
+    case Condition::kEqual:
+    case Condition::kNotEqual:
+    case Condition::kSign:
+    case Condition::kNoSign: return reader.condition;
+    case Condition::kLess: return IndexOf(Condition::kSign);
+    case Condition::kGreaterOrEqual: return IndexOf(Condition::kNoSign);
+    default: return std::nullopt;
+  }
+}
+
+bool SetSignAndZero(MachineCfg& code, MachineInst& inst) {
+  if (inst.opcode == Opcode::kCopy || inst.opcode == Opcode::kMove) {
+    const std::span<Operand> operands = code.operands(inst);
+    const Reg to = operands[0].reg, from = operands[1].reg;
+    if (to == from || !IsCore(to) || !IsCore(from)) return false;
+    operands[0].rule = {Role::kDef};
+    inst.opcode = kMovR;
+    inst.size = 4;
+  }
+  if (!CanSetFlags(inst.opcode)) return false;
+  inst.opcode = SettingFlags(inst.opcode);
+  return true;
+}
+
 constexpr InstRules kRules = {
+    .flags = {ComparesWithZero, BySignAndZero, SetSignAndZero},
     .classify = [](const MachineCfg& code, const MachineInst& inst) -> uint8_t {
       return IndexOf(WorkOf(code, inst));
     },

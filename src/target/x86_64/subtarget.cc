@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <optional>
 #include "src/machine/ir/machine_cfg.h"
 #include "src/target/x86_64/isa/forms.h"
 #include "src/target/x86_64/isa/registers.h"
@@ -186,7 +187,27 @@ constexpr Unfolding kUnfoldings[] = {
 };
 // clang-format on
 
-constexpr InstRules kRules = {Classify, FoldedLoad, IdiomOf, Fuses, kUnfoldings};
+bool ComparesWithZero(const MachineCfg& code, const MachineInst& inst) {
+  if (inst.opcode == kTestRR) return code.operands(inst)[0].vreg == code.operands(inst)[1].vreg;
+  return inst.opcode == kCmpRI && inst.immediate == 0;
+}
+
+// A comparison with zero never overflows.
+std::optional<uint8_t> BySignAndZero(const MachineInst& reader) {
+  if (!DescriptorOf(reader.opcode).has(Descriptor::kHasCondition)) return std::nullopt;
+  switch (static_cast<Condition>(reader.condition)) {
+    case Condition::kEqual:
+    case Condition::kNotEqual:
+    case Condition::kSign:
+    case Condition::kNoSign: return reader.condition;
+    case Condition::kLess: return IndexOf(Condition::kSign);
+    case Condition::kGreaterOrEqual: return IndexOf(Condition::kNoSign);
+    default: return std::nullopt;
+  }
+}
+
+constexpr InstRules kRules = {
+    {ComparesWithZero, BySignAndZero}, Classify, FoldedLoad, IdiomOf, Fuses, kUnfoldings};
 
 // ----- The processors -----
 
