@@ -25,8 +25,8 @@ struct Request {
   CommandLine command;
   bool runs = false;
   FileType file_type = FileType::kImplied;
-  CompileOptions trial;
-  // The last flag given that only the JIT heeds, and the last that only the sandbox does.
+  CompileOptions trial;  // The API's flags are applied to this, to check them.
+  // The last flag given that is only for the JIT, and the last that is only for the sandbox.
   std::string_view jit_flag, sandbox_flag;
 };
 
@@ -38,8 +38,9 @@ FlagFault SetAction(std::string_view value, Request& request) {
   return fault;
 }
 
+template <std::string CommandLine::* Member>
 FlagFault SetOutput(std::string_view value, Request& request) {
-  request.command.output = value;
+  request.command.*Member = value;
   return value.empty() ? "name a file, or - for standard output" : "";
 }
 
@@ -66,17 +67,13 @@ FlagFault SetNumber(std::string_view value, Request& request) {
   return Concat("give a number from ", Least, " to ", Most);
 }
 
-FlagFault SetCodeDump(std::string_view value, Request& request) {
-  request.command.code_dump = value;
-  return value.empty() ? "name a file, or - for standard output" : "";
-}
-
 constexpr Flag<Request> kGeneralFlags[] = {
     {"--version", SetAction<Action::kVersion>, "Print the version"},
     {"--help", SetAction<Action::kHelp>, "Print this text"},
 };
 constexpr Flag<Request> kTranslateFlags[] = {
-    {"-o FILE", SetOutput, "Output; a name that ends in .s implies -filetype=asm"},
+    {"-o FILE", SetOutput<&CommandLine::output>,
+     "Output; a name that ends in .s implies -filetype=asm"},
     {"-filetype=TYPE", SetFileType, "obj (the default), asm or null"},
 };
 constexpr Flag<Request> kRunFlags[] = {
@@ -91,7 +88,8 @@ constexpr Flag<Request> kSandboxFlags[] = {
     {"--memory-mb=N", SetNumber<&CommandLine::memory_mb, 1, 4096>, "Its memory; default: 256"},
     {"--timeout-ms=N", SetNumber<&CommandLine::timeout_ms, 0, UINT32_MAX>,
      "Its time limit; default: 0, for none"},
-    {"--dump-code=FILE", SetCodeDump, "Write its final code, and don't run it"},
+    {"--dump-code=FILE", SetOutput<&CommandLine::code_dump>,
+     "Write its final code, and don't run it"},
 };
 
 // Takes a flag, and its value if that is separate, from the front of `arguments`.
@@ -131,14 +129,14 @@ absl::Status ParseFlag(Arguments& arguments, Request& request) {
   return ApplyFlag(request.command.options.flags.emplace_back(std::move(flag)), request.trial);
 }
 
-// llc's rule: beside the input, whose usual suffix is replaced.
+// As in llc: the input's path, with its suffix replaced.
 std::string DefaultOutput(std::string_view input, FileFormat format) {
   if (input.empty() || input == "-") return "-";
   if (input.ends_with(".bc") || input.ends_with(".ll")) input.remove_suffix(3);
   return Concat(input, format == FileFormat::kAssembly ? ".s" : ".o");
 }
 
-void SettleOutput(FileType type, CommandLine& command) {
+void ChooseOutput(FileType type, CommandLine& command) {
   if (type == FileType::kAssembly ||
       (type == FileType::kImplied && command.output.ends_with(".s"))) {
     command.format = FileFormat::kAssembly;
@@ -203,7 +201,7 @@ absl::StatusOr<CommandLine> ParseCommandLine(Arguments arguments) {
     return absl::InvalidArgumentError(
         Concat(Quoted(flag), command.sandbox ? " is not for" : " is only for", " --sandbox"));
   }
-  SettleOutput(request.file_type, command);
+  ChooseOutput(request.file_type, command);
   return std::move(command);
 }
 

@@ -60,15 +60,15 @@ bool WriteAll(int descriptor, std::string_view bytes) {
   return true;
 }
 
-// Keeps this thread's signals pending while it lives.
-class HeldSignals {
+// Blocks this thread's signals for as long as it lives.
+class BlockedSignals {
  public:
-  HeldSignals() {
+  BlockedSignals() {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before_);
   }
-  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
  private:
   sigset_t before_ = {};
@@ -92,10 +92,10 @@ absl::Status InputFile::Open(const std::string& path) {
 }
 
 absl::Status InputFile::Load(int descriptor) {
-  struct stat facts = {};
-  if (fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0 &&
+  struct stat info = {};
+  if (fstat(descriptor, &info) == 0 && S_ISREG(info.st_mode) && info.st_size > 0 &&
       lseek(descriptor, 0, SEEK_CUR) == 0) {
-    const size_t size = facts.st_size;
+    const size_t size = info.st_size;
     const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (start == MAP_FAILED) return SystemError("map");
     mapping_ = {static_cast<const char*>(start), size};
@@ -122,12 +122,12 @@ absl::Status OutputFile::Open() {
     return descriptor_ < 0 ? SystemError("open") : absl::OkStatus();
   }
   std::string target = FollowLinks(path_);
-  if (struct stat facts = {}; lstat(target.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode)) {
+  if (struct stat info = {}; lstat(target.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
     descriptor_ = open(target.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC);
     return descriptor_ < 0 ? SystemError("open") : absl::OkStatus();
   }
   destination_ = std::move(target);
-  // Only through /proc can the file get a name. Whatever else is amiss, Replace will report.
+  // An O_TMPFILE file can be linked only through /proc. Replace reports any other problem.
   if (access(kOpenFiles, X_OK) == 0) {
     descriptor_ =
         open((FolderOf(destination_) + ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
@@ -139,18 +139,18 @@ void OutputFile::Write(std::string_view bytes) {
   if (!std::exchange(is_open_, true)) status_ = Open();
   if (!status_.ok()) return;
   if (descriptor_ < 0) {
-    waiting_ += bytes;
+    buffered_ += bytes;
   } else if (!WriteAll(descriptor_, bytes)) {
     status_ = SystemError("write");
   }
 }
 
-// Beside the destination, since a rename can't cross file systems. While the temporary name exists,
-// signals wait, and nothing is allocated, so that only SIGKILL could end the command.
+// The temporary name is beside the destination, since a rename can't cross file systems. While it
+// exists, signals are blocked and nothing is allocated, so only SIGKILL could end the command.
 absl::Status OutputFile::Replace() {
   const bool is_written = descriptor_ >= 0;
   const std::string source = Concat(kOpenFiles, descriptor_);
-  const HeldSignals held;
+  const BlockedSignals blocked;
   std::string temporary;
   for (unsigned attempt = 0;; ++attempt) {
     temporary = Concat(FolderOf(destination_), ".floe-", getpid(), "-", attempt, ".tmp");
@@ -164,7 +164,7 @@ absl::Status OutputFile::Replace() {
     if (errno != EEXIST) return SystemError("create");
   }
   // Some file systems report a full disk only when the file is closed.
-  const bool is_whole = WriteAll(descriptor_, waiting_) && close(descriptor_) == 0;
+  const bool is_whole = WriteAll(descriptor_, buffered_) && close(descriptor_) == 0;
   if (is_whole && std::rename(temporary.c_str(), destination_.c_str()) == 0)
     return absl::OkStatus();
   const int error = errno;

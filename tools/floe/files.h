@@ -1,4 +1,5 @@
-// The command's input and output. A path of "-" means the standard one. Messages omit the path.
+// The command's input and output. A path of "-" means standard input or output.
+// Messages omit the path.
 
 #ifndef FLOE_TOOLS_FLOE_FILES_H_
 #define FLOE_TOOLS_FLOE_FILES_H_
@@ -33,7 +34,7 @@ class InputFile {
 // be replaced, are written directly. Symbolic links are followed.
 //
 // Until then the new file has no name, so nothing is left of it however the command ends. On a file
-// system that can't hold such a file, it waits in memory.
+// system without O_TMPFILE, the contents are buffered in memory.
 class OutputFile {
  public:
   // The file is opened by the first write, and closed by Commit.
@@ -53,7 +54,7 @@ class OutputFile {
   int descriptor_ = -1;
   absl::Status status_;
   std::string destination_;  // Empty when writing directly.
-  std::string waiting_;      // The contents, while there is no descriptor.
+  std::string buffered_;     // The contents, while there is no descriptor.
 };
 
 }  // namespace floe

@@ -14,16 +14,16 @@ namespace floe {
 namespace {
 
 constexpr size_t kHugePageBytes = size_t{2} << 20;
-// What malloc writes after a block must not reach the first huge page before it is one.
+// Keeps malloc's chunk headers off the first huge page, which must stay untouched until madvise.
 constexpr size_t kMargin = 256;
-// A smaller input touches too few pages to repay clearing a huge one.
+// A smaller input touches too few pages to be worth zeroing a huge one.
 constexpr size_t kMinInputBytes = size_t{32} << 10;
 constexpr size_t kHeapBytesForEachByte = 8;
 constexpr size_t kMaxHeapBytes = size_t{16} << 20;
 
 }  // namespace
 
-// All of this is advice, so a step that fails only leaves the heap as it was.
+// All of this is only a hint, so a step that fails only leaves the heap as it was.
 void PrepareHeap(size_t input_bytes) {
   if (input_bytes < kMinInputBytes) return;
   const size_t size =

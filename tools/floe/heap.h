@@ -7,8 +7,8 @@
 
 namespace floe {
 
-// Asks that the memory for translating an input of this size come in huge pages. Faulting it in
-// page by page takes a twentieth of the time.
+// Asks for transparent huge pages for the heap that an input of this size will need. Without them,
+// page faults take a twentieth of the command's time.
 void PrepareHeap(size_t input_bytes);
 
 }  // namespace floe

@@ -16,10 +16,10 @@ void PrintToStderr(std::string_view text);
 [[noreturn]] void Fail(std::string_view message, int status = 1);
 // Likewise, and allocates nothing.
 [[noreturn]] void ExitOutOfMemory();
-// Fails unless the status is good.
+// Fails unless the status is OK.
 void Require(const absl::Status& status, std::string_view file = {});
 
-// As a message gives it.
+// The input's name, for a message.
 inline std::string_view InputName(const std::string& path) {
   return path == "-" ? "<stdin>" : std::string_view(path);
 }

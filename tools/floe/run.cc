@@ -23,7 +23,7 @@
 namespace floe {
 namespace {
 
-// The JIT can't tell, since a module that is added later might define the function.
+// Checks that the functions to draw exist. The JIT can't, since a later module might define them.
 void RequireDrawnFunctions(const Options& options, std::span<const NamedBitcode> inputs) {
   const absl::StatusOr<CompileOptions> resolved = ResolveOptions(options);
   if (!resolved.ok() || (resolved->dot_cfg.empty() && resolved->dot_dag.empty())) return;
@@ -54,7 +54,7 @@ void AddModules(const CommandLine& command, Jit& jit) {
 
 // The JIT is never destroyed, since the program's threads may run on while it exits.
 void RunProgram(const CommandLine& command) {
-  // These are the tail of this process's own, so they are writable and end with a null.
+  // These are the tail of this process's own argv, so they are writable and end with a null.
   char** argv = const_cast<char**>(command.arguments.data());
   const auto on_failure = [](std::string_view /*function*/, const absl::Status& error) -> void* {
     std::fflush(nullptr);

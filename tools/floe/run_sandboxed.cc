@@ -22,7 +22,7 @@ namespace {
 
 // What a shell reports of a program that aborts.
 constexpr int kTrapStatus = 128 + SIGABRT;
-// Of the C library, under names that no guest replaces.
+// Entry points of the guest's C library, under names that no guest replaces.
 constexpr char kBatchOutput[] = "__floe_batch_output";
 constexpr char kReserve[] = "__floe_reserve";
 constexpr char kConstruct[] = "__floe_construct";
@@ -32,8 +32,8 @@ uint64_t MemoryBytes(const CommandLine& command) { return uint64_t{command.memor
 
 // ----- Output -----
 
-// The sandbox stops no code of the host's, and a write waits for as long as its reader does. So
-// once a call's time is up, an alarm keeps interrupting whichever write is waiting.
+// The time limit can't stop host code, and a write blocks for as long as its reader stalls. So once
+// a call's time is up, a repeating alarm interrupts any write that blocks.
 constexpr timeval kAlarmInterval = {0, 50'000};
 volatile std::sig_atomic_t is_late = 0;
 
@@ -56,8 +56,8 @@ void SetAlarm(uint64_t milliseconds) {
   Fail(Concat("<stdout>: ", std::strerror(error)));
 }
 
-// In pieces, since a reader that is slow and never stalls would let no write fail. Standard error
-// has nowhere to report its other failures.
+// Checks the time limit between pieces, since the alarm fails no write to a slow but steady reader.
+// Other failures of standard error are ignored: there is nowhere to report them.
 void Print(int stream, std::string_view text) {
   FILE* const file = stream == 2 ? stderr : stdout;
   for (size_t done = 0; done < text.size(); done += BUFSIZ) {
@@ -85,7 +85,7 @@ void DumpCode(const SandboxModule& module, const std::string& path) {
   Require(file.Commit(), path);
 }
 
-// The addresses of copies of the arguments, then null, and then those copies.
+// Builds argv in the guest's memory: the pointers, a null, and then the strings.
 absl::StatusOr<GuestAddress> CopyArguments(const CommandLine& command, SandboxInstance& instance) {
   const size_t list_bytes = (command.arguments.size() + 1) * sizeof(GuestAddress);
   size_t size = list_bytes;
@@ -116,7 +116,7 @@ absl::Status RunMain(const CommandLine& command, const SandboxModule& module) {
                           .output = Print});
   if (!instance.ok()) return instance.status();
 
-  // It only saves time, so a failure is no matter.
+  // Batching only saves time, so its failure is ignored.
   if (isatty(STDOUT_FILENO) == 0) instance->Call(kBatchOutput).IgnoreError();
   const absl::StatusOr<GuestAddress> argv = CopyArguments(command, *instance);
   if (!argv.ok()) return argv.status();
@@ -153,7 +153,7 @@ int RunSandboxed(const CommandLine& command) {
   }
 
   const absl::Status ending = RunMain(command, *module);
-  // A trap says more than that its output was late.
+  // If the guest trapped, report that, and not that the flush timed out.
   if (std::fflush(stdout) != 0 && (errno != EINTR || !TrapOf(ending))) FailToWrite(errno);
   if (TrapOf(ending)) Fail(std::string(ending.message()), kTrapStatus);
   const std::optional<int> code = ExitCodeOf(ending);
