@@ -64,7 +64,7 @@ void DominanceCheck::Walk(const Cfg& cfg, const Nodes& nodes) {
       const uint32_t has_b = -uint32_t{info.num_fixed() >= 2};
       note(inst.a(), homes[inst.a<uint32_t>() & has_a] & has_a);
       note(inst.b(), homes[inst.b<uint32_t>() & has_b] & has_b);
-      if (info.operands >= OpInfo::kThree) {
+      if (info.num_fixed() == 3 || info.has_list()) {
         info.has_list() ? note_list(inst.list()) : note(inst.c(), homes[inst.c<uint32_t>()]);
       }
       homes[IndexOf(value)] = here;

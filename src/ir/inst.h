@@ -19,58 +19,160 @@ enum class ValueList : uint32_t { kEmpty };
 enum class NumberList : uint32_t {};
 
 enum class Op : uint8_t {
-#define FLOE_OP(name, text, operands, traits) k##name,
+#define FLOE_OP(name, ...) k##name,
 #include "src/ir/ops.def"
 #undef FLOE_OP
 };
 
+// An operation's row in ops.def.
 struct OpInfo {
-  enum Operands : uint8_t { kNone, kOne, kTwo, kThree, kList, kOneAndList };
-  enum Traits : uint8_t { kFloating, kPure, kCommutes, kReads, kWrites, kTerminates };
+  // The low two bits count the fields that are operands, and the next says that there is a list.
+  enum Operands : uint8_t { kNone = 0, kOne = 1, kTwo = 2, kThree = 3, kList = 4, kOneAndList = 5 };
+
+  enum Family : uint8_t {
+    kLeaf,     // Stands in no node, and is available everywhere.
+    kGeneral,  // Takes any type.
+    kInteger,
+    kFloat,
+    kConversion,
+    kComposite,  // On vectors or aggregates.
+    kAddress,
+    kMemory,
+    kFrame,
+    kState,  // The processor's.
+    kControl,
+  };
+
+  enum Trait : uint16_t {
+    kReads = 1 << 0,   // Its result depends on memory or on the processor's state.
+    kWrites = 1 << 1,  // It may change those, as well as read them.
+    kTerminates = 1 << 2,
+    kCommutes = 1 << 3,
+    kLiteral = 1 << 4,  // A constant that is no address.
+    kDivides = 1 << 5,  // It may trap.
+    kShifts = 1 << 6,
+    kOverflows = 1 << 7,     // It gives a wrapped result and an overflow flag.
+    kIntFlags = 1 << 8,      // Field c holds IntFlags.
+    kAccess = 1 << 9,        // Field c holds an Access.
+    kMayBeStrict = 1 << 10,  // It has a constrained form: see strict.h.
+  };
 
   constexpr unsigned num_fixed() const { return operands & 3; }
-  constexpr bool has_list() const { return operands >= kList; }
+  constexpr bool has_list() const { return (operands & kList) != 0; }
+  constexpr bool has_any(unsigned wanted) const { return (trait_bits & wanted) != 0; }
+  // Whether its result depends on its operands alone, and it changes nothing.
+  constexpr bool is_pure() const { return !has_any(kReads | kWrites | kTerminates); }
 
   Operands operands;
-  Traits traits;
+  Family family;
+  uint16_t trait_bits;
 };
 
-inline constexpr OpInfo kOpInfo[] = {
-#define FLOE_OP(name, text, operands, traits) {OpInfo::operands, OpInfo::traits},
+inline constexpr std::array kOpInfo = [] {
+  using enum OpInfo::Trait;
+  return std::to_array<OpInfo>({
+#define FLOE_OP(name, text, operands, family, traits) {OpInfo::operands, OpInfo::family, traits},
+#include <array>
 #include "src/ir/ops.def"
 #undef FLOE_OP
-};
-inline constexpr unsigned kNumOps = sizeof kOpInfo / sizeof kOpInfo[0];
+  });
+}();
+inline constexpr unsigned kNumOps = kOpInfo.size();
 
 constexpr OpInfo InfoOf(Op op) { return kOpInfo[IndexOf(op)]; }
+constexpr bool Commutes(Op op) { return InfoOf(op).has_any(OpInfo::kCommutes); }
+constexpr bool IsLiteral(Op op) { return InfoOf(op).has_any(OpInfo::kLiteral); }
+constexpr bool IsDivision(Op op) { return InfoOf(op).has_any(OpInfo::kDivides); }
+constexpr bool IsShift(Op op) { return InfoOf(op).has_any(OpInfo::kShifts); }
+constexpr bool ChecksOverflow(Op op) { return InfoOf(op).has_any(OpInfo::kOverflows); }
+constexpr bool ChecksSumOverflow(Op op) {
+  return ChecksOverflow(op) && op != Op::kSMulOverflow && op != Op::kUMulOverflow;
+}
+constexpr bool HasIntFlags(Op op) { return InfoOf(op).has_any(OpInfo::kIntFlags); }
+constexpr bool HasAccess(Op op) { return InfoOf(op).has_any(OpInfo::kAccess); }
+constexpr bool MayBeStrict(Op op) { return InfoOf(op).has_any(OpInfo::kMayBeStrict); }
 
 enum IntFlags : uint32_t { kNoUnsignedWrap = 1, kNoSignedWrap = 2, kExact = 4, kDisjoint = 8 };
 
-// Each predicate stands beside its negation.
 enum class IntPredicate : uint8_t { kEq, kNe, kUlt, kUge, kUgt, kUle, kSlt, kSge, kSgt, kSle };
 
-constexpr bool IsEquality(IntPredicate p) { return p <= IntPredicate::kNe; }
-constexpr bool IsSigned(IntPredicate p) { return p >= IntPredicate::kSlt; }
-constexpr IntPredicate Negated(IntPredicate p) { return static_cast<IntPredicate>(IndexOf(p) ^ 1); }
+constexpr bool IsEquality(IntPredicate p) {
+  return p == IntPredicate::kEq || p == IntPredicate::kNe;
+}
+constexpr bool IsSigned(IntPredicate p) {
+  using enum IntPredicate;
+  return p == kSlt || p == kSge || p == kSgt || p == kSle;
+}
+// Whether it is `<` or its negation, `>=`. The other orders are those with the operands exchanged.
+constexpr bool TestsLess(IntPredicate p) {
+  using enum IntPredicate;
+  return p == kUlt || p == kUge || p == kSlt || p == kSge;
+}
+
+constexpr IntPredicate Negated(IntPredicate p) {
+  using enum IntPredicate;
+  switch (p) {
+    case kEq: return kNe;
+    case kNe: return kEq;
+    case kUlt: return kUge;
+    case kUge: return kUlt;
+    case kUgt: return kUle;
+    case kUle: return kUgt;
+    case kSlt: return kSge;
+    case kSge: return kSlt;
+    case kSgt: return kSle;
+    case kSle: return kSgt;
+  }
+  return p;
+}
+
 // The predicate that gives the same answer with the operands exchanged.
 constexpr IntPredicate Swapped(IntPredicate p) {
-  return IsEquality(p) ? p : static_cast<IntPredicate>(((IndexOf(p) - 2) ^ 2) + 2);
+  using enum IntPredicate;
+  switch (p) {
+    case kUlt: return kUgt;
+    case kUge: return kUle;
+    case kUgt: return kUlt;
+    case kUle: return kUge;
+    case kSlt: return kSgt;
+    case kSge: return kSle;
+    case kSgt: return kSlt;
+    case kSle: return kSge;
+    default: return p;
+  }
 }
 
-// LLVM's numbering: a set of the outcomes equal (1), greater (2), less (4) and unordered (8).
+// The set of the outcomes for which a comparison holds. LLVM numbers them in the same way.
 enum class FloatPredicate : uint8_t {
-  // clang-format off
-  kFalse, kOeq, kOgt, kOge, kOlt, kOle, kOne, kOrd,
-  kUno,   kUeq, kUgt, kUge, kUlt, kUle, kUne, kTrue,
-  // clang-format on
+  kFalse = 0,
+  kOeq = 1,
+  kOgt = 2,
+  kOlt = 4,
+  kUno = 8,
+  kOge = kOgt | kOeq,
+  kOle = kOlt | kOeq,
+  kOne = kOlt | kOgt,
+  kOrd = kOne | kOeq,
+  kUeq = kUno | kOeq,
+  kUgt = kUno | kOgt,
+  kUge = kUno | kOge,
+  kUlt = kUno | kOlt,
+  kUle = kUno | kOle,
+  kUne = kUno | kOne,
+  kTrue = kUno | kOrd,
 };
 
+// `outcome` is kOeq, kOgt, kOlt or kUno.
+constexpr bool HoldsFor(FloatPredicate p, FloatPredicate outcome) {
+  return (IndexOf(p) & IndexOf(outcome)) != 0;
+}
 constexpr FloatPredicate Negated(FloatPredicate p) {
-  return static_cast<FloatPredicate>(IndexOf(p) ^ 15);
+  return static_cast<FloatPredicate>(IndexOf(p) ^ IndexOf(FloatPredicate::kTrue));
 }
 constexpr FloatPredicate Swapped(FloatPredicate p) {
-  const uint32_t outcomes = IndexOf(p);
-  return static_cast<FloatPredicate>((outcomes & 9) | (outcomes & 2) << 1 | (outcomes & 4) >> 1);
+  using enum FloatPredicate;
+  if (HoldsFor(p, kOlt) == HoldsFor(p, kOgt)) return p;
+  return static_cast<FloatPredicate>(IndexOf(p) ^ IndexOf(kOne));
 }
 
 // The routines of the maths library that LLVM has intrinsics for.
@@ -84,12 +186,25 @@ enum class MathFunction : uint8_t {
 
 enum class Ordering : uint8_t { kNotAtomic, kRelaxed, kAcquire, kRelease, kAcqRel, kSeqCst };
 
+constexpr bool Acquires(Ordering o) {
+  return o == Ordering::kAcquire || o == Ordering::kAcqRel || o == Ordering::kSeqCst;
+}
+constexpr bool Releases(Ordering o) {
+  return o == Ordering::kRelease || o == Ordering::kAcqRel || o == Ordering::kSeqCst;
+}
+
 enum class RmwOp : uint8_t {
   // clang-format off
   kXchg, kAdd, kSub, kAnd, kNand, kOr, kXor, kSMax, kSMin, kUMax, kUMin,
   kFAdd, kFSub, kFMax, kFMin, kUIncWrap, kUDecWrap, kUSubCond, kUSubSat, kFMaximum, kFMinimum,
   // clang-format on
 };
+
+constexpr bool IsOnFloats(RmwOp op) {
+  using enum RmwOp;
+  return op == kFAdd || op == kFSub || op == kFMax || op == kFMin || op == kFMaximum ||
+         op == kFMinimum;
+}
 
 // How an instruction touches memory.
 struct Access {
@@ -168,11 +283,12 @@ class Inst {
   bool is_sum() const {
     return op() == Op::kAdd || (op() == Op::kOr && (fields_[2] & kDisjoint) != 0);
   }
-  bool is_floating() const { return info().traits == OpInfo::kFloating; }
-  bool is_terminator() const { return info().traits == OpInfo::kTerminates; }
+  bool is_floating() const { return info().family == OpInfo::kLeaf; }
+  bool is_terminator() const { return info().has_any(OpInfo::kTerminates); }
   // Whether it must run even if nothing uses its value.
   bool has_effect() const {
-    return info().traits >= OpInfo::kWrites || (op() == Op::kLoad && !access().is_plain());
+    return info().has_any(OpInfo::kWrites | OpInfo::kTerminates) ||
+           (op() == Op::kLoad && !access().is_plain());
   }
 
   bool operator==(const Inst&) const = default;

@@ -17,17 +17,6 @@ namespace floe {
 // Joins the predicate of a comparison that raises "invalid" for a quiet NaN too.
 inline constexpr uint32_t kSignalling = 16;
 
-constexpr bool MayBeStrict(Op op) {
-  using enum Op;
-  for (const Op other :
-       {kFAdd,   kFSub,      kFMul,    kFDiv,    kFRem,  kFCmp,   kSqrt,   kFma,    kFMulAdd,
-        kMinNum, kMaxNum,    kMinimum, kMaximum, kFloor, kCeil,   kFTrunc, kRint,   kNearbyInt,
-        kRound,  kRoundEven, kMath,    kFpTrunc, kFpExt, kFpToSi, kFpToUi, kSiToFp, kUiToFp}) {
-    if (op == other) return true;
-  }
-  return false;
-}
-
 inline Inst StrictForm(Cfg& cfg, Inst plain, bool is_signalling = false) {
   Value operands[3];
   const unsigned count = plain.info().num_fixed();

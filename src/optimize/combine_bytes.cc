@@ -181,7 +181,7 @@ void JoinStores(BodyEditor& body, Type word) {
   int32_t last = 0;
   for (int32_t distance = 0; distance <= kMaxDistance && map.size() < word.bytes(); ++distance) {
     const Value value = body.Nearby(distance);  // The terminator ends the search.
-    if (cfg[value].info().traits < OpInfo::kReads) continue;
+    if (cfg[value].info().is_pure()) continue;
     const std::optional<Slice> slice = SliceStored(cfg, cfg[value]);
     if (!slice || slice->number != first->number || !map.Add(cfg, slice->byte, value, 0)) break;
     if (!map.IsWhole()) continue;

@@ -22,7 +22,7 @@ bool IsWord(Type type) { return type.is_int() && type.bits() <= 64; }
 // Of two operands that may change places, the greater goes on the right.
 int Constancy(Inst inst) {
   if (inst.op() == kParam || !inst.is_floating()) return 0;
-  return inst.op() <= kWords ? 2 : 1;
+  return IsLiteral(inst.op()) ? 2 : 1;
 }
 
 void OrderOperands(const Cfg& cfg, Inst& inst) {
@@ -32,7 +32,7 @@ void OrderOperands(const Cfg& cfg, Inst& inst) {
     inst.set_field(2, Swapped(inst.c<IntPredicate>()));
   } else if (op == kFCmp) {
     inst.set_field(2, Swapped(inst.c<FloatPredicate>()));
-  } else if (inst.info().traits != OpInfo::kCommutes) {
+  } else if (!Commutes(op)) {
     return;
   }
   inst = {op, inst.type(), inst.b(), inst.a(), inst.c()};
@@ -63,11 +63,11 @@ std::optional<uint64_t> Evaluate(Inst inst, Inst x, Inst y) {
   const int64_t sx = x.signed_value();
   const int64_t sy = y.signed_value();
   const Op op = inst.op();
-  if (op >= kUDiv && op <= kSRem && uy == 0) return std::nullopt;
+  if (IsDivision(op) && uy == 0) return std::nullopt;
   if ((op == kSDiv || op == kSRem) && sy == -1 && ux == uint64_t{1} << (bits - 1)) {
     return std::nullopt;
   }
-  if (op >= kShl && op <= kAShr && uy >= bits) return std::nullopt;
+  if (IsShift(op) && uy >= bits) return std::nullopt;
   switch (op) {
     case kAdd: return ux + uy;
     case kSub: return ux - uy;
@@ -196,7 +196,12 @@ Value Simplify(Cfg& cfg, Value value) {
     case kSelect: return FoldSelect(cfg, inst);
     case kIndex: return FoldIndex(cfg, cfg[value]);
     case kOffset: return inst.b<int32_t>() == 0 ? inst.a() : kKeep;
-    default: return inst.op() >= kAdd && inst.op() <= kUMax ? FoldBinary(cfg, inst) : kKeep;
+    case kICmp:
+    case kSMin:
+    case kSMax:
+    case kUMin:
+    case kUMax: return FoldBinary(cfg, inst);
+    default: return HasIntFlags(inst.op()) ? FoldBinary(cfg, inst) : kKeep;
   }
 }
 
@@ -272,7 +277,7 @@ void Fold::Run(Cfg& cfg) {
     for (const Value value : cfg.body(node)) {
       const Op op = cfg[value].op();
       const OpInfo info = InfoOf(op);
-      if (info.traits <= OpInfo::kCommutes && info.num_fixed() > 0) {
+      if (info.is_pure() && info.num_fixed() > 0) {
         FoldPure(cfg, value);
       } else if (op == kBranch || op == kSwitch) {
         FoldBranch(cfg, node, value);

@@ -258,7 +258,8 @@ class LaneNarrower {
     const Twin x = TwinOf(inst.a());
     const Twin y = TwinOf(inst.b());
     // Numbers that aren't negative are alike in both orders.
-    if (inst.op() >= kUMin && (x.bounds.low < 0 || y.bounds.low < 0)) return {};
+    if ((inst.op() == kUMin || inst.op() == kUMax) && (x.bounds.low < 0 || y.bounds.low < 0))
+      return {};
     const bool is_min = inst.op() == kSMin || inst.op() == kUMin;
     const Op op = is_min ? kSMin : kSMax;
     const Bounds bounds = BoundsOf(op, x.bounds, y.bounds);

@@ -148,8 +148,8 @@ class Machine {
     Datum result = in[2];
     for (uint32_t i = 0; i < type.lanes(); ++i) {
       if (LaneOf(in[1], i).isZero()) continue;
-      const uint64_t address =
-          LaneOf(in[0], i).getZExtValue() + (op >= kGather ? 0 : i * type.lane().bytes());
+      const uint64_t address = LaneOf(in[0], i).getZExtValue() +
+                               (op == kGather || op == kScatter ? 0 : i * type.lane().bytes());
       Datum& lane = result.members[i];
       lane = op == kMaskedLoad || op == kGather ? Load(address, type.lane())
                                                 : Store(address, type.lane(), lane);
@@ -221,7 +221,7 @@ class Machine {
       std::vector<APInt> operands;
       for (const Datum& datum : in) operands.push_back(LaneOf(datum, i));
       const std::optional<APInt> lane = EvaluateLane(op, c, type.lane_bits(), operands);
-      outcome_.trapped |= !lane && op >= kUDiv && op <= kSRem;
+      outcome_.trapped |= !lane && IsDivision(op);
       lanes.members.push_back(lane ? Datum{*lane} : Poison(type.lane()));
     }
     return type.is_vector() ? lanes : lanes.members[0];
@@ -350,7 +350,7 @@ class Machine {
     }
     if (type == kF32) name.remove_suffix(1);
     for (const auto& [routine, op] : kLibraryOps) {
-      if (name == routine) return op >= kMemCopy ? CopyOrFill(op, in) : Lanewise(op, 0, type, in);
+      if (name == routine) return HasAccess(op) ? CopyOrFill(op, in) : Lanewise(op, 0, type, in);
     }
     Bug("the interpreter lacks this helper");
   }
@@ -424,18 +424,39 @@ class Machine {
     const Op op = inst.op();
     const Type type = inst.type();
     const auto address = [&] { return in[0].bits.getZExtValue(); };
-    if (op >= kSAddOverflow && op <= kUMulOverflow) {
+    if (ChecksOverflow(op)) {
       const Type operand = cfg.type(inst.a());
-      const Op plain = op >= kSMulOverflow ? kMul : op >= kSSubOverflow ? kSub : kAdd;
+      const Op plain = !ChecksSumOverflow(op)                       ? kMul
+                       : op == kSSubOverflow || op == kUSubOverflow ? kSub
+                                                                    : kAdd;
       return {
           .members = {Lanewise(plain, 0, operand, in), Lanewise(op, 0, operand.WithLane(kI1), in)}};
     }
-    if (op >= kAddWide && op <= kUMulWide) return OnWords(inst, in);
-    if (op >= kExtractLane && op <= kSignBits) return MoveLanes(cfg, inst, in);
-    if (op >= kMemCopy && op <= kMemSet) return CopyOrFill(op, in);
-    if (op >= kMaskedLoad && op <= kScatter)
-      return Masked(op, cfg.type(cfg.list(inst.list())[2]), in);
     switch (op) {
+      case kAddWide:
+      case kSubWide:
+      case kCmpWide:
+      case kSMulWide:
+      case kUMulWide: return OnWords(inst, in);
+      case kExtractLane:
+      case kInsertLane:
+      case kShuffle:
+      case kReduce:
+      case kZExtHalf:
+      case kSExtHalf:
+      case kNarrow:
+      case kFpExtHalf:
+      case kSiToFpHalf:
+      case kFpTruncPair:
+      case kFpToSiPair:
+      case kSignBits: return MoveLanes(cfg, inst, in);
+      case kMemCopy:
+      case kMemMove:
+      case kMemSet: return CopyOrFill(op, in);
+      case kMaskedLoad:
+      case kMaskedStore:
+      case kGather:
+      case kScatter: return Masked(op, cfg.type(cfg.list(inst.list())[2]), in);
       case kFreeze: return in[0];
       case kResult: return in[0].members[inst.b<uint32_t>()];
       case kSelect: return Select(in);

@@ -44,11 +44,15 @@ Result Shift(Op op, const APInt& x, const APInt& y) {
 
 // An overflow tuple gives its flag; the wrapped result is the plain operation's.
 bool Overflows(Op op, const APInt& x, const APInt& y) {
-  constexpr APInt (APInt::* kMethods[])(const APInt&, bool&)
-      const = {&APInt::sadd_ov, &APInt::uadd_ov, &APInt::ssub_ov,
-               &APInt::usub_ov, &APInt::smul_ov, &APInt::umul_ov};
   bool overflows = false;
-  std::ignore = (x.*kMethods[IndexOf(op) - IndexOf(kSAddOverflow)])(y, overflows);
+  switch (op) {
+    case kSAddOverflow: std::ignore = x.sadd_ov(y, overflows); break;
+    case kUAddOverflow: std::ignore = x.uadd_ov(y, overflows); break;
+    case kSSubOverflow: std::ignore = x.ssub_ov(y, overflows); break;
+    case kUSubOverflow: std::ignore = x.usub_ov(y, overflows); break;
+    case kSMulOverflow: std::ignore = x.smul_ov(y, overflows); break;
+    default: std::ignore = x.umul_ov(y, overflows);
+  }
   return overflows;
 }
 
@@ -174,7 +178,8 @@ Result Convert(Op op, uint32_t bits, const APInt& x) {
       return BitsOf(result);
     }
     default:
-      return FloatToInteger(AsFloat(x), bits, op == kFpToSi || op == kFpToSiSat, op >= kFpToSiSat);
+      return FloatToInteger(AsFloat(x), bits, op == kFpToSi || op == kFpToSiSat,
+                            op == kFpToSiSat || op == kFpToUiSat);
   }
 }
 
@@ -185,9 +190,11 @@ const llvm::fltSemantics& FloatSemantics(uint32_t bits) {
 }
 
 Result EvaluateLane(Op op, uint32_t c, uint32_t result_bits, std::span<const APInt> operands) {
-  if (op < kFAdd || (op >= kSMulHigh && op <= kUAverage))
+  const OpInfo::Family family = InfoOf(op).family;
+  if (family == OpInfo::kGeneral || family == OpInfo::kInteger || op == kSMulHigh ||
+      op == kUMulHigh || op == kUAverage)
     return EvaluateInteger(op, c, result_bits, operands);
-  if (op < kTrunc) return EvaluateFloat(op, c, result_bits, operands);
+  if (family == OpInfo::kFloat) return EvaluateFloat(op, c, result_bits, operands);
   return Convert(op, result_bits, operands[0]);
 }
 

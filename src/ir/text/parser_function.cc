@@ -62,10 +62,14 @@ bool ParseScalar(std::string_view text, Type type, std::span<uint64_t> words) {
 // The type of a result where the text gives none; void if there is no telling.
 Type InferResultType(Op op, Type operands, Type pointer) {
   using enum Op;
-  if (op >= kSAddOverflow && op <= kUMulWide) return op == kCmpWide ? kI1 : kTuple;
-  if (op == kToWords) return kTuple;
-  if (op >= kTrunc && op <= kExtractField) return kVoid;
+  if (ChecksOverflow(op) || op == kToWords) return kTuple;
+  if (InfoOf(op).family == OpInfo::kConversion) return kVoid;
   switch (op) {
+    case kCmpWide: return kI1;
+    case kAddWide:
+    case kSubWide:
+    case kSMulWide:
+    case kUMulWide:
     case kCmpXchg:
     case kLoadPair:
     case kAtomicRmwPair:
@@ -89,6 +93,8 @@ Type InferResultType(Op op, Type operands, Type pointer) {
     case kResult:
     case kStrict:
     case kSetRoundingMode:
+    case kBuild:
+    case kExtractField:
     case kSplat:
     case kCall: return kVoid;
     default: return operands;
@@ -301,7 +307,8 @@ class FunctionParser {
       tokens_.Expect("=");
     }
     const auto op = static_cast<Op>(tokens_.ExpectOneOf(kOps, "an operation"));
-    if (op <= Op::kPhi) return tokens_.Fail("this operation cannot stand in a body");
+    if (InfoOf(op).family == OpInfo::kLeaf || op == Op::kPhi)
+      return tokens_.Fail("this operation cannot stand in a body");
     if (!cfg_.edges(cfg_.current_node()).empty()) return tokens_.Fail("this node has ended");
 
     Inst inst(op, type);

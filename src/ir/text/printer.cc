@@ -234,11 +234,11 @@ class CfgPrinter {
 
   void PrintModifiers(Inst inst) {
     const Op op = inst.op();
-    if (syntax::HasIntFlags(op)) {
+    if (HasIntFlags(op)) {
       for (unsigned bit = 0; bit < std::size(syntax::kIntFlagBits); ++bit) {
         if ((inst.c<uint32_t>() >> bit & 1) != 0) out_.Word(syntax::kIntFlagBits[bit]);
       }
-    } else if (syntax::HasAccess(op)) {
+    } else if (HasAccess(op)) {
       if (syntax::HasRmwOp(op)) out_.Choice(syntax::kRmwOps, inst.access().rmw);
       if (inst.access().is_volatile) out_.Word("volatile");
       out_.Choice(syntax::kOrderings, inst.access().ordering);
@@ -267,7 +267,7 @@ class CfgPrinter {
     }
     if (op == Op::kTlsAddress) Item() << inst.a<GlobalId>();
     if (op == Op::kInvoke) Item() << PrintClauses(cfg_, inst.c<HandlerId>());
-    if (syntax::HasAccess(op)) out_.Alignment(inst.access().align_log2);
+    if (HasAccess(op)) out_.Alignment(inst.access().align_log2);
     if (syntax::HasNumberList(op)) {
       Item() << "[";
       std::string_view separator;

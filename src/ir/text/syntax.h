@@ -14,7 +14,7 @@ namespace floe::syntax {
 using Names = std::span<const std::string_view>;
 
 inline constexpr std::string_view kOps[] = {
-#define FLOE_OP(name, text, operands, traits) text,
+#define FLOE_OP(name, text, ...) text,
 #include "src/ir/ops.def"
 #undef FLOE_OP
 };
@@ -69,8 +69,6 @@ inline constexpr Flag<FunctionAttributes> kFunctionFlags[] = {
     {"no_red_zone", &FunctionAttributes::forbids_red_zone},
     {"optsize", &FunctionAttributes::optimizes_for_size}};
 
-constexpr bool HasIntFlags(Op op) { return op >= Op::kAdd && op <= Op::kAShr; }
-constexpr bool HasAccess(Op op) { return op >= Op::kLoad && op <= Op::kScatter; }
 constexpr bool HasWeightSource(Op op) { return op == Op::kBranch || op == Op::kJumpTable; }
 constexpr bool HasRmwOp(Op op) { return op == Op::kAtomicRmw || op == Op::kAtomicRmwPair; }
 constexpr bool HasNumberList(Op op) { return op == Op::kShuffle || op == Op::kJumpTable; }

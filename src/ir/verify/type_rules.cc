@@ -35,14 +35,20 @@ class TypeChecker {
     if (!choices.empty() && inst_.c<uint32_t>() >= choices.size()) return false;
     if (!IsKnown(type_) || Contains(kVoid) || (op_ != kResult && Contains(kTuple))) return false;
     if (MisusesBuiltin()) return false;
-    if (op_ < kPhi) return CheckFloating();
-    if (op_ < kAdd) return CheckGeneric();
-    if (op_ < kFAdd) return CheckInteger();
-    if (op_ < kTrunc) return CheckFloat();
-    if (op_ < kBuild) return CheckConversion();
-    if (op_ < kOffset) return CheckComposite();
-    if (op_ < kCall) return CheckMemory();
-    return CheckControl();
+    switch (inst_.info().family) {
+      case OpInfo::kLeaf: return CheckFloating();
+      case OpInfo::kGeneral: return CheckGeneric();
+      case OpInfo::kInteger: return CheckInteger();
+      case OpInfo::kFloat: return CheckFloat();
+      case OpInfo::kConversion: return CheckConversion();
+      case OpInfo::kComposite: return CheckComposite();
+      case OpInfo::kAddress:
+      case OpInfo::kMemory:
+      case OpInfo::kFrame:
+      case OpInfo::kState: return CheckMemory();
+      case OpInfo::kControl: return CheckControl();
+    }
+    return false;
   }
 
  private:
@@ -133,7 +139,9 @@ class TypeChecker {
       case kAddWide:
       case kSubWide: return type_ == kTuple && operands_.size() % 2 == 0;
       case kCmpWide: return type_ == kI1 && operands_.size() % 2 == 0;
-      default: return type_ == (op_ >= kSAddOverflow ? kTuple : first);
+      case kSMulWide:
+      case kUMulWide: return type_ == kTuple;
+      default: return type_ == (ChecksOverflow(op_) ? kTuple : first);
     }
   }
 
@@ -147,10 +155,17 @@ class TypeChecker {
 
   bool CheckMath(Type first) const {
     using enum MathFunction;
-    const auto function = inst_.c<MathFunction>();
-    if (function >= kLround) return HasIntLanes(type_) && Is(first.WithLane(type_.lane()), {first});
-    if (function >= kPowi) return HasIntLanes(operand(1)) && Is(first, {first, operand(1)});
-    return function == kAtan2 || function == kPow ? Is(first, {first, first}) : Is(first, {first});
+    switch (inst_.c<MathFunction>()) {
+      case kLround:
+      case kLlround:
+      case kLrint:
+      case kLlrint: return HasIntLanes(type_) && Is(first.WithLane(type_.lane()), {first});
+      case kPowi:
+      case kLdexp: return HasIntLanes(operand(1)) && Is(first, {first, operand(1)});
+      case kAtan2:
+      case kPow: return Is(first, {first, first});
+      default: return Is(first, {first});
+    }
   }
 
   bool CheckStrict() const {
@@ -166,8 +181,10 @@ class TypeChecker {
     if (op_ == kToWords) return Is(kTuple, {two_words});
     if (!HasLanes(from) || !HasLanes(type_)) return false;
     if (op_ == kBitcast) return from.bits() == type_.bits();
-    const bool from_float = op_ >= kFpTrunc && op_ <= kFpToUiSat;
-    const bool to_float = op_ == kFpTrunc || op_ == kFpExt || op_ >= kSiToFp;
+    const bool between_floats = op_ == kFpTrunc || op_ == kFpExt;
+    const bool from_float = between_floats || op_ == kFpToSi || op_ == kFpToUi ||
+                            op_ == kFpToSiSat || op_ == kFpToUiSat;
+    const bool to_float = between_floats || op_ == kSiToFp || op_ == kUiToFp;
     if (HasFloatLanes(from) != from_float || HasFloatLanes(type_) != to_float) return false;
     if (!HaveOneShape(from, type_)) return false;
     if (op_ == kTrunc || op_ == kFpTrunc) return type_.lane_bits() < from.lane_bits();
@@ -273,7 +290,7 @@ class TypeChecker {
       case kMaskedStore:
       case kGather:
       case kScatter: {
-        const Type address = op_ >= kGather ? data.WithLane(pointer_) : pointer_;
+        const Type address = op_ == kGather || op_ == kScatter ? data.WithLane(pointer_) : pointer_;
         const Type result = op_ == kMaskedLoad || op_ == kGather ? data : kVoid;
         return data.is_vector() && IsMaskFor(operand(1), data) &&
                Is(result, {address, operand(1), data});
@@ -348,7 +365,7 @@ bool IsPlainlyWellTyped(const Cfg& cfg, Inst inst) {
     case kAShr: return integer(inst.a()) == type && integer(inst.b()) == type;
     case kICmp:
       return type == kI1 && integer(inst.a()) != kVoid && integer(inst.a()) == integer(inst.b()) &&
-             inst.c<uint32_t>() <= IndexOf(IntPredicate::kSle);
+             inst.c<uint32_t>() < std::size(syntax::kIntPredicates);
     case kTrunc: return integer(inst.a()).bits() > type.bits();
     case kZExt:
     case kSExt: return integer(inst.a()) != kVoid && integer(inst.a()).bits() < type.bits();

@@ -13,9 +13,8 @@ bool IsWellTyped(const Cfg& cfg, Inst inst);
 
 // Whether an atomic update of this kind applies to values of the type.
 inline bool CanUpdate(RmwOp op, Type type) {
-  const bool is_on_floats = (op >= RmwOp::kFAdd && op <= RmwOp::kFMin) || op >= RmwOp::kFMaximum;
   if (op == RmwOp::kXchg) return !type.is_aggregate();
-  return is_on_floats ? type.lane().is_float() : type.is_int();
+  return IsOnFloats(op) ? type.lane().is_float() : type.is_int();
 }
 
 }  // namespace floe

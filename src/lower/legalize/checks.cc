@@ -21,22 +21,23 @@ struct OpFacts {
 constexpr auto kFacts = [] {
   using enum Op;
   std::array<OpFacts, kNumOps> facts;
-  const auto look_at_a = [&](Op first, Op last) {
-    for (uint32_t i = IndexOf(first); i <= IndexOf(last); ++i) facts[i].subject = OpFacts::kA;
-  };
-  look_at_a(kSAddOverflow, kUMulOverflow);
-  look_at_a(kTrunc, kBitcast);
-  look_at_a(kZExtHalf, kSignBits);
+  for (uint32_t i = 0; i < kNumOps; ++i) {
+    const auto op = static_cast<Op>(i);
+    const bool converts =
+        InfoOf(op).family == OpInfo::kConversion && op != kFromWords && op != kToWords;
+    if (converts || ChecksOverflow(op)) facts[i].subject = OpFacts::kA;
+    if (IsDivision(op)) facts[i].doubtful = TypeSet::All();
+  }
   for (const Op op : {kICmp, kSCmp, kUCmp, kSMulWide, kUMulWide, kFCmp, kIsFpClass, kExtractField,
-                      kExtractLane, kReduce, kSwitch}) {
-    look_at_a(op, op);
+                      kExtractLane, kReduce, kZExtHalf, kSExtHalf, kNarrow, kFpExtHalf, kSiToFpHalf,
+                      kFpTruncPair, kFpToSiPair, kSignBits, kSwitch}) {
+    facts[IndexOf(op)].subject = OpFacts::kA;
   }
   facts[IndexOf(kStore)].subject = OpFacts::kB;
 
   facts[IndexOf(kICmp)].doubtful = {kI1};
   facts[IndexOf(kLoad)].doubtful_bits = facts[IndexOf(kStore)].doubtful_bits =
       Access{.ordering = Ordering{0xff}}.Pack();
-  for (const Op op : {kUDiv, kSDiv, kURem, kSRem}) facts[IndexOf(op)].doubtful = TypeSet::All();
   facts[IndexOf(kFCmp)].doubtful = facts[IndexOf(kAtomicRmw)].doubtful = TypeSet::All();
   return facts;
 }();

@@ -10,9 +10,6 @@
 
 namespace floe::legalize {
 
-constexpr bool IsDivision(Op op) { return op >= Op::kUDiv && op <= Op::kSRem; }
-constexpr bool IsShift(Op op) { return op >= Op::kShl && op <= Op::kAShr; }
-
 // The type by which the table knows an instruction.
 Type SubjectOf(const Cfg& cfg, Inst inst);
 

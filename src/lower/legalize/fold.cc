@@ -51,7 +51,7 @@ Value FoldArithmetic(Builder& b, Inst inst) {
   const Op op = inst.op();
   const Type type = inst.type();
   Value x = inst.a(), y = inst.b();
-  if (inst.info().traits == OpInfo::kCommutes && b.AsConstant(x)) std::swap(x, y);
+  if (Commutes(inst.op()) && b.AsConstant(x)) std::swap(x, y);
   const std::optional<int64_t> left = b.AsConstant(x), right = b.AsConstant(y);
   if (left && right && type.lane_bits() <= 64)
     return b.Constant(type, Evaluate(op, *left, *right, type.lane_bits()));

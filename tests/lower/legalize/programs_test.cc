@@ -175,7 +175,7 @@ TEST(CopyTest, EverySizeTouchesExactlyItsBytes) {
 TEST(AtomicTest, EveryUpdateKeepsItsMeaning) {
   for (uint32_t i = 0; i < std::size(syntax::kRmwOps); ++i) {
     const auto op = static_cast<RmwOp>(i);
-    const bool on_floats = (op >= RmwOp::kFAdd && op <= RmwOp::kFMin) || op >= RmwOp::kFMaximum;
+    const bool on_floats = IsOnFloats(op);
     for (const Type type : {kI8, kI32, kI64, kI128, kF32, kF64, Type::VectorOf(kF32, 2)}) {
       if (op != RmwOp::kXchg && on_floats != type.lane().is_float()) continue;
       ExpectEquivalent({{type}, {type}},

@@ -55,8 +55,7 @@ Value CompareQuietly(Builder& b, FloatPredicate predicate, Value x, Value y) {
   const Value zero = b.Constant(kF128, 0);
   const Value left = b.Select(is_unordered, zero, x);
   const Value holds = b.Compare(predicate, left, b.Select(is_unordered, zero, y));
-  const bool holds_for_nan = (IndexOf(predicate) & IndexOf(kUno)) != 0;
-  return holds_for_nan ? b.Or(holds, is_unordered) : b.And(holds, b.Not(is_unordered));
+  return HoldsFor(predicate, kUno) ? b.Or(holds, is_unordered) : b.And(holds, b.Not(is_unordered));
 }
 
 // A signed integer with the float's order, in which -0 is less than +0.

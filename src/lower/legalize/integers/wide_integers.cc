@@ -115,7 +115,7 @@ Value Compare(Builder& b, IntPredicate predicate, ValueSpan x, ValueSpan y) {
   }
 
   // Against the least or the greatest word, the low words cannot break a tie.
-  const bool is_reversed = predicate == kUgt || predicate == kUle || predicate >= kSgt;
+  const bool is_reversed = TestsLess(Swapped(predicate));
   while (x.size() > 1 && b.AsConstant(y[0]) == (is_reversed ? -1 : 0)) {
     x.remove_prefix(1);
     y.remove_prefix(1);

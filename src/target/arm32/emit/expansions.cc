@@ -87,13 +87,19 @@ void ChooseExtreme(InstrList& out, RmwOp op, Words result, Words old, Words valu
 }
 
 void Combine(InstrList& out, RmwOp op, Words result, Words old, Words value, unsigned size) {
-  if (op >= RmwOp::kSMax) return ChooseExtreme(out, op, result, old, value, size);
-  // For the low word and the high, in the order of RmwOp from kAdd.
-  constexpr Opcode kSteps[][2] = {{kAddsRR, kAdcRR}, {kSubsRR, kSbcRR}, {kAndRR, kAndRR},
-                                  {kAndRR, kAndRR},  {kOrrRR, kOrrRR},  {kEorRR, kEorRR}};
-  const auto [first, second] = kSteps[IndexOf(op) - IndexOf(RmwOp::kAdd)];
-  out.Add(first, {result.low, old.low, value.low});
-  if (size == 8) out.Add(second, {result.high, old.high, value.high});
+  const auto apply = [&](Opcode on_low, Opcode on_high) {
+    out.Add(on_low, {result.low, old.low, value.low});
+    if (size == 8) out.Add(on_high, {result.high, old.high, value.high});
+  };
+  switch (op) {
+    case RmwOp::kAdd: return apply(kAddsRR, kAdcRR);
+    case RmwOp::kSub: return apply(kSubsRR, kSbcRR);
+    case RmwOp::kOr: return apply(kOrrRR, kOrrRR);
+    case RmwOp::kXor: return apply(kEorRR, kEorRR);
+    case RmwOp::kAnd:
+    case RmwOp::kNand: apply(kAndRR, kAndRR); break;
+    default: return ChooseExtreme(out, op, result, old, value, size);
+  }
   if (op != RmwOp::kNand) return;
   out.Add(kMvnR, {result.low, result.low});
   if (size == 8) out.Add(kMvnR, {result.high, result.high});

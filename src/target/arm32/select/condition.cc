@@ -14,18 +14,31 @@ namespace {
 using enum Condition;
 
 constexpr Condition ConditionFor(IntPredicate predicate) {
-  constexpr Condition kConditions[] = {kEqual,   kNotEqual,     kBelow, kAboveOrEqual,
-                                       kAbove,   kBelowOrEqual, kLess,  kGreaterOrEqual,
-                                       kGreater, kLessOrEqual};
-  return kConditions[IndexOf(predicate)];
+  switch (predicate) {
+    case IntPredicate::kEq: return kEqual;
+    case IntPredicate::kNe: return kNotEqual;
+    case IntPredicate::kUlt: return kBelow;
+    case IntPredicate::kUge: return kAboveOrEqual;
+    case IntPredicate::kUgt: return kAbove;
+    case IntPredicate::kUle: return kBelowOrEqual;
+    case IntPredicate::kSlt: return kLess;
+    case IntPredicate::kSge: return kGreaterOrEqual;
+    case IntPredicate::kSgt: return kGreater;
+    default: return kLessOrEqual;
+  }
 }
 
 constexpr Condition ConditionFor(FloatPredicate predicate) {
-  // The first seven are the negations of the rest.
-  constexpr Condition kOrdered[] = {kEqual,        kGreater,       kGreaterOrEqual, kSign,
-                                    kBelowOrEqual, kLessOrGreater, kNoOverflow};
-  return predicate < FloatPredicate::kUno ? kOrdered[IndexOf(predicate) - 1]
-                                          : Negated(kOrdered[IndexOf(Negated(predicate)) - 1]);
+  if (HoldsFor(predicate, FloatPredicate::kUno)) return Negated(ConditionFor(Negated(predicate)));
+  switch (predicate) {
+    case FloatPredicate::kOeq: return kEqual;
+    case FloatPredicate::kOgt: return kGreater;
+    case FloatPredicate::kOge: return kGreaterOrEqual;
+    case FloatPredicate::kOlt: return kSign;
+    case FloatPredicate::kOle: return kBelowOrEqual;
+    case FloatPredicate::kOne: return kLessOrGreater;
+    default: return kNoOverflow;
+  }
 }
 
 constexpr bool IsComparable(uint32_t constant) {
@@ -47,8 +60,7 @@ Condition InstSelector::SetFlags(Value condition) {
     result = CompareWide(inst);
   } else if (inst.op() == Op::kFCmp) {
     result = CompareFloats(inst);
-  } else if (source >= Op::kSAddOverflow && source <= Op::kUSubOverflow &&
-             IsInThisNode(condition)) {
+  } else if (ChecksSumOverflow(source) && IsInThisNode(condition)) {
     result = EmitOverflowing(At(inst.a()), New(kCore));
   } else if (inst.op() == Op::kTrunc) {
     Emit(kTstRI, 4, {Use(inst.a())}, 1);
@@ -88,7 +100,7 @@ Condition InstSelector::CompareWithConstant(IntPredicate predicate, VReg a, uint
   // x < c is x <= c - 1, and so on, if that neighbour exists. Zero may let the emitter drop the
   // comparison.
   if (!IsEquality(predicate)) {
-    const bool steps_down = (IndexOf(predicate) - IndexOf(kUlt)) % 4 < 2;
+    const bool steps_down = TestsLess(predicate);
     const uint32_t neighbour = steps_down ? constant - 1 : constant + 1;
     const uint32_t least = IsSigned(predicate) ? 1U << 31 : 0;
     if ((steps_down ? constant : neighbour) != least &&
@@ -254,8 +266,12 @@ void InstSelector::SelectSelects(Value last) {
 
 VReg InstSelector::SelectMinMax(Inst inst) {
   using enum IntPredicate;
-  constexpr IntPredicate kPrefersSecond[] = {kSgt, kSlt, kUgt, kUlt};
-  const IntPredicate predicate = kPrefersSecond[IndexOf(inst.op()) - IndexOf(Op::kSMin)];
+  const Op op = inst.op();
+  // When the second operand is the result.
+  const IntPredicate predicate = op == Op::kSMin   ? kSgt
+                                 : op == Op::kSMax ? kSlt
+                                 : op == Op::kUMin ? kUgt
+                                                   : kUlt;
   const VReg first = Use(inst.a());
   const std::optional<uint32_t> constant = AsWord(inst.b());
   if (constant && IsComparable(*constant)) {

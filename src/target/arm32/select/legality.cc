@@ -48,12 +48,11 @@ void AllowIntegers(Legality& table, Features features) {
 }
 
 void AllowAtomics(Legality& table) {
-  using enum RmwOp;
   table.Allow({kAtomicRmw, kCmpXchg}, kIntegers);
   table.Allow({kLoadPair, kAtomicRmwPair, kCmpXchgPair}, {kTuple});
   table.Allow({kStorePair}, {kVoid});
-  for (uint32_t op = IndexOf(kXchg); op <= IndexOf(RmwOp::kUMin); ++op)
-    table.Allow({static_cast<RmwOp>(op)});
+  table.Allow({RmwOp::kXchg, RmwOp::kAdd, RmwOp::kSub, RmwOp::kAnd, RmwOp::kNand, RmwOp::kOr,
+               RmwOp::kXor, RmwOp::kSMax, RmwOp::kSMin, RmwOp::kUMax, RmwOp::kUMin});
 }
 
 void AllowFloats(Legality& table, Features features) {

@@ -173,21 +173,20 @@ void InstSelector::AccessThroughCore(Value value, const Memory& memory) {
 // ----- Atomics -----
 
 void InstSelector::FenceBefore(Inst access) {
-  if (access.access().ordering >= Ordering::kRelease) Emit(kDmb, 0);
+  if (Releases(access.access().ordering)) Emit(kDmb, 0);
 }
 
 void InstSelector::FenceAfter(Inst access) {
-  const Ordering ordering = access.access().ordering;
-  if (ordering >= Ordering::kAcquire && ordering != Ordering::kRelease) Emit(kDmb, 0);
+  if (Acquires(access.access().ordering)) Emit(kDmb, 0);
 }
 
 void InstSelector::SelectAtomicRmw(Value value) {
   const Inst inst = At(value);
   const RmwOp rmw = inst.access().rmw;
   const VReg operand =
-      rmw < RmwOp::kSMax
-          ? Use(inst.b())
-          : Extended(inst.b(), rmw < RmwOp::kUMax ? Extension::kSign : Extension::kZero);
+      rmw == RmwOp::kSMax || rmw == RmwOp::kSMin   ? Extended(inst.b(), Extension::kSign)
+      : rmw == RmwOp::kUMax || rmw == RmwOp::kUMin ? Extended(inst.b(), Extension::kZero)
+                                                   : Use(inst.b());
   FenceBefore(inst);
   Emit(kAtomicLoop, inst.type().bytes(), {Def(value), New(kCore), Use(inst.a()), operand},
        IndexOf(rmw));

@@ -78,7 +78,11 @@ void InstSelector::Select(Value value) {
     }
     case Op::kSetJump: return SelectSetJump(value, kSetJump, {kBytesKeptBySetJump, 3});
     case Op::kLongJump: Emit(kLongJump, 4, {Use(inst.a())}); return;
-    case Op::kFence: Emit(inst.access().ordering > Ordering::kRelaxed ? kDmb : kBarrier, 0); return;
+    case Op::kFence: {
+      const Ordering ordering = inst.access().ordering;
+      Emit(Acquires(ordering) || Releases(ordering) ? kDmb : kBarrier, 0);
+      return;
+    }
     case Op::kSetRoundingMode: {
       const VReg field = AddConstant(Use(inst.a()), -1);
       Emit(kWriteFpscr, 4, {Make(kBfi, {Make(kReadFpscr, {}), field}, BitField(22, 2))});
@@ -153,7 +157,8 @@ VReg InstSelector::ResultOf(Value value) {
     case Op::kOffset: return AddConstant(Use(inst.a()), inst.b<uint32_t>());
     case Op::kIndex: return SelectIndex(inst);
     case Op::kTlsAddress: return SelectTlsAddress(inst);
-    default: return inst.op() >= Op::kFpTrunc ? SelectFloatCast(inst) : SelectFloat(inst);
+    default:
+      return inst.info().family == OpInfo::kConversion ? SelectFloatCast(inst) : SelectFloat(inst);
   }
 }
 

@@ -124,9 +124,10 @@ VReg InstSelector::TryFusedLanes(Inst inst) {
   const Op op = inst.op();
   const Type type = inst.type();
   const auto is_ones = [&](Value value) { return UniformLane(value) == LowMask(type.lane_bits()); };
-  if (op < Op::kAdd || op > Op::kXor) return kNo<VReg>;
+  const bool is_arithmetic = op == Op::kAdd || op == Op::kSub || op == Op::kMul;
+  if (!is_arithmetic && op != Op::kAnd && op != Op::kOr && op != Op::kXor) return kNo<VReg>;
   if (op == Op::kXor && is_ones(inst.b())) return Packed(kVmvn, type, {Use(inst.a())});
-  if (op <= Op::kMul) {
+  if (is_arithmetic) {
     const VReg widened = op == Op::kAdd   ? TryLong(kVaddlS, kVaddlU, inst)
                          : op == Op::kSub ? TryLong(kVsublS, kVsublU, inst)
                                           : TryLong(kVmullS, kVmullU, inst);
@@ -255,7 +256,7 @@ std::pair<VReg, bool> InstSelector::CompareLanes(Inst inst) {
 std::pair<VReg, bool> InstSelector::CompareFloatLanes(Inst inst) {
   using enum FloatPredicate;
   const Type type = inst.type();
-  const bool is_inverted = inst.c<FloatPredicate>() >= kUno;
+  const bool is_inverted = HoldsFor(inst.c<FloatPredicate>(), kUno);
   const auto ordered = is_inverted ? Negated(inst.c<FloatPredicate>()) : inst.c<FloatPredicate>();
   VReg a = Use(inst.a());
   VReg b = Use(inst.b());

@@ -14,10 +14,18 @@ namespace {
 
 constexpr Condition ConditionFor(IntPredicate predicate) {
   using enum Condition;
-  constexpr Condition kConditions[] = {kEqual,   kNotEqual,     kBelow, kAboveOrEqual,
-                                       kAbove,   kBelowOrEqual, kLess,  kGreaterOrEqual,
-                                       kGreater, kLessOrEqual};
-  return kConditions[IndexOf(predicate)];
+  switch (predicate) {
+    case IntPredicate::kEq: return kEqual;
+    case IntPredicate::kNe: return kNotEqual;
+    case IntPredicate::kUlt: return kBelow;
+    case IntPredicate::kUge: return kAboveOrEqual;
+    case IntPredicate::kUgt: return kAbove;
+    case IntPredicate::kUle: return kBelowOrEqual;
+    case IntPredicate::kSlt: return kLess;
+    case IntPredicate::kSge: return kGreaterOrEqual;
+    case IntPredicate::kSgt: return kGreater;
+    default: return kLessOrEqual;
+  }
 }
 
 constexpr bool TakesTwoFlags(FloatPredicate predicate) {
@@ -55,8 +63,7 @@ Condition InstSelector::SetFlags(Value condition, bool is_for_branch) {
 
   const Inst inst = At(condition);
   const Op source = inst.op() == Op::kResult ? At(inst.a()).op() : Op::kUndef;
-  const bool may_take_over =
-      source >= Op::kSAddOverflow && source <= Op::kUMulOverflow && is_for_branch && !is_shared;
+  const bool may_take_over = ChecksOverflow(source) && is_for_branch && !is_shared;
   const VReg sum = may_take_over ? TakeOverTuple(inst.a()) : kNo<VReg>;
   is_repeating_ = is_shared;
   Condition result = Condition::kNotEqual;
@@ -69,8 +76,7 @@ Condition InstSelector::SetFlags(Value condition, bool is_for_branch) {
     result = CompareFloats(inst);
   } else if (sum != kNo<VReg>) {
     result = EmitOverflowing(At(inst.a()), sum);
-  } else if (source >= Op::kSAddOverflow && source <= Op::kUSubOverflow &&
-             IsInThisNode(condition)) {
+  } else if (ChecksSumOverflow(source) && IsInThisNode(condition)) {
     is_repeating_ = true;
     result = EmitOverflowing(At(inst.a()), NewVRegFor(TypeOf(At(inst.a()).a())));
   } else if (inst.op() == Op::kTrunc) {

@@ -66,7 +66,7 @@ bool InstSelector::SelectUpdate(Inst store) {
 
   Value other = inst.b();
   if (!is_old_value(inst.a())) {
-    if (inst.info().traits != OpInfo::kCommutes || !is_old_value(inst.b())) return false;
+    if (!Commutes(inst.op()) || !is_old_value(inst.b())) return false;
     other = inst.a();
   }
   const Memory memory = AddressOf(store);
