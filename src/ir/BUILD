@@ -2,5 +2,5 @@ load("//src:layers.bzl", "layer")
 
 layer(
     name = "ir",
-    deps = ["//src/support"],
+    deps = ["//src/abi"],
 )

@@ -64,6 +64,7 @@ class Cfg : public FlowGraph {
     const FunctionAttributes* own = module_->globals[function_].function;
     return own != nullptr ? *own : kPlainAttributes;
   }
+  const Abi& abi() const { return *module_->abi; }
   Type pointer_type() const { return module_->pointer_type; }
 
   // The values that were ever made, and the entries of their lists and constants.

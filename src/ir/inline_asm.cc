@@ -84,7 +84,7 @@ class ConstraintParser {
 };
 
 // Of "$(a$|b$)", keeps a for AT&T's syntax and b for Intel's.
-std::string ChooseDialect(std::string_view rest, int wanted, char comment) {
+std::string ChooseDialect(std::string_view rest, int wanted, std::string_view comment) {
   std::string text;
   int variant = wanted;
   while (!rest.empty()) {
@@ -95,7 +95,7 @@ std::string ChooseDialect(std::string_view rest, int wanted, char comment) {
     } else if (Consume(rest, "$)")) {
       variant = wanted;
     } else if (Consume(rest, "${:comment}")) {
-      if (variant == wanted) text.push_back(comment);
+      if (variant == wanted) text.append(comment);
     } else {
       const size_t size = rest.starts_with("$$") ? 2 : 1;
       if (variant == wanted) text.append(rest.substr(0, size));
@@ -105,7 +105,7 @@ std::string ChooseDialect(std::string_view rest, int wanted, char comment) {
   return text;
 }
 
-std::vector<std::string> Split(std::string_view rest, char comment) {
+std::vector<std::string> Split(std::string_view rest, std::string_view comment) {
   std::vector<std::string> statements;
   std::string statement;
   const auto finish = [&] {
@@ -117,7 +117,7 @@ std::vector<std::string> Split(std::string_view rest, char comment) {
   };
   while (!rest.empty()) {
     // On every target, a hash that starts a statement starts a comment.
-    if (rest[0] == comment || rest.starts_with("//") || (rest[0] == '#' && statement.empty())) {
+    if (rest.starts_with(comment) || rest.starts_with("//") || (rest[0] == '#' && statement.empty())) {
       skip_to("\n");
     } else if (Consume(rest, "/*")) {
       skip_to("*/");
@@ -140,12 +140,12 @@ std::optional<AsmConstraints> ParseConstraints(std::string_view text) {
   return ConstraintParser(text).Parse();
 }
 
-std::vector<std::string> SplitStatements(const Builtin& assembly, char comment) {
+std::vector<std::string> SplitStatements(const Builtin& assembly, std::string_view comment) {
   const int dialect = assembly.kind == Builtin::Kind::kIntelAsm ? 1 : 0;
   return Split(ChooseDialect(assembly.text, dialect, comment), comment);
 }
 
-bool IsBlankAssembly(std::string_view text, char comment) { return Split(text, comment).empty(); }
+bool IsBlankAssembly(std::string_view text, std::string_view comment) { return Split(text, comment).empty(); }
 
 std::string QuotedStart(std::string_view text) {
   constexpr size_t kMaxQuoted = 200;

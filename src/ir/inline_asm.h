@@ -48,10 +48,10 @@ std::optional<AsmConstraints> ParseConstraints(std::string_view text);
 
 // The statements of a template, trimmed and without comments. `comment` starts one that ends with
 // its line, as "//" always does. References to operands, and "$$", stay as they are.
-std::vector<std::string> SplitStatements(const Builtin& assembly, char comment);
+std::vector<std::string> SplitStatements(const Builtin& assembly, std::string_view comment);
 
 // Whether module-level assembly has nothing but comments and white space.
-bool IsBlankAssembly(std::string_view text, char comment);
+bool IsBlankAssembly(std::string_view text, std::string_view comment);
 
 // As much of some assembly as a message has room for, in quotes.
 std::string QuotedStart(std::string_view text);

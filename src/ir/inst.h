@@ -226,9 +226,6 @@ struct Access {
 // Weights that the input gave overrule the heuristics; those that a pass guessed combine with them.
 enum class WeightSource : uint8_t { kGiven, kGuessed };
 
-// The factors of a kIndex that an address can apply, where the subtarget prefers indices.
-constexpr bool IsScale(uint64_t factor) { return std::has_single_bit(factor) && factor <= 8; }
-
 // In a shuffle's list, a lane whose value does not matter.
 inline constexpr uint32_t kAnyLane = ~uint32_t{0};
 

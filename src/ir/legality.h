@@ -1,5 +1,4 @@
-// What a target's instruction selector accepts. This table is all that the legaliser knows of a
-// target.
+// What a target's instruction selector accepts. This table and the module's Abi are all that the legaliser knows of a target.
 
 #ifndef FLOE_SRC_IR_LEGALITY_H_
 #define FLOE_SRC_IR_LEGALITY_H_
@@ -152,15 +151,7 @@ struct Legality {
   // The words of each operand of a kAddWide, kSubWide or kCmpWide, which all need registers at
   // once.
   uint32_t max_wide_words = 2;
-  // A result with more parts than these goes through memory. Vectors count as floats.
-  uint32_t max_integer_results = 1;
-  uint32_t max_float_results = 1;
-  uint32_t max_scalar_float_results = 1;  // A scalar must be among this many of the first.
-  uint32_t max_float_result_bytes = ~uint32_t{0};
-  // Whether a variadic function follows CallingConvention::kArmBase.
-  bool has_base_convention = false;
   VectorAbi vector_abi;
-  uint8_t max_align_log2 = 0;  // The most that the ABI aligns an integer or a vector argument.
   // Whether vector arithmetic and comparisons take subnormal numbers for zero.
   bool flushes_subnormal_lanes = false;
   // Whether the helpers that convert a half always round to nearest, and raise no exception.
@@ -175,10 +166,6 @@ struct Legality {
   bool requires_alignment = false;
   // Longer copies and fills call the C library.
   uint32_t max_inline_copy_bytes = 0;
-  // Whether a va_list is System V's for x86-64, and not just a pointer.
-  bool has_register_save_area = false;
-  // From the thread pointer to the stack protector's secret; 0 if that is a variable.
-  uint32_t stack_guard_offset = 0;
 };
 
 }  // namespace floe

@@ -14,6 +14,7 @@
 #include "src/ir/type.h"
 #include "src/support/arena.h"
 #include "src/support/id.h"
+#include "src/abi/abi.h"
 
 namespace floe {
 
@@ -154,11 +155,17 @@ struct Structor {
 
 struct Module {
   const AggregateType& aggregate(Type type) const { return aggregates[type.aggregate()]; }
+  // For a module that has no data layout of its own.
+  void SetAbi(const Abi& chosen) {
+    abi = &chosen;
+    pointer_type = Type::Int(8 * chosen.pointer_bytes);
+  }
 
   Limits limits;
   std::string source_name;
-  std::string triple;
-  Type pointer_type = kI64;
+  std::string triple;  // As the input gives it. It may be empty, or overruled.
+  const Abi* abi = &DefaultAbi();  // Of the target that it is compiled for.
+  Type pointer_type = kI64;  // From its data layout. Nothing compiles unless that suits the ABI.
   bool is_for_executable = false;  // Its producer promised that it won't go in a shared library.
   ModuleFlags flags;
   // For the linker and other tools. Each string in these ends with a zero byte.

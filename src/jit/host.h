@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "src/machine/target.h"
+#include "src/abi/host.h"
 
 namespace floe::host {
 
@@ -20,7 +21,7 @@ inline constexpr bool kIsArm = true;
 #error "Floe's JIT runs on x86-64 and on hard-float ARM32"
 #endif
 
-inline constexpr std::string_view kTriple = kIsArm ? "armv7-linux-gnueabihf" : "x86_64-linux-gnu";
+inline constexpr std::string_view kTriple = kHostAbi.triple;
 const Target& target();
 
 // A host that is built with UBSan reads the 8 bytes before any function that it calls through a

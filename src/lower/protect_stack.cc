@@ -1,6 +1,7 @@
 #include "src/lower/protect_stack.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace floe {
 namespace {
@@ -59,11 +60,12 @@ class Protector {
   // Afresh each time, since a copy might be spilled within reach of the overflow.
   Value LoadSecret() {
     const StackGuard& guard = cfg_.module().flags.stack_guard;
+    const std::optional<int32_t> usual_offset = cfg_.abi().stack_guard_offset;
     const bool is_in_thread = guard.kind == StackGuard::Kind::kDefault
-                                  ? legality_.stack_guard_offset != 0
+                                  ? usual_offset.has_value()
                                   : guard.kind == StackGuard::Kind::kInThread;
     if (!is_in_thread) return Load(cfg_.Helper("__stack_chk_guard"));
-    const int32_t offset = guard.offset.value_or(legality_.stack_guard_offset);
+    const int32_t offset = guard.offset.value_or(usual_offset.value_or(0));
     if (!legality_.Allows(Op::kSegmentLoad, word_)) {
       const Value thread = cfg_.Append({Op::kThreadPointer, word_});
       return Load(cfg_.Append({Op::kOffset, word_, thread, static_cast<uint32_t>(offset)}));

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "src/code/code_output.h"
 #include "src/machine/policy.h"
+#include "src/abi/abi.h"
 
 namespace floe {
 
@@ -51,10 +52,8 @@ class Backend {
 
 // Each target's target.h declares one of these as `extern const Target kTarget`.
 struct Target {
-  std::string_view name;  // As messages give it.
-  // Whether it serves a triple's first field, such as "x86_64".
-  bool (*matches_architecture)(std::string_view architecture);
-  // Refuses the variants of that architecture that it can't serve. Null if there are none.
+  const Abi& abi;
+  // Refuses the variants of its architecture that it can't serve. Null if there are none.
   absl::Status (*check_triple)(std::string_view triple);
   // Names with spaces between. Only a user's own choice of processor is held to its list: a module
   // may name one that is newer than Floe.

@@ -153,7 +153,10 @@ bool ReduceStrength::NoteAccess(Value access) {
   for (Term* term : {&sum.terms[0], &sum.terms[1], &sum.step}) term->scale = Signed(term->scale);
   if (sum.step.scale == 0) return false;
   const Type type = inst.op() == Op::kLoad ? inst.type() : cfg_->type(inst.b());
-  const bool is_worthwhile = IsWorthAPointer(sum, type, facts.offset);
+  const bool can_index = sum.step.value == kNo<Value> &&
+      cfg_->abi().has_addressing_mode({type.bytes(), type.is_int() && type != kI1, sum.step.scale, Signed(facts.offset)});
+  // Whether the address is more than one instruction can reach from its base and the counter.
+  const bool is_worthwhile = !can_index || sum.terms[0].value != kNo<Value>;
   Pointer* pointer = std::ranges::find(pointers_, sum, &Pointer::progression);
   if (pointer == pointers_.begin() + kMaxPointers || (prefers_indices_ && !is_worthwhile)) {
     return false;
@@ -161,20 +164,11 @@ bool ReduceStrength::NoteAccess(Value access) {
   if (pointer == pointers_.end()) pointer = &pointers_.emplace_back(Pointer{sum});
 
   pointer->is_worthwhile |= is_worthwhile;
-  pointer->stays_put = prefers_indices_ && sum.step.value == kNo<Value> && IsScale(sum.step.scale);
+  pointer->stays_put = prefers_indices_ && can_index;
   pointer->last_access = access;
   pointer->offset = pointer->stays_put ? 0 : facts.offset;
   facts.pointer = pointer - pointers_.begin();
   return true;
-}
-
-// Whether the address is more than one instruction can reach from its base and the counter. On
-// ARM32 that is only a word or a byte, with no offset.
-bool ReduceStrength::IsWorthAPointer(const Progression& sum, Type accessed, uint64_t offset) const {
-  if (sum.terms[0].value != kNo<Value> || sum.step.value != kNo<Value>) return true;
-  if (prefers_indices_) return !IsScale(sum.step.scale);
-  return (accessed != kI32 && accessed != kI8) || Signed(offset) != 0 ||
-         !std::has_single_bit(sum.step.scale);
 }
 
 bool ReduceStrength::AddTerm(Term term, Progression& sum) const {

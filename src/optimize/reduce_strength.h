@@ -4,10 +4,10 @@
 // constants, get one pointer that steps with it. All of this holds in wrapping arithmetic, so it
 // needs no promise about overflow. What it leaves unused, selection never asks for.
 //
-// ARM32 steps a pointer for nothing, but can't always scale an index. So there, if the counter has
-// nothing left to do but end the loop, it counts down to zero, which takes no comparison. x86-64
-// prefers indices. Where its addresses can scale the counter, the pointer stays put, and
-// serves only to do the rest of the sum before the loop.
+// The ABI says which accesses can scale an index. Some processors step a pointer for nothing. There,
+// if the counter has nothing left to do but end the loop, it counts down to zero, which takes no
+// comparison. Others prefer indices. Where their addresses can scale the counter, the pointer stays
+// put, and serves only to do the rest of the sum before the loop.
 
 #ifndef FLOE_SRC_OPTIMIZE_REDUCE_STRENGTH_H_
 #define FLOE_SRC_OPTIMIZE_REDUCE_STRENGTH_H_
@@ -69,7 +69,6 @@ class ReduceStrength {
   bool Plan(uint32_t phi);
   int32_t UsesSparedBy(Value value);
   bool NoteAccess(Value access);
-  bool IsWorthAPointer(const Progression& sum, Type accessed, uint64_t offset) const;
   bool AddScaled(Value value, Term factor, unsigned depth, Progression& sum,
                  uint64_t& offset) const;
   bool AddTerm(Term term, Progression& sum) const;

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "src/code/elf_target.h"
+#include "src/ir/module.h"
 #include "src/machine/features.h"
 #include "src/machine/subtarget.h"
 #include "src/support/strings.h"
@@ -44,32 +44,29 @@ void AppendWrapped(std::string& text, std::string_view title, std::string_view n
 }  // namespace
 
 absl::StatusOr<const Target*> FindTarget(std::string_view triple) {
-  if (triple.empty()) return kTargets[0];
-  const std::string_view architecture = triple.substr(0, triple.find('-'));
-  std::string known;
-  for (const Target* target : kTargets) {
-    if (target->matches_architecture(architecture) &&
-        IsLinuxOrBare(triple.substr(architecture.size()))) {
-      if (target->check_triple == nullptr) return target;
-      if (absl::Status status = target->check_triple(triple); !status.ok()) return status;
-      return target;
-    }
-    AppendTo(known, known.empty() ? "" : " and ", target->name);
+  const Abi* abi = triple.empty() ? &DefaultAbi() : FindAbi(triple);
+  const auto* found = std::ranges::find(kTargets, abi, [](const Target* it) { return &it->abi; });
+  if (found == std::end(kTargets) ||
+      !IsLinuxOrBare(triple.substr(std::min(triple.find('-'), triple.size())))) {
+    return absl::UnimplementedError(Concat("unsupported target ", Quoted(triple),
+                                           "; Floe compiles for Linux on ", AbiNames(" and ")));
   }
-  return absl::UnimplementedError(
-      Concat("unsupported target ", Quoted(triple), "; Floe compiles for Linux on ", known));
+  const Target* target = *found;
+  if (triple.empty() || target->check_triple == nullptr) return target;
+  if (absl::Status status = target->check_triple(triple); !status.ok()) return status;
+  return target;
 }
 
 absl::Status CheckPointers(const Target& target, const Module& module) {
-  if (module.pointer_type.bits() == target.elf.pointer_size * 8U) return absl::OkStatus();
+  if (module.pointer_type.bits() == target.abi.pointer_bytes * 8U) return absl::OkStatus();
   return absl::InvalidArgumentError(Concat("the module's ", module.pointer_type.bits(),
-                                           "-bit pointers don't suit ", target.name));
+                                           "-bit pointers don't suit ", target.abi.name));
 }
 
 absl::Status CheckCpu(const Target& target, std::string_view cpu) {
   if (cpu.empty() || cpu == "native" || IsAmong(cpu, target.cpu_names())) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      Concat("unknown processor ", Quoted(cpu), " for ", target.name));
+      Concat("unknown processor ", Quoted(cpu), " for ", target.abi.name));
 }
 
 absl::Status CheckRunsOn(const Target& host, const Module& module) {
@@ -78,7 +75,7 @@ absl::Status CheckRunsOn(const Target& host, const Module& module) {
   if (!target.ok()) return target.status();
   if (*target == &host) return CheckPointers(host, module);
   return absl::InvalidArgumentError(
-      Concat("the module is for ", (*target)->name, ", and this machine is ", host.name));
+      Concat("the module is for ", (*target)->abi.name, ", and this machine is ", host.abi.name));
 }
 
 absl::StatusOr<std::string> ListProcessors(std::string_view triple) {
@@ -87,8 +84,8 @@ absl::StatusOr<std::string> ListProcessors(std::string_view triple) {
   std::string text;
   for (const Target* target : kTargets) {
     if (!triple.empty() && target != *chosen) continue;
-    AppendWrapped(text, Concat(target->name, " processors:"), "native " + target->cpu_names());
-    AppendWrapped(text, Concat(target->name, " features:"), target->feature_names());
+    AppendWrapped(text, Concat(target->abi.name, " processors:"), "native " + target->cpu_names());
+    AppendWrapped(text, Concat(target->abi.name, " features:"), target->feature_names());
   }
   AppendWrapped(text, "Tuning features, for any target:", TuningNames());
   return text;

@@ -43,7 +43,7 @@ std::vector<std::string> Setting(const std::string& input, std::string_view key)
 
 // IR that defines the first global that the machine code names, and declares the others.
 std::string ModuleAround(const std::string& machine_code, const Target& target) {
-  std::string module = Concat("pointer i", 8 * target.elf.pointer_size, "\n");
+  std::string module = Concat("abi ", target.abi.triple.substr(0, target.abi.triple.find('-')), "\n");
   std::set<std::string_view> seen;
   for (syntax::Tokens tokens(machine_code); !tokens.AtEnd();) {
     const syntax::Token& token = tokens.Next();

@@ -12,7 +12,7 @@ namespace {
 
 // As the printer writes it.
 constexpr std::string_view kModule = R"(triple "armv7-linux-gnueabihf"
-pointer i32
+abi armv7
 type $0 = {i8 at 0, i64 at 4} size 12 align 4
 type $1 = [3 x $0] stride 12 size 36 align 4
 variable @table internal constant size 16 align 8 section ".a b" data "\001\"\n" fixup(8, 4, @f-2, @table)

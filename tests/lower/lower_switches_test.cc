@@ -22,7 +22,7 @@ constexpr int kNumTargets = 8;
 struct Switch {
   std::string Text() const {
     std::string text =
-        absl::StrFormat("pointer i%d\nfunction @f(%%x: i%d) -> i32 {\n", pointer_bits, bits);
+        absl::StrFormat("%sfunction @f(%%x: i%d) -> i32 {\n", pointer_bits == 32 ? "abi armv7\n" : "", bits);
     if (mask != 0) text += absl::StrFormat("%%masked = and %%x, %d\n", mask);
     text += absl::StrFormat("switch %s, %s", mask != 0 ? "%masked" : "%x",
                             has_default ? "t0(0)" : "never");

@@ -40,7 +40,7 @@ TEST(MergeBlocksTest, OnlyLandingNodesWithTheSameCodeAreShared) {
 
 // How many calls of @fail are left of two, with 1 and with `second`.
 int CountFailures(const Target& target, int second) {
-  const char* const settings = &target == &arm32::kTarget ? "pointer i32" : "";
+  const char* const settings = &target == &arm32::kTarget ? "abi armv7" : "";
   return CompiledFunction(target, Concat(settings, R"(
       function @f(%x: i32, %y: i32) {
         %a = icmp eq %x, 3
@@ -63,8 +63,8 @@ int CountFailures(const Target& target, int second) {
 
 TEST(MergeBlocksTest, DeadEndsThatAreAlikeAreWrittenOnce) {
   for (const Target* target : {&x86_64::kTarget, &arm32::kTarget}) {
-    EXPECT_EQ(CountFailures(*target, 1), 1) << target->name;
-    EXPECT_EQ(CountFailures(*target, 2), 2) << target->name;
+    EXPECT_EQ(CountFailures(*target, 1), 1) << target->abi.name;
+    EXPECT_EQ(CountFailures(*target, 2), 2) << target->abi.name;
   }
 }
 

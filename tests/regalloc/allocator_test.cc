@@ -103,7 +103,7 @@ std::string PermutingLoop(std::span<const std::pair<const char*, int>> types,
       AppendTo(t == 0 ? work : stores, "store volatile %p, %b", name, " align 16\n");
     }
   }
-  return Concat("pointer i32\nfunction @f(%p: ptr) {\n", loads, "jump loop(0", starts,
+  return Concat("abi armv7\nfunction @f(%p: ptr) {\n", loads, "jump loop(0", starts,
                 ")\nloop(%i: i32", phis, "):\n", work,
                 "%n: i32 = load volatile %p\n%more = icmp ne %n, %i\n", "branch %more, loop(%n",
                 passed, "), done\ndone:\n", stores, "return\n}");

@@ -27,7 +27,7 @@ class Selected {
  public:
   Selected(const Target& target, std::string_view text, std::string_view cpu = "",
            std::string_view features = "")
-      : function_(Concat(&target == &arm32::kTarget ? "pointer i32\n" : "", text)),
+      : function_(Concat(&target == &arm32::kTarget ? "abi armv7\n" : "", text)),
         backend_(target.new_backend({})) {
     EXPECT_TRUE(backend_->SetSubtarget({cpu, features}, {cpu, features}).ok());
     subtarget = backend_->subtarget();

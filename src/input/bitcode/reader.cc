@@ -26,13 +26,13 @@ BitcodeFile::BitcodeFile() : tables_(std::make_unique<bitcode::ModuleTables>()) 
 BitcodeFile::~BitcodeFile() = default;
 
 absl::StatusOr<std::unique_ptr<BitcodeFile>> BitcodeFile::Open(std::span<const uint8_t> bytes,
-                                                               std::string_view default_triple,
+                                                               std::string_view triple,
                                                                const Limits& limits) {
   std::unique_ptr<BitcodeFile> file(new BitcodeFile);
   file->module_.limits = limits;
   bitcode::FirstError errors;
   absl::Status status = OnOwnStack([&] {
-    ReadModule(bytes, default_triple, file->module_, *file->tables_, errors);
+    ReadModule(bytes, triple, file->module_, *file->tables_, errors);
     return errors.status();
   });
   if (!status.ok()) return status;

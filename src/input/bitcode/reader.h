@@ -28,10 +28,9 @@ bool MayBeBitcode(std::string_view file);
 
 class BitcodeFile final : public ModuleSource {
  public:
-  // Reads all but the function bodies. `bytes` must outlive the file. A module with neither a
-  // data layout nor a triple is laid out for `default_triple`, or else for x86-64.
+  // Reads all but the function bodies. `bytes` must outlive the file. `triple` names the target that it will be compiled for. If that is empty, the module's own does, or else the default.
   static absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::span<const uint8_t> bytes,
-                                                           std::string_view default_triple = {},
+                                                           std::string_view triple = {},
                                                            const Limits& limits = {});
   ~BitcodeFile() override;
 

@@ -9,6 +9,7 @@
 #include "src/ir/limits.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
+#include "src/abi/host.h"
 
 namespace floe::builder {
 namespace {
@@ -43,7 +44,7 @@ const char* CheckExtent(uint64_t size, uint64_t alignment, uint64_t max_size) {
 }
 
 ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) {
-  module_.pointer_type = kHostPointer;
+  module_.SetAbi(kHostAbi);
 }
 
 ModuleDraft::~ModuleDraft() = default;

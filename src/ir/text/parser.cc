@@ -47,9 +47,11 @@ void ModuleParser::ReadLine() {
     ReadAggregate();
   } else if (tokens_.Accept("triple")) {
     module_.triple = tokens_.ExpectString();
-  } else if (tokens_.Accept("pointer")) {
-    module_.pointer_type = tokens_.Accept("i32") ? kI32 : (tokens_.Expect("i64"), kI64);
-    if (has_functions_) tokens_.Fail("'pointer' must come before the functions");
+  } else if (tokens_.Accept("abi")) {
+    const Abi* abi = FindAbi(tokens_.Next().text);
+    if (abi == nullptr) return tokens_.Fail("expected an architecture");
+    if (has_functions_) return tokens_.Fail("'abi' must come before the functions");
+    module_.SetAbi(*abi);
   } else if (tokens_.Accept("constructor")) {
     module_.constructors.push_back(ReadStructor());
   } else if (tokens_.Accept("destructor")) {

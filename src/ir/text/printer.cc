@@ -466,7 +466,9 @@ std::string PrintModule(const TextModule& text_module) {
   const Module& module = text_module.module;
   Writer out(module);
   if (!module.triple.empty()) (out << "triple ").Quoted(module.triple) << "\n";
-  if (module.pointer_type != kI64) out << "pointer " << module.pointer_type << "\n";
+  if (const Abi& abi = *module.abi; &abi != &DefaultAbi()) {
+out << "abi " << abi.triple.substr(0, abi.triple.find('-')) << "\n";
+}
   for (const AggregateId id : module.aggregates.ids()) {
     out << "type " << Type::Aggregate(id) << " = ";
     PrintAggregate(module.aggregates[id], out);

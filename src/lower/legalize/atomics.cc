@@ -15,10 +15,10 @@ namespace {
 // C's memory_order_seq_cst, which serves for every ordering.
 constexpr int64_t kSequentiallyConsistent = 5;
 
-// libatomic has routines of their own for aligned values of 16 bytes, but only with 64-bit words.
+// libatomic has routines of their own for aligned values of 16 bytes, but only where C has __int128.
 // The generic ones take the size first, and every value by its address.
 Value CallLibatomic(Builder& b, Inst inst, Type type) {
-  const bool is_sized = type == kI128 && b.word() == kI64 && inst.access().IsAlignedTo(16);
+  const bool is_sized = type == kI128 && b.cfg().abi().has_int128 && inst.access().IsAlignedTo(16);
   const Access aligned = b.AlignedFor(type);
   const auto in_memory = [&](Value value) {
     const Value slot = b.SlotFor(type);

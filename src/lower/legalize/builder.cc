@@ -132,7 +132,7 @@ Value Builder::SlotFor(Type type) {
 
 Access Builder::AlignedFor(Type type) const {
   if (type.is_aggregate()) return {.align_log2 = aggregate(type).align_log2};
-  return Access::Aligned(std::min(std::bit_ceil(type.bytes()), 1u << legality_.max_align_log2));
+  return Access::Aligned(std::min(std::bit_ceil(type.bytes()), 1u << cfg().abi().max_align_log2));
 }
 
 ValueList Builder::FlatList(ValueSpan values) {

@@ -15,7 +15,6 @@ namespace {
 using Types = llvm::SmallVector<Type, 4>;
 using Attributes = llvm::SmallVector<ArgAttributes, 8>;
 
-constexpr size_t kMaxExtendedResults = 2;  // x86_fp80 has registers of its own.
 constexpr size_t kMaxResultParts = 32;     // More than any target has registers for.
 
 // Whether the ABI passes such a vector in one register, just as it is.
@@ -70,9 +69,9 @@ Type CarriedAs(Builder& b, Type vector) {
 }
 
 // The type whose registers take the bits of floats that the target lacks, or void.
-Type StandInFor(const Builder& b, Type type) {
+Type StandInFor(Builder& b, Type type) {
   if (type == kF16) return kF32;
-  return type == kF128 && b.word() == kI64 ? kI64x2 : kVoid;
+  return type == kF128 && b.cfg().abi().passes_f128_as_vector ? kI64x2 : kVoid;
 }
 
 // Likewise for a vector that CarriedAs has given.
@@ -226,21 +225,22 @@ struct Results {
 };
 
 // Floats go in the integer registers too, and those of two words in an even pair.
-bool FitsBaseConvention(const Builder& b, const Types& parts) {
+bool FitsBaseConvention(Builder& b, const Types& parts) {
   const uint32_t word = b.word().bytes();
   uint32_t bytes = 0;
   for (const Type part : parts)
     bytes = AlignUp(bytes, part.bytes() > word ? 2 * word : word) + std::max(part.bytes(), word);
-  return bytes <= b.legality().max_integer_results * word;
+  return bytes <= b.cfg().abi().results.integers * word;
 }
 
 // As in llc, a float or a double that finds no register of its own becomes an x86_fp80, if it can.
 // An fp128 has the same few registers, and a half has those of the vectors.
-bool FitInRegisters(const Legality& legality, Results& results) {
+bool FitInRegisters(Builder& b, Results& results) {
+  const ResultRegisters& registers = b.cfg().abi().results;
   uint32_t integers = 0, extended = 0, floats = 0, float_bytes = 0;
   for (uint32_t i = 0; i < results.parts.size(); ++i) {
     Type& part = results.parts[i];
-    if (floats >= legality.max_scalar_float_results && !part.is_int()) {
+    if (floats >= registers.scalar_floats && !part.is_int()) {
       if (results.lanes[i] == kF128) return false;
       if (part.is_float() && results.lanes[i] != kF16) part = kF80;
     }
@@ -251,9 +251,9 @@ bool FitInRegisters(const Legality& legality, Results& results) {
       float_bytes += part.bytes();
     }
   }
-  return integers <= legality.max_integer_results &&
-         extended <= (legality.types.Has(kF80) ? kMaxExtendedResults : 0) &&
-         floats <= legality.max_float_results && float_bytes <= legality.max_float_result_bytes;
+  return integers <= registers.integers &&
+         extended <= (b.legality().types.Has(kF80) ? registers.x87 : 0) &&
+         floats <= registers.floats && float_bytes <= registers.float_bytes;
 }
 
 // None if the result goes through memory.
@@ -270,9 +270,9 @@ std::optional<Results> ResultsOf(Builder& b, Type type, const Signature& signatu
     });
   }
   const bool is_base =
-      b.legality().has_base_convention &&
+      b.cfg().abi().has_base_convention &&
       (signature.is_variadic || signature.convention == CallingConvention::kArmBase);
-  if (is_base ? FitsBaseConvention(b, parts) : FitInRegisters(b.legality(), results))
+  if (is_base ? FitsBaseConvention(b, parts) : FitInRegisters(b, results))
     return results;
   return std::nullopt;
 }

@@ -6,18 +6,6 @@
 namespace floe::legalize {
 namespace {
 
-// A System V va_list holds two offsets into the saved registers, and then these two pointers.
-constexpr uint32_t kStackCursorField = 8, kSaveAreaField = 16;
-
-// The saved registers of one kind, which the list has an offset for.
-struct SavedRegisters {
-  uint32_t offset_field;
-  uint32_t stride;
-  uint32_t end;
-};
-constexpr SavedRegisters kSavedIntegers = {0, 8, 48};
-constexpr SavedRegisters kSavedFloats = {4, 16, 176};
-
 // Returns where an argument lies if it is the next on the stack, and where the one after it does.
 Pair NextOnStack(Builder& b, Value cursor, Type type) {
   const uint32_t word = b.word().bytes();
@@ -26,9 +14,36 @@ Pair NextOnStack(Builder& b, Value cursor, Type type) {
   return {cursor, b.Offset(cursor, AlignUp(type.bytes(), word))};
 }
 
+// These two advance the list, and return the argument's address.
+Value StepPointer(Builder& b, Value list, Type type) {
+  const Access field = b.AlignedFor(b.word());
+  const auto [address, next] = NextOnStack(b, b.Load(b.word(), list, field), type);
+  b.Store(next, list, field);
+  return address;
+}
+
+// It selects between the two places, so it needs no branch.
+Value StepSystemV(Builder& b, Value list, Type type) {
+  using List = SystemVVaList;
+  const Access field = b.AlignedFor(b.word());
+  const Value cursor = b.Load(b.word(), list, field, List::kStackField);
+  auto [address, next] = NextOnStack(b, cursor, type);
+  if (type != kF80) {
+    const List::Registers& saved = type.is_int() ? List::kIntegers : List::kFloats;
+    const uint32_t bytes = AlignUp(type.bytes(), saved.stride);
+    const Value offset = b.Load(kI32, list, field, saved.offset_field);
+    const Value fits = b.Compare(IntPredicate::kUle, offset, saved.end - bytes);
+    const Value area = b.Load(b.word(), list, field, List::kSaveAreaField);
+    address = b.Select(fits, b.Add(area, b.ZExt(offset, b.word())), address);
+    next = b.Select(fits, cursor, next);
+    b.Store(b.Select(fits, b.Add(offset, bytes), offset), list, field, saved.offset_field);
+  }
+  b.Store(next, list, field, List::kStackField);
+  return address;
+}
+
 }  // namespace
 
-// It reads from wherever the argument turns out to be, so it needs no branch.
 Value LowerVaArg(Builder& b, Inst inst) {
   const Type type = inst.type();
   if (type.is_aggregate() || type.bits() > kVectorBits ||
@@ -36,24 +51,12 @@ Value LowerVaArg(Builder& b, Inst inst) {
     b.Refuse("va_arg: its type must be a scalar, or fit one vector register");
     return b.cfg().Undef(type);
   }
-  const Value list = inst.a();
-  const Access field = b.AlignedFor(b.word());
-  const uint32_t cursor_field = b.legality().has_register_save_area ? kStackCursorField : 0;
-  const Value cursor = b.Load(b.word(), list, field, cursor_field);
-  auto [address, next] = NextOnStack(b, cursor, type);
-
-  if (b.legality().has_register_save_area && type != kF80) {
-    const SavedRegisters& saved = type.is_int() ? kSavedIntegers : kSavedFloats;
-    const uint32_t bytes = AlignUp(type.bytes(), saved.stride);
-    const Value offset = b.Load(kI32, list, field, saved.offset_field);
-    const Value fits = b.Compare(IntPredicate::kUle, offset, saved.end - bytes);
-    const Value area = b.Load(b.word(), list, field, kSaveAreaField);
-    address = b.Select(fits, b.Add(area, b.ZExt(offset, b.word())), address);
-    next = b.Select(fits, cursor, next);
-    b.Store(b.Select(fits, b.Add(offset, bytes), offset), list, field, saved.offset_field);
+  Value address = kNoValue;
+  switch (b.cfg().abi().va_list_kind) {
+    case VaListKind::kPointer: address = StepPointer(b, inst.a(), type); break;
+    case VaListKind::kSystemV: address = StepSystemV(b, inst.a(), type); break;
   }
-  b.Store(next, list, field, cursor_field);
-  return b.Load(type, address, field);
+  return b.Load(type, address, b.AlignedFor(b.word()));
 }
 
 Value LowerProcessorQuery(Builder& b, Inst inst) {

@@ -46,7 +46,7 @@ AsmStatement::AsmStatement(MachineCfg& code, const AsmSyntax& syntax, const Buil
     : code_(code),
       syntax_(syntax),
       assembly_(*code.cfg().BuiltinCalled(call.inst)),
-      lines_(SplitStatements(assembly_, syntax.comment)) {
+      lines_(SplitStatements(assembly_, code.cfg().abi().asm_comment)) {
   std::optional<AsmConstraints> constraints = ParseConstraints(assembly_.constraints);
   if (!constraints) {
     Fail("its constraints cannot be read");

@@ -34,7 +34,6 @@ absl::Status UnsupportedIntrinsic(std::string_view name, std::string_view reason
 
 // What a target's assembly is made of.
 struct AsmSyntax {
-  char comment;
   Opcode statement;  // Brings its own operands, and runs the instructions of AsmBody.
   Opcode align;      // Pads to 2^immediate bytes, unless that takes more than `size` of them.
   Opcode nop;

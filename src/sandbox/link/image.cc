@@ -21,14 +21,12 @@
 #include "src/support/check.h"
 #include "src/support/process/own_stack.h"
 #include "src/support/strings.h"
+#include "src/abi/host.h"
 
 namespace floe::sandbox {
 namespace {
 
 using Origin = Function::Origin;
-
-constexpr unsigned kMinRegionBits = 20;
-constexpr unsigned kMaxRegionBits = host::kIsArm ? 30 : 32;
 
 absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::string_view bitcode, const Limits& limits) {
   auto file = BitcodeFile::Open({reinterpret_cast<const uint8_t*>(bitcode.data()), bitcode.size()},
@@ -215,7 +213,7 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   Check(options.passes.Find("confine").has_value(), "a guest needs the sandbox's passes");
   const unsigned wanted_bits = std::bit_width(std::max<uint64_t>(max_memory_bytes, 1) - 1);
   image.region_bits =
-      host::kIsArm ? std::clamp(wanted_bits, kMinRegionBits, kMaxRegionBits) : kMaxRegionBits;
+      std::clamp<unsigned>(wanted_bits, kHostAbi.min_region_bits, kHostAbi.max_region_bits);
   if (absl::Status status = CheckCpu(host::target(), options.cpu); !status.ok()) return status;
   auto guest = Open(bitcode, options.limits);
   if (!guest.ok()) return guest.status();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/sandbox/passes/editor.h"
+#include "src/abi/host.h"
 
 namespace floe::sandbox {
 namespace {
@@ -78,7 +79,7 @@ class StubReader final : public FunctionReader {
 }  // namespace
 
 StubSource::StubSource(const Program& program) : program_(program) {
-  module_.pointer_type = Type::Int(8 * sizeof(void*));
+  module_.SetAbi(kHostAbi);
 }
 
 void StubSource::Update() {

@@ -9,13 +9,7 @@
 namespace floe::sandbox {
 namespace {
 
-constexpr bool kIsSystemV = sizeof(void*) == 8;
-constexpr uint32_t kVaListBytes = kIsSystemV ? 24 : 4;
-constexpr unsigned kWordLog2 = Log2(sizeof(void*));
 constexpr unsigned kListAlignLog2 = 4;
-
-// System V's save area: six integer registers, then eight vector registers.
-constexpr uint32_t kIntegersEnd = 48, kFloatsEnd = 176;
 
 struct Extent {
   uint64_t size;
@@ -31,7 +25,7 @@ Extent ExtentOf(const Cfg& cfg, Type type, const ArgAttributes& attributes) {
                               : Extent{type.bytes(), Log2(std::bit_ceil(type.bytes()))};
   }
   return {std::min<uint64_t>(extent.size, kMaxFrameBytes),
-          std::clamp(extent.align_log2, kWordLog2, kIsSystemV ? 6U : 3U)};
+          std::clamp<unsigned>(extent.align_log2, Log2(cfg.abi().pointer_bytes), cfg.abi().max_stack_align_log2)};
 }
 
 }  // namespace
@@ -56,8 +50,7 @@ Inst ArgumentLowering::LowerCall(Inst call) {
   bool may_jump = site.tail == TailKind::kMust && signature.is_variadic == own_.is_variadic;
   Value list = own_list_;
   if (signature.is_variadic) {
-    if (!may_jump)
-      list = kIsSystemV ? PackForSystemV(signature, args) : PackForArm(signature, args);
+    if (!may_jump) list = Pack(signature, args);
     args.truncate(std::min<size_t>(signature.num_named, args.size()));
   }
   CopyByValue(signature, args);
@@ -69,10 +62,10 @@ Inst ArgumentLowering::LowerCall(Inst call) {
 
 void ArgumentLowering::LowerVaStart(Inst inst) {
   if (!own_.is_variadic) return e_.Trap(Fault::kBadCall);
-  e_.CopyBytes(inst.a(), own_list_, kVaListBytes);
+  e_.CopyBytes(inst.a(), own_list_, cfg_.abi().va_list_bytes);
 }
 
-void ArgumentLowering::LowerVaCopy(Inst inst) { e_.CopyBytes(inst.a(), inst.b(), kVaListBytes); }
+void ArgumentLowering::LowerVaCopy(Inst inst) { e_.CopyBytes(inst.a(), inst.b(), cfg_.abi().va_list_bytes); }
 
 // A slot past the limit makes a frame that never fits.
 Value ArgumentLowering::Take(uint64_t size, unsigned align_log2) {
@@ -120,27 +113,37 @@ void ArgumentLowering::PutInMemory(Value arg, const ArgAttributes& attributes) {
   }
 }
 
+Value ArgumentLowering::Pack(const Signature& signature, const Values& args) {
+  const Value list = Take(cfg_.abi().va_list_bytes, kListAlignLog2);
+  switch (cfg_.abi().va_list_kind) {
+    case VaListKind::kPointer: FillPointerList(list, signature, args); break;
+    case VaListKind::kSystemV: FillSystemVList(list, signature, args); break;
+  }
+  return list;
+}
+
 // The front end has expanded va_arg for the real convention, so each argument goes to the save area
 // exactly if it would have had a register.
-Value ArgumentLowering::PackForSystemV(const Signature& signature, const Values& args) {
-  const Value list = Take(kVaListBytes, kListAlignLog2);
-  const Value saved = Take(kFloatsEnd, kListAlignLog2);
-  e_.Store(e_.Offset(list, 8), Take(0, kListAlignLog2));
-  e_.Store(e_.Offset(list, 16), saved);
+void ArgumentLowering::FillSystemVList(Value list, const Signature& signature, const Values& args) {
+  using List = SystemVVaList;
+  const Value saved = Take(List::kFloats.end, kListAlignLog2);
+  e_.Store(e_.Offset(list, List::kStackField), Take(0, kListAlignLog2));
+  e_.Store(e_.Offset(list, List::kSaveAreaField), saved);
   uint32_t next_integer = 0;
-  uint32_t next_float = kIntegersEnd;
+  uint32_t next_float = List::kIntegers.end;
   for (uint32_t i = 0;; ++i) {
     if (i == std::min<size_t>(signature.num_named, args.size())) {
       e_.Store(list, e_.Word(uint64_t{next_float} << 32 | next_integer));
     }
-    if (i == args.size()) return list;
+    if (i == args.size()) return;
     const Type type = cfg_.type(args[i]);
     const bool may_have_register =
         !signature.arg(i).is_byval && !type.is_aggregate() && type != kF80 && type.bits() <= 128;
     uint32_t& next = type.is_int() ? next_integer : next_float;
-    const uint32_t bytes = type.is_int() ? AlignUp(type.bytes(), 8) : 16;
+    const List::Registers& registers = type.is_int() ? List::kIntegers : List::kFloats;
+    const uint32_t bytes = AlignUp(type.bytes(), registers.stride);
     const bool is_named = i < signature.num_named;
-    if (may_have_register && next + bytes <= (type.is_int() ? kIntegersEnd : kFloatsEnd)) {
+    if (may_have_register && next + bytes <= registers.end) {
       if (!is_named) e_.Store(e_.Offset(saved, next), args[i]);
       next += bytes;
     } else if (!is_named) {
@@ -149,13 +152,11 @@ Value ArgumentLowering::PackForSystemV(const Signature& signature, const Values&
   }
 }
 
-Value ArgumentLowering::PackForArm(const Signature& signature, const Values& args) {
-  const Value list = Take(kVaListBytes, kListAlignLog2);
-  e_.Store(list, Take(0, kWordLog2));
+void ArgumentLowering::FillPointerList(Value list, const Signature& signature, const Values& args) {
+  e_.Store(list, Take(0, Log2(cfg_.abi().pointer_bytes)));
   for (uint32_t i = signature.num_named; i < args.size(); ++i) {
     PutInMemory(args[i], signature.arg(i));
   }
-  return list;
 }
 
 }  // namespace floe::sandbox

@@ -34,8 +34,10 @@ class ArgumentLowering {
   void CopyByValue(const Signature& signature, Values& args);
   bool ReplaceOwnCopies(const Signature& signature, Values& args);
   void PutInMemory(Value arg, const ArgAttributes& attributes);
-  Value PackForSystemV(const Signature& signature, const Values& args);
-  Value PackForArm(const Signature& signature, const Values& args);
+  // Returns a va_list of the unnamed arguments.
+  Value Pack(const Signature& signature, const Values& args);
+  void FillSystemVList(Value list, const Signature& signature, const Values& args);
+  void FillPointerList(Value list, const Signature& signature, const Values& args);
 
   Editor& e_;
   Cfg& cfg_;

@@ -284,7 +284,7 @@ class Confiner {
 
   // Assembly without instructions gives each output its tied input. Any other would be stale.
   void PassThroughAssembly(Value value, const Builtin& assembly) {
-    for (const std::string& line : SplitStatements(assembly, e_.word() == kI64 ? '#' : '@')) {
+    for (const std::string& line : SplitStatements(assembly, cfg_.abi().asm_comment)) {
       if (!line.starts_with(".p2align ")) Refuse(DescribeAssembly(assembly, "it has instructions"));
     }
     assembly_ = value;

@@ -86,7 +86,7 @@ bool LegalCallFits(const Cfg& cfg, Inst call, const SignatureKey& routine) {
   bool has_floats = call.type().is_float();
   for (uint32_t i = 0; i < parts.size(); i += signature.arg(i).num_parts) {
     const Type whole = signature.arg(i).whole;
-    if (whole == kI128 && cfg.pointer_type() == kI64) {
+    if (whole == kI128 && cfg.abi().has_int128) {
       key.append({kI64.raw(), 0, kI64.raw(), 0});
     } else {
       key.append({(whole.is_void() ? cfg.type(parts[i]) : whole).raw(), 0});

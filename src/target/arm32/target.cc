@@ -7,6 +7,7 @@
 #include "src/target/arm32/select/legality.h"
 #include "src/target/arm32/select/selector.h"
 #include "src/target/arm32/subtarget.h"
+#include "src/abi/arm32.h"
 
 namespace floe::arm32 {
 namespace {
@@ -29,8 +30,7 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
 }  // namespace
 
 constexpr Target kTarget = {
-    .name = "ARM32",
-    .matches_architecture = IsArchitecture,
+    .abi = kArm32Abi,
     .check_triple = CheckTriple,
     .cpu_names = CpuNames,
     .feature_names = FeatureNames,

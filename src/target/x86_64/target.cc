@@ -9,6 +9,7 @@
 #include "src/target/x86_64/select/legality.h"
 #include "src/target/x86_64/select/selector.h"
 #include "src/target/x86_64/subtarget.h"
+#include "src/abi/x86_64.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -35,9 +36,7 @@ class X86Backend final : public BackendOf<InstSelector, Emitter> {
 }  // namespace
 
 constexpr Target kTarget = {
-    .name = "x86-64",
-    .matches_architecture =
-        [](std::string_view name) { return name == "x86_64" || name == "amd64"; },
+    .abi = kX8664Abi,
     .check_triple = nullptr,
     .cpu_names = CpuNames,
     .feature_names = FeatureNames,

@@ -56,8 +56,6 @@ Legality Table32(bool has_vectors) {
   }
   table.helpers = kHelpers32;
   table.vector_abi.max_bits = has_vectors ? 128 : 0;
-  table.max_integer_results = 4;
-  table.max_align_log2 = 3;
   table.max_inline_copy_bytes = 64;
   return table;
 }
@@ -202,7 +200,7 @@ void ExpectEquivalent(const std::vector<Input>& inputs, const std::string& body,
     SCOPED_TRACE(absl::StrCat("table ", static_cast<int>(target)));
     const Legality legality = TableOf(target);
     const auto module_with = [&](const std::string& code) {
-      return absl::StrCat("pointer ", PrintType(legality.word), "\n", prelude, "\n", head, code,
+      return absl::StrCat(target == Target::kX86 ? "" : "abi armv7\n", prelude, "\n", head, code,
                           "\n  return\n}\n");
     };
     int compared = 0;

@@ -19,7 +19,7 @@ using testing::EndsWith;
 
 std::string Refusal(std::string_view body, std::string_view features = "+neon") {
   TestFunction function(
-      Concat("pointer i32\nfunction @f(%x: i32, %d: f64, %q: <4 x i32>) {\n", body, "\nreturn\n}"));
+      Concat("abi armv7\nfunction @f(%x: i32, %d: f64, %q: <4 x i32>) {\n", body, "\nreturn\n}"));
   BlockOrder order;
   order.Compute(function.cfg());
   MachineCfg code;

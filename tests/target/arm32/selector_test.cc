@@ -13,7 +13,7 @@ namespace {
 // The body defines %r.
 CompiledFunction Compile(const std::string& body, std::string_view features = "") {
   return {kTarget,
-          "pointer i32\nfunction @f(%x: i32, %y: i32, %z: i32, %p: ptr) -> i32 {\n" + body +
+          "abi armv7\nfunction @f(%x: i32, %y: i32, %z: i32, %p: ptr) -> i32 {\n" + body +
               "\nreturn %r\n}",
           {},
           features};

@@ -42,9 +42,9 @@ std::optional<Opcode> FormOf(std::string_view text, bool is_intel = false) {
 
 TEST(TemplateTest, CommentsVanishAndTheDialectChoosesAmongVariants) {
   Builtin assembly = {Builtin::Kind::kAsm, "a$(x$|y$) # b; c\n\t/* d\n */ e $$(; // f\n;g"};
-  EXPECT_THAT(SplitStatements(assembly, '#'), ElementsAre("ax", "e $$(", "g"));
+  EXPECT_THAT(SplitStatements(assembly, "#"), ElementsAre("ax", "e $$(", "g"));
   assembly.kind = Builtin::Kind::kIntelAsm;
-  EXPECT_EQ(SplitStatements(assembly, '#')[0], "ay");
+  EXPECT_EQ(SplitStatements(assembly, "#")[0], "ay");
 }
 
 TEST(ConstraintTest, AnIndirectOutputThatIsTiedToAValueIsAResult) {

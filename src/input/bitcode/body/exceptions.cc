@@ -120,7 +120,7 @@ void BodyReader::ReadResume() {
   const GlobalId personality = Personality();
   if (!errors_.ok()) return;
   const bool ends_cleanup =
-      pointer_type_ == kI32 && module_.globals[personality].name == "__gxx_personality_v0";
+      module_.abi->unwinding == Unwinding::kArmIndex && module_.globals[personality].name == "__gxx_personality_v0";
   Emit({Op::kCall, kVoid, cfg_->Helper(ends_cleanup ? "__cxa_end_cleanup" : "_Unwind_Resume"),
         ends_cleanup ? ValueList::kEmpty : cfg_->AddList({&exception, 1}),
         cfg_->AddCallSite({.never_returns = true})});

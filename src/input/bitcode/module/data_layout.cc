@@ -6,14 +6,13 @@
 #include <charconv>
 
 #include "src/support/bits.h"
+#include "src/abi/abi.h"
 
 namespace floe::bitcode {
 namespace {
 
 // What holds unless a layout says otherwise. Floats and vectors are aligned to their size.
 constexpr std::string_view kDefaults = "p:64:64-i8:8-i16:16-i32:32-i64:32:64-a:0:64";
-constexpr std::string_view kX8664Layout = "i64:64-i128:128";
-constexpr std::string_view kArmLayout = "p:32:32-i64:64-v128:64:128-a:0:32";
 
 // Removes and returns the text before the next separator.
 std::string_view TakeUntil(std::string_view& text, char separator) {
@@ -29,9 +28,7 @@ Alignment FromBits(uint32_t abi, uint32_t preferred) {
 
 }  // namespace
 
-void DataLayout::Parse(std::string_view text, std::string_view triple, FirstError& errors) {
-  const bool is_arm = triple.starts_with("arm") || triple.starts_with("thumb");
-  if (text.empty()) text = is_arm ? kArmLayout : kX8664Layout;
+void DataLayout::Parse(std::string_view text, FirstError& errors) {
   ParseItems(kDefaults, errors);
   ParseItems(text, errors);
 }
@@ -51,12 +48,13 @@ void DataLayout::ParseItem(std::string_view item, FirstError& errors) {
     std::from_chars(digits.data(), digits.data() + digits.size(), number);
   }
   const Alignment alignment = FromBits(numbers[1], numbers[2]);
+  const auto refuse = [&](const char* what) { errors.Unsupported(what + ("; build for " + AbiNames(" or "))); };
   switch (letter) {
-    case 'E': return errors.Unsupported("big-endian target; build for x86-64 or ARM32");
+    case 'E': return refuse("big-endian target");
     case 'A':  // The address spaces of allocas, and of variables.
     case 'G':
       if (numbers[0] != 0)
-        errors.Unsupported("target with address spaces; build for x86-64 or ARM32");
+        refuse("target with address spaces");
       break;
     case 'i': integers_[numbers[0]] = alignment; break;
     case 'f': floats_[numbers[0]] = alignment; break;
@@ -65,7 +63,7 @@ void DataLayout::ParseItem(std::string_view item, FirstError& errors) {
     case 'p':
       if (numbers[0] != 0) break;  // Another address space.
       if (numbers[1] != 32 && numbers[1] != 64) {
-        return errors.Unsupported("pointer width; build for x86-64 or ARM32");
+        return refuse("pointer width");
       }
       pointer_type_ = Type::Int(numbers[1]);
       pointer_ = FromBits(numbers[2], numbers[3]);

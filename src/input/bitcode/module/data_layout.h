@@ -20,8 +20,7 @@ struct Alignment {
 
 class DataLayout {
  public:
-  // A module with no layout of its own gets the usual one for `triple`.
-  void Parse(std::string_view text, std::string_view triple, FirstError& errors);
+  void Parse(std::string_view text, FirstError& errors);
 
   Type pointer_type() const { return pointer_type_; }
   Alignment pointer_alignment() const { return pointer_; }

@@ -93,15 +93,18 @@ class ModuleReader {
   ModuleReader(Module& module, ModuleTables& tables, FirstError& errors)
       : module_(module), tables_(tables), stream_(tables.stream), errors_(errors) {}
 
-  void Read(std::span<const uint8_t> file, std::string_view default_triple) {
+  void Read(std::span<const uint8_t> file, std::string_view triple) {
     if (file.size() > module_.limits.file_bytes) {
       return errors_.PastLimit("the size of the file", module_.limits.file_bytes);
     }
     const Container container = OpenContainer(file, stream_, errors_);
     names_ = container.names;
     Survey(container.module);
-    tables_.layout.Parse(layout_, module_.triple.empty() ? default_triple : module_.triple,
-                         errors_);
+    const Abi* const chosen = FindAbi(triple);
+    const Abi* own = FindAbi(module_.triple);
+    if (own == nullptr) own = chosen != nullptr ? chosen : &DefaultAbi();
+    module_.abi = chosen != nullptr ? chosen : own;
+    tables_.layout.Parse(layout_.empty() ? own->data_layout : layout_, errors_);
     module_.pointer_type = tables_.layout.pointer_type();
     ReadTables();
     tables_.symbols.reserve(globals_.size());
@@ -113,7 +116,7 @@ class ModuleReader {
     if (errors_.ok()) ReadInitializers(module_, tables_, errors_);
     if (errors_.ok()) ReadRequests(module_, tables_, errors_);
     // Last, since the flag that gave rise to it may have a refusal of its own.
-    if (!IsBlankAssembly(assembly_, module_.triple.starts_with("x86") ? '#' : '@')) {
+    if (!IsBlankAssembly(assembly_, own->asm_comment)) {
       errors_.Unsupported("module-level assembly " + QuotedStart(assembly_));
     }
     if (errors_.ok()) std::ranges::for_each(tables_.symbols, [&](auto& it) { ApplyPragma(it); });
@@ -382,9 +385,9 @@ class ModuleReader {
 
 }  // namespace
 
-void ReadModule(std::span<const uint8_t> file, std::string_view default_triple, Module& module,
+void ReadModule(std::span<const uint8_t> file, std::string_view triple, Module& module,
                 ModuleTables& tables, FirstError& errors) {
-  ModuleReader(module, tables, errors).Read(file, default_triple);
+  ModuleReader(module, tables, errors).Read(file, triple);
 }
 
 }  // namespace floe::bitcode

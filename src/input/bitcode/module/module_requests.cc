@@ -158,7 +158,7 @@ class RequestReader {
   bool IsLarge(const Symbol& symbol) const {
     const Global& global = module_.globals[symbol.global];
     if (global.kind != GlobalKind::kVariable || global.tls != TlsModel::kNone ||
-        module_.pointer_type.bits() <= 32) {
+        !module_.abi->has_large_data) {
       return false;
     }
     if (symbol.code_model != 0) return symbol.code_model == IndexOf(CodeModel::kLarge) + 1;

@@ -60,8 +60,8 @@ struct ModuleTables {
   std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
 };
 
-// `default_triple` chooses the data layout of a module that has neither that nor a triple.
-void ReadModule(std::span<const uint8_t> file, std::string_view default_triple, Module& module,
+// BitcodeFile::Open explains `triple`.
+void ReadModule(std::span<const uint8_t> file, std::string_view triple, Module& module,
                 ModuleTables& tables, FirstError& errors);
 
 // Works out variables' contents, the targets of aliases, and constructors and destructors.

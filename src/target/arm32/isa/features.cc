@@ -74,11 +74,6 @@ constexpr std::string_view kThumbOnlyRefusal =
 
 }  // namespace
 
-bool IsArchitecture(std::string_view architecture) {
-  return architecture.starts_with("thumb") ||
-         (architecture.starts_with("arm") && !architecture.starts_with("arm64"));
-}
-
 absl::Status CheckTriple(std::string_view triple) {
   const auto refuse = [&](std::string_view cause) {
     return absl::UnimplementedError(Concat("target ", Quoted(triple), ": ", cause));

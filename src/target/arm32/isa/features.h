@@ -29,8 +29,6 @@ enum Feature : uint16_t {
   kUnalignedAccess = 1 << 11,  // Its opposite, which is what finished code says that it needs.
 };
 
-// Whether a triple's first field is any 32-bit ARM, even one that CheckTriple refuses.
-bool IsArchitecture(std::string_view architecture);
 // Refuses soft float, big-endian, Thumb-only cores, and whatever is older than ARMv7.
 absl::Status CheckTriple(std::string_view triple);
 

@@ -12,7 +12,6 @@ namespace floe::arm32 {
 namespace {
 
 constexpr AsmSyntax kSyntax = {
-    .comment = '@',
     .statement = kInlineAsm,
     // Padding would upset the distances to literal pools, and nothing can tell that it is missing.
     .align = Opcode::kNop,

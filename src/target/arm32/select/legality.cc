@@ -103,13 +103,8 @@ Legality LegalityFor(Features features) {
   table.Allow({kSetRoundingMode}, {kVoid});
   table.converts_halves_quietly = true;
   table.max_wide_words = 4;
-  table.max_integer_results = 4;  // r0 to r3.
-  table.max_float_results = table.max_scalar_float_results = 16;
-  table.max_float_result_bytes = 64;  // s0 to s15.
-  table.has_base_convention = true;
   table.vector_abi = VectorAbiFor(features);
   table.requires_alignment = features.has(kStrictAlignment);
-  table.max_align_log2 = 3;
   table.max_inline_copy_bytes = has_vectors ? 64 : 32;
   return table;
 }

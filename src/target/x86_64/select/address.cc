@@ -4,9 +4,13 @@
 
 #include "src/support/bits.h"
 #include "src/target/x86_64/select/selector.h"
+#include <bit>
 
 namespace floe::x86_64 {
 namespace {
+
+// The factors that an address can apply to its index.
+constexpr bool IsScale(uint64_t factor) { return std::has_single_bit(factor) && factor <= 8; }
 
 // A displacement leaves room for the frame's size, and for a symbol's distance, to be added.
 constexpr unsigned kDisplacementBits = 30;

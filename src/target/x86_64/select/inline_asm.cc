@@ -37,7 +37,6 @@ Reg RegisterNamed(std::string_view name) {
 }
 
 constexpr AsmSyntax kSyntax = {
-    .comment = '#',
     .statement = kInlineAsm,
     .align = kAlign,
     .nop = kNopBare,

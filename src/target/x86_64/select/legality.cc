@@ -100,14 +100,8 @@ Legality LegalityFor(Features features) {
   table.Allow({kThreadPointer, kSegmentLoad, kRoundingMode, kCycleCount}, kWideIntegers);
   if (features.has_sse2() && features.has_x87()) table.Allow({kSetRoundingMode}, {kVoid});
   if (features.has(kCx16)) table.Allow({kCmpXchgPair}, {kTuple});
-  table.has_register_save_area = true;
-  table.stack_guard_offset = 0x28;
   table.max_wide_words = 4;
-  table.max_integer_results = 3;  // rax, rdx, rcx.
-  table.max_float_results = 4;    // xmm0 to xmm3.
-  table.max_scalar_float_results = 2;
   table.vector_abi = VectorAbiFor(features);
-  table.max_align_log2 = 4;
   table.max_inline_copy_bytes = 128;
   return table;
 }

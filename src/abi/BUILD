@@ -1,0 +1,6 @@
+load("//src:layers.bzl", "layer")
+
+layer(
+    name = "abi",
+    deps = ["//src/support"],
+)
