@@ -18,8 +18,8 @@ class ConstraintParser {
   std::optional<AsmConstraints> Parse() {
     if (rest_.empty()) return result_;
     do {
-      if (!(Consume(rest_, "~") ? ReadClobber() : ReadOperand())) return std::nullopt;
-    } while (Consume(rest_, ","));
+      if (!(ConsumePrefix(&rest_, "~") ? ReadClobber() : ReadOperand())) return std::nullopt;
+    } while (ConsumePrefix(&rest_, ","));
     if (!rest_.empty()) return std::nullopt;
     return std::move(result_);
   }
@@ -36,11 +36,11 @@ class ConstraintParser {
 
   bool ReadOperand() {
     AsmConstraint operand;
-    operand.is_output = Consume(rest_, "=");
-    operand.is_indirect = Consume(rest_, "*");
+    operand.is_output = ConsumePrefix(&rest_, "=");
+    operand.is_indirect = ConsumePrefix(&rest_, "*");
     operand.is_result = operand.is_output && !operand.is_indirect;
     for (bool is_first = true; !rest_.empty() && rest_[0] != ',';) {
-      if (Consume(rest_, "|")) {
+      if (ConsumePrefix(&rest_, "|")) {
         is_first = false;
       } else if (!ReadCode(operand, is_first)) {
         return false;
@@ -88,13 +88,13 @@ std::string ChooseDialect(std::string_view rest, int wanted, std::string_view co
   std::string text;
   int variant = wanted;
   while (!rest.empty()) {
-    if (Consume(rest, "$(")) {
+    if (ConsumePrefix(&rest, "$(")) {
       variant = 0;
-    } else if (Consume(rest, "$|")) {
+    } else if (ConsumePrefix(&rest, "$|")) {
       ++variant;
-    } else if (Consume(rest, "$)")) {
+    } else if (ConsumePrefix(&rest, "$)")) {
       variant = wanted;
-    } else if (Consume(rest, "${:comment}")) {
+    } else if (ConsumePrefix(&rest, "${:comment}")) {
       if (variant == wanted) text.append(comment);
     } else {
       const size_t size = rest.starts_with("$$") ? 2 : 1;
@@ -119,10 +119,10 @@ std::vector<std::string> Split(std::string_view rest, std::string_view comment) 
     // On every target, a hash that starts a statement starts a comment.
     if (rest.starts_with(comment) || rest.starts_with("//") || (rest[0] == '#' && statement.empty())) {
       skip_to("\n");
-    } else if (Consume(rest, "/*")) {
+    } else if (ConsumePrefix(&rest, "/*")) {
       skip_to("*/");
-      if (!Consume(rest, "*/")) statement += "/*";
-    } else if (Consume(rest, "\n") || Consume(rest, ";")) {
+      if (!ConsumePrefix(&rest, "*/")) statement += "/*";
+    } else if (ConsumePrefix(&rest, "\n") || ConsumePrefix(&rest, ";")) {
       finish();
     } else {
       const bool is_space = absl::ascii_isspace(rest[0]);

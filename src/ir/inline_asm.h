@@ -16,13 +16,6 @@
 
 namespace floe {
 
-// Takes `prefix` off the text, if it is there.
-inline bool Consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 struct AsmConstraint {
   bool AllowsAny(std::string_view wanted) const {
     return letters.find_first_of(wanted) != std::string::npos;

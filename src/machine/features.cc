@@ -1,6 +1,7 @@
 #include "src/machine/features.h"
 
 #include "src/support/strings.h"
+#include "absl/strings/str_split.h"
 
 namespace floe {
 
@@ -12,13 +13,15 @@ std::optional<uint32_t> FeatureTable::OfCpu(std::string_view name) const {
 }
 
 uint32_t FeatureTable::Apply(std::string_view list, uint32_t bits) const {
-  ForEachFeature(list, [&](std::string_view name, bool is_removed) {
+  for (absl::string_view name : absl::StrSplit(ForAbseil(list), ',')) {
+    const bool is_removed = absl::ConsumePrefix(&name, "-");
+    if (!is_removed) absl::ConsumePrefix(&name, "+");
     for (const Feature& feature : features) {
-      if (feature.name != name) continue;
+      if (feature.name != FromAbseil(name)) continue;
       bits = is_removed ? (bits & ~feature.removes) | feature.absence
                         : (bits | feature.adds) & ~feature.absence;
     }
-  });
+  }
   return bits;
 }
 

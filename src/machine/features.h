@@ -3,7 +3,6 @@
 #ifndef FLOE_SRC_MACHINE_FEATURES_H_
 #define FLOE_SRC_MACHINE_FEATURES_H_
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -51,17 +50,6 @@ struct FeatureTable {
   std::span<const Feature> features;
   std::span<const Cpus> cpus;
 };
-
-// Calls `visit(name, is_removed)` for each item of such a list.
-template <typename Visitor>
-void ForEachFeature(std::string_view list, Visitor visit) {
-  while (!list.empty()) {
-    const std::string_view item = list.substr(0, list.find(','));
-    list.remove_prefix(std::min(item.size() + 1, list.size()));
-    const bool is_removed = item.starts_with('-');
-    visit(item.substr(is_removed || item.starts_with('+') ? 1 : 0), is_removed);
-  }
-}
 
 // `names` are separated by spaces.
 bool IsAmong(std::string_view name, std::string_view names);

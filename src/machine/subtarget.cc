@@ -5,16 +5,30 @@
 #include "src/machine/features.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/support/strings.h"
+#include "absl/strings/str_split.h"
 
 namespace floe {
 namespace {
 
-// In the order of Tuning's bits.
-constexpr std::string_view kTuningNames[] = {
-    "schedule-before",   "schedule-after",  "schedule-everywhere", "use-aa",
-    "rename-critical",   "rename-all",      "fuse-pairs",          "cluster-accesses",
-    "convert-ifs",       "reduce-strength", "dependence-idioms",   "eliminate-moves",
-    "false-deps-counts", "prefer-indices",
+struct NamedTuning {
+  std::string_view name;
+  Tuning tuning;
+};
+constexpr NamedTuning kTunings[] = {
+    {"schedule-before", kSchedulesBefore},
+    {"schedule-after", kSchedulesAfter},
+    {"schedule-everywhere", kSchedulesEverywhere},
+    {"use-aa", kUsesAliasAnalysis},
+    {"rename-critical", kBreaksCriticalAntiDependences},
+    {"rename-all", kBreaksAllAntiDependences},
+    {"fuse-pairs", kFusesPairs},
+    {"cluster-accesses", kClustersAccesses},
+    {"convert-ifs", kConvertsIfsEarly},
+    {"reduce-strength", kReducesStrength},
+    {"dependence-idioms", kKnowsIdioms},
+    {"eliminate-moves", kEliminatesMoves},
+    {"false-deps-counts", kCountsWaitForResult},
+    {"prefer-indices", kPrefersIndices},
 };
 
 // A core that reorders for itself gains only where the order decides what is spilled, or where the
@@ -32,12 +46,12 @@ bool NeedsNoCode(const MachineCfg& code, const MachineInst& inst) {
 }  // namespace
 
 void Subtarget::Tune(std::string_view list) {
-  ForEachFeature(list, [&](std::string_view item, bool removes) {
-    for (unsigned i = 0; i < std::size(kTuningNames) && !item.empty(); ++i) {
-      if (item[0] != kTuningNames[i][0] || item != kTuningNames[i]) continue;
-      tuning = removes ? tuning & ~(1U << i) : tuning | 1U << i;
-    }
-  });
+  for (absl::string_view name : absl::StrSplit(ForAbseil(list), ',')) {
+    const bool is_removed = absl::ConsumePrefix(&name, "-");
+    if (!is_removed) absl::ConsumePrefix(&name, "+");
+    const auto* row = std::ranges::find(kTunings, FromAbseil(name), &NamedTuning::name);
+    if (row != std::end(kTunings)) tuning = is_removed ? tuning & ~row->tuning : tuning | row->tuning;
+  }
 }
 
 uint32_t Subtarget::shortest_region() const {
@@ -93,7 +107,7 @@ const Operand* SteppedBase(const MachineCfg& code, const MachineInst& inst) {
 
 std::string TuningNames() {
   std::string names;
-  for (const std::string_view name : kTuningNames) AppendTo(names, name, " ");
+  for (const NamedTuning& row : kTunings) AppendTo(names, row.name, " ");
   return names;
 }
 

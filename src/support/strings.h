@@ -1,4 +1,4 @@
-// Abseil's string building, extended to std::string_view: Debian's Abseil has a view of its own.
+// Abseil's string routines, extended to std::string_view: Debian's Abseil has a view of its own.
 
 #ifndef FLOE_SRC_SUPPORT_STRINGS_H_
 #define FLOE_SRC_SUPPORT_STRINGS_H_
@@ -9,6 +9,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
 
 namespace floe {
 
@@ -17,6 +18,14 @@ const Piece& ForAbseil(const Piece& piece) {
   return piece;  // NOLINT(bugprone-return-const-ref-from-parameter): used within the expression.
 }
 inline absl::string_view ForAbseil(std::string_view text) { return {text.data(), text.size()}; }
+inline std::string_view FromAbseil(absl::string_view text) { return {text.data(), text.size()}; }
+
+inline bool ConsumePrefix(std::string_view* text, std::string_view prefix) {
+  absl::string_view rest = ForAbseil(*text);
+  const bool found = absl::ConsumePrefix(&rest, ForAbseil(prefix));
+  *text = FromAbseil(rest);
+  return found;
+}
 
 template <typename... Pieces>
 std::string Concat(const Pieces&... pieces) {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "src/ir/inline_asm.h"
 #include "tools/fuzzer/records.h"
+#include "src/support/strings.h"
 
 namespace floe::fuzzer {
 namespace {
@@ -60,7 +60,7 @@ Entry Types(std::string_view results, std::string_view arguments) {
 // are a number and the assembly.
 Entry Body(bool has_result, std::string_view arguments, std::string_view constraints,
            std::string_view text) {
-  const uint64_t flags = kHasEffects | (Consume(text, "!") ? kIsIntel : 0);
+  const uint64_t flags = kHasEffects | (ConsumePrefix(&text, "!") ? kIsIntel : 0);
   Entry assembly = Entry::Text(kAssembly, text, {kSignature, flags, text.size()});
   assembly.operands.push_back(constraints.size());
   assembly = Entry::Text(kAssembly, constraints, assembly.operands);

@@ -1,32 +1,22 @@
 #include "src/jit/link/allocators.h"
 
-#include <initializer_list>
-
 #include "src/support/strings.h"
+#include <type_traits>
 
 namespace floe {
 namespace {
 
-bool Consume(std::string_view& text, std::initializer_list<std::string_view> choices) {
-  for (const std::string_view choice : choices) {
-    if (!text.starts_with(choice)) continue;
-    text.remove_prefix(choice.size());
-    return true;
-  }
-  return false;
-}
-
 // The replaceable forms of operator new and delete, by the Itanium ABI's mangling. Placement forms
 // are not among them.
 bool IsNewOrDelete(std::string_view name) {
-  const std::string_view size = sizeof(size_t) == 8 ? "m" : "j";
-  if (Consume(name, {"_ZdlPv", "_ZdaPv"})) {
-    Consume(name, {size});
-  } else if (!Consume(name, {"_Znw", "_Zna"}) || !Consume(name, {size})) {
+  const std::string_view size = std::is_same_v<size_t, unsigned> ? "j" : "m";
+  if (ConsumePrefix(&name, "_ZdlPv") || ConsumePrefix(&name, "_ZdaPv")) {
+    ConsumePrefix(&name, size);
+  } else if (!(ConsumePrefix(&name, "_Znw") || ConsumePrefix(&name, "_Zna")) || !ConsumePrefix(&name, size)) {
     return false;
   }
-  Consume(name, {"St11align_val_t"});
-  Consume(name, {"RKSt9nothrow_t"});
+  ConsumePrefix(&name, "St11align_val_t");
+  ConsumePrefix(&name, "RKSt9nothrow_t");
   return name.empty();
 }
 

@@ -171,20 +171,20 @@ const AsmStatement::Slot* AsmStatement::Refer(uint32_t number) {
 std::string AsmStatement::Substitute(std::string_view rest, Speller spell) {
   std::string text;
   while (!rest.empty()) {
-    if (!Consume(rest, "$") || rest.starts_with('$')) {
+    if (!ConsumePrefix(&rest, "$") || rest.starts_with('$')) {
       text.push_back(rest[0]);
       rest.remove_prefix(1);
       continue;
     }
-    const bool is_braced = Consume(rest, "{");
+    const bool is_braced = ConsumePrefix(&rest, "{");
     uint32_t number = UINT32_MAX;
     rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), number).ptr -
                        rest.data());
     char modifier = '\0';
-    if (is_braced && Consume(rest, ":") && !rest.empty()) {
+    if (is_braced && ConsumePrefix(&rest, ":") && !rest.empty()) {
       modifier = std::exchange(rest, rest.substr(1))[0];
     }
-    if (is_braced && !Consume(rest, "}")) number = UINT32_MAX;
+    if (is_braced && !ConsumePrefix(&rest, "}")) number = UINT32_MAX;
     if (const Slot* slot = Refer(number)) text += spell(*slot, modifier);
   }
   return text;
@@ -201,7 +201,7 @@ bool AsmStatement::AddCommonLine(std::string_view line) {
     Add({.opcode = syntax_.nop}, {});
     return true;
   }
-  if (!Consume(line, ".p2align ")) return false;
+  if (!ConsumePrefix(&line, ".p2align ")) return false;
   // The power of two, a byte to fill with, and the most bytes to skip.
   const std::vector<std::string> fields = absl::StrSplit(ForAbseil(line), ',');
   uint32_t log2 = 0;

@@ -5,6 +5,7 @@
 #include "src/input/bitcode/body/body_reader.h"
 #include "src/ir/inline_asm.h"
 #include "src/ir/limits.h"
+#include "src/support/strings.h"
 
 namespace floe::bitcode {
 
@@ -12,7 +13,7 @@ void BodyReader::ReadTargetIntrinsicCall(const Symbol& callee) {
   const LlvmType& result = *callee.type->element;
   const Type type = result.kind == LlvmType::Kind::kVoid ? kVoid : ValueType(result);
   TakeArguments(*callee.type);
-  if (std::string_view name = callee.name; errors_.ok() && Consume(name, "llvm.arm.neon.")) {
+  if (std::string_view name = callee.name; errors_.ok() && ConsumePrefix(&name, "llvm.arm.neon.")) {
     if (const std::optional<Value> generic = LowerNeon(name, type)) {
       return type.is_void() ? void() : Define(*generic);
     }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "src/input/bitcode/body/body_reader.h"
+#include "src/support/strings.h"
 
 namespace floe::bitcode {
 namespace {
@@ -22,14 +23,14 @@ struct BodyReader::NeonAccess {
   enum class Layout : uint8_t { kConsecutive, kInterleaved, kOneLane, kAllLanes };
 
   static std::optional<NeonAccess> Named(std::string_view name) {
-    NeonAccess access = {.is_store = Consume(name, "vst")};
-    if (!access.is_store && !Consume(name, "vld")) return std::nullopt;
-    if (Consume(name, "1x")) access.layout = Layout::kConsecutive;
+    NeonAccess access = {.is_store = ConsumePrefix(&name, "vst")};
+    if (!access.is_store && !ConsumePrefix(&name, "vld")) return std::nullopt;
+    if (ConsumePrefix(&name, "1x")) access.layout = Layout::kConsecutive;
     if (name.empty() || name[0] < '1' || name[0] > '0' + int{kMaxVectors}) return std::nullopt;
     access.count = name[0] - '0';
     name.remove_prefix(1);
-    if (Consume(name, "lane")) access.layout = Layout::kOneLane;
-    if (!access.is_store && Consume(name, "dup")) access.layout = Layout::kAllLanes;
+    if (ConsumePrefix(&name, "lane")) access.layout = Layout::kOneLane;
+    if (!access.is_store && ConsumePrefix(&name, "dup")) access.layout = Layout::kAllLanes;
     return name.empty() ? std::optional(access) : std::nullopt;
   }
 

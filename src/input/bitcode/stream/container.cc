@@ -6,7 +6,7 @@
 #include <string>
 
 #include "src/input/bitcode/reader.h"
-#include "src/ir/inline_asm.h"
+#include "src/support/strings.h"
 
 namespace floe::bitcode {
 namespace {
@@ -48,7 +48,7 @@ const char* DescribeForeignFile(std::string_view file) {
   for (const ForeignFormat& format : kForeignFormats) {
     if (file.starts_with(format.magic)) return format.message;
   }
-  Consume(file, "\xEF\xBB\xBF");  // A byte-order mark.
+  ConsumePrefix(&file, "\xEF\xBB\xBF");  // A byte-order mark.
   const std::string start = "\n" + std::string(file.substr(0, 1 << 16));
   if (start.find('\0') != std::string::npos) {
     return "this is not LLVM bitcode; make some with 'clang -c -emit-llvm'";

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "src/ir/inline_asm.h"
 #include "src/target/arm32/asm/printer.h"
+#include "src/support/strings.h"
 
 namespace floe::arm32 {
 namespace {
@@ -22,8 +22,8 @@ struct Pieces {
 
 // In decimal or hexadecimal.
 std::optional<uint32_t> TakeNumber(std::string_view& rest) {
-  const bool is_negative = Consume(rest, "-");
-  const int base = Consume(rest, "0x") ? 16 : 10;
+  const bool is_negative = ConsumePrefix(&rest, "-");
+  const int base = ConsumePrefix(&rest, "0x") ? 16 : 10;
   uint32_t number = 0;
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number, base);
   const size_t size = end - rest.data();
@@ -37,7 +37,7 @@ Pieces TakeApart(std::string_view rest) {
   Pieces pieces;
   while (!rest.empty()) {
     const size_t word = std::ranges::find_if_not(rest, absl::ascii_isalnum) - rest.begin();
-    if (Consume(rest, "#")) {
+    if (ConsumePrefix(&rest, "#")) {
       const std::optional<uint32_t> number = TakeNumber(rest);
       pieces.shape += number.has_value() ? '#' : '?';
       pieces.number = number.value_or(0);

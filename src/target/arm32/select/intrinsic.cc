@@ -8,6 +8,7 @@
 #include "src/support/bits.h"
 #include "src/target/arm32/asm/parser.h"
 #include "src/target/arm32/select/selector.h"
+#include "src/support/strings.h"
 
 namespace floe::arm32 {
 namespace {
@@ -83,7 +84,7 @@ void InstSelector::SelectBuiltin(Value value) {
       return;
     }
   }
-  const bool is_neon = floe::Consume(name, "llvm.arm.neon.");
+  const bool is_neon = ConsumePrefix(&name, "llvm.arm.neon.");
   const bool looks_up = name.starts_with("vtbl") || name.starts_with("vtbx");
   const Instr form = looks_up ? Instr{kVtbl} : FormNamed(name);
   if (!is_neon || IsPseudo(form.opcode)) return Refuse(UnsupportedIntrinsic(builtin.text));

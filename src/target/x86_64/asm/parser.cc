@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "src/ir/inline_asm.h"
 #include "src/support/strings.h"
 #include "src/target/x86_64/asm/printer.h"
 
@@ -55,11 +54,11 @@ class LineReader {
  private:
   void Expect(bool holds) { ok_ &= holds; }
   bool AtEnd() {
-    while (Consume(rest_, " ")) {
+    while (ConsumePrefix(&rest_, " ")) {
     }
     return rest_.empty();
   }
-  bool Accept(std::string_view text) { return !AtEnd() && Consume(rest_, text); }
+  bool Accept(std::string_view text) { return !AtEnd() && ConsumePrefix(&rest_, text); }
   bool AtNumber() { return !AtEnd() && (absl::ascii_isdigit(rest_[0]) || rest_[0] == '-'); }
 
   std::string_view Word() {
@@ -71,7 +70,7 @@ class LineReader {
   int64_t Number() {
     const bool is_negative = Accept("-");
     std::string_view digits = Word();
-    const int base = Consume(digits, "0x") ? 16 : digits.starts_with('0') ? 8 : 10;
+    const int base = ConsumePrefix(&digits, "0x") ? 16 : digits.starts_with('0') ? 8 : 10;
     uint64_t number = 0;
     const char* begin = digits.data();
     const char* end = begin + digits.size();
@@ -189,15 +188,15 @@ class Matcher {
   }
 
   bool MatchMnemonic(std::string_view text) {
-    if (encoding_.is_locked && !Consume(text, "lock ")) return false;
+    if (encoding_.is_locked && !ConsumePrefix(&text, "lock ")) return false;
     const std::string_view usual = MnemonicOf(instr_.opcode), wide = WideMnemonicOf(instr_.opcode);
     if (!wide.empty()) return text == wide ? SetSize(8) : text == usual && SetSize(4);
-    if (!Consume(text, usual)) return false;
+    if (!ConsumePrefix(&text, usual)) return false;
     if (!encoding_.has_condition) return MatchSuffix(text);
     for (uint8_t i = 0; i < 16; ++i) {
       std::string_view rest = text;
       instr_.condition = Condition{i};
-      if (Consume(rest, NameOf(instr_.condition)) && MatchSuffix(rest)) return true;
+      if (ConsumePrefix(&rest, NameOf(instr_.condition)) && MatchSuffix(rest)) return true;
     }
     return false;
   }
@@ -288,7 +287,7 @@ std::optional<ParsedInstr> ParseInstr(std::string_view text, bool is_intel, Feat
     return {{*instr, kNo<Reg>, has_ymm}};
   }
 
-  if (!features.has(kAvx) || !Consume(mnemonic, "v") || operands.size() < 3 ||
+  if (!features.has(kAvx) || !ConsumePrefix(&mnemonic, "v") || operands.size() < 3 ||
       operands[1].kind != AsmOperand::kRegister || !IsXmm(operands[1].reg)) {
     return std::nullopt;
   }

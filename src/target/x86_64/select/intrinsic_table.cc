@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "src/ir/inline_asm.h"
 #include "src/ir/inst.h"
 #include "src/machine/select/asm_statement.h"
 #include "src/support/strings.h"
@@ -213,7 +212,7 @@ Feature FeatureOf(std::string_view name, Opcode form) {
 
 absl::StatusOr<FoundIntrinsic> FindIntrinsic(std::string_view whole_name, Features features) {
   std::string_view name = whole_name;
-  if (!Consume(name, "llvm.x86.") || name.empty()) return UnsupportedIntrinsic(whole_name);
+  if (!ConsumePrefix(&name, "llvm.x86.") || name.empty()) return UnsupportedIntrinsic(whole_name);
   const Intrinsic* row = std::ranges::find_if(kIntrinsics, [&](const Intrinsic& candidate) {
     return name == candidate.name || name == candidate.wide_name;
   });
