@@ -63,7 +63,7 @@ TEST(VariableTest, NoLoadOrStoreReachesSelectionAtEitherLevel) {
     auto jit = Jit::Create({.compile = {.optimize = optimize,
                                         .flags = {"--print-after=isolate-labels"},
                                         .log = [&](std::string_view text) { ir += text; }}});
-    ASSERT_TRUE(jit->AddModule(std::move(module)).ok());
+    ASSERT_TRUE(jit->Add(std::move(module)).ok());
     EXPECT_THAT(ir, testing::Not(testing::ContainsRegex("load|store")));
     EXPECT_THAT(ir, testing::ContainsRegex(R"(n[0-9]+\(%[0-9]+: i[0-9]+, %[0-9]+: i[0-9]+\):)"));
   }
