@@ -84,6 +84,27 @@ Value Cfg::Zero(Type type) {
   return is_small_scalar ? Const(type, 0) : New({Op::kZero, type});
 }
 
+Value Cfg::Splat(Type type, uint64_t bits) {
+  bits &= LowMask(type.lane_bits());
+  if (!type.is_vector()) return Const(type, bits);
+  if (bits == 0) return Zero(type);
+  const uint32_t start = words_.size();
+  words_.append(type.lanes(), bits);
+  return New({Op::kWords, type, start});
+}
+
+std::optional<int64_t> Cfg::WordsAsSplat(Inst inst) const {
+  const std::span<const uint64_t> all = words(inst);
+  const uint32_t bits = inst.type().lane_bits();
+  // A wide number counts if it is small and not negative.
+  const uint64_t rest = bits <= 64 ? all[0] : 0;
+  if (bits > 64 && (inst.type().is_vector() || all[0] >> 63 != 0)) return std::nullopt;
+  for (const uint64_t word : all.subspan(1)) {
+    if (word != rest) return std::nullopt;
+  }
+  return SignExtend(all[0], std::min(bits, 64u));
+}
+
 Value Cfg::Helper(std::string_view name) {
   helpers_.push_back(name);
   return New({Op::kHelper, pointer_type(), static_cast<uint32_t>(helpers_.size() - 1)});
@@ -100,14 +121,6 @@ NumberList Cfg::AddNumbers(std::span<const uint32_t> numbers) {
   numbers_.push_back(numbers.size());
   numbers_.append(numbers.begin(), numbers.end());
   return NumberList{start};
-}
-
-Value Cfg::ReopenBody(NodeId id) {
-  const CfgNode old = nodes_[id];
-  StartBody(id);
-  ClearEdges(id);
-  for (uint32_t i = old.body_begin; i + 1 < old.body_end; ++i) Place(bodies_[i]);
-  return bodies_[old.body_end - 1];
 }
 
 NodeId Cfg::SplitEdge(EdgeId id) {

@@ -1,8 +1,8 @@
 // One function in SSA form.
 //
 // Instructions live in one table, where a Value is an index that never changes. A node's body is a
-// run of Values in a pool: its phis, its other instructions, and a terminator. A pass that inserts
-// or deletes writes the body again at the pool's end.
+// run of Values in a pool: its phis, its other instructions, and a terminator. An Editor that
+// inserts or deletes writes the body again at the pool's end.
 
 #ifndef FLOE_SRC_IR_CFG_H_
 #define FLOE_SRC_IR_CFG_H_
@@ -121,6 +121,8 @@ class Cfg : public FlowGraph {
   // the bits above its width are zero.
   Value Words(Type type, std::span<const uint64_t> words);
   Value Zero(Type type);
+  // The low bits of `bits` in each lane, which must be at most 64 bits wide.
+  Value Splat(Type type, uint64_t bits);
   Value Undef(Type type) { return New({Op::kUndef, type}); }
   // The address of a routine of the C library or the compiler's runtime. `name` must last as long
   // as the module.
@@ -136,6 +138,14 @@ class Cfg : public FlowGraph {
   std::optional<int64_t> AsConst(Value value) const {
     if (insts_[value].op() != Op::kConst) return std::nullopt;
     return insts_[value].signed_value();
+  }
+  bool AreSame(Value x, Value y) const {
+    return x == y || (insts_[x].is_floating() && insts_[x] == insts_[y]);
+  }
+  // Also the number that fills a vector's lanes, and a wide one that is small and not negative.
+  std::optional<int64_t> AsSplat(Value value) const {
+    if (insts_[value].op() == Op::kZero) return 0;
+    return insts_[value].op() == Op::kWords ? WordsAsSplat(insts_[value]) : AsConst(value);
   }
 
   // ----- Lists -----
@@ -174,17 +184,13 @@ class Cfg : public FlowGraph {
   std::span<const Value> phis(NodeId id) const { return body(id).first(nodes_[id].num_phis); }
   Value terminator(NodeId id) const { return bodies_[nodes_[id].body_end - 1]; }
 
-  // Gives the node an empty body, which Place and Append then add to. The old body stays readable
-  // through body_entry, between the old node's body_begin and body_end.
+  // For readers; a pass uses an Editor. Gives the node an empty body, which Place and Append then
+  // add to.
   void StartBody(NodeId id) {
     current_ = id;
     nodes_[id].body_begin = nodes_[id].body_end = bodies_.size();
     nodes_[id].num_phis = 0;
   }
-  // Takes away the node's edges and its terminator, which it returns. Place and Append then add to
-  // the rest of the body.
-  Value ReopenBody(NodeId id);
-  Value body_entry(uint32_t i) const { return bodies_[i]; }
   NodeId current_node() const { return current_; }
   void Place(Value value) { Place(value, insts_[value].op()); }
   // For a caller that knows the operation, which then costs nothing to check.
@@ -243,6 +249,12 @@ class Cfg : public FlowGraph {
   Arena& arena() { return arena_; }
 
  private:
+  friend class Editor;
+
+  // A body that has been written anew stays in the pool.
+  Value body_entry(uint32_t i) const { return bodies_[i]; }
+  std::optional<int64_t> WordsAsSplat(Inst inst) const;
+
   const Module* module_ = nullptr;
   GlobalId function_ = kNo<GlobalId>;
   Signature signature_;

@@ -10,6 +10,7 @@
 #include <cassert>
 #include <cstdint>
 #include <utility>
+
 #include "src/ir/inst.h"
 #include "src/ir/module.h"
 #include "src/support/id.h"
@@ -55,10 +56,10 @@ class FlowGraph {
     return id;
   }
   void ClearEdges(NodeId id) { out_edges_[id] = {}; }
-  // Hands all of a node's edges to another node, which takes over its terminator.
-  void TransferEdges(NodeId from, NodeId to) {
-    out_edges_[to] = std::exchange(out_edges_[from], {});
-    for (const EdgeId id : edges(to)) edges_[id].from = to;
+  // Makes the node the source of edges that were another's, whose terminator it takes over.
+  void AdoptEdges(NodeId node, IdRange<EdgeId> edges) {
+    out_edges_[node] = edges;
+    for (const EdgeId id : edges) edges_[id].from = node;
   }
   // Moves exactly this edge, whichever others share its target.
   void Repoint(EdgeId id, NodeId to, ValueList args = ValueList::kEmpty) {

@@ -9,6 +9,8 @@
 #include <bit>
 #include <utility>
 
+#include "src/ir/editor.h"
+
 namespace floe {
 namespace {
 
@@ -56,7 +58,8 @@ void IsolateLabels::Run(Cfg& cfg) {
 void IsolateLabels::AddLanding(Cfg& cfg, const Edge& edge) {
   Target& target = targets_[edge.to];
   target.landing = cfg.AddNode();
-  cfg.StartBody(target.landing);
+  Editor editor(cfg);
+  editor.Start(target.landing);
   ValueList args = edge.args;
   if (target.num_jumps > 1) {
     const uint32_t num_phis = cfg.node(edge.to).num_phis;
@@ -66,16 +69,16 @@ void IsolateLabels::AddLanding(Cfg& cfg, const Edge& edge) {
       const Type type = cfg.type(cfg.phis(edge.to)[i]);
       const Value slot = cfg.AddSlot(SlotFor(cfg.module(), type));
       cfg.list(target.slots)[i] = slot;
-      cfg.list(args)[i] = cfg.Append({Op::kLoad, type, slot, {}, AccessTo(cfg, slot)});
+      cfg.list(args)[i] = editor.Load(type, slot, AccessTo(cfg, slot));
     }
   }
-  cfg.Append({Op::kJump, kVoid});
-  cfg.AddEdge({.from = target.landing, .to = edge.to, .args = args});
+  editor.Jump({edge.to, args});
 }
 
 void IsolateLabels::RedirectJump(Cfg& cfg, NodeId node) {
   const IdRange<EdgeId> old_edges = cfg.edges(node);
-  const Value jump = cfg.ReopenBody(node);
+  Editor editor(cfg);
+  const Value jump = editor.Reopen(node);
   for (const EdgeId id : old_edges) {
     const Edge edge = cfg.edge(id);
     Target& target = targets_[edge.to];
@@ -87,10 +90,10 @@ void IsolateLabels::RedirectJump(Cfg& cfg, NodeId node) {
     target.new_edge = cfg.AddEdge({.from = node, .to = target.landing, .weight = edge.weight});
     const std::span<const Value> slots = cfg.list(target.slots);
     for (size_t i = 0; i < slots.size(); ++i) {
-      cfg.Append({Op::kStore, kVoid, slots[i], cfg.list(edge.args)[i], AccessTo(cfg, slots[i])});
+      editor.Store(cfg.list(edge.args)[i], slots[i], AccessTo(cfg, slots[i]));
     }
   }
-  cfg.Place(jump);
+  editor.Place(jump);
 }
 
 }  // namespace floe

@@ -53,6 +53,7 @@ bool HasHoles(const Cluster& cluster) {
 
 void LowerSwitches::Run(Cfg& cfg, SwitchPolicy policy) {
   cfg_ = &cfg;
+  editor_.emplace(cfg);
   policy_ = policy;
   for (const NodeId node : cfg.nodes()) {
     if (IsLegalSwitch(cfg, node)) Lower(node);
@@ -61,7 +62,7 @@ void LowerSwitches::Run(Cfg& cfg, SwitchPolicy policy) {
 
 void LowerSwitches::Lower(NodeId node) {
   const IdRange<EdgeId> edges = cfg_->edges(node);
-  const Inst inst = (*cfg_)[cfg_->ReopenBody(node)];
+  const Inst inst = (*cfg_)[editor_->Reopen(node)];
   ReadCases(inst, edges);
   const KeyRange bounds = ChooseKeys(inst.a());
   MergeRanges(bounds);
@@ -76,7 +77,7 @@ void LowerSwitches::Lower(NodeId node) {
   searches_.push_back({clusters, bounds, case_weight, default_.weight, node});
   while (!searches_.empty()) {
     const Search search = searches_.pop_back_val();
-    if (search.node != node) cfg_->StartBody(search.node);
+    if (search.node != node) editor_->Start(search.node);
     search.clusters.size() > kMaxChain ? EmitSplit(search) : EmitFirstTest(search);
   }
 }
@@ -128,7 +129,8 @@ KeyRange LowerSwitches::ChooseKeys(Value operand) {
   const bool is_signed = upper_bound == LowMask(bits) && extent(sign_bit) < extent(0);
   bias_ = is_signed ? sign_bit : 0;
   for (CaseRange& range : ranges_) range.keys.low = range.keys.high ^= bias_;
-  operand_ = bits < 32 ? cfg_->Append({is_signed ? Op::kSExt : Op::kZExt, kI32, operand}) : operand;
+  operand_ =
+      bits < 32 ? editor_->Append({is_signed ? Op::kSExt : Op::kZExt, kI32, operand}) : operand;
   return {0, upper_bound};
 }
 
@@ -202,7 +204,7 @@ void LowerSwitches::EmitSplit(const Search& search) {
                            {pivot, search.bounds.high},
                            search.case_weight - left_weight,
                            default_weight});
-  EmitBranch(EmitCompare(bias_ != 0 ? kSlt : kUlt, operand_, pivot - bias_), left, right);
+  EmitBranch(editor_->Compare(bias_ != 0 ? kSlt : kUlt, operand_, pivot - bias_), left, right);
 }
 
 // Tests for the likeliest cluster, and leaves the others to a further search.
@@ -229,8 +231,9 @@ void LowerSwitches::EmitFirstTest(const Search& search) {
   const Value index = EmitIndex(cluster.keys);
   if (!IsCertain(cluster, search)) {
     const Arm inside = {.to = cfg_->AddNode(), .weight = cluster.weight + hole_weight};
-    EmitBranch(EmitCompare(kUle, index, cluster.keys.high - cluster.keys.low), inside, ArmTo(rest));
-    cfg_->StartBody(inside.to);
+    EmitBranch(editor_->Compare(kUle, index, cluster.keys.high - cluster.keys.low), inside,
+               ArmTo(rest));
+    editor_->Start(inside.to);
   }
   cluster.kind == Cluster::Kind::kTable ? EmitTable(cluster, index, hole_weight)
                                         : EmitBitTests(cluster, index, hole_weight);
@@ -258,9 +261,11 @@ void LowerSwitches::EmitTable(const Cluster& cluster, Value index, uint64_t hole
     std::fill_n(&table_[range.keys.low - cluster.keys.low], range.keys.high - range.keys.low + 1,
                 add_arm(range.arm));
   }
-  cfg_->Append({Op::kJumpTable, kVoid, EmitExtension(index, cfg_->pointer_type()), weight_source_,
-                cfg_->AddNumbers(table_)});
-  for (const Arm& arm : table_arms_) AddEdge(arm);
+  llvm::SmallVector<Successor, 16> successors;
+  for (const Arm& arm : table_arms_) successors.push_back(SuccessorFor(arm));
+  index = editor_->Resize(index, cfg_->pointer_type());
+  editor_->Terminate({Op::kJumpTable, kVoid, index, weight_source_, cfg_->AddNumbers(table_)},
+                     successors);
 }
 
 void LowerSwitches::EmitBitTests(const Cluster& cluster, Value index, uint64_t hole_weight) {
@@ -284,17 +289,17 @@ void LowerSwitches::EmitBitTests(const Cluster& cluster, Value index, uint64_t h
       needs_last_test ? Arm{default_.to, default_.args, hole_weight} : tests.pop_back_val().arm;
   if (tests.empty()) return EmitJump(last);
   if (cluster.keys.high - cluster.keys.low >= 32)
-    index = EmitExtension(index, cfg_->pointer_type());
+    index = editor_->Resize(index, cfg_->pointer_type());
   const Type type = cfg_->type(index);
   uint64_t weight_left = cluster.weight + hole_weight;
   for (const Test& test : tests) {
     weight_left -= test.arm.weight;
     const bool is_last = &test == &tests.back();
     const Arm next = is_last ? last : Arm{.to = cfg_->AddNode(), .weight = weight_left};
-    const Value bit = cfg_->Append({Op::kShl, type, cfg_->Const(type, 1), index});
-    const Value masked = cfg_->Append({Op::kAnd, type, bit, cfg_->Const(type, test.mask)});
-    EmitBranch(EmitCompare(kNe, masked, 0), test.arm, next);
-    if (!is_last) cfg_->StartBody(next.to);
+    const Value bit = editor_->Shl(cfg_->Const(type, 1), index);
+    const Value masked = editor_->And(bit, test.mask);
+    EmitBranch(editor_->Compare(kNe, masked, 0), test.arm, next);
+    if (!is_last) editor_->Start(next.to);
   }
 }
 
@@ -302,43 +307,29 @@ void LowerSwitches::EmitBitTests(const Cluster& cluster, Value index, uint64_t h
 
 Value LowerSwitches::EmitIsInRange(KeyRange keys, KeyRange bounds) {
   const bool is_signed = bias_ != 0;
-  if (keys.low == keys.high) return EmitCompare(kEq, operand_, keys.low - bias_);
+  if (keys.low == keys.high) return editor_->Compare(kEq, operand_, keys.low - bias_);
   if (keys.low == bounds.low)
-    return EmitCompare(is_signed ? kSle : kUle, operand_, keys.high - bias_);
+    return editor_->Compare(is_signed ? kSle : kUle, operand_, keys.high - bias_);
   if (keys.high == bounds.high)
-    return EmitCompare(is_signed ? kSge : kUge, operand_, keys.low - bias_);
-  return EmitCompare(kUle, EmitIndex(keys), keys.high - keys.low);
+    return editor_->Compare(is_signed ? kSge : kUge, operand_, keys.low - bias_);
+  return editor_->Compare(kUle, EmitIndex(keys), keys.high - keys.low);
 }
 
 // The operand's distance from the first of the keys.
 Value LowerSwitches::EmitIndex(KeyRange keys) {
   if (keys.low == bias_) return operand_;
-  const Type type = cfg_->type(operand_);
-  return cfg_->Append({Op::kSub, type, operand_, cfg_->Const(type, keys.low - bias_)});
+  return editor_->Sub(operand_, keys.low - bias_);
 }
 
-Value LowerSwitches::EmitExtension(Value value, Type type) {
-  return cfg_->type(value) == type ? value : cfg_->Append({Op::kZExt, type, value});
-}
-
-Value LowerSwitches::EmitCompare(IntPredicate predicate, Value value, uint64_t constant) {
-  return cfg_->Append({Op::kICmp, kI1, value, cfg_->Const(cfg_->type(value), constant), predicate});
-}
-
-void LowerSwitches::EmitJump(Arm arm) {
-  cfg_->Append({Op::kJump, kVoid});
-  cfg_->AddEdge({.from = cfg_->current_node(), .to = arm.to, .args = arm.args});
-}
+void LowerSwitches::EmitJump(Arm arm) { editor_->Jump({arm.to, arm.args}); }
 
 void LowerSwitches::EmitBranch(Value condition, Arm if_true, Arm if_false) {
-  cfg_->Append({Op::kBranch, kVoid, condition, weight_source_});
-  AddEdge(if_true);
-  AddEdge(if_false);
+  editor_->Branch(condition, SuccessorFor(if_true), SuccessorFor(if_false), weight_source_);
 }
 
-void LowerSwitches::AddEdge(Arm arm) {
-  const uint32_t weight = std::max<uint64_t>(arm.weight >> weight_shift_, 1);
-  cfg_->AddEdge({.from = cfg_->current_node(), .to = arm.to, .args = arm.args, .weight = weight});
+Successor LowerSwitches::SuccessorFor(Arm arm) const {
+  return {arm.to, arm.args,
+          static_cast<uint32_t>(std::max<uint64_t>(arm.weight >> weight_shift_, 1))};
 }
 
 }  // namespace floe

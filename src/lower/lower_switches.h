@@ -4,9 +4,11 @@
 #define FLOE_SRC_LOWER_LOWER_SWITCHES_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "src/ir/cfg.h"
+#include "src/ir/editor.h"
 #include "src/lower/switch_clusters.h"
 #include "src/support/id.h"
 
@@ -49,13 +51,12 @@ class LowerSwitches {
 
   Value EmitIsInRange(KeyRange keys, KeyRange bounds);
   Value EmitIndex(KeyRange keys);
-  Value EmitExtension(Value value, Type type);
-  Value EmitCompare(IntPredicate predicate, Value value, uint64_t constant);
   void EmitJump(Arm arm);
   void EmitBranch(Value condition, Arm if_true, Arm if_false);
-  void AddEdge(Arm arm);
+  Successor SuccessorFor(Arm arm) const;
 
   Cfg* cfg_ = nullptr;
+  std::optional<Editor> editor_;
   SwitchPolicy policy_;
   SwitchClusterer clusterer_;
 

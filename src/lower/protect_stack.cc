@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "src/ir/editor.h"
+
 namespace floe {
 namespace {
 
@@ -39,16 +41,16 @@ class Protector {
  public:
   Protector(Cfg& cfg, const Legality& legality)
       : cfg_(cfg),
+        editor_(cfg),
         legality_(legality),
         word_(cfg.pointer_type()),
         access_({.align_log2 = Access::Aligned(word_.bytes()).align_log2, .is_volatile = true}),
         canary_(cfg.AddSlot({word_.bytes(), access_.align_log2, Slot::kCanary})) {}
 
   void Run() {
-    const CfgNode entry = cfg_.node(NodeId::kEntry);
-    cfg_.StartBody(NodeId::kEntry);
-    cfg_.Append({Op::kStore, kVoid, canary_, LoadSecret(), access_});
-    PlaceAgain(entry.body_begin, entry.body_end);
+    editor_.Open(NodeId::kEntry);
+    editor_.Store(LoadSecret(), canary_, access_);
+    editor_.Close();
 
     for (const NodeId node : cfg_.nodes()) {
       if (!cfg_.body(node).empty() && cfg_[cfg_.terminator(node)].op() == Op::kReturn)
@@ -67,58 +69,43 @@ class Protector {
     if (!is_in_thread) return Load(cfg_.Helper("__stack_chk_guard"));
     const int32_t offset = guard.offset.value_or(usual_offset.value_or(0));
     if (!legality_.Allows(Op::kSegmentLoad, word_)) {
-      const Value thread = cfg_.Append({Op::kThreadPointer, word_});
-      return Load(cfg_.Append({Op::kOffset, word_, thread, static_cast<uint32_t>(offset)}));
+      const Value thread = editor_.Append({Op::kThreadPointer, word_});
+      return Load(editor_.Append({Op::kOffset, word_, thread, static_cast<uint32_t>(offset)}));
     }
     const Value place =
         guard.symbol.empty() ? cfg_.Const(word_, offset) : cfg_.Helper(guard.symbol);
-    return cfg_.Append({Op::kSegmentLoad, word_, place, {}, guard.is_in_gs ? 1U : 0U});
+    return editor_.Append({Op::kSegmentLoad, word_, place, {}, guard.is_in_gs ? 1U : 0U});
   }
 
-  Value Load(Value address) { return cfg_.Append({Op::kLoad, word_, address, {}, access_}); }
+  Value Load(Value address) { return editor_.Load(word_, address, access_); }
 
-  void PlaceAgain(uint32_t begin, uint32_t end) {
-    for (uint32_t i = begin; i < end; ++i) cfg_.Place(cfg_.body_entry(i));
-  }
-
-  // Where the frame is given up: at the return, or at a musttail call.
-  uint32_t ExitOf(const CfgNode& node) const {
-    const uint32_t last = node.body_end - 1;
-    if (last == node.body_begin) return last;
-    const Inst before = cfg_[cfg_.body_entry(last - 1)];
-    const bool jumps = before.op() == Op::kCall && cfg_.call_site(before).tail == TailKind::kMust;
-    return jumps ? last - 1 : last;
-  }
-
-  NodeId FailureNode() {
-    if (failure_ != kNo<NodeId>) return failure_;
-    failure_ = cfg_.AddNode();
-    cfg_.StartBody(failure_);
-    cfg_.Append({Op::kCall, kVoid, cfg_.Helper("__stack_chk_fail"), ValueList::kEmpty,
-                 cfg_.AddCallSite({.never_returns = true, .is_cold = true})});
-    cfg_.Append({Op::kUnreachable, kVoid});
-    return failure_;
-  }
-
+  // The frame is given up at the return, or at a musttail call just before it.
   void CheckBeforeLeaving(NodeId node) {
-    const CfgNode old = cfg_.node(node);
-    const uint32_t exit = ExitOf(old);
-    const NodeId intact = cfg_.AddNode();
-    cfg_.StartBody(intact);
-    PlaceAgain(exit, old.body_end);
+    const std::span<const Value> body = cfg_.body(node);
+    const Inst before = cfg_[body[body.size() - std::min<size_t>(body.size(), 2)]];
+    const bool jumps = before.op() == Op::kCall && cfg_.call_site(before).tail == TailKind::kMust;
+    editor_.OpenAtEnd(node, jumps ? 1 : 0);
 
-    const NodeId failure = FailureNode();
-    cfg_.StartBody(node);
-    PlaceAgain(old.body_begin, exit);
+    const NodeId intact = cfg_.AddNode();
+    const bool is_first = failure_ == kNo<NodeId>;
+    if (is_first) failure_ = cfg_.AddNode();
     const Value secret = LoadSecret();
-    const Value found = Load(canary_);
-    const Value is_intact = cfg_.Append({Op::kICmp, kI1, found, secret, IntPredicate::kEq});
-    cfg_.Append({Op::kBranch, kVoid, is_intact});
-    cfg_.AddEdge({.from = node, .to = intact, .weight = kIntactWeight});
-    cfg_.AddEdge({.from = node, .to = failure, .weight = 1});
+    editor_.Branch(editor_.Compare(IntPredicate::kEq, Load(canary_), secret),
+                   {.to = intact, .weight = kIntactWeight}, {.to = failure_, .weight = 1});
+    if (is_first) WriteFailure();
+    editor_.Start(intact);
+    editor_.Close();
+  }
+
+  void WriteFailure() {
+    editor_.Start(failure_);
+    editor_.Append({Op::kCall, kVoid, cfg_.Helper("__stack_chk_fail"), ValueList::kEmpty,
+                    cfg_.AddCallSite({.never_returns = true, .is_cold = true})});
+    editor_.Append({Op::kUnreachable, kVoid});
   }
 
   Cfg& cfg_;
+  Editor editor_;
   const Legality& legality_;
   const Type word_;
   const Access access_;

@@ -123,13 +123,13 @@ bool MapLoads(const Cfg& cfg, Value value, uint32_t start, uint32_t end, ByteMap
 
 // Whether nothing has written to memory since the first of the loads. One that an earlier join
 // inserted is as fresh as the instruction that it was inserted for.
-bool AreFresh(const BodyEditor& body, std::span<const Value> loads) {
-  const Cfg& cfg = body.cfg();
+bool AreFresh(const Editor& editor, std::span<const Value> loads, Value first_new) {
+  const Cfg& cfg = editor.cfg();
   uint32_t unseen = LowMask(loads.size());
   for (int32_t distance = 1; distance <= kMaxDistance && unseen != 0; ++distance) {
-    Value value = body.Nearby(-distance);
+    Value value = editor.Nearby(-distance);
     if (value == kNo<Value> || cfg[value].has_effect()) return false;
-    while ((cfg[value].op() == kZExt || cfg[value].op() == kBswap) && body.IsNew(cfg[value].a())) {
+    while ((cfg[value].op() == kZExt || cfg[value].op() == kBswap) && cfg[value].a() >= first_new) {
       value = cfg[value].a();
     }
     for (uint32_t i = 0; i < loads.size(); ++i) {
@@ -157,30 +157,30 @@ std::optional<Slice> SliceStored(const Cfg& cfg, Inst store) {
 
 }  // namespace
 
-void JoinLoads(BodyEditor& body, Type word) {
-  Cfg& cfg = body.cfg();
-  const Type type = cfg.type(body.current());
+void JoinLoads(Editor& editor, Type word, Value first_new) {
+  Cfg& cfg = editor.cfg();
+  const Type type = cfg.type(editor.current());
   ByteMap map;
   int32_t steps_left = 5 * kMaxBytes;
-  if (!MapLoads(cfg, body.current(), 0, word.bytes(), map, steps_left) || !map.IsWhole() ||
-      map.first() != 0 || !AreFresh(body, map.accesses())) {
+  if (!MapLoads(cfg, editor.current(), 0, word.bytes(), map, steps_left) || !map.IsWhole() ||
+      map.first() != 0 || !AreFresh(editor, map.accesses(), first_new)) {
     return;
   }
   Inst result = {kLoad, map.type(), map.LowestAddress(cfg), {}, Access()};
-  if (map.is_reversed()) result = {kBswap, map.type(), body.Insert(result)};
-  if (map.type() != type) result = {kZExt, type, body.Insert(result)};
-  body.Redefine(result);
+  if (map.is_reversed()) result = {kBswap, map.type(), editor.Append(result)};
+  if (map.type() != type) result = {kZExt, type, editor.Append(result)};
+  editor.Redefine(result);
 }
 
-void JoinStores(BodyEditor& body, Type word) {
-  Cfg& cfg = body.cfg();
-  const std::optional<Slice> first = SliceStored(cfg, cfg[body.current()]);
+void JoinStores(Editor& editor, Type word) {
+  Cfg& cfg = editor.cfg();
+  const std::optional<Slice> first = SliceStored(cfg, cfg[editor.current()]);
   if (!first) return;
   ByteMap map;
   ByteMap whole;
   int32_t last = 0;
   for (int32_t distance = 0; distance <= kMaxDistance && map.size() < word.bytes(); ++distance) {
-    const Value value = body.Nearby(distance);  // The terminator ends the search.
+    const Value value = editor.Nearby(distance);  // The terminator ends the search.
     if (cfg[value].info().is_pure()) continue;
     const std::optional<Slice> slice = SliceStored(cfg, cfg[value]);
     if (!slice || slice->number != first->number || !map.Add(cfg, slice->byte, value, 0)) break;
@@ -190,25 +190,25 @@ void JoinStores(BodyEditor& body, Type word) {
   }
   if (last == 0) return;
 
-  body.Advance(last);
+  for (int32_t i = 0; i < last; ++i) editor.Advance();
   const Value address = whole.LowestAddress(cfg);
   const Type type = cfg.type(first->number);
   Value number = first->number;
   if (whole.first() != 0) {
-    number = body.Insert({kLShr, type, number, cfg.Const(type, 8 * whole.first())});
+    number = editor.Append({kLShr, type, number, cfg.Const(type, 8 * whole.first())});
   }
-  if (whole.type() != type) number = body.Insert({kTrunc, whole.type(), number});
-  if (whole.is_reversed()) number = body.Insert({kBswap, whole.type(), number});
+  if (whole.type() != type) number = editor.Append({kTrunc, whole.type(), number});
+  if (whole.is_reversed()) number = editor.Append({kBswap, whole.type(), number});
   for (const Value store : whole.accesses()) {
-    if (store != body.current()) cfg.Replace(store, address);  // Nothing uses it, so it goes.
+    if (store != editor.current()) cfg.Replace(store, address);  // Nothing uses it, so it goes.
   }
-  body.Redefine({kStore, kVoid, address, number, Access()});
+  editor.Redefine({kStore, kVoid, address, number, Access()});
 }
 
 // The last piece may overlap the one before it.
-void CompareInline(BodyEditor& body, Type word) {
-  Cfg& cfg = body.cfg();
-  const Inst call = cfg[body.current()];
+void CompareInline(Editor& editor, Type word) {
+  Cfg& cfg = editor.cfg();
+  const Inst call = cfg[editor.current()];
   const std::span<const Value> list = cfg.list(call.list());
   const auto is_word = [&](Value value) { return cfg.type(value) == word; };
   if (cfg.call_site(call).unwinds || cfg.call_site(call).tail == TailKind::kMust ||
@@ -227,17 +227,17 @@ void CompareInline(BodyEditor& body, Type word) {
     const uint32_t offset = std::min<uint32_t>(done, size - step);
     for (const int i : {0, 1}) {
       const Value address =
-          offset == 0 ? blocks[i] : body.Insert({kOffset, cfg.pointer_type(), blocks[i], offset});
-      pieces[i] = body.Insert({kLoad, type, address, {}, Access()});
+          offset == 0 ? blocks[i] : editor.Append({kOffset, cfg.pointer_type(), blocks[i], offset});
+      pieces[i] = editor.Append({kLoad, type, address, {}, Access()});
     }
     if (size == step) break;
-    const Value difference = body.Insert({kXor, type, pieces[0], pieces[1]});
-    differences = done == 0 ? difference : body.Insert({kOr, type, differences, difference});
+    const Value difference = editor.Append({kXor, type, pieces[0], pieces[1]});
+    differences = done == 0 ? difference : editor.Append({kOr, type, differences, difference});
   }
-  const Value differs = body.Insert(
+  const Value differs = editor.Append(
       size == step ? Inst(kICmp, kI1, pieces[0], pieces[1], IntPredicate::kNe)
                    : Inst(kICmp, kI1, differences, cfg.Const(type, 0), IntPredicate::kNe));
-  body.Redefine({kZExt, call.type(), differs});
+  editor.Redefine({kZExt, call.type(), differs});
 }
 
 }  // namespace floe

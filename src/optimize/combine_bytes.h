@@ -4,19 +4,20 @@
 #ifndef FLOE_SRC_OPTIMIZE_COMBINE_BYTES_H_
 #define FLOE_SRC_OPTIMIZE_COMBINE_BYTES_H_
 
-#include "src/ir/body_editor.h"
+#include "src/ir/editor.h"
 #include "src/ir/type.h"
 
 namespace floe {
 
 // Each looks at the current instruction, and may find nothing to do.
 
-// A kOr that assembles neighbouring bytes, in either order.
-void JoinLoads(BodyEditor& body, Type word);
+// A kOr that assembles neighbouring bytes, in either order. The values from `first_new` on are
+// those that the pass has made.
+void JoinLoads(Editor& editor, Type word, Value first_new);
 // The first of a run of stores that lay out one number's bytes. Advances to the last.
-void JoinStores(BodyEditor& body, Type word);
+void JoinStores(Editor& editor, Type word);
 // A call of bcmp, if it compares a few words.
-void CompareInline(BodyEditor& body, Type word);
+void CompareInline(Editor& editor, Type word);
 
 }  // namespace floe
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "src/ir/editor.h"
+
 namespace floe {
 namespace {
 
@@ -52,25 +54,25 @@ std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId hea
 }
 
 // Adds the node's instructions to the current body, but for its phis and its terminator.
-void TakeIn(Cfg& cfg, NodeId id) {
-  const CfgNode node = cfg.node(id);
-  for (uint32_t i = node.body_begin + node.num_phis; i + 1 < node.body_end; ++i)
-    cfg.Place(cfg.body_entry(i));
+void TakeIn(Editor& editor, NodeId node) {
+  const Cfg& cfg = editor.cfg();
+  for (size_t i = cfg.phis(node).size(); i + 1 < cfg.body(node).size(); ++i)
+    editor.Place(cfg.body(node)[i]);
 }
 
 // Returns what the join's phis get.
-ValueList Flatten(Cfg& cfg, const Diamond& diamond, Vector<NodeId>& emptied) {
+ValueList Flatten(Editor& editor, const Diamond& diamond, Vector<NodeId>& emptied) {
+  Cfg& cfg = editor.cfg();
   for (const NodeId side : diamond.sides) {
     if (side == kNo<NodeId>) continue;
-    TakeIn(cfg, side);
+    TakeIn(editor, side);
     emptied.push_back(side);
   }
   const ValueList merged = cfg.AddList(cfg.list(diamond.arrivals[0].args).size());
   for (size_t i = 0; i < cfg.list(merged).size(); ++i) {
     const Value a = cfg.list(diamond.arrivals[0].args)[i];
     const Value b = cfg.list(diamond.arrivals[1].args)[i];
-    cfg.list(merged)[i] =
-        a == b ? a : cfg.Append({Op::kSelect, cfg.type(a), diamond.condition, a, b});
+    cfg.list(merged)[i] = a == b ? a : editor.Select(diamond.condition, a, b);
   }
   return merged;
 }
@@ -78,24 +80,21 @@ ValueList Flatten(Cfg& cfg, const Diamond& diamond, Vector<NodeId>& emptied) {
 // A join that has no other way in becomes part of the head, and may start the next diamond.
 void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<Diamond> diamond,
                   Vector<NodeId>& emptied) {
-  cfg.ReopenBody(head);
+  Editor editor(cfg);
+  editor.Reopen(head);
   NodeId join;
   do {
-    const ValueList args = Flatten(cfg, *diamond, emptied);
+    const ValueList args = Flatten(editor, *diamond, emptied);
     join = diamond->arrivals[0].to;
-    if (order.in_edges(join).size() != 2) {
-      cfg.Append({Op::kJump, kVoid});
-      cfg.AddEdge({.from = head, .to = join, .args = args});
-      return;
-    }
+    if (order.in_edges(join).size() != 2) return editor.Jump({join, args});
     for (size_t i = 0; i < cfg.list(args).size(); ++i)
       cfg.Replace(cfg.phis(join)[i], cfg.list(args)[i]);
-    TakeIn(cfg, join);
+    TakeIn(editor, join);
     emptied.push_back(join);
     diamond = Match(cfg, order, join);
   } while (diamond.has_value());
-  cfg.Place(cfg.terminator(join));
-  cfg.TransferEdges(join, head);
+  editor.Place(cfg.terminator(join));
+  cfg.AdoptEdges(head, cfg.edges(join));
 }
 
 }  // namespace
@@ -105,14 +104,10 @@ bool ConvertIfs(Cfg& cfg, const BlockOrder& order) {
   bool has_changed = false;
   Vector<NodeId> emptied;
   for (const NodeId head : order.nodes()) {
-    const std::optional<Diamond> diamond =
-        cfg.body(head).empty() ? std::nullopt : Match(cfg, order, head);
+    const std::optional<Diamond> diamond = Match(cfg, order, head);
     if (!diamond.has_value()) continue;
     ConvertChain(cfg, order, head, diamond, emptied);
-    for (const NodeId node : emptied) {
-      cfg.StartBody(node);
-      cfg.ClearEdges(node);
-    }
+    for (const NodeId node : emptied) Editor(cfg).MakeUnreachable(node);
     emptied.clear();
     has_changed = true;
   }

@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "src/ir/constant_folder.h"
+
 namespace floe {
 namespace {
 
@@ -16,8 +18,6 @@ using enum Op;
 
 // The rules below give the value to use instead, or this.
 constexpr Value kKeep = kNo<Value>;
-
-bool IsWord(Type type) { return type.is_int() && type.bits() <= 64; }
 
 // Of two operands that may change places, the greater goes on the right.
 int Constancy(Inst inst) {
@@ -38,118 +38,13 @@ void OrderOperands(const Cfg& cfg, Inst& inst) {
   inst = {op, inst.type(), inst.b(), inst.a(), inst.c()};
 }
 
-bool Holds(IntPredicate predicate, Inst x, Inst y) {
-  using enum IntPredicate;
-  const auto order = IsSigned(predicate) ? x.signed_value() <=> y.signed_value()
-                                         : x.unsigned_value() <=> y.unsigned_value();
-  switch (predicate) {
-    case kEq: return order == 0;
-    case kNe: return order != 0;
-    case kUlt:
-    case kSlt: return order < 0;
-    case kUge:
-    case kSge: return order >= 0;
-    case kUgt:
-    case kSgt: return order > 0;
-    default: return order <= 0;
-  }
-}
-
-// Gives nothing where the operation would trap or has no defined result.
-std::optional<uint64_t> Evaluate(Inst inst, Inst x, Inst y) {
-  const unsigned bits = x.type().bits();
-  const uint64_t ux = x.unsigned_value();
-  const uint64_t uy = y.unsigned_value();
-  const int64_t sx = x.signed_value();
-  const int64_t sy = y.signed_value();
-  const Op op = inst.op();
-  if (IsDivision(op) && uy == 0) return std::nullopt;
-  if ((op == kSDiv || op == kSRem) && sy == -1 && ux == uint64_t{1} << (bits - 1)) {
-    return std::nullopt;
-  }
-  if (IsShift(op) && uy >= bits) return std::nullopt;
-  switch (op) {
-    case kAdd: return ux + uy;
-    case kSub: return ux - uy;
-    case kMul: return ux * uy;
-    case kUDiv: return ux / uy;
-    case kSDiv: return sx / sy;
-    case kURem: return ux % uy;
-    case kSRem: return sx % sy;
-    case kAnd: return ux & uy;
-    case kOr: return ux | uy;
-    case kXor: return ux ^ uy;
-    case kShl: return ux << uy;
-    case kLShr: return ux >> uy;
-    case kAShr: return sx >> uy;
-    case kICmp: return Holds(inst.c<IntPredicate>(), x, y) ? 1 : 0;
-    case kSMin: return std::min(sx, sy);
-    case kSMax: return std::max(sx, sy);
-    case kUMin: return std::min(ux, uy);
-    case kUMax: return std::max(ux, uy);
-    default: return std::nullopt;
-  }
-}
-
-Value FoldWithConstant(const Cfg& cfg, Inst inst, int64_t constant) {
-  switch (inst.op()) {
-    case kAdd:
-    case kSub:
-    case kXor:
-    case kShl:
-    case kLShr:
-    case kAShr: return constant == 0 ? inst.a() : kKeep;
-    case kMul: return constant == 0 ? inst.b() : constant == 1 ? inst.a() : kKeep;
-    case kUDiv:
-    case kSDiv: return constant == 1 ? inst.a() : kKeep;
-    case kAnd: return constant == 0 ? inst.b() : constant == -1 ? inst.a() : kKeep;
-    case kOr: return constant == 0 ? inst.a() : constant == -1 ? inst.b() : kKeep;
-    case kICmp: {
-      // C widens each truth to an int, only to test it again.
-      const Inst x = cfg[inst.a()];
-      const bool retests = x.op() == kZExt && constant == 0 &&
-                           inst.c<IntPredicate>() == IntPredicate::kNe &&
-                           cfg.type(cfg.Resolve(x.a())) == kI1;
-      return retests ? x.a() : kKeep;
-    }
-    default: return kKeep;
-  }
-}
-
-Value FoldWithItself(Cfg& cfg, Inst inst) {
-  switch (inst.op()) {
-    case kSub:
-    case kXor: return cfg.Const(inst.type(), 0);
-    case kICmp: {
-      const Inst any(kConst, kI1);
-      return cfg.Const(kI1, Holds(inst.c<IntPredicate>(), any, any) ? 1 : 0);
-    }
-    case kAnd:
-    case kOr: return inst.a();
-    default: return kKeep;
-  }
-}
-
-Value FoldBinary(Cfg& cfg, Inst inst) {
-  const Inst x = cfg[inst.a()];
-  const Inst y = cfg[inst.b()];
-  if (y.op() != kConst) {
-    return inst.a() == inst.b() && IsWord(x.type()) ? FoldWithItself(cfg, inst) : kKeep;
-  }
-  if (x.op() != kConst) return FoldWithConstant(cfg, inst, y.signed_value());
-  const std::optional<uint64_t> result = Evaluate(inst, x, y);
-  return result ? cfg.Const(inst.type(), *result) : kKeep;
-}
-
-Value FoldCast(Cfg& cfg, Inst inst) {
-  const Inst x = cfg[inst.a()];
-  const Type type = inst.type();
-  if (x.op() == kConst && !type.is_vector() && type.bits() <= 64) {
-    return cfg.Const(type, inst.op() == kSExt ? x.signed_value() : x.unsigned_value());
-  }
-  const bool undoes = inst.op() == kTrunc && (x.op() == kZExt || x.op() == kSExt) &&
-                      cfg.type(cfg.Resolve(x.a())) == type;
-  return undoes ? x.a() : kKeep;
+// C widens each truth to an int, only to test it again.
+Value FoldRetest(const Cfg& cfg, Inst comparison) {
+  const Inst x = cfg[comparison.a()];
+  const bool retests = x.op() == kZExt && cfg.AsConst(comparison.b()) == 0 &&
+                       comparison.c<IntPredicate>() == IntPredicate::kNe &&
+                       cfg.type(cfg.Resolve(x.a())) == kI1;
+  return retests ? x.a() : kKeep;
 }
 
 // A scalar that has one definite value anyway is better left in the selector's sight. A byte in
@@ -168,13 +63,6 @@ Value FoldFreeze(Cfg& cfg, Inst inst) {
   }
 }
 
-Value FoldSelect(const Cfg& cfg, Inst inst) {
-  if (const std::optional<int64_t> condition = cfg.AsConst(inst.a())) {
-    return *condition != 0 ? inst.b() : inst.c();
-  }
-  return inst.b() == inst.c() ? inst.b() : kKeep;
-}
-
 // Turns a constant index into an offset.
 Value FoldIndex(const Cfg& cfg, Inst& inst) {
   const std::optional<int64_t> index = cfg.AsConst(inst.b());
@@ -187,22 +75,10 @@ Value FoldIndex(const Cfg& cfg, Inst& inst) {
 
 Value Simplify(Cfg& cfg, Value value) {
   const Inst inst = cfg[value];
-  switch (inst.op()) {
-    case kTrunc:
-    case kZExt:
-    case kSExt:
-    case kBitcast: return FoldCast(cfg, inst);
-    case kFreeze: return FoldFreeze(cfg, inst);
-    case kSelect: return FoldSelect(cfg, inst);
-    case kIndex: return FoldIndex(cfg, cfg[value]);
-    case kOffset: return inst.b<int32_t>() == 0 ? inst.a() : kKeep;
-    case kICmp:
-    case kSMin:
-    case kSMax:
-    case kUMin:
-    case kUMax: return FoldBinary(cfg, inst);
-    default: return HasIntFlags(inst.op()) ? FoldBinary(cfg, inst) : kKeep;
-  }
+  if (inst.op() == kFreeze) return FoldFreeze(cfg, inst);
+  if (inst.op() == kIndex) return FoldIndex(cfg, cfg[value]);
+  const Value folded = FoldConstants(cfg, inst);
+  return folded == kKeep && inst.op() == kICmp ? FoldRetest(cfg, inst) : folded;
 }
 
 // Which edge a branch or a switch on `constant` takes.
@@ -230,8 +106,7 @@ uint32_t HashOperand(const Cfg& cfg, Value value) {
 
 bool AreEqual(const Cfg& cfg, Inst x, Inst y) {
   for (unsigned i = 0; i < x.info().num_fixed() && x.op() == y.op(); ++i) {
-    const Inst operand = cfg[x.operand(i)];
-    if (operand.is_floating() && operand == cfg[y.operand(i)]) x.set_field(i, y.operand(i));
+    if (cfg.AreSame(x.operand(i), y.operand(i))) x.set_field(i, y.operand(i));
   }
   return x == y;
 }

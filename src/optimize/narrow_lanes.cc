@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "llvm/ADT/SmallVector.h"
+#include "src/ir/editor.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -106,17 +107,17 @@ class Summands {
 class LaneNarrower {
  public:
   LaneNarrower(Cfg& cfg, const Legality& legality)
-      : cfg_(cfg), legality_(legality), summands_(cfg) {
+      : cfg_(cfg), editor_(cfg), legality_(legality), summands_(cfg) {
     twins_.Assign(cfg.values().size(), {});
   }
 
   void Rewrite(NodeId node) {
-    const CfgNode old = cfg_.node(node);
-    cfg_.StartBody(node);
-    for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
-      const Value value = cfg_.body_entry(i);
+    if (cfg_.body(node).empty()) return;
+    editor_.Open(node);
+    while (!editor_.is_at_terminator()) {
+      const Value value = editor_.current();
       const Inst inst = cfg_[value];
-      cfg_.Place(value);
+      editor_.Advance();  // What is made of the value goes after it.
       if (inst.type().lanes() == 1 || inst.type().lanes() > kMaxNarrowedLanes) continue;
       Value better = kNo<Value>;
       if (inst.op() == kTrunc) better = Truncated(inst);
@@ -128,6 +129,7 @@ class LaneNarrower {
       if (better != kNo<Value> && cfg_.Resolve(better) != value)
         cfg_.Replace(value, cfg_.Resolve(better));
     }
+    editor_.Close();
   }
 
  private:
@@ -138,7 +140,7 @@ class LaneNarrower {
     const Twin twin = twins_[inst.a()];
     const uint32_t bits = inst.type().lane_bits();
     if (twin.exact_bits < bits) return kNo<Value>;
-    return bits == kNarrowBits ? twin.value : cfg_.Append({kTrunc, inst.type(), twin.value});
+    return bits == kNarrowBits ? twin.value : editor_.Append({kTrunc, inst.type(), twin.value});
   }
 
   bool IsOne(Value value) const {
@@ -168,7 +170,7 @@ class LaneNarrower {
     const Value x = Unextended(terms[0], kZExt, trunc.type().lane());
     const Value y = Unextended(terms[1], kZExt, trunc.type().lane());
     if (x == kNo<Value> || y == kNo<Value> || !IsOne(terms[2])) return kNo<Value>;
-    return cfg_.Append({kUAverage, trunc.type(), x, y});
+    return editor_.Append({kUAverage, trunc.type(), x, y});
   }
 
   Value Summed(Inst inst) {
@@ -177,13 +179,13 @@ class LaneNarrower {
       const Twin x = TwinOf(inst.a());
       const Twin y = TwinOf(inst.b());
       if (!x.IsSigned() || !y.IsSigned()) return kNo<Value>;
-      return cfg_.Append({kSumProducts, inst.type(), x.value, y.value});
+      return editor_.Append({kSumProducts, inst.type(), x.value, y.value});
     }
     if (inst.op() != kAbs || cfg_[inst.a()].op() != kSub) return kNo<Value>;
     const Value x = Unextended(cfg_[inst.a()].a(), kZExt, kI8);
     const Value y = Unextended(cfg_[inst.a()].b(), kZExt, kI8);
     if (x == kNo<Value> || y == kNo<Value>) return kNo<Value>;
-    return cfg_.Append({kSumDistances, inst.type(), x, y});
+    return editor_.Append({kSumDistances, inst.type(), x, y});
   }
 
   // ----- Twins -----
@@ -211,7 +213,7 @@ class LaneNarrower {
       case kShuffle:
         // A splat, which stands outside its loop.
         if (std::ranges::any_of(cfg_.numbers(inst.c<NumberList>()), std::identity())) return {};
-        return {cfg_.Append({kTrunc, narrow, value}), kNarrowBits};
+        return {editor_.Append({kTrunc, narrow, value}), kNarrowBits};
       case kShl:
       case kLShr:
       case kAShr: return Shifted(inst, narrow);
@@ -219,7 +221,7 @@ class LaneNarrower {
         const Twin x = TwinOf(inst.a());
         if (!x.IsSigned()) return {};
         const Bounds bounds = {0, std::max(-x.bounds.low, x.bounds.high)};
-        return {cfg_.Append({kAbs, narrow, x.value}), kNarrowBits, bounds};
+        return {editor_.Append({kAbs, narrow, x.value}), kNarrowBits, bounds};
       }
       case kAdd:
       case kSub:
@@ -239,7 +241,7 @@ class LaneNarrower {
     const uint32_t bits = cfg_.type(inst.a()).lane_bits();
     if (bits > kNarrowBits) return {};
     const int64_t low = inst.op() == kSExt ? -(int64_t{1} << (bits - 1)) : 0;
-    return {bits == kNarrowBits ? inst.a() : cfg_.Append({inst.op(), narrow, inst.a()}),
+    return {bits == kNarrowBits ? inst.a() : editor_.Append({inst.op(), narrow, inst.a()}),
             kNarrowBits,
             {low, low + (int64_t{1} << bits) - 1}};
   }
@@ -249,7 +251,7 @@ class LaneNarrower {
     const Twin y = TwinOf(inst.b());
     const uint32_t exact_bits = std::min(x.exact_bits, y.exact_bits);
     if (exact_bits == 0) return {};
-    return {cfg_.Append({inst.op(), narrow, x.value, y.value}), exact_bits,
+    return {editor_.Append({inst.op(), narrow, x.value, y.value}), exact_bits,
             BoundsOf(inst.op(), x.bounds, y.bounds)};
   }
 
@@ -264,13 +266,14 @@ class LaneNarrower {
     const Op op = is_min ? kSMin : kSMax;
     const Bounds bounds = BoundsOf(op, x.bounds, y.bounds);
     if (x.IsUnsigned() && y.IsUnsigned() && !(x.IsSigned() && y.IsSigned()))
-      return {cfg_.Append({is_min ? kUMin : kUMax, narrow, x.value, y.value}), kNarrowBits, bounds};
+      return {editor_.Append({is_min ? kUMin : kUMax, narrow, x.value, y.value}), kNarrowBits,
+              bounds};
     if (!y.IsSigned() || !(x.IsSigned() || legality_.saturates_narrow_lanes))
       return {.bounds = bounds};
     Value value =
-        x.IsSigned() || x.is_saturated ? x.value : cfg_.Append({kTruncSat, narrow, inst.a()});
+        x.IsSigned() || x.is_saturated ? x.value : editor_.Append({kTruncSat, narrow, inst.a()});
     const bool is_idle = is_min ? y.bounds.low == INT16_MAX : y.bounds.high == INT16_MIN;
-    if (!is_idle) value = cfg_.Append({op, narrow, value, y.value});
+    if (!is_idle) value = editor_.Append({op, narrow, value, y.value});
     return {value, bounds.AreSigned() ? kNarrowBits : 0, bounds, true};
   }
 
@@ -285,12 +288,13 @@ class LaneNarrower {
     const auto shift = [&](Op direction, Value value, uint32_t by) {
       if (by == 0) return value;
       const Value amounts = cfg_.Words(narrow, llvm::SmallVector<uint64_t, 32>(narrow.lanes(), by));
-      return cfg_.Append({direction, narrow, value, amounts});
+      return editor_.Append({direction, narrow, value, amounts});
     };
-    const Value high = cfg_.Append({op, narrow, x.value, y.value});
+    const Value high = editor_.Append({op, narrow, x.value, y.value});
     if (count >= kNarrowBits) return {shift(kLShr, high, count - kNarrowBits), 32 - count};
-    const Value low = shift(kLShr, cfg_.Append({kMul, narrow, x.value, y.value}), count);
-    return {cfg_.Append({kOr, narrow, shift(kShl, high, kNarrowBits - count), low}), kNarrowBits};
+    const Value low = shift(kLShr, editor_.Append({kMul, narrow, x.value, y.value}), count);
+    return {editor_.Append({kOr, narrow, shift(kShl, high, kNarrowBits - count), low}),
+            kNarrowBits};
   }
 
   Twin Shifted(Inst inst, Type narrow) {
@@ -306,7 +310,7 @@ class LaneNarrower {
     }
     if (count >= x.exact_bits) return {};
     const auto twin = [&](Op op, uint32_t exact_bits, Bounds bounds) {
-      return Twin{cfg_.Append({op, narrow, x.value, by.value}), exact_bits, bounds};
+      return Twin{editor_.Append({op, narrow, x.value, by.value}), exact_bits, bounds};
     };
     if (inst.op() == kShl) {
       const int64_t factor = int64_t{1} << count;
@@ -321,6 +325,7 @@ class LaneNarrower {
   }
 
   Cfg& cfg_;
+  Editor editor_;
   const Legality& legality_;
   Summands summands_;
   IdVector<Value, Twin> twins_;  // Of the values that were there at the start.

@@ -13,6 +13,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/ir/editor.h"
+
 namespace floe {
 namespace {
 
@@ -46,10 +48,7 @@ void PromoteAllocas::Run(Cfg& cfg) {
   dominators_.Compute(cfg, order_);
   // Their edges would have no arguments for the new phis.
   for (const NodeId node : cfg.nodes()) {
-    if (order_.position(node) != BlockOrder::kUnreachable) continue;
-    cfg.StartBody(node);
-    cfg.Append({Op::kUnreachable, kVoid});
-    cfg.ClearEdges(node);
+    if (order_.position(node) == BlockOrder::kUnreachable) Editor(cfg).MakeUnreachable(node);
   }
   budget_ = kBudgetForEachValue * cfg.values().size();
   ListUses(cfg);
@@ -269,14 +268,14 @@ void PromoteAllocas::DropTrivialPhis(Cfg& cfg) {
 // The phis all belong to one node, and go before those that it has.
 void PromoteAllocas::AttachPhis(Cfg& cfg, std::span<const NewPhi> phis) {
   const NodeId node = phis[0].node;
-  const CfgNode old = cfg.node(node);
-  cfg.StartBody(node);
-  for (const NewPhi& phi : phis) cfg.Place(phi.value);
-  for (uint32_t i = old.body_begin; i < old.body_end; ++i) cfg.Place(cfg.body_entry(i));
+  Editor editor(cfg);
+  editor.Open(node);
+  for (const NewPhi& phi : phis) editor.Place(phi.value);
+  editor.Close();
 
   const std::span<const EdgeId> in_edges = order_.in_edges(node);
   for (size_t i = 0; i < in_edges.size(); ++i) {
-    const ValueList list = cfg.AddList(phis.size() + old.num_phis);
+    const ValueList list = cfg.AddList(cfg.phis(node).size());
     const std::span<Value> args = cfg.list(list);
     for (size_t k = 0; k < phis.size(); ++k) args[k] = args_[phis[k].first_arg + i];
     const ValueList old_list = std::exchange(cfg.edge(in_edges[i]).args, list);

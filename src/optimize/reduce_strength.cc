@@ -20,6 +20,7 @@ bool IsAccess(Inst inst) { return inst.op() == Op::kLoad || inst.op() == Op::kSt
 
 void ReduceStrength::Run(Cfg& cfg, const BlockOrder& order, bool prefers_indices) {
   cfg_ = &cfg;
+  editor_.emplace(cfg);
   order_ = &order;
   facts_.Clear();
   word_ = cfg.pointer_type();
@@ -153,8 +154,10 @@ bool ReduceStrength::NoteAccess(Value access) {
   for (Term* term : {&sum.terms[0], &sum.terms[1], &sum.step}) term->scale = Signed(term->scale);
   if (sum.step.scale == 0) return false;
   const Type type = inst.op() == Op::kLoad ? inst.type() : cfg_->type(inst.b());
-  const bool can_index = sum.step.value == kNo<Value> &&
-      cfg_->abi().has_addressing_mode({type.bytes(), type.is_int() && type != kI1, sum.step.scale, Signed(facts.offset)});
+  const bool can_index =
+      sum.step.value == kNo<Value> &&
+      cfg_->abi().has_addressing_mode(
+          {type.bytes(), type.is_int() && type != kI1, sum.step.scale, Signed(facts.offset)});
   // Whether the address is more than one instruction can reach from its base and the counter.
   const bool is_worthwhile = !can_index || sum.terms[0].value != kNo<Value>;
   Pointer* pointer = std::ranges::find(pointers_, sum, &Pointer::progression);
@@ -226,16 +229,16 @@ Value ReduceStrength::Advance(Value pointer, Term term) {
     const int64_t bytes = Signed(*constant * term.scale);
     if (bytes == 0) return pointer;
     if (FitsSigned(bytes, 32)) {
-      return cfg_->Append({Op::kOffset, word_, pointer, static_cast<uint32_t>(bytes)});
+      return editor_->Append({Op::kOffset, word_, pointer, static_cast<uint32_t>(bytes)});
     }
   }
   if (scale < -INT32_MAX || scale > INT32_MAX) {
     const Value multiplier = cfg_->Const(word_, std::exchange(scale, 1));
-    term.value = cfg_->Append({Op::kMul, word_, term.value, multiplier});
+    term.value = editor_->Append({Op::kMul, word_, term.value, multiplier});
   } else if (scale < 0) {
-    term.value = cfg_->Append({Op::kSub, word_, cfg_->Const(word_, 0), term.value});
+    term.value = editor_->Append({Op::kSub, word_, cfg_->Const(word_, 0), term.value});
   }
-  return cfg_->Append(
+  return editor_->Append(
       {Op::kIndex, word_, pointer, term.value, static_cast<uint32_t>(std::abs(scale))});
 }
 
@@ -244,7 +247,7 @@ void ReduceStrength::StartStepping(Pointer& pointer, Value origin) {
   const Term step = pointer.progression.step;
   Term first = {start_, step.scale};
   if (step.value != kNo<Value> && cfg_->AsConst(start_) != 0) {
-    first.value = cfg_->Append({Op::kMul, word_, start_, step.value});
+    first.value = editor_->Append({Op::kMul, word_, start_, step.value});
   }
   args_.push_back(Advance(Advance(origin, first), pointer.offset));
   pointer.phi = cfg_->New({Op::kPhi, word_});
@@ -255,15 +258,12 @@ void ReduceStrength::StartStepping(Pointer& pointer, Value origin) {
     return;
   }
   Value stride = cfg_->Const(word_, bytes);
-  if (step.value != kNo<Value>) stride = cfg_->Append({Op::kMul, word_, step.value, stride});
+  if (step.value != kNo<Value>) stride = editor_->Append({Op::kMul, word_, step.value, stride});
   pointer.next = cfg_->New({Op::kIndex, word_, pointer.phi, stride, 1});
 }
 
 void ReduceStrength::StartPointers() {
-  const NodeId before = cfg_->edge(entry_).from;
-  const CfgNode old = cfg_->node(before);
-  cfg_->StartBody(before);
-  for (uint32_t i = old.body_begin; i + 1 < old.body_end; ++i) cfg_->Place(cfg_->body_entry(i));
+  editor_->OpenAtEnd(cfg_->edge(entry_).from);
   args_.clear();
   for (Pointer& pointer : pointers_) {
     if (!pointer.is_worthwhile) continue;
@@ -274,10 +274,10 @@ void ReduceStrength::StartPointers() {
   if (exit_test_ != kNo<Value>) {
     const Value end = (*cfg_)[exit_test_].b();
     args_.push_back(cfg_->AsConst(start_) == 0 ? end
-                                               : cfg_->Append({Op::kSub, word_, end, start_}));
+                                               : editor_->Append({Op::kSub, word_, end, start_}));
     remaining_ = cfg_->New({Op::kPhi, word_});
   }
-  cfg_->Place(cfg_->body_entry(old.body_end - 1));
+  editor_->Close();
   Extend(entry_, args_);
 
   // From here on they are those of the way round.
@@ -289,23 +289,24 @@ void ReduceStrength::StartPointers() {
 
 // A pointer steps just after its last access if that is in the latch, and otherwise at the end.
 void ReduceStrength::RewriteNode(NodeId node) {
-  const CfgNode old = cfg_->node(node);
   const bool is_latch = node == cfg_->edge(back_).from;
   const auto step_if = [&](auto is_due) {
     for (Pointer& pointer : pointers_) {
       if (is_latch && pointer.next != kNo<Value> && is_due(pointer))
-        cfg_->Place(std::exchange(pointer.next, kNo<Value>));
+        editor_->Place(std::exchange(pointer.next, kNo<Value>));
     }
   };
-  cfg_->StartBody(node);
-  for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
-    if (node == nodes_.front() && i == old.body_begin + old.num_phis) {
-      for (const Pointer& pointer : pointers_) {
-        if (pointer.is_worthwhile && !pointer.stays_put) cfg_->Place(pointer.phi);
-      }
-      if (exit_test_ != kNo<Value>) cfg_->Place(remaining_);
+  editor_->Open(node);
+  if (node == nodes_.front()) {
+    while ((*cfg_)[editor_->current()].op() == Op::kPhi) editor_->Advance();
+    for (const Pointer& pointer : pointers_) {
+      if (pointer.is_worthwhile && !pointer.stays_put) editor_->Place(pointer.phi);
     }
-    const Value value = cfg_->body_entry(i);
+    if (exit_test_ != kNo<Value>) editor_->Place(remaining_);
+  }
+  for (const Value value : editor_->Rest()) {
+    const Value previous = editor_->Nearby(-1);
+    step_if([&](const Pointer& pointer) { return pointer.last_access == previous; });
     const Facts& facts = facts_[value];
     if (facts.pointer != kNoPointer && pointers_[facts.pointer].is_worthwhile) {
       const Pointer& pointer = pointers_[facts.pointer];
@@ -313,14 +314,12 @@ void ReduceStrength::RewriteNode(NodeId node) {
       const Value address = Advance(Advance(pointer.phi, index), facts.offset - pointer.offset);
       (*cfg_)[value].set_field(0, address);
     } else if (value == exit_test_) {
-      args_.push_back(cfg_->Append({Op::kSub, word_, remaining_, cfg_->Const(word_, step_)}));
+      args_.push_back(editor_->Append({Op::kSub, word_, remaining_, cfg_->Const(word_, step_)}));
       const Value zero = cfg_->Const(word_, 0);
       (*cfg_)[value].set_field(0, args_.back());
       (*cfg_)[value].set_field(1, zero);
     }
-    step_if([&](const Pointer&) { return i + 1 == old.body_end; });
-    cfg_->Place(value);
-    step_if([&](const Pointer& pointer) { return pointer.last_access == value; });
+    step_if([&](const Pointer&) { return editor_->is_at_terminator(); });
   }
 }
 

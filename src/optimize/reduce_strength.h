@@ -4,10 +4,10 @@
 // constants, get one pointer that steps with it. All of this holds in wrapping arithmetic, so it
 // needs no promise about overflow. What it leaves unused, selection never asks for.
 //
-// The ABI says which accesses can scale an index. Some processors step a pointer for nothing. There,
-// if the counter has nothing left to do but end the loop, it counts down to zero, which takes no
-// comparison. Others prefer indices. Where their addresses can scale the counter, the pointer stays
-// put, and serves only to do the rest of the sum before the loop.
+// The ABI says which accesses can scale an index. Some processors step a pointer for nothing.
+// There, if the counter has nothing left to do but end the loop, it counts down to zero, which
+// takes no comparison. Others prefer indices. Where their addresses can scale the counter, the
+// pointer stays put, and serves only to do the rest of the sum before the loop.
 
 #ifndef FLOE_SRC_OPTIMIZE_REDUCE_STRENGTH_H_
 #define FLOE_SRC_OPTIMIZE_REDUCE_STRENGTH_H_
@@ -18,6 +18,7 @@
 
 #include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
+#include "src/ir/editor.h"
 #include "src/support/bits.h"
 #include "src/support/id.h"
 
@@ -83,6 +84,7 @@ class ReduceStrength {
   void Extend(EdgeId edge, std::span<const Value> args);
 
   Cfg* cfg_ = nullptr;
+  std::optional<Editor> editor_;
   const BlockOrder* order_ = nullptr;
   Type word_;
   bool prefers_indices_ = false;

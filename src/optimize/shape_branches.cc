@@ -4,6 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "src/ir/editor.h"
+
 namespace floe {
 namespace {
 
@@ -43,13 +45,13 @@ void SplitBranch(Cfg& cfg, NodeId node, NodeId origin, unsigned depth) {
   cfg.edge(deciding).weight = half;
 
   const NodeId rest = cfg.AddNode();
-  cfg.StartBody(rest);
-  cfg.Append({Op::kBranch, kVoid, junction->second, cfg[branch].b<WeightSource>()});
-  for (const EdgeId id : cfg.edges(node)) {
-    Edge edge = cfg.edge(id);
-    edge.from = rest;
-    cfg.AddEdge(edge);
-  }
+  const auto successor = [&](unsigned i) {
+    const Edge& edge = cfg.edge(cfg.edges(node)[i]);
+    return Successor{edge.to, edge.args, edge.weight};
+  };
+  Editor editor(cfg);
+  editor.Start(rest);
+  editor.Branch(junction->second, successor(0), successor(1), cfg[branch].b<WeightSource>());
   cfg[branch].set_field(0, junction->first);
   cfg.Repoint(onward, rest);
   cfg.edge(onward).weight += std::min(half, ~cfg.edge(onward).weight);

@@ -1,7 +1,6 @@
-#include "src/ir/cfg.h"
-
 #include <gtest/gtest.h>
 
+#include "src/ir/cfg.h"
 #include "tests/support/test_function.h"
 
 namespace floe {
@@ -33,26 +32,6 @@ TEST(CfgTest, SplitEdgeMovesTheArgumentsOnAndKeepsTheWeight) {
                                            "middle:\n jump shared(7)\n")));
   EXPECT_TRUE(f.cfg().IsUnconditional(middle));
   EXPECT_FALSE(f.cfg().IsUnconditional(NodeId::kEntry));
-}
-
-TEST(CfgTest, TransferEdgesMakesAnotherNodeTheirSource) {
-  TestFunction f("function @f() {\n jump end\n end:\n return\n }");
-  Cfg& cfg = f.cfg();
-  const NodeId tail = cfg.AddNode();
-  cfg.TransferEdges(NodeId::kEntry, tail);
-  cfg.AddEdge({.from = NodeId::kEntry, .to = tail});
-  cfg.StartBody(tail);
-  cfg.Append({Op::kJump, kVoid});
-  EXPECT_EQ(f.Print(),
-            Canonical("function @f() {\n jump tail\n end:\n return\n tail:\n jump end\n }"));
-}
-
-TEST(CfgTest, ReopenBodyKeepsAllButTheTerminatorAndItsEdges) {
-  const std::string start = "function @f() {\n jump loop(0)\n loop(%i: i32):\n %j = add %i, 1\n";
-  TestFunction f(start + "jump loop(%j)\n }");
-  EXPECT_EQ(f.cfg()[f.cfg().ReopenBody(NodeId{1})].op(), Op::kJump);
-  f.cfg().Append({Op::kUnreachable, kVoid});
-  EXPECT_EQ(f.Print(), Canonical(start + "unreachable\n }"));
 }
 
 TEST(CfgTest, RemoveCopiesFollowsChainsIntoOperandsListsAndEdges) {

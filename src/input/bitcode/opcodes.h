@@ -24,6 +24,32 @@ enum class BinaryCode : uint64_t {
   // clang-format on
 };
 
+// LLVM's flags for an operation, shifted left by `flag_shift`, are the IR's.
+struct BinaryOperation {
+  Op on_integers;
+  Op on_floats = Op::kUndef;
+  uint8_t flag_mask = 0;
+  uint8_t flag_shift = 0;
+};
+
+inline constexpr uint8_t kNoWrap = kNoUnsignedWrap | kNoSignedWrap;
+// Indexed by BinaryCode.
+inline constexpr BinaryOperation kBinaryOperations[] = {
+    {Op::kAdd, Op::kFAdd, kNoWrap},
+    {Op::kSub, Op::kFSub, kNoWrap},
+    {Op::kMul, Op::kFMul, kNoWrap},
+    {Op::kUDiv, Op::kUndef, kExact, 2},
+    {Op::kSDiv, Op::kFDiv, kExact, 2},
+    {Op::kURem},
+    {Op::kSRem, Op::kFRem},
+    {Op::kShl, Op::kUndef, kNoWrap},
+    {Op::kLShr, Op::kUndef, kExact, 2},
+    {Op::kAShr, Op::kUndef, kExact, 2},
+    {Op::kAnd},
+    {Op::kOr, Op::kUndef, kDisjoint, 3},
+    {Op::kXor},
+};
+
 inline std::optional<IntPredicate> DecodeIntPredicate(uint64_t code) {
   using enum IntPredicate;
   constexpr uint64_t kFirst = 32;

@@ -12,7 +12,7 @@ Value LowerBuildAggregate(Builder& b, Inst inst) {
   const Value slot = b.SlotFor(type);
   for (uint32_t i = 0; i < fields.size(); ++i)
     b.Store(fields[i], slot, b.AlignedFor(type), b.aggregate(type).field_offset(i));
-  return b.Join(type, {slot});
+  return b.Join(type, {{slot}});
 }
 
 Value LowerExtractField(Builder& b, Inst inst) {
@@ -37,7 +37,7 @@ Value LowerInsertField(Builder& b, Inst inst) {
   const Value slot = b.SlotFor(type);
   b.Store(inst.a(), slot, b.AlignedFor(type));
   b.Store(inst.b(), slot, b.AlignedFor(type), b.aggregate(type).field_offset(i));
-  return b.Join(type, {slot});
+  return b.Join(type, {{slot}});
 }
 
 }  // namespace floe::legalize

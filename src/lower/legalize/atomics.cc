@@ -15,8 +15,8 @@ namespace {
 // C's memory_order_seq_cst, which serves for every ordering.
 constexpr int64_t kSequentiallyConsistent = 5;
 
-// libatomic has routines of their own for aligned values of 16 bytes, but only where C has __int128.
-// The generic ones take the size first, and every value by its address.
+// libatomic has routines of their own for aligned values of 16 bytes, but only where C has
+// __int128. The generic ones take the size first, and every value by its address.
 Value CallLibatomic(Builder& b, Inst inst, Type type) {
   const bool is_sized = type == kI128 && b.cfg().abi().has_int128 && inst.access().IsAlignedTo(16);
   const Access aligned = b.AlignedFor(type);
@@ -45,7 +45,7 @@ Value CallLibatomic(Builder& b, Inst inst, Type type) {
   const Value succeeded =
       call("__atomic_compare_exchange_16", "__atomic_compare_exchange", kI1,
            {operands[0], expected, is_sized ? operands[2] : in_memory(operands[2])});
-  return b.Tuple({b.Load(type, expected, aligned), succeeded});
+  return b.Tuple({{b.Load(type, expected, aligned), succeeded}});
 }
 
 bool IsPair(const Builder& b, Type type) {
@@ -61,9 +61,9 @@ Value AccessPair(Builder& b, Inst inst, Type type) {
                 : inst.op() == Op::kCmpXchg ? Op::kCmpXchgPair
                                             : Op::kAtomicRmwPair;
   const Value tuple = b.EmitList(op, kTuple, words, inst.access());
-  if (inst.op() == Op::kStore) return kNoValue;
+  if (inst.op() == Op::kStore) return kNo<Value>;
   const Value old = b.JoinResults(type, tuple);
-  return op == Op::kCmpXchgPair ? b.Tuple({old, b.Emit({Op::kResult, kI1, tuple, 2})}) : old;
+  return op == Op::kCmpXchgPair ? b.Tuple({{old, b.Emit({Op::kResult, kI1, tuple, 2})}}) : old;
 }
 
 Value Updated(Builder& b, RmwOp op, Value old, Value operand) {
@@ -108,7 +108,7 @@ Value UpdateInLoop(Builder& b, Inst inst) {
   Value& old = state[0];
   b.Loop(state, [&] {
     const Value updated = b.Bitcast(Updated(b, op, b.Bitcast(old, type), inst.b()), bits);
-    const Value tuple = b.EmitList(Op::kCmpXchg, kTuple, {address, old, updated}, access);
+    const Value tuple = b.EmitList(Op::kCmpXchg, kTuple, {{address, old, updated}}, access);
     old = b.Emit({Op::kResult, bits, tuple, 0});
     return b.Not(b.Emit({Op::kResult, kI1, tuple, 1}));
   });
@@ -120,7 +120,7 @@ Value ExchangePair(Builder& b, Inst inst, Type type) {
   if (inst.op() != Op::kLoad)
     return UpdateInLoop(b, {Op::kAtomicRmw, type, inst.a(), inst.b(), inst.access()});
   const Value zero = b.Constant(type, 0);
-  return b.Part(b.EmitList(Op::kCmpXchg, kTuple, {inst.a(), zero, zero}, inst.access()), 0);
+  return b.Part(b.EmitList(Op::kCmpXchg, kTuple, {{inst.a(), zero, zero}}, inst.access()), 0);
 }
 
 }  // namespace

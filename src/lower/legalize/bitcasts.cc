@@ -18,7 +18,7 @@ bool IsInVectorRegisters(const Builder& b, Type type) {
 Type CarrierOf(const Builder& b, Type type) { return type.bits() <= 32 ? kI32 : b.word(); }
 
 // One integer of `bits` from a row of fields. Each field is zero above the `stride` that it takes.
-Value Concatenate(Builder& b, ValueSpan fields, uint32_t stride, uint32_t bits) {
+Value Concatenate(Builder& b, std::span<const Value> fields, uint32_t stride, uint32_t bits) {
   const Type word = b.PartType(Type::Int(std::max(bits, 32u)));
   const uint32_t size = word.bits();
   Values words((bits + size - 1) / size, b.Constant(word, 0));
@@ -34,7 +34,7 @@ Value Concatenate(Builder& b, ValueSpan fields, uint32_t stride, uint32_t bits) 
 }
 
 // The field of `type` that starts at bit `at` of the integer that has these parts.
-Value Extract(Builder& b, ValueSpan parts, uint32_t at, Type type) {
+Value Extract(Builder& b, std::span<const Value> parts, uint32_t at, Type type) {
   const uint32_t size = b.TypeOf(parts[0]).bits(), shift = at % size;
   const uint32_t count = (shift + type.bits() + size - 1) / size;
   const Value spanned = b.Join(Type::Int(count * size), parts.subspan(at / size, count));
@@ -90,7 +90,8 @@ Value IntegerToRegisters(Builder& b, Value integer, Type to) {
   carriers.resize(AlignUp(carriers.size(), type.lanes()), b.cfg().Undef(carrier));
   Values parts;
   for (size_t i = 0; i < carriers.size(); i += type.lanes()) {
-    const Value part = b.EmitList(Op::kBuild, type, ValueSpan(carriers).subspan(i, type.lanes()));
+    const Value part =
+        b.EmitList(Op::kBuild, type, std::span<const Value>(carriers).subspan(i, type.lanes()));
     parts.push_back(b.Bitcast(part, b.PartType(to)));
   }
   return b.Join(to, parts);
@@ -112,7 +113,7 @@ Value LowerBitcast(Builder& b, Inst inst) {
   const Value x = inst.a();
   const Type from = b.TypeOf(x), to = inst.type();
   if (b.FormOf(from) == Form::kBits) return b.Bitcast(b.Part(x, 0), to);
-  if (b.FormOf(to) == Form::kBits) return b.Join(to, {b.Bitcast(x, AsInt(to))});
+  if (b.FormOf(to) == Form::kBits) return b.Join(to, {{b.Bitcast(x, AsInt(to))}});
   if (from.is_int() && to.is_vector()) return IntegerToVector(b, x, to);
   if (from.is_vector() && to.is_int()) return VectorToInteger(b, x);
   // A float that is wider than a word.
@@ -133,7 +134,7 @@ Value LowerBitcast(Builder& b, Inst inst) {
     return b.Lane(b.Bitcast(b.Part(x, 0), RegisterOf(to)), 0);
   if (to_registers && from.is_float() && b.FormOf(RegisterOf(from)) == Form::kLegal)
     return b.Join(to,
-                  {b.Bitcast(b.WithLane(b.cfg().Undef(RegisterOf(from)), 0, x), b.PartType(to))});
+                  {{b.Bitcast(b.WithLane(b.cfg().Undef(RegisterOf(from)), 0, x), b.PartType(to))}});
   if (from.is_vector() && to.is_vector() && from.lanes() == to.lanes()) return Scalarize(b, inst);
   return b.Bitcast(b.Bitcast(x, Type::Int(from.bits())), to);
 }

@@ -47,18 +47,18 @@ Value LowerBuiltinCall(Builder& b, Inst inst) {
 
   cfg.call_site(inst).signature = {.args = cfg.arena().Copy(attributes),
                                    .result_parts = cfg.arena().Copy(parts)};
-  const Value call = cfg.Append(
+  const Value call = b.Append(
       {Op::kCall, parts.empty() ? kVoid : kTuple, inst.a(), cfg.AddList(arguments), inst.c()});
   Values legal;
   for (uint32_t i = 0; i < parts.size(); ++i)
-    legal.push_back(cfg.Append({Op::kResult, parts[i], call, i}));
+    legal.push_back(b.Append({Op::kResult, parts[i], call, i}));
   const Value* next = legal.begin();
   Values results;
   for (const Type whole : wholes)
     results.push_back(b.Bitcast(
         b.Assemble(HeldAs(b, whole), [&](Type) { return *next++; }, Width::kWide), whole));
   if (inst.type() == kTuple) return b.Tuple(results);
-  return results.empty() ? kNoValue : results[0];
+  return results.empty() ? kNo<Value> : results[0];
 }
 
 }  // namespace floe::legalize

@@ -15,7 +15,7 @@ namespace {
 using Types = llvm::SmallVector<Type, 4>;
 using Attributes = llvm::SmallVector<ArgAttributes, 8>;
 
-constexpr size_t kMaxResultParts = 32;     // More than any target has registers for.
+constexpr size_t kMaxResultParts = 32;  // More than any target has registers for.
 
 // Whether the ABI passes such a vector in one register, just as it is.
 bool FillsRegister(const VectorAbi& abi, Type vector) {
@@ -272,8 +272,7 @@ std::optional<Results> ResultsOf(Builder& b, Type type, const Signature& signatu
   const bool is_base =
       b.cfg().abi().has_base_convention &&
       (signature.is_variadic || signature.convention == CallingConvention::kArmBase);
-  if (is_base ? FitsBaseConvention(b, parts) : FitInRegisters(b, results))
-    return results;
+  if (is_base ? FitsBaseConvention(b, parts) : FitInRegisters(b, results)) return results;
   return std::nullopt;
 }
 
@@ -296,9 +295,10 @@ Value SlotForResult(Builder& b, Type type) {
 }
 
 // The results of the musttail call that has just been lowered, if one has.
-Values ForwardedResults(Cfg& cfg) {
+Values ForwardedResults(const Builder& b) {
+  const Cfg& cfg = b.cfg();
   if (cfg.result_type().is_void()) return {};
-  const auto body = cfg.body(cfg.current_node());
+  const auto body = b.before();
   const auto call = std::find_if(body.rbegin(), body.rend(),
                                  [&](Value value) { return cfg[value].op() != Op::kResult; });
   if (call == body.rend() || cfg[*call].op() != Op::kCall ||
@@ -346,7 +346,7 @@ Value LowerCall(Builder& b, Inst inst) {
   const Type type = inst.type();
   const std::optional<Results> results = ResultsOf(b, type, site.signature);
   // A call that must be the last thing done writes straight to the function's own result.
-  const bool forwards = site.tail == TailKind::kMust && b.result_address() != kNoValue;
+  const bool forwards = site.tail == TailKind::kMust && b.result_address() != kNo<Value>;
 
   Values parts;
   Attributes attributes;
@@ -364,18 +364,18 @@ Value LowerCall(Builder& b, Inst inst) {
   site.signature.args = cfg.arena().Copy(attributes);
   const Type returned = SetResults(b, site.signature, results.value_or(Results()));
   cfg.call_site(inst) = site;
-  const Value call = cfg.Append({Op::kCall, returned, inst.a(), cfg.AddList(parts), inst.c()});
+  const Value call = b.Append({Op::kCall, returned, inst.a(), cfg.AddList(parts), inst.c()});
 
-  if (type.is_void()) return kNoValue;
+  if (type.is_void()) return kNo<Value>;
   if (!results) {
     if (forwards) return cfg.Undef(type);
-    if (b.FormOf(type) == Form::kMemory) return b.Join(type, {parts[0]});
+    if (b.FormOf(type) == Form::kMemory) return b.Join(type, {{parts[0]}});
     return b.Load(type, parts[0], b.AlignedFor(type));
   }
   Values values;
   for (const Type part : results->parts) {
     const uint32_t i = values.size();
-    values.push_back(returned == kTuple ? cfg.Append({Op::kResult, part, call, i}) : call);
+    values.push_back(returned == kTuple ? b.Append({Op::kResult, part, call, i}) : call);
   }
   if (site.tail == TailKind::kMust && !b.legality().CrossesCallsWhole(type)) return cfg.Undef(type);
   const Value* next = values.begin();
@@ -385,15 +385,15 @@ Value LowerCall(Builder& b, Inst inst) {
 Value LowerReturn(Builder& b, Inst inst) {
   const Value value = b.cfg().list(inst.list())[0];
   Values parts;
-  if (b.result_address() != kNoValue) {
+  if (b.result_address() != kNo<Value>) {
     b.Store(value, b.result_address(), {});
-  } else if (parts = ForwardedResults(b.cfg()); parts.empty()) {
+  } else if (parts = ForwardedResults(b); parts.empty()) {
     Send(b, Extended(b, value, b.cfg().signature().result_extension), parts);
     const std::span<const Type> types = b.cfg().signature().result_parts;
     for (size_t i = 0; i < std::min(types.size(), parts.size()); ++i)
       parts[i] = ConvertTo(b, parts[i], types[i]);
   }
-  return b.cfg().Append({Op::kReturn, kVoid, {}, b.cfg().AddList(parts)});
+  return b.Append({Op::kReturn, kVoid, {}, b.cfg().AddList(parts)});
 }
 
 }  // namespace floe::legalize

@@ -13,7 +13,7 @@ namespace {
 struct Piece {
   Type type;
   uint32_t offset;
-  Value value = kNoValue;
+  Value value = kNo<Value>;
 };
 
 using Pieces = llvm::SmallVector<Piece, 16>;
@@ -62,11 +62,10 @@ Value Repeat(Builder& b, Value byte, Type type) {
 }
 
 void EmitInline(Builder& b, Inst inst, Value to, Value source, uint32_t size) {
-  Cfg& cfg = b.cfg();
   const Access access = inst.access();
   const auto store = [&](Piece piece) {
-    cfg.Append({Op::kStore, kVoid, b.Offset(to, piece.offset), piece.value,
-                AtOffset(access, piece.offset)});
+    b.Append({Op::kStore, kVoid, b.Offset(to, piece.offset), piece.value,
+              AtOffset(access, piece.offset)});
   };
 
   Pieces pieces = Cover(b, size, access);
@@ -76,11 +75,11 @@ void EmitInline(Builder& b, Inst inst, Value to, Value source, uint32_t size) {
       piece.value = piece.type == previous.type ? previous.value : Repeat(b, source, piece.type);
       previous = piece;
     } else {
-      piece.value = cfg.Append({Op::kLoad,
-                                piece.type,
-                                b.Offset(source, piece.offset),
-                                {},
-                                AtOffset(access, piece.offset)});
+      piece.value = b.Append({Op::kLoad,
+                              piece.type,
+                              b.Offset(source, piece.offset),
+                              {},
+                              AtOffset(access, piece.offset)});
     }
     if (inst.op() != Op::kMemMove) store(piece);
   }
@@ -94,11 +93,11 @@ void EmitLoop(Builder& b, Inst inst, Value begin, Value end, uint32_t step) {
   const Type piece = PieceOf(b, step);
   const Access access = AtOffset(inst.access(), step);
   const Value is_empty = b.Compare(IntPredicate::kEq, begin, end);
-  if (b.AsConstant(is_empty).value_or(0) != 0) return;
-  const Value slot = b.AsConstant(is_empty) ? kNoValue : b.SlotFor(kI8x16);
+  if (b.cfg().AsSplat(is_empty).value_or(0) != 0) return;
+  const Value slot = b.cfg().AsSplat(is_empty) ? kNo<Value> : b.SlotFor(kI8x16);
   const auto start_of = [&](Value block) {
     const Value start = b.Add(block, begin);
-    return slot == kNoValue ? start : b.Select(is_empty, slot, start);
+    return slot == kNo<Value> ? start : b.Select(is_empty, slot, start);
   };
   const Value to = start_of(operands[0]);
   const Value source = Fills(inst.op()) ? Repeat(b, operands[1], piece) : start_of(operands[1]);
@@ -126,11 +125,11 @@ Value LowerCopyOrFill(Builder& b, Inst inst) {
     EmitLoop(b, inst, b.Constant(b.word(), 0), whole_steps, step);
     EmitLoop(b, inst, whole_steps, size, 1);
   } else if (inst.op() == Op::kMemSet) {
-    b.CallHelper("memset", kVoid, {to, b.ZExt(source, kI32), size});
+    b.CallHelper("memset", kVoid, {{to, b.ZExt(source, kI32), size}});
   } else {
-    b.CallHelper(inst.op() == Op::kMemCopy ? "memcpy" : "memmove", kVoid, {to, source, size});
+    b.CallHelper(inst.op() == Op::kMemCopy ? "memcpy" : "memmove", kVoid, {{to, source, size}});
   }
-  return kNoValue;
+  return kNo<Value>;
 }
 
 }  // namespace floe::legalize

@@ -51,7 +51,7 @@ Value LowerVaArg(Builder& b, Inst inst) {
     b.Refuse("va_arg: its type must be a scalar, or fit one vector register");
     return b.cfg().Undef(type);
   }
-  Value address = kNoValue;
+  Value address = kNo<Value>;
   switch (b.cfg().abi().va_list_kind) {
     case VaListKind::kPointer: address = StepPointer(b, inst.a(), type); break;
     case VaListKind::kSystemV: address = StepSystemV(b, inst.a(), type); break;
@@ -67,7 +67,7 @@ Value LowerProcessorQuery(Builder& b, Inst inst) {
              : op == Op::kRoundingMode ? "llvm.get.rounding"
                                        : "llvm.set.rounding");
   }
-  return inst.type().is_void() ? kNoValue : b.Constant(inst.type(), 0);
+  return inst.type().is_void() ? kNo<Value> : b.Constant(inst.type(), 0);
 }
 
 }  // namespace floe::legalize

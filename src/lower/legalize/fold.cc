@@ -1,78 +1,40 @@
-// Folds the constants and trivial cases that lowerings produce. With this, a lowering can be
-// written for the general case, and still give good code for a constant shift or an operand's zero
-// words.
+// Folds the trivial cases that lowerings produce, beyond what the constant folder does. With this,
+// a lowering can be written for the general case, and still give good code for a constant shift or
+// an operand's zero words.
 
 #include <algorithm>
 #include <optional>
-#include <utility>
 
+#include "src/ir/constant_folder.h"
 #include "src/lower/legalize/checks.h"
 #include "src/lower/legalize/lowerings.h"
 
 namespace floe::legalize {
 namespace {
 
-// The operands are sign-extended from `bits`.
-uint64_t Evaluate(Op op, uint64_t x, uint64_t y, uint32_t bits) {
-  switch (op) {
-    case Op::kAdd: return x + y;
-    case Op::kSub: return x - y;
-    case Op::kMul: return x * y;
-    case Op::kAnd: return x & y;
-    case Op::kOr: return x | y;
-    case Op::kXor: return x ^ y;
-    case Op::kShl: return x << y % 64;
-    case Op::kLShr: return (x & LowMask(bits)) >> y % 64;
-    default: return static_cast<int64_t>(x) >> y % 64;
-  }
-}
-
-bool Evaluate(IntPredicate predicate, int64_t x, int64_t y) {
-  // Sign extension keeps the unsigned order too.
-  const auto ux = static_cast<uint64_t>(x), uy = static_cast<uint64_t>(y);
-  const bool outcomes[] = {x == y, ux < uy, uy < ux, x < y, y < x};
-  return outcomes[IndexOf(predicate) / 2] != (IndexOf(predicate) % 2 != 0);
-}
-
 // Splats stay splats, because a vector can be shifted by nothing else.
 Value FoldSplats(Builder& b, Inst inst) {
   const Type type = inst.type();
-  if (!type.is_vector()) return kNoValue;
+  if (!type.is_vector()) return kNo<Value>;
   for (unsigned i = 0; i < inst.info().num_fixed(); ++i) {
     const Value scalar = b.SplatScalar(inst.operand(i));
-    if (scalar == kNoValue) return kNoValue;
+    if (scalar == kNo<Value>) return kNo<Value>;
     inst.set_field(i, scalar);
   }
   inst.set_type(type.lane());
   return b.Splat(b.Emit(inst), type);
 }
 
-Value FoldArithmetic(Builder& b, Inst inst) {
-  const Op op = inst.op();
-  const Type type = inst.type();
-  Value x = inst.a(), y = inst.b();
-  if (Commutes(inst.op()) && b.AsConstant(x)) std::swap(x, y);
-  const std::optional<int64_t> left = b.AsConstant(x), right = b.AsConstant(y);
-  if (left && right && type.lane_bits() <= 64)
-    return b.Constant(type, Evaluate(op, *left, *right, type.lane_bits()));
-
-  if (right == 0) return op == Op::kMul || op == Op::kAnd ? y : x;
-  if (right == -1 && (op == Op::kAnd || op == Op::kOr)) return op == Op::kAnd ? x : y;
-  if (right == 1 && op == Op::kMul) return x;
-  if (left == 0 && IsShift(op)) return x;
-  return FoldSplats(b, inst);
-}
-
 Value FoldFunnelShift(Builder& b, Inst inst) {
   const uint32_t bits = inst.type().lane_bits();
-  const std::optional<int64_t> amount = b.AsConstant(inst.c());
-  if (!amount) return kNoValue;
+  const std::optional<int64_t> amount = b.cfg().AsSplat(inst.c());
+  if (!amount) return kNo<Value>;
   const bool is_left = inst.op() == Op::kFunnelShl;
   const uint32_t count = (*amount & LowMask(bits)) % bits;
   if (count == 0) return is_left ? inst.a() : inst.b();
 
-  const bool has_constant = b.AsConstant(inst.a()) || b.AsConstant(inst.b());
-  if (!has_constant && IsLegal(b.cfg(), b.legality(), inst)) return kNoValue;
+  const bool has_constant = b.cfg().AsSplat(inst.a()) || b.cfg().AsSplat(inst.b());
+  if (!has_constant && IsLegal(b.cfg(), b.legality(), inst)) return kNo<Value>;
   const uint32_t left = is_left ? count : bits - count;
   const Type type = inst.type();
   // Every target moves whole words in one or two steps.
@@ -88,11 +50,8 @@ Value FoldFunnelShift(Builder& b, Inst inst) {
 Value FoldIntegerCast(Builder& b, Inst inst) {
   const Inst source = b.cfg()[inst.a()];
   const Type type = inst.type();
-  if (source.type() == type) return inst.a();
-  if (source.op() == Op::kConst) {
-    if (inst.op() != Op::kZExt) return b.Constant(type, source.signed_value());
-    if (type.bits() <= 64) return b.Constant(type, source.unsigned_value());
-  }
+  if (source.op() == Op::kConst && inst.op() == Op::kSExt)
+    return b.Constant(type, source.signed_value());
   if (source.op() == Op::kZExt || source.op() == Op::kSExt) {
     const Value inner = b.cfg().Resolve(source.a());
     if (type.bits() <= b.TypeOf(inner).bits()) return b.Trunc(inner, type);
@@ -105,28 +64,27 @@ Value FoldIntegerCast(Builder& b, Inst inst) {
 Value FoldBitcast(Builder& b, Inst inst) {
   const Inst source = b.cfg()[inst.a()];
   const Type type = inst.type();
-  if (source.type() == type) return inst.a();
   switch (source.op()) {
     case Op::kUndef: return b.cfg().Undef(type);
     case Op::kZero: return b.cfg().Zero(type);
-    case Op::kConst: return type.is_vector() ? kNoValue : b.Constant(type, source.signed_value());
+    case Op::kConst: return type.is_vector() ? kNo<Value> : b.Constant(type, source.signed_value());
     case Op::kBitcast: {
       const Value inner = b.cfg().Resolve(source.a());
       // An illegal cast may have come from this very one.
-      return b.FormOf(type) == Form::kLegal ? b.Bitcast(inner, type) : kNoValue;
+      return b.FormOf(type) == Form::kLegal ? b.Bitcast(inner, type) : kNo<Value>;
     }
-    default: return kNoValue;
+    default: return kNo<Value>;
   }
 }
 
 // A vector of constant lanes. An undefined lane repeats its neighbour, which keeps splats uniform.
-Value FoldLanes(Builder& b, Type type, ValueSpan lanes) {
-  if (type.lane_bits() > 64) return kNoValue;
+Value FoldLanes(Builder& b, Type type, std::span<const Value> lanes) {
+  if (type.lane_bits() > 64) return kNo<Value>;
   llvm::SmallVector<uint64_t, 16> words;
   uint64_t word = 0;
   for (const Value lane : lanes) {
     const Inst inst = b.cfg()[lane];
-    if (inst.op() != Op::kConst && inst.op() != Op::kUndef) return kNoValue;
+    if (inst.op() != Op::kConst && inst.op() != Op::kUndef) return kNo<Value>;
     if (inst.op() == Op::kConst) word = inst.unsigned_value();
     words.push_back(word);
   }
@@ -142,14 +100,14 @@ Value FoldExtractLane(Builder& b, Inst inst) {
   if (vector.op() == Op::kUndef) return cfg.Undef(type);
   if (vector.op() == Op::kZero) return cfg.Zero(type);
   if (vector.op() == Op::kSplat) return cfg.Resolve(vector.a());
-  if (cfg[inst.b()].op() != Op::kConst) return kNoValue;
+  if (cfg[inst.b()].op() != Op::kConst) return kNo<Value>;
 
   const uint64_t i = cfg[inst.b()].unsigned_value();
   if (i >= vector.type().lanes()) return cfg.Undef(type);
   if (vector.op() == Op::kBuild) return cfg.Resolve(cfg.list(vector.list())[i]);
   if (vector.op() == Op::kInsertLane && cfg[cfg.Resolve(vector.c())].unsigned_value() == i)
     return cfg.Resolve(vector.b());
-  if (vector.op() != Op::kWords) return kNoValue;
+  if (vector.op() != Op::kWords) return kNo<Value>;
   const uint32_t size = Cfg::WordsPerLane(type);
   const auto lane = cfg.words(vector).subspan(i * size, size);
   if (size == 1) return cfg.Const(type, lane[0]);
@@ -157,10 +115,10 @@ Value FoldExtractLane(Builder& b, Inst inst) {
 }
 
 Value FoldShuffle(Builder& b, Inst inst) {
-  if (b.TypeOf(inst.a()) != inst.type()) return kNoValue;
+  if (b.TypeOf(inst.a()) != inst.type()) return kNo<Value>;
   const auto lanes = b.cfg().numbers(inst.c<NumberList>());
   for (uint32_t i = 0; i < lanes.size(); ++i) {
-    if (lanes[i] != i && lanes[i] != kAnyLane) return kNoValue;
+    if (lanes[i] != i && lanes[i] != kAnyLane) return kNo<Value>;
   }
   return inst.a();
 }
@@ -168,6 +126,7 @@ Value FoldShuffle(Builder& b, Inst inst) {
 }  // namespace
 
 Value TryFold(Builder& b, Inst inst) {
+  if (const Value folded = FoldConstants(b.cfg(), inst); folded != kNo<Value>) return folded;
   using enum Op;
   switch (inst.op()) {
     case kAdd:
@@ -178,7 +137,7 @@ Value TryFold(Builder& b, Inst inst) {
     case kXor:
     case kShl:
     case kLShr:
-    case kAShr: return FoldArithmetic(b, inst);
+    case kAShr: return FoldSplats(b, inst);
     case kFunnelShl:
     case kFunnelShr: return FoldFunnelShift(b, inst);
     case kTrunc:
@@ -187,22 +146,11 @@ Value TryFold(Builder& b, Inst inst) {
     case kBitcast: return FoldBitcast(b, inst);
     case kExtractLane: return FoldExtractLane(b, inst);
     case kShuffle: return FoldShuffle(b, inst);
-    case kSplat: return FoldLanes(b, inst.type(), {inst.a()});
+    case kSplat: return FoldLanes(b, inst.type(), {{inst.a()}});
     case kBuild:
       return inst.type().is_vector() ? FoldLanes(b, inst.type(), b.cfg().list(inst.list()))
-                                     : kNoValue;
-    case kICmp: {
-      const std::optional<int64_t> x = b.AsConstant(inst.a()), y = b.AsConstant(inst.b());
-      if (!x || !y) return kNoValue;
-      return b.Constant(inst.type(), Evaluate(inst.c<IntPredicate>(), *x, *y) ? -1 : 0);
-    }
-    case kSelect: {
-      if (const auto condition = b.AsConstant(inst.a()))
-        return *condition != 0 ? inst.b() : inst.c();
-      return b.cfg()[inst.b()].is_floating() && b.cfg()[inst.b()] == b.cfg()[inst.c()] ? inst.b()
-                                                                                       : kNoValue;
-    }
-    default: return kNoValue;
+                                     : kNo<Value>;
+    default: return kNo<Value>;
   }
 }
 

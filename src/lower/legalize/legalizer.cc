@@ -28,16 +28,17 @@ class NodeRewriter {
     const bool lowers_signature = has_illegal_types_ && node == NodeId::kEntry;
     if (!lowers_signature && !HoldsIllegal(node)) return;
 
-    const CfgNode old = cfg_.node(node);
-    cfg_.StartBody(node);
+    const uint32_t num_phis = cfg_.node(node).num_phis;
+    b_.Open(node);
     if (lowers_signature) LowerSignature(b_);
-    RewritePhis(old);
-    for (uint32_t i = old.body_begin + old.num_phis; i < old.body_end && b_.status().ok(); ++i) {
-      if (has_illegal_types_ && i + 1 == old.body_end) RewriteEdges();
-      RewriteInst(cfg_.body_entry(i));
+    RewritePhis(num_phis);
+    for (const Value value : b_.Rest()) {
+      if (!b_.status().ok()) break;
+      if (has_illegal_types_ && b_.is_at_terminator()) RewriteEdges();
+      RewriteInst(value);
       b_.CheckSize();
     }
-    last_insertion_ = kNoValue;
+    last_insertion_ = kNo<Value>;
   }
 
  private:
@@ -60,19 +61,17 @@ class NodeRewriter {
     return false;
   }
 
-  void RewritePhis(const CfgNode& old) {
+  void RewritePhis(uint32_t count) {
     // All the new phis come first, since putting their values together may take instructions.
     Values lowered, legal;
-    for (uint32_t i = old.body_begin; i < old.body_begin + old.num_phis; ++i) {
-      const Value phi = cfg_.body_entry(i);
-      if (!IsMarked(phi)) {
-        cfg_.Place(phi);
-        continue;
-      }
+    for (uint32_t i = 0; i < count; ++i, b_.Advance()) {
+      const Value phi = b_.current();
+      if (!IsMarked(phi)) continue;
+      b_.Remove();
       if (!b_.CheckSize()) return;
       lowered.push_back(phi);
       const auto add_phi = [&](Type type) {
-        legal.push_back(cfg_.Append({Op::kPhi, type}));
+        legal.push_back(b_.Append({Op::kPhi, type}));
         return cfg_.Undef(type);
       };
       b_.Assemble(cfg_.type(phi), add_phi, phi_width_);
@@ -97,7 +96,7 @@ class NodeRewriter {
   }
 
   void RewriteEdges() {
-    for (const EdgeId edge : cfg_.edges(cfg_.current_node())) {
+    for (const EdgeId edge : b_.edges()) {
       if (!HasIllegalArgs(edge) || !b_.CheckSize()) continue;
       const auto list = cfg_.list(cfg_.edge(edge).args);
       Values legal;
@@ -110,8 +109,9 @@ class NodeRewriter {
   void RewriteInst(Value value) {
     Inst inst = cfg_[value];
     const bool lost_its_tuple = inst.op() == Op::kResult && IsMarked(inst.a());
-    if (!IsMarked(value) && !lost_its_tuple) return cfg_.Place(value);
+    if (!IsMarked(value) && !lost_its_tuple) return;
 
+    b_.Remove();
     if (inst.op() == Op::kInsertField && TryInsertInPlace(value, inst)) return;
 
     for (unsigned i = 0; i < inst.info().num_fixed(); ++i)
@@ -152,7 +152,7 @@ class NodeRewriter {
   // Counted at the first insertion into a large aggregate, when all the later ones' users are
   // intact.
   IdVector<Value, uint32_t> uses_;
-  Value last_insertion_ = kNoValue;  // In this node.
+  Value last_insertion_ = kNo<Value>;  // In this node.
 };
 
 }  // namespace
@@ -175,11 +175,9 @@ void Legalizer::OrderNodes(Cfg& cfg) {
   if (size == cfg.nodes().size()) return;
 
   // The other nodes are not rewritten, so they must not refer to anything that is.
+  Editor editor(cfg);
   for (const NodeId node : cfg.nodes()) {
-    if (reached_[IndexOf(node)] != 0) continue;
-    cfg.ClearEdges(node);
-    cfg.StartBody(node);
-    cfg.Append({Op::kUnreachable, kVoid});
+    if (reached_[IndexOf(node)] == 0) editor.MakeUnreachable(node);
   }
 }
 

@@ -11,7 +11,7 @@ Value LowerInteger(Builder& b, Inst inst, Type type) {
   // Every target does its arithmetic on 32 bits.
   const bool is_narrow = type.bits() < 32 && b.FormOf(type) == Form::kLegal;
   const Type wider = is_narrow ? kI32 : b.Container(type);
-  Value value = kNoValue;
+  Value value = kNo<Value>;
   if (wider != type) {
     value = TryPromote(b, inst, wider);
   } else if (IsDivision(inst.op())) {
@@ -19,8 +19,8 @@ Value LowerInteger(Builder& b, Inst inst, Type type) {
   } else if (type.bits() > b.word().bits()) {
     value = TryLowerWide(b, inst);
   }
-  if (value == kNoValue) value = TryExpandInteger(b, inst);
-  Check(value != kNoValue, "the target lacks a basic integer operation");
+  if (value == kNo<Value>) value = TryExpandInteger(b, inst);
+  Check(value != kNo<Value>, "the target lacks a basic integer operation");
   return value;
 }
 
@@ -28,9 +28,9 @@ Value LowerArithmetic(Builder& b, Inst inst) {
   const Type subject = SubjectOf(b.cfg(), inst);
   if (subject.is_vector()) return LowerLanewise(b, inst);
   if (subject.is_int() && inst.op() != Op::kMath) return LowerInteger(b, inst, subject);
-  if (const Value soft = TryLowerSoftFloat(b, inst); soft != kNoValue) return soft;
+  if (const Value soft = TryLowerSoftFloat(b, inst); soft != kNo<Value>) return soft;
   const Value expansion = TryExpandFloat(b, inst);
-  return expansion != kNoValue ? expansion : CallMathLibrary(b, inst);
+  return expansion != kNo<Value> ? expansion : CallMathLibrary(b, inst);
 }
 
 Value LowerSelect(Builder& b, Inst inst) {
@@ -46,7 +46,7 @@ Value LowerSelect(Builder& b, Inst inst) {
     inst.set_field(0, b.MaskLanes(inst.a(), type.lane_bits()));
     return MapParts(b, inst, type);
   }
-  if (const Value wide = TryMapWide(b, inst, type); wide != kNoValue) return wide;
+  if (const Value wide = TryMapWide(b, inst, type); wide != kNo<Value>) return wide;
   Values parts = b.Parts(inst.b());
   for (uint32_t i = 0; i < parts.size(); ++i)
     parts[i] = b.Select(inst.a(), parts[i], b.Part(inst.c(), i));
@@ -64,7 +64,7 @@ bool IsAtomic(Inst inst) { return inst.access().ordering != Ordering::kNotAtomic
 }  // namespace
 
 Value MapParts(Builder& b, Inst inst, Type type) {
-  if (const Value wide = TryMapWide(b, inst, type); wide != kNoValue) return wide;
+  if (const Value wide = TryMapWide(b, inst, type); wide != kNo<Value>) return wide;
   Values parts;
   for (uint32_t i = 0, count = b.NumParts(type); i < count; ++i) {
     Inst part = inst;

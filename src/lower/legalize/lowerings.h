@@ -1,5 +1,5 @@
 // The lowerings, by file. Each takes an illegal instruction and returns the value that replaces it,
-// or kNoValue if it has none. Those named Try return kNoValue where they do not apply.
+// or kNo<Value> if it has none. Those named Try return kNo<Value> where they do not apply.
 
 #ifndef FLOE_SRC_LOWER_LEGALIZE_LOWERINGS_H_
 #define FLOE_SRC_LOWER_LEGALIZE_LOWERINGS_H_

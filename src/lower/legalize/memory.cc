@@ -87,7 +87,7 @@ bool IsVolatilePair(const Builder& b, Type type, Access access) {
 void WriteAggregate(Builder& b, Op op, Type type, Value to, Value source, Access access) {
   const uint64_t size = b.aggregate(type).size;
   access.align_log2 = std::min(access.align_log2, b.aggregate(type).align_log2);
-  b.EmitList(op, kVoid, {to, source, b.Constant(b.TypeOf(to), size)}, access);
+  b.EmitList(op, kVoid, {{to, source, b.Constant(b.TypeOf(to), size)}}, access);
 }
 
 Value MaskRegisters(Builder& b, Inst inst, Value address, Value mask, Value values) {
@@ -100,13 +100,13 @@ Value MaskRegisters(Builder& b, Inst inst, Value address, Value mask, Value valu
     const Type part = b.TypeOf(parts[i]);
     const uint32_t at = i * part.bytes();
     const Value operands[] = {b.Offset(address, at), masks[i], parts[i]};
-    parts[i] = b.cfg().Append({inst.op(),
-                               stores ? kVoid : part,
-                               {},
-                               b.cfg().AddList(operands),
-                               AtOffset(inst.access(), at)});
+    parts[i] = b.Append({inst.op(),
+                         stores ? kVoid : part,
+                         {},
+                         b.cfg().AddList(operands),
+                         AtOffset(inst.access(), at)});
   }
-  if (stores) return kNoValue;
+  if (stores) return kNo<Value>;
   const Value loaded = is_wide ? b.JoinWide(type, parts) : b.Join(type, parts);
   const Op others = b.cfg()[values].op();
   return others == Op::kUndef || others == Op::kZero ? loaded : b.Select(mask, loaded, values);
@@ -119,20 +119,20 @@ Value LowerLoad(Builder& b, Inst inst) {
   const Value address = inst.a();
   if (b.FormOf(type) == Form::kLegal) return LoadMisaligned(b, type, address, inst.access());
   if (IsVolatilePair(b, type, inst.access()))
-    return b.JoinResults(type, b.EmitList(Op::kLoadPair, kTuple, {address}, inst.access()));
+    return b.JoinResults(type, b.EmitList(Op::kLoadPair, kTuple, {{address}}, inst.access()));
   if (IsPacked(type))
     return b.Bitcast(b.Load(Type::Int(type.bits()), address, inst.access()), type);
   if (b.FormOf(type) == Form::kMemory) {
     const Value slot = b.SlotFor(type);
     WriteAggregate(b, Op::kMemCopy, type, slot, address, inst.access());
-    return b.Join(type, {slot});
+    return b.Join(type, {{slot}});
   }
   Values parts;
   if (b.IsWide(type)) {
     const Type wide = WideRegisterOf(type.lane());
     for (uint32_t at = 0; at < type.bytes(); at += wide.bytes()) {
-      parts.push_back(b.cfg().Append(
-          {Op::kLoad, wide, b.Offset(address, at), {}, AtOffset(inst.access(), at)}));
+      parts.push_back(
+          b.Append({Op::kLoad, wide, b.Offset(address, at), {}, AtOffset(inst.access(), at)}));
     }
     return b.JoinWide(type, parts);
   }
@@ -150,12 +150,12 @@ Value LowerStore(Builder& b, Inst inst) {
   const Type type = b.TypeOf(value);
   const Access access = inst.access();
   const Op source = b.cfg()[value].op();
-  if (source == Op::kUndef && !access.is_volatile) return kNoValue;
+  if (source == Op::kUndef && !access.is_volatile) return kNo<Value>;
 
   if (b.FormOf(type) == Form::kLegal) {
     StoreMisaligned(b, value, address, access);
   } else if (IsVolatilePair(b, type, access)) {
-    b.EmitList(Op::kStorePair, kVoid, {address, b.Part(value, 0), b.Part(value, 1)}, access);
+    b.EmitList(Op::kStorePair, kVoid, {{address, b.Part(value, 0), b.Part(value, 1)}}, access);
   } else if (IsPacked(type)) {
     b.Store(b.Bitcast(value, Type::Int(type.bits())), address, access);
   } else if (type.is_int() && type.bits() % 8 != 0) {
@@ -170,7 +170,7 @@ Value LowerStore(Builder& b, Inst inst) {
   } else if (b.IsWide(type)) {
     uint32_t at = 0;
     for (const Value part : b.WideParts(value)) {
-      b.cfg().Append({Op::kStore, kVoid, b.Offset(address, at), part, AtOffset(access, at)});
+      b.Append({Op::kStore, kVoid, b.Offset(address, at), part, AtOffset(access, at)});
       at += b.TypeOf(part).bytes();
     }
   } else {
@@ -183,7 +183,7 @@ Value LowerStore(Builder& b, Inst inst) {
       }
     }
   }
-  return kNoValue;
+  return kNo<Value>;
 }
 
 // Unless the target has such accesses, a lane that is switched off goes to a slot instead, so that
@@ -216,7 +216,7 @@ Value LowerMaskedAccess(Builder& b, Inst inst) {
       lanes.push_back(b.Load(lane, address, access));
     }
   }
-  return stores ? kNoValue : b.Select(mask, b.EmitList(Op::kBuild, type, lanes), values);
+  return stores ? kNo<Value> : b.Select(mask, b.EmitList(Op::kBuild, type, lanes), values);
 }
 
 }  // namespace floe::legalize

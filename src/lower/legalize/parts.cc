@@ -103,7 +103,7 @@ Values Builder::Parts(Value value) {
   return parts;
 }
 
-Value Builder::Join(Type type, ValueSpan parts) {
+Value Builder::Join(Type type, std::span<const Value> parts) {
   if (type != kTuple && FormOf(type) == Form::kLegal) return parts[0];
   if (!FillsWideRegisters(type)) return cfg_.New({Op::kParts, type, {}, cfg_.AddList(parts)});
   Values all(parts.begin(), parts.end());

@@ -7,7 +7,7 @@
 namespace floe::legalize {
 namespace {
 
-Value EmitSwitch(Builder& b, Value key, ValueSpan cases) {
+Value EmitSwitch(Builder& b, Value key, std::span<const Value> cases) {
   return b.Emit({Op::kSwitch, kVoid, key, b.cfg().AddList(cases)});
 }
 
@@ -18,7 +18,7 @@ Value FitsInWord(Builder& b, Op extension, Value value) {
 }
 
 // A word that is none of the cases.
-Value OtherWord(Builder& b, ValueSpan cases) {
+Value OtherWord(Builder& b, std::span<const Value> cases) {
   Vector<bool> is_taken(cases.size() + 1, false);
   for (const Value value : cases) {
     const uint64_t number = b.cfg()[value].unsigned_value();
@@ -41,7 +41,7 @@ Value LowerSwitch(Builder& b, Inst inst) {
 
   for (const Op extension : {Op::kZExt, Op::kSExt}) {
     const auto fits = [&](Value value) {
-      return b.AsConstant(FitsInWord(b, extension, value)) == -1;
+      return b.cfg().AsSplat(FitsInWord(b, extension, value)) == -1;
     };
     if (!std::ranges::all_of(cases, fits)) continue;
     for (Value& value : cases) value = b.Part(value, 0);

@@ -2,49 +2,52 @@
 
 #include <algorithm>
 
-#include "src/sandbox/passes/editor.h"
 #include "src/abi/host.h"
+#include "src/sandbox/passes/guest_editor.h"
 
 namespace floe::sandbox {
 namespace {
 
 constexpr FunctionAttributes kStubAttributes;
 
-void Return(Cfg& cfg, Value result) {
+void Return(GuestEditor& e, Value result) {
+  Cfg& cfg = e.cfg();
   const size_t count = cfg.result_type().is_void() ? 0 : 1;
-  cfg.Append({Op::kReturn, kVoid, {}, cfg.AddList({&result, count})});
+  e.Append({Op::kReturn, kVoid, {}, cfg.AddList({&result, count})});
 }
 
 // Calls the function that the first cell names, through the table.
-void WriteEntry(Editor& e, SignatureId signature, std::span<const Type> types) {
+void WriteEntry(GuestEditor& e, SignatureId signature, std::span<const Type> types) {
   Cfg& cfg = e.cfg();
   const Value cells = e.LoadStackPointer();
   Vector<Value> args;
   for (uint32_t i = 1; i < types.size(); ++i) {
-    args.push_back(e.Load(types[i], e.Offset(cells, i * kCellBytes)));
+    args.push_back(e.LoadAligned(types[i], e.Offset(cells, i * kCellBytes)));
   }
-  const Value result = cfg.Append({Op::kCall, types[0], e.Load(e.word(), cells), cfg.AddList(args),
-                                   cfg.AddCallSite({.signature_number = IndexOf(signature)})});
-  if (!types[0].is_void()) e.Store(cells, result);
-  Return(cfg, {});
+  const Value result =
+      e.Append({Op::kCall, types[0], e.LoadAligned(e.word(), cells), cfg.AddList(args),
+                cfg.AddCallSite({.signature_number = IndexOf(signature)})});
+  if (!types[0].is_void()) e.StoreAligned(cells, result);
+  Return(e, {});
 }
 
-void WriteImport(Editor& e, FunctionId id) {
+void WriteImport(GuestEditor& e, FunctionId id) {
   Cfg& cfg = e.cfg();
   const std::span<const Value> params = cfg.params();
   const uint32_t num_cells = std::max<size_t>(params.size(), 1);
   const Value cells = cfg.AddSlot({num_cells * kCellBytes, Log2(kCellBytes)});
-  for (uint32_t i = 0; i < params.size(); ++i) e.Store(e.Offset(cells, i * kCellBytes), params[i]);
+  for (uint32_t i = 0; i < params.size(); ++i)
+    e.StoreAligned(e.Offset(cells, i * kCellBytes), params[i]);
   const Value args[] = {e.Word(IndexOf(id)), cells};
-  cfg.Append(e.GateCall(Service::kImport, args));
-  Return(cfg, cfg.result_type().is_void() ? Value{} : e.Load(cfg.result_type(), cells));
+  e.Append(e.GateCall(Service::kImport, args));
+  Return(e, cfg.result_type().is_void() ? Value{} : e.LoadAligned(cfg.result_type(), cells));
 }
 
 // For calls through a pointer. A setjmp made here would be for a frame that is about to go.
-void WriteBuiltin(Editor& e, Service service) {
-  if (service != Service::kSetJump) e.cfg().Append(e.GateCall(service, e.cfg().params()));
+void WriteBuiltin(GuestEditor& e, Service service) {
+  if (service != Service::kSetJump) e.Append(e.GateCall(service, e.cfg().params()));
   e.Trap(Fault::kBadCall);
-  e.cfg().Append({Op::kUnreachable, kVoid});
+  e.Append({Op::kUnreachable, kVoid});
 }
 
 class StubReader final : public FunctionReader {
@@ -56,8 +59,8 @@ class StubReader final : public FunctionReader {
     const Function& function = program_.functions[id];
     const std::span<const Type> types = program_.signatures.CrossingTypes(function.signature);
     cfg.Reset(module_, global);
-    cfg.StartBody(cfg.AddNode());
-    Editor editor(cfg);
+    GuestEditor editor(cfg);
+    editor.Start(cfg.AddNode());
     if (function.origin == Function::Origin::kEntry) {
       WriteEntry(editor, function.signature, types);
       return absl::OkStatus();
@@ -78,9 +81,7 @@ class StubReader final : public FunctionReader {
 
 }  // namespace
 
-StubSource::StubSource(const Program& program) : program_(program) {
-  module_.SetAbi(kHostAbi);
-}
+StubSource::StubSource(const Program& program) : program_(program) { module_.SetAbi(kHostAbi); }
 
 void StubSource::Update() {
   while (module_.globals.size() < program_.functions.size()) {

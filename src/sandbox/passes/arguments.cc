@@ -25,12 +25,13 @@ Extent ExtentOf(const Cfg& cfg, Type type, const ArgAttributes& attributes) {
                               : Extent{type.bytes(), Log2(std::bit_ceil(type.bytes()))};
   }
   return {std::min<uint64_t>(extent.size, kMaxFrameBytes),
-          std::clamp<unsigned>(extent.align_log2, Log2(cfg.abi().pointer_bytes), cfg.abi().max_stack_align_log2)};
+          std::clamp<unsigned>(extent.align_log2, Log2(cfg.abi().pointer_bytes),
+                               cfg.abi().max_stack_align_log2)};
 }
 
 }  // namespace
 
-ArgumentLowering::ArgumentLowering(Editor& editor)
+ArgumentLowering::ArgumentLowering(GuestEditor& editor)
     : e_(editor), cfg_(editor.cfg()), own_(cfg_.signature()) {
   if (own_.is_variadic) own_list_ = cfg_.AddParam(e_.word());
   cfg_.signature() = {.convention = own_.convention};
@@ -65,7 +66,9 @@ void ArgumentLowering::LowerVaStart(Inst inst) {
   e_.CopyBytes(inst.a(), own_list_, cfg_.abi().va_list_bytes);
 }
 
-void ArgumentLowering::LowerVaCopy(Inst inst) { e_.CopyBytes(inst.a(), inst.b(), cfg_.abi().va_list_bytes); }
+void ArgumentLowering::LowerVaCopy(Inst inst) {
+  e_.CopyBytes(inst.a(), inst.b(), cfg_.abi().va_list_bytes);
+}
 
 // A slot past the limit makes a frame that never fits.
 Value ArgumentLowering::Take(uint64_t size, unsigned align_log2) {
@@ -109,7 +112,7 @@ void ArgumentLowering::PutInMemory(Value arg, const ArgAttributes& attributes) {
   if (attributes.is_byval && cfg_.type(arg) == e_.word()) {
     e_.CopyBytes(place, arg, attributes.byval_size);
   } else {
-    e_.Store(place, arg);
+    e_.StoreAligned(place, arg);
   }
 }
 
@@ -127,13 +130,13 @@ Value ArgumentLowering::Pack(const Signature& signature, const Values& args) {
 void ArgumentLowering::FillSystemVList(Value list, const Signature& signature, const Values& args) {
   using List = SystemVVaList;
   const Value saved = Take(List::kFloats.end, kListAlignLog2);
-  e_.Store(e_.Offset(list, List::kStackField), Take(0, kListAlignLog2));
-  e_.Store(e_.Offset(list, List::kSaveAreaField), saved);
+  e_.StoreAligned(e_.Offset(list, List::kStackField), Take(0, kListAlignLog2));
+  e_.StoreAligned(e_.Offset(list, List::kSaveAreaField), saved);
   uint32_t next_integer = 0;
   uint32_t next_float = List::kIntegers.end;
   for (uint32_t i = 0;; ++i) {
     if (i == std::min<size_t>(signature.num_named, args.size())) {
-      e_.Store(list, e_.Word(uint64_t{next_float} << 32 | next_integer));
+      e_.StoreAligned(list, e_.Word(uint64_t{next_float} << 32 | next_integer));
     }
     if (i == args.size()) return;
     const Type type = cfg_.type(args[i]);
@@ -144,7 +147,7 @@ void ArgumentLowering::FillSystemVList(Value list, const Signature& signature, c
     const uint32_t bytes = AlignUp(type.bytes(), registers.stride);
     const bool is_named = i < signature.num_named;
     if (may_have_register && next + bytes <= registers.end) {
-      if (!is_named) e_.Store(e_.Offset(saved, next), args[i]);
+      if (!is_named) e_.StoreAligned(e_.Offset(saved, next), args[i]);
       next += bytes;
     } else if (!is_named) {
       PutInMemory(args[i], signature.arg(i));
@@ -153,7 +156,7 @@ void ArgumentLowering::FillSystemVList(Value list, const Signature& signature, c
 }
 
 void ArgumentLowering::FillPointerList(Value list, const Signature& signature, const Values& args) {
-  e_.Store(list, Take(0, Log2(cfg_.abi().pointer_bytes)));
+  e_.StoreAligned(list, Take(0, Log2(cfg_.abi().pointer_bytes)));
   for (uint32_t i = signature.num_named; i < args.size(); ++i) {
     PutInMemory(args[i], signature.arg(i));
   }

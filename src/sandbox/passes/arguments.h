@@ -10,7 +10,7 @@
 #include <cstdint>
 
 #include "src/ir/cfg.h"
-#include "src/sandbox/passes/editor.h"
+#include "src/sandbox/passes/guest_editor.h"
 
 namespace floe::sandbox {
 
@@ -19,7 +19,7 @@ namespace floe::sandbox {
 class ArgumentLowering {
  public:
   // Lowers the function's own signature.
-  explicit ArgumentLowering(Editor& editor);
+  explicit ArgumentLowering(GuestEditor& editor);
 
   // Appends what must come before the call, and returns the call as it then has to be.
   Inst LowerCall(Inst call);
@@ -39,7 +39,7 @@ class ArgumentLowering {
   void FillSystemVList(Value list, const Signature& signature, const Values& args);
   void FillPointerList(Value list, const Signature& signature, const Values& args);
 
-  Editor& e_;
+  GuestEditor& e_;
   Cfg& cfg_;
   const Signature own_;
   Value own_list_ = kNo<Value>;  // The parameter that a variadic function gains.

@@ -1,7 +1,6 @@
 #include "src/sandbox/passes/confine.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string>
 #include <utility>
@@ -9,7 +8,7 @@
 #include "src/ir/inline_asm.h"
 #include "src/machine/confinement.h"
 #include "src/sandbox/passes/arguments.h"
-#include "src/sandbox/passes/editor.h"
+#include "src/sandbox/passes/guest_editor.h"
 #include "src/support/check.h"
 #include "src/support/strings.h"
 
@@ -26,18 +25,6 @@ constexpr Slot kJumpBuffer = {512, 4};
 
 bool IsSignedDivision(Op op) { return op == Op::kSDiv || op == Op::kSRem; }
 
-// The commonest of the operations that need nothing done.
-constexpr std::array<bool, kNumOps> kIsOrdinary = [] {
-  using enum Op;
-  std::array<bool, kNumOps> table = {};
-  for (const Op op :
-       {kPhi,  kSelect, kAdd,  kSub,  kMul,    kAnd,   kOr,   kXor,   kShl,  kLShr,  kAShr,
-        kICmp, kTrunc,  kZExt, kSExt, kOffset, kIndex, kLoad, kStore, kJump, kBranch}) {
-    table[IndexOf(op)] = true;
-  }
-  return table;
-}();
-
 class Confiner {
  public:
   Confiner(Cfg& cfg, const Linker& linker, const Unit& unit)
@@ -48,6 +35,7 @@ class Confiner {
     const IdRange<NodeId> nodes = cfg_.nodes();
     NumberLabels();
     for (const NodeId node : nodes) RewriteNode(node);
+    e_.WriteTrapNodes();
     if (calls_setjmp_) LeaveFrameAtReturns();
     if (!status_.ok()) return status_;
     RewriteFloating(values);
@@ -63,74 +51,62 @@ class Confiner {
     return program_.functions[unit_.bindings[cfg_.function()].function];
   }
 
-  [[gnu::flatten]] void RewriteNode(NodeId node) {
-    const auto is_ordinary = [&](Value value) { return kIsOrdinary[IndexOf(cfg_[value].op())]; };
-    if (std::ranges::all_of(cfg_.body(node), is_ordinary)) return;
-    const CfgNode old = e_.BeginNode(node);
+  void RewriteNode(NodeId node) {
     last_division_.reset();
-    for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
-      const Value value = cfg_.body_entry(i);
-      if (i + 1 == old.body_end) e_.EndNode();
-      if (is_ordinary(value) || Rewrite(value)) cfg_.Place(value);
-    }
+    for (const Value value : e_.Walk(node)) Rewrite(value);
   }
 
-  // Appends what must come before the instruction, and says whether that is still to be placed.
-  [[gnu::noinline]] bool Rewrite(Value value) {
+  void Rewrite(Value value) {
     const Inst inst = cfg_[value];
     switch (inst.op()) {
       case Op::kUDiv:
       case Op::kSDiv:
       case Op::kURem:
-      case Op::kSRem: CheckDivision(inst); return true;
+      case Op::kSRem: return CheckDivision(inst);
       // For a zero, x86-64 would leave the result's register as it was.
       case Op::kCtlz:
-      case Op::kCttz: cfg_[value].set_field(2, 0U); return true;
-      case Op::kShuffle: ZeroUndefinedLanes(value); return true;
-      case Op::kTlsAddress: return Replace(value, e_.Word(AddressOf(inst.a<GlobalId>())));
-      case Op::kCycleCount: return Replace(value, cfg_.Zero(inst.type()));
+      case Op::kCttz: return cfg_[value].set_field(2, 0U);
+      case Op::kShuffle: return ZeroUndefinedLanes(value);
+      case Op::kTlsAddress: return e_.Replace(e_.Word(AddressOf(inst.a<GlobalId>())));
+      case Op::kCycleCount: return e_.Replace(cfg_.Zero(inst.type()));
 
-      case Op::kAlloca: return Replace(value, Allocate(inst));
-      case Op::kStackSave: return Replace(value, e_.LoadStackPointer());
+      case Op::kAlloca: return e_.Replace(Allocate(inst));
+      case Op::kStackSave: return e_.Replace(e_.LoadStackPointer());
       case Op::kStackRestore:
         cfg_.set_moves_guest_stack();
         e_.StoreStackPointer(inst.a());
-        return false;
-      case Op::kVaStart: arguments_.LowerVaStart(inst); return false;
-      case Op::kVaCopy: arguments_.LowerVaCopy(inst); return false;
+        return e_.Remove();
+      case Op::kVaStart: arguments_.LowerVaStart(inst); return e_.Remove();
+      case Op::kVaCopy: arguments_.LowerVaCopy(inst); return e_.Remove();
 
       case Op::kSetJump:
-      case Op::kLongJump: cfg_[value] = AsLibraryCall(inst); [[fallthrough]];
+      case Op::kLongJump: e_.Redefine(AsLibraryCall(inst)); [[fallthrough]];
       case Op::kCall: return RewriteCall(value);
       case Op::kResult:
-        return inst.a() != assembly_ || Replace(value, assembly_results_[inst.b<uint32_t>()]);
-      case Op::kTrap: e_.Trap(Fault::kUnreachable); return false;
+        if (inst.a() == assembly_) e_.Replace(assembly_results_[inst.b<uint32_t>()]);
+        return;
+      case Op::kTrap: e_.Trap(Fault::kUnreachable); return e_.Remove();
       case Op::kUnreachable:
         if (!FollowsTrap()) e_.Trap(Fault::kUnreachable);
-        return true;
+        return;
       case Op::kReturn:
         if (self().never_returns) e_.Trap(Fault::kUnreachable);
-        return true;
-      case Op::kIndirectJump: JumpToLabel(inst.a()); return false;
+        return;
+      case Op::kIndirectJump: return JumpToLabel(inst.a());
 
       case Op::kInvoke:
-      case Op::kLandingPad: Refuse("exceptions"); return true;
-      case Op::kFrameAddress: Refuse("llvm.frameaddress"); return true;
-      case Op::kReturnAddress: Refuse("llvm.returnaddress"); return true;
-      case Op::kSetRoundingMode: Refuse("llvm.set.rounding"); return true;
-      case Op::kThreadPointer: Refuse("llvm.thread.pointer"); return true;
-      default: return true;
+      case Op::kLandingPad: return Refuse("exceptions");
+      case Op::kFrameAddress: return Refuse("llvm.frameaddress");
+      case Op::kReturnAddress: return Refuse("llvm.returnaddress");
+      case Op::kSetRoundingMode: return Refuse("llvm.set.rounding");
+      case Op::kThreadPointer: return Refuse("llvm.thread.pointer");
+      default: return;
     }
   }
 
   bool FollowsTrap() const {
-    const std::span<const Value> body = cfg_.body(cfg_.current_node());
+    const std::span<const Value> body = e_.before();
     return !body.empty() && cfg_[body.back()].op() == Op::kTrap;
-  }
-
-  bool Replace(Value value, Value with) {
-    cfg_.Replace(value, with);
-    return false;
   }
 
   // ----- Values -----
@@ -141,7 +117,7 @@ class Confiner {
     return binding.address;
   }
 
-  [[gnu::flatten]] void RewriteFloating(IdRange<Value> values) {
+  void RewriteFloating(IdRange<Value> values) {
     for (const Value value : values) {
       const Inst inst = cfg_[value];
       if (inst.op() == Op::kUndef) e_.MakeZero(value);
@@ -160,7 +136,7 @@ class Confiner {
     llvm::SmallVector<uint32_t, 16> picks;
     for (const uint32_t lane : lanes)
       picks.push_back(picks.size() + (lane == kAnyLane) * lanes.size());
-    const Value loose = cfg_.Append(inst);
+    const Value loose = e_.Append(inst);
     const Value zero = cfg_.Zero(inst.type());
     cfg_[value] = {Op::kShuffle, inst.type(), loose, zero, cfg_.AddNumbers(picks)};
   }
@@ -183,9 +159,9 @@ class Confiner {
     if (!Excludes(y, 0)) e_.TrapIf(e_.Compare(kEq, y, cfg_.Zero(type)), Fault::kDivision);
     if (division.op() == Op::kUDiv || Excludes(y, -1)) return;
     const Value one = e_.Constant(type, 1);
-    const Value least = e_.Binary(Op::kShl, one, e_.Constant(type, type.lane_bits() - 1));
-    const Value from_least = e_.Binary(Op::kXor, x, least);
-    const Value either = e_.Binary(Op::kOr, from_least, e_.Binary(Op::kAdd, y, one));
+    const Value least = e_.Shl(one, e_.Constant(type, type.lane_bits() - 1));
+    const Value from_least = e_.Xor(x, least);
+    const Value either = e_.Or(from_least, e_.Add(y, one));
     e_.TrapIf(e_.Compare(kEq, either, cfg_.Zero(type)), Fault::kDivision);
   }
 
@@ -195,8 +171,7 @@ class Confiner {
         std::max<uint64_t>(uint64_t{1} << alloca.c<uint32_t>(), kGuestStackAlignment);
     const Value top = e_.LoadStackPointer();
     e_.TrapIf(e_.Compare(kUgt, alloca.a(), top), Fault::kStackOverflow);
-    const Value bottom =
-        e_.Binary(Op::kAnd, e_.Binary(Op::kSub, top, alloca.a()), e_.Word(-alignment));
+    const Value bottom = e_.And(e_.Sub(top, alloca.a()), e_.Word(-alignment));
     e_.TrapIf(e_.Compare(kUlt, bottom, e_.Word(program_.stack_floor)), Fault::kStackOverflow);
     e_.StoreStackPointer(bottom);
     return bottom;
@@ -208,41 +183,41 @@ class Confiner {
   Inst AsLibraryCall(Inst jump) {
     const Value link = e_.Offset(jump.a(), e_.word().bytes());
     if (jump.op() == Op::kLongJump) {
-      const Value args[] = {e_.Load(e_.word(), link), cfg_.Const(kI32, 1)};
+      const Value args[] = {e_.LoadAligned(e_.word(), link), cfg_.Const(kI32, 1)};
       return {Op::kCall, kVoid, cfg_.Helper("_longjmp"), cfg_.AddList(args),
               cfg_.AddCallSite({.never_returns = true})};
     }
     const Value args[] = {cfg_.AddSlot(kJumpBuffer)};
-    e_.Store(link, args[0]);
+    e_.StoreAligned(link, args[0]);
     return {Op::kCall, kI32, cfg_.Helper("_setjmp"), cfg_.AddList(args),
             cfg_.AddCallSite({.returns_twice = true})};
   }
 
-  bool RewriteCall(Value value) {
+  void RewriteCall(Value value) {
     const Inst call = cfg_[value];
     if (const Builtin* builtin = cfg_.BuiltinCalled(call)) {
-      if (builtin->kind == Builtin::Kind::kIntrinsic) return true;
+      if (builtin->kind == Builtin::Kind::kIntrinsic) return;
       PassThroughAssembly(value, *builtin);
-      return false;
+      return e_.Remove();
     }
     const Inst callee = cfg_[call.a()];
     FunctionId id = FunctionId::kNull;
     if (callee.op() == Op::kHelper) {
       id = linker_.FindBuiltin(cfg_.helper_name(callee));
-      if (id == FunctionId::kNull) return true;
+      if (id == FunctionId::kNull) return;
     } else if (callee.op() == Op::kSymbol && callee.b<int32_t>() == 0) {
       id = unit_.bindings[callee.a<GlobalId>()].function;
     }
 
     const bool never_returns = cfg_.call_site(call).never_returns;
     const Inst lowered = LowerCall(call, id);
-    cfg_[value] = lowered;
-    cfg_.Place(value);
+    e_.Redefine(lowered);
     // A musttail call must stay next to its return.
     if (never_returns && cfg_.call_site(lowered).tail != TailKind::kMust) {
+      e_.Remove();
+      e_.Place(value);
       e_.Trap(Fault::kUnreachable);
     }
-    return false;
   }
 
   // A direct call that doesn't match goes through the table too, and traps there.
@@ -276,9 +251,9 @@ class Confiner {
     }
     for (const NodeId node : cfg_.nodes()) {
       if (cfg_.body(node).empty() || cfg_[cfg_.terminator(node)].op() != Op::kReturn) continue;
-      const Value ret = cfg_.ReopenBody(node);
-      cfg_.Append(e_.GateCall(Service::kLeaveFrame, {}));
-      cfg_.Place(ret);
+      e_.OpenAtEnd(node);
+      e_.Append(e_.GateCall(Service::kLeaveFrame, {}));
+      e_.Close();
     }
   }
 
@@ -319,34 +294,33 @@ class Confiner {
 
   // Edge 0 traps. The target itself traps for a number past the end of a table.
   void JumpToLabel(Value number) {
-    const NodeId node = cfg_.current_node();
-    Vector<Edge> edges;
-    for (const EdgeId id : cfg_.edges(node)) {
-      const NodeId to = cfg_.edge(id).to;
+    const NodeId node = e_.node();
+    Vector<Successor> successors(1);
+    for (const EdgeId id : e_.edges()) {
+      const auto [from, to, args, weight] = cfg_.edge(id);
       if (IndexOf(to) >= label_numbers_.size() || label_numbers_[to] == 0) continue;
       last_jump_to_.Resize(label_numbers_.size(), kNo<NodeId>);
-      if (std::exchange(last_jump_to_[to], node) != node) edges.push_back(cfg_.edge(id));
+      if (std::exchange(last_jump_to_[to], node) != node) successors.push_back({to, args, weight});
     }
+    const std::span<const Successor> edges = std::span(successors).subspan(1);
     if (edges.empty() || cfg_.labels().size() > kMaxLabelsPerEdge * edges.size()) {
       Vector<Value> cases;
-      for (const Edge& edge : edges) cases.push_back(e_.Word(label_numbers_[edge.to]));
-      cfg_.Append({Op::kSwitch, kVoid, number, cfg_.AddList(cases)});
+      for (const Successor& edge : edges) cases.push_back(e_.Word(label_numbers_[edge.to]));
+      e_.Redefine({Op::kSwitch, kVoid, number, cfg_.AddList(cases)});
     } else {
       Vector<uint32_t> table(cfg_.labels().size() + 1, 0);
       for (size_t i = 0; i < edges.size(); ++i) table[label_numbers_[edges[i].to]] = i + 1;
-      cfg_.Append({Op::kJumpTable, kVoid, number, WeightSource::kGiven, cfg_.AddNumbers(table)});
+      e_.Redefine({Op::kJumpTable, kVoid, number, WeightSource::kGiven, cfg_.AddNumbers(table)});
     }
-    const NodeId trap = e_.TrapNode(Fault::kBadCall);
-    cfg_.ClearEdges(node);
-    cfg_.AddEdge({.from = node, .to = trap});
-    for (const Edge& edge : edges) cfg_.AddEdge(edge);
+    successors[0] = {e_.TrapNode(Fault::kBadCall)};
+    e_.SetSuccessors(successors);
   }
 
   Cfg& cfg_;
   const Linker& linker_;
   const Program& program_;
   const Unit& unit_;
-  Editor e_;
+  GuestEditor e_;
   ArgumentLowering arguments_{e_};
   absl::Status status_;
   bool calls_setjmp_ = false;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "src/ir/limits.h"
-#include "src/sandbox/passes/editor.h"
+#include "src/sandbox/passes/guest_editor.h"
 #include "src/support/bits.h"
 
 namespace floe::sandbox {
@@ -13,7 +13,7 @@ constexpr uint32_t kUnplaced = ~uint32_t{0};
 
 class FrameBuilder {
  public:
-  FrameBuilder(Editor& editor, uint64_t floor)
+  FrameBuilder(GuestEditor& editor, uint64_t floor)
       : e_(editor), cfg_(editor.cfg()), floor_(floor), moves_pointer_(cfg_.moves_guest_stack()) {}
 
   void Run() {
@@ -22,21 +22,17 @@ class FrameBuilder {
     // A leaf's frame lies below the stack pointer, where nothing else can come.
     moves_pointer_ |= makes_calls_;
     for (const NodeId node : nodes_to_edit_) {
-      const CfgNode old = e_.BeginNode(node);
+      const Value exit = moves_pointer_ ? ExitOf(node) : kNo<Value>;
+      e_.Open(node);
       if (node == NodeId::kEntry) EmitPrologue();
-      const uint32_t exit = ExitOf(old);
-      for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
-        const Value value = cfg_.body_entry(i);
-        if (i == exit && moves_pointer_) EmitEpilogue();
+      for (const Value value : e_.Rest()) {
+        if (value == exit) EmitEpilogue();
         ReplaceOperands(value);
-        if (i + 1 == old.body_end) {
-          for (const EdgeId edge : cfg_.edges(node))
-            cfg_.edge(edge).args = Replaced(cfg_.edge(edge).args);
-        }
-        cfg_.Place(value);
+        if (!e_.is_at_terminator()) continue;
+        for (const EdgeId edge : e_.edges()) cfg_.edge(edge).args = Replaced(cfg_.edge(edge).args);
       }
-      e_.EndNode();
     }
+    e_.WriteTrapNodes();
   }
 
  private:
@@ -65,7 +61,7 @@ class FrameBuilder {
     size_ = AlignUp(size_, kGuestStackAlignment);
   }
 
-  [[gnu::noinline]] void Place(SlotId id) {
+  void Place(SlotId id) {
     if (offsets_[id] != kUnplaced) return;
     const Slot& slot = cfg_.slots()[id];
     const uint64_t alignment = uint64_t{1} << slot.align_log2;
@@ -77,7 +73,7 @@ class FrameBuilder {
 
   bool IsRealigned() const { return alignment_ > kGuestStackAlignment; }
 
-  [[gnu::noinline]] void EmitPrologue() {
+  void EmitPrologue() {
     old_pointer_ = e_.LoadStackPointer();
     const uint64_t least = floor_ + size_ + (IsRealigned() ? alignment_ : 0);
     const bool can_fit = size_ <= kMaxFrameBytes && FitsUnsigned(least, e_.word().bits());
@@ -85,8 +81,8 @@ class FrameBuilder {
                          e_.Word(can_fit ? least : ~uint64_t{0})),
               Fault::kStackOverflow);
     // As an offset, it would fold into each access and keep two pointers alive.
-    frame_ = e_.Binary(Op::kSub, old_pointer_, e_.Word(size_));
-    if (IsRealigned()) frame_ = e_.Binary(Op::kAnd, frame_, e_.Word(-alignment_));
+    frame_ = e_.Sub(old_pointer_, e_.Word(size_));
+    if (IsRealigned()) frame_ = e_.And(frame_, e_.Word(-alignment_));
     if (moves_pointer_) e_.StoreStackPointer(frame_);
   }
 
@@ -94,16 +90,16 @@ class FrameBuilder {
     e_.StoreStackPointer(IsRealigned() ? old_pointer_ : e_.Offset(frame_, size_));
   }
 
-  // Where the frame is given up: at a return, or at the tail call before it. Past the end if never.
-  uint32_t ExitOf(const CfgNode& node) const {
-    const auto at = [&](uint32_t i) { return cfg_[cfg_.body_entry(i)]; };
-    const uint32_t last = node.body_end - 1;
-    if (node.body_begin == node.body_end || at(last).op() != Op::kReturn) return node.body_end;
-    for (uint32_t i = last; i-- > node.body_begin;) {
-      if (at(i).op() == Op::kCall && cfg_.call_site(at(i)).tail != TailKind::kNone) return i;
-      if (at(i).op() != Op::kResult) break;
+  // Where the frame is given up: at a return, or at the tail call before it. None if never.
+  Value ExitOf(NodeId node) const {
+    const std::span<const Value> body = cfg_.body(node);
+    if (body.empty() || cfg_[body.back()].op() != Op::kReturn) return kNo<Value>;
+    for (size_t i = body.size() - 1; i-- > 0;) {
+      const Inst inst = cfg_[body[i]];
+      if (inst.op() == Op::kCall && cfg_.call_site(inst).tail != TailKind::kNone) return body[i];
+      if (inst.op() != Op::kResult) break;
     }
-    return last;
+    return body.back();
   }
 
   // Each use computes the address afresh, so only the frame's own takes a register for long.
@@ -111,7 +107,7 @@ class FrameBuilder {
     return IsSlot(value) ? e_.Offset(frame_, offsets_[cfg_[value].a<SlotId>()]) : value;
   }
 
-  [[gnu::noinline]] ValueList Replaced(ValueList list) {
+  ValueList Replaced(ValueList list) {
     if (std::ranges::none_of(cfg_.list(list), [&](Value value) { return IsSlot(value); })) {
       return list;
     }
@@ -131,7 +127,7 @@ class FrameBuilder {
     cfg_[value] = inst;
   }
 
-  Editor& e_;
+  GuestEditor& e_;
   Cfg& cfg_;
   const uint64_t floor_;
   bool moves_pointer_;
@@ -146,8 +142,8 @@ class FrameBuilder {
 
 }  // namespace
 
-[[gnu::flatten]] void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor) {
-  Editor editor(cfg);
+void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor) {
+  GuestEditor editor(cfg);
   if (cfg.moves_guest_stack() || !cfg.slots().empty()) FrameBuilder(editor, floor).Run();
   cfg.slots().Clear();
   for (const Value value : cfg.values()) {

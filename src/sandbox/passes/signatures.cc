@@ -100,9 +100,8 @@ bool LegalCallFits(const Cfg& cfg, Inst call, const SignatureKey& routine) {
          LegalResultFits(call.type(), signature, result, result.is_int() || is_base);
 }
 
-[[gnu::flatten]] SignatureKey SignatureSpeller::Spell(const Cfg& cfg, const Signature& signature,
-                                                      Type result,
-                                                      std::span<const Value> values) const {
+SignatureKey SignatureSpeller::Spell(const Cfg& cfg, const Signature& signature, Type result,
+                                     std::span<const Value> values) const {
   SignatureKey key;
   key.push_back((signature.is_variadic ? kVariadic : 0) |
                 (signature.convention == CallingConvention::kArmBase ? kArmBase : 0));

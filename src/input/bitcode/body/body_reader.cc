@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "src/ir/editor.h"
 #include "src/ir/limits.h"
 #include "src/support/strings.h"
 
@@ -164,10 +165,10 @@ void BodyReader::Finish() {
 
 void BodyReader::PlacePrologue() {
   if (prologue_.empty()) return;
-  const CfgNode entry = cfg_->node(NodeId::kEntry);
-  cfg_->StartBody(NodeId::kEntry);
-  for (const Value value : prologue_) cfg_->Place(value);
-  for (uint32_t i = entry.body_begin; i < entry.body_end; ++i) cfg_->Place(cfg_->body_entry(i));
+  Editor editor(*cfg_);
+  editor.Open(NodeId::kEntry);
+  for (const Value value : prologue_) editor.Place(value);
+  editor.Close();
 }
 
 // Nearly every pair is only taken apart again. Without it, the function may need no legalising.

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "src/input/bitcode/body/body_reader.h"
+#include "src/ir/editor.h"
 
 namespace floe::bitcode {
 namespace {
@@ -119,8 +120,8 @@ void BodyReader::ReadResume() {
   const Value exception = Checked(ExtractField(TakeValue(), 0), pointer_type_);
   const GlobalId personality = Personality();
   if (!errors_.ok()) return;
-  const bool ends_cleanup =
-      module_.abi->unwinding == Unwinding::kArmIndex && module_.globals[personality].name == "__gxx_personality_v0";
+  const bool ends_cleanup = module_.abi->unwinding == Unwinding::kArmIndex &&
+                            module_.globals[personality].name == "__gxx_personality_v0";
   Emit({Op::kCall, kVoid, cfg_->Helper(ends_cleanup ? "__cxa_end_cleanup" : "_Unwind_Resume"),
         ends_cleanup ? ValueList::kEmpty : cfg_->AddList({&exception, 1}),
         cfg_->AddCallSite({.never_returns = true})});
@@ -154,16 +155,16 @@ void BodyReader::ConnectPads() {
 }
 
 void BodyReader::AddLandingNodes(NodeId pad) {
-  const CfgNode old = cfg_->node(pad);
-  const uint32_t tuple = old.body_begin + old.num_phis;
-  for (const uint32_t i : {tuple + 1, tuple + 2}) {
-    Inst& result = (*cfg_)[cfg_->body_entry(i)];
-    result = {Op::kPhi, result.type()};
+  Editor editor(*cfg_);
+  for (const Value value : editor.Walk(pad)) {
+    if ((*cfg_)[value].op() != Op::kLandingPad) continue;
+    for (const Value result : {editor.Nearby(1), editor.Nearby(2)}) {
+      (*cfg_)[result] = {Op::kPhi, cfg_->type(result)};
+    }
+    editor.Remove();
+    break;
   }
-  cfg_->StartBody(pad);
-  for (uint32_t i = old.body_begin; i < old.body_end; ++i) {
-    if (i != tuple) cfg_->Place(cfg_->body_entry(i));
-  }
+  editor.Close();
 
   for (EdgeId id = nodes_[pad].last_edge_in; id != kNo<EdgeId>; id = previous_edge_in_[id]) {
     const NodeId landing = cfg_->AddNode();

@@ -8,31 +8,6 @@
 namespace floe::bitcode {
 namespace {
 
-// LLVM's flags for an operation, shifted left by `flag_shift`, are the IR's.
-struct BinaryOp {
-  Op on_integers;
-  Op on_floats = Op::kUndef;
-  uint8_t flag_mask = 0;
-  uint8_t flag_shift = 0;
-};
-
-constexpr uint8_t kNoWrap = kNoUnsignedWrap | kNoSignedWrap;
-constexpr BinaryOp kBinaryOps[] = {
-    {Op::kAdd, Op::kFAdd, kNoWrap},
-    {Op::kSub, Op::kFSub, kNoWrap},
-    {Op::kMul, Op::kFMul, kNoWrap},
-    {Op::kUDiv, Op::kUndef, kExact, 2},
-    {Op::kSDiv, Op::kFDiv, kExact, 2},
-    {Op::kURem},
-    {Op::kSRem, Op::kFRem},
-    {Op::kShl, Op::kUndef, kNoWrap},
-    {Op::kLShr, Op::kUndef, kExact, 2},
-    {Op::kAShr, Op::kUndef, kExact, 2},
-    {Op::kAnd},
-    {Op::kOr, Op::kUndef, kDisjoint, 3},
-    {Op::kXor},
-};
-
 // The casts that involve floats, from CastCode::kFpToUi on.
 struct FloatCast {
   Op op;
@@ -62,8 +37,8 @@ Value BodyReader::Unary(uint64_t code, Value operand) {
 
 Value BodyReader::Binary(uint64_t code, Value left, Value right, uint64_t flags) {
   const Type type = TypeOf(left);
-  if (code < std::size(kBinaryOps)) {
-    const BinaryOp& op = kBinaryOps[code];
+  if (code < std::size(kBinaryOperations)) {
+    const BinaryOperation& op = kBinaryOperations[code];
     if (type.lane().is_int()) {
       return Emit({op.on_integers, type, left, right,
                    static_cast<uint32_t>(flags << op.flag_shift & op.flag_mask)});

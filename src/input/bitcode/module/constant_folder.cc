@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/input/bitcode/opcodes.h"
+#include "src/ir/constant_folder.h"
 #include "src/ir/limits.h"
 
 namespace floe::bitcode {
@@ -25,24 +26,6 @@ int128 Signed(uint128 number, uint32_t bits) {
 
 // The arithmetic wraps, so it is unsigned.
 Address FromBits(uint128 bits) { return {.addend = static_cast<int128>(bits)}; }
-
-// Poison becomes zero.
-uint128 Evaluate(BinaryCode code, int128 x, int128 y, uint32_t bits) {
-  const uint128 ux = Unsigned(x, bits), uy = Unsigned(y, bits);
-  switch (code) {
-    case BinaryCode::kMul: return ux * uy;
-    case BinaryCode::kUDiv: return y == 0 ? 0 : ux / uy;
-    case BinaryCode::kURem: return y == 0 ? 0 : ux % uy;
-    case BinaryCode::kSDiv: return y == 0 ? 0 : y == -1 ? -ux : uint128{x / y};
-    case BinaryCode::kSRem: return y == 0 || y == -1 ? 0 : x % y;
-    case BinaryCode::kShl: return uy < bits ? ux << static_cast<int>(uy) : 0;
-    case BinaryCode::kLShr: return uy < bits ? ux >> static_cast<int>(uy) : 0;
-    case BinaryCode::kAShr: return uy < bits ? x >> static_cast<int>(uy) : 0;
-    case BinaryCode::kAnd: return ux & uy;
-    case BinaryCode::kOr: return ux | uy;
-    default: return ux ^ uy;
-  }
-}
 
 }  // namespace
 
@@ -166,7 +149,10 @@ Address ConstantFolder::FoldBinary(const Constant& binary, uint32_t lane, uint32
   if (!type.is_int() || code > BinaryCode::kXor) return Refuse();
   if (code != BinaryCode::kAdd && code != BinaryCode::kSub) {
     const int128 x = Number(binary.operands[0], lane, depth);
-    return FromBits(Evaluate(code, x, Number(binary.operands[1], lane, depth), type.bits()));
+    const int128 y = Number(binary.operands[1], lane, depth);
+    return {.addend =
+                EvaluateBinary(kBinaryOperations[binary.number].on_integers, x, y, type.bits())
+                    .value_or(0)};  // For poison too.
   }
   Address left = Fold(binary.operands[0], lane, depth);
   Address right = Fold(binary.operands[1], lane, depth);
@@ -192,25 +178,12 @@ Address ConstantFolder::FoldBinary(const Constant& binary, uint32_t lane, uint32
           true};
 }
 
-// Sign extension keeps the unsigned order too.
 Address ConstantFolder::FoldComparison(const Constant& comparison, uint32_t lane, uint32_t depth) {
   const std::optional<IntPredicate> predicate = DecodeIntPredicate(comparison.number);
   if (!predicate.has_value()) return Refuse();
   const int128 x = Number(comparison.operands[0], lane, depth);
   const int128 y = Number(comparison.operands[1], lane, depth);
-  const bool is_less = IsSigned(*predicate) ? x < y : uint128{x} < uint128{y};
-  using enum IntPredicate;
-  switch (*predicate) {
-    case kEq: return FromBits(x == y);
-    case kNe: return FromBits(x != y);
-    case kUlt:
-    case kSlt: return FromBits(is_less);
-    case kUge:
-    case kSge: return FromBits(!is_less);
-    case kUle:
-    case kSle: return FromBits(is_less || x == y);
-    default: return FromBits(!is_less && x != y);
-  }
+  return FromBits(EvaluateComparison(*predicate, x, y));
 }
 
 Address ConstantFolder::FoldGep(const Constant& gep, uint32_t lane, uint32_t depth) {

@@ -121,7 +121,7 @@ Value IntegerToFloat(Builder& b, Inst inst) {
   for (const Type via : {kI32, kI64, kI128}) {
     const RuntimeHelper* helper = b.legality().FindHelper(inst.op(), via, to);
     if (helper != nullptr && via.bits() >= from.bits())
-      return b.CallHelper(helper->name, to, {extend(via)}, helper->convention);
+      return b.CallHelper(helper->name, to, {{extend(via)}}, helper->convention);
   }
   if (to.bits() <= 64) return WideToFloat(b, is_signed, x, to);
   b.Refuse("conversion of an integer of more than 128 bits to x86_fp80 or fp128");
@@ -141,7 +141,7 @@ Value FloatToInteger(Builder& b, Inst inst) {
   for (const Type via : {kI32, kI64, kI128}) {
     const RuntimeHelper* helper = b.legality().FindHelper(inst.op(), from, via);
     if (helper != nullptr && via.bits() >= to.bits())
-      return b.Trunc(b.CallHelper(helper->name, via, {x}, helper->convention), to);
+      return b.Trunc(b.CallHelper(helper->name, via, {{x}}, helper->convention), to);
   }
   return FloatToWide(b, x, to);
 }
@@ -244,10 +244,10 @@ Value LowerConversion(Builder& b, Inst inst) {
   const Type from = b.TypeOf(inst.a()), to = inst.type();
   if (from.is_vector()) {
     if (b.FormOf(from) == Form::kLanes || b.FormOf(to) == Form::kLanes) return Scalarize(b, inst);
-    if (const Value wide = TryResizeWide(b, inst); wide != kNoValue) return wide;
+    if (const Value wide = TryResizeWide(b, inst); wide != kNo<Value>) return wide;
     if (IsNative(b, op, from, to)) return ConvertRegisters(b, inst);
   }
-  if (const Value soft = TryLowerSoftFloat(b, inst); soft != kNoValue) return soft;
+  if (const Value soft = TryLowerSoftFloat(b, inst); soft != kNo<Value>) return soft;
   switch (op) {
     case kTrunc:
     case kZExt:

@@ -108,10 +108,10 @@ Value IsInClasses(Builder& b, Value magnitude, uint32_t classes, FloatFormat for
   for (uint32_t begin = 0, end = 0; begin < std::size(starts); begin = ++end) {
     while ((classes >> end & 1) != 0) ++end;
     if (end == begin) continue;
-    const Value width = end == std::size(starts) ? kNoValue : b.Sub(starts[end], starts[begin]);
+    const Value width = end == std::size(starts) ? kNo<Value> : b.Sub(starts[end], starts[begin]);
     const Value in_range =
-        width == kNoValue ? b.Compare(IntPredicate::kSge, magnitude, starts[begin])
-                          : b.Compare(IntPredicate::kUlt, b.Sub(magnitude, starts[begin]), width);
+        width == kNo<Value> ? b.Compare(IntPredicate::kSge, magnitude, starts[begin])
+                            : b.Compare(IntPredicate::kUlt, b.Sub(magnitude, starts[begin]), width);
     result = b.Or(result, in_range);
   }
   return result;
@@ -159,7 +159,7 @@ Value TryExpandFloat(Builder& b, Inst inst) {
   switch (inst.op()) {
     case Op::kFCmp: {
       const auto predicate = inst.c<FloatPredicate>();
-      if (predicate != kFalse && predicate != kTrue) return kNoValue;
+      if (predicate != kFalse && predicate != kTrue) return kNo<Value>;
       return b.Constant(inst.type(), predicate == kTrue ? -1 : 0);
     }
     case Op::kCopySign: return CopySign(b, x, y);
@@ -169,7 +169,7 @@ Value TryExpandFloat(Builder& b, Inst inst) {
     case Op::kMinimum: return MinimumOrMaximum(b, kOlt, x, y);
     case Op::kMaximum: return MinimumOrMaximum(b, kOgt, x, y);
     case Op::kIsFpClass: return IsFpClass(b, x, inst.c<uint32_t>());
-    default: return kNoValue;
+    default: return kNo<Value>;
   }
 }
 

@@ -29,7 +29,7 @@ Value CompareQuads(Builder& b, FloatPredicate predicate, Value x, Value y) {
   for (const QuadComparison& row : kQuadComparisons) {
     if (predicate != row.predicate && predicate != Negated(row.predicate)) continue;
     return b.Compare(predicate == row.predicate ? row.test : Negated(row.test),
-                     b.CallHelper(row.routine, kI32, {x, y}), 0);
+                     b.CallHelper(row.routine, kI32, {{x, y}}), 0);
   }
   const Value equal = CompareQuads(b, kOeq, x, y);
   const Value either = b.Or(equal, CompareQuads(b, kUno, x, y));
@@ -39,7 +39,7 @@ Value CompareQuads(Builder& b, FloatPredicate predicate, Value x, Value y) {
 Value TryCallRuntime(Builder& b, Inst inst) {
   const RuntimeHelper* helper =
       b.legality().FindHelper(inst.op(), SubjectOf(b.cfg(), inst), inst.type());
-  if (helper == nullptr) return kNoValue;
+  if (helper == nullptr) return kNo<Value>;
   Values arguments;
   b.cfg().ForEachOperand(inst, [&](Value operand) { arguments.push_back(operand); });
   return b.CallHelper(helper->name, inst.type(), arguments, helper->convention);
@@ -66,19 +66,19 @@ bool Involves(const Builder& b, Inst inst, Type type) {
 Value TryOnBits(Builder& b, Inst inst) {
   const Op op = inst.op();
   if (op == Op::kCopySign || op == Op::kIsFpClass) return TryExpandFloat(b, inst);
-  if (op != Op::kFNeg && op != Op::kFAbs) return kNoValue;
+  if (op != Op::kFNeg && op != Op::kFAbs) return kNo<Value>;
   const Value bits = b.Part(inst.a(), 0);
   const Value sign = b.TopBit(b.TypeOf(bits));
-  return b.Join(inst.type(), {op == Op::kFNeg ? b.Xor(bits, sign) : b.And(bits, b.Not(sign))});
+  return b.Join(inst.type(), {{op == Op::kFNeg ? b.Xor(bits, sign) : b.And(bits, b.Not(sign))}});
 }
 
 }  // namespace
 
 Value TryLowerSoftFloat(Builder& b, Inst inst) {
   const bool has_half = Involves(b, inst, kF16);
-  if (!has_half && !Involves(b, inst, kF128)) return kNoValue;
-  if (const Value value = TryOnBits(b, inst); value != kNoValue) return value;
-  if (const Value value = TryCallRuntime(b, inst); value != kNoValue) return value;
+  if (!has_half && !Involves(b, inst, kF128)) return kNo<Value>;
+  if (const Value value = TryOnBits(b, inst); value != kNo<Value>) return value;
+  if (const Value value = TryCallRuntime(b, inst); value != kNo<Value>) return value;
 
   if (has_half && b.legality().FindHelper(Op::kFpExt, kF16, kF32) == nullptr) {
     b.Refuse("arithmetic on half");
@@ -87,10 +87,10 @@ Value TryLowerSoftFloat(Builder& b, Inst inst) {
   // Both of its steps round.
   if (inst.op() == Op::kFMulAdd) return TryExpandFloat(b, inst);
   if (has_half) return ComputeWider(b, inst);
-  if (inst.op() != Op::kFCmp) return kNoValue;
+  if (inst.op() != Op::kFCmp) return kNo<Value>;
   const Value constant = TryExpandFloat(b, inst);
-  return constant != kNoValue ? constant
-                              : CompareQuads(b, inst.c<FloatPredicate>(), inst.a(), inst.b());
+  return constant != kNo<Value> ? constant
+                                : CompareQuads(b, inst.c<FloatPredicate>(), inst.a(), inst.b());
 }
 
 }  // namespace floe::legalize

@@ -71,7 +71,7 @@ Value MinOrMax(Builder& b, Op op, Value x, Value y) {
   const Value picks_x =
       b.Compare(is_min ? IntPredicate::kSlt : IntPredicate::kSgt, x_order, OrderOf(b, y));
   Value picked = b.Select(picks_x, x, y);
-  Value gives_nan = kNoValue;
+  Value gives_nan = kNo<Value>;
   if (op == kMinimum || op == kMaximum) {
     gives_nan = b.Compare(kUno, x, y);
   } else {
@@ -101,7 +101,7 @@ Value Fits(Builder& b, bool is_signed, Value x, Type to) {
   const Value limit = PowerOfTwo(b, from, value_bits), one = PowerOfTwo(b, from, 0);
   const Value negated = b.Unary(kFNeg, x);
   const FloatFormat format(from);
-  Value is_above_least = kNoValue;
+  Value is_above_least = kNo<Value>;
   if (!is_signed) {
     is_above_least = b.Compare(kOlt, negated, one);
   } else if (value_bits <= format.fraction_bits) {

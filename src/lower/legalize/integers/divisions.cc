@@ -15,7 +15,7 @@ bool IsRemainder(Op op) { return op == Op::kURem || op == Op::kSRem; }
 bool FitsInWord(Builder& b, Value value) {
   const Values words = b.Parts(value);
   return std::all_of(words.begin() + 1, words.end(),
-                     [&](Value word) { return b.AsConstant(word) == 0; });
+                     [&](Value word) { return b.cfg().AsSplat(word) == 0; });
 }
 
 // The unsigned quotient and remainder, a bit at a time from the dividend's first one. The quotient
@@ -93,8 +93,8 @@ Value SignedQuotient(Builder& b, Value x, int64_t divisor) {
 }
 
 Value TryDivideByPowerOfTwo(Builder& b, Inst inst) {
-  const int64_t divisor = b.AsConstant(inst.b()).value_or(0);
-  if (divisor <= 0 || !std::has_single_bit(static_cast<uint64_t>(divisor))) return kNoValue;
+  const int64_t divisor = b.cfg().AsSplat(inst.b()).value_or(0);
+  if (divisor <= 0 || !std::has_single_bit(static_cast<uint64_t>(divisor))) return kNo<Value>;
   const Value x = inst.a();
   if (inst.op() == Op::kUDiv) return b.LShr(x, Log2(divisor));
   if (inst.op() == Op::kURem) return b.And(x, divisor - 1);
@@ -105,11 +105,11 @@ Value TryDivideByPowerOfTwo(Builder& b, Inst inst) {
 
 Value CallDivider(Builder& b, const RuntimeHelper& helper, Value x, Value y) {
   const Type type = helper.result;
-  if (!helper.follows_quotient) return b.CallHelper(helper.name, type, {x, y}, helper.convention);
+  if (!helper.follows_quotient) return b.CallHelper(helper.name, type, {{x, y}}, helper.convention);
   const Value both =
-      b.CallHelper(helper.name, Type::Int(2 * type.bits()), {x, y}, helper.convention);
+      b.CallHelper(helper.name, Type::Int(2 * type.bits()), {{x, y}}, helper.convention);
   const Values words = b.Parts(both);
-  return b.Join(type, ValueSpan(words).subspan(words.size() / 2));
+  return b.Join(type, std::span<const Value>(words).subspan(words.size() / 2));
 }
 
 }  // namespace
@@ -118,17 +118,17 @@ Value TryDivideByConstant(Builder& b, Inst inst) {
   const Op op = inst.op();
   const Value x = inst.a();
   const uint32_t bits = inst.type().lane_bits();
-  const int64_t divisor = b.AsConstant(inst.b()).value_or(0);
-  if (divisor == 0 || bits > 64) return kNoValue;
+  const int64_t divisor = b.cfg().AsSplat(inst.b()).value_or(0);
+  if (divisor == 0 || bits > 64) return kNo<Value>;
 
   if (!IsRemainder(op) && (inst.c<uint32_t>() & kExact) != 0 && divisor > 0) {
     const int twos = std::countr_zero(static_cast<uint64_t>(divisor));
     const Value odd = b.Binary(op == Op::kSDiv ? Op::kAShr : Op::kLShr, x, twos);
     return b.Mul(odd, static_cast<int64_t>(MultiplicativeInverse(divisor >> twos)));
   }
-  if (const Value shifted = TryDivideByPowerOfTwo(b, inst); shifted != kNoValue) return shifted;
+  if (const Value shifted = TryDivideByPowerOfTwo(b, inst); shifted != kNo<Value>) return shifted;
   // No target multiplies such lanes in full.
-  if (inst.type().is_vector() && bits == 64) return kNoValue;
+  if (inst.type().is_vector() && bits == 64) return kNo<Value>;
   const Inst source = b.cfg()[x];
   const uint32_t precision = source.op() == Op::kZExt ? b.TypeOf(source.a()).lane_bits() : bits;
   const Value quotient = IsSignedDivision(op)
@@ -146,8 +146,8 @@ Value LowerDivision(Builder& b, Inst inst) {
     return b.ZExt(b.Emit({on_words, b.word(), b.Part(x, 0), b.Part(y, 0)}), type);
   }
   Value quick = TryDivideByConstant(b, inst);
-  if (quick == kNoValue) quick = TryDivideByPowerOfTwo(b, inst);
-  if (quick != kNoValue) return quick;
+  if (quick == kNo<Value>) quick = TryDivideByPowerOfTwo(b, inst);
+  if (quick != kNo<Value>) return quick;
   if (const RuntimeHelper* helper = b.legality().FindHelper(op, type, type))
     return CallDivider(b, *helper, x, y);
 

@@ -88,10 +88,10 @@ Value AddOrSubWithOverflow(Builder& b, Op op, Value x, Value y) {
   const bool adds = op == Op::kSAddOverflow || op == Op::kUAddOverflow;
   const Value result = adds ? b.Add(x, y) : b.Sub(x, y);
   switch (op) {
-    case Op::kUAddOverflow: return b.Tuple({result, b.Compare(kUlt, result, x)});
-    case Op::kUSubOverflow: return b.Tuple({result, b.Compare(kUlt, x, y)});
-    case Op::kSAddOverflow: return b.Tuple({result, SignedSumOverflows(b, x, y, result)});
-    default: return b.Tuple({result, SignedSumOverflows(b, result, y, x)});
+    case Op::kUAddOverflow: return b.Tuple({{result, b.Compare(kUlt, result, x)}});
+    case Op::kUSubOverflow: return b.Tuple({{result, b.Compare(kUlt, x, y)}});
+    case Op::kSAddOverflow: return b.Tuple({{result, SignedSumOverflows(b, x, y, result)}});
+    default: return b.Tuple({{result, SignedSumOverflows(b, result, y, x)}});
   }
 }
 
@@ -102,7 +102,7 @@ Value MulWithOverflow(Builder& b, Op extension, Value x, Value y) {
   const Value result = b.Trunc(product, type);
   const Value high = b.Trunc(b.LShr(product, type.lane_bits()), type);
   const Value expected = extension == Op::kSExt ? b.SignOf(result) : b.Constant(type, 0);
-  return b.Tuple({result, b.Compare(kNe, high, expected)});
+  return b.Tuple({{result, b.Compare(kNe, high, expected)}});
 }
 
 Value MultiplyHigh(Builder& b, Op extension, Value x, Value y) {
@@ -176,7 +176,7 @@ Value TryExpandInteger(Builder& b, Inst inst) {
     case kUSubOverflow: return AddOrSubWithOverflow(b, op, x, y);
     case kSMulOverflow: return MulWithOverflow(b, kSExt, x, y);
     case kUMulOverflow: return MulWithOverflow(b, kZExt, x, y);
-    default: return kNoValue;
+    default: return kNo<Value>;
   }
 }
 

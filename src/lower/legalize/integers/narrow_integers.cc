@@ -82,7 +82,7 @@ Value TryPromote(Builder& b, Inst inst, Type wider) {
     }
     case kBswap:
     case kBitReverse: return b.Trunc(b.LShr(b.Unary(op, any(inst.a())), added), type);
-    default: return kNoValue;
+    default: return kNo<Value>;
   }
 }
 

@@ -10,16 +10,17 @@ namespace {
 
 using enum IntPredicate;
 
-bool IsZero(const Builder& b, Value value) { return b.AsConstant(value) == 0; }
+bool IsZero(const Builder& b, Value value) { return b.cfg().AsSplat(value) == 0; }
 
-Value EmitOnWords(Builder& b, Op op, Type type, ValueSpan x, ValueSpan y, Inst::Field c = {}) {
+Value EmitOnWords(Builder& b, Op op, Type type, std::span<const Value> x, std::span<const Value> y,
+                  Inst::Field c = {}) {
   Values operands;
   for (size_t i = 0; i < x.size(); ++i) operands.append({x[i], y[i]});
   return b.EmitList(op, type, operands, c);
 }
 
 // Adds `y` to `x`, or subtracts it.
-void Accumulate(Builder& b, Op op, Values& x, ValueSpan y) {
+void Accumulate(Builder& b, Op op, Values& x, std::span<const Value> y) {
   // Where a low word is zero, nothing carries out of it.
   size_t i = 0;
   for (; i < x.size() && (IsZero(b, y[i]) || (op == Op::kAdd && IsZero(b, x[i]))); ++i)
@@ -28,7 +29,7 @@ void Accumulate(Builder& b, Op op, Values& x, ValueSpan y) {
   const size_t count = x.size() - i;
   if (count > 1 && count <= b.legality().max_wide_words) {
     const Value tuple = EmitOnWords(b, op == Op::kAdd ? Op::kAddWide : Op::kSubWide, kTuple,
-                                    ValueSpan(x).subspan(i), y.subspan(i));
+                                    std::span<const Value>(x).subspan(i), y.subspan(i));
     for (uint32_t k = 0; k < count; ++k) x[i + k] = b.Emit({Op::kResult, b.word(), tuple, k});
     return;
   }
@@ -44,15 +45,15 @@ void Accumulate(Builder& b, Op op, Values& x, ValueSpan y) {
   if (i < x.size()) x[i] = b.Binary(op, b.Binary(op, x[i], y[i]), carry);
 }
 
-bool IsSignExtendedWord(const Builder& b, ValueSpan words) {
+bool IsSignExtendedWord(const Builder& b, std::span<const Value> words) {
   const int64_t top = b.word().bits() - 1;
-  if (const auto low = b.AsConstant(words[0])) return b.AsConstant(words[1]) == *low >> top;
+  if (const auto low = b.cfg().AsSplat(words[0])) return b.cfg().AsSplat(words[1]) == *low >> top;
   const Inst high = b.cfg()[words[1]];
   return high.op() == Op::kAShr && b.cfg().Resolve(high.a()) == words[0] &&
-         b.AsConstant(high.b()) == top;
+         b.cfg().AsSplat(high.b()) == top;
 }
 
-Values Multiply(Builder& b, ValueSpan x, ValueSpan y) {
+Values Multiply(Builder& b, std::span<const Value> x, std::span<const Value> y) {
   const size_t size = x.size();
   if (size == 2 && IsSignExtendedWord(b, x) && IsSignExtendedWord(b, y) &&
       b.legality().Allows(Op::kSMulWide, b.word())) {
@@ -72,8 +73,8 @@ Values Multiply(Builder& b, ValueSpan x, ValueSpan y) {
         term = {product.first, product.second};
       }
       // A product and two words never overflow two words.
-      Accumulate(b, Op::kAdd, term, {sum[k], zero});
-      Accumulate(b, Op::kAdd, term, {carry, zero});
+      Accumulate(b, Op::kAdd, term, {{sum[k], zero}});
+      Accumulate(b, Op::kAdd, term, {{carry, zero}});
       sum[k] = term[0];
       carry = term[1];
     }
@@ -107,7 +108,8 @@ Values Shift(Builder& b, Op op, Values words, Value amount) {
   return words;
 }
 
-Value Compare(Builder& b, IntPredicate predicate, ValueSpan x, ValueSpan y) {
+Value Compare(Builder& b, IntPredicate predicate, std::span<const Value> x,
+              std::span<const Value> y) {
   if (IsEquality(predicate)) {
     Value difference = b.Constant(b.word(), 0);
     for (size_t i = 0; i < x.size(); ++i) difference = b.Or(difference, b.Xor(x[i], y[i]));
@@ -116,9 +118,9 @@ Value Compare(Builder& b, IntPredicate predicate, ValueSpan x, ValueSpan y) {
 
   // Against the least or the greatest word, the low words cannot break a tie.
   const bool is_reversed = TestsLess(Swapped(predicate));
-  while (x.size() > 1 && b.AsConstant(y[0]) == (is_reversed ? -1 : 0)) {
-    x.remove_prefix(1);
-    y.remove_prefix(1);
+  while (x.size() > 1 && b.cfg().AsSplat(y[0]) == (is_reversed ? -1 : 0)) {
+    x = x.subspan(1);
+    y = y.subspan(1);
   }
   if (x.size() == 1) return b.Compare(predicate, x[0], y[0]);
   if (is_reversed) {
@@ -139,7 +141,7 @@ Value Compare(Builder& b, IntPredicate predicate, ValueSpan x, ValueSpan y) {
 
 Value CountZeros(Builder& b, Inst inst, Values words) {
   if (inst.op() == Op::kCttz) std::ranges::reverse(words);  // The count starts at words.back().
-  Value count = kNoValue;
+  Value count = kNo<Value>;
   for (size_t i = 0; i < words.size(); ++i) {
     const uint32_t never_zero = i == 0 ? inst.c<uint32_t>() : 1;
     const Value here = b.Add(b.Emit({inst.op(), b.word(), words[i], {}, never_zero}),
@@ -179,7 +181,7 @@ Value TryLowerWide(Builder& b, Inst inst) {
       for (Value& word : words) word = b.Unary(op, word);
       std::ranges::reverse(words);
       return b.Join(type, words);
-    default: return kNoValue;
+    default: return kNo<Value>;
   }
 }
 

@@ -59,7 +59,7 @@ Value ShuffleTwo(Builder& b, Value x, Value y, const Numbers& lanes) {
   const Inst inst = {Op::kShuffle, b.TypeOf(x), x, y, b.cfg().AddNumbers(lanes)};
   if (inst.type().bits() == kVectorBits) return b.Emit(inst);
   const Value folded = TryFold(b, inst);
-  return folded != kNoValue ? folded : b.cfg().Append(inst);
+  return folded != kNo<Value> ? folded : b.Append(inst);
 }
 
 // Half `which` of x and y interleaved, or else their even or odd lanes. The registers of one
@@ -71,7 +71,7 @@ Value Weave(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
   for (uint32_t i = 0; i < count; ++i)
     lanes.push_back(interleaves ? i % 2 * count + (which * count + i) / 2 : 2 * i + which);
   const Cfg& cfg = b.cfg();
-  const std::span<const Value> body = cfg.body(cfg.current_node());
+  const std::span<const Value> body = b.before();
   for (const Value earlier : body.last(std::min(body.size(), kLookBack))) {
     const Inst inst = cfg[earlier];
     if (inst.op() == Op::kShuffle && inst.a() == x && inst.b() == y &&
@@ -83,22 +83,22 @@ Value Weave(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
 }
 
 // Records of four fields are taken apart, or put together, in two rounds of weaving.
-Value TryTranspose(Builder& b, ValueSpan sources, const Numbers& lanes) {
+Value TryTranspose(Builder& b, std::span<const Value> sources, const Numbers& lanes) {
   const uint32_t count = lanes.size(), first = lanes[0];
   bool joins = count >= 4 && first % (count / 4) == 0;
   bool splits = count >= 4 && first % (4 * count) < 4;
   for (uint32_t i = 0; i < count; ++i) {
-    if (lanes[i] == kAnyLane) return kNoValue;
+    if (lanes[i] == kAnyLane) return kNo<Value>;
     joins &= lanes[i] == lanes[i % 4] + i / 4 && lanes[i % 4] % count == first % count;
     splits &= lanes[i] == first + 4 * i;
   }
-  if (!joins && !splits) return kNoValue;
+  if (!joins && !splits) return kNo<Value>;
   const auto source = [&](uint32_t i) {
     return sources[joins ? lanes[i] / count : first / count + i];
   };
   // With fewer sources, a direct shuffle is shorter, unless it must cross a wide register's halves.
   const bool repeats = source(0) == source(1) || source(0) == source(2) || source(0) == source(3);
-  if (repeats && b.TypeOf(source(0)).bits() == kVectorBits) return kNoValue;
+  if (repeats && b.TypeOf(source(0)).bits() == kVectorBits) return kNo<Value>;
   const uint32_t part = joins ? first % count / (count / 4) : first % 4;
   const uint32_t inner = joins ? part / 2 : part % 2, outer = joins ? part % 2 : part / 2;
   const Value x = Weave(b, joins, source(0), source(joins ? 2 : 1), inner);
@@ -107,28 +107,28 @@ Value TryTranspose(Builder& b, ValueSpan sources, const Numbers& lanes) {
 }
 
 // One register of a shuffle's result. `lanes` count through `sources`.
-Value ShuffleRegister(Builder& b, Type type, ValueSpan sources, Numbers lanes) {
+Value ShuffleRegister(Builder& b, Type type, std::span<const Value> sources, Numbers lanes) {
   const uint32_t count = type.lanes();
   Value result = TryTranspose(b, sources, lanes);
-  if (result != kNoValue) return result;
+  if (result != kNo<Value>) return result;
   Numbers picks(count, kAnyLane);
   // Takes in one source register after another, in the order of first use.
   for (uint32_t first = 0; first < count; ++first) {
     if (lanes[first] == kAnyLane) continue;
     const Value source = sources[lanes[first] / count];
-    const uint32_t base = result == kNoValue ? 0 : count;
+    const uint32_t base = result == kNo<Value> ? 0 : count;
     for (uint32_t i = first; i < count; ++i) {
       if (lanes[i] == kAnyLane || sources[lanes[i] / count] != source) continue;
       picks[i] = base + std::exchange(lanes[i], kAnyLane) % count;
     }
-    if (result == kNoValue) {
+    if (result == kNo<Value>) {
       result = source;
       continue;
     }
     result = ShuffleTwo(b, result, source, picks);
     for (uint32_t i = 0; i < count; ++i) picks[i] = picks[i] == kAnyLane ? kAnyLane : i;
   }
-  return result == kNoValue ? b.cfg().Undef(type) : ShuffleTwo(b, result, result, picks);
+  return result == kNo<Value> ? b.cfg().Undef(type) : ShuffleTwo(b, result, result, picks);
 }
 
 }  // namespace
@@ -147,7 +147,8 @@ Value LowerBuildVector(Builder& b, Inst inst) {
     default:
       lanes.resize(AlignUp(lanes.size(), part.lanes()), b.cfg().Undef(type.lane()));
       for (size_t i = 0; i < lanes.size(); i += part.lanes())
-        parts.push_back(b.EmitList(Op::kBuild, part, ValueSpan(lanes).subspan(i, part.lanes())));
+        parts.push_back(
+            b.EmitList(Op::kBuild, part, std::span<const Value>(lanes).subspan(i, part.lanes())));
       return b.Join(type, parts);
   }
 }
@@ -174,7 +175,8 @@ Value LowerExtractLane(Builder& b, Inst inst) {
       if (b.FormOf(type.lane()) == Form::kLegal)
         return b.Lane(b.Part(vector, i / count), i % count);
       const Value words = b.Bitcast(b.Part(vector, i / count), AsWords(b));
-      return b.Join(type.lane(), {b.Lane(words, i % count * 2), b.Lane(words, i % count * 2 + 1)});
+      return b.Join(type.lane(),
+                    {{b.Lane(words, i % count * 2), b.Lane(words, i % count * 2 + 1)}});
   }
 }
 

@@ -14,7 +14,7 @@ Value TryOnMasks(Builder& b, Inst inst) {
   const Op op = inst.op();
   if (op != Op::kAnd && op != Op::kOr && op != Op::kXor) {
     const Value promoted = TryPromote(b, inst, IntLanes(b.TypeOf(inst.a()), 8));
-    return promoted != kNoValue ? promoted : TryExpandInteger(b, inst);
+    return promoted != kNo<Value> ? promoted : TryExpandInteger(b, inst);
   }
   // A constant takes the other operand's width.
   const bool swaps = b.cfg()[inst.a()].is_floating();
@@ -32,21 +32,21 @@ Value ShiftInSigns(Builder& b, Value x, Value amounts) {
 Value TryShiftByScalar(Builder& b, Op op, Value x, Value scalar) {
   const Type type = b.TypeOf(x), part = b.PartType(type);
   if (b.legality().Allows(op, part)) {
-    if (b.FormOf(type.lane()) != Form::kLegal && !b.AsConstant(scalar)) return kNoValue;
+    if (b.FormOf(type.lane()) != Form::kLegal && !b.cfg().AsSplat(scalar)) return kNo<Value>;
     if (b.IsWide(type)) return MapParts(b, {op, type, x, b.Splat(scalar, type)}, type);
     const Value amount = b.Splat(scalar, part);
     Values parts = b.Parts(x);
     for (Value& value : parts) value = b.Binary(op, value, amount);
     return b.Join(type, parts);
   }
-  return op == Op::kAShr ? ShiftInSigns(b, x, b.Splat(scalar, type)) : kNoValue;
+  return op == Op::kAShr ? ShiftInSigns(b, x, b.Splat(scalar, type)) : kNo<Value>;
 }
 
 Value TryShift(Builder& b, Inst inst) {
   const Op op = inst.op();
   const Type type = inst.type();
   const Value amounts = inst.b();
-  if (const Value scalar = b.SplatScalar(amounts); scalar != kNoValue)
+  if (const Value scalar = b.SplatScalar(amounts); scalar != kNo<Value>)
     return TryShiftByScalar(b, op, inst.a(), scalar);
 
   const Type part = b.PartType(type);
@@ -59,7 +59,7 @@ Value TryShift(Builder& b, Inst inst) {
     return b.Mul(inst.a(), Scalarize(b, {op, type, b.Constant(type, 1), amounts}));
 
   // With many narrow lanes, one step for each bit of the amount costs less than one for each lane.
-  if (type.lanes() <= 4 || type.lane_bits() > 16) return kNoValue;
+  if (type.lanes() <= 4 || type.lane_bits() > 16) return kNo<Value>;
   Value x = inst.a();
   for (uint32_t step = 1; step < type.lane_bits(); step *= 2) {
     const Value moves = b.Compare(IntPredicate::kEq, b.And(amounts, step), step);
@@ -73,13 +73,13 @@ Value TryOnRegisters(Builder& b, Inst inst, Type subject) {
   const bool is_float = subject.lane().is_float();
   const bool is_allowed = b.legality().Allows(op, b.PartType(subject));
   if (op == Op::kICmp || op == Op::kFCmp) {
-    if (const Value constant = TryExpandFloat(b, inst); constant != kNoValue) return constant;
-    return is_allowed ? b.MaskOf(MapParts(b, inst, AsInt(subject))) : kNoValue;
+    if (const Value constant = TryExpandFloat(b, inst); constant != kNo<Value>) return constant;
+    return is_allowed ? b.MaskOf(MapParts(b, inst, AsInt(subject))) : kNo<Value>;
   }
   if (IsShift(op)) return TryShift(b, inst);
   if (is_allowed) return MapParts(b, inst, inst.type());
   if ((op == Op::kMinNum || op == Op::kMaxNum) && b.legality().flushes_subnormal_lanes)
-    return kNoValue;
+    return kNo<Value>;
   if (IsDivision(op)) return TryDivideByConstant(b, inst);
   if (op == Op::kBswap && subject.bits() <= kMaxShuffledBits) {
     return ShuffleBytes(b, inst.a(), [&](uint32_t i) { return subject.lane().bytes() - 1 - i; });
@@ -125,16 +125,16 @@ Value Scalarize(Builder& b, Inst inst) {
   }
   const Value vector = b.EmitList(Op::kBuild, shape, lanes);
   if (inst.type() != kTuple) return vector;
-  return b.Tuple({vector, b.EmitList(Op::kBuild, IntLanes(shape, 1), overflows)});
+  return b.Tuple({{vector, b.EmitList(Op::kBuild, IntLanes(shape, 1), overflows)}});
 }
 
 Value LowerLanewise(Builder& b, Inst inst) {
   const Type subject = SubjectOf(b.cfg(), inst);
   const Form form = b.FormOf(subject);
-  Value value = kNoValue;
+  Value value = kNo<Value>;
   if (form != Form::kLanes && inst.op() != Op::kMath)
     value = form == Form::kMask ? TryOnMasks(b, inst) : TryOnRegisters(b, inst, subject);
-  return value != kNoValue ? value : Scalarize(b, inst);
+  return value != kNo<Value> ? value : Scalarize(b, inst);
 }
 
 // Each register of the operands gives one of the result. The rest, like the padding, are zero.
@@ -151,7 +151,7 @@ Value LowerNarrowSum(Builder& b, Inst inst) {
   const Type part = is_wide ? WideRegisterOf(kI32) : kI32x4;
   Values sums;
   for (size_t i = 0; i < left.size(); ++i)
-    sums.push_back(b.cfg().Append({inst.op(), part, left[i], right[i]}));
+    sums.push_back(b.Append({inst.op(), part, left[i], right[i]}));
   sums.resize(type.lanes() / part.lanes(), b.Constant(part, 0));
   return is_wide ? b.JoinWide(type, sums) : b.Join(type, sums);
 }

@@ -22,27 +22,29 @@ namespace {
 using enum Op;
 
 // `count` lanes in a row, counted through x and y.
-Value AppendRun(Cfg& cfg, Value x, Value y, uint32_t first, uint32_t count) {
+Value AppendRun(Builder& b, Value x, Value y, uint32_t first, uint32_t count) {
   llvm::SmallVector<uint32_t, 32> lanes(count);
   std::iota(lanes.begin(), lanes.end(), first);
-  return cfg.Append(
+  Cfg& cfg = b.cfg();
+  return b.Append(
       {kShuffle, Type::VectorOf(cfg.type(x).lane(), count), x, y, cfg.AddNumbers(lanes)});
 }
 
-Value HalfOf(Cfg& cfg, Value whole, uint32_t half) {
+Value HalfOf(Builder& b, Value whole, uint32_t half) {
+  Cfg& cfg = b.cfg();
   const Type type = RegisterOf(cfg.type(whole).lane());
   const Inst inst = cfg[whole];
   if (inst.op() == kUndef) return cfg.Undef(type);
   if (inst.op() == kZero) return cfg.Zero(type);
   if (inst.op() == kShuffle && cfg.type(inst.a()) == type) return inst.operand(half);
-  return AppendRun(cfg, whole, whole, half * type.lanes(), type.lanes());
+  return AppendRun(b, whole, whole, half * type.lanes(), type.lanes());
 }
 
 // The wide register that this is the given half of, or none.
 Value WholeOf(const Cfg& cfg, Inst inst, uint32_t half) {
   const bool is_half = inst.op() == kShuffle && cfg.type(inst.a()).bits() == 2 * kVectorBits &&
                        cfg.numbers(inst.c<NumberList>())[0] == half * inst.type().lanes();
-  return is_half ? inst.a() : kNoValue;
+  return is_half ? inst.a() : kNo<Value>;
 }
 
 // The lanes of x that widen to register `i` of the result, as a vector of their own.
@@ -56,7 +58,7 @@ Value LanesToWiden(Builder& b, Value x, uint32_t i, uint32_t count) {
     part = b.Shuffle(part, part, lanes);
   }
   // One operand is enough, and a load that has a single use can be folded.
-  return AppendRun(b.cfg(), part, b.cfg().Undef(b.TypeOf(part)), 0, count);
+  return AppendRun(b, part, b.cfg().Undef(b.TypeOf(part)), 0, count);
 }
 
 }  // namespace
@@ -70,7 +72,7 @@ Value Builder::Concatenate(Value low, Value high) {
   const Inst first = cfg_[low], second = cfg_[high];
   const Type type = WideRegisterOf(first.type().lane());
   if (const Value whole = WholeOf(cfg_, first, 0);
-      whole != kNoValue && whole == WholeOf(cfg_, second, 1)) {
+      whole != kNo<Value> && whole == WholeOf(cfg_, second, 1)) {
     return whole;
   }
   if (first.op() == second.op() && (first.op() == kUndef || first.op() == kZero))
@@ -82,8 +84,8 @@ Value Builder::Concatenate(Value low, Value high) {
     return cfg_.Words(type, lanes);
   }
   if (low == high && first.op() == kSplat && legality_.computes_on_wide_registers)
-    return cfg_.Append({kSplat, type, first.a()});
-  return AppendRun(cfg_, low, high, 0, type.lanes());
+    return Append({kSplat, type, first.a()});
+  return AppendRun(*this, low, high, 0, type.lanes());
 }
 
 Value Builder::WidePart(Value value, uint32_t i) {
@@ -100,10 +102,10 @@ Values Builder::WideParts(Value value) {
   return registers;
 }
 
-Value Builder::JoinWide(Type type, ValueSpan registers) {
+Value Builder::JoinWide(Type type, std::span<const Value> registers) {
   Values all;
   for (const Value whole : registers) {
-    for (const uint32_t half : {0, 1}) all.push_back(HalfOf(cfg_, whole, half));
+    for (const uint32_t half : {0, 1}) all.push_back(HalfOf(*this, whole, half));
   }
   all.append(registers.begin(), registers.end());
   return cfg_.New({kParts, type, {}, cfg_.AddList(all)});
@@ -111,14 +113,14 @@ Value Builder::JoinWide(Type type, ValueSpan registers) {
 
 // For an operation that the table allows on each part. A scalar operand goes to every register.
 Value TryMapWide(Builder& b, Inst inst, Type type) {
-  if (!b.IsWide(type)) return kNoValue;
+  if (!b.IsWide(type)) return kNo<Value>;
   Values registers;
   for (uint32_t i = 0, count = b.NumParts(type) / 2; i < count; ++i) {
     Inst part = MapOperands(b, inst, [&](Value operand) {
       return b.TypeOf(operand).is_vector() ? b.WidePart(operand, i) : operand;
     });
     part.set_type(WideRegisterOf(type.lane()));
-    registers.push_back(b.cfg().Append(part));
+    registers.push_back(b.Append(part));
   }
   return b.JoinWide(type, registers);
 }
@@ -126,21 +128,21 @@ Value TryMapWide(Builder& b, Inst inst, Type type) {
 Value TryResizeWide(Builder& b, Inst inst) {
   const Op op = inst.op();
   const Type from = b.TypeOf(inst.a()), to = inst.type();
-  if (from.lane() == kI1 || to.lane() == kI1) return kNoValue;
+  if (from.lane() == kI1 || to.lane() == kI1) return kNo<Value>;
   Values registers;
   const bool narrows = (op == kFpTrunc || op == kFpToSi) && from.lane() == kF64;
   if (narrows && to.lane_bits() == 32 && b.IsWide(from)) {
     for (const Value part : b.WideParts(inst.a()))
-      registers.push_back(b.cfg().Append({op, RegisterOf(to.lane()), part}));
+      registers.push_back(b.Append({op, RegisterOf(to.lane()), part}));
     return b.Join(to, registers);
   }
   const bool widens =
       op == kZExt || op == kSExt ||
       ((op == kFpExt || op == kSiToFp) && from.lane_bits() == 32 && to.lane() == kF64);
-  if (!widens || !b.IsWide(to)) return kNoValue;
+  if (!widens || !b.IsWide(to)) return kNo<Value>;
   const Type wide = WideRegisterOf(to.lane());
   for (uint32_t i = 0, count = b.NumParts(to) / 2; i < count; ++i)
-    registers.push_back(b.cfg().Append({op, wide, LanesToWiden(b, inst.a(), i, wide.lanes())}));
+    registers.push_back(b.Append({op, wide, LanesToWiden(b, inst.a(), i, wide.lanes())}));
   return b.JoinWide(to, registers);
 }
 
@@ -148,8 +150,8 @@ Value NarrowWide(Builder& b, Value x, Type to, bool saturates) {
   const Values in = b.WideParts(x);
   Values out;
   for (size_t i = 0; i < in.size(); i += 2) {
-    out.push_back(b.cfg().Append(
-        {kNarrow, WideRegisterOf(to.lane()), in[i], in[i + 1], saturates ? 1U : 0U}));
+    out.push_back(
+        b.Append({kNarrow, WideRegisterOf(to.lane()), in[i], in[i + 1], saturates ? 1U : 0U}));
   }
   return b.JoinWide(to, out);
 }
