@@ -45,6 +45,15 @@ class Backend {
   // Resets `machine` and fills it in.
   virtual absl::Status Select(Cfg& cfg, const BlockOrder& order, MachineCfg& machine) = 0;
 
+  // ----- The target's own passes over allocated code. Each has a row in the table of passes. -----
+
+  // Swaps instructions for shorter or quicker ones that the registers and the flags allow.
+  virtual void UseIdioms(MachineCfg& /*machine*/) {}
+  // Keeps an instruction from waiting for a register that it only writes.
+  virtual void BreakFalseDependences(MachineCfg& /*machine*/) {}
+  // Leaves wide vector registers as other code wants to find them, at calls and exits.
+  virtual void ClearUpperLanes(MachineCfg& /*machine*/) {}
+
   // Lays out the frame, and appends the allocated code to an output that the caller has reset and
   // will finish. The function's symbol, alignment and .cfi_startproc are the caller's business.
   virtual absl::Status Emit(MachineCfg& machine, CodeOutput out) = 0;

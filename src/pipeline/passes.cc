@@ -222,11 +222,21 @@ constexpr Pass kPasses[] = {
     {"lower-phis", kAllocatedCode, kRequired, [](Workspace& w) { w.allocator.LowerPhis(); }},
     {"reschedule", kAllocatedCode, kOptimization,
      [](Workspace& w) { Schedule(w, Phase::kAfterAllocation, "allocated-dag"); }},
+    {"use-idioms", kAllocatedCode, kOptional,
+     [](Workspace& w) { w.backend->UseIdioms(w.machine); }},
+    {"eliminate-compares", kAllocatedCode, kOptional,
+     [](Workspace& w) {
+       w.eliminate_compares.Run(w.machine, w.order, w.backend->subtarget().rules->flags);
+     }},
+    {"break-false-dependences", kAllocatedCode, kOptional,
+     [](Workspace& w) { w.backend->BreakFalseDependences(w.machine); }},
     {"merge-blocks", kLateCode, kOptional,
      [](Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }},
     {"remove-empty-blocks", kLateCode, kOptional,
      [](Workspace& w) { w.remove_empty_blocks.Run(w.machine, w.order); }},
     {"place-blocks", kLayout, kRequired, [](Workspace& w) { PlaceBlocks(w); }},
+    {"clear-upper-lanes", kLateCode, kOptional,
+     [](Workspace& w) { w.backend->ClearUpperLanes(w.machine); }},
     {"emit", kOutput, kRequired, [](Workspace& w) { return Emit(w); }},
 };
 

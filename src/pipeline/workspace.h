@@ -19,6 +19,7 @@
 #include "src/lower/legalize/legalizer.h"
 #include "src/lower/lower_switches.h"
 #include "src/machine/ir/machine_cfg.h"
+#include "src/machine/passes/eliminate_compares.h"
 #include "src/machine/passes/empty_blocks.h"
 #include "src/machine/passes/liveness.h"
 #include "src/machine/passes/merge_blocks.h"
@@ -91,6 +92,7 @@ struct Workspace {
   Scheduler scheduler = {};
   RegisterAllocator allocator = {};
   mutable FlagsChecker flags_checker = {};
+  EliminateCompares eliminate_compares = {};
   MergeBlocks merge_blocks = {};
   RemoveEmptyBlocks remove_empty_blocks = {};
   BlockOrder final_order = {};  // Of the machine code, for a TreeOrder.

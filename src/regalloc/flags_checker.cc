@@ -9,8 +9,7 @@
 namespace floe {
 namespace {
 
-// How many ways lead into each node from those that can run. One from outside the graph counts
-// twice.
+// How many edges lead into each node from those that can run. The function's entry counts as two.
 IdVector<NodeId, uint32_t> CountEntries(const MachineCfg& code) {
   IdVector<NodeId, uint32_t> entries;
   entries.Assign(code.nodes().size(), 0);
@@ -22,9 +21,6 @@ IdVector<NodeId, uint32_t> CountEntries(const MachineCfg& code) {
     for (const EdgeId edge : code.edges(node)) {
       if (entries[code.edge(edge).to]++ == 0) pending.push_back(code.edge(edge).to);
     }
-  }
-  for (const Label& label : code.labels()) {
-    if (label.node != kNo<NodeId> && entries[label.node] != 0) entries[label.node] += 2;
   }
   return entries;
 }
@@ -47,18 +43,14 @@ absl::Status FlagsChecker::Check(const MachineCfg& code, const InstRules& rules,
     pending.pop_back();
     for (const MachineInstId id : code.body(node)) {
       const Descriptor& descriptor = code.descriptor(code[id]);
-      if (descriptor.has(Descriptor::kReadsFlags)) {
+      if (descriptor.has(Descriptor::kReadsFlags) || code[id].is_predicated) {
         if (absl::Status status = CheckRead(node, id, writer, form); !status.ok()) return status;
       }
       if (descriptor.has(Descriptor::kWritesFlags)) writer = id;
     }
-    const MachineInst& last = code.terminator(node);
-    const bool keeps_flags =
-        last.opcode == Opcode::kJump || code.descriptor(last).has(Descriptor::kHasCondition);
+    if (!code.KeepsFlags(node)) writer = kNo<MachineInstId>;
     for (const EdgeId edge : code.edges(node)) {
-      if (entries[code.edge(edge).to] != 1) continue;
-      pending.emplace_back(code.edge(edge).to,
-                           keeps_flags && !code.IsUnwindEdge(edge) ? writer : kNo<MachineInstId>);
+      if (entries[code.edge(edge).to] == 1) pending.emplace_back(code.edge(edge).to, writer);
     }
   }
   std::swap(reads_, found_);

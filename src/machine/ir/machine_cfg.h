@@ -202,6 +202,13 @@ class MachineCfg : public FlowGraph {
     return edges(node).size() == 1 && (infos_[node].is_split || body(node).size() == 2);
   }
 
+  // Whether the flags survive all of its edges. Other terminators may expand to comparisons.
+  bool KeepsFlags(NodeId node) const {
+    const MachineInst& last = terminator(node);
+    return invoked_call(node) == kNo<MachineInstId> && ending(node) == Ending::kPlain &&
+           (last.opcode == Opcode::kJump || descriptor(last).has(Descriptor::kHasCondition));
+  }
+
   Ending ending(NodeId node) const { return infos_[node].ending; }
   void set_ending(NodeId node, Ending ending) { infos_[node].ending = ending; }
   // For each entry of the node's jump table, the number of the edge that it takes.

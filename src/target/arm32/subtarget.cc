@@ -124,7 +124,7 @@ Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
   }
 }
 
-// The emitter has the instruction that makes a value compare it with zero.
+// eliminate-compares has the instruction that makes a value compare it with zero.
 bool Fuses(const MachineCfg& /*code*/, const MachineInst& first, const MachineInst& second) {
   return second.opcode == kCmpRI && second.immediate == 0 && CanSetFlags(first.opcode);
 }

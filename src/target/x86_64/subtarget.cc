@@ -137,7 +137,7 @@ Idiom IdiomOf(const MachineCfg& code, const MachineInst& inst) {
     case Opcode::kMove:
     case kMovRR:
     case kMovapsRR: return inst.size >= 4 ? Idiom::kMove : Idiom::kNone;
-    // The emitter writes an xor wherever the flags allow.
+    // use-idioms makes it an xor wherever the flags allow.
     case kMovRI: return inst.immediate == 0 ? Idiom::kZero : Idiom::kNone;
     case kXorSelfR:
     case kXorpsSelfR: return Idiom::kZero;
@@ -162,7 +162,7 @@ Idiom IdiomOf(const MachineCfg& code, const MachineInst& inst) {
 }
 
 // The decoder joins a comparison to its branch, unless that has both an address and an immediate.
-// The emitter drops a comparison with zero that follows the arithmetic whose result it compares.
+// eliminate-compares drops a comparison with zero after the arithmetic whose result it compares.
 bool Fuses(const MachineCfg& code, const MachineInst& first, const MachineInst& second) {
   const Descriptor& descriptor = code.descriptor(first);
   if (second.opcode == kBranch) {

@@ -5,6 +5,9 @@
 #include "src/machine/backend_of.h"
 #include "src/target/x86_64/elf.h"
 #include "src/target/x86_64/emit/emitter.h"
+#include "src/target/x86_64/passes/false_dependences.h"
+#include "src/target/x86_64/passes/idioms.h"
+#include "src/target/x86_64/passes/upper_lanes.h"
 #include "src/target/x86_64/sandbox/confinement_check.h"
 #include "src/target/x86_64/select/legality.h"
 #include "src/target/x86_64/select/selector.h"
@@ -31,6 +34,17 @@ class X86Backend final : public BackendOf<InstSelector, Emitter> {
     if (policy_.is_sandboxed()) abi.max_bits = std::min(abi.max_bits, kVectorBits);
     return absl::OkStatus();
   }
+
+  void UseIdioms(MachineCfg& machine) override { x86_64::UseIdioms(machine); }
+  void BreakFalseDependences(MachineCfg& machine) override {
+    x86_64::BreakFalseDependences(machine, subtarget_);
+  }
+  void ClearUpperLanes(MachineCfg& machine) override {
+    if (FeaturesOf(subtarget_).has(kAvx)) clear_upper_lanes_.Run(machine);
+  }
+
+ private:
+  x86_64::ClearUpperLanes clear_upper_lanes_;
 };
 
 }  // namespace

@@ -75,11 +75,9 @@ absl::Status Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, Co
 void Emitter::LowerNode(NodeId node) {
   list_.Fence();
   blocks_[node].begin = list_.size();
-  flags_ = blocks_[node].flags;
-  is_overflow_stale_ = false;
   const Insts body = code_->body(node);
   for (size_t i = 1; i + 1 < body.size(); ++i) {
-    LowerInst((*code_)[body[i]], body.subspan(i + 1));
+    LowerInst((*code_)[body[i]]);
     if (body[i] == code_->invoked_call(node)) blocks_[node].invoke_end = list_.size();
   }
   LowerTerminator(node);
@@ -98,7 +96,6 @@ void Emitter::LowerTerminator(NodeId node) {
       for (const Condition condition : {ConditionOf(inst), Negated(ConditionOf(inst))}) {
         const NodeId target = Successor(node, block.num_ways);
         block.ways[block.num_ways++] = {.condition = condition, .target = target};
-        if (num_entries_[target] == 1) blocks_[target].flags = flags_;
       }
       return;
     case kJumpTable:

@@ -1,9 +1,9 @@
 // Writes allocated code in its final order, in three steps.
 //
 // First each node becomes a block of real instructions. Pseudo-instructions expand here, and the
-// choices that wait on registers are made: ldrd or ldm for neighbouring words, and no comparison
-// where the flags can hold its answer already. Then a short block is predicated and taken into the
-// one that would branch to it. Last, the assembler gets the blocks, and what branches remain.
+// choices that wait on registers are made: ldrd or ldm for neighbouring words. Then a short block
+// is predicated and taken into the one that would branch to it. Last, the assembler gets the
+// blocks, and what branches remain.
 
 #ifndef FLOE_SRC_TARGET_ARM32_EMIT_EMITTER_H_
 #define FLOE_SRC_TARGET_ARM32_EMIT_EMITTER_H_
@@ -45,9 +45,8 @@ class Emitter : private LayoutWalk {
     uint32_t invoke_end = 0;  // Just past the call that its unwind edge leaves from.
     uint8_t num_ways = 0;     // None if its own instructions leave it, or a jump table does.
     Way ways[2] = {};
-    NodeId likelier = kNo<NodeId>;       // As its Placement says.
-    NodeId next = kNo<NodeId>;           // In the layout.
-    const MachineInst* flags = nullptr;  // What set them, if there is one way in.
+    NodeId likelier = kNo<NodeId>;  // As its Placement says.
+    NodeId next = kNo<NodeId>;      // In the layout.
   };
 
   std::span<const Instr> InstrsOf(NodeId node) const {
@@ -70,8 +69,7 @@ class Emitter : private LayoutWalk {
 
   // ----- emit_inst.cc -----
 
-  // `rest` is what follows in the body.
-  void LowerInst(const MachineInst& inst, Insts rest);
+  void LowerInst(const MachineInst& inst);
   void LowerReal(const MachineInst& inst);
   void LowerPseudo(const MachineInst& inst);
   void LowerAccess(const MachineInst& inst, const Instr& instr);
@@ -82,9 +80,9 @@ class Emitter : private LayoutWalk {
   void LookUp(const MachineInst& call);
   void CheckBelow(Reg index, uint32_t size);
   void TrapIf(Condition condition);
-  Condition ConditionOf(const MachineInst& inst) const;
-  bool RepeatsLastComparison(const MachineInst& inst) const;
-  bool NeedOnlySignAndZero(Insts rest) const;
+  static Condition ConditionOf(const MachineInst& inst) {
+    return static_cast<Condition>(inst.condition);
+  }
 
   const Policy& policy_;
   Frame frame_;
@@ -92,10 +90,8 @@ class Emitter : private LayoutWalk {
   Assembler out_;
   IdVector<NodeId, Block> blocks_;
   uint64_t num_table_entries_ = 0;
-  Units zeroed_ = 0;                    // At each exit.
-  CodeLabel trap_ = kNo<CodeLabel>;     // Where a sandbox's failed checks go.
-  const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
-  bool is_overflow_stale_ = false;      // They come from a comparison that was folded away.
+  Units zeroed_ = 0;                 // At each exit.
+  CodeLabel trap_ = kNo<CodeLabel>;  // Where a sandbox's failed checks go.
 };
 
 }  // namespace floe::arm32

@@ -1,6 +1,5 @@
 // How the emitter lowers one instruction.
 
-#include <algorithm>
 #include <cstddef>
 
 #include "src/machine/confinement.h"
@@ -12,9 +11,6 @@
 
 namespace floe::arm32 {
 namespace {
-
-// How far ahead the emitter looks for readers of the flags.
-constexpr size_t kReadersHorizon = 16;
 
 // The buffer that GCC and LLVM share for __builtin_setjmp.
 constexpr MemoryOperand kFramePointerField = {kR0, 0};
@@ -34,22 +30,8 @@ Instr AsWritten(const MachineInst& line, std::span<const Operand> operands) {
 
 }  // namespace
 
-void Emitter::LowerInst(const MachineInst& inst, Insts rest) {
-  if (policy_.optimize && RepeatsLastComparison(inst)) return;
-  const bool writes_flags = code_->descriptor(inst).has(Descriptor::kWritesFlags);
-  if (IsPseudo(inst.opcode)) {
-    LowerPseudo(inst);
-  } else if (policy_.optimize && inst.opcode == kCmpRI && inst.immediate == 0 &&
-             NeedOnlySignAndZero(rest) && list_.FoldCompareWithZero(code_->operands(inst)[0].reg)) {
-    flags_ = nullptr;
-    is_overflow_stale_ = true;
-    return;
-  } else {
-    LowerReal(inst);
-  }
-  if (!writes_flags) return;
-  flags_ = &inst;
-  is_overflow_stale_ = false;
+void Emitter::LowerInst(const MachineInst& inst) {
+  IsPseudo(inst.opcode) ? LowerPseudo(inst) : LowerReal(inst);
 }
 
 void Emitter::LowerReal(const MachineInst& inst) {
@@ -236,41 +218,6 @@ void Emitter::CheckBelow(Reg index, uint32_t size) {
 void Emitter::TrapIf(Condition condition) {
   if (trap_ == kNo<CodeLabel>) trap_ = list_.NewLabel();
   list_.Add(Instr::To(kBranch, trap_).If(condition));
-}
-
-// ----- The flags -----
-
-Condition Emitter::ConditionOf(const MachineInst& inst) const {
-  const auto condition = static_cast<Condition>(inst.condition);
-  if (is_overflow_stale_ && condition == Condition::kLess) return Condition::kSign;
-  if (is_overflow_stale_ && condition == Condition::kGreaterOrEqual) return Condition::kNoSign;
-  return condition;
-}
-
-bool Emitter::RepeatsLastComparison(const MachineInst& inst) const {
-  return flags_ != nullptr && flags_->opcode == inst.opcode &&
-         Has(inst.opcode, FormTrait::kComparison) && flags_->immediate == inst.immediate &&
-         std::ranges::equal(code_->operands(*flags_), code_->operands(inst), {}, &Operand::vreg,
-                            &Operand::vreg);
-}
-
-// Of the readers of a comparison with zero.
-bool Emitter::NeedOnlySignAndZero(Insts rest) const {
-  for (const MachineInstId id : rest.first(std::min(rest.size(), kReadersHorizon))) {
-    const Descriptor& descriptor = code_->descriptor((*code_)[id]);
-    if (descriptor.has(Descriptor::kReadsFlags)) {
-      const auto holds = static_cast<Condition>((*code_)[id].condition & ~1);
-      const bool is_simple = holds == Condition::kEqual || holds == Condition::kSign ||
-                             holds == Condition::kGreaterOrEqual;
-      if (!is_simple || !descriptor.has(Descriptor::kHasCondition) ||
-          descriptor.has(Descriptor::kWritesFlags) ||
-          Has((*code_)[id].opcode, FormTrait::kAddsCarry)) {
-        return false;
-      }
-    }
-    if (descriptor.has(Descriptor::kWritesFlags | Descriptor::kTerminates)) return true;
-  }
-  return false;
 }
 
 }  // namespace floe::arm32

@@ -11,9 +11,7 @@
 namespace floe::arm32 {
 namespace {
 
-// How far back the definition of a compared value may lie.
-constexpr uint32_t kFlagsHorizon = 8;
-// Likewise, the last access through the same pointer in a sandbox.
+// How far back the last access through the same pointer may lie, in a sandbox.
 constexpr uint32_t kRegionHorizon = 12;
 
 // The lowest rotated byte of a number that isn't zero.
@@ -233,21 +231,6 @@ bool InstrList::FoldTransfer(const Instr& next, bool is_load) {
   const std::optional<Instr> joined = InstrFor({low.base, low.offset, low.set | high.set}, is_load);
   if (joined.has_value()) last = *joined;
   return joined.has_value();
-}
-
-bool InstrList::FoldCompareWithZero(Reg reg) {
-  const uint32_t first = std::max(fence_, size() - std::min(size(), kFlagsHorizon));
-  for (uint32_t i = size(); i-- > first;) {
-    Instr& instr = instrs_[i];
-    if (instr.condition != Condition::kAlways) return false;
-    if (Writes(instr, reg)) {
-      if (!CanSetFlags(instr.opcode)) return false;
-      instr.opcode = SettingFlags(instr.opcode);
-      return true;
-    }
-    if (DescriptorOf(instr.opcode).has(Descriptor::kReadsFlags | Descriptor::kWritesFlags)) break;
-  }
-  return false;
 }
 
 bool InstrList::FoldStep(Reg reg, int32_t step) {

@@ -61,8 +61,6 @@ class InstrList {
 
   // ----- Folding. These say whether they could. -----
 
-  // Has the instruction that made the value set the sign and zero flags by it.
-  bool FoldCompareWithZero(Reg reg);
   // Has the last instruction add to its base, if that is `reg`.
   bool FoldStep(Reg reg, int32_t step);
 

@@ -18,6 +18,7 @@
 namespace floe::arm32::form_builder {
 
 using enum Descriptor::Trait;
+using enum FlagsResult;
 using enum Detail;
 using enum FormTrait;
 using Bank = Encoding::Bank;
@@ -112,6 +113,7 @@ class Form {
 
   constexpr void Add(int shared) { descriptor.traits |= shared; }
   constexpr void Add(FormTrait trait) { traits |= IndexOf(trait); }
+  constexpr void Add(FlagsResult result) { descriptor.flags_result = result; }
   constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature needed) { feature = needed; }
   constexpr void Add(Indexing indexing) { encoding.indexing = indexing; }

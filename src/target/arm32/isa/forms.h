@@ -102,13 +102,12 @@ struct Encoding {
 
 // What a row may say of its form, besides the Descriptor's traits.
 enum class FormTrait : uint8_t {
-  kComparison = 1 << 0,  // It only sets the flags, whatever they were.
-  kMove = 1 << 1,        // mov or mvn, which with a shifted source are the shifts.
-  kAddsCarry = 1 << 2,   // It reads the carry as a number.
-  kLong = 1 << 3,        // Arithmetic that widens its sources.
-  kMultiple = 1 << 4,    // ldm or stm, which leave their base as it was.
+  kMove = 1 << 0,       // mov or mvn, which with a shifted source are the shifts.
+  kAddsCarry = 1 << 1,  // It reads the carry as a number.
+  kLong = 1 << 2,       // Arithmetic that widens its sources.
+  kMultiple = 1 << 3,   // ldm or stm, which leave their base as it was.
   // Its effect neither shows nor changes the processor's state, so a sandbox may allow it.
-  kHarmlessEffect = 1 << 5,
+  kHarmlessEffect = 1 << 4,
 };
 
 // The forms that differ from one in a single way, or kNop.

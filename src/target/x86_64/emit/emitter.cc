@@ -31,10 +31,8 @@ absl::Status Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, Co
   out_ = &out;
   table_labels_ = out.NewLabels(code_->nodes().size());
   pool_labels_ = out.NewLabels(code.pool().size());
-  entry_flags_.Assign(code_->nodes().size(), nullptr);
   trap_ = kNo<CodeLabel>;
   has_avx_ = FeaturesOf(subtarget).has(kAvx);
-  if (has_avx_) FindUpperHalvesInUse();
 
   if (absl::Status status = PlanHardening(); !status.ok()) return status;
 
@@ -49,8 +47,6 @@ absl::Status Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, Co
     BindNode(node, out);
     out.NoteEntrance();
     if (!is_branch_target_.empty() && is_branch_target_[node]) MarkBranchTarget();
-    flags_ = entry_flags_[node];
-    upper_in_use_ = has_avx_ && upper_in_use_at_[node] != 0;
     EmitBody(node);
   }
   EmitData();
@@ -62,11 +58,8 @@ void Emitter::EmitBody(NodeId node) {
   for (size_t i = 1; i + 1 < body.size(); ++i) {
     const MachineInst& inst = (*code_)[body[i]];
     const bool calls = code_->descriptor(inst).has(Descriptor::kCalls);
-    if (calls) {
-      if (has_avx_) LeaveUpperHalves(inst);
-      if (code_->has_invokes()) NoteCall(node, body[i] == code_->invoked_call(node), *out_);
-    }
-    EmitInst(inst, body.subspan(i + 1));
+    if (calls && code_->has_invokes()) NoteCall(node, body[i] == code_->invoked_call(node), *out_);
+    EmitInst(inst);
     if (calls && inst.immediate == kReturnsTwice) MarkBranchTarget();
   }
   EmitTerminator(node);
@@ -89,8 +82,6 @@ void Emitter::EmitTerminator(NodeId node) {
       if (target == next_) return;
       if (!ShouldCopy(target)) return out_->Jump(LabelOf(target));
       --num_entries_[target];
-      // The copy may define again the very values that the flags were set from.
-      flags_ = nullptr;
       return EmitBody(target);
     }
     case kBranch: return EmitBranch(node, static_cast<Condition>(inst.condition));
@@ -109,9 +100,6 @@ void Emitter::EmitTerminator(NodeId node) {
 void Emitter::EmitBranch(NodeId node, Condition condition) {
   NodeId taken = Successor(node, 0);
   NodeId other = Successor(node, 1);
-  for (const NodeId target : {taken, other}) {
-    if (num_entries_[target] == 1 && !ShouldCopy(target)) entry_flags_[target] = flags_;
-  }
   if (taken == next_ || (other != next_ && other == likelier_)) {
     std::swap(taken, other);
     condition = Negated(condition);
@@ -128,7 +116,6 @@ void Emitter::EmitBranch(NodeId node, Condition condition) {
 }
 
 void Emitter::EmitExit(const MachineInst& inst) {
-  if (has_avx_) LeaveUpperHalves(inst);
   if (inst.opcode == kTableTailCall) EmitLookUp(inst);
   // The code that follows still has its frame.
   const bool resumes = (next_ != kNo<NodeId> || trap_ != kNo<CodeLabel>) && !frame_.is_empty();

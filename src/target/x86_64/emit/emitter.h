@@ -1,8 +1,6 @@
 // Writes allocated code in its final order.
 //
-// Pseudo-instructions expand here, and so do the choices that wait on registers or on layout: lea
-// for an addition whose result has moved, xor for a zero where the flags are dead, no comparison
-// where the flags already hold its answer, and a copy of a short block in place of a jump to it.
+// Pseudo-instructions expand here, and a copy of a short block takes the place of a jump to it.
 
 #ifndef FLOE_SRC_TARGET_X86_64_EMIT_EMITTER_H_
 #define FLOE_SRC_TARGET_X86_64_EMIT_EMITTER_H_
@@ -39,20 +37,15 @@ class Emitter : private LayoutWalk {
   void TrapIf(Condition condition);
   void EmitData();
 
-  // `rest` is what follows in the body.
-  void EmitInst(const MachineInst& inst, Insts rest);
+  void EmitInst(const MachineInst& inst);
   void EmitGeneric(const MachineInst& inst);
   Instr Lower(const MachineInst& inst) const;
   const ModuleFlags& module_flags() const { return cfg_->module().flags; }
   MemoryOperand Locate(const MachineInst& inst) const;
   void EmitMove(Reg to, Reg from, unsigned size);
   void EmitOffset(Reg to, Reg from, int32_t offset);
-  void EmitAdd(const MachineInst& inst, Instr instr);
+  void Tie(const MachineInst& add, Instr& instr);
   void EmitPseudo(const MachineInst& inst, Instr instr);
-  void BreakFalseDependence(const MachineInst& inst, Insts rest);
-  void ClearForSet(const MachineInst& compare, Insts rest);
-  bool AreFlagsDead(Insts rest) const;
-  bool FlagsAnswer(const MachineInst& compare, Insts rest) const;
 
   // ----- emit_hardening.cc -----
 
@@ -72,9 +65,6 @@ class Emitter : private LayoutWalk {
   void Write(const Instr& instr) { has_avx_ ? WriteWithAvx(instr) : out_->Emit(instr); }
   void WriteWithAvx(Instr instr, Reg first_source = kNo<Reg>);
   void WriteWithAvx(const MachineInst& inst, Instr instr);
-  void FindUpperHalvesInUse();
-  // Before a call, a tail call or a return.
-  void LeaveUpperHalves(const MachineInst& inst);
 
   const Policy& policy_;
   const Subtarget* subtarget_ = nullptr;
@@ -83,22 +73,14 @@ class Emitter : private LayoutWalk {
   Frame frame_;
   IdRange<CodeLabel> table_labels_;
   IdRange<CodeLabel> pool_labels_;
-  CodeLabel trap_ = kNo<CodeLabel>;                   // Where a sandbox's failed checks go.
-  IdVector<NodeId, const MachineInst*> entry_flags_;  // What set them, if there is one way in.
-  IdVector<NodeId, bool> is_branch_target_;           // Empty unless branches are tracked.
+  CodeLabel trap_ = kNo<CodeLabel>;          // Where a sandbox's failed checks go.
+  IdVector<NodeId, bool> is_branch_target_;  // Empty unless branches are tracked.
   Units zeroed_ = 0;
   bool zeroes_x87_ = false;
 
   bool has_avx_ = false;
-  // Whether the upper half of some ymm register may not be zero: here, and at each node's start.
-  bool upper_in_use_ = false;
-  IdVector<NodeId, uint8_t> upper_in_use_at_;
-  Vector<NodeId> worklist_;
-  NodeId next_ = kNo<NodeId>;           // In the layout.
-  NodeId likelier_ = kNo<NodeId>;       // As the current node's Placement says.
-  const MachineInst* flags_ = nullptr;  // What last set the flags, if that is known.
-  // The movzx after a setcc whose register has been cleared.
-  const MachineInst* needless_extension_ = nullptr;
+  NodeId next_ = kNo<NodeId>;      // In the layout.
+  NodeId likelier_ = kNo<NodeId>;  // As the current node's Placement says.
 };
 
 }  // namespace floe::x86_64

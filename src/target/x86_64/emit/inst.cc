@@ -1,8 +1,5 @@
 // How the emitter writes one instruction.
 
-#include <algorithm>
-#include <utility>
-
 #include "src/machine/select/asm_statement.h"
 #include "src/support/check.h"
 #include "src/target/x86_64/emit/emitter.h"
@@ -10,11 +7,6 @@
 
 namespace floe::x86_64 {
 namespace {
-
-// How far ahead the emitter looks for readers of the flags.
-constexpr size_t kFlagsHorizon = 12;
-// And how far back for the last write to a register.
-constexpr ptrdiff_t kIdiomHorizon = 12;
 
 Opcode XmmAccess(unsigned size, bool is_store) {
   if (size == 4) return is_store ? kMovssMR : kMovssRM;
@@ -83,57 +75,13 @@ inline void Emitter::EmitGeneric(const MachineInst& inst) {
   Write(instr);
 }
 
-void Emitter::EmitInst(const MachineInst& inst, Insts rest) {
+void Emitter::EmitInst(const MachineInst& inst) {
   if (inst.opcode < Opcode::kFirstOfTarget) return EmitGeneric(inst);
   Instr instr = Lower(inst);
-  switch (inst.opcode) {
-    case kAddRR:
-    case kAddRI: return EmitAdd(inst, instr);
-    case kMovRI:
-      if (inst.immediate == 0 && AreFlagsDead(rest)) {
-        instr = {.opcode = kXorSelfR, .size = 4, .regs = {instr.regs[0]}};
-        flags_ = nullptr;
-      }
-      break;
-    case kCmpRI:
-    case kCmpRR:
-    case kTestRI:
-    case kTestRR:
-    case kUcomissRR:
-    case kUcomisdRR:
-      if (flags_ != nullptr && FlagsAnswer(inst, rest)) return;
-      if (inst.opcode == kCmpRI && inst.immediate == 0) {
-        instr.opcode = kTestRR;
-        instr.regs[1] = instr.regs[0];
-      }
-      break;
-    case kMovzx8RR:
-      if (std::exchange(needless_extension_, nullptr) == &inst) return;
-      break;
-    case kPopcntRR:
-    case kPopcntRM:
-    case kLzcntRR:
-    case kLzcntRM:
-    case kTzcntRR:
-    case kTzcntRM:
-      if (subtarget_->has(kCountsWaitForResult)) BreakFalseDependence(inst, rest);
-      break;
-    default: break;
-  }
-  const bool writes_flags = code_->descriptor(inst).has(Descriptor::kWritesFlags);
-  if (writes_flags) flags_ = &inst;
-  const Encoding& encoding = EncodingOf(instr.opcode);
+  const Encoding& encoding = EncodingOf(inst.opcode);
   if (encoding.sizing == Sizing::kPseudo) return EmitPseudo(inst, instr);
-  if (writes_flags && (*code_)[rest.front()].opcode == kSetR && subtarget_->has(kKnowsIdioms)) {
-    ClearForSet(inst, rest);
-  }
-  if (encoding.avx == Encoding::kNoAvx) return out_->Emit(instr);
-  // It would wait for whatever last wrote the other lanes. With AVX, its source can give them.
-  if (encoding.avx == Encoding::kOtherLanes && !(has_avx_ && IsXmm(instr.regs[1])) &&
-      subtarget_->has(kKnowsIdioms)) {
-    BreakFalseDependence(inst, rest);
-  }
-  has_avx_ ? WriteWithAvx(inst, instr) : out_->Emit(instr);
+  if (inst.opcode == kAddRR || inst.opcode == kAddRI) Tie(inst, instr);
+  has_avx_&& encoding.avx != Encoding::kNoAvx ? WriteWithAvx(inst, instr) : out_->Emit(instr);
 }
 
 void Emitter::EmitMove(Reg to, Reg from, unsigned size) {
@@ -149,23 +97,14 @@ void Emitter::EmitOffset(Reg to, Reg from, int32_t offset) {
   out_->Emit({.opcode = kLeaRM, .regs = {to}, .memory = MemoryOperand::At(from, offset)});
 }
 
-void Emitter::EmitAdd(const MachineInst& inst, Instr instr) {
-  const Reg result = instr.regs[0];
-  Reg first = code_->operands(inst)[1].reg;
-  Reg second = inst.opcode == kAddRR ? instr.regs[1] : kNo<Reg>;
-  if (second == result) std::swap(first, second);
-  if (first != result) {
-    const auto displacement = static_cast<int32_t>(inst.immediate);
-    return out_->Emit({.opcode = kLeaRM,
-                       .size = inst.size,
-                       .regs = {result},
-                       .memory = {.base = first, .index = second, .displacement = displacement}});
+// The allocator may leave an addition's first source in another register than its result.
+void Emitter::Tie(const MachineInst& add, Instr& instr) {
+  const Reg first = code_->operands(add)[1].reg;
+  if (add.opcode == kAddRR && instr.regs[1] == instr.regs[0]) {
+    instr.regs[1] = first;
+  } else {
+    EmitMove(instr.regs[0], first, add.size);
   }
-  if (inst.opcode == kAddRR) instr.regs[1] = second;
-  if (inst.immediate == 1) instr.opcode = kIncR;
-  if (inst.immediate == -1) instr.opcode = kDecR;
-  out_->Emit(instr);
-  flags_ = &inst;
 }
 
 void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
@@ -175,7 +114,7 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
     case kBarrier: return;
     case kInlineAsm:
       for (const MachineInst& line : AsmBody(inst)) {
-        // It would destroy live values, and the emitter places its own.
+        // It would destroy live values, and clear-upper-lanes places its own.
         if (line.opcode == kVzeroupper) continue;
         line.opcode == kAlign ? out_->Align(line.immediate, line.size) : out_->Emit(Lower(line));
       }
@@ -233,88 +172,6 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
     case kLongJump: return EmitLongJump();
     default: Bug("no expansion for a pseudo-instruction");
   }
-}
-
-// Clears the result's register with a zero idiom, unless the instruction reads that register anyway
-// or would find it ready. The flags are free to change, as a count is about to write them.
-void Emitter::BreakFalseDependence(const MachineInst& inst, Insts rest) {
-  const std::span<const Operand> operands = code_->operands(inst);
-  Reg reg = operands.front().reg;
-  if (std::ranges::count(operands, reg, &Operand::reg) > 1) return;
-
-  // The body starts with its header, and `inst` stands just before `rest`.
-  for (const MachineInstId* id = rest.data() - 2; rest.data() - id < kIdiomHorizon; --id) {
-    const MachineInst& earlier = (*code_)[*id];
-    if (earlier.opcode == Opcode::kHeader || code_->descriptor(earlier).has(Descriptor::kCalls))
-      break;
-    const std::span<const Operand> its = code_->operands(earlier);
-    const auto writes = [&](const Operand& other) { return !other.is_use() && other.reg == reg; };
-    if (std::ranges::none_of(its, writes)) continue;
-    const Idiom idiom = subtarget_->IdiomOf(*code_, earlier);
-    if (idiom == Idiom::kNone) break;
-    if (idiom != Idiom::kMove) return;
-    reg = its[1].reg;
-  }
-  const Reg result = operands.front().reg;
-  Write({.opcode = IsXmm(result) ? kXorpsSelfR : kXorSelfR, .size = 4, .regs = {result}});
-}
-
-// The setcc that starts `rest` keeps all but a byte of its register, and so would wait for whatever
-// last wrote that. The zero idiom changes the flags, so it goes before the comparison.
-void Emitter::ClearForSet(const MachineInst& compare, Insts rest) {
-  const Reg reg = code_->operands((*code_)[rest[0]]).front().reg;
-  const auto reads_another = [&](const Operand& its) { return its.is_use() && its.reg != reg; };
-  if (code_->descriptor(compare).has(Descriptor::kReadsFlags) ||
-      !std::ranges::all_of(code_->operands(compare), reads_another)) {
-    return;
-  }
-  out_->Emit({.opcode = kXorSelfR, .size = 4, .regs = {reg}});
-  const MachineInst& after = (*code_)[rest[1]];
-  if (after.opcode == kMovzx8RR &&
-      std::ranges::count(code_->operands(after), reg, &Operand::reg) == 2) {
-    needless_extension_ = &after;
-  }
-}
-
-bool Emitter::AreFlagsDead(Insts rest) const {
-  for (const MachineInstId id : rest.first(std::min(rest.size(), kFlagsHorizon))) {
-    const Descriptor& descriptor = code_->descriptor((*code_)[id]);
-    if (descriptor.has(Descriptor::kReadsFlags)) return false;
-    if (descriptor.has(Descriptor::kWritesFlags | Descriptor::kTerminates)) return true;
-  }
-  return false;
-}
-
-// Whether the flags, as they stand, would tell the comparison's readers the same.
-bool Emitter::FlagsAnswer(const MachineInst& compare, Insts rest) const {
-  const MachineInst& last = *flags_;
-  if (last.size != compare.size) return false;
-  const std::span<const Operand> compared = code_->operands(compare);
-  if (last.opcode == compare.opcode) {
-    return last.immediate == compare.immediate &&
-           std::ranges::equal(code_->operands(last), compared, {}, &Operand::vreg, &Operand::vreg);
-  }
-
-  // Arithmetic compares its own result with zero.
-  if (compare.opcode != kCmpRI || compare.immediate != 0 || last.num_operands == 0 ||
-      code_->operands(last).front().vreg != compared.front().vreg) {
-    return false;
-  }
-  constexpr Opcode kLogic[] = {kAndRR, kAndRI, kAndRM, kOrRR, kOrRI, kOrRM, kXorRR, kXorRI, kXorRM};
-  constexpr Opcode kSums[] = {kAddRR, kAddRI, kAddRM, kSubRR, kSubRI, kSubRM, kNegR};
-  if (std::ranges::count(kLogic, last.opcode) != 0) return true;
-  if (std::ranges::count(kSums, last.opcode) == 0) return false;
-
-  // A sum leaves its own carry and overflow, so only zero and sign are right.
-  for (const MachineInstId id : rest.first(std::min(rest.size(), kFlagsHorizon))) {
-    const Descriptor& descriptor = code_->descriptor((*code_)[id]);
-    if (descriptor.has(Descriptor::kReadsFlags)) {
-      const auto holds = static_cast<Condition>((*code_)[id].condition & ~1);
-      if (holds != Condition::kEqual && holds != Condition::kSign) return false;
-    }
-    if (descriptor.has(Descriptor::kWritesFlags | Descriptor::kTerminates)) return true;
-  }
-  return false;
 }
 
 }  // namespace floe::x86_64

@@ -19,6 +19,7 @@
 namespace floe::x86_64::form_builder {
 
 using enum Descriptor::Trait;
+using enum FlagsResult;
 using enum FormTrait;
 using enum ImmediateKind;
 using enum Syntax::Kind;
@@ -163,6 +164,7 @@ class Form {
  private:
   constexpr void Add(int shared) { descriptor.traits |= shared; }
   constexpr void Add(FormTrait trait) { traits |= IndexOf(trait); }
+  constexpr void Add(FlagsResult result) { descriptor.flags_result = result; }
   constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
   constexpr void Add(Feature required) { feature = required; }
   constexpr void Add(OnRax opcode) { encoding.rax_opcode = IndexOf(opcode); }
