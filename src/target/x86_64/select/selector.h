@@ -15,7 +15,7 @@
 #include "absl/status/status.h"
 #include "src/ir/symbol.h"
 #include "src/machine/policy.h"
-#include "src/machine/select/call_selector.h"
+#include "src/machine/select/call_lowering.h"
 #include "src/machine/subtarget.h"
 #include "src/target/x86_64/isa/features.h"
 #include "src/target/x86_64/isa/forms.h"

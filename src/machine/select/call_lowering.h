@@ -7,8 +7,8 @@
 //   bool CanJumpTo(Inst call);                        // Whether the ABI lets it be a tail call.
 //   void SelectCall(Value call, bool is_tail);
 
-#ifndef FLOE_SRC_MACHINE_SELECT_CALL_SELECTOR_H_
-#define FLOE_SRC_MACHINE_SELECT_CALL_SELECTOR_H_
+#ifndef FLOE_SRC_MACHINE_SELECT_CALL_LOWERING_H_
+#define FLOE_SRC_MACHINE_SELECT_CALL_LOWERING_H_
 
 #include <algorithm>
 #include <cstdint>
@@ -21,7 +21,7 @@
 #include "src/ir/symbol.h"
 #include "src/machine/confinement.h"
 #include "src/machine/select/asm_statement.h"
-#include "src/machine/select/selector.h"
+#include "src/machine/select/context.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -209,4 +209,4 @@ class CallSelector : public Selector<Target> {
 
 }  // namespace floe
 
-#endif  // FLOE_SRC_MACHINE_SELECT_CALL_SELECTOR_H_
+#endif  // FLOE_SRC_MACHINE_SELECT_CALL_LOWERING_H_

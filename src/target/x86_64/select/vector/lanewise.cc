@@ -8,7 +8,7 @@
 
 #include "src/support/bits.h"
 #include "src/target/x86_64/select/selector.h"
-#include "src/target/x86_64/select/shuffle_mask.h"
+#include "src/target/x86_64/select/vector/shuffle_mask.h"
 
 namespace floe::x86_64 {
 namespace {

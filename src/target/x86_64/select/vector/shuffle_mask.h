@@ -1,7 +1,7 @@
 // A rearrangement of two vectors, told byte by byte so that the types of their lanes don't matter.
 
-#ifndef FLOE_SRC_TARGET_X86_64_SELECT_SHUFFLE_MASK_H_
-#define FLOE_SRC_TARGET_X86_64_SELECT_SHUFFLE_MASK_H_
+#ifndef FLOE_SRC_TARGET_X86_64_SELECT_VECTOR_SHUFFLE_MASK_H_
+#define FLOE_SRC_TARGET_X86_64_SELECT_VECTOR_SHUFFLE_MASK_H_
 
 #include <algorithm>
 #include <array>
@@ -80,4 +80,4 @@ class ShuffleMask {
 
 }  // namespace floe::x86_64
 
-#endif  // FLOE_SRC_TARGET_X86_64_SELECT_SHUFFLE_MASK_H_
+#endif  // FLOE_SRC_TARGET_X86_64_SELECT_VECTOR_SHUFFLE_MASK_H_

@@ -12,8 +12,8 @@
 //   void Select(Value value);  // Emits the code for one instruction, in forward order.
 //   void SelectParameters();   // Likewise for the entry; fills header_.
 
-#ifndef FLOE_SRC_MACHINE_SELECT_SELECTOR_H_
-#define FLOE_SRC_MACHINE_SELECT_SELECTOR_H_
+#ifndef FLOE_SRC_MACHINE_SELECT_CONTEXT_H_
+#define FLOE_SRC_MACHINE_SELECT_CONTEXT_H_
 
 #include <algorithm>
 #include <cassert>
@@ -346,4 +346,4 @@ class Selector {
 
 }  // namespace floe
 
-#endif  // FLOE_SRC_MACHINE_SELECT_SELECTOR_H_
+#endif  // FLOE_SRC_MACHINE_SELECT_CONTEXT_H_

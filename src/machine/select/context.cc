@@ -1,4 +1,4 @@
-#include "src/machine/select/selector.h"
+#include "src/machine/select/context.h"
 
 #include "absl/strings/str_cat.h"
 #include "src/ir/limits.h"
