@@ -1,16 +1,19 @@
-// The part of instruction selection that is the same for every target.
+// The state of instruction selection and the walk that drives it, which every target shares.
 //
 // Selection runs backwards, through the nodes and through each node, so an instruction is met after
 // all its users. A user either folds it into itself or asks for its register, and one that nobody
 // asked for is skipped. Because a user may fold a value from any dominating node, this is also what
 // sinks address arithmetic and comparisons to their uses.
 //
-// A target derives from Selector<Target> and supplies:
+// A target's patterns are free functions, a file for each family of operations. Each takes the
+// target's context as `s`, which derives from SelectionContext and adds:
 //
 //   VReg NewVRegFor(Type type);
-//   VReg Borrow(Value value);  // A constant or another value's register, if no code is needed.
-//   void Select(Value value);  // Emits the code for one instruction, in forward order.
-//   void SelectParameters();   // Likewise for the entry; fills header_.
+//
+// The target's namespace also has this, which gives a constant or another value's register, or none
+// if the value needs code of its own:
+//
+//   VReg SelectWithoutCode(Context& s, Value value);
 
 #ifndef FLOE_SRC_MACHINE_SELECT_CONTEXT_H_
 #define FLOE_SRC_MACHINE_SELECT_CONTEXT_H_
@@ -74,20 +77,33 @@ PoolEntry PackWords(const Cfg& cfg, Inst words);
 // What every lane of a constant vector holds, if that is the same.
 std::optional<uint64_t> UniformLaneOf(const Cfg& cfg, Value vector);
 
+// The callee of a direct call.
+inline std::optional<SymbolId> SymbolCalled(Inst callee) {
+  if (callee.op() == Op::kHelper) return HelperSymbol(callee.a<uint32_t>());
+  if (callee.op() != Op::kSymbol || callee.b<int32_t>() != 0) return std::nullopt;
+  return SymbolOf(callee.a<GlobalId>());
+}
+
+using VRegs = std::initializer_list<VReg>;
+using OperandList = llvm::SmallVectorImpl<Operand>;
+
+// Whether an instruction may make its operands' loads itself. One that is emitted more than once,
+// as a comparison is for each of its branches, may not: each copy would load again.
+enum class Folding : bool { kForbidden, kAllowed };
+constexpr Folding FoldingIf(bool is_emitted_once) { return Folding{is_emitted_once}; }
+
 template <typename Target>
-class Selector {
- protected:
-  using VRegs = std::initializer_list<VReg>;
-
-  explicit Selector(const Policy& policy) : policy_(policy) {}
-
-  Target& target() { return static_cast<Target&>(*this); }
+class SelectionContext {
+ public:
+  // ----- The walk -----
 
   // `code` has been reset. The ABI aligns the stack to 2 to the `stack_align_log2` bytes.
   void StartFunction(Cfg& cfg, MachineCfg& code, uint8_t stack_align_log2) {
     code_ = &code;
     cfg_ = &cfg;
     status_ = absl::OkStatus();
+    keeps_arguments_ =
+        std::ranges::count(cfg_->call_sites(), TailKind::kMust, &CallSite::tail) == 0;
     FrameNeeds& frame = code.frame();
     frame.calls_returns_twice = std::ranges::any_of(cfg_->call_sites(), &CallSite::returns_twice);
     for (const Slot& slot : cfg_->slots())
@@ -101,7 +117,9 @@ class Selector {
                                  frame.may_be_misaligned ? stack_align_log2 : uint8_t{0}});
   }
 
-  absl::Status SelectFunction(const BlockOrder& order) {
+  // `select(value)` emits the code for one instruction, in forward order. `select_parameters()`
+  // does so for the entry, and lists in header() what arrives in registers.
+  absl::Status SelectFunction(const BlockOrder& order, auto select, auto select_parameters) {
     MachineCfg& code = *code_;
     order_ = &order;
     facts_.Compute(*cfg_, order);
@@ -109,7 +127,7 @@ class Selector {
 
     // The pool fills back to front, and is turned round at the end.
     const std::span<const NodeId> nodes = order.nodes();
-    for (size_t i = nodes.size(); i-- > 0;) SelectNode(nodes[i]);
+    for (size_t i = nodes.size(); i-- > 0;) SelectNode(nodes[i], select, select_parameters);
     std::ranges::reverse(code.entries());
     const uint32_t size = code.entries().size();
     for (const NodeId node : nodes) {
@@ -125,8 +143,20 @@ class Selector {
 
   void Refuse(absl::Status reason) { status_.Update(std::move(reason)); }
 
+  const Policy& policy() const { return policy_; }
+  Cfg& cfg() const { return *cfg_; }
+  MachineCfg& code() const { return *code_; }
+  // The node and the instruction being selected.
+  NodeId node() const { return node_; }
+  Value current() const { return current_; }
+  // The operands of this node's kHeader, so far.
+  OperandList& header() { return header_; }
+  // No musttail call overwrites the function's stack arguments.
+  bool keeps_arguments() const { return keeps_arguments_; }
+
   // ----- Reading the IR -----
 
+  const UseFacts::Facts& facts(Value value) const { return facts_[value]; }
   Inst At(Value value) const { return (*cfg_)[value]; }
   Type TypeOf(Value value) const { return cfg_->type(value); }
   bool HasOneUse(Value value) const { return facts_[value].num_uses == 1; }
@@ -145,13 +175,17 @@ class Selector {
     return false;
   }
   // Whether it is an `op` that would disappear if its user did its work.
-  bool IsAbsorbable(Value value, Op op) const {
+  bool IsFoldable(Value value, Op op) const {
     return At(value).op() == op && HasOneUse(value) && IsInThisNode(value);
   }
-  // Whether it is a load that the instruction being selected can make instead.
-  bool IsFoldableLoad(Value value) const {
-    return At(value).op() == Op::kLoad && HasOneUse(value) && !is_repeating_ &&
+  // Whether the instruction being selected is its one user, and no effect comes between the two.
+  bool CanSinkToUser(Value value, Folding folding) const {
+    return HasOneUse(value) && folding == Folding::kAllowed &&
            facts_[value].epoch == facts_[current_].epoch;
+  }
+  // Whether it is a load that the instruction being selected can make instead.
+  bool IsFoldableLoad(Value value, Folding folding = Folding::kAllowed) const {
+    return At(value).op() == Op::kLoad && CanSinkToUser(value, folding);
   }
   std::optional<uint64_t> UniformLane(Value vector) const { return UniformLaneOf(*cfg_, vector); }
   // Whether code can reach it without the global offset table.
@@ -170,15 +204,21 @@ class Selector {
     return distance <= index_ ? cfg_->body(node_)[index_ - distance] : kNo<Value>;
   }
   // Skips the instructions that the one being selected has dealt with, just before it.
-  void Consume(uint32_t count) { index_ -= count; }
+  void Skip(uint32_t count) { index_ -= count; }
+  // Makes the instruction that comes `distance` earlier the one being selected.
+  void SkipTo(uint32_t distance) {
+    current_ = Preceding(distance);
+    Skip(distance);
+  }
+  SymbolId HelperNamed(std::string_view name) { return *SymbolCalled(At(cfg_->Helper(name))); }
 
   // ----- Registers -----
 
   VReg Use(Value value) {
     if (!IsNeeded(value)) {
-      const VReg borrowed = TryBorrow(value);
-      const bool needs_code = borrowed == kNo<VReg>;
-      bindings_[value] = {needs_code ? target().NewVRegFor(TypeOf(value)) : borrowed, needs_code};
+      const VReg alias = TryWithoutCode(value);
+      const bool needs_code = alias == kNo<VReg>;
+      bindings_[value] = {needs_code ? target().NewVRegFor(TypeOf(value)) : alias, needs_code};
       Value& source = (*code_)[bindings_[value].vreg].source;
       if (source == kNo<Value>) source = value;
     }
@@ -242,7 +282,7 @@ class Selector {
     Emit(Opcode::kCopy, (*code_)[result].size, {result, source});
   }
   // Makes `computed`, which nothing has read since it was made, the result of `value`.
-  void Yield(Value value, VReg computed) {
+  void SetResult(Value value, VReg computed) {
     for (Operand& operand : code_->operands((*code_)[code_->entries().back()])) {
       if (operand.is_use() || operand.vreg != computed) continue;
       operand.vreg = Def(value);
@@ -261,15 +301,8 @@ class Selector {
     code_->SetArgs(order_->in_edges(node_).front(), args_);
   }
 
-  const Policy& policy_;
-  Cfg* cfg_ = nullptr;
-  MachineCfg* code_ = nullptr;
-  UseFacts facts_;
-  NodeId node_ = {};
-  Value current_ = {};
-  // Set while emitting a value that other users emit too, whose loads must not be made twice.
-  bool is_repeating_ = false;
-  Vector<Operand> header_;
+ protected:
+  explicit SelectionContext(const Policy& policy) : policy_(policy) {}
 
  private:
   struct Binding {
@@ -277,14 +310,16 @@ class Selector {
     bool needs_code = false;
   };
 
-  VReg TryBorrow(Value value) {
-    // A long chain of borrowers gets a copy now and then, which bounds the recursion.
+  Target& target() { return static_cast<Target&>(*this); }
+
+  VReg TryWithoutCode(Value value) {
+    // A long chain of aliases gets a copy now and then, which bounds the recursion.
     constexpr unsigned kMaxDepth = 32;
-    if (borrow_depth_ >= kMaxDepth && !At(value).is_floating()) return kNo<VReg>;
-    ++borrow_depth_;
-    const VReg borrowed = target().Borrow(value);
-    --borrow_depth_;
-    return borrowed;
+    if (alias_depth_ >= kMaxDepth && !At(value).is_floating()) return kNo<VReg>;
+    ++alias_depth_;
+    const VReg alias = SelectWithoutCode(target(), value);
+    --alias_depth_;
+    return alias;
   }
   uint32_t EpochOf(NodeId node) const { return facts_[cfg_->body(node).front()].epoch; }
 
@@ -295,7 +330,7 @@ class Selector {
     std::reverse(code_->entries().begin() + start, code_->entries().end());
   }
 
-  void SelectNode(NodeId node) {
+  void SelectNode(NodeId node, auto& select, auto& select_parameters) {
     node_ = node;
     node_epoch_ = EpochOf(node);
     header_.clear();
@@ -310,12 +345,12 @@ class Selector {
       if (inst.op() == Op::kResult) {
         if (IsNeeded(current_)) results_.push_back(current_);
       } else if (inst.has_effect() || !results_.empty() || bindings_[current_].needs_code) {
-        EmitGroup([&] { target().Select(current_); });
+        EmitGroup([&] { select(current_); });
         results_.clear();
       }
     }
 
-    if (node == NodeId::kEntry) EmitGroup([&] { target().SelectParameters(); });
+    if (node == NodeId::kEntry) EmitGroup(select_parameters);
     for (const Value phi : body.first(num_phis)) header_.push_back({Use(phi), {Role::kDef}});
     code_->Place(code_->New({.opcode = Opcode::kHeader}));
     for (const Operand& operand : header_) code_->AddOperand(operand);
@@ -334,10 +369,18 @@ class Selector {
     code_->SetArgs(edge, args_);
   }
 
+  const Policy& policy_;
+  Cfg* cfg_ = nullptr;
+  MachineCfg* code_ = nullptr;
+  UseFacts facts_;
+  NodeId node_ = {};
+  Value current_ = {};
+  bool keeps_arguments_ = true;
+  Vector<Operand> header_;
   const BlockOrder* order_ = nullptr;
   absl::Status status_;
   IdVector<Value, Binding> bindings_;
-  unsigned borrow_depth_ = 0;
+  unsigned alias_depth_ = 0;
   uint32_t node_epoch_ = 0;
   uint32_t index_ = 0;  // Of current_, in its node's body.
   Vector<Value> results_;

@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -69,12 +70,12 @@ TEST(FormsTest, DivisionHasItsResultsFirstAndItsDivisorLast) {
 }
 
 TEST(FormsTest, OnlyAnAdditionWhoseFlagsAreNotNeededMayUntie) {
-  std::vector<std::string_view> names;
+  std::set<std::string_view> names;
   for (unsigned i = IndexOf(Opcode::kFirstOfTarget); i < kNumOpcodes; ++i) {
     const bool may_untie = kDescriptors[i].has(Descriptor::kMayUntie);
-    if (may_untie && !IsPseudo(static_cast<Opcode>(i))) names.push_back(kDescriptors[i].name);
+    if (may_untie && !IsPseudo(static_cast<Opcode>(i))) names.insert(kDescriptors[i].name);
   }
-  EXPECT_EQ(names, (std::vector<std::string_view>{"AddRR", "AddRI"}));
+  EXPECT_EQ(names, (std::set<std::string_view>{"AddRR", "AddRI"}));
 }
 
 TEST(ConditionTest, SwappingIsItsOwnInverseAndCommutesWithNegation) {

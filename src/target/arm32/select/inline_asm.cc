@@ -1,12 +1,14 @@
-// Inline assembly. asm_statement.h gives the operands their registers; here those are written into
-// the template, which is then read as plain assembly.
+#include "src/target/arm32/select/inline_asm.h"
 
+#include <optional>
 #include <string>
+#include <string_view>
 
+#include "src/machine/select/asm_statement.h"
+#include "src/machine/select/call_lowering.h"
 #include "src/support/strings.h"
 #include "src/target/arm32/asm/parser.h"
 #include "src/target/arm32/isa/frame_registers.h"
-#include "src/target/arm32/select/selector.h"
 
 namespace floe::arm32 {
 namespace {
@@ -50,22 +52,22 @@ void Add(AsmStatement& statement, const Instr& instr) {
 
 }  // namespace
 
-void InstSelector::SelectAsm(Value value) {
-  const BuiltinCall call = BindBuiltin(value);
-  AsmStatement statement(*code_, kSyntax, call);
+void SelectAsm(Context& s, Value value) {
+  const BuiltinCall call = BindBuiltin(s, value);
+  AsmStatement statement(s.code(), kSyntax, call);
   for (const std::string& source : statement.lines()) {
     const std::string line = statement.Substitute(
         source, [&](const auto& slot, char modifier) { return Spell(statement, slot, modifier); });
     if (!statement.status().ok()) break;
     if (statement.AddCommonLine(line)) continue;
-    if (const std::optional<Instr> instr = ParseInstr(line, features_)) {
+    if (const std::optional<Instr> instr = ParseInstr(line, s.features())) {
       Add(statement, *instr);
     } else {
       statement.FailAt(line);
     }
   }
   statement.Finish();
-  Refuse(statement.status());
+  s.Refuse(statement.status());
 }
 
 }  // namespace floe::arm32

@@ -1,14 +1,15 @@
-// The llvm.arm intrinsics that the reader has not turned into ordinary operations.
-//
-// A vector of 64 bits arrives as an f64, in a D register, and one of 128 bits in a Q register. Only
-// the name still tells the type of the lanes.
+#include "src/target/arm32/select/intrinsic.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string_view>
 
-#include "src/support/bits.h"
-#include "src/target/arm32/asm/parser.h"
-#include "src/target/arm32/select/selector.h"
+#include "src/machine/select/asm_statement.h"
+#include "src/machine/select/call_lowering.h"
 #include "src/support/strings.h"
+#include "src/target/arm32/asm/parser.h"
+#include "src/target/arm32/select/inline_asm.h"
 
 namespace floe::arm32 {
 namespace {
@@ -69,61 +70,32 @@ Instr FormNamed(std::string_view name) {
   return Instr{row->for_integers}.Sized(row->widens ? size / 2 : size);
 }
 
-}  // namespace
-
-void InstSelector::SelectBuiltin(Value value) {
-  const Builtin& builtin = *cfg_->BuiltinCalled(At(value));
-  if (builtin.kind != Builtin::Kind::kIntrinsic) return SelectAsm(value);
-  const BuiltinCall call = BindBuiltin(value);
-  std::string_view name = builtin.text;
-  if (name == "llvm.arm.hint" && call.args.size() == 1 && call.results.empty()) {
-    // The others wait for events, or send them.
-    const std::optional<uint32_t> hint = AsWord(cfg_->list(call.inst.list())[0]);
-    if (hint == 0 || hint == 1) {
-      Emit(hint == 0 ? kNopHint : kYield, 4);
-      return;
-    }
-  }
-  const bool is_neon = ConsumePrefix(&name, "llvm.arm.neon.");
-  const bool looks_up = name.starts_with("vtbl") || name.starts_with("vtbx");
-  const Instr form = looks_up ? Instr{kVtbl} : FormNamed(name);
-  if (!is_neon || IsPseudo(form.opcode)) return Refuse(UnsupportedIntrinsic(builtin.text));
-  if (!features_.has(RequiredFeature(form.opcode))) {
-    return Refuse(UnsupportedIntrinsic(builtin.text, features_.has(kNeon)
-                                                         ? "the function lacks the feature fp16"
-                                                         : "the function lacks the feature neon"));
-  }
-  if (call.results.size() != 1 ||
-      !(looks_up ? TryLookUp(call, name.starts_with("vtbx")) : TryForm(call, form))) {
-    Refuse(UnsupportedIntrinsic(builtin.text, "its operands do not fit it"));
-  }
-}
-
-bool InstSelector::TryForm(const BuiltinCall& call, Instr form) {
+// Returns whether the operands fit.
+bool TryForm(Context& s, const BuiltinCall& call, Instr form) {
   llvm::SmallVector<VReg, 4> operands = {call.results[0]};
   operands.append(call.args);
   const Encoding& encoding = EncodingOf(form.opcode);
   if (encoding.detail != Detail::kNoDetail && !call.args.empty()) {
-    form.immediate = AsWord(cfg_->list(call.inst.list()).back()).value_or(UINT32_MAX);
+    form.immediate = s.AsWord(s.cfg().list(call.inst.list()).back()).value_or(UINT32_MAX);
     operands.pop_back();
   }
   const Descriptor& descriptor = DescriptorOf(form.opcode);
   if (operands.size() != descriptor.num_operands) return false;
-  const auto class_of = [&](unsigned i) { return (*code_)[operands[i]].reg_class; };
+  const auto class_of = [&](unsigned i) { return s.code()[operands[i]].reg_class; };
   if (descriptor.operands[0].role == Role::kTiedDef && class_of(0) != class_of(1)) return false;
   // Any register of its class can stand in for an operand.
   for (unsigned i = 0; i < encoding.num_regs; ++i)
     form.regs[i] = kRegisterFile[class_of(encoding.regs[i].operand)].order[0];
   if (!IsEncodable(form)) return false;
-  EmitOver(form.opcode, form.size, operands, form.immediate);
+  s.EmitOver(form.opcode, form.size, operands, form.immediate);
   return true;
 }
 
 // The arguments are the bytes to keep if any, a table of up to four registers, and the indices. The
 // allocator has nothing wider than two of those, so a longer table takes a second step.
-bool InstSelector::TryLookUp(const BuiltinCall& call, bool keeps_others) {
+bool TryLookUp(Context& s, const BuiltinCall& call, bool keeps_others) {
   constexpr uint64_t kSixteenInEachByte = 0x1010101010101010;
-  const auto is_double = [&](VReg vreg) { return (*code_)[vreg].reg_class == kDouble; };
+  const auto is_double = [&](VReg vreg) { return s.code()[vreg].reg_class == kDouble; };
   const size_t first = keeps_others ? 1 : 0;
   if (call.args.size() < first + 2 || call.args.size() > first + 5 ||
       !std::ranges::all_of(call.args, is_double) || !is_double(call.results[0])) {
@@ -133,15 +105,45 @@ bool InstSelector::TryLookUp(const BuiltinCall& call, bool keeps_others) {
   VReg indices = call.args.back();
   for (size_t i = first; i + 1 < call.args.size(); i += 2) {
     if (i != first)
-      indices = Make(kDouble, kVsubInt, 1, {indices, Constant(kSixteenInEachByte, kDouble)});
+      indices = s.Make(kDouble, kVsubInt, 1, {indices, s.Constant(kSixteenInEachByte, kDouble)});
     const VReg table = i + 2 == call.args.size()
                            ? call.args[i]
-                           : Make(kQuad, kJoinHalves, 1, {call.args[i], call.args[i + 1]});
-    found = found == kNo<VReg> ? Make(kDouble, kVtbl, 1, {table, indices})
-                               : Make(kDouble, kVtbx, 1, {found, table, indices});
+                           : s.Make(kQuad, kJoinHalves, 1, {call.args[i], call.args[i + 1]});
+    found = found == kNo<VReg> ? s.Make(kDouble, kVtbl, 1, {table, indices})
+                               : s.Make(kDouble, kVtbx, 1, {found, table, indices});
   }
-  Copy(call.results[0], found);
+  s.Copy(call.results[0], found);
   return true;
+}
+
+}  // namespace
+
+void SelectBuiltin(Context& s, Value value) {
+  const Builtin& builtin = *s.cfg().BuiltinCalled(s.At(value));
+  if (builtin.kind != Builtin::Kind::kIntrinsic) return SelectAsm(s, value);
+  const BuiltinCall call = BindBuiltin(s, value);
+  std::string_view name = builtin.text;
+  if (name == "llvm.arm.hint" && call.args.size() == 1 && call.results.empty()) {
+    // The others wait for events, or send them.
+    const std::optional<uint32_t> hint = s.AsWord(s.cfg().list(call.inst.list())[0]);
+    if (hint == 0 || hint == 1) {
+      s.Emit(hint == 0 ? kNopHint : kYield, 4);
+      return;
+    }
+  }
+  const bool is_neon = ConsumePrefix(&name, "llvm.arm.neon.");
+  const bool looks_up = name.starts_with("vtbl") || name.starts_with("vtbx");
+  const Instr form = looks_up ? Instr{kVtbl} : FormNamed(name);
+  if (!is_neon || IsPseudo(form.opcode)) return s.Refuse(UnsupportedIntrinsic(builtin.text));
+  if (!s.has(RequiredFeature(form.opcode))) {
+    return s.Refuse(
+        UnsupportedIntrinsic(builtin.text, s.has(kNeon) ? "the function lacks the feature fp16"
+                                                        : "the function lacks the feature neon"));
+  }
+  if (call.results.size() != 1 ||
+      !(looks_up ? TryLookUp(s, call, name.starts_with("vtbx")) : TryForm(s, call, form))) {
+    s.Refuse(UnsupportedIntrinsic(builtin.text, "its operands do not fit it"));
+  }
 }
 
 }  // namespace floe::arm32

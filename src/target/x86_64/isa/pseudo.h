@@ -13,9 +13,11 @@ namespace floe::x86_64 {
 inline constexpr Condition kEqualAndOrdered{16};
 inline constexpr Condition kUnequalOrUnordered{17};
 
-// The size of an instruction on ymm registers, and of a call or a return that has one as an
-// operand.
+// The widths of vector registers. Each is the size of an instruction on such registers, and a wide
+// one is also that of a call or a return that passes one.
+inline constexpr unsigned kXmmBytes = 16;
 inline constexpr unsigned kYmmBytes = 32;
+inline constexpr unsigned kNumVectorWidths = 2;
 
 // Holds the target of an indirect tail call: no argument uses it, and no epilogue restores it.
 inline constexpr Reg kTailCallTarget = kR11;

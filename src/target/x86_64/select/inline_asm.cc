@@ -1,14 +1,20 @@
-// Inline assembly. asm_statement.h gives the operands their registers; here those are written into
-// the template, which is then read as plain assembly.
+#include "src/target/x86_64/select/inline_asm.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "src/machine/select/asm_statement.h"
+#include "src/machine/select/call_lowering.h"
 #include "src/support/strings.h"
 #include "src/target/x86_64/asm/parser.h"
 #include "src/target/x86_64/asm/printer.h"
-#include "src/target/x86_64/select/selector.h"
+#include "src/target/x86_64/select/scalar/x87.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -191,18 +197,18 @@ class AsmSelector {
 
 }  // namespace
 
-void InstSelector::SelectAsm(Value value) {
-  const BuiltinCall call = BindBuiltin(value);
-  AsmSelector selector(*code_, call, features_);
+void SelectAsm(Context& s, Value value) {
+  const BuiltinCall call = BindBuiltin(s, value);
+  AsmSelector selector(s.code(), call, s.features());
   const X87Operands x87 = selector.FindX87Operands();
   for (const Value input : {x87.inputs[1], x87.inputs[0]}) {
-    if (input != kNo<Value>) Push(input, 1);
+    if (input != kNo<Value>) PushX87(s, input, 1);
   }
-  Refuse(selector.Run());
+  s.Refuse(selector.Run());
   for (const VReg output : x87.outputs) {
-    if (output != kNo<VReg>) Pop(output);
+    if (output != kNo<VReg>) PopX87(s, output);
   }
-  for (unsigned i = 0; i < x87.num_left; ++i) Pop(kNo<VReg>);
+  for (unsigned i = 0; i < x87.num_left; ++i) PopX87(s, kNo<VReg>);
 }
 
 }  // namespace floe::x86_64

@@ -1,21 +1,30 @@
-// The llvm.x86 intrinsics, by the recipes of intrinsics.h.
+#include "src/target/x86_64/select/intrinsic.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
 
+#include "src/machine/select/asm_statement.h"
+#include "src/target/x86_64/select/inline_asm.h"
 #include "src/target/x86_64/select/intrinsic_table.h"
-#include "src/target/x86_64/select/selector.h"
+#include "src/target/x86_64/select/memory/address.h"
+#include "src/target/x86_64/select/scalar/condition.h"
+#include "src/target/x86_64/select/sse.h"
 
 namespace floe::x86_64 {
+namespace {
 
-class InstSelector::IntrinsicSelector {
+class IntrinsicSelector {
  public:
-  IntrinsicSelector(InstSelector& selector, Value call, FoundIntrinsic found)
-      : s_(selector), call_(call), row_(found.row), size_(found.vector_bytes) {}
+  IntrinsicSelector(Context& s, Value call, FoundIntrinsic found)
+      : s_(s), call_(call), row_(found.row), size_(found.vector_bytes) {}
 
   // Sorts the operands by the row's signature, and returns whether they fit it.
   bool Bind() {
     const Inst inst = s_.At(call_);
-    const std::span<const Value> operands = s_.cfg_->list(inst.list());
+    const std::span<const Value> operands = s_.cfg().list(inst.list());
     const std::string_view letters(row_.signature + 1);
     if (operands.size() != letters.size()) return false;
     for (size_t i = 0; i < letters.size(); ++i) {
@@ -27,19 +36,38 @@ class InstSelector::IntrinsicSelector {
       if (letter == 'i' || letter == 'p') scalars_.push_back(operands[i]);
       if (letter == 'v' || letter == 'x') vectors_.push_back(operands[i]);
     }
-    if (row_.recipe == Recipe::kCompare && immediate_ >= (s_.features_.has(kAvx) ? 32 : 8))
-      return false;
+    if (row_.lowering == Lowering::kCompare && immediate_ >= (s_.has(kAvx) ? 32 : 8)) return false;
     const Type whole[] = {inst.type()};
     const std::span<const Type> parts =
-        inst.type() == kTuple ? s_.cfg_->call_site(inst).signature.result_parts : whole;
+        inst.type() == kTuple ? s_.cfg().call_site(inst).signature.result_parts : whole;
     type_ = parts[0];
     return parts.size() == 1 && Fits(row_.signature[0], type_);
   }
 
   void Run() {
-    s_.vector_bytes_ = size_;
-    FollowRecipe();
-    s_.vector_bytes_ = 16;
+    switch (row_.lowering) {
+      case Lowering::kEach:
+      case Lowering::kCompare: return Apply();
+      case Lowering::kLowLane: return LowLane();
+      case Lowering::kShift: return Shift();
+      case Lowering::kBlend: {
+        const VReg mask = Use(2), if_set = Use(1);
+        return VectorBuilder(s_, size_).EmitBlend(row_.form, Def(), Use(0), if_set, mask);
+      }
+      case Lowering::kPermute: s_.Emit(row_.form, size_, {Def(), Use(1), Use(0)}); return;
+      case Lowering::kToInteger:
+        s_.Emit(row_.form, size_ > kXmmBytes ? size_ : SizeFor(type_), {Def(), Use(0)});
+        return;
+      case Lowering::kOrder: return Order();
+      case Lowering::kTest: return Test();
+      case Lowering::kString: return String();
+      case Lowering::kScalar: return Scalar();
+      case Lowering::kCounter: return Counter();
+      case Lowering::kMemory: return Access();
+      case Lowering::kStoreBytes:
+        s_.Emit(row_.form, 16, {Use(0), Use(1), s_.Use(scalars_[0])});
+        return;
+    }
   }
 
  private:
@@ -53,46 +81,21 @@ class InstSelector::IntrinsicSelector {
   VReg Use(size_t vector) { return s_.Use(vectors_[vector]); }
   VReg Def() { return s_.At(call_).type() == kTuple ? s_.DefResult(0, type_) : s_.Def(call_); }
 
-  void FollowRecipe() {
-    switch (row_.recipe) {
-      case Recipe::kEach:
-      case Recipe::kCompare: return Apply();
-      case Recipe::kLowLane: return LowLane();
-      case Recipe::kShift: return Shift();
-      case Recipe::kBlend: {
-        const VReg mask = Use(2), if_set = Use(1);
-        return s_.EmitBlend(row_.form, Def(), Use(0), if_set, mask);
-      }
-      case Recipe::kPermute: s_.Emit(row_.form, size_, {Def(), Use(1), Use(0)}); return;
-      case Recipe::kToInteger:
-        s_.Emit(row_.form, size_ == kYmmBytes ? size_ : SizeFor(type_), {Def(), Use(0)});
-        return;
-      case Recipe::kOrder: return Order();
-      case Recipe::kTest: return Test();
-      case Recipe::kString: return String();
-      case Recipe::kScalar: return Scalar();
-      case Recipe::kCounter: return Counter();
-      case Recipe::kMemory: return Access();
-      case Recipe::kStoreBytes:
-        s_.Emit(row_.form, 16, {Use(0), Use(1), s_.Use(scalars_[0])});
-        return;
-    }
-  }
-
   // ----- Vectors -----
 
   void Apply() {
     if (vectors_.size() == 1) {
-      s_.EmitSse(row_.form, Def(), vectors_[0], immediate_);
+      EmitSse(s_, row_.form, Def(), vectors_[0], immediate_);
     } else if (DescriptorOf(row_.form).memory_twin != Opcode::kNop) {
-      s_.EmitSse(row_.form, Def(), vectors_[0], vectors_[1], immediate_);
+      EmitSse(s_, row_.form, Def(), vectors_[0], vectors_[1], immediate_);
     } else {
       s_.Emit(row_.form, size_, {Def(), Use(0), Use(1)}, immediate_);
     }
   }
 
   void LowLane() {
-    const VReg low = s_.Packed(row_.form, Use(vectors_.size() - 1), immediate_);
+    const VReg low =
+        VectorBuilder(s_, size_).Packed(row_.form, Use(vectors_.size() - 1), immediate_);
     s_.Emit(type_.lane_bits() == 32 ? kMovssRR : kMovsdRR, 16, {Def(), Use(0), low});
   }
 
@@ -111,7 +114,7 @@ class InstSelector::IntrinsicSelector {
       s_.Emit(row_.form, 8);
       return;
     }
-    const Memory memory = s_.AddressOf(scalars_[0]);
+    const Memory memory = AddressOf(s_, scalars_[0]);
     if (type_.is_void() && vectors_.empty()) {
       s_.Emit(row_.form, 8, {}, memory);
     } else if (type_.is_void()) {
@@ -127,10 +130,10 @@ class InstSelector::IntrinsicSelector {
 
   VReg Flag(Condition condition) {
     const VReg flag = s_.NewGpr(4);
-    s_.SetIf(flag, condition);
+    SetIf(s_, flag, condition);
     return flag;
   }
-  void YieldFlag(VReg flag) { s_.Emit(kMovzx8RR, 4, {Def(), flag}); }
+  void SetResultToFlag(VReg flag) { s_.Emit(kMovzx8RR, 4, {Def(), flag}); }
 
   void Order() {
     using enum FloatPredicate;
@@ -142,15 +145,15 @@ class InstSelector::IntrinsicSelector {
       const bool wants_equal = predicate == kOeq;
       const VReg zero = Flag(wants_equal ? Condition::kEqual : Condition::kNotEqual);
       const VReg parity = Flag(wants_equal ? Condition::kNoParity : Condition::kParity);
-      return YieldFlag(s_.Compute(wants_equal ? kAndRR : kOrRR, 4, zero, parity));
+      return SetResultToFlag(s_.Compute(wants_equal ? kAndRR : kOrRR, 4, zero, parity));
     }
     const bool is_strict = predicate == kOlt || predicate == kOgt;
-    YieldFlag(Flag(is_strict ? Condition::kAbove : Condition::kAboveOrEqual));
+    SetResultToFlag(Flag(is_strict ? Condition::kAbove : Condition::kAboveOrEqual));
   }
 
   void Test() {
     s_.Emit(kPtestRR, size_, {Use(0), Use(1)});
-    YieldFlag(Flag(Condition{row_.detail}));
+    SetResultToFlag(Flag(Condition{row_.detail}));
   }
 
   void String() {
@@ -161,7 +164,7 @@ class InstSelector::IntrinsicSelector {
       s_.Emit(row_.form, 16, {result, Use(0), Use(1), s_.Use(scalars_[0]), s_.Use(scalars_[1])},
               immediate_);
     }
-    if (row_.detail != kNoFlag) YieldFlag(Flag(Condition{row_.detail}));
+    if (row_.detail != kNoFlag) SetResultToFlag(Flag(Condition{row_.detail}));
   }
 
   // ----- General registers -----
@@ -189,7 +192,7 @@ class InstSelector::IntrinsicSelector {
     s_.Emit(kOrRR, 8, {Def(), low, s_.Compute(kShlRI, 8, high, 32)});
   }
 
-  InstSelector& s_;
+  Context& s_;
   const Value call_;
   const Intrinsic& row_;
   const unsigned size_;  // Of its vectors.
@@ -199,14 +202,16 @@ class InstSelector::IntrinsicSelector {
   int immediate_ = 0;
 };
 
-void InstSelector::SelectBuiltin(Value value) {
-  const Builtin& builtin = *cfg_->BuiltinCalled(At(value));
-  if (builtin.kind != Builtin::Kind::kIntrinsic) return SelectAsm(value);
-  const absl::StatusOr<FoundIntrinsic> found = FindIntrinsic(builtin.text, features_);
-  if (!found.ok()) return Refuse(found.status());
-  IntrinsicSelector selector(*this, value, *found);
+}  // namespace
+
+void SelectBuiltin(Context& s, Value value) {
+  const Builtin& builtin = *s.cfg().BuiltinCalled(s.At(value));
+  if (builtin.kind != Builtin::Kind::kIntrinsic) return SelectAsm(s, value);
+  const absl::StatusOr<FoundIntrinsic> found = FindIntrinsic(builtin.text, s.features());
+  if (!found.ok()) return s.Refuse(found.status());
+  IntrinsicSelector selector(s, value, *found);
   if (selector.Bind()) return selector.Run();
-  Refuse(UnsupportedIntrinsic(builtin.text, "its operands do not fit it"));
+  s.Refuse(UnsupportedIntrinsic(builtin.text, "its operands do not fit it"));
 }
 
 }  // namespace floe::x86_64

@@ -11,7 +11,7 @@ namespace floe::x86_64 {
 namespace {
 
 using enum Condition;
-using enum Recipe;
+using enum Lowering;
 
 // clang-format off
 #define FLOE_ORDER(relation, predicate)                                                            \

@@ -12,7 +12,7 @@
 
 namespace floe::x86_64 {
 
-enum class Recipe : uint8_t {
+enum class Lowering : uint8_t {
   kEach,       // The form, on the arguments in their order.
   kLowLane,    // The form, on the last vector; the other lanes come from the first.
   kShift,      // The form shifts by a register, and `immediate_form` by an immediate.
@@ -39,7 +39,7 @@ struct Intrinsic {
   // 128 bits, 'i' an integer, 'c' a constant, 'p' a pointer.
   const char* signature;
   Opcode form;
-  Recipe recipe = Recipe::kEach;
+  Lowering lowering = Lowering::kEach;
   uint8_t detail = 0;
   Opcode immediate_form = Opcode::kNop;
 };

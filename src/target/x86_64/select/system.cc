@@ -1,55 +1,99 @@
-// The processor's special registers, and its widest atomic access.
+#include "src/target/x86_64/select/system.h"
 
-#include "src/target/x86_64/select/selector.h"
+#include <cstdint>
+#include <optional>
+
+#include "src/target/x86_64/select/memory/address.h"
+#include "src/target/x86_64/select/memory/load_store.h"
 
 namespace floe::x86_64 {
+namespace {
 
-void InstSelector::SelectProcessorQuery(Value value) {
-  const Op op = At(value).op();
+constexpr uint32_t kVaListBytes = 24;
+
+}  // namespace
+
+void SelectProcessorQuery(Context& s, Value value) {
+  const Op op = s.At(value).op();
   if (op == Op::kThreadPointer) {
-    Emit(kThreadPointer, 8, {Def(value)});
+    s.Emit(kThreadPointer, 8, {s.Def(value)});
   } else if (op == Op::kCycleCount) {
-    const VReg low = NewGpr(8), high = NewGpr(8);
-    Emit(kRdtsc, 0, {low, high});
-    Emit(kOrRR, 8, {Def(value), low, Compute(kShlRI, 8, high, 32)});
+    const VReg low = s.NewGpr(8), high = s.NewGpr(8);
+    s.Emit(kRdtsc, 0, {low, high});
+    s.Emit(kOrRR, 8, {s.Def(value), low, s.Compute(kShlRI, 8, high, 32)});
   } else {
     // Bits 10 and 11 of the control word pick one of four two-bit answers.
     constexpr uint32_t kAnswers = 0b00'10'11'01;
-    const VReg control = NewGpr(4);
-    Emit(kFnstcwM, 0, {}, X87Scratch());
-    Load(kI16, control, X87Scratch());
-    const VReg position = Compute(kAndRI, 4, Compute(kShrRI, 4, control, 9), 6);
-    Emit(kAndRI, 4, {Def(value), Compute(kShrRC, 4, IntConstant(kAnswers, 4), position)}, 3);
+    const VReg control = s.NewGpr(4);
+    s.Emit(kFnstcwM, 0, {}, s.ScratchSlot());
+    Load(s, kI16, control, s.ScratchSlot());
+    const VReg position = s.Compute(kAndRI, 4, s.Compute(kShrRI, 4, control, 9), 6);
+    s.Emit(kAndRI, 4, {s.Def(value), s.Compute(kShrRC, 4, s.IntConstant(kAnswers, 4), position)},
+           3);
   }
 }
 
 // The x87 unit and SSE each have a field for it, with the same numbering.
-void InstSelector::SetRoundingMode(Value mode) {
+void SetRoundingMode(Context& s, Value mode) {
   constexpr uint32_t kFields = 0b01'10'00'11;
-  const VReg position = Compute(kShlRI, 4, Use(mode), 1);
-  const VReg field = Compute(kAndRI, 4, Compute(kShrRC, 4, IntConstant(kFields, 4), position), 3);
+  const VReg position = s.Compute(kShlRI, 4, s.Use(mode), 1);
+  const VReg field =
+      s.Compute(kAndRI, 4, s.Compute(kShrRC, 4, s.IntConstant(kFields, 4), position), 3);
   const auto update = [&](Opcode save, Type type, int shift, Opcode restore) {
-    const VReg control = NewGpr(4);
-    Emit(save, 0, {}, X87Scratch());
-    Load(type, control, X87Scratch());
-    const VReg rest = Compute(kAndRI, 4, control, ~(3 << shift));
-    const VReg updated = Compute(kOrRR, 4, rest, Compute(kShlRI, 4, field, shift));
-    Emit(kMovMR, type.bytes(), {updated}, X87Scratch());
-    Emit(restore, 0, {}, X87Scratch());
+    const VReg control = s.NewGpr(4);
+    s.Emit(save, 0, {}, s.ScratchSlot());
+    Load(s, type, control, s.ScratchSlot());
+    const VReg rest = s.Compute(kAndRI, 4, control, ~(3 << shift));
+    const VReg updated = s.Compute(kOrRR, 4, rest, s.Compute(kShlRI, 4, field, shift));
+    s.Emit(kMovMR, type.bytes(), {updated}, s.ScratchSlot());
+    s.Emit(restore, 0, {}, s.ScratchSlot());
   };
   update(kFnstcwM, kI16, 10, kFldcwM);
   update(kStmxcsrM, kI32, 13, kLdmxcsrM);
 }
 
-void InstSelector::SelectCmpXchgPair(Value value) {
-  const std::span<const Value> operands = cfg_->list(At(value).list());
-  Memory memory = AddressOf(operands[0]);
-  memory.address.is_ordered = true;
-  Emit(kLockCmpxchg16bM, 8,
-       {DefResult(0, kI64), DefResult(1, kI64), Use(operands[1]), Use(operands[2]),
-        Use(operands[3]), Use(operands[4])},
-       memory);
-  if (NeededResult(2) != kNo<Value>) SetIf(DefResult(2, kI1), Condition::kEqual);
+void SelectFrameOperation(Context& s, Value value) {
+  const Inst inst = s.At(value);
+  FrameNeeds& frame = s.code().frame();
+  switch (inst.op()) {
+    case Op::kAlloca:
+      frame.moves_stack_pointer = true;
+      s.Emit(kAlloca, 8, {s.Def(value), s.NewGpr(8), s.Use(inst.a())}, inst.c<uint32_t>());
+      return;
+    case Op::kStackSave: s.Emit(kReadStackPointer, 8, {s.Def(value)}); return;
+    case Op::kStackRestore:
+      frame.moves_stack_pointer = true;
+      s.Emit(kWriteStackPointer, 8, {s.Use(inst.a())});
+      return;
+    case Op::kVaCopy: {
+      const Memory source = AddressOf(s, inst.b());
+      return CopyBytes(s, AddressOf(s, inst.a()), source, kVaListBytes);
+    }
+    default: break;
+  }
+
+  // The saved frame pointer and the return address lie just below the stack arguments.
+  const auto levels = inst.a<uint32_t>();
+  frame.needs_frame_pointer |= inst.op() == Op::kFrameAddress || levels != 0;
+  Memory record = Memory::At(Anchor::kIncoming, 0, -16, MemorySpace::kFrame);
+  for (uint32_t level = 0; level < levels; ++level) {
+    const VReg caller = s.NewGpr(8);
+    Load(s, kI64, caller, record);
+    record = Memory::At(caller);
+  }
+  if (inst.op() == Op::kFrameAddress) {
+    s.Emit(kLeaRM, 8, {s.Def(value)}, record);
+  } else {
+    Load(s, kI64, s.Def(value), record.Plus(8));
+  }
+}
+
+void SelectSegmentLoad(Context& s, Value value) {
+  const Inst inst = s.At(value);
+  const std::optional<int32_t> offset = s.AsImmediate(inst.a());
+  Memory place = offset ? Memory().Plus(*offset) : Memory::At(s.Use(inst.a()));
+  place.address.is_ordered = true;
+  s.Emit(kSegmentLoad, 8, {s.Def(value)}, place, inst.c<uint32_t>());
 }
 
 }  // namespace floe::x86_64

@@ -1,11 +1,13 @@
-// Operations on vectors that work lane by lane, on NEON. select_lanes.cc has those that move lanes.
+#include "src/target/arm32/select/vector/lanewise.h"
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "src/support/bits.h"
-#include "src/target/arm32/select/selector.h"
+#include "src/target/arm32/select/vector/lanes.h"
 
 namespace floe::arm32 {
 namespace {
@@ -48,226 +50,232 @@ constexpr VectorForm kVectorForms[] = {
 
 bool IsComparison(Op op) { return op == Op::kICmp || op == Op::kFCmp; }
 
-}  // namespace
+// A vector of 64 bits comes as the low lane of two doubles, and can stay in its D register.
+VReg HalfSource(Context& s, Inst extension) {
+  const Inst source = s.At(extension.a());
+  const Inst wide = source.op() == Op::kBitcast ? s.At(source.a()) : source;
+  const bool is_short = wide.op() == Op::kInsertLane && wide.type().lane() == kF64 &&
+                        s.AsWord(wide.c()) == extension.c<uint32_t>();
+  return s.Use(is_short ? wide.b() : extension.a());
+}
 
-VReg InstSelector::SelectVector(Inst inst) {
-  const Type type = inst.type();
-  switch (inst.op()) {
-    case Op::kFreeze:
-    case Op::kBitcast: return Use(inst.a());
-    case Op::kSplat: return Splat(type, inst.a());
-    case Op::kBuild: return Build(inst);
-    case Op::kInsertLane:
-      if (At(inst.a()).op() == Op::kUndef) return Splat(type, inst.b());
-      return WithLane(type, Use(inst.a()), inst.b(), At(inst.c()).unsigned_value());
-    case Op::kShuffle: return Shuffle(inst);
-    case Op::kZExtHalf:
-    case Op::kSExtHalf:
-      return Packed(inst.op() == Op::kZExtHalf ? kVmovlU : kVmovlS, TypeOf(inst.a()),
-                    {HalfSource(inst)}, inst.c<uint32_t>());
-    case Op::kNarrow: return Narrow(inst);
-    case Op::kShl:
-    case Op::kLShr:
-    case Op::kAShr: return ShiftLanes(inst);
-    case Op::kICmp:
-    case Op::kFCmp: {
-      const auto [mask, is_inverted] = CompareLanes(inst);
-      return is_inverted ? Packed(kVmvn, type, {mask}) : mask;
-    }
-    case Op::kSelect: {
-      const Op source = At(inst.a()).op();
-      const auto [mask, is_inverted] = IsComparison(source) && IsAbsorbable(inst.a(), source)
-                                           ? CompareLanes(At(inst.a()))
-                                           : std::pair(Use(inst.a()), false);
-      return Packed(
-          kVbsl, type,
-          {mask, Use(is_inverted ? inst.c() : inst.b()), Use(is_inverted ? inst.b() : inst.c())});
-    }
-    case Op::kFma:
-    case Op::kFMulAdd:
-      return Packed(inst.op() == Op::kFma ? kVfmaF32 : kVmlaF32, type,
-                    {Use(inst.c()), Use(inst.a()), Use(inst.b())});
-    case Op::kFAdd:
-    case Op::kFSub:
-    case Op::kFMul:
-      if (const VReg same = TryFloatIdentity(inst); same != kNo<VReg>) return same;
-      break;
-    case Op::kBswap: {
-      constexpr Opcode kReversals[] = {kVrev16, kVrev32, kVrev64};
-      return Make(kQuad, kReversals[Log2(type.lane_bits() / 16)], 1, {Use(inst.a())});
-    }
-    case Op::kCtpop: {
-      VReg counts = Make(kQuad, kVcnt, 1, {Use(inst.a())});
-      for (unsigned size = 1; size < type.lane().bytes(); size *= 2)
-        counts = Make(kQuad, kVpaddlU, size, {counts});
-      return counts;
-    }
-    default: break;
-  }
-  if (const VReg fused = TryFusedLanes(inst); fused != kNo<VReg>) return fused;
-  if (inst.op() == Op::kMul && type.lane_bits() == 64) {
-    // The two cross products, moved to the high word, and the long product of the low words.
-    const VReg a = Use(inst.a()), b = Use(inst.b());
-    const VReg crossed = Make(kQuad, kVmulInt, 4, {a, Make(kQuad, kVrev64, 4, {b})});
-    const VReg high = Make(kQuad, kVshlI, 8, {Make(kQuad, kVpaddlU, 4, {crossed})}, 32);
-    const VReg a_low = Make(kDouble, kVmovn, 4, {a});
-    return Make(kQuad, kVmlalU, 4, {high, a_low, Make(kDouble, kVmovn, 4, {b})});
-  }
-  const VectorForm* form = std::ranges::find(kVectorForms, inst.op(), &VectorForm::op);
-  if (form == std::end(kVectorForms)) return kNo<VReg>;
-  if (inst.info().num_fixed() == 1) return Packed(form->opcode, type, {Use(inst.a())});
-  return Packed(form->opcode, type, {Use(inst.a()), Use(inst.b())});
+// For an operation on two halves that are widened alike.
+VReg TryLong(Context& s, Opcode on_signed, Opcode on_unsigned, Inst inst, VReg addend = kNo<VReg>) {
+  const Inst a = s.At(inst.a()), b = s.At(inst.b());
+  if ((a.op() != Op::kSExtHalf && a.op() != Op::kZExtHalf) || a.op() != b.op() || a.c() != b.c())
+    return kNo<VReg>;
+  const Opcode opcode = a.op() == Op::kSExtHalf ? on_signed : on_unsigned;
+  const VReg first = HalfSource(s, a), second = HalfSource(s, b);
+  if (addend == kNo<VReg>)
+    return s.Packed(opcode, s.TypeOf(a.a()), {first, second}, a.c<uint32_t>());
+  return s.Packed(opcode, s.TypeOf(a.a()), {addend, first, second}, a.c<uint32_t>());
+}
+
+// The count of a shift by a constant that its user can make.
+std::optional<unsigned> RightShiftOf(const Context& s, Value value) {
+  if (!s.IsFoldable(value, Op::kLShr) && !s.IsFoldable(value, Op::kAShr)) return std::nullopt;
+  const uint64_t count = s.UniformLane(s.At(value).b()).value_or(0);
+  if (count == 0 || count >= s.TypeOf(value).lane_bits()) return std::nullopt;
+  return count;
 }
 
 // Makes an operand in the same instruction, if there is one for that.
-VReg InstSelector::TryFusedLanes(Inst inst) {
+VReg TryFusedLanes(Context& s, Inst inst) {
   const Op op = inst.op();
   const Type type = inst.type();
-  const auto is_ones = [&](Value value) { return UniformLane(value) == LowMask(type.lane_bits()); };
+  const auto is_ones = [&](Value value) {
+    return s.UniformLane(value) == LowMask(type.lane_bits());
+  };
   const bool is_arithmetic = op == Op::kAdd || op == Op::kSub || op == Op::kMul;
   if (!is_arithmetic && op != Op::kAnd && op != Op::kOr && op != Op::kXor) return kNo<VReg>;
-  if (op == Op::kXor && is_ones(inst.b())) return Packed(kVmvn, type, {Use(inst.a())});
+  if (op == Op::kXor && is_ones(inst.b())) return s.Packed(kVmvn, type, {s.Use(inst.a())});
   if (is_arithmetic) {
-    const VReg widened = op == Op::kAdd   ? TryLong(kVaddlS, kVaddlU, inst)
-                         : op == Op::kSub ? TryLong(kVsublS, kVsublU, inst)
-                                          : TryLong(kVmullS, kVmullU, inst);
+    const VReg widened = op == Op::kAdd   ? TryLong(s, kVaddlS, kVaddlU, inst)
+                         : op == Op::kSub ? TryLong(s, kVsublS, kVsublU, inst)
+                                          : TryLong(s, kVmullS, kVmullU, inst);
     if (widened != kNo<VReg>) return widened;
   }
 
   for (const auto& [other, operand] :
        {std::pair(inst.a(), inst.b()), std::pair(inst.b(), inst.a())}) {
-    const Inst inner = At(operand);
-    if ((op == Op::kAdd || op == Op::kSub) && IsAbsorbable(operand, Op::kMul)) {
-      const VReg sum = op == Op::kAdd ? TryLong(kVmlalS, kVmlalU, inner, Use(other)) : kNo<VReg>;
+    const Inst inner = s.At(operand);
+    if ((op == Op::kAdd || op == Op::kSub) && s.IsFoldable(operand, Op::kMul)) {
+      const VReg sum =
+          op == Op::kAdd ? TryLong(s, kVmlalS, kVmlalU, inner, s.Use(other)) : kNo<VReg>;
       if (sum != kNo<VReg>) return sum;
       if (type.lane_bits() < 64) {
-        return Packed(op == Op::kAdd ? kVmlaInt : kVmlsInt, type,
-                      {Use(other), Use(inner.a()), Use(inner.b())});
+        return s.Packed(op == Op::kAdd ? kVmlaInt : kVmlsInt, type,
+                        {s.Use(other), s.Use(inner.a()), s.Use(inner.b())});
       }
     }
     if (const std::optional<unsigned> count =
-            op == Op::kAdd ? RightShiftOf(operand) : std::nullopt) {
-      return Packed(inner.op() == Op::kAShr ? kVsraS : kVsraU, type, {Use(other), Use(inner.a())},
-                    *count);
+            op == Op::kAdd ? RightShiftOf(s, operand) : std::nullopt) {
+      return s.Packed(inner.op() == Op::kAShr ? kVsraS : kVsraU, type,
+                      {s.Use(other), s.Use(inner.a())}, *count);
     }
-    if ((op == Op::kAnd || op == Op::kOr) && IsAbsorbable(operand, Op::kXor) && is_ones(inner.b()))
-      return Packed(op == Op::kAnd ? kVbic : kVorn, type, {Use(other), Use(inner.a())});
+    if ((op == Op::kAnd || op == Op::kOr) && s.IsFoldable(operand, Op::kXor) && is_ones(inner.b()))
+      return s.Packed(op == Op::kAnd ? kVbic : kVorn, type, {s.Use(other), s.Use(inner.a())});
     if (op == Op::kSub) break;
   }
   return kNo<VReg>;
 }
 
-// A vector of 64 bits comes as the low lane of two doubles, and can stay in its D register.
-VReg InstSelector::HalfSource(Inst extension) {
-  const Inst source = At(extension.a());
-  const Inst wide = source.op() == Op::kBitcast ? At(source.a()) : source;
-  const bool is_short = wide.op() == Op::kInsertLane && wide.type().lane() == kF64 &&
-                        AsWord(wide.c()) == extension.c<uint32_t>();
-  return Use(is_short ? wide.b() : extension.a());
-}
-
-// For an operation on two halves that are widened alike.
-VReg InstSelector::TryLong(Opcode on_signed, Opcode on_unsigned, Inst inst, VReg addend) {
-  const Inst a = At(inst.a()), b = At(inst.b());
-  if ((a.op() != Op::kSExtHalf && a.op() != Op::kZExtHalf) || a.op() != b.op() || a.c() != b.c())
-    return kNo<VReg>;
-  const Opcode opcode = a.op() == Op::kSExtHalf ? on_signed : on_unsigned;
-  const VReg first = HalfSource(a), second = HalfSource(b);
-  if (addend == kNo<VReg>) return Packed(opcode, TypeOf(a.a()), {first, second}, a.c<uint32_t>());
-  return Packed(opcode, TypeOf(a.a()), {addend, first, second}, a.c<uint32_t>());
-}
-
-// The count of a shift by a constant that its user can make.
-std::optional<unsigned> InstSelector::RightShiftOf(Value value) const {
-  if (!IsAbsorbable(value, Op::kLShr) && !IsAbsorbable(value, Op::kAShr)) return std::nullopt;
-  const uint64_t count = UniformLane(At(value).b()).value_or(0);
-  if (count == 0 || count >= TypeOf(value).lane_bits()) return std::nullopt;
-  return count;
-}
-
-VReg InstSelector::Narrow(Inst inst) {
+VReg Narrow(Context& s, Inst inst) {
   const Type type = inst.type();
-  const std::optional<unsigned> count = RightShiftOf(inst.a());
-  if (!count.has_value() || count > type.lane_bits() || count != RightShiftOf(inst.b()))
-    return Packed(kNarrowPair, type, {Use(inst.a()), Use(inst.b())});
-  const Value low = At(inst.a()).a(), high = At(inst.b()).a();
-  if (count != type.lane_bits() || !IsAbsorbable(low, Op::kAdd) || !IsAbsorbable(high, Op::kAdd))
-    return Packed(kShiftNarrowPair, type, {Use(low), Use(high)}, *count);
-  return Packed(kAddNarrowPair, type,
-                {Use(At(low).a()), Use(At(high).a()), Use(At(low).b()), Use(At(high).b())});
+  const std::optional<unsigned> count = RightShiftOf(s, inst.a());
+  if (!count.has_value() || count > type.lane_bits() || count != RightShiftOf(s, inst.b()))
+    return s.Packed(kNarrowPair, type, {s.Use(inst.a()), s.Use(inst.b())});
+  const Value low = s.At(inst.a()).a(), high = s.At(inst.b()).a();
+  if (count != type.lane_bits() || !s.IsFoldable(low, Op::kAdd) || !s.IsFoldable(high, Op::kAdd))
+    return s.Packed(kShiftNarrowPair, type, {s.Use(low), s.Use(high)}, *count);
+  return s.Packed(
+      kAddNarrowPair, type,
+      {s.Use(s.At(low).a()), s.Use(s.At(high).a()), s.Use(s.At(low).b()), s.Use(s.At(high).b())});
 }
 
 // Arithmetic that at most changes a sign must not flush subnormal lanes, since llc's doesn't.
-VReg InstSelector::TryFloatIdentity(Inst inst) {
+VReg TryFloatIdentity(Context& s, Inst inst) {
   const Op op = inst.op();
   const uint32_t neutral = std::bit_cast<uint32_t>(op == Op::kFMul   ? 1.0F
                                                    : op == Op::kFAdd ? -0.0F
                                                                      : 0.0F);
   const uint32_t opposite = neutral ^ 1U << 31;
-  const bool is_left = !UniformLane(inst.b()).has_value();
-  const std::optional<uint64_t> constant = UniformLane(is_left ? inst.a() : inst.b());
+  const bool is_left = !s.UniformLane(inst.b()).has_value();
+  const std::optional<uint64_t> constant = s.UniformLane(is_left ? inst.a() : inst.b());
   const Value other = is_left ? inst.b() : inst.a();
   const bool subtracts_other = op == Op::kFSub && is_left;
-  if (constant == neutral && !subtracts_other) return Use(other);
+  if (constant == neutral && !subtracts_other) return s.Use(other);
   if (constant == opposite && (op == Op::kFMul || subtracts_other))
-    return Packed(kVnegF32, inst.type(), {Use(other)});
+    return s.Packed(kVnegF32, inst.type(), {s.Use(other)});
   return kNo<VReg>;
 }
 
-VReg InstSelector::ShiftLanes(Inst inst) {
+VReg ShiftLanes(Context& s, Inst inst) {
   const Type type = inst.type();
-  const VReg source = Use(inst.a());
+  const VReg source = s.Use(inst.a());
   const bool is_signed = inst.op() == Op::kAShr;
-  if (const std::optional<uint64_t> constant = UniformLane(inst.b())) {
+  if (const std::optional<uint64_t> constant = s.UniformLane(inst.b())) {
     const unsigned count = *constant % type.lane_bits();
     if (count == 0) return source;
     const Opcode right = is_signed ? kVshrIS : kVshrIU;
-    return Packed(inst.op() == Op::kShl ? kVshlI : right, type, {source}, count);
+    return s.Packed(inst.op() == Op::kShl ? kVshlI : right, type, {source}, count);
   }
   // Only the low byte of each count is read.
   const VReg counts =
-      inst.op() == Op::kShl ? Use(inst.b()) : Make(kQuad, kVnegInt, 1, {Use(inst.b())});
-  return Packed(is_signed ? kVshlS : kVshlU, type, {source, counts});
+      inst.op() == Op::kShl ? s.Use(inst.b()) : s.Make(kQuad, kVnegInt, 1, {s.Use(inst.b())});
+  return s.Packed(is_signed ? kVshlS : kVshlU, type, {source, counts});
+}
+
+// NEON's comparisons are all ordered.
+std::pair<VReg, bool> CompareFloatLanes(Context& s, Inst inst) {
+  using enum FloatPredicate;
+  const Type type = inst.type();
+  const bool is_inverted = HoldsFor(inst.c<FloatPredicate>(), kUno);
+  const auto ordered = is_inverted ? Negated(inst.c<FloatPredicate>()) : inst.c<FloatPredicate>();
+  VReg a = s.Use(inst.a());
+  VReg b = s.Use(inst.b());
+  if (ordered == kOlt || ordered == kOle) std::swap(a, b);
+  const bool is_strict = ordered == kOgt || ordered == kOlt || ordered == kOne;
+  const VReg mask = s.Packed(ordered == kOeq ? kVceqF32
+                             : is_strict     ? kVcgtF32
+                                             : kVcgeF32,
+                             type, {a, b});
+  if (ordered != kOne && ordered != kOrd) return {mask, is_inverted};
+  return {s.Packed(kVorr, type, {mask, s.Packed(kVcgtF32, type, {b, a})}), is_inverted};
 }
 
 // A mask, and whether it is the inverse of the one wanted.
-std::pair<VReg, bool> InstSelector::CompareLanes(Inst inst) {
+std::pair<VReg, bool> CompareLanes(Context& s, Inst inst) {
   using enum IntPredicate;
-  if (inst.op() == Op::kFCmp) return CompareFloatLanes(inst);
+  if (inst.op() == Op::kFCmp) return CompareFloatLanes(s, inst);
   const Type type = inst.type();
   auto predicate = inst.c<IntPredicate>();
-  if (IsEquality(predicate) && UniformLane(inst.b()) == 0 && IsAbsorbable(inst.a(), Op::kAnd)) {
-    const Inst masked = At(inst.a());
-    return {Packed(kVtst, type, {Use(masked.a()), Use(masked.b())}), predicate == kEq};
+  if (IsEquality(predicate) && s.UniformLane(inst.b()) == 0 && s.IsFoldable(inst.a(), Op::kAnd)) {
+    const Inst masked = s.At(inst.a());
+    return {s.Packed(kVtst, type, {s.Use(masked.a()), s.Use(masked.b())}), predicate == kEq};
   }
-  VReg a = Use(inst.a());
-  VReg b = Use(inst.b());
-  if (IsEquality(predicate)) return {Packed(kVceqInt, type, {a, b}), predicate == kNe};
+  VReg a = s.Use(inst.a());
+  VReg b = s.Use(inst.b());
+  if (IsEquality(predicate)) return {s.Packed(kVceqInt, type, {a, b}), predicate == kNe};
   if (predicate == kUlt || predicate == kUle || predicate == kSlt || predicate == kSle) {
     std::swap(a, b);
     predicate = Swapped(predicate);
   }
   const Opcode greater = IsSigned(predicate) ? kVcgtS : kVcgtU;
   const Opcode at_least = IsSigned(predicate) ? kVcgeS : kVcgeU;
-  return {Packed(predicate == kUgt || predicate == kSgt ? greater : at_least, type, {a, b}), false};
+  return {s.Packed(predicate == kUgt || predicate == kSgt ? greater : at_least, type, {a, b}),
+          false};
 }
 
-// NEON's comparisons are all ordered.
-std::pair<VReg, bool> InstSelector::CompareFloatLanes(Inst inst) {
-  using enum FloatPredicate;
+}  // namespace
+
+VReg SelectVector(Context& s, Inst inst) {
   const Type type = inst.type();
-  const bool is_inverted = HoldsFor(inst.c<FloatPredicate>(), kUno);
-  const auto ordered = is_inverted ? Negated(inst.c<FloatPredicate>()) : inst.c<FloatPredicate>();
-  VReg a = Use(inst.a());
-  VReg b = Use(inst.b());
-  if (ordered == kOlt || ordered == kOle) std::swap(a, b);
-  const bool is_strict = ordered == kOgt || ordered == kOlt || ordered == kOne;
-  const VReg mask = Packed(ordered == kOeq ? kVceqF32
-                           : is_strict     ? kVcgtF32
-                                           : kVcgeF32,
-                           type, {a, b});
-  if (ordered != kOne && ordered != kOrd) return {mask, is_inverted};
-  return {Packed(kVorr, type, {mask, Packed(kVcgtF32, type, {b, a})}), is_inverted};
+  switch (inst.op()) {
+    case Op::kFreeze:
+    case Op::kBitcast: return s.Use(inst.a());
+    case Op::kSplat: return Splat(s, type, inst.a());
+    case Op::kBuild: return Build(s, inst);
+    case Op::kInsertLane:
+      if (s.At(inst.a()).op() == Op::kUndef) return Splat(s, type, inst.b());
+      return WithLane(s, type, s.Use(inst.a()), inst.b(), s.At(inst.c()).unsigned_value());
+    case Op::kShuffle: return Shuffle(s, inst);
+    case Op::kZExtHalf:
+    case Op::kSExtHalf:
+      return s.Packed(inst.op() == Op::kZExtHalf ? kVmovlU : kVmovlS, s.TypeOf(inst.a()),
+                      {HalfSource(s, inst)}, inst.c<uint32_t>());
+    case Op::kNarrow: return Narrow(s, inst);
+    case Op::kShl:
+    case Op::kLShr:
+    case Op::kAShr: return ShiftLanes(s, inst);
+    case Op::kICmp:
+    case Op::kFCmp: {
+      const auto [mask, is_inverted] = CompareLanes(s, inst);
+      return is_inverted ? s.Packed(kVmvn, type, {mask}) : mask;
+    }
+    case Op::kSelect: {
+      const Op source = s.At(inst.a()).op();
+      const auto [mask, is_inverted] = IsComparison(source) && s.IsFoldable(inst.a(), source)
+                                           ? CompareLanes(s, s.At(inst.a()))
+                                           : std::pair(s.Use(inst.a()), false);
+      return s.Packed(kVbsl, type,
+                      {mask, s.Use(is_inverted ? inst.c() : inst.b()),
+                       s.Use(is_inverted ? inst.b() : inst.c())});
+    }
+    case Op::kFma:
+    case Op::kFMulAdd:
+      return s.Packed(inst.op() == Op::kFma ? kVfmaF32 : kVmlaF32, type,
+                      {s.Use(inst.c()), s.Use(inst.a()), s.Use(inst.b())});
+    case Op::kFAdd:
+    case Op::kFSub:
+    case Op::kFMul:
+      if (const VReg same = TryFloatIdentity(s, inst); same != kNo<VReg>) return same;
+      break;
+    case Op::kBswap: {
+      constexpr Opcode kReversals[] = {kVrev16, kVrev32, kVrev64};
+      return s.Make(kQuad, kReversals[Log2(type.lane_bits() / 16)], 1, {s.Use(inst.a())});
+    }
+    case Op::kCtpop: {
+      VReg counts = s.Make(kQuad, kVcnt, 1, {s.Use(inst.a())});
+      for (unsigned size = 1; size < type.lane().bytes(); size *= 2)
+        counts = s.Make(kQuad, kVpaddlU, size, {counts});
+      return counts;
+    }
+    default: break;
+  }
+  if (const VReg fused = TryFusedLanes(s, inst); fused != kNo<VReg>) return fused;
+  if (inst.op() == Op::kMul && type.lane_bits() == 64) {
+    // The two cross products, moved to the high word, and the long product of the low words.
+    const VReg a = s.Use(inst.a()), b = s.Use(inst.b());
+    const VReg crossed = s.Make(kQuad, kVmulInt, 4, {a, s.Make(kQuad, kVrev64, 4, {b})});
+    const VReg high = s.Make(kQuad, kVshlI, 8, {s.Make(kQuad, kVpaddlU, 4, {crossed})}, 32);
+    const VReg a_low = s.Make(kDouble, kVmovn, 4, {a});
+    return s.Make(kQuad, kVmlalU, 4, {high, a_low, s.Make(kDouble, kVmovn, 4, {b})});
+  }
+  const VectorForm* form = std::ranges::find(kVectorForms, inst.op(), &VectorForm::op);
+  if (form == std::end(kVectorForms)) return kNo<VReg>;
+  if (inst.info().num_fixed() == 1) return s.Packed(form->opcode, type, {s.Use(inst.a())});
+  return s.Packed(form->opcode, type, {s.Use(inst.a()), s.Use(inst.b())});
 }
 
 }  // namespace floe::arm32

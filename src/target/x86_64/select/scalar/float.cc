@@ -1,10 +1,15 @@
-// Scalar floats, which live in the low lane of an xmm register. The other lanes hold nothing.
-// Vectors of floats share the arithmetic and the comparisons.
+#include "src/target/x86_64/select/scalar/float.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
-#include "src/target/x86_64/select/selector.h"
+#include "src/target/x86_64/select/memory/address.h"
+#include "src/target/x86_64/select/memory/load_store.h"
+#include "src/target/x86_64/select/scalar/condition.h"
+#include "src/target/x86_64/select/scalar/x87.h"
+#include "src/target/x86_64/select/sse.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -54,57 +59,17 @@ constexpr ByFloatType kFusedForms[][2] = {
      {kVfnmadd231ssRRR, kVfnmadd231sdRRR, kVfnmadd231psRRR, kVfnmadd231pdRRR}},
 };
 
-}  // namespace
-
-Value InstSelector::Uncast(Value value) const {
-  const bool is_cast = IsAbsorbable(value, Op::kBitcast) && TypeOf(value).is_vector() &&
-                       TypeOf(At(value).a()).is_vector();
-  return is_cast ? At(value).a() : value;
-}
-
-void InstSelector::EmitSse(Opcode rr, VReg result, Value a, int64_t immediate) {
-  const Descriptor& descriptor = DescriptorOf(rr);
-  const unsigned size = TypeOf(a).bytes();
-  if (const auto memory = descriptor.twin_bytes <= size ? FoldLoad(Uncast(a)) : std::nullopt) {
-    Emit(descriptor.memory_twin, size, {result}, *memory, immediate);
-  } else {
-    Emit(rr, size, {result, Use(a)}, immediate);
-  }
-}
-
-void InstSelector::EmitSse(Opcode rr, VReg result, Value a, Value b, int64_t immediate) {
-  const Descriptor& descriptor = DescriptorOf(rr);
-  if (descriptor.has(Descriptor::kCommutes) && IsFoldableLoad(Uncast(a))) std::swap(a, b);
-  const unsigned size = std::max(TypeOf(a).bytes(), TypeOf(b).bytes());
-  const bool fits = descriptor.twin_bytes <= TypeOf(b).bytes();
-  if (const auto memory = fits ? FoldLoad(Uncast(b)) : std::nullopt) {
-    Emit(descriptor.memory_twin, size, {result, Use(a)}, *memory, immediate);
-  } else {
-    Emit(rr, size, {result, Use(a), Use(b)}, immediate);
-  }
-}
-
-void InstSelector::SelectFloat(Value value) {
-  const Inst inst = At(value);
-  if (inst.type() == kF80) return SelectX87(value);
-  if (inst.op() == Op::kFma) return SelectFusedSum(value);
-  const FloatForm* form = std::ranges::find(kFloatForms, inst.op(), &FloatForm::op);
-  if (form == std::end(kFloatForms)) return Refuse(CannotSelect(*cfg_, inst));
-  const Opcode opcode = form->forms[inst.type()];
-  if (inst.info().num_fixed() == 1) return EmitSse(opcode, Def(value), inst.a(), form->immediate);
-  EmitSse(opcode, Def(value), inst.a(), inst.b());
-}
-
-void InstSelector::SelectFusedSum(Value value) {
-  const Inst inst = At(value);
+void SelectFusedSum(Context& s, Value value) {
+  const Inst inst = s.At(value);
   Value a = inst.a();
   Value b = inst.b();
   Value addend = inst.c();
+  Folding folding = Folding::kAllowed;
   const auto drop_negation = [&](Value& operand) {
-    if (At(operand).op() != Op::kFNeg || !IsInThisLoop(operand)) return false;
+    if (s.At(operand).op() != Op::kFNeg || !s.IsInThisLoop(operand)) return false;
     // A load under a shared negation has as many users as that has.
-    is_repeating_ |= !HasOneUse(operand);
-    operand = At(operand).a();
+    if (!s.HasOneUse(operand)) folding = Folding::kForbidden;
+    operand = s.At(operand).a();
     return true;
   };
   const int negated = drop_negation(a) || drop_negation(b) ? 2 : drop_negation(addend) ? 1 : 0;
@@ -112,65 +77,81 @@ void InstSelector::SelectFusedSum(Value value) {
   // The result takes the place of an operand that dies here, if there is one: of a running sum
   // above all, which can then stay in its register.
   const auto dies = [&](Value operand) {
-    return HasOneUse(operand) && IsInThisLoop(operand) && !At(operand).is_floating();
+    return s.HasOneUse(operand) && s.IsInThisLoop(operand) && !s.At(operand).is_floating();
   };
-  if (IsFoldableLoad(a)) std::swap(a, b);
-  const bool is_running_sum = At(addend).op() == Op::kPhi && IsInThisLoop(addend);
+  if (s.IsFoldableLoad(a, folding)) std::swap(a, b);
+  const bool is_running_sum = s.At(addend).op() == Op::kPhi && s.IsInThisLoop(addend);
   const bool overwrites_addend =
-      is_running_sum || (IsFoldableLoad(addend) ? !dies(a) && !dies(b) : dies(addend));
+      is_running_sum || (s.IsFoldableLoad(addend, folding) ? !dies(a) && !dies(b) : dies(addend));
   const Opcode form = kFusedForms[negated][overwrites_addend ? 1 : 0][inst.type()];
   const unsigned size = inst.type().bytes();
-  const VReg first = Use(overwrites_addend ? addend : a);
-  const VReg second = Use(overwrites_addend ? a : b);
+  const VReg first = s.Use(overwrites_addend ? addend : a);
+  const VReg second = s.Use(overwrites_addend ? a : b);
   const Value last = overwrites_addend ? b : addend;
-  if (const std::optional<Memory> memory = FoldLoad(last)) {
-    Emit(DescriptorOf(form).memory_twin, size, {Def(value), first, second}, *memory);
+  if (const std::optional<Memory> memory = FoldLoad(s, last, folding)) {
+    s.Emit(DescriptorOf(form).memory_twin, size, {s.Def(value), first, second}, *memory);
   } else {
-    Emit(form, size, {Def(value), first, second, Use(last)});
+    s.Emit(form, size, {s.Def(value), first, second, s.Use(last)});
   }
-  is_repeating_ = false;
 }
 
-void InstSelector::SelectSignOperation(Value value) {
-  const Inst inst = At(value);
-  if (inst.type() == kF80) return SelectX87(value);
+}  // namespace
+
+void SelectFloat(Context& s, Value value) {
+  const Inst inst = s.At(value);
+  if (inst.type() == kF80) return SelectX87(s, value);
+  if (inst.op() == Op::kFma) return SelectFusedSum(s, value);
+  const FloatForm* form = std::ranges::find(kFloatForms, inst.op(), &FloatForm::op);
+  if (form == std::end(kFloatForms)) return s.Refuse(CannotSelect(s.cfg(), inst));
+  const Opcode opcode = form->forms[inst.type()];
+  if (inst.info().num_fixed() == 1)
+    return EmitSse(s, opcode, s.Def(value), inst.a(), form->immediate);
+  EmitSse(s, opcode, s.Def(value), inst.a(), inst.b());
+}
+
+void SelectSignOperation(Context& s, Value value) {
+  const Inst inst = s.At(value);
+  if (inst.type() == kF80) return SelectX87(s, value);
   const uint64_t sign = uint64_t{1} << (inst.type().bits() - 1);
   const auto apply = [&](Opcode opcode, VReg result, Value operand, uint64_t mask) {
-    Emit(opcode, 16, {result, Use(operand), XmmConstant({{mask, 0}, 16})});
+    s.Emit(opcode, 16, {result, s.Use(operand), s.XmmConstant({{mask, 0}, 16})});
     return result;
   };
   if (inst.op() == Op::kFNeg) {
-    apply(kXorpsRR, Def(value), inst.a(), sign);
+    apply(kXorpsRR, s.Def(value), inst.a(), sign);
   } else if (inst.op() == Op::kFAbs) {
-    apply(kAndpsRR, Def(value), inst.a(), sign - 1);
+    apply(kAndpsRR, s.Def(value), inst.a(), sign - 1);
   } else {
-    const VReg magnitude = apply(kAndpsRR, NewVRegFor(inst.type()), inst.a(), sign - 1);
-    const VReg sign_only = apply(kAndpsRR, NewVRegFor(inst.type()), inst.b(), sign);
-    Emit(kOrpsRR, 16, {Def(value), magnitude, sign_only});
+    const VReg magnitude = apply(kAndpsRR, s.NewVRegFor(inst.type()), inst.a(), sign - 1);
+    const VReg sign_only = apply(kAndpsRR, s.NewVRegFor(inst.type()), inst.b(), sign);
+    s.Emit(kOrpsRR, 16, {s.Def(value), magnitude, sign_only});
   }
 }
 
-void InstSelector::SelectFloatCast(Value value) {
-  const Inst inst = At(value);
+void SelectFloatCast(Context& s, Value value) {
+  const Inst inst = s.At(value);
   const Type to = inst.type();
-  const Type from = TypeOf(inst.a());
-  if (from == kF80 || to == kF80) return SelectX87(value);
+  const Type from = s.TypeOf(inst.a());
+  if (from == kF80 || to == kF80) return SelectX87(s, value);
   switch (inst.op()) {
-    case Op::kFpTrunc: return EmitSse(kCvtsd2ssRR, Def(value), inst.a());
-    case Op::kFpExt: return EmitSse(kCvtss2sdRR, Def(value), inst.a());
-    case Op::kSiToFp: return EmitSse(to == kF32 ? kCvtsi2ssRR : kCvtsi2sdRR, Def(value), inst.a());
+    case Op::kFpTrunc: return EmitSse(s, kCvtsd2ssRR, s.Def(value), inst.a());
+    case Op::kFpExt: return EmitSse(s, kCvtss2sdRR, s.Def(value), inst.a());
+    case Op::kSiToFp:
+      return EmitSse(s, to == kF32 ? kCvtsi2ssRR : kCvtsi2sdRR, s.Def(value), inst.a());
     case Op::kFpToSi:
-      Emit(from == kF32 ? kCvttss2siRR : kCvttsd2siRR, SizeFor(to), {Def(value), Use(inst.a())});
+      s.Emit(from == kF32 ? kCvttss2siRR : kCvttsd2siRR, SizeFor(to),
+             {s.Def(value), s.Use(inst.a())});
       return;
     default:
-      if (to.is_int() == from.is_int()) return Copy(Def(value), Use(inst.a()));
-      if (const std::optional<Memory> memory = FoldLoad(inst.a()))
-        return Load(to, Def(value), *memory);
-      Emit(to.is_int() ? kMovdFromXmmRR : kMovdToXmmRR, to.bytes(), {Def(value), Use(inst.a())});
+      if (to.is_int() == from.is_int()) return s.Copy(s.Def(value), s.Use(inst.a()));
+      if (const std::optional<Memory> memory = FoldLoad(s, inst.a()))
+        return Load(s, to, s.Def(value), *memory);
+      s.Emit(to.is_int() ? kMovdFromXmmRR : kMovdToXmmRR, to.bytes(),
+             {s.Def(value), s.Use(inst.a())});
   }
 }
 
-VReg InstSelector::ComparisonMask(Inst comparison) {
+VReg ComparisonMask(Context& s, Inst comparison, Folding folding) {
   using enum FloatPredicate;
   // In the order of cmpss's immediate. The other predicates are these, with the operands swapped.
   static constexpr FloatPredicate kEncoded[] = {kOeq, kOlt, kOle, kUno, kUne, kUge, kUgt, kOrd};
@@ -183,14 +164,14 @@ VReg InstSelector::ComparisonMask(Inst comparison) {
     std::swap(a, b);
   }
   if (found == std::end(kEncoded)) return kNo<VReg>;
-  const VReg mask = NewVRegFor(TypeOf(a));
-  EmitSse(kComparing[TypeOf(a)], mask, a, b, found - kEncoded);
+  const VReg mask = s.NewVRegFor(s.TypeOf(a));
+  EmitSse(s, kComparing[s.TypeOf(a)], mask, a, b, found - kEncoded, folding);
   return mask;
 }
 
 // minss gives its first operand if that is less, and otherwise its second, NaN or not.
-Opcode InstSelector::MinOrMaxForm(Inst select) const {
-  const Inst comparison = At(select.a());
+Opcode MinOrMaxForm(const Context& s, Inst select) {
+  const Inst comparison = s.At(select.a());
   if (comparison.op() != Op::kFCmp || select.type() == kF80) return Opcode::kNop;
   const bool is_straight = comparison.a() == select.b() && comparison.b() == select.c();
   const bool is_crossed = comparison.a() == select.c() && comparison.b() == select.b();
@@ -203,32 +184,31 @@ Opcode InstSelector::MinOrMaxForm(Inst select) const {
   }
 }
 
-void InstSelector::SelectFloatSelect(Value value) {
-  const Inst inst = At(value);
-  if (const Opcode extreme = MinOrMaxForm(inst); extreme != Opcode::kNop) {
-    return EmitSse(extreme, Def(value), inst.b(), inst.c());
+void SelectFloatSelect(Context& s, Value value) {
+  const Inst inst = s.At(value);
+  if (const Opcode extreme = MinOrMaxForm(s, inst); extreme != Opcode::kNop) {
+    return EmitSse(s, extreme, s.Def(value), inst.b(), inst.c());
   }
   const Type type = inst.type();
-  const Inst comparison = At(inst.a());
-  if (comparison.op() == Op::kFCmp && TypeOf(comparison.a()) == type && type != kF80) {
-    is_repeating_ = !HasOneUse(inst.a());
-    const VReg mask = ComparisonMask(comparison);
-    is_repeating_ = false;
-    if (mask != kNo<VReg> && features_.has(kAvx)) {
-      const VReg if_true = Use(inst.b());
-      return EmitBlend(kBlendvpsRR, Def(value), Use(inst.c()), if_true, mask);
+  const Inst comparison = s.At(inst.a());
+  if (comparison.op() == Op::kFCmp && s.TypeOf(comparison.a()) == type && type != kF80) {
+    const VReg mask = ComparisonMask(s, comparison, FoldingIf(s.HasOneUse(inst.a())));
+    if (mask != kNo<VReg> && s.has(kAvx)) {
+      const VReg if_true = s.Use(inst.b());
+      return VectorBuilder(s, kXmmBytes)
+          .EmitBlend(kBlendvpsRR, s.Def(value), s.Use(inst.c()), if_true, mask);
     }
     if (mask != kNo<VReg>) {
-      const VReg if_true = NewVRegFor(type);
-      const VReg if_false = NewVRegFor(type);
-      Emit(kAndpsRR, 16, {if_true, Use(inst.b()), mask});
-      Emit(kAndnpsRR, 16, {if_false, mask, Use(inst.c())});
-      Emit(kOrpsRR, 16, {Def(value), if_true, if_false});
+      const VReg if_true = s.NewVRegFor(type);
+      const VReg if_false = s.NewVRegFor(type);
+      s.Emit(kAndpsRR, 16, {if_true, s.Use(inst.b()), mask});
+      s.Emit(kAndnpsRR, 16, {if_false, mask, s.Use(inst.c())});
+      s.Emit(kOrpsRR, 16, {s.Def(value), if_true, if_false});
       return;
     }
   }
-  const Condition condition = SetFlags(inst.a());
-  Emit(kMoveXmmIf, std::max(type.bytes(), 16U), {Def(value), Use(inst.c()), Use(inst.b())})
+  const Condition condition = SetFlags(s, inst.a());
+  s.Emit(kMoveXmmIf, std::max(type.bytes(), 16U), {s.Def(value), s.Use(inst.c()), s.Use(inst.b())})
       .condition = IndexOf(condition);
 }
 

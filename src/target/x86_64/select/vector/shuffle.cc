@@ -1,17 +1,12 @@
-// Shuffles. SSE2 has no general one, only a score of special ones, so this tries the ways to do a
-// shuffle from the cheapest up. The later ways split it into simpler shuffles and start again on
-// those: two sources become one, bytes become words, and words become doublewords.
-//
-// On ymm registers, the same shuffle is done to both halves.
+#include "src/target/x86_64/select/vector/shuffle.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <utility>
 
 #include "src/support/bits.h"
-#include "src/target/x86_64/select/selector.h"
-#include "src/target/x86_64/select/vector/shuffle_mask.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -98,11 +93,9 @@ std::optional<Steps> PairWords(const Lanes& words) {
   return Steps{ShuffleMask::Of(2, word_at), ShuffleMask::Of(4, places)};
 }
 
-}  // namespace
-
-class InstSelector::Shuffler {
+class Shuffler {
  public:
-  Shuffler(InstSelector& selector, bool is_float) : selector_(selector), is_float_(is_float) {}
+  Shuffler(VectorBuilder v, bool is_float) : v_(v), is_float_(is_float) {}
 
   // A source that the mask doesn't read may be none, unless both are.
   VReg Shuffle(VReg a, VReg b, const ShuffleMask& mask) {
@@ -152,21 +145,20 @@ class InstSelector::Shuffler {
     int zero_source = 2;  // More than 1 if neither is all zeros.
   };
 
-  bool Has(Feature feature) const { return selector_.features_.has(feature); }
-  bool is_wide() const { return selector_.vector_bytes_ == kYmmBytes; }
-  bool IsZero(VReg vreg) const { return selector_.IsZeroVector(vreg); }
+  bool Has(Feature feature) const { return v_.context().has(feature); }
+  bool IsZero(VReg vreg) const { return v_.context().IsZeroVector(vreg); }
   template <typename... Operands>
   VReg Do(Opcode opcode, Operands... operands) {
-    return selector_.Packed(opcode, operands...);
+    return v_.Packed(opcode, operands...);
   }
   template <typename ByteAt>
   VReg Constant(ByteAt byte_at) {
     uint64_t words[2] = {};
     for (int i = 0; i < kBytes; ++i) words[i / 8] |= (byte_at(i) & uint64_t{0xff}) << i % 8 * 8;
-    return selector_.RepeatedHalves(words[0], words[1]);
+    return v_.RepeatedBlocks(words[0], words[1]);
   }
   VReg Unpack(int width, int half, VReg a, VReg b) {
-    return selector_.Unpack(width, is_float_, half, a, b);
+    return x86_64::Unpack(v_, width, is_float_, half, a, b);
   }
   // Moves the bytes of each lane down, or for a negative distance up.
   VReg Shift(const ByteShift& shift, VReg vreg, int distance) {
@@ -220,7 +212,7 @@ class InstSelector::Shuffler {
   VReg PermuteBytes(VReg vreg, const ShuffleMask& mask) {
     const ShuffleMask doubled = mask.Map([](int i, int byte) { return 2 * byte + i % 2; });
     const bool is_doubled = doubled.InLanes(2).has_value();
-    const VReg filler = is_doubled ? vreg : selector_.RepeatedConstant(0, 1);
+    const VReg filler = is_doubled ? vreg : v_.RepeatedConstant(0, 1);
     const VReg low = doubled.Reads(0) ? Unpack(1, 0, vreg, filler) : kNo<VReg>;
     const VReg high = doubled.Reads(1) ? Unpack(1, 1, vreg, filler) : kNo<VReg>;
     if (is_doubled) return Shuffle(low, high, doubled);
@@ -244,7 +236,7 @@ class InstSelector::Shuffler {
       if (distance != 0 && !(is_float_ && a == b) && request.Matches(shifted))
         return Shift(shift, a, distance);
     }
-    if (!is_wide() && request.Matches([](int i) { return i < 8 ? i : kZeroByte; }))
+    if (!v_.is_wide() && request.Matches([](int i) { return i < 8 ? i : kZeroByte; }))
       return Do(kMovqRR, a);
     for (const int width : {8, 4, 2, 1}) {
       for (const int half : {0, 1}) {
@@ -255,7 +247,7 @@ class InstSelector::Shuffler {
       }
     }
     for (const int low : {8, 4}) {
-      if (!is_wide() && request.Matches([=](int i) { return i < low ? kBytes + i : i; }))
+      if (!v_.is_wide() && request.Matches([=](int i) { return i < low ? kBytes + i : i; }))
         return Do(low == 8 ? kMovsdRR : kMovssRR, a, b);
     }
 
@@ -270,7 +262,7 @@ class InstSelector::Shuffler {
     int from_b = 0;
     for (int i = 0; i < kBytes / width; ++i) from_b |= ((*lanes)[i] > i ? 1 : 0) << i;
     if (width == 2) return Do(kPblendwRRI, a, b, from_b);
-    return Do(kBlendpsRRI, a, b, is_wide() ? from_b * 0x11 : from_b);
+    return Do(kBlendpsRRI, a, b, v_.is_wide() ? from_b * 0x11 : from_b);
   }
 
   VReg ByClearing(const Request& request) {
@@ -319,9 +311,8 @@ class InstSelector::Shuffler {
         const bool is_signed = width == 2 && (odd != 0 || !Has(kSse41));
         const auto extend = [&](VReg vreg) {
           if (is_signed) return Do(kPsradRI, odd != 0 ? vreg : Do(kPslldRI, vreg, 16), 16);
-          return odd != 0
-                     ? Do(kPsrlwRI, vreg, 8)
-                     : Do(kPandRR, vreg, selector_.RepeatedConstant(LowMask(8 * width), 2 * width));
+          return odd != 0 ? Do(kPsrlwRI, vreg, 8)
+                          : Do(kPandRR, vreg, v_.RepeatedConstant(LowMask(8 * width), 2 * width));
         };
         const VReg low = extend(request.a);
         return Do(is_signed    ? kPackssdwRR
@@ -375,18 +366,20 @@ class InstSelector::Shuffler {
     return Shuffle(a, b, request.mask.Map([](int i, int byte) { return (byte & kBytes) + i; }));
   }
 
-  InstSelector& selector_;
+  const VectorBuilder v_;
   const bool is_float_;  // Floats take longer to pass through an integer instruction.
 };
 
-VReg InstSelector::Shuffle(Type type, VReg a, VReg b, const ShuffleMask& mask) {
-  return Shuffler(*this, type.lane().is_float()).Shuffle(a, b, mask);
+}  // namespace
+
+VReg Shuffle(VectorBuilder v, Type type, VReg a, VReg b, const ShuffleMask& mask) {
+  return Shuffler(v, type.lane().is_float()).Shuffle(a, b, mask);
 }
 
-VReg InstSelector::Unpack(unsigned width, bool is_float, unsigned half, VReg a, VReg b) {
+VReg Unpack(VectorBuilder v, unsigned width, bool is_float, unsigned half, VReg a, VReg b) {
   const Opcode form = (is_float ? kFloatUnpacks : kUnpacks)[Log2(width)][half];
   // It is shorter, but has no form for ymm registers.
-  return Packed(form == kUnpcklpdRR && vector_bytes_ == 16 ? kMovlhpsRR : form, a, b);
+  return v.Packed(form == kUnpcklpdRR && !v.is_wide() ? kMovlhpsRR : form, a, b);
 }
 
 }  // namespace floe::x86_64

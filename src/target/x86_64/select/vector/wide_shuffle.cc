@@ -1,14 +1,12 @@
-// What AVX adds to selection: results that need not overwrite an operand, and ymm registers.
-//
-// Most instructions treat a ymm register as two xmm registers side by side, so the other files
-// serve both widths. This one has what crosses between the halves: joining, splitting and
-// shuffling.
+#include "src/target/x86_64/select/vector/wide_shuffle.h"
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <optional>
+#include <span>
 
-#include "src/target/x86_64/select/selector.h"
+#include "src/target/x86_64/select/vector/shuffle.h"
 #include "src/target/x86_64/select/vector/shuffle_mask.h"
 
 namespace floe::x86_64 {
@@ -36,13 +34,13 @@ std::optional<Sources> InLanes(const Sources& bytes, int width) {
 
 // A shuffle that does the same to both halves, once its two inputs have been put together from the
 // halves of the operands.
-struct TwinShuffle {
-  static std::optional<TwinShuffle> Of(const Sources& bytes) {
-    TwinShuffle twin;
+struct HalfwiseShuffle {
+  static std::optional<HalfwiseShuffle> Of(const Sources& bytes) {
+    HalfwiseShuffle halfwise;
     for (int i = 0; i < kHalf; ++i) {
-      if (!twin.Add(i, bytes[i], bytes[kHalf + i])) return std::nullopt;
+      if (!halfwise.Add(i, bytes[i], bytes[kHalf + i])) return std::nullopt;
     }
-    return twin;
+    return halfwise;
   }
 
   bool Add(int i, int low, int high) {
@@ -73,9 +71,10 @@ bool IsOperand(std::array<int, 2> halves) {
          (low == kAny || high == kAny || high == low + 1);
 }
 
-std::optional<TwinShuffle> WithinHalves(const Sources& bytes) {
-  const std::optional<TwinShuffle> twin = TwinShuffle::Of(bytes);
-  return twin.has_value() && std::ranges::all_of(twin->inputs, IsOperand) ? twin : std::nullopt;
+std::optional<HalfwiseShuffle> WithinHalves(const Sources& bytes) {
+  const std::optional<HalfwiseShuffle> halfwise = HalfwiseShuffle::Of(bytes);
+  return halfwise.has_value() && std::ranges::all_of(halfwise->inputs, IsOperand) ? halfwise
+                                                                                  : std::nullopt;
 }
 
 // Where a byte goes when the two middle quadwords change places. That is all that interleaving two
@@ -83,17 +82,16 @@ std::optional<TwinShuffle> WithinHalves(const Sources& bytes) {
 constexpr int kSwapMiddle = 0b11'01'10'00;
 int SwapMiddle(int byte) { return byte == kAny || byte / 8 % 4 % 3 == 0 ? byte : byte ^ 24; }
 
-}  // namespace
-
-class InstSelector::WideShuffler {
+class WideShuffler {
  public:
-  WideShuffler(InstSelector& selector, Inst shuffle)
-      : s_(selector), type_(shuffle.type()), operands_{shuffle.a(), shuffle.b()} {}
+  WideShuffler(VectorBuilder v, Inst shuffle)
+      : v_(v), type_(shuffle.type()), operands_{shuffle.a(), shuffle.b()} {}
 
   VReg Shuffle(const Sources& bytes) {
-    const std::optional<TwinShuffle> twin = TwinShuffle::Of(bytes);
-    if (WithinHalves(bytes).has_value() || (twin.has_value() && InLanes(bytes, kHalf).has_value()))
-      return Do(*twin);
+    const std::optional<HalfwiseShuffle> halfwise = HalfwiseShuffle::Of(bytes);
+    if (WithinHalves(bytes).has_value() ||
+        (halfwise.has_value() && InLanes(bytes, kHalf).has_value()))
+      return Do(*halfwise);
     const bool has_both = From(bytes, 0) != bytes && From(bytes, 1) != bytes;
     const std::optional<Sources> doublewords = InLanes(bytes, 4);
     if (doublewords.has_value()) {
@@ -101,13 +99,13 @@ class InstSelector::WideShuffler {
       if (const VReg result = ByBlendingFirst(bytes); result != kNo<VReg>) return result;
     }
     if (const VReg result = BySwappingMiddle(bytes); result != kNo<VReg>) return result;
-    if (twin.has_value()) return Do(*twin);
+    if (halfwise.has_value()) return Do(*halfwise);
     if (!doublewords.has_value()) return PickBytes(bytes);
 
     int from_second = 0;
     for (int i = 0; i < 8; ++i) from_second |= ((*doublewords)[i] >= 8 ? 1 : 0) << i;
     const VReg first = Shuffle(From(bytes, 0));
-    return s_.Packed(kBlendpsRRI, first, Shuffle(From(bytes, 1)), from_second);
+    return v_.Packed(kBlendpsRRI, first, Shuffle(From(bytes, 1)), from_second);
   }
 
  private:
@@ -115,13 +113,13 @@ class InstSelector::WideShuffler {
     for (int8_t& byte : bytes) byte = byte != kAny && byte / kWhole == operand ? byte : kAny;
     return bytes;
   }
-  VReg Use(int operand) { return s_.Use(operands_[operand]); }
+  VReg Use(int operand) { return v_.context().Use(operands_[operand]); }
   template <typename ByteAt>
   VReg Constant(ByteAt byte_at) {
     PoolEntry entry = {{}, kWhole};
     for (int i = 0; i < kWhole; ++i)
       entry.words[i / 8] |= (byte_at(i) & uint64_t{0xff}) << i % 8 * 8;
-    return s_.XmmConstant(entry);
+    return v_.context().XmmConstant(entry);
   }
 
   // The halves are numbered through both operands.
@@ -131,15 +129,16 @@ class InstSelector::WideShuffler {
     const int high = halves[1] != kAny ? halves[1] : low;
     const VReg a = Use(low / 2);
     const VReg b = Use(high / 2);
-    if (low % 2 != 0) return s_.Packed(kVperm2f128RRRI, a, b, high % 2 == 0 ? 0x21 : 0x31);
-    return high % 2 == 0 ? s_.Packed(kVinsertf128RRRI, a, b, 1)
-                         : s_.Packed(kBlendpsRRI, a, b, 0xf0);
+    if (low % 2 != 0) return v_.Packed(kVperm2f128RRRI, a, b, high % 2 == 0 ? 0x21 : 0x31);
+    return high % 2 == 0 ? v_.Packed(kVinsertf128RRRI, a, b, 1)
+                         : v_.Packed(kBlendpsRRI, a, b, 0xf0);
   }
 
-  VReg Do(const TwinShuffle& twin) {
-    const ShuffleMask mask = ShuffleMask::Of(1, twin.pattern);
-    const VReg first = Join(twin.inputs[0]);
-    return s_.Shuffle(type_, first, mask.Reads(1) ? Join(twin.inputs[1]) : kNo<VReg>, mask);
+  VReg Do(const HalfwiseShuffle& halfwise) {
+    const ShuffleMask mask = ShuffleMask::Of(1, halfwise.pattern);
+    const VReg first = Join(halfwise.inputs[0]);
+    return x86_64::Shuffle(v_, type_, first, mask.Reads(1) ? Join(halfwise.inputs[1]) : kNo<VReg>,
+                           mask);
   }
 
   // For doublewords, if the operands give none from the same place.
@@ -152,24 +151,24 @@ class InstSelector::WideShuffler {
     }
     if ((wanted[0] & wanted[1]) != 0) return kNo<VReg>;
     const VReg second = Use(1);
-    return Permute(s_.Packed(kBlendpsRRI, Use(0), second, wanted[1]), bytes);
+    return Permute(v_.Packed(kBlendpsRRI, Use(0), second, wanted[1]), bytes);
   }
 
   // In the result, or else in the operands.
   VReg BySwappingMiddle(const Sources& bytes) {
     Sources other;
     for (int i = 0; i < kWhole; ++i) other[i] = bytes[SwapMiddle(i)];
-    if (const std::optional<TwinShuffle> twin = WithinHalves(other))
-      return s_.Packed(kVpermqRRI, Do(*twin), kSwapMiddle);
+    if (const std::optional<HalfwiseShuffle> halfwise = WithinHalves(other))
+      return v_.Packed(kVpermqRRI, Do(*halfwise), kSwapMiddle);
     std::ranges::transform(bytes, other.begin(), SwapMiddle);
-    const std::optional<TwinShuffle> twin = WithinHalves(other);
-    if (!twin.has_value()) return kNo<VReg>;
+    const std::optional<HalfwiseShuffle> halfwise = WithinHalves(other);
+    if (!halfwise.has_value()) return kNo<VReg>;
     const auto input = [&](int i) {
-      return s_.Packed(kVpermqRRI, Join(twin->inputs[i]), kSwapMiddle);
+      return v_.Packed(kVpermqRRI, Join(halfwise->inputs[i]), kSwapMiddle);
     };
-    const ShuffleMask mask = ShuffleMask::Of(1, twin->pattern);
+    const ShuffleMask mask = ShuffleMask::Of(1, halfwise->pattern);
     const VReg first = input(0);
-    return s_.Shuffle(type_, first, mask.Reads(1) ? input(1) : kNo<VReg>, mask);
+    return x86_64::Shuffle(v_, type_, first, mask.Reads(1) ? input(1) : kNo<VReg>, mask);
   }
 
   // For doublewords from one source.
@@ -181,13 +180,13 @@ class InstSelector::WideShuffler {
     if (const std::optional<Sources> quadwords = InLanes(bytes, 8)) {
       int immediate = 0;
       for (int i = 0; i < 4; ++i) immediate |= ((*quadwords)[i] & 3) << 2 * i;
-      return s_.Packed(kVpermqRRI, source, immediate);
+      return v_.Packed(kVpermqRRI, source, immediate);
     }
     const Sources lanes = *InLanes(bytes, 4);
     if (std::ranges::all_of(lanes, [](int lane) { return lane == kAny || lane % 8 == 0; }))
-      return s_.Packed(kVpbroadcastdRR, source);
+      return v_.Packed(kVpbroadcastdRR, source);
     const VReg indices = Constant([&](int i) { return i % 4 == 0 ? lanes[i / 4] & 7 : 0; });
-    return s_.Packed(kVpermdRRR, indices, source);
+    return v_.Packed(kVpermdRRR, indices, source);
   }
 
   // pshufb stays within each half, so it runs on each operand as it is and with its halves swapped.
@@ -201,79 +200,50 @@ class InstSelector::WideShuffler {
       bool is_needed = false;
       for (int i = 0; i < kWhole; ++i) is_needed |= index_at(i) != kAny;
       if (!is_needed) continue;
-      const VReg picked = s_.Packed(kPshufbRR, Join({low, low ^ 1}), Constant(index_at));
-      result = result == kNo<VReg> ? picked : s_.Packed(kPorRR, result, picked);
+      const VReg picked = v_.Packed(kPshufbRR, Join({low, low ^ 1}), Constant(index_at));
+      result = result == kNo<VReg> ? picked : v_.Packed(kPorRR, result, picked);
     }
     return result;
   }
 
-  InstSelector& s_;
+  const VectorBuilder v_;
   const Type type_;
   const Value operands_[2];
 };
 
-VReg InstSelector::ShuffleWide(Inst inst) {
-  const std::span<const uint32_t> lanes = cfg_->numbers(inst.c<NumberList>());
+}  // namespace
+
+VReg ShuffleWide(VectorBuilder v, Inst inst) {
+  Context& s = v.context();
+  const std::span<const uint32_t> lanes = s.cfg().numbers(inst.c<NumberList>());
   const int width = inst.type().lane().bytes();
   Sources bytes;
   for (int i = 0; i < kWhole; ++i) {
     const uint32_t lane = lanes[i / width];
     const bool matters =
-        lane != kAnyLane && At(inst.operand(lane / lanes.size())).op() != Op::kUndef;
+        lane != kAnyLane && s.At(inst.operand(lane / lanes.size())).op() != Op::kUndef;
     const int byte = (lane * width + i % width) % (inst.a() == inst.b() ? kWhole : 2 * kWhole);
     bytes[i] = matters ? byte : kAny;
   }
-  return WideShuffler(*this, inst).Shuffle(bytes);
+  return WideShuffler(v, inst).Shuffle(bytes);
 }
 
-VReg InstSelector::JoinHalves(Value low, Value high) {
-  const VReg whole = NewXmm(kYmmBytes);
-  if (At(high).op() == Op::kUndef || At(high).op() == Op::kZero) {
+VReg JoinHalves(Context& s, Value low, Value high) {
+  const VReg whole = s.NewXmm(kYmmBytes);
+  if (s.At(high).op() == Op::kUndef || s.At(high).op() == Op::kZero) {
     // With AVX, writing an xmm register clears the half above it.
-    Emit(kMovapsRR, kHalf, {whole, Use(low)});
+    s.Emit(kMovapsRR, kHalf, {whole, s.Use(low)});
   } else {
-    Emit(kVinsertf128RRRI, kYmmBytes, {whole, Use(low), Use(high)}, 1);
+    s.Emit(kVinsertf128RRRI, kYmmBytes, {whole, s.Use(low), s.Use(high)}, 1);
   }
   return whole;
 }
 
-VReg InstSelector::Resize(Inst inst) {
-  if (inst.type().bytes() == kYmmBytes) return JoinHalves(inst.a(), inst.b());
-  if (cfg_->numbers(inst.c<NumberList>())[0] == 0) return Use(inst.a());
-  return Packed(kVextractf128RRI, Use(inst.a()), 1);
-}
-
-// ----- Calls, which take and give a ymm register as its two halves -----
-
-InstSelector::Arrival InstSelector::ReceiveUpperHalf(Vector<Operand>& operands, Reg reg,
-                                                     VReg high) {
-  const bool wants_low = !operands.empty() && operands.back().rule.fixed == reg;
-  const Arrival arrival = {NewXmm(kYmmBytes), wants_low ? operands.pop_back_val().vreg : kNo<VReg>,
-                           high};
-  operands.push_back(FixedDef(arrival.whole, reg));
-  return arrival;
-}
-
-void InstSelector::PassUpperHalf(Reg reg, Value low, Value high) {
-  if (At(low).op() != Op::kUndef) operands_.pop_back();
-  operands_.push_back(FixedUse(JoinHalves(low, high), reg));
-  lists_ymm_ = true;
-}
-
-void InstSelector::Split(std::span<const Arrival> arrivals) {
-  for (const auto [whole, low, high] : arrivals) {
-    if (high != kNo<VReg>) Emit(kVextractf128RRI, kYmmBytes, {high, whole}, 1);
-    if (low != kNo<VReg>) Copy(low, whole);
-  }
-}
-
-void InstSelector::UntieResults() {
-  for (const MachineInstId id : code_->entries()) {
-    const MachineInst& inst = (*code_)[id];
-    const Encoding::Avx avx = EncodingOf(inst.opcode).avx;
-    if (avx == Encoding::kFirstSource || avx == Encoding::kResult)
-      code_->operands(inst).front().rule = {Role::kDef};
-  }
+VReg Resize(VectorBuilder v, Inst inst) {
+  Context& s = v.context();
+  if (inst.type().bytes() > s.TypeOf(inst.a()).bytes()) return JoinHalves(s, inst.a(), inst.b());
+  if (s.cfg().numbers(inst.c<NumberList>())[0] == 0) return s.Use(inst.a());
+  return v.Packed(kVextractf128RRI, s.Use(inst.a()), 1);
 }
 
 }  // namespace floe::x86_64
