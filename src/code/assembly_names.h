@@ -12,8 +12,8 @@
 #include <string>
 #include <string_view>
 
-#include "src/code/object_plan.h"
 #include "src/ir/module.h"
+#include "src/link/elf/object_plan.h"
 #include "src/support/id.h"
 
 namespace floe {

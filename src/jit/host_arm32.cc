@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/target/arm32/target.h"
 
 extern "C" {

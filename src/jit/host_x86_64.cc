@@ -5,7 +5,7 @@
 
 #include "src/code/bytes.h"
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/target/x86_64/target.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): libgcc's names.

@@ -18,7 +18,7 @@
 #include "gtest/gtest.h"
 #include "src/api/jit.h"
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "tests/support/shell.h"
 
 namespace floe {

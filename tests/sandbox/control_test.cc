@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/strings.h"
 #include "tests/sandbox/test_guest.h"
 

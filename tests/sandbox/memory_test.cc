@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/strings.h"
 #include "tests/sandbox/test_guest.h"
 

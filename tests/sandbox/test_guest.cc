@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/machine/confinement.h"
 #include "src/sandbox/layout.h"
 #include "src/support/strings.h"

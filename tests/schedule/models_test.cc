@@ -14,7 +14,7 @@
 
 #include "src/code/assembly_names.h"
 #include "src/code/assembly_text.h"
-#include "src/code/object_plan.h"
+#include "src/link/elf/object_plan.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/target/arm32/asm/printer.h"
 #include "src/target/arm32/isa/sched_classes.h"

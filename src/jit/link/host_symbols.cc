@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/process/fork_delay.h"
 #include "src/support/process/process_lock.h"
 #include "src/support/strings.h"

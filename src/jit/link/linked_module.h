@@ -17,16 +17,16 @@
 
 #include "absl/status/status.h"
 #include "src/ir/module_source.h"
-#include "src/jit/code_block.h"
 #include "src/jit/host.h"
-#include "src/jit/link/module_data.h"
-#include "src/jit/link/section_bounds.h"
-#include "src/jit/pages.h"
 #include "src/jit/runtime/exit_functions.h"
 #include "src/jit/runtime/lazy_functions.h"
 #include "src/jit/runtime/live_code.h"
 #include "src/jit/runtime/thread_storage.h"
 #include "src/jit/settings.h"
+#include "src/link/layout.h"
+#include "src/link/memory/code_block.h"
+#include "src/link/memory/pages.h"
+#include "src/link/section_bounds.h"
 #include "src/pipeline/compiler.h"
 
 namespace floe {

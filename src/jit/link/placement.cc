@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "src/jit/link/module_data.h"
+#include "src/link/layout.h"
 #include "src/support/bits.h"
 #include "src/support/id.h"
 

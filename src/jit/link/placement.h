@@ -12,8 +12,8 @@
 
 #include "absl/status/statusor.h"
 #include "src/jit/link/linked_module.h"
-#include "src/jit/link/section_bounds.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
+#include "src/link/section_bounds.h"
 
 namespace floe {
 

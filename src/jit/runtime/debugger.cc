@@ -10,7 +10,7 @@
 #include "src/code/bytes.h"
 #include "src/code/elf_target.h"
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/bits.h"
 #include "src/support/process/process_lock.h"
 

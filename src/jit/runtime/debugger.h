@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "src/jit/code_block.h"
+#include "src/link/memory/code_block.h"
 
 namespace floe {
 

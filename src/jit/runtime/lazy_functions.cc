@@ -7,7 +7,7 @@
 #include <new>
 #include <utility>
 
-#include "src/jit/code_block.h"
+#include "src/link/memory/code_block.h"
 #include "src/support/bits.h"
 #include "src/support/process/fork_delay.h"
 #include "src/support/process/host_exceptions.h"

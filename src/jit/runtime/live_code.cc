@@ -1,7 +1,7 @@
 #include "src/jit/runtime/live_code.h"
 
-#include "src/jit/pages.h"
 #include "src/jit/runtime/perf_map.h"
+#include "src/link/memory/pages.h"
 
 namespace floe {
 

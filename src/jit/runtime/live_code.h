@@ -8,10 +8,10 @@
 #include <span>
 
 #include "absl/status/status.h"
-#include "src/jit/code_block.h"
 #include "src/jit/runtime/debugger.h"
 #include "src/jit/runtime/unwinder.h"
 #include "src/jit/settings.h"
+#include "src/link/memory/code_block.h"
 
 namespace floe {
 

@@ -11,7 +11,7 @@
 #include <memory>
 #include <span>
 
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/bits.h"
 
 namespace floe {

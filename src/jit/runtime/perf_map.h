@@ -5,7 +5,7 @@
 #define FLOE_SRC_JIT_RUNTIME_PERF_MAP_H_
 
 #include "absl/status/status.h"
-#include "src/jit/code_block.h"
+#include "src/link/memory/code_block.h"
 
 namespace floe {
 

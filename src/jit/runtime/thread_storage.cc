@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/bits.h"
 #include "src/support/process/fork_delay.h"
 

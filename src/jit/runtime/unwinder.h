@@ -13,7 +13,7 @@
 #include <atomic>
 #include <memory>
 
-#include "src/jit/code_block.h"
+#include "src/link/memory/code_block.h"
 
 namespace floe {
 

@@ -10,7 +10,7 @@
 #include "src/code/assembly_text.h"
 #include "src/code/bytes.h"
 #include "src/code/elf_target.h"
-#include "src/code/object_plan.h"
+#include "src/link/elf/object_plan.h"
 
 namespace floe {
 

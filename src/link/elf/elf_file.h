@@ -11,8 +11,8 @@
 #include "absl/status/status.h"
 #include "src/code/bytes.h"
 #include "src/code/elf_target.h"
-#include "src/code/object_plan.h"
 #include "src/ir/module.h"
+#include "src/link/elf/object_plan.h"
 #include "src/support/id.h"
 
 namespace floe {

@@ -9,7 +9,7 @@
 #include "src/code/bytes.h"
 #include "src/code/elf_target.h"
 #include "src/code/function_code.h"
-#include "src/code/object_plan.h"
+#include "src/link/elf/object_plan.h"
 
 namespace floe {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "src/code/elf_target.h"
-#include "src/code/object_plan.h"
 #include "src/ir/module.h"
+#include "src/link/elf/object_plan.h"
 
 namespace floe {
 

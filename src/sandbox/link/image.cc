@@ -6,8 +6,8 @@
 #include <memory>
 #include <utility>
 
-#include "src/jit/code_block.h"
 #include "src/jit/host.h"
+#include "src/link/memory/code_block.h"
 #include "src/machine/confinement.h"
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/pictures.h"

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/pipeline/options.h"
 #include "src/sandbox/program.h"
 

@@ -18,7 +18,7 @@
 
 #include "absl/status/status.h"
 #include "src/input/bitcode/reader.h"
-#include "src/sandbox/link/structors.h"
+#include "src/link/structors.h"
 #include "src/sandbox/program.h"
 
 namespace floe::sandbox {

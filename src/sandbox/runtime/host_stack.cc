@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/sandbox/runtime/outcome.h"
 #include "src/sandbox/runtime/signals.h"
 #include "src/support/process/own_stack.h"

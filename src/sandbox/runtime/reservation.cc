@@ -4,7 +4,7 @@
 
 #include <cerrno>
 
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/bits.h"
 #include "src/support/process/mappings.h"
 #include "src/support/strings.h"

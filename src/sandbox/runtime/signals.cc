@@ -10,7 +10,7 @@
 #include <mutex>
 #include <utility>
 
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/check.h"
 
 namespace floe::sandbox {

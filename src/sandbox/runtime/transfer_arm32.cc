@@ -6,7 +6,7 @@
 
 #include <cstddef>
 
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/sandbox/runtime/transfer.h"
 
 namespace floe::sandbox {

@@ -9,7 +9,7 @@
 
 #include <cstddef>
 
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/sandbox/runtime/transfer.h"
 #include "src/support/check.h"
 

@@ -17,7 +17,7 @@
 #include "absl/strings/str_format.h"
 #include "src/code/assembly_names.h"
 #include "src/code/assembly_text.h"
-#include "src/code/object_plan.h"
+#include "src/link/elf/object_plan.h"
 #include "src/support/strings.h"
 #include "tests/support/shell.h"
 #include "tests/support/test_function.h"

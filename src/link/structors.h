@@ -1,7 +1,7 @@
 // A guest's constructors and destructors, in the order that a static link would give them.
 
-#ifndef FLOE_SRC_SANDBOX_LINK_STRUCTORS_H_
-#define FLOE_SRC_SANDBOX_LINK_STRUCTORS_H_
+#ifndef FLOE_SRC_LINK_STRUCTORS_H_
+#define FLOE_SRC_LINK_STRUCTORS_H_
 
 #include <cstddef>
 
@@ -23,4 +23,4 @@ StructorArrays GatherStructors(const Module& module);
 
 }  // namespace floe::sandbox
 
-#endif  // FLOE_SRC_SANDBOX_LINK_STRUCTORS_H_
+#endif  // FLOE_SRC_LINK_STRUCTORS_H_

@@ -1,4 +1,4 @@
-#include "src/jit/code_block.h"
+#include "src/link/memory/code_block.h"
 
 #include <algorithm>
 #include <cstring>
@@ -9,7 +9,7 @@
 #include "src/code/elf_target.h"
 #include "src/ir/symbol.h"
 #include "src/jit/host.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/bits.h"
 #include "src/support/check.h"
 #include "src/support/strings.h"

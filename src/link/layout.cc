@@ -1,4 +1,4 @@
-#include "src/jit/link/module_data.h"
+#include "src/link/layout.h"
 
 #include <algorithm>
 #include <set>
@@ -6,7 +6,7 @@
 
 #include "src/code/bytes.h"
 #include "src/ir/limits.h"
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
 

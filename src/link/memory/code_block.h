@@ -7,8 +7,8 @@
 //
 // Nothing in it changes afterwards, so all of it can be made executable at once.
 
-#ifndef FLOE_SRC_JIT_CODE_BLOCK_H_
-#define FLOE_SRC_JIT_CODE_BLOCK_H_
+#ifndef FLOE_SRC_LINK_MEMORY_CODE_BLOCK_H_
+#define FLOE_SRC_LINK_MEMORY_CODE_BLOCK_H_
 
 #include <cstdint>
 #include <span>
@@ -112,4 +112,4 @@ class CodeBlock {
 
 }  // namespace floe
 
-#endif  // FLOE_SRC_JIT_CODE_BLOCK_H_
+#endif  // FLOE_SRC_LINK_MEMORY_CODE_BLOCK_H_

@@ -5,8 +5,8 @@
 // child too, and debuggers could set no breakpoint in it. So no page of code is ever added to: code
 // that is running is never touched.
 
-#ifndef FLOE_SRC_JIT_PAGES_H_
-#define FLOE_SRC_JIT_PAGES_H_
+#ifndef FLOE_SRC_LINK_MEMORY_PAGES_H_
+#define FLOE_SRC_LINK_MEMORY_PAGES_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -59,4 +59,4 @@ T* PointerTo(uintptr_t address) {
 
 }  // namespace floe
 
-#endif  // FLOE_SRC_JIT_PAGES_H_
+#endif  // FLOE_SRC_LINK_MEMORY_PAGES_H_

@@ -1,7 +1,7 @@
 // Where modules' variables lie, and what they hold at first.
 
-#ifndef FLOE_SRC_JIT_LINK_MODULE_DATA_H_
-#define FLOE_SRC_JIT_LINK_MODULE_DATA_H_
+#ifndef FLOE_SRC_LINK_LAYOUT_H_
+#define FLOE_SRC_LINK_LAYOUT_H_
 
 #include <cstdint>
 #include <span>
@@ -48,4 +48,4 @@ absl::Status Initialize(const Module& module, const Global& variable, const Addr
 
 }  // namespace floe
 
-#endif  // FLOE_SRC_JIT_LINK_MODULE_DATA_H_
+#endif  // FLOE_SRC_LINK_LAYOUT_H_

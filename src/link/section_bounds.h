@@ -1,7 +1,7 @@
 // The symbols __start_NAME and __stop_NAME, which a static link defines around the section NAME.
 
-#ifndef FLOE_SRC_JIT_LINK_SECTION_BOUNDS_H_
-#define FLOE_SRC_JIT_LINK_SECTION_BOUNDS_H_
+#ifndef FLOE_SRC_LINK_SECTION_BOUNDS_H_
+#define FLOE_SRC_LINK_SECTION_BOUNDS_H_
 
 #include <cstdint>
 #include <map>
@@ -37,4 +37,4 @@ class SectionBounds {
 
 }  // namespace floe
 
-#endif  // FLOE_SRC_JIT_LINK_SECTION_BOUNDS_H_
+#endif  // FLOE_SRC_LINK_SECTION_BOUNDS_H_

@@ -1,4 +1,4 @@
-#include "src/sandbox/link/structors.h"
+#include "src/link/structors.h"
 
 #include <algorithm>
 #include <cstdint>

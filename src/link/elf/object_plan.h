@@ -1,8 +1,8 @@
 // Decides each global's section and symbol name, and refuses what ELF can't express. The binary and
 // the textual writer both follow it, so they describe the same object.
 
-#ifndef FLOE_SRC_CODE_OBJECT_PLAN_H_
-#define FLOE_SRC_CODE_OBJECT_PLAN_H_
+#ifndef FLOE_SRC_LINK_ELF_OBJECT_PLAN_H_
+#define FLOE_SRC_LINK_ELF_OBJECT_PLAN_H_
 
 #include <algorithm>
 #include <array>
@@ -135,4 +135,4 @@ class ObjectPlan {
 
 }  // namespace floe
 
-#endif  // FLOE_SRC_CODE_OBJECT_PLAN_H_
+#endif  // FLOE_SRC_LINK_ELF_OBJECT_PLAN_H_

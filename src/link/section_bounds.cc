@@ -1,4 +1,4 @@
-#include "src/jit/link/section_bounds.h"
+#include "src/link/section_bounds.h"
 
 #include <algorithm>
 

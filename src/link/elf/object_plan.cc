@@ -1,4 +1,4 @@
-#include "src/code/object_plan.h"
+#include "src/link/elf/object_plan.h"
 
 #include <elf.h>
 

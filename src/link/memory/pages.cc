@@ -1,4 +1,4 @@
-#include "src/jit/pages.h"
+#include "src/link/memory/pages.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
