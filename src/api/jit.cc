@@ -9,8 +9,8 @@
 #include "src/api/options_access.h"
 #include "src/code/bytes.h"
 #include "src/input/bitcode/reader.h"
-#include "src/jit/host.h"
 #include "src/jit/passes.h"
+#include "src/pipeline/host.h"
 #include "src/pipeline/targets.h"
 
 using floe::api::AtEdge;
@@ -43,7 +43,7 @@ floe_error* AddBitcode(floe_jit& jit, size_t count,
     const floe_named_bitcode module = module_at(i);
     inputs[i].name = ViewOf(module.name);
     const absl::Status status = Open(ViewOf(module.bytes), jit.limits(), jit.is_lazy(), inputs[i]);
-    if (!status.ok()) return ToError(inputs[i].Blame(status));
+    if (!status.ok()) return ToError(inputs[i].WithName(status));
   }
   return jit.AddUnit(std::move(inputs), handle);
 }

@@ -36,31 +36,36 @@ Policy PolicyFor(const Module& module, const CompileOptions& options) {
 
 absl::Status WriteFile(std::string_view bitcode, floe_format format, const CompileOptions& chosen,
                        absl::FunctionRef<void(std::string_view)> write) {
-  CompiledFunctions functions;
-
+  Timings timings;
   Stopwatch stopwatch(chosen.time_passes);
-  const auto file = BitcodeFile::Open(AsBytes(bitcode), chosen.triple, chosen.limits);
+  auto file = BitcodeFile::Open(AsBytes(bitcode), chosen.triple, chosen.limits);
   if (!file.ok()) return file.status();
   if (!chosen.optimize && chosen.block_order != BlockOrdering::kFrequency) (*file)->IgnoreWeights();
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, chosen);
   if (!target.ok()) return target.status();
   if (absl::Status status = CheckDrawnFunctions({{&module}}, chosen); !status.ok()) return status;
-  ObjectPlan plan(module, chosen.sections);
+  CompiledModule compiled;
+  if (format == FLOE_OBJECT) compiled.CopySymbols(module);
+  ObjectPlan plan(format == FLOE_OBJECT ? compiled : static_cast<const ModuleSymbols&>(module),
+                  (*target)->elf, chosen.sections);
   if (absl::Status status = plan.Compute(); !status.ok()) return status;
   std::optional<AssemblyNames> names;
-  if (format == FLOE_ASSEMBLY) names.emplace(plan);
-  stopwatch.Lap(functions.timings.read_module);
+  if (format == FLOE_ASSEMBLY) names.emplace(AssemblyNamesFor(plan));
+  stopwatch.Lap(timings.read_module);
 
   Compiler compiler(**target, PolicyFor(module, chosen), chosen, names ? &*names : nullptr);
-  absl::Status status = compiler.Compile(**file, plan.functions(), functions);
+  CompiledText text;
+  absl::Status status = names ? compiler.Compile(**file, plan.functions(), text, timings)
+                              : compiler.Compile(**file, plan.functions(), compiled, timings);
   if (!status.ok()) return status;
+  if (!names) file->reset();
 
   stopwatch.Restart();
-  status = names ? WriteAssembly(plan, *names, functions.text, (*target)->elf, write)
-                 : WriteObject(plan, functions.code, (*target)->elf, write);
-  stopwatch.Lap(functions.timings.write);
-  if (status.ok()) compiler.Report(functions.timings);
+  status = names ? WriteAssembly(plan, *names, text.functions, write)
+                 : WriteObject(compiled, plan, write);
+  stopwatch.Lap(timings.write);
+  if (status.ok()) compiler.Report(timings);
   return status;
 }
 

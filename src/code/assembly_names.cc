@@ -38,26 +38,33 @@ bool IsPlain(std::string_view name) {
 
 }  // namespace
 
-AssemblyNames::AssemblyNames(const ObjectPlan& plan) : plan_(plan) {
-  HashSet<std::string_view> sections(std::begin(kImplicitSections), std::end(kImplicitSections));
+std::string SymbolName(const ModuleSymbols& module, GlobalId global) {
+  const std::string_view name = module.globals[global].name;
+  return name.empty() ? Concat("__unnamed_", IndexOf(global)) : std::string(name);
+}
+
+AssemblyNames::AssemblyNames(const ModuleSymbols& module, const ElfTarget& target,
+                             std::span<const std::string_view> sections)
+    : module_(module), got_suffix_(target.got_suffix) {
+  HashSet<std::string_view> taken(std::begin(kImplicitSections), std::end(kImplicitSections));
   // The names that look local, as far as their first underscore.
   HashSet<std::string_view> prefixes;
   const auto note_prefix = [&](std::string_view name) {
     if (name.starts_with(".L")) prefixes.insert(name.substr(0, name.find('_') + 1));
   };
-  for (const SectionSpec& section : plan.sections()) {
-    sections.insert(section.name);
-    note_prefix(section.name);
+  for (const std::string_view section : sections) {
+    taken.insert(section);
+    note_prefix(section);
   }
-  for (const Comdat& comdat : plan.module().comdats) note_prefix(comdat.name);
-  for (const GlobalId id : plan.module().globals.ids()) {
-    const std::string_view name = plan.name(id);
-    note_prefix(name);
-    Spelling spelling = IsPlain(name) ? Spelling::kPlain : Spelling::kQuoted;
-    if (sections.contains(name)) {
-      spelling = plan.module().globals[id].is_local() ? Spelling::kAnonymous : Spelling::kTaken;
+  for (const Comdat& comdat : module.comdats) note_prefix(comdat.name);
+  for (const Global& global : module.globals) {
+    note_prefix(global.name);
+    Spelling spelling =
+        global.name.empty() || IsPlain(global.name) ? Spelling::kPlain : Spelling::kQuoted;
+    if (taken.contains(global.name)) {
+      spelling = global.is_local() ? Spelling::kAnonymous : Spelling::kTaken;
     }
-    spellings_.Add(plan.IsAnonymous(id) ? Spelling::kAnonymous : spelling);
+    spellings_.Add(IsAnonymous(global) ? Spelling::kAnonymous : spelling);
   }
   if (prefixes.empty()) return;
   uint32_t number = 0;
@@ -66,7 +73,7 @@ AssemblyNames::AssemblyNames(const ObjectPlan& plan) : plan_(plan) {
 }
 
 std::string AssemblyNames::Operand(GlobalId global) const {
-  if (spelling(global) == Spelling::kPlain) return std::string(plan_.name(global));
+  if (spelling(global) == Spelling::kPlain) return SymbolName(module_, global);
   return Concat(local_prefix_, "g", IndexOf(global));
 }
 

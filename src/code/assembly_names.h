@@ -12,11 +12,20 @@
 #include <string>
 #include <string_view>
 
+#include "src/code/elf_target.h"
 #include "src/ir/module.h"
-#include "src/link/elf/object_plan.h"
 #include "src/support/id.h"
 
 namespace floe {
+
+// The global's own name, or one that is made up if it has none.
+std::string SymbolName(const ModuleSymbols& module, GlobalId global);
+
+// Whether the global needs no entry of its own in the symbol table.
+inline bool IsAnonymous(const Global& global) {
+  return global.kind == GlobalKind::kLabel ||
+         (global.linkage == Linkage::kPrivate && global.is_defined);
+}
 
 // Constant once it is made, so threads may share it.
 class AssemblyNames {
@@ -28,16 +37,19 @@ class AssemblyNames {
     kTaken,      // It needs its name, but the assembler keeps that for a section.
   };
 
-  explicit AssemblyNames(const ObjectPlan& plan);
+  // The first two must outlive it. `sections` are those that the module's globals lie in.
+  AssemblyNames(const ModuleSymbols& module, const ElfTarget& target,
+                std::span<const std::string_view> sections = {});
 
-  const ObjectPlan& plan() const { return plan_; }
   Spelling spelling(GlobalId global) const { return spellings_[global]; }
   // Starts no name of the module's, and keeps a name out of the symbol table.
   std::string_view local_prefix() const { return local_prefix_; }
   std::string Operand(GlobalId global) const;
+  std::string_view got_suffix() const { return got_suffix_; }
 
  private:
-  const ObjectPlan& plan_;
+  const ModuleSymbols& module_;
+  std::string_view got_suffix_;
   IdVector<GlobalId, Spelling> spellings_;
   std::string local_prefix_ = ".L";
 };

@@ -57,7 +57,7 @@ AssemblyText& AssemblyText::AppendSymbol(SymbolId symbol) {
 }
 
 std::string AssemblyText::Mention(GlobalId global) {
-  if (!names_->plan().IsDefined(global)) imports_.push_back(global);
+  if (!cfg_->module().globals[global].is_defined) imports_.push_back(global);
   return names_->Operand(global);
 }
 
@@ -105,7 +105,8 @@ void AssemblyText::AddLsda(const LsdaSource& source) {
   Mention(source.table->personality);
   lsda_ = lsda_builder_.Print(
       source, {[this](CodeLabel label) { return NameOf(label); },
-               [this](GlobalId global) { return Mention(global); }, [this] { return NewLabel(); }});
+               [this](GlobalId global) { return Concat(Mention(global), names_->got_suffix()); },
+               [this] { return NewLabel(); }});
 }
 
 }  // namespace floe

@@ -27,7 +27,7 @@ class AssemblyNames;
 struct FunctionText {
   std::string_view code;
   std::string_view data;
-  std::span<const GlobalId> imports;  // The undefined globals that it mentions, with repeats.
+  std::span<const GlobalId> imports;  // The declarations that it mentions, with repeats.
   std::span<const GlobalId> labels;   // The globals that it defines with BindSymbol.
   uint32_t features = 0;
   GlobalId personality = kNo<GlobalId>;

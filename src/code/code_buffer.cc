@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cassert>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -27,7 +26,7 @@ void CodeBuffer::Reset() {
   cursor_ = bytes_.data();
   code_align_log2_ = data_align_log2_ = 0;
   labels_.Clear();
-  gaps_.clear();
+  fragments_.clear();
   symbol_fields_.clear();
   label_fields_.clear();
   frame_steps_.clear();
@@ -49,10 +48,10 @@ void CodeBuffer::Grow() {
 }
 
 void CodeBuffer::Align(unsigned align_log2, unsigned max_skip, PadFunction pad) {
-  assert(align_log2 < 8);
+  assert(align_log2 <= kMaxAlignLog2);
   pad_ = pad;
   code_align_log2_ = std::max<uint8_t>(code_align_log2_, align_log2);
-  gaps_.push_back(
+  fragments_.push_back(
       {.offset = PositionOf(cursor_).offset,
        .align_log2 = static_cast<uint8_t>(align_log2),
        .max_skip = static_cast<uint8_t>(std::min<uint64_t>(max_skip, LowMask(align_log2)))});
@@ -79,9 +78,9 @@ void CodeBuffer::AddJumpTable(CodeLabel label, std::span<const CodeLabel> target
 
 // ----- Relaxation -----
 
-// Every branch starts short, and once lengthened stays so. Each round is linear in the gaps.
-void CodeBuffer::SizeGaps() {
-  shifts_.resize_for_overwrite(gaps_.size() + 1);
+// Every branch starts short, and once lengthened stays so. Each round is linear in the fragments.
+void CodeBuffer::SizeFragments() {
+  shifts_.resize_for_overwrite(fragments_.size() + 1);
   shifts_[0] = 0;
   for (int round = 0; round < kMaxRelaxationRounds; ++round) {
     ComputeShifts();
@@ -95,58 +94,59 @@ void CodeBuffer::SizeGaps() {
 void CodeBuffer::ComputeShifts() {
   uint32_t shift = 0;
   uint32_t* next = shifts_.data();
-  for (Gap& gap : gaps_) {
-    if (!gap.is_branch()) {
-      const uint32_t padding = -(gap.offset + shift) & LowMask(gap.align_log2);
-      gap.size = padding <= gap.max_skip ? padding : 0;
+  for (Fragment& fragment : fragments_) {
+    if (!fragment.is_branch()) {
+      const uint32_t padding = -(fragment.offset + shift) & LowMask(fragment.align_log2);
+      fragment.size = padding <= fragment.max_skip ? padding : 0;
     }
-    *++next = shift += gap.size;
+    *++next = shift += fragment.size;
   }
 }
 
 bool CodeBuffer::LengthenFarBranches() {
   bool changed = false;
-  for (uint32_t i = 0; i < gaps_.size(); ++i) {
-    if (!gaps_[i].is_short_branch() || FitsSigned(Displacement(i), 8)) continue;
-    gaps_[i].size = gaps_[i].long_size();
-    changed = true;
+  for (uint32_t i = 0; i < fragments_.size(); ++i) {
+    Fragment& fragment = fragments_[i];
+    while (fragment.is_branch() && fragment.form->longer != nullptr && !Reaches(i)) {
+      fragment.form = fragment.form->longer;
+      fragment.size = fragment.form->size;
+      changed = true;
+    }
   }
   return changed;
 }
 
-// Leaves short only the branches that would be in range with every gap at its largest.
+// Leaves short only the branches that would be in range with every fragment at its largest.
 void CodeBuffer::LengthenDoubtfulBranches() {
-  for (uint32_t i = 0; i < gaps_.size(); ++i) {
-    const Gap& gap = gaps_[i];
-    shifts_[i + 1] = shifts_[i] + (gap.is_branch() ? gap.long_size() : gap.max_skip);
+  for (uint32_t i = 0; i < fragments_.size(); ++i) {
+    uint8_t largest = fragments_[i].max_skip;
+    for (const BranchForm* form = fragments_[i].form; form != nullptr; form = form->longer) {
+      largest = form->size;
+    }
+    shifts_[i + 1] = shifts_[i] + largest;
   }
   LengthenFarBranches();
 }
 
 // ----- Finishing -----
 
-void CodeBuffer::WriteGap(uint32_t index, uint8_t* at) const {
-  const Gap& gap = gaps_[index];
-  if (!gap.is_branch()) return pad_({at, gap.size});
-  if (gap.size == kShortBranchSize) {
-    at[0] = gap.forms.short_opcode;
-    at[1] = Displacement(index);
-  } else {
-    std::memcpy(at, gap.forms.long_opcode, sizeof(gap.forms.long_opcode));
-    StoreNumber(at + gap.forms.long_opcode_size, Displacement(index), sizeof(int32_t));
-  }
+void CodeBuffer::WriteFragment(uint32_t index, uint8_t* at) const {
+  const Fragment& fragment = fragments_[index];
+  if (!fragment.is_branch()) return pad_({at, fragment.size});
+  Check(fragment.form->longer != nullptr || Reaches(index), "a branch is out of range");
+  fragment.form->write(fragment.operands, static_cast<int32_t>(Displacement(index)), at);
 }
 
 std::span<uint8_t> CodeBuffer::CopyCode(Arena& arena) const {
   const std::span<uint8_t> code = arena.NewArray<uint8_t>(FinalOffset(PositionOf(cursor_)));
   const uint8_t* from = bytes_.data();
   uint8_t* to = code.data();
-  for (uint32_t i = 0; i < gaps_.size(); ++i) {
-    const uint8_t* gap_start = bytes_.data() + gaps_[i].offset;
-    to = std::copy(from, gap_start, to);
-    from = gap_start;
-    WriteGap(i, to);
-    to += gaps_[i].size;
+  for (uint32_t i = 0; i < fragments_.size(); ++i) {
+    const uint8_t* fragment_start = bytes_.data() + fragments_[i].offset;
+    to = std::copy(from, fragment_start, to);
+    from = fragment_start;
+    WriteFragment(i, to);
+    to += fragments_[i].size;
   }
   std::copy<const uint8_t*>(from, cursor_, to);
   return code;
@@ -162,16 +162,16 @@ FunctionCode::Part CodeBuffer::FinishCode(Arena& arena) {
   for (const LabelField& field : label_fields_) {
     const uint32_t offset = FinalOffset(field.position);
     const Position target = labels_[field.label];
-    if (target.num_gaps == kInData) {
-      relocations_.push_back({offset, static_cast<int32_t>(target.offset + field.addend),
-                              kNo<SymbolId>, RelocKind::kRelative32, Relocation::Base::kData});
-      continue;
-    }
-    const auto distance = static_cast<int32_t>(FinalOffset(target) + field.addend - offset);
+    const bool is_in_data = field.writer == nullptr && target.num_fragments == kInData;
+    const auto addend =
+        static_cast<int32_t>((is_in_data ? target.offset : FinalOffset(target)) + field.addend);
     if (field.writer != nullptr) {
-      field.writer(distance, &code[offset]);
+      field.writer(static_cast<int32_t>(addend - offset), &code[offset]);
+    } else if (field.kind == RelocKind::kRelative32 && !is_in_data) {
+      StoreNumber(&code[offset], addend - offset, sizeof(int32_t));
     } else {
-      StoreNumber(&code[offset], distance, sizeof(distance));
+      relocations_.push_back({offset, addend, kNo<SymbolId>, field.kind,
+                              is_in_data ? Relocation::Base::kData : Relocation::Base::kCode});
     }
   }
   return {code, arena.Copy(relocations_), code_align_log2_};
@@ -200,11 +200,13 @@ std::span<const uint8_t> CodeBuffer::FinishFrameProgram(Arena& arena) {
 }
 
 FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena& arena) {
-  SizeGaps();
+  SizeFragments();
   const std::span<LabelDefinition> labels = arena.NewArray<LabelDefinition>(exports_.size());
   std::ranges::transform(exports_, labels.begin(), [&](const Export& item) {
     return LabelDefinition{item.symbol, FinalOffset(labels_[item.label])};
   });
+  const std::span<std::string_view> helper_names = arena.Copy(helpers);
+  for (std::string_view& name : helper_names) name = arena.CopyText(name);
   const ExceptionTable* const exceptions = lsda_source_.table;
   const auto offset_of = [this](CodeLabel label) { return FinalOffset(labels_[label]); };
   return {.code = FinishCode(arena),
@@ -216,7 +218,7 @@ FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena
           .features = features_,
           .frame_program = FinishFrameProgram(arena),
           .labels = labels,
-          .helpers = arena.Copy(helpers)};
+          .helpers = helper_names};
 }
 
 }  // namespace floe

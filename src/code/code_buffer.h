@@ -1,12 +1,13 @@
 // Collects one function's machine code, and settles its labels and branch sizes at the end.
 //
 // Branches and alignments, whose sizes aren't known yet, take no room in the buffer: they are
-// listed beside it as gaps. Finish sizes the gaps and copies the code out around them, once.
+// listed beside it as fragments. Finish sizes those and copies the code out around them, once. The
+// target says which forms a branch has, and how to pad.
 //
 //   uint8_t* at = buffer.Reserve();
-//   *at++ = 0xe8;
-//   buffer.Relocate(at, RelocKind::kCall, callee, -4);
-//   buffer.Commit(at + 4);
+//   *at++ = kCallOpcode;
+//   buffer.Relocate(at, RelocKind::kCall, callee, addend);
+//   buffer.Commit(at + kFieldSize);
 //
 // AssemblyText has the same calls, so an emitter can be a template over the two.
 
@@ -23,6 +24,7 @@
 #include "src/code/lsda.h"
 #include "src/ir/symbol.h"
 #include "src/support/arena.h"
+#include "src/support/bits.h"
 #include "src/support/check.h"
 #include "src/support/id.h"
 
@@ -31,11 +33,15 @@ namespace floe {
 // A place in a function's code or in its read-only data. It may be used before it is defined.
 enum class CodeLabel : uint32_t {};
 
-// A branch's two forms: an opcode, then a displacement of 8 or 32 bits from the branch's end.
-struct BranchForms {
-  uint8_t short_opcode;
-  uint8_t long_opcode_size;
-  uint8_t long_opcode[2];
+// One way to encode a branch, as one instruction or as several. Relaxation starts from the
+// shortest.
+struct BranchForm {
+  uint8_t size;
+  uint8_t displacement_bits;  // As a signed number of bytes, whatever its field's unit is.
+  uint8_t bias;               // How far before the form's end the displacement counts from.
+  // `operands` are the target's own: a condition, perhaps, or a register and a bit to test.
+  void (*write)(uint32_t operands, int32_t displacement, uint8_t* at);
+  const BranchForm* longer = nullptr;  // It reaches at least as far.
 };
 
 // Fills the bytes with instructions that do nothing.
@@ -46,6 +52,7 @@ using FieldWriter = void (*)(int32_t distance, uint8_t* field);
 class CodeBuffer {
  public:
   static constexpr size_t kReservedBytes = 64;
+  static constexpr uint8_t kMaxAlignLog2 = 7;
 
   CodeBuffer() = default;
   CodeBuffer(const CodeBuffer&) = delete;
@@ -53,7 +60,7 @@ class CodeBuffer {
 
   // Empties the buffer for another function, and keeps the storage.
   void Reset();
-  // The result lives in `arena`. `helpers` are the names that the helper symbols stand for.
+  // All of the result lives in `arena`. `helpers` are the names that the helper symbols stand for.
   FunctionCode Finish(std::span<const std::string_view> helpers, Arena& arena);
 
   // ----- Instructions -----
@@ -67,15 +74,17 @@ class CodeBuffer {
   }
   void Commit(uint8_t* end) { cursor_ = end; }
 
-  // These two name a field of the instruction that is being written. The caller zeroes it.
+  // These name a field of the instruction that is being written. The caller zeroes it.
   void Relocate(const uint8_t* field, RelocKind kind, SymbolId symbol, int32_t addend) {
     symbol_fields_.push_back({PositionOf(field), symbol, addend, kind});
   }
-  // The field will hold label + addend - its own address: in 32 bits, or as `writer` has it, which
-  // is only for a label in the code.
-  void ReferToLabel(const uint8_t* field, CodeLabel label, int32_t addend,
-                    FieldWriter writer = nullptr) {
-    label_fields_.push_back({PositionOf(field), label, addend, writer});
+  // A RelocKind::kRelative32 to a label in the code is filled in at once, and leaves no relocation.
+  void Relocate(const uint8_t* field, RelocKind kind, CodeLabel label, int32_t addend) {
+    label_fields_.push_back({PositionOf(field), label, addend, nullptr, kind});
+  }
+  // For a label in the code. `writer` is given label + addend - the field's address.
+  void ReferToLabel(const uint8_t* field, CodeLabel label, int32_t addend, FieldWriter writer) {
+    label_fields_.push_back({PositionOf(field), label, addend, writer, RelocKind::kNone});
   }
 
   // ----- Labels and layout: only between instructions -----
@@ -91,11 +100,15 @@ class CodeBuffer {
   // Defines a global of GlobalKind::kLabel as the address of a label in the code.
   void BindSymbol(GlobalId symbol, CodeLabel label) { exports_.push_back({symbol, label}); }
 
-  void Branch(BranchForms forms, CodeLabel target) {
-    gaps_.push_back({.offset = PositionOf(cursor_).offset, .target = target, .forms = forms});
+  // The forms must last until Finish.
+  void Branch(const BranchForm& shortest, uint32_t operands, CodeLabel target) {
+    fragments_.push_back({.form = &shortest,
+                          .offset = PositionOf(cursor_).offset,
+                          .target = target,
+                          .operands = operands,
+                          .size = shortest.size});
   }
-  // Pads to a multiple of 2^align_log2, which is at most 128, unless that takes more than
-  // `max_skip` bytes.
+  // Pads to a multiple of 2^align_log2, unless that takes more than `max_skip` bytes.
   void Align(unsigned align_log2, unsigned max_skip, PadFunction pad);
 
   // The directive holds from the end of the last instruction.
@@ -105,7 +118,7 @@ class CodeBuffer {
     frame_program_.assign(program.begin(), program.end());
   }
   void SetFeatures(uint32_t features) { features_ = features; }
-  // The next `size` bytes are not instructions. Only for code that has no gaps.
+  // The next `size` bytes are not instructions. Only for code that has no fragments.
   void MarkData(uint32_t size) { data_runs_.push_back({PositionOf(cursor_).offset, size}); }
 
   // ----- Read-only data, which these define `label` as the start of -----
@@ -118,27 +131,25 @@ class CodeBuffer {
   void AddLsda(const LsdaSource& source) { lsda_source_ = source; }
 
  private:
-  // A place in the buffer. It follows exactly `num_gaps` gaps, which orders those at one offset.
+  // A place in the buffer. It follows exactly `num_fragments` fragments, which orders those at one
+  // offset.
   struct Position {
     uint32_t offset;
-    uint32_t num_gaps;
+    uint32_t num_fragments;
   };
-  // In place of num_gaps.
+  // In place of num_fragments.
   static constexpr uint32_t kInData = ~uint32_t{0} - 1;
   static constexpr Position kUnbound = {0, ~uint32_t{0}};
 
-  static constexpr uint8_t kShortBranchSize = 2;
+  // A branch, or without a form an alignment.
+  struct Fragment {
+    bool is_branch() const { return form != nullptr; }
 
-  // A branch, or without a target an alignment.
-  struct Gap {
-    bool is_branch() const { return target != kNo<CodeLabel>; }
-    bool is_short_branch() const { return is_branch() && size == kShortBranchSize; }
-    uint8_t long_size() const { return forms.long_opcode_size + sizeof(int32_t); }
-
+    const BranchForm* form = nullptr;
     uint32_t offset;
     CodeLabel target = kNo<CodeLabel>;
-    BranchForms forms = {};
-    uint8_t size = kShortBranchSize;
+    uint32_t operands = 0;
+    uint8_t size = 0;
     uint8_t align_log2 = 0;
     uint8_t max_skip = 0;
   };
@@ -153,6 +164,7 @@ class CodeBuffer {
     CodeLabel label;
     int32_t addend;
     FieldWriter writer;
+    RelocKind kind;
   };
   struct TableEntry {
     uint32_t offset;
@@ -169,26 +181,31 @@ class CodeBuffer {
   };
 
   Position PositionOf(const uint8_t* at) const {
-    return {static_cast<uint32_t>(at - bytes_.data()), static_cast<uint32_t>(gaps_.size())};
+    return {static_cast<uint32_t>(at - bytes_.data()), static_cast<uint32_t>(fragments_.size())};
   }
   uint32_t FinalOffset(Position position) const {
-    Check(position.num_gaps < kInData, "a label in the code was never bound");
-    return position.offset + shifts_[position.num_gaps];
+    Check(position.num_fragments < kInData, "a label in the code was never bound");
+    return position.offset + shifts_[position.num_fragments];
   }
 
   // Of a branch, given the shifts of the moment.
-  int64_t Displacement(uint32_t gap) const {
-    return int64_t{FinalOffset(labels_[gaps_[gap].target])} - gaps_[gap].offset - shifts_[gap + 1];
+  int64_t Displacement(uint32_t fragment) const {
+    const Fragment& branch = fragments_[fragment];
+    const uint32_t end = branch.offset + shifts_[fragment + 1];
+    return int64_t{FinalOffset(labels_[branch.target])} - end + branch.form->bias;
+  }
+  bool Reaches(uint32_t fragment) const {
+    return FitsSigned(Displacement(fragment), fragments_[fragment].form->displacement_bits);
   }
 
   void Grow();
   void BindInData(CodeLabel label, unsigned align_log2);
-  void SizeGaps();
+  void SizeFragments();
   void ComputeShifts();
   bool LengthenFarBranches();
   void LengthenDoubtfulBranches();
   std::span<uint8_t> CopyCode(Arena& arena) const;
-  void WriteGap(uint32_t index, uint8_t* at) const;
+  void WriteFragment(uint32_t index, uint8_t* at) const;
   FunctionCode::Part FinishCode(Arena& arena);
   FunctionCode::Part FinishData(Arena& arena) const;
   std::span<const uint8_t> FinishFrameProgram(Arena& arena);
@@ -200,8 +217,8 @@ class CodeBuffer {
   PadFunction pad_ = nullptr;
 
   IdVector<CodeLabel, Position> labels_;
-  Vector<Gap> gaps_;
-  Vector<uint32_t> shifts_;  // The total size of the first i gaps.
+  Vector<Fragment> fragments_;
+  Vector<uint32_t> shifts_;  // The total size of the first i fragments.
   Vector<SymbolField> symbol_fields_;
   Vector<LabelField> label_fields_;
   Vector<FrameStep> frame_steps_;

@@ -15,8 +15,8 @@ constexpr uint8_t kVersion = 1;
 
 }  // namespace
 
-// Returns the offset of the personality's field, or zero.
-uint32_t EhFrame::AddCommonEntry(bool has_personality) {
+void EhFrame::AddCommonEntry(GlobalId personality) {
+  const bool has_personality = personality != kNo<GlobalId>;
   const uint32_t start = StartEntry();
   AppendNumber(0, kFieldSize, bytes_);  // Marks a CIE.
   // Each letter after "z" announces an encoding: of the personality's address, which follows it, of
@@ -24,46 +24,51 @@ uint32_t EhFrame::AddCommonEntry(bool has_personality) {
   bytes_.append({kVersion, 'z'});
   if (has_personality) bytes_.append({'P', 'L'});
   bytes_.append({'R', '\0', kCfiCodeFactor, kCfiDataFactor & 0x7f, target_.return_address_column});
-  uint32_t field = 0;
   if (has_personality) {
     bytes_.append({3 + kFieldSize, kIndirectPointer});
-    field = AddField();
+    AddReference(Relocation::Base::kPointerToSymbol, SymbolOf(personality));
     bytes_.append({kRelativePointer, kRelativePointer});
   } else {
     bytes_.append({1, kRelativePointer});
   }
   for (const Cfi directive : target_.entry_frame) EncodeCfi(directive, bytes_);
   EndEntry(start);
-  return field;
 }
 
-EhFrame::Fields EhFrame::AddFunction(const FunctionCode& function) {
-  Fields fields;
+FunctionCode::Part EhFrame::AddFunction(const FunctionCode& function, Arena& arena) {
+  bytes_.clear();
+  relocations_.clear();
   const bool has_personality = function.personality != kNo<GlobalId>;
-  const auto [common, is_new] = common_entries_.try_emplace(function.personality, bytes_.size());
-  if (is_new) fields.personality = AddCommonEntry(has_personality);
+  const auto [common, is_new] = common_entries_.try_emplace(function.personality, size_);
+  if (is_new) AddCommonEntry(function.personality);
 
   const uint32_t start = StartEntry();
-  AppendNumber(bytes_.size() - common->second, kFieldSize, bytes_);
-  fields.code = AddField();
+  AppendNumber(size_ + bytes_.size() - common->second, kFieldSize, bytes_);
+  AddReference(Relocation::Base::kCode);
   AppendNumber(function.code.bytes.size(), kFieldSize, bytes_);
   bytes_.push_back(has_personality ? kFieldSize : 0);  // The size of the augmentation.
-  if (has_personality) fields.lsda = AddField();
+  if (has_personality) AddReference(Relocation::Base::kUnwindTable);
   bytes_.append(function.frame_program.begin(), function.frame_program.end());
   EndEntry(start);
-  return fields;
+  size_ += bytes_.size();
+  return {arena.Copy(bytes_), arena.Copy(relocations_),
+          static_cast<uint8_t>(Log2(target_.abi->pointer_bytes))};
 }
 
-uint32_t EhFrame::AddField() {
+void EhFrame::AddReference(Relocation::Base base, SymbolId symbol) {
+  relocations_.push_back(
+      {static_cast<uint32_t>(bytes_.size()), 0, symbol, RelocKind::kRelative32, base});
   AppendNumber(0, kFieldSize, bytes_);
-  return bytes_.size() - kFieldSize;
 }
 
 // An entry opens with its length.
-uint32_t EhFrame::StartEntry() { return AddField() + kFieldSize; }
+uint32_t EhFrame::StartEntry() {
+  AppendNumber(0, kFieldSize, bytes_);
+  return bytes_.size();
+}
 
 void EhFrame::EndEntry(uint32_t start) {
-  bytes_.resize(AlignUp(bytes_.size(), target_.pointer_size));  // Zero is DW_CFA_nop.
+  bytes_.resize(AlignUp(bytes_.size(), target_.abi->pointer_bytes));  // Zero is DW_CFA_nop.
   StoreNumber(&bytes_[start - kFieldSize], bytes_.size() - start, kFieldSize);
 }
 

@@ -6,41 +6,36 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 
 #include "src/code/elf_target.h"
 #include "src/code/function_code.h"
+#include "src/support/arena.h"
 #include "src/support/id.h"
 
 namespace floe {
 
 class EhFrame {
  public:
-  // The offsets of the fields that need a RelocKind::kRelative32. Zero where there is none.
-  struct Fields {
-    uint32_t code = 0;
-    uint32_t lsda = 0;
-    // To a pointer to the routine. Only the first function with that personality has one.
-    uint32_t personality = 0;
-  };
-
   explicit EhFrame(const ElfTarget& target) : target_(target) {}
 
-  Fields AddFunction(const FunctionCode& function);
-
-  // Without the terminating zero, which the linker adds. Aligned as a pointer is.
-  std::span<const uint8_t> bytes() const { return bytes_; }
+  // The function's entry (an FDE), after a common entry (a CIE) if it is the first to need that.
+  // The results live in `arena`, and must follow one another. The linker adds the terminating zero.
+  FunctionCode::Part AddFunction(const FunctionCode& function, Arena& arena);
 
  private:
-  uint32_t AddCommonEntry(bool has_personality);
-  uint32_t AddField();
+  void AddCommonEntry(GlobalId personality);
+  void AddReference(Relocation::Base base, SymbolId symbol = kNo<SymbolId>);
   uint32_t StartEntry();
   void EndEntry(uint32_t start);
 
   const ElfTarget& target_;
-  // Functions with the same personality, or with none, share an entry (a CIE). Its offset.
+  // Functions with the same personality, or with none, share a common entry. Its offset.
   std::map<GlobalId, uint32_t> common_entries_;
+  uint32_t size_ = 0;  // Of the results so far.
+
+  // Of the result at hand.
   Vector<uint8_t> bytes_;
+  llvm::SmallVector<Relocation, 3> relocations_;
 };
 
 }  // namespace floe

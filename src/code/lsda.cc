@@ -112,9 +112,8 @@ std::string LsdaBuilder::Print(const LsdaSource& source, const LsdaNames& names)
     return there;
   };
   const auto print_words = [&](std::span<const GlobalId> words) {
-    const char* const suffix = source.abi == UnwindAbi::kArm ? "(GOT_PREL)" : "@GOTPCREL";
     for (const GlobalId type : words) {
-      AppendTo(text, "\t.long ", type == kNo<GlobalId> ? "0" : names.global(type) + suffix, "\n");
+      AppendTo(text, "\t.long ", type == kNo<GlobalId> ? "0" : names.got_entry(type), "\n");
     }
   };
 

@@ -58,7 +58,7 @@ struct LsdaSource {
 // How assembly text names things.
 struct LsdaNames {
   absl::FunctionRef<std::string(CodeLabel)> label;
-  absl::FunctionRef<std::string(GlobalId)> global;
+  absl::FunctionRef<std::string(GlobalId)> got_entry;  // As the distance to it.
   absl::FunctionRef<CodeLabel()> new_label;
 };
 

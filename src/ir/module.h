@@ -10,11 +10,11 @@
 #include <string>
 #include <string_view>
 
+#include "src/abi/abi.h"
 #include "src/ir/limits.h"
 #include "src/ir/type.h"
 #include "src/support/arena.h"
 #include "src/support/id.h"
-#include "src/abi/abi.h"
 
 namespace floe {
 
@@ -153,7 +153,23 @@ struct Structor {
   GlobalId key;  // The entry is kept only if this global's comdat is. May be none.
 };
 
-struct Module {
+// All of a module that a linker needs, but for its functions' code.
+struct ModuleSymbols {
+  const Abi* abi = &DefaultAbi();  // Of the target that it is compiled for.
+  std::string source_name;
+  ModuleFlags flags;
+  // For the linker and other tools. Each string in these ends with a zero byte.
+  std::string libraries;
+  std::string linker_options;
+  std::string command_lines;
+
+  IdVector<GlobalId, Global> globals;
+  IdVector<ComdatId, Comdat> comdats;
+  Vector<Structor> constructors;
+  Vector<Structor> destructors;
+};
+
+struct Module : ModuleSymbols {
   const AggregateType& aggregate(Type type) const { return aggregates[type.aggregate()]; }
   // For a module that has no data layout of its own.
   void SetAbi(const Abi& chosen) {
@@ -162,21 +178,10 @@ struct Module {
   }
 
   Limits limits;
-  std::string source_name;
-  std::string triple;  // As the input gives it. It may be empty, or overruled.
-  const Abi* abi = &DefaultAbi();  // Of the target that it is compiled for.
+  std::string triple;        // As the input gives it. It may be empty, or overruled.
   Type pointer_type = kI64;  // From its data layout. Nothing compiles unless that suits the ABI.
   bool is_for_executable = false;  // Its producer promised that it won't go in a shared library.
-  ModuleFlags flags;
-  // For the linker and other tools. Each string in these ends with a zero byte.
-  std::string libraries;
-  std::string linker_options;
-  std::string command_lines;
   IdVector<AggregateId, AggregateType> aggregates;
-  IdVector<GlobalId, Global> globals;
-  IdVector<ComdatId, Comdat> comdats;
-  Vector<Structor> constructors;
-  Vector<Structor> destructors;
   Arena arena;  // Holds what the spans and views refer to, unless the input itself does.
 };
 

@@ -12,7 +12,7 @@ bool IsZero(const Global& variable) {
 
 }  // namespace
 
-Storage StorageOf(const Module& module, const Global& definition) {
+Storage StorageOf(const ModuleSymbols& module, const Global& definition) {
   using enum Storage;
   if (definition.kind == GlobalKind::kFunction) return kText;
   if (definition.tls != TlsModel::kNone) return IsZero(definition) ? kTlsBss : kTlsData;

@@ -19,7 +19,7 @@ enum class Storage : uint8_t {
   kTlsBss,
 };
 
-Storage StorageOf(const Module& module, const Global& definition);
+Storage StorageOf(const ModuleSymbols& module, const Global& definition);
 
 }  // namespace floe
 

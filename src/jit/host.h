@@ -8,21 +8,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "src/machine/target.h"
-#include "src/abi/host.h"
+#include "src/pipeline/host.h"
 
 namespace floe::host {
-
-#if defined(__x86_64__)
-inline constexpr bool kIsArm = false;
-#elif defined(__arm__) && defined(__ARM_PCS_VFP)
-inline constexpr bool kIsArm = true;
-#else
-#error "Floe's JIT runs on x86-64 and on hard-float ARM32"
-#endif
-
-inline constexpr std::string_view kTriple = kHostAbi.triple;
-const Target& target();
 
 // A host that is built with UBSan reads the 8 bytes before any function that it calls through a
 // pointer. So no code starts a mapping: this many bytes come first.
@@ -30,19 +18,19 @@ inline constexpr size_t kLeadInBytes = 16;
 
 // ----- Stubs, which reach any address and leave a call's arguments as they are -----
 
-inline constexpr size_t kStubBytes = 16;
+inline constexpr size_t kStubBytes = 16;  // The target's own stub fits in as many.
 
-// Where a stub finds its destination.
-struct Gate {
+// Where a stub finds its destination, as an entry of a procedure linkage table does.
+struct JumpSlot {
   std::atomic<uintptr_t> code;
-  // While `code` is GateKeeper(), each call through the gate asks this where to go.
-  uintptr_t (*ask)(Gate& gate);
+  // While `code` is ResolverTrampoline(), each call through the slot asks this where to go.
+  uintptr_t (*resolve)(JumpSlot& slot);
 };
 
-uintptr_t GateKeeper();
+// It keeps a call's arguments while its slot's `resolve` runs.
+uintptr_t ResolverTrampoline();
 
-void WriteJump(uint8_t* stub, uintptr_t destination);
-void WriteJumpThrough(uint8_t* stub, const Gate& gate);
+void WriteJumpThrough(uint8_t* stub, const JumpSlot& slot);
 // Replaces integer argument 0 to 3, and goes on to the next stub.
 void WriteSetArgument(uint8_t* stub, unsigned position, uintptr_t value);
 

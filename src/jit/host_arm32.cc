@@ -5,23 +5,22 @@
 
 #include "src/jit/host.h"
 #include "src/link/memory/pages.h"
-#include "src/target/arm32/target.h"
 
 extern "C" {
 void __gnu_h2f_ieee();
 void __gnu_f2h_ieee();
 void __gnu_d2h_ieee();
 
-void floe_keep_gate();
+void floe_resolver_trampoline();
 }
 
-// The gate is in ip. r4 only keeps the stack aligned.
+// The jump slot is in ip. r4 only keeps the stack aligned.
 asm(R"(
   .pushsection .text
   .arm
   .balign 4
-  .type floe_keep_gate, %function
-floe_keep_gate:
+  .type floe_resolver_trampoline, %function
+floe_resolver_trampoline:
   .fnstart
   .save {r0-r4, lr}
   push {r0-r4, lr}
@@ -35,7 +34,7 @@ floe_keep_gate:
   pop {r0-r4, lr}
   bx ip
   .fnend
-  .size floe_keep_gate, . - floe_keep_gate
+  .size floe_resolver_trampoline, . - floe_resolver_trampoline
   .popsection
 )");
 
@@ -48,16 +47,10 @@ void Write(uint8_t* stub, std::initializer_list<uint32_t> words) {
 
 }  // namespace
 
-const Target& target() { return arm32::kTarget; }
+uintptr_t ResolverTrampoline() { return AddressOf(floe_resolver_trampoline); }
 
-uintptr_t GateKeeper() { return AddressOf(floe_keep_gate); }
-
-void WriteJump(uint8_t* stub, uintptr_t destination) {
-  Write(stub, {0xe51ff004, destination});  // ldr pc, [pc, #-4]
-}
-
-void WriteJumpThrough(uint8_t* stub, const Gate& gate) {
-  Write(stub, {0xe59fc000, 0xe59cf000, AddressOf(&gate)});  // ldr ip, [pc]; ldr pc, [ip]
+void WriteJumpThrough(uint8_t* stub, const JumpSlot& slot) {
+  Write(stub, {0xe59fc000, 0xe59cf000, AddressOf(&slot)});  // ldr ip, [pc]; ldr pc, [ip]
 }
 
 void WriteSetArgument(uint8_t* stub, unsigned position, uintptr_t value) {

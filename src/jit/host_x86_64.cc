@@ -6,7 +6,6 @@
 #include "src/code/bytes.h"
 #include "src/jit/host.h"
 #include "src/link/memory/pages.h"
-#include "src/target/x86_64/target.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): libgcc's names.
 extern "C" {
@@ -14,20 +13,20 @@ int __cpu_indicator_init();
 extern unsigned __cpu_model[];
 extern unsigned __cpu_features2[];
 
-void floe_keep_gate_with_fxsave();
-void floe_keep_gate_with_xsave();
+void floe_resolver_trampoline_with_fxsave();
+void floe_resolver_trampoline_with_xsave();
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
-// The gate is in r11. xsave keeps the upper halves of ymm arguments, and unlike plain moves it also
-// keeps the fact that they are unused, without which SSE code is slow. It wants a zero header.
+// The jump slot is in r11. xsave keeps the upper halves of ymm arguments, and unlike plain moves it
+// also keeps the fact that they are unused, without which SSE code is slow. It wants a zero header.
 asm(R"(
-  .macro floe_keep_gate save, restore
+  .macro floe_resolver_trampoline save, restore
   .pushsection .text
-  .globl floe_keep_gate_with_\save
-  .hidden floe_keep_gate_with_\save
-  .type floe_keep_gate_with_\save, @function
-floe_keep_gate_with_\save:
+  .globl floe_resolver_trampoline_with_\save
+  .hidden floe_resolver_trampoline_with_\save
+  .type floe_resolver_trampoline_with_\save, @function
+floe_resolver_trampoline_with_\save:
   .cfi_startproc
   push %rbp
   .cfi_def_cfa_offset 16
@@ -58,11 +57,11 @@ floe_keep_gate_with_\save:
   .cfi_def_cfa %rsp, 8
   jmp *%r11
   .cfi_endproc
-  .size floe_keep_gate_with_\save, . - floe_keep_gate_with_\save
+  .size floe_resolver_trampoline_with_\save, . - floe_resolver_trampoline_with_\save
   .popsection
   .endm
-  floe_keep_gate fxsave, fxrstor
-  floe_keep_gate xsave, xrstor
+  floe_resolver_trampoline fxsave, fxrstor
+  floe_resolver_trampoline xsave, xrstor
 )");
 
 namespace floe::host {
@@ -77,19 +76,13 @@ void Write(uint8_t* stub, std::initializer_list<uint8_t> before, uintptr_t value
 
 }  // namespace
 
-const Target& target() { return x86_64::kTarget; }
-
-uintptr_t GateKeeper() {
-  return AddressOf(__builtin_cpu_supports("avx") ? floe_keep_gate_with_xsave
-                                                 : floe_keep_gate_with_fxsave);
+uintptr_t ResolverTrampoline() {
+  return AddressOf(__builtin_cpu_supports("avx") ? floe_resolver_trampoline_with_xsave
+                                                 : floe_resolver_trampoline_with_fxsave);
 }
 
-void WriteJump(uint8_t* stub, uintptr_t destination) {
-  Write(stub, {0xff, 0x25, 0, 0, 0, 0}, destination, {});  // jmp *0(%rip)
-}
-
-void WriteJumpThrough(uint8_t* stub, const Gate& gate) {
-  Write(stub, {0x49, 0xbb}, AddressOf(&gate), {0x41, 0xff, 0x23});  // movabs to %r11; jmp *(%r11)
+void WriteJumpThrough(uint8_t* stub, const JumpSlot& slot) {
+  Write(stub, {0x49, 0xbb}, AddressOf(&slot), {0x41, 0xff, 0x23});  // movabs to %r11; jmp *(%r11)
 }
 
 void WriteSetArgument(uint8_t* stub, unsigned position, uintptr_t value) {

@@ -16,7 +16,7 @@ std::string_view SectionBoundedBy(std::string_view name) {
 
 }  // namespace
 
-void SectionBounds::NoteDeclarations(const Module& module) {
+void SectionBounds::NoteDeclarations(const ModuleSymbols& module) {
   for (const Global& global : module.globals) {
     if (global.is_defined) continue;
     const std::string_view section = SectionBoundedBy(global.name);
@@ -24,23 +24,29 @@ void SectionBounds::NoteDeclarations(const Module& module) {
   }
 }
 
-bool SectionBounds::HasMemberIn(const Module& module) const {
+bool SectionBounds::HasMemberIn(const ModuleSymbols& module) const {
   return !bounds_.empty() && std::ranges::any_of(module.globals, [&](const Global& global) {
     return global.is_defined && IsBounded(global.section);
   });
 }
 
-void SectionBounds::Include(std::string_view section, uintptr_t start, uint64_t size) {
+void SectionBounds::Include(std::string_view section, uint64_t start, uint64_t size) {
   const auto found = bounds_.find(section);
   if (found == bounds_.end()) return;
   found->second.start = std::min(found->second.start, start);
-  found->second.stop = std::max<uintptr_t>(found->second.stop, start + size);
+  found->second.stop = std::max(found->second.stop, start + size);
 }
 
-std::optional<uintptr_t> SectionBounds::Find(std::string_view name) const {
-  const auto found = bounds_.find(SectionBoundedBy(name));
-  if (found == bounds_.end() || found->second.stop == 0) return std::nullopt;
-  return name.starts_with(kStart) ? found->second.start : found->second.stop;
+bool SectionBounds::IsEmpty(std::string_view section) const {
+  const auto found = bounds_.find(section);
+  return found == bounds_.end() || found->second.stop == 0;
+}
+
+std::optional<uint64_t> SectionBounds::Find(std::string_view name) const {
+  const std::string_view section = SectionBoundedBy(name);
+  if (IsEmpty(section)) return std::nullopt;
+  const Bounds& bounds = bounds_.find(section)->second;
+  return name.starts_with(kStart) ? bounds.start : bounds.stop;
 }
 
 }  // namespace floe

@@ -12,24 +12,26 @@
 
 namespace floe {
 
-// For the modules that are added together, which must outlive it.
+// For the modules that are linked together, which must outlive it.
 class SectionBounds {
  public:
   // Notes each section whose bounds the module declares.
-  void NoteDeclarations(const Module& module);
+  void NoteDeclarations(const ModuleSymbols& module);
   // Whether any module does, so that the section's members must lie together.
   bool IsBounded(std::string_view section) const { return bounds_.contains(section); }
-  bool HasMemberIn(const Module& module) const;
+  bool HasMemberIn(const ModuleSymbols& module) const;
 
   // Widens the section's bounds, if it has any.
-  void Include(std::string_view section, uintptr_t start, uint64_t size);
+  void Include(std::string_view section, uint64_t start, uint64_t size);
+  // Whether nothing has widened them.
+  bool IsEmpty(std::string_view section) const;
   // None if the name is no bound, or if its section is empty.
-  std::optional<uintptr_t> Find(std::string_view name) const;
+  std::optional<uint64_t> Find(std::string_view name) const;
 
  private:
   struct Bounds {
-    uintptr_t start = ~uintptr_t{0};
-    uintptr_t stop = 0;
+    uint64_t start = ~uint64_t{0};
+    uint64_t stop = 0;
   };
 
   std::map<std::string_view, Bounds> bounds_;

@@ -1,26 +1,47 @@
-// A guest's constructors and destructors, in the order that a static link would give them.
+// Orders constructors and destructors as a static link with GNU ld does.
+//
+// They come from a module's own lists, and from its variables in .preinit_array, .init_array,
+// .fini_array, .ctors and .dtors. The sections whose names give a priority go first, by that and
+// then by name. The rest go by module, and then in the order that the module's object would have
+// them. The pointers of each .ctors or .dtors go in from the last to the first.
+//
+// A list's entries of one priority keep their order, though an object has a section for each comdat
+// among them, and so may not.
 
 #ifndef FLOE_SRC_LINK_STRUCTORS_H_
 #define FLOE_SRC_LINK_STRUCTORS_H_
 
-#include <cstddef>
-
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include "absl/functional/function_ref.h"
 #include "src/ir/module.h"
 #include "src/support/id.h"
 
-namespace floe::sandbox {
+namespace floe {
 
-// They come from the module's own lists, and from the variables that lie in .init_array and its
-// kin, .ctors and .dtors among them.
+// The section for an entry of a module's list. `array` is ".init_array" or ".fini_array".
+std::string StructorSectionName(std::string_view array, uint32_t priority);
+
 struct StructorArrays {
-  // .preinit_array, .init_array, and then .fini_array, which runs from the last to the first.
-  Vector<GlobalId> functions;
-  size_t num_early = 0;         // In the first array.
-  size_t num_constructors = 0;  // In the first two.
+  // A pointer to `function` + `addend`. Without a function, the addend is all of it.
+  struct Entry {
+    uint32_t module;
+    GlobalId function;
+    uint64_t addend;
+  };
+
+  Vector<Entry> preinit;
+  Vector<Entry> init;
+  Vector<Entry> fini;  // It runs from the last to the first.
 };
 
-StructorArrays GatherStructors(const Module& module);
+// `is_chosen` says whether the link uses that module's own definition of a global. An entry counts
+// only if that is so of its variable, or of its key.
+StructorArrays GatherStructors(std::span<const ModuleSymbols* const> modules,
+                               absl::FunctionRef<bool(uint32_t module, GlobalId)> is_chosen);
 
-}  // namespace floe::sandbox
+}  // namespace floe
 
 #endif  // FLOE_SRC_LINK_STRUCTORS_H_

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cassert>
 #include <cerrno>
 #include <cstdint>
 #include <functional>
@@ -10,6 +11,8 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
+#include "src/code/elf_target.h"
 #include "src/pipeline/function_compiler.h"
 #include "src/pipeline/threads.h"
 #include "src/support/process/mappings.h"
@@ -28,16 +31,20 @@ constexpr uint64_t kBodyBytesPerThread = 24 << 10;
 // One call of Compile, whose threads take the functions from a queue.
 class Compiler::Job {
  public:
+  // Any thread may call it, once for each index into the functions.
+  using Collector = absl::FunctionRef<void(uint32_t index, const FunctionCompiler& worker)>;
+
   Job(Compiler& compiler, const ModuleSource& source, std::span<const GlobalId> functions,
-      CompiledFunctions& out)
-      : compiler_(compiler), source_(source), functions_(functions), out_(out) {}
+      std::forward_list<Arena>& storage, Timings& timings, Collector collect)
+      : compiler_(compiler),
+        source_(source),
+        functions_(functions),
+        storage_(storage),
+        timings_(timings),
+        collect_(collect) {}
 
   absl::Status Run() {
-    if (makes_text()) {
-      out_.text.resize(functions_.size());
-    } else {
-      out_.code.resize(functions_.size());
-    }
+    if (functions_.empty()) return absl::OkStatus();
     queue_.resize(functions_.size());
     std::iota(queue_.begin(), queue_.end(), 0);
     uint64_t bytes = 0;
@@ -67,8 +74,6 @@ class Compiler::Job {
  private:
   static constexpr size_t kMaxFunctionsWarned = 64;
 
-  bool makes_text() const { return compiler_.assembly_names_ != nullptr; }
-
   unsigned ChooseThreadCount(uint64_t bytes) const {
     // The host hears of dumps and pictures in order, and while no other thread of Floe's runs.
     const CompileOptions& options = compiler_.options_;
@@ -96,7 +101,7 @@ class Compiler::Job {
   // worker's storage is in no known state, so it is not given back.
   void Work() {
     std::unique_lock lock(mutex_);
-    Arena& results = out_.storage.emplace_front();
+    Arena& results = storage_.emplace_front();
     lock.unlock();
     const std::unique_ptr<FunctionReader> reader = source_.NewReader();
     std::unique_ptr<FunctionCompiler> worker = compiler_.Borrow();
@@ -117,28 +122,26 @@ class Compiler::Job {
         warnings_[index] = worker->warnings();
         if (warnings_.size() > kMaxFunctionsWarned) warnings_.erase(std::prev(warnings_.end()));
       }
-      if (makes_text()) {
-        out_.text[index] = worker->text();
-      } else {
-        out_.code[index] = worker->code();
-      }
+      collect_(index, *worker);
     }
     lock.lock();
-    out_.timings.Add(worker->timings());
+    timings_.Add(worker->timings());
     compiler_.GiveBack(std::move(worker));
   }
 
   Compiler& compiler_;
   const ModuleSource& source_;
   const std::span<const GlobalId> functions_;
-  CompiledFunctions& out_;
+  std::forward_list<Arena>& storage_;
+  Timings& timings_;
+  const Collector collect_;
 
   Vector<uint32_t> queue_;
   std::atomic<uint32_t> next_in_queue_ = 0;
   std::atomic<int64_t> room_ = 0;  // For more IR.
   std::atomic<uint32_t> first_failure_ = ~uint32_t{0};
 
-  std::mutex mutex_;  // Guards the status, changes to first_failure_, and out_ but for its slots.
+  std::mutex mutex_;  // Guards the status, the storage, the timings and changes to first_failure_.
   absl::Status status_;
   std::map<uint32_t, std::string> warnings_;  // They are printed in the functions' order.
 };
@@ -153,8 +156,25 @@ Compiler::Compiler(const Target& target, const Policy& policy, CompileOptions op
 Compiler::~Compiler() = default;
 
 absl::Status Compiler::Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                               CompiledFunctions& out) {
-  return functions.empty() ? absl::OkStatus() : Job(*this, source, functions, out).Run();
+                               CompiledModule& out, Timings& timings) {
+  assert(assembly_names_ == nullptr);
+  const size_t first = out.functions.size();
+  out.functions.resize(first + functions.size());
+  const auto collect = [&](uint32_t index, const FunctionCompiler& worker) {
+    out.functions[first + index] = CodeOf(worker, source.module(), functions[index]);
+  };
+  return Job(*this, source, functions, out.code_storage, timings, collect).Run();
+}
+
+absl::Status Compiler::Compile(const ModuleSource& source, std::span<const GlobalId> functions,
+                               CompiledText& out, Timings& timings) {
+  assert(assembly_names_ != nullptr);
+  const size_t first = out.functions.size();
+  out.functions.resize(first + functions.size());
+  const auto collect = [&](uint32_t index, const FunctionCompiler& worker) {
+    out.functions[first + index] = worker.text();
+  };
+  return Job(*this, source, functions, out.storage, timings, collect).Run();
 }
 
 absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, FunctionReader& reader,
@@ -162,7 +182,7 @@ absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, Function
   std::unique_ptr<FunctionCompiler> worker = Borrow();
   worker->Start(module, reader, storage);
   absl::Status status = worker->Compile(function);
-  const FunctionCode code = worker->code();
+  const FunctionCode code = CodeOf(*worker, module, function);
   if (!worker->warnings().empty()) options_.print(worker->warnings());
   GiveBack(std::move(worker));
   if (!status.ok()) return status;
@@ -172,6 +192,15 @@ absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, Function
 void Compiler::Report(const Timings& timings) const {
   if (!options_.time_passes) return;
   options_.print(timings.Report(options_.passes));
+}
+
+FunctionCode Compiler::CodeOf(const FunctionCompiler& worker, const Module& module,
+                              GlobalId function) const {
+  FunctionCode result = worker.code();
+  result.symbol = function;
+  result.code.align_log2 =
+      std::max(result.code.align_log2, target_.elf.AlignLog2Of(module.globals[function]));
+  return result;
 }
 
 std::unique_ptr<FunctionCompiler> Compiler::Borrow() {

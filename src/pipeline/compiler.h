@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "src/code/assembly_text.h"
+#include "src/code/compiled_module.h"
 #include "src/code/function_code.h"
 #include "src/ir/module_source.h"
 #include "src/machine/policy.h"
@@ -25,13 +26,10 @@ namespace floe {
 
 class FunctionCompiler;
 
-struct CompiledFunctions {
-  // In the order that they were asked for. Only one of these is filled.
-  Vector<FunctionCode> code;
-  Vector<FunctionText> text;
-
+// Takes a CompiledModule's place when the output is text.
+struct CompiledText {
+  Vector<FunctionText> functions;
   std::forward_list<Arena> storage;  // One for each thread.
-  Timings timings;                   // With several threads, a pass's time is their sum.
 };
 
 // Several threads may use one at once. It keeps the passes' storage from call to call, so that a
@@ -47,9 +45,12 @@ class Compiler {
   const Target& target() const { return target_; }
   const CompileOptions& options() const { return options_; }
 
-  // Of several faulty functions, the error names the first.
+  // Each appends the functions to `out`, in their order, and adds to `timings`: with several
+  // threads, a pass's time is their sum. Of several faulty functions, the error names the first.
   absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                       CompiledFunctions& out);
+                       CompiledModule& out, Timings& timings);
+  absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
+                       CompiledText& out, Timings& timings);
   // For a caller that keeps a reader, and is on one of Floe's own stacks. The code lives in
   // `storage`.
   absl::StatusOr<FunctionCode> CompileOne(const Module& module, FunctionReader& reader,
@@ -60,6 +61,8 @@ class Compiler {
  private:
   class Job;
 
+  FunctionCode CodeOf(const FunctionCompiler& worker, const Module& module,
+                      GlobalId function) const;
   std::unique_ptr<FunctionCompiler> Borrow();
   void GiveBack(std::unique_ptr<FunctionCompiler> compiler);
 

@@ -96,6 +96,7 @@ absl::Status Emit(Workspace& w) {
     return status;
   }
   w.code_buffer.Reset();
+  w.code_buffer.SetFeatures(w.backend->subtarget().features);
   absl::Status status = w.backend->Emit(w.machine, CodeOutput(w.code_buffer));
   if (status.ok()) w.code = w.code_buffer.Finish(w.cfg.helpers(), *w.results);
   return status;

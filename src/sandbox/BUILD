@@ -6,7 +6,8 @@ layer(
     linkopts = ["-pthread"],
     deps = [
         "//src/input",
-        "//src/jit",
+        "//src/link",
+        "//src/pipeline",
         "//src/sandbox/libc:host",
     ],
 )

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/jit/host.h"
+#include "src/pipeline/host.h"
 #include "tests/support/shell.h"
 
 namespace floe {

@@ -9,6 +9,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "src/code/bytes.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -16,8 +17,21 @@ namespace {
 
 using ::testing::ElementsAre;
 
-constexpr BranchForms kJump = {0xeb, 1, {0xe9}};
-constexpr BranchForms kJumpIf = {0x74, 2, {0x0f, 0x84}};
+// A made-up target, whose branch is a byte of operands and then its displacement.
+template <size_t kSize>
+void WriteBranch(uint32_t operands, int32_t displacement, uint8_t* at) {
+  at[0] = operands;
+  StoreNumber(at + 1, displacement, kSize - 1);
+}
+
+// The first counts from its end, as x86's do. The second has three ranges, and counts from
+// elsewhere, as AArch64's do.
+constexpr BranchForm kLongJump = {5, 32, 0, WriteBranch<5>};
+constexpr BranchForm kJump = {2, 8, 0, WriteBranch<2>, &kLongJump};
+constexpr BranchForm kLongJumpIf = {6, 28, 4, WriteBranch<6>};
+constexpr BranchForm kMiddleJumpIf = {4, 9, 4, WriteBranch<4>, &kLongJumpIf};
+constexpr BranchForm kJumpIf = {3, 6, 3, WriteBranch<3>, &kMiddleJumpIf};
+constexpr uint8_t kOperands = 0x74;
 constexpr uint8_t kFiller = 0xcc;
 constexpr uint8_t kPadding = 0x90;
 
@@ -36,7 +50,7 @@ class CodeBufferTest : public testing::Test {
     enum Kind { kBytes, kBranch, kAlign } kind;
     unsigned size = 0;    // Of the bytes, or the most that an alignment skips.
     unsigned target = 0;  // Or the alignment's logarithm.
-    BranchForms forms = kJump;
+    const BranchForm* form = &kJump;
   };
 
   void Fill(unsigned size) {
@@ -66,7 +80,7 @@ class CodeBufferTest : public testing::Test {
       if (i == items.size()) break;
       const Item& item = items[i];
       if (item.kind == Item::kBytes) Fill(item.size);
-      if (item.kind == Item::kBranch) buffer_.Branch(item.forms, labels[item.target]);
+      if (item.kind == Item::kBranch) buffer_.Branch(*item.form, kOperands, labels[item.target]);
       if (item.kind == Item::kAlign) buffer_.Align(item.target, item.size, Pad);
     }
     return Finish();
@@ -88,32 +102,36 @@ class CodeBufferTest : public testing::Test {
         const uint32_t wanted = AlignUp(begin, 1 << item.target) - begin;
         ASSERT_EQ(bytes.size(), wanted <= item.size ? wanted : 0);
         ASSERT_EQ(std::ranges::count(bytes, kPadding), bytes.size());
-      } else if (bytes.size() == 2) {
-        ASSERT_EQ(bytes[0], item.forms.short_opcode);
-        ASSERT_EQ(end + static_cast<int8_t>(bytes[1]), function.labels[item.target].offset);
       } else {
-        ASSERT_EQ(bytes.size(), item.forms.long_opcode_size + 4);
-        ASSERT_TRUE(std::equal(bytes.begin(), bytes.end() - 4, item.forms.long_opcode));
-        ASSERT_EQ(end + Load32(code, end - 4), function.labels[item.target].offset);
+        const BranchForm* form = item.form;
+        while (form != nullptr && form->size != bytes.size()) form = form->longer;
+        ASSERT_NE(form, nullptr);
+        ASSERT_EQ(bytes[0], kOperands);
+        uint64_t field = 0;
+        std::memcpy(&field, &bytes[1], bytes.size() - 1);
+        ASSERT_EQ(end - form->bias + SignExtend(field, form->displacement_bits),
+                  function.labels[item.target].offset);
       }
     }
   }
 
   // The least size of a program without alignments: lengthens one branch at a time.
-  static size_t NaiveSize(const std::vector<Item>& items) {
-    std::vector<int> sizes;
-    sizes.reserve(items.size());
-    for (const Item& item : items) sizes.push_back(item.kind == Item::kBytes ? item.size : 2);
+  static size_t NaiveSize(std::vector<Item> items) {
     while (true) {
       std::vector<int> offsets = {0};
-      for (const int size : sizes) offsets.push_back(offsets.back() + size);
+      for (const Item& item : items) {
+        offsets.push_back(offsets.back() +
+                          (item.kind == Item::kBytes ? item.size : item.form->size));
+      }
       size_t i = 0;
-      while (i < items.size() && (items[i].kind != Item::kBranch || sizes[i] != 2 ||
-                                  FitsSigned(offsets[items[i].target] - offsets[i + 1], 8))) {
+      while (i < items.size() &&
+             (items[i].kind != Item::kBranch ||
+              FitsSigned(offsets[items[i].target] - offsets[i + 1] + items[i].form->bias,
+                         items[i].form->displacement_bits))) {
         ++i;
       }
       if (i == items.size()) return offsets.back();
-      sizes[i] = items[i].forms.long_opcode_size + 4;
+      items[i].form = items[i].form->longer;
     }
   }
 
@@ -128,7 +146,7 @@ class CodeBufferTest : public testing::Test {
       if (choice < 4) {
         items.push_back({Item::kBytes, below(24)});
       } else if (choice < 8) {
-        items.push_back({Item::kBranch, 0, target, below(2) == 0 ? kJump : kJumpIf});
+        items.push_back({Item::kBranch, 0, target, below(2) == 0 ? &kJump : &kJumpIf});
       } else {
         items.push_back({Item::kAlign, below(40), below(7)});
       }
@@ -147,7 +165,18 @@ TEST_F(CodeBufferTest, ABranchIsShortExactlyWhileItsDisplacementFitsAByte) {
   EXPECT_EQ(size({{Item::kBranch, 0, 2}, {Item::kBytes, 127}}), 127 + 2);
   EXPECT_EQ(size({{Item::kBranch, 0, 2}, {Item::kBytes, 128}}), 128 + 5);
   EXPECT_EQ(size({{Item::kBytes, 126}, {Item::kBranch, 0, 0}}), 126 + 2);
-  EXPECT_EQ(size({{Item::kBytes, 127}, {Item::kBranch, 0, 0, kJumpIf}}), 127 + 6);
+  EXPECT_EQ(size({{Item::kBytes, 127}, {Item::kBranch, 0, 0}}), 127 + 5);
+}
+
+TEST_F(CodeBufferTest, ABranchTakesTheFirstOfItsFormsThatReaches) {
+  const auto size_to_skip = [&](unsigned bytes) {
+    return Assemble({{Item::kBranch, 0, 2, &kJumpIf}, {Item::kBytes, bytes}}).code.bytes.size() -
+           bytes;
+  };
+  EXPECT_EQ(size_to_skip(31 - 3), 3);
+  EXPECT_EQ(size_to_skip(32 - 3), 4);
+  EXPECT_EQ(size_to_skip(255 - 4), 4);
+  EXPECT_EQ(size_to_skip(256 - 4), 6);
 }
 
 TEST_F(CodeBufferTest, RelaxationIsAsTightAsTheNaiveMethod) {
@@ -185,10 +214,10 @@ TEST_F(CodeBufferTest, AChainOfBranchesThatEachPushTheLastOutOfRangeSettles) {
 TEST_F(CodeBufferTest, FieldsMoveWithTheBranchesBeforeThem) {
   const CodeLabel end = buffer_.NewLabel();
   const CodeLabel constant = buffer_.NewLabel();
-  buffer_.Branch(kJump, end);
+  buffer_.Branch(kJump, kOperands, end);
   buffer_.Relocate(Field(), RelocKind::kCall, HelperSymbol(0), -4);
-  buffer_.ReferToLabel(Field(), end, -4);
-  buffer_.ReferToLabel(Field(), constant, -4);
+  buffer_.Relocate(Field(), RelocKind::kRelative32, end, -4);
+  buffer_.Relocate(Field(), RelocKind::kRelative32, constant, -4);
   Fill(200);
   buffer_.Bind(end);
   const uint8_t bytes[] = {1, 2, 3};
@@ -213,14 +242,14 @@ TEST_F(CodeBufferTest, AFrameDirectiveFollowsTheBranchBeforeIt) {
   buffer_.Frame(Cfi::DefCfaOffset(16));
   buffer_.Frame(Cfi::Offset(6, -16));
   Fill(300);
-  buffer_.Branch(kJump, start);
+  buffer_.Branch(kJump, kOperands, start);
   buffer_.Frame(Cfi::Restore(70));
   EXPECT_THAT(Finish().frame_program, ElementsAre(0x41, 0x0e, 16, 0x86, 4,  //
                                                   0x03, 305 % 256, 305 / 256, 0x06, 70));
 }
 
 TEST_F(CodeBufferTest, ABranchToAnUnboundLabelStopsTheProcess) {
-  buffer_.Branch(kJump, buffer_.NewLabel());
+  buffer_.Branch(kJump, kOperands, buffer_.NewLabel());
   EXPECT_DEATH(Finish(), "never bound");
 }
 

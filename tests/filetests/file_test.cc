@@ -43,7 +43,8 @@ std::vector<std::string> Setting(const std::string& input, std::string_view key)
 
 // IR that defines the first global that the machine code names, and declares the others.
 std::string ModuleAround(const std::string& machine_code, const Target& target) {
-  std::string module = Concat("abi ", target.abi.triple.substr(0, target.abi.triple.find('-')), "\n");
+  std::string module =
+      Concat("abi ", target.abi.triple.substr(0, target.abi.triple.find('-')), "\n");
   std::set<std::string_view> seen;
   for (syntax::Tokens tokens(machine_code); !tokens.AtEnd();) {
     const syntax::Token& token = tokens.Next();
@@ -81,11 +82,10 @@ class Runner {
     w_.StartFunction(w_.cfg.function());
     if (w_.function == kNo<GlobalId>) return absl::InvalidArgumentError("there is no function");
     absl::Status status = CheckPointers(target_, module_->module);
-    status.Update(plan_.emplace(module_->module, w_.options.sections).Compute());
     status.Update(w_.backend->SetSubtarget({w_.options.cpu, w_.options.features},
                                            {w_.options.cpu, w_.options.features}));
     if (!status.ok()) return status;
-    w_.assembly_names = &names_.emplace(*plan_);
+    w_.assembly_names = &names_.emplace(module_->module, target_.elf);
 
     status = kIr.verify(w_);
     const PassSet passes = w_.options.EnabledPasses();
@@ -116,7 +116,6 @@ class Runner {
  private:
   const Target& target_;
   std::unique_ptr<TextModule> module_;
-  std::optional<ObjectPlan> plan_;
   std::optional<AssemblyNames> names_;
   NoReader reader_;
   Arena results_;

@@ -21,6 +21,7 @@ cc_library(
     deps = [
         "//src/api:jit",
         "//src/jit",
+        "//tests/support:host",
         "//tests/support:shell",
         "//third_party:gtest_main",
     ],

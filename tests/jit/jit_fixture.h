@@ -19,6 +19,7 @@
 #include "src/api/jit.h"
 #include "src/jit/host.h"
 #include "src/link/memory/pages.h"
+#include "tests/support/host.h"
 #include "tests/support/shell.h"
 
 namespace floe {

@@ -14,6 +14,7 @@
 #include "src/link/elf/assembly_writer.h"
 #include "src/link/elf/elf_writer.h"
 #include "src/support/strings.h"
+#include "src/target/arm32/elf.h"
 #include "src/target/x86_64/elf.h"
 #include "tests/support/shell.h"
 
@@ -43,7 +44,7 @@ void Call(AssemblyText& out, SymbolId callee) {
   out.Append("\tcall ").AppendSymbol(callee).Append("@PLT\n");
 }
 void LoadAddress(CodeBuffer& out, CodeLabel label) {
-  out.ReferToLabel(PutWithField(out, "\x48\x8d\x0d"), label, -4);
+  out.Relocate(PutWithField(out, "\x48\x8d\x0d"), RelocKind::kRelative32, label, -4);
 }
 void LoadAddress(AssemblyText& out, CodeLabel label) {
   out.Append("\tleaq ").AppendLabel(label).Append("(%rip), %rcx\n");
@@ -109,14 +110,14 @@ class WritersTest : public testing::TestWithParam<bool> {
   static bool is_text() { return GetParam(); }
 
   absl::Status Write(const Module& module, std::string& output) const {
-    ObjectPlan plan(module, options_);
+    CompiledModule compiled(module);
+    ObjectPlan plan(compiled, target_, options_);
     if (absl::Status status = plan.Compute(); !status.ok()) return status;
-    const AssemblyNames names(plan);
+    const AssemblyNames names = AssemblyNamesFor(plan);
     Arena arena;
     Cfg cfg;
     CodeBuffer buffer;
     AssemblyText text;
-    std::vector<FunctionCode> codes;
     std::vector<FunctionText> texts;
     for (const GlobalId function : plan.functions()) {
       cfg.Reset(module, function);
@@ -127,12 +128,11 @@ class WritersTest : public testing::TestWithParam<bool> {
       } else {
         buffer.Reset();
         Generate(cfg, buffer);
-        codes.push_back(buffer.Finish(cfg.helpers(), arena));
+        compiled.functions.emplace_back(buffer.Finish(cfg.helpers(), arena)).symbol = function;
       }
     }
     const auto sink = [&](std::string_view bytes) { output += bytes; };
-    return is_text() ? WriteAssembly(plan, names, texts, target_, sink)
-                     : WriteObject(plan, codes, target_, sink);
+    return is_text() ? WriteAssembly(plan, names, texts, sink) : WriteObject(compiled, plan, sink);
   }
 
   absl::Status TryBuild(const std::string& ir, const std::string& object = "t.o") const {
@@ -148,7 +148,7 @@ class WritersTest : public testing::TestWithParam<bool> {
     }
     Save(is_text() ? "t.s" : object, output);
     if (is_text())
-      Shell(Concat("as --fatal-warnings --", target_.pointer_size * 8, " t.s -o ", object));
+      Shell(Concat("as --fatal-warnings --", target_.abi->pointer_bytes * 8, " t.s -o ", object));
     EXPECT_EQ(Shell("readelf -aW " + object + " 2>&1 >/dev/null"), "");
     return absl::OkStatus();
   }
@@ -386,12 +386,14 @@ TEST_P(WritersTest, ThereMayBeMoreSectionsThanSixteenBitsCanNumber) {
 
 TEST_P(WritersTest, Elf32KeepsAddendsInTheirFields) {
   target_.machine = EM_386;
-  target_.pointer_size = 4;
-  target_.relocation_type = [](RelocKind kind) -> uint32_t {
-    return kind == RelocKind::kAbsolute32 ? R_386_32 : R_386_PC32;
-  };
-  target_.store_addend = [](RelocKind, int64_t addend, uint8_t* field) {
-    StoreNumber(field, addend, 4);
+  Abi abi = *target_.abi;
+  abi.pointer_bytes = 4;
+  target_.abi = &abi;
+  target_.has_explicit_addends = false;
+  target_.relocation_type = [](RelocKind kind) {
+    RelocationType type = arm32::kElfTarget.relocation_type(kind);
+    type.number = kind == RelocKind::kAbsolute32 ? R_386_32 : R_386_PC32;
+    return type;
   };
   Build(R"(
     target datalayout = "e-p:32:32"

@@ -120,10 +120,12 @@ void CheckModule(const std::string& bitcode, bool optimize) {
   const auto file = BitcodeFile::Open(AsBytes(bitcode));
   ASSERT_EQ(file.status(), absl::OkStatus());
   const Module& module = (*file)->module();
-  ObjectPlan plan(module, {});
-  ASSERT_TRUE(plan.Compute().ok());
-  ASSERT_FALSE(plan.functions().empty());
-  const AssemblyNames names(plan);
+  Vector<GlobalId> functions;
+  for (const GlobalId id : module.globals.ids()) {
+    if (module.globals[id].function != nullptr) functions.push_back(id);
+  }
+  ASSERT_FALSE(functions.empty());
+  const AssemblyNames names(module, (*FindTarget(module.triple))->elf);
   const std::unique_ptr<FunctionReader> reader = (*file)->NewReader();
   Arena results;
   CompileOptions options;
@@ -133,7 +135,7 @@ void CheckModule(const std::string& bitcode, bool optimize) {
                  .reader = reader.get(),
                  .results = &results,
                  .backend = (*FindTarget(module.triple))->new_backend({.optimize = optimize})};
-  for (const GlobalId function : plan.functions()) {
+  for (const GlobalId function : functions) {
     w.StartFunction(function);
     w.cfg.Reset(module, function);
     ASSERT_NO_FATAL_FAILURE(CheckFunction(w));

@@ -15,8 +15,8 @@
 #include <thread>
 #include <vector>
 
-#include "src/jit/host.h"
 #include "tests/sandbox/test_guest.h"
+#include "tests/support/host.h"
 
 namespace floe {
 namespace {

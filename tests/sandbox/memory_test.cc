@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "src/jit/host.h"
 #include "src/link/memory/pages.h"
 #include "src/support/strings.h"
 #include "tests/sandbox/test_guest.h"
+#include "tests/support/host.h"
 
 namespace floe {
 namespace {

@@ -8,11 +8,11 @@
 #include <map>
 
 #include "absl/strings/str_replace.h"
-#include "src/jit/host.h"
 #include "src/link/memory/pages.h"
 #include "src/machine/confinement.h"
 #include "src/sandbox/layout.h"
 #include "src/support/strings.h"
+#include "tests/support/host.h"
 #include "tests/support/shell.h"
 
 namespace floe {

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "absl/strings/str_replace.h"
-#include "src/jit/host.h"
 #include "src/support/strings.h"
 #include "tests/sandbox/test_guest.h"
+#include "tests/support/host.h"
 
 namespace floe {
 namespace {

@@ -14,12 +14,13 @@
 
 #include "src/code/assembly_names.h"
 #include "src/code/assembly_text.h"
-#include "src/link/elf/object_plan.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/target/arm32/asm/printer.h"
+#include "src/target/arm32/elf.h"
 #include "src/target/arm32/isa/sched_classes.h"
 #include "src/target/arm32/subtarget.h"
 #include "src/target/x86_64/asm/printer.h"
+#include "src/target/x86_64/elf.h"
 #include "src/target/x86_64/subtarget.h"
 #include "tests/support/shell.h"
 #include "tests/support/test_function.h"
@@ -29,10 +30,9 @@ namespace {
 
 class Specimens {
  public:
-  Specimens(const Subtarget& subtarget, const RegisterFile& registers,
+  Specimens(const ElfTarget& target, const Subtarget& subtarget, const RegisterFile& registers,
             std::span<const Descriptor> descriptors)
-      : subtarget_(subtarget) {
-    EXPECT_TRUE(plan_.Compute().ok());
+      : subtarget_(subtarget), names_(function_.module(), target) {
     code_.Reset(function_.cfg(), registers, descriptors);
   }
 
@@ -42,9 +42,8 @@ class Specimens {
     const MachineInstId id = code_.New(inst);
     for (int i = 0; i < code_.descriptor(inst).num_operands; ++i)
       code_.AddOperand({code_.NewVReg(reg_class, 4)});
-    const AssemblyNames names(plan_);
     AssemblyText text;
-    text.Reset(names, function_.cfg());
+    text.Reset(names_, function_.cfg());
     print(text);
     specimens_.push_back({id, std::string(text.Finish(arena_).code)});
   }
@@ -94,7 +93,7 @@ class Specimens {
 
   const Subtarget subtarget_;
   TestFunction function_{"function @f() {\n  return\n}\n"};
-  ObjectPlan plan_{function_.module(), {}};
+  const AssemblyNames names_;
   MachineCfg code_;
   Arena arena_;
   std::vector<Specimen> specimens_;
@@ -102,7 +101,7 @@ class Specimens {
 
 std::set<unsigned> UnconfirmedOnX86(std::string_view cpu) {
   using namespace x86_64;
-  Specimens specimens(MakeSubtarget(cpu, ""), kRegisterFile, kDescriptors);
+  Specimens specimens(kElfTarget, MakeSubtarget(cpu, ""), kRegisterFile, kDescriptors);
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
     const Opcode opcode{number};
     const Descriptor& descriptor = DescriptorOf(opcode);
@@ -133,7 +132,7 @@ std::set<unsigned> UnconfirmedOnX86(std::string_view cpu) {
 std::set<unsigned> UnconfirmedOnArm(std::string_view cpu) {
   using namespace arm32;
   using Bank = Encoding::Bank;
-  Specimens specimens(MakeSubtarget(cpu, ""), kRegisterFile, kDescriptors);
+  Specimens specimens(kElfTarget, MakeSubtarget(cpu, ""), kRegisterFile, kDescriptors);
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
     const Opcode opcode{number};
     const Encoding& encoding = EncodingOf(opcode);

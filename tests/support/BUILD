@@ -87,3 +87,11 @@ cc_library(
         "//third_party:llvm_adt",
     ],
 )
+
+cc_library(
+    name = "host",
+    testonly = True,
+    hdrs = ["host.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//src/pipeline"],
+)

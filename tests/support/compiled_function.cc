@@ -56,9 +56,7 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   BlockPlacer placer;
   RemoveEmptyBlocks().Run(code, order);
   placer.PlaceBlocks(code, order, frequencies);
-  ObjectPlan plan(function.module(), {});
-  expect_ok(plan.Compute());
-  const AssemblyNames names(plan);
+  const AssemblyNames names(function.module(), target.elf);
   AssemblyText out;
   out.Reset(names, cfg);
   expect_ok(backend->Emit(code, CodeOutput(out)));

@@ -15,7 +15,7 @@
 #include "src/api/options_access.h"
 #include "src/code/bytes.h"
 #include "src/input/bitcode/reader.h"
-#include "src/jit/host.h"
+#include "src/pipeline/host.h"
 #include "src/pipeline/pictures.h"
 #include "tools/floe/files.h"
 #include "tools/floe/messages.h"

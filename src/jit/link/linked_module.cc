@@ -6,7 +6,10 @@
 #include <tuple>
 #include <utility>
 
-#include "src/ir/limits.h"
+#include "src/code/bytes.h"
+#include "src/jit/link/unresolved.h"
+#include "src/link/fixups.h"
+#include "src/link/symbols.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
 
@@ -46,29 +49,24 @@ std::string_view PartOf(const Global& function, const SectionBounds& bounds) {
   return bounds.IsBounded(function.section) ? function.section : "";
 }
 
-absl::Status Refuse(const Global& global, std::string_view cause) {
-  return absl::UnimplementedError(Concat("in global ", Quoted(global.name), ": ", cause));
-}
-
 }  // namespace
 
-absl::Status ModuleInput::Blame(const absl::Status& status) const {
+absl::Status ModuleInput::WithName(const absl::Status& status) const {
   if (status.ok() || name.empty()) return status;
   return {status.code(), Concat(name, ": ", status.message())};
 }
 
-CodePart::CodePart(std::string_view section, uint64_t head_bytes, const Module& module,
-                   std::span<const GlobalId> ids, std::span<const FunctionCode> code)
+CodePart::CodePart(std::string_view section, uint64_t head_bytes, const ModuleSymbols& module,
+                   std::span<const FunctionCode> functions)
     : section(section),
-      block(module, ids, code),
+      block(host::target().elf, module, functions),
       block_offset(AlignUp(head_bytes + host::kLeadInBytes, uint64_t{1} << block.align_log2())) {}
 
 struct LinkedModule::Linking {
-  Vector<GlobalId> eager;
+  CompiledModule compiled;
   Vector<GlobalId> lazy;
   size_t num_stubs = 0;
   bool has_thread_destructors = false;
-  CompiledFunctions compiled;
   uint64_t room_bytes = 0;
   std::list<CodePart> parts;
   uint8_t* code = nullptr;
@@ -78,19 +76,25 @@ struct LinkedModule::Linking {
 };
 
 LinkedModule::LinkedModule(ModuleInput input, const ModuleContext& context)
-    : input_(std::move(input)), context_(context), linking_(std::make_unique<Linking>()) {}
+    : input_(std::move(input)), context_(context), linking_(std::make_unique<Linking>()) {
+  linking_->compiled.CopySymbols(input_.source->module());
+}
 
 LinkedModule::~LinkedModule() = default;
 
-// A function can't wait if its code's place must be known now: for a label that is named outside
+const CompiledModule& LinkedModule::module() const { return linking_->compiled; }
+
+// A function can't be lazy if its code's place must be known now: for a label that is named outside
 // it, for the boundaries of its section, or since it wants more alignment than a stub has. Nor can
 // one that must keep every register, since a stub uses some.
 absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
-  const auto& globals = module().globals;
-  IdVector<GlobalId, bool> waits;
-  waits.Assign(globals.size(), context_.settings.lazy);
+  const ModuleSource& source = *input_.source;
+  const auto& globals = source.module().globals;
+  Vector<GlobalId> eager;
+  IdVector<GlobalId, bool> may_be_lazy;
+  may_be_lazy.Assign(globals.size(), context_.settings.lazy);
   for (const Global& global : globals) {
-    if (global.kind == GlobalKind::kLabel) waits[global.target] = false;
+    if (global.kind == GlobalKind::kLabel) may_be_lazy[global.target] = false;
     if (global.kind == GlobalKind::kIfunc) ++linking_->num_stubs;
     if (const std::optional<OwnedRoutine> routine = FindOwnedRoutine(global)) {
       linking_->num_stubs += 2;
@@ -99,42 +103,46 @@ absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   }
   for (const GlobalId id : globals.ids()) {
     if (globals[id].kind != GlobalKind::kFunction || !globals[id].is_defined) continue;
-    const bool is_lazy = waits[id] && globals[id].section.empty() &&
+    const bool is_lazy = may_be_lazy[id] && globals[id].section.empty() &&
                          globals[id].align_log2 <= Log2(host::kStubBytes) &&
                          !globals[id].function->saves_all_registers;
-    (is_lazy ? linking_->lazy : linking_->eager).push_back(id);
+    (is_lazy ? linking_->lazy : eager).push_back(id);
   }
-  std::ranges::sort(linking_->eager, {}, [&](GlobalId id) {
+  std::ranges::sort(eager, {}, [&](GlobalId id) {
     return std::tuple(PartOf(globals[id], bounds), globals[id].section, id);
   });
   linking_->num_stubs += linking_->lazy.size();
   if (!linking_->lazy.empty()) {
-    lazy_.emplace(source(), linking_->lazy, addresses_, context_.helpers, context_.lazy_compiler,
+    lazy_.emplace(source, linking_->lazy, addresses_, context_.helpers, context_.lazy_compiler,
                   context_.settings);
   }
-  absl::Status status = context_.compiler.Compile(source(), linking_->eager, linking_->compiled);
-  if (status.ok() && !linking_->eager.empty()) context_.compiler.Report(linking_->compiled.timings);
+  Timings timings;
+  absl::Status status = context_.compiler.Compile(source, eager, linking_->compiled, timings);
+  if (status.ok() && !eager.empty()) context_.compiler.Report(timings);
+  if (!lazy_) {
+    input_.source.reset();
+    input_.bytes.reset();
+  }
   return status;
 }
 
 // ----- Placing -----
 
 std::list<CodePart>& LinkedModule::LayOutCode(const SectionBounds& bounds, uint64_t max_room) {
-  std::span<const GlobalId> ids = linking_->eager;
-  std::span<const FunctionCode> code = linking_->compiled.code;
-  const auto part_of = [&](GlobalId id) { return PartOf(module().globals[id], bounds); };
+  std::span<const FunctionCode> rest = module().functions;
+  const auto part_of = [&](const FunctionCode& function) {
+    return PartOf(module().globals[function.symbol], bounds);
+  };
   const auto add_part = [&](std::string_view section, uint64_t head_bytes) {
-    const size_t count = std::ranges::upper_bound(ids, section, {}, part_of) - ids.begin();
-    linking_->parts.emplace_back(section, head_bytes, module(), ids.first(count),
-                                 code.first(count));
-    ids = ids.subspan(count);
-    code = code.subspan(count);
+    const size_t count = std::ranges::upper_bound(rest, section, {}, part_of) - rest.begin();
+    linking_->parts.emplace_back(section, head_bytes, module(), rest.first(count));
+    rest = rest.subspan(count);
   };
   if (lazy_) linking_->room_bytes = WholePages(std::min(lazy_->WantedRoom(), max_room));
-  if (linking_->num_stubs != 0 || !ids.empty()) {
+  if (linking_->num_stubs != 0 || !rest.empty()) {
     add_part("", linking_->room_bytes + linking_->num_stubs * host::kStubBytes);
   }
-  while (!ids.empty()) add_part(part_of(ids.front()), 0);
+  while (!rest.empty()) add_part(part_of(rest.front()), 0);
   return linking_->parts;
 }
 
@@ -146,11 +154,11 @@ absl::Status LinkedModule::Place(uint8_t* code, uint8_t* data,
   linking_->is_displaced.Assign(addresses_.size(), false);
   for (const CodePart& part : linking_->parts) {
     const CodeBlock& block = part.block;
-    for (size_t i = 0; i < block.ids().size(); ++i) {
+    for (size_t i = 0; i < block.functions().size(); ++i) {
       const uintptr_t address =
           AddressOf(code + part.offset + part.block_offset) + block.offset_of(i);
-      addresses_[block.ids()[i]] = address;
-      bounds.Include(part.section, address, block.function(i).code.bytes.size());
+      addresses_[block.functions()[i].symbol] = address;
+      bounds.Include(part.section, address, block.functions()[i].code.bytes.size());
     }
   }
   for (const auto& [id, offset, section] : variables) {
@@ -177,11 +185,11 @@ void LinkedModule::PlaceStubs(uint8_t* stubs) {
     if (global.kind == GlobalKind::kIfunc) {
       addresses_[id] = AddressOf(stubs);
       Ifunc& ifunc = ifuncs_.emplace_front();
-      ifunc.code = host::GateKeeper();
-      ifunc.ask = [](host::Gate& gate) -> uintptr_t {
+      ifunc.code = host::ResolverTrampoline();
+      ifunc.resolve = [](host::JumpSlot& slot) -> uintptr_t {
         using Resolver = uintptr_t(uintptr_t capabilities);
-        return gate.code =
-                   PointerTo<Resolver>(static_cast<Ifunc&>(gate).resolver)(getauxval(AT_HWCAP));
+        return slot.code =
+                   PointerTo<Resolver>(static_cast<Ifunc&>(slot).resolver)(getauxval(AT_HWCAP));
       };
       ifunc.id = id;
       host::WriteJumpThrough(next(), ifunc);
@@ -190,7 +198,7 @@ void LinkedModule::PlaceStubs(uint8_t* stubs) {
       host::WriteSetArgument(next(), routine->owner_position,
                              routine->is_for_thread ? AddressOf(&context_.thread_storage)
                                                     : AddressOf(&context_.exit_functions));
-      host::WriteJump(next(), routine->address);
+      host::target().elf.write_stub(next(), routine->address);
     }
   }
 }
@@ -201,8 +209,8 @@ void LinkedModule::PlaceLabels() {
     const Global& global = module().globals[id];
     if (global.kind == GlobalKind::kLabel) addresses_[id] = addresses_[global.target];
   }
-  for (size_t i = 0; i < linking_->eager.size(); ++i) {
-    for (const LabelDefinition& label : linking_->compiled.code[i].labels) {
+  for (const FunctionCode& function : module().functions) {
+    for (const LabelDefinition& label : function.labels) {
       addresses_[label.symbol] += label.offset;
     }
   }
@@ -215,7 +223,8 @@ absl::Status LinkedModule::PlaceThreadLocals() {
     if (global.kind != GlobalKind::kVariable || !global.is_defined) continue;
     if (global.tls == TlsModel::kNone) continue;
     total += std::min(global.size, kMaxThreadLocalBytes) + (uint64_t{1} << global.align_log2);
-    if (total > kMaxThreadLocalBytes) return Refuse(global, "it is too large to be thread-local");
+    if (total > kMaxThreadLocalBytes)
+      return RefuseGlobal(global.name, "it is too large to be thread-local");
     const auto [index, initial] = context_.thread_storage.Add(
         std::max<uint64_t>(global.size, 1), global.align_log2, InitialSize(global));
     addresses_[id] = Keep(index);
@@ -230,19 +239,13 @@ absl::Status LinkedModule::PlaceAliases() {
   const auto& globals = module().globals;
   for (const GlobalId id : globals.ids()) {
     if (globals[id].kind != GlobalKind::kAlias || !globals[id].is_defined) continue;
-    uintptr_t offset = 0;
-    GlobalId at = id;
-    for (uint32_t depth = 0; globals[at].kind == GlobalKind::kAlias; ++depth) {
-      if (depth == kMaxNesting) {
-        return Refuse(globals[id], "its chain of aliases is circular or too long");
-      }
-      offset += globals[at].target_offset;
-      if (globals[at].target == kNo<GlobalId>) break;
-      at = globals[at].target;
-    }
+    const absl::StatusOr<Aliasee> aliasee = ResolveAlias(module(), id);
+    if (!aliasee.ok()) return aliasee.status();
+    const GlobalId at = aliasee->global;
+    const auto offset = static_cast<uintptr_t>(aliasee->offset);
     if (!globals[at].is_defined || addresses_[at] == 0 ||
         (globals[at].tls == TlsModel::kNone) != (globals[id].tls == TlsModel::kNone)) {
-      return Refuse(globals[id], "an alias must name a definition of its own kind");
+      return RefuseGlobal(globals[id].name, "an alias must name a definition of its own kind");
     }
     if (globals[at].tls == TlsModel::kNone) {
       addresses_[id] = addresses_[at] + offset;
@@ -271,16 +274,32 @@ bool LinkedModule::Provides(GlobalId id) const {
   return module().globals[id].is_defined && !linking_->is_displaced[id];
 }
 
+absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) const {
+  if (missing.empty()) return absl::OkStatus();
+  UsedGlobals used(module());
+  if (lazy_) used.AddBodies(*input_.source, linking_->lazy);
+  return used.RefuseAnyOf(missing);
+}
+
 absl::Status LinkedModule::Link() {
   const auto& globals = module().globals;
   absl::Status status;
-  for (const auto& [id, initial] : linking_->variables) {
-    status.Update(Initialize(module(), globals[id], addresses_, initial));
+  const auto address_of = [&](GlobalId id) -> std::optional<uint64_t> {
+    if (globals[id].tls != TlsModel::kNone) return std::nullopt;
+    return addresses_[id];
+  };
+  for (const std::pair<GlobalId, uint8_t*>& variable : linking_->variables) {
+    const Global& global = globals[variable.first];
+    std::ranges::copy(global.contents, variable.second);
+    status.Update(
+        ApplyFixups(module(), global, address_of, [&](const DataFixup& fixup, uint64_t value) {
+          StoreNumber(variable.second + fixup.offset, value, fixup.size);
+        }));
   }
   for (Ifunc& ifunc : ifuncs_) {
     const Global& global = globals[ifunc.id];
     ifunc.resolver = global.target == kNo<GlobalId> ? 0 : addresses_[global.target];
-    if (ifunc.resolver == 0) return Refuse(global, "an ifunc must name a function");
+    if (ifunc.resolver == 0) return RefuseGlobal(global.name, "an ifunc must name a function");
   }
   const auto find_global = [&](GlobalId id, bool /*is_call*/) { return addresses_[id]; };
   const auto find_helper = [&](std::string_view name) { return context_.helpers.FindHelper(name); };
@@ -293,12 +312,9 @@ absl::Status LinkedModule::Link() {
   return status;
 }
 
-void LinkedModule::Settle() {
+void LinkedModule::FinishLinking() {
   linking_.reset();
-  if (lazy_) return;
-  input_.source.reset();
-  input_.bytes.reset();
-  addresses_ = {};
+  if (!lazy_) addresses_ = {};
 }
 
 }  // namespace floe

@@ -16,6 +16,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "src/code/compiled_module.h"
 #include "src/ir/module_source.h"
 #include "src/jit/host.h"
 #include "src/jit/runtime/exit_functions.h"
@@ -33,7 +34,7 @@ namespace floe {
 
 struct ModuleInput {
   // Opens the message with the name, if there is one.
-  absl::Status Blame(const absl::Status& status) const;
+  absl::Status WithName(const absl::Status& status) const;
 
   std::string name;
   std::unique_ptr<char[]> bytes;  // What the source reads, if it is lazy bitcode.
@@ -56,8 +57,8 @@ struct ModuleContext {
 //
 // It has another, of a lead-in and a block, for each section that has bounds.
 struct CodePart {
-  CodePart(std::string_view section, uint64_t head_bytes, const Module& module,
-           std::span<const GlobalId> ids, std::span<const FunctionCode> code);
+  CodePart(std::string_view section, uint64_t head_bytes, const ModuleSymbols& module,
+           std::span<const FunctionCode> functions);
 
   uint64_t size() const { return WholePages(block_offset + block.max_size()); }
 
@@ -72,7 +73,8 @@ class LinkedModule {
   LinkedModule(ModuleInput input, const ModuleContext& context);
   ~LinkedModule();
 
-  // Compiles the functions that can't wait. This depends on no other unit.
+  // Compiles all but the lazy functions, and lets the source go unless there are some. This depends
+  // on no other unit.
   absl::Status Compile(const SectionBounds& bounds);
   // The caller gives each part its offset.
   std::list<CodePart>& LayOutCode(const SectionBounds& bounds, uint64_t max_room);
@@ -81,11 +83,10 @@ class LinkedModule {
                      SectionBounds& bounds);
   absl::Status Link();
   // Lets go of all that only linking needed. Of the rest of this class, nothing is left to call.
-  void Settle();
+  void FinishLinking();
 
-  const ModuleSource& source() const { return *input_.source; }
-  const Module& module() const { return input_.source->module(); }
-  absl::Status Blame(const absl::Status& status) const { return input_.Blame(status); }
+  const CompiledModule& module() const;
+  absl::Status WithName(const absl::Status& status) const { return input_.WithName(status); }
 
   // ----- After Place -----
 
@@ -95,13 +96,15 @@ class LinkedModule {
   // Whether it defines the global, and no other definition has taken its place.
   bool Provides(GlobalId id) const;
   uintptr_t Keep(TlsIndex index) { return AddressOf(&tls_indexes_.emplace_front(index)); }
+  // Names those of `missing` that it uses: like a linker, the JIT lets a bare declaration pass.
+  absl::Status RefuseIfUsed(std::span<const GlobalId> missing) const;
   // What a static link would add to the module: atexit and its kin, and __dso_handle.
   std::optional<uintptr_t> FindSupplied(GlobalId declaration) const;
 
  private:
   struct Linking;
   // Its resolver runs at its first call, as the loader's would.
-  struct Ifunc : host::Gate {
+  struct Ifunc : host::JumpSlot {
     GlobalId id;
     uintptr_t resolver;
   };

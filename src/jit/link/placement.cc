@@ -17,9 +17,9 @@ constexpr uint64_t kMaxRoom = 1 << 30;
 
 }  // namespace
 
-absl::StatusOr<Placement> PlaceTogether(std::span<LinkedModule* const> modules,
-                                        SectionBounds& bounds) {
-  Vector<const Module*> tables;
+absl::StatusOr<Mapping> PlaceTogether(std::span<LinkedModule* const> modules,
+                                      SectionBounds& bounds) {
+  Vector<const ModuleSymbols*> tables;
   std::multimap<std::string_view, CodePart*> parts;  // By section, and then in the modules' order.
   for (LinkedModule* module : modules) {
     tables.push_back(&module->module());
@@ -27,7 +27,7 @@ absl::StatusOr<Placement> PlaceTogether(std::span<LinkedModule* const> modules,
       parts.emplace(part.section, &part);
     }
   }
-  const VariableLayout variables(tables);
+  const VariableLayout variables(tables, {.page_size = PageSize()});
   unsigned align_log2 = variables.align_log2();
   uint64_t code_end = 0;
   for (const auto& [section, part] : parts) {
@@ -36,16 +36,16 @@ absl::StatusOr<Placement> PlaceTogether(std::span<LinkedModule* const> modules,
     code_end = part->offset + part->size();
   }
   const uint64_t data_offset = AlignUp(code_end, uint64_t{1} << variables.align_log2());
-  absl::StatusOr<Pages> pages = Pages::Map(data_offset + variables.size(), align_log2);
-  if (!pages.ok()) return modules[0]->Blame(pages.status());
+  absl::StatusOr<Pages> pages = Pages::Map(data_offset + variables.end(), align_log2);
+  if (!pages.ok()) return modules[0]->WithName(pages.status());
 
   uint8_t* const start = pages->bytes().data();
   uint8_t* const data = start + data_offset;
   for (size_t i = 0; i < modules.size(); ++i) {
     const absl::Status status = modules[i]->Place(start, data, variables.places(i), bounds);
-    if (!status.ok()) return modules[i]->Blame(status);
+    if (!status.ok()) return modules[i]->WithName(status);
   }
-  return Placement{*std::move(pages), {data, data + variables.constant_bytes()}};
+  return Mapping{*std::move(pages), {data, data + variables.constants_end()}};
 }
 
 }  // namespace floe

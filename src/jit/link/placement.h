@@ -17,14 +17,14 @@
 
 namespace floe {
 
-struct Placement {
+struct Mapping {
   Pages pages;
   std::span<uint8_t> constants;  // To be made read-only once the modules are linked.
 };
 
 // The modules have been compiled. Each is told its addresses, as is `bounds`. An error names one.
-absl::StatusOr<Placement> PlaceTogether(std::span<LinkedModule* const> modules,
-                                        SectionBounds& bounds);
+absl::StatusOr<Mapping> PlaceTogether(std::span<LinkedModule* const> modules,
+                                      SectionBounds& bounds);
 
 }  // namespace floe
 

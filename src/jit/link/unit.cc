@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/jit/link/structors.h"
-#include "src/jit/link/unresolved.h"
+#include "src/link/structors.h"
 #include "src/machine/policy.h"
 #include "src/support/strings.h"
 
@@ -30,7 +29,7 @@ absl::Status Unit::Compile(std::vector<ModuleInput> inputs) {
     bounds_.NoteDeclarations(modules_.emplace_back(std::move(input), context_).module());
   }
   for (LinkedModule& module : modules_) {
-    if (absl::Status status = module.Compile(bounds_); !status.ok()) return module.Blame(status);
+    if (absl::Status status = module.Compile(bounds_); !status.ok()) return module.WithName(status);
   }
   return Place();
 }
@@ -43,9 +42,9 @@ absl::Status Unit::Place() {
   }
   for (const Vector<LinkedModule*>& group : groups) {
     if (group.empty()) continue;
-    absl::StatusOr<Placement> placement = PlaceTogether(group, bounds_);
-    if (!placement.ok()) return placement.status();
-    placements_.push_back(*std::move(placement));
+    absl::StatusOr<Mapping> mapping = PlaceTogether(group, bounds_);
+    if (!mapping.ok()) return mapping.status();
+    mappings_.push_back(*std::move(mapping));
   }
   return absl::OkStatus();
 }
@@ -53,14 +52,14 @@ absl::Status Unit::Place() {
 absl::Status Unit::Link(const NameTable& earlier) {
   if (absl::Status status = Resolve(earlier); !status.ok()) return status;
   for (LinkedModule& module : modules_) {
-    if (absl::Status status = module.Link(); !status.ok()) return module.Blame(status);
+    if (absl::Status status = module.Link(); !status.ok()) return module.WithName(status);
   }
-  for (const Placement& placement : placements_) {
-    if (absl::Status status = MakeReadOnly(placement.constants); !status.ok()) return status;
+  for (const Mapping& mapping : mappings_) {
+    if (absl::Status status = MakeReadOnly(mapping.constants); !status.ok()) return status;
   }
-  GatherStructors();
+  ListStructors();
   bounds_ = {};
-  for (LinkedModule& module : modules_) module.Settle();
+  for (LinkedModule& module : modules_) module.FinishLinking();
   return absl::OkStatus();
 }
 
@@ -68,12 +67,12 @@ absl::Status Unit::Link(const NameTable& earlier) {
 
 absl::Status Unit::Resolve(const NameTable& earlier) {
   for (const LinkedModule& module : modules_) {
-    if (absl::Status status = Export(module, earlier); !status.ok()) return module.Blame(status);
+    if (absl::Status status = Export(module, earlier); !status.ok()) return module.WithName(status);
   }
   for (LinkedModule& module : modules_) {
     absl::Status status = Import(module, earlier);
     if (status.ok()) status = allocator_use_.RefuseIfMixed();
-    if (!status.ok()) return module.Blame(status);
+    if (!status.ok()) return module.WithName(status);
   }
   std::ranges::sort(uses_);
   uses_.erase(std::ranges::unique(uses_).begin(), uses_.end());
@@ -140,7 +139,7 @@ absl::Status Unit::Import(LinkedModule& module, const NameTable& earlier) {
     uses_.push_back(found->owner);
     allocator_use_.Add(found->owner->allocator_use_);
   }
-  return RefuseIfUsed(module.source(), missing);
+  return module.RefuseIfUsed(missing);
 }
 
 std::optional<Definition> Unit::FindElsewhere(std::string_view name, const NameTable& earlier) {
@@ -177,14 +176,29 @@ absl::StatusOr<uintptr_t> Unit::FindHelper(std::string_view name) const {
 // ----- Running -----
 
 // Registering the destructors first makes them run last, after what the constructors register.
-void Unit::GatherStructors() {
-  Structors structors;
-  for (const LinkedModule& module : modules_) structors.AddThoseOf(module);
-  constructors_ = structors.Constructors();
-  for (const uintptr_t destructor : structors.Destructors()) {
-    exit_functions_.Add(PointerTo<ExitFunctions::Function>(destructor), nullptr);
-    ++num_unearned_destructors_;
+void Unit::ListStructors() {
+  llvm::SmallVector<const LinkedModule*, 4> modules;
+  llvm::SmallVector<const ModuleSymbols*, 4> symbols;
+  for (const LinkedModule& module : modules_) {
+    modules.push_back(&module);
+    symbols.push_back(&module.module());
   }
+  const StructorArrays arrays =
+      GatherStructors(symbols, [&](uint32_t i, GlobalId id) { return modules[i]->Provides(id); });
+  const auto for_each_function = [&](std::span<const StructorArrays::Entry> array, auto action) {
+    for (const auto& [module, function, addend] : array) {
+      const uintptr_t address =
+          (function != kNo<GlobalId> ? modules[module]->address(function) : 0) + addend;
+      if (address != 0) action(address);
+    }
+  };
+  const auto add_constructor = [&](uintptr_t address) { constructors_.push_back(address); };
+  for_each_function(arrays.preinit, add_constructor);
+  for_each_function(arrays.init, add_constructor);
+  for_each_function(arrays.fini, [&](uintptr_t address) {
+    exit_functions_.Add(PointerTo<ExitFunctions::Function>(address), nullptr);
+    ++num_premature_destructors_;
+  });
 }
 
 void Unit::Start() {
@@ -195,7 +209,7 @@ void Unit::Start() {
   for (const uintptr_t constructor : constructors_) {
     PointerTo<void(int, char**, char**)>(constructor)(argc, argv, environ);
   }
-  num_unearned_destructors_ = 0;
+  num_premature_destructors_ = 0;
 }
 
 }  // namespace floe

@@ -58,7 +58,7 @@ class Unit final : private HelperFinder {
   // Each of these goes on where it left off, if a destructor has thrown.
   ThreadStorage& thread_storage() { return thread_storage_; }
   // If the constructors didn't finish, this runs only the destructors that they registered.
-  void Stop() { exit_functions_.Run(num_unearned_destructors_); }
+  void Stop() { exit_functions_.Run(num_premature_destructors_); }
   // Afterwards the C library calls none of its code.
   void ForgetExitFunctions() { exit_functions_.Forget(); }
 
@@ -79,7 +79,7 @@ class Unit final : private HelperFinder {
  private:
   absl::Status Place();
   absl::Status Resolve(const NameTable& earlier);
-  void GatherStructors();
+  void ListStructors();
   absl::Status Export(const LinkedModule& module, const NameTable& earlier);
   absl::Status Import(LinkedModule& module, const NameTable& earlier);
   std::optional<Definition> FindElsewhere(std::string_view name, const NameTable& earlier);
@@ -95,10 +95,10 @@ class Unit final : private HelperFinder {
   NameTable exports_;
   std::vector<Unit*> uses_;
   AllocatorUse allocator_use_;
-  std::vector<Placement> placements_;
+  std::vector<Mapping> mappings_;
   std::list<LinkedModule> modules_;
   Vector<uintptr_t> constructors_;
-  size_t num_unearned_destructors_ = 0;
+  size_t num_premature_destructors_ = 0;
   ExitFunctions exit_functions_;  // It ends first, so that nothing calls code that is gone.
 };
 

@@ -3,7 +3,6 @@
 #include <memory>
 #include <string>
 
-#include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
 #include "src/support/strings.h"
 
@@ -12,19 +11,51 @@ namespace {
 
 constexpr size_t kMaxNamesShown = 8;
 
-using GlobalSet = IdVector<GlobalId, bool>;
+}  // namespace
 
-void Mark(GlobalId id, GlobalSet& used) {
-  if (id != kNo<GlobalId>) used[id] = true;
+UsedGlobals::UsedGlobals(const CompiledModule& module) : module_(module) {
+  is_used_.Assign(module.globals.size(), false);
+  for (const Structor& structor : module.constructors) Add(structor.function);
+  for (const Structor& structor : module.destructors) Add(structor.function);
+  for (const Global& global : module.globals) {
+    if (!global.is_defined) continue;
+    for (const DataFixup& fixup : global.fixups) {
+      Add(fixup.target);
+      Add(fixup.base);
+    }
+  }
+  for (const FunctionCode& function : module.functions) {
+    Add(function.personality);
+    for (const FunctionCode::Part& part : {function.code, function.data, function.lsda}) {
+      for (const Relocation& item : part.relocations) {
+        if (item.base == Relocation::Base::kSymbol && !IsHelper(item.symbol))
+          Add(GlobalOf(item.symbol));
+      }
+    }
+  }
+}
+
+void UsedGlobals::Add(GlobalId id) {
+  if (id != kNo<GlobalId>) is_used_[id] = true;
+}
+
+void UsedGlobals::AddBodies(const ModuleSource& source, std::span<const GlobalId> functions) {
+  const std::unique_ptr<FunctionReader> reader = source.NewReader();
+  Cfg cfg;
+  BlockOrder order;
+  for (const GlobalId id : functions) {
+    if (!reader->Read(id, cfg).ok()) continue;  // It will never run.
+    order.Compute(cfg);
+    AddBody(cfg, order);
+  }
 }
 
 // Unreachable nodes get no code, so what they name doesn't count.
-void MarkUsesOf(const Cfg& cfg, BlockOrder& order, GlobalSet& used) {
+void UsedGlobals::AddBody(const Cfg& cfg, const BlockOrder& order) {
   const auto mark = [&](Value value) {
     const Inst inst = cfg[value];
-    if (inst.op() == Op::kSymbol || inst.op() == Op::kTlsAddress) Mark(inst.a<GlobalId>(), used);
+    if (inst.op() == Op::kSymbol || inst.op() == Op::kTlsAddress) Add(inst.a<GlobalId>());
   };
-  order.Compute(cfg);
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {
       mark(value);
@@ -34,44 +65,16 @@ void MarkUsesOf(const Cfg& cfg, BlockOrder& order, GlobalSet& used) {
       for (const Value arg : cfg.list(cfg.edge(edge).args)) mark(arg);
     }
   }
-  Mark(cfg.exceptions().personality, used);
-  for (const GlobalId type : cfg.exceptions().types) Mark(type, used);
+  Add(cfg.exceptions().personality);
+  for (const GlobalId type : cfg.exceptions().types) Add(type);
 }
 
-GlobalSet UsedGlobals(const ModuleSource& source) {
-  const Module& module = source.module();
-  GlobalSet used;
-  used.Assign(module.globals.size(), false);
-  for (const Structor& structor : module.constructors) Mark(structor.function, used);
-  for (const Structor& structor : module.destructors) Mark(structor.function, used);
-  const std::unique_ptr<FunctionReader> reader = source.NewReader();
-  Cfg cfg;
-  BlockOrder order;
-  for (const GlobalId id : module.globals.ids()) {
-    const Global& global = module.globals[id];
-    if (!global.is_defined) continue;
-    for (const DataFixup& fixup : global.fixups) {
-      Mark(fixup.target, used);
-      Mark(fixup.base, used);
-    }
-    // A body that can't be read will never run.
-    if (global.kind == GlobalKind::kFunction && reader->Read(id, cfg).ok()) {
-      MarkUsesOf(cfg, order, used);
-    }
-  }
-  return used;
-}
-
-}  // namespace
-
-absl::Status RefuseIfUsed(const ModuleSource& source, std::span<const GlobalId> missing) {
-  if (missing.empty()) return absl::OkStatus();
-  const GlobalSet used = UsedGlobals(source);
+absl::Status UsedGlobals::RefuseAnyOf(std::span<const GlobalId> missing) const {
   std::string names;
   size_t count = 0;
   for (const GlobalId id : missing) {
-    if (!used[id] || ++count > kMaxNamesShown) continue;
-    AppendTo(names, count == 1 ? "" : ", ", Quoted(source.module().globals[id].name));
+    if (!is_used_[id] || ++count > kMaxNamesShown) continue;
+    AppendTo(names, count == 1 ? "" : ", ", Quoted(module_.globals[id].name));
   }
   if (count == 0) return absl::OkStatus();
   if (count > kMaxNamesShown) AppendTo(names, " and ", count - kMaxNamesShown, " more");

@@ -6,13 +6,30 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "src/analysis/block_order.h"
+#include "src/code/compiled_module.h"
 #include "src/ir/module_source.h"
 
 namespace floe {
 
-// Names those of `missing` that the module uses: like a linker, the JIT lets a bare declaration
-// pass. It reads every body, lazy or not, unless nothing is missing.
-absl::Status RefuseIfUsed(const ModuleSource& source, std::span<const GlobalId> missing);
+class UsedGlobals {
+ public:
+  // Starts with those that the module's code and data refer to. The module must outlive it.
+  explicit UsedGlobals(const CompiledModule& module);
+
+  // For functions that have no code yet. It reads each of them.
+  void AddBodies(const ModuleSource& source, std::span<const GlobalId> functions);
+
+  // The error names those that are used.
+  absl::Status RefuseAnyOf(std::span<const GlobalId> missing) const;
+
+ private:
+  void Add(GlobalId id);
+  void AddBody(const Cfg& cfg, const BlockOrder& order);
+
+  const CompiledModule& module_;
+  IdVector<GlobalId, bool> is_used_;
+};
 
 }  // namespace floe
 

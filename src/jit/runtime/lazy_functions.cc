@@ -70,11 +70,11 @@ LazyFunctions::LazyFunctions(const ModuleSource& source, std::span<const GlobalI
       settings_(settings),
       num_functions_(functions.size()),
       functions_(new Function[functions.size()]) {
-  const uintptr_t keeper = host::GateKeeper();
+  const uintptr_t trampoline = host::ResolverTrampoline();
   for (size_t i = 0; i < functions.size(); ++i) {
     Function& function = functions_[i];
-    function.code.store(keeper, std::memory_order_relaxed);
-    function.ask = Enter;
+    function.code.store(trampoline, std::memory_order_relaxed);
+    function.resolve = Enter;
     function.owner = this;
     function.id = functions[i];
   }
@@ -98,8 +98,8 @@ void LazyFunctions::Place(std::span<uint8_t> room, uint8_t* stubs) {
 
 // This is on the caller's stack, which may be tiny. The handler may never return, so nothing is
 // held or owned while it runs.
-uintptr_t LazyFunctions::Enter(host::Gate& gate) {
-  auto& function = static_cast<Function&>(gate);
+uintptr_t LazyFunctions::Enter(host::JumpSlot& slot) {
+  auto& function = static_cast<Function&>(slot);
   LazyFunctions& owner = *function.owner;
   const absl::Status* error = &owner.compiler_.no_stack;
   TryOnOwnStack([&] { error = owner.CompileOnce(function); });
@@ -118,13 +118,15 @@ uintptr_t LazyFunctions::Enter(host::Gate& gate) {
 const absl::Status* LazyFunctions::CompileOnce(Function& function) {
   if (IsTornByFork()) return &compiler_.torn;
   const std::lock_guard guard(mutex_);
-  if (function.code != host::GateKeeper()) return nullptr;
+  if (function.code != host::ResolverTrampoline()) return nullptr;
   if (function.fault != nullptr) return function.fault;
   try {
     Arena storage;
     absl::StatusOr<FunctionCode> code = Compile(compiler_.near, function.id, storage);
     if (code.ok() && kNeedsRoom &&
-        Extent(CodeBlock(source_.module(), {&function.id, 1}, {&*code, 1})).Within(room_).empty()) {
+        Extent(CodeBlock(host::target().elf, source_.module(), {&*code, 1}))
+            .Within(room_)
+            .empty()) {
       code = Compile(compiler_.far, function.id, storage);
     }
     if (!code.ok()) return function.fault = Keep(code.status());
@@ -156,7 +158,7 @@ absl::StatusOr<FunctionCode> LazyFunctions::Compile(Compiler& compiler, GlobalId
 // The room is executable while it is empty, so that it joins its neighbours in one mapping. Pages
 // of it are claimed only on success, so a failure may have left them written.
 absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code) {
-  CodeBlock block(source_.module(), {&function.id, 1}, {&code, 1});
+  CodeBlock block(host::target().elf, source_.module(), {&code, 1});
   const Extent extent(block);
   std::forward_list<Body> fresh(1);
   Body& body = fresh.front();
@@ -194,7 +196,8 @@ absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code
 
 uintptr_t LazyFunctions::CallAddress(GlobalId id) const {
   const uintptr_t index = (addresses_[id] - stubs_) / host::kStubBytes;
-  const bool is_compiled = index < num_functions_ && functions_[index].code != host::GateKeeper();
+  const bool is_compiled =
+      index < num_functions_ && functions_[index].code != host::ResolverTrampoline();
   return is_compiled ? functions_[index].code.load() : addresses_[id];
 }
 

@@ -1,6 +1,6 @@
 // Compiles a module's functions at their first calls.
 //
-// A function's address is for ever that of a stub, which jumps through its gate. The gate leads to
+// A function's address is for ever that of a stub, which jumps through its slot. The slot leads to
 // the compiler at first, and to the code once there is some. Code that is compiled later than its
 // callee calls it directly. Each function gets pages of its own, so no running code is rewritten.
 //
@@ -24,13 +24,14 @@
 #include "src/jit/host.h"
 #include "src/jit/runtime/live_code.h"
 #include "src/jit/settings.h"
-#include "src/link/layout.h"
 #include "src/link/memory/pages.h"
 #include "src/pipeline/compiler.h"
 #include "src/support/id.h"
 #include "src/support/process/process_lock.h"
 
 namespace floe {
+
+using Addresses = IdVector<GlobalId, uintptr_t>;
 
 // What a call, or a first call, gives if IsTornByFork().
 absl::Status TornByForkError();
@@ -70,7 +71,7 @@ class LazyFunctions {
   void Place(std::span<uint8_t> room, uint8_t* stubs);
 
  private:
-  struct Function : host::Gate {
+  struct Function : host::JumpSlot {
     LazyFunctions* owner;
     GlobalId id;
     const absl::Status* fault = nullptr;  // If it can never be compiled.
@@ -80,7 +81,7 @@ class LazyFunctions {
     LiveCode code;
   };
 
-  static uintptr_t Enter(host::Gate& gate);
+  static uintptr_t Enter(host::JumpSlot& slot);
   // Null, or an error that lasts as long as the module. One that a shortage caused is not final.
   const absl::Status* CompileOnce(Function& function);
   absl::StatusOr<FunctionCode> Compile(Compiler& compiler, GlobalId id, Arena& storage);

@@ -13,9 +13,9 @@ namespace floe {
 
 absl::Status AddToPerfMap(const CodeBlock& block) {
   std::string lines;
-  for (size_t i = 0; i < block.ids().size(); ++i) {
+  for (size_t i = 0; i < block.functions().size(); ++i) {
     AppendTo(lines, absl::Hex(block.address_of(i)), " ",
-             absl::Hex(block.function(i).code.bytes.size()), " ",
+             absl::Hex(block.functions()[i].code.bytes.size()), " ",
              absl::Utf8SafeCHexEscape(ForAbseil(block.name_of(i))), "\n");
   }
   // One write keeps the lines whole when other JITs in the process append too.

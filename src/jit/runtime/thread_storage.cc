@@ -229,7 +229,7 @@ void* TlsAddress(const TlsIndex* index) {
   return ThreadCopies::StartOf(*PointerTo<ThreadStorage>(index->module)) + index->offset;
 }
 
-[[gnu::flatten]] void* TlsAddressForCode(const TlsIndex* index) {
+void* TlsAddressForCode(const TlsIndex* index) {
   try {
     return TlsAddress(index);
   } catch (const std::bad_alloc&) {

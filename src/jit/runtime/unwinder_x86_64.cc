@@ -105,7 +105,7 @@ bool UnwinderAsksFloe() {
 UnwinderEntry::UnwinderEntry(const CodeBlock& block) : tables_(new Tables{block.code()}) {
   const auto* first = reinterpret_cast<const FrameEntry*>(block.unwind_index().data());
   const bool is_asked = UnwinderAsksFloe();
-  tables_->functions.reserve(block.ids().size());
+  tables_->functions.reserve(block.functions().size());
   for (const FrameEntry* entry = first; entry->length != 0; entry = entry->next()) {
     if (entry->to_common != 0) tables_->functions.push_back(entry);
   }

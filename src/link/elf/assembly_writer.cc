@@ -49,12 +49,12 @@ std::string Signed(int64_t addend) {
 class AssemblyWriter {
  public:
   AssemblyWriter(ObjectPlan& plan, const AssemblyNames& names,
-                 std::span<const FunctionText> functions, const ElfTarget& target, ByteSink sink)
+                 std::span<const FunctionText> functions, ByteSink sink)
       : plan_(plan),
         module_(plan.module()),
         names_(names),
         functions_(functions),
-        target_(target),
+        target_(plan.target()),
         out_(sink) {}
 
   absl::Status Write() {
@@ -63,12 +63,15 @@ class AssemblyWriter {
       if (absl::Status status = CheckName(id); !status.ok()) return status;
     }
     if (!plan_.source_name().empty()) Line("\t.file ", StringLiteral(plan_.source_name()));
-    if (target_.preamble != nullptr)
-      out_.Write(target_.preamble(FeaturesOf(functions_), module_.flags));
+    if (target_.preamble != nullptr) {
+      uint32_t features = 0;
+      for (const FunctionText& function : functions_) features |= function.features;
+      out_.Write(target_.preamble(features, module_.flags));
+    }
     for (const GlobalId id : module_.globals.ids()) Declare(id);
     size_t next_function = 0;
     for (const GlobalId id : module_.globals.ids()) {
-      if (plan_.home(id).owner != id) continue;
+      if (plan_.place(id).owner != id) continue;
       if (module_.globals[id].kind == GlobalKind::kFunction) {
         WriteFunction(id, functions_[next_function++]);
       } else {
@@ -77,8 +80,8 @@ class AssemblyWriter {
     }
     for (const GlobalId id : module_.globals.ids()) WriteReference(id);
     for (const ObjectPlan::Initializer& entry : plan_.initializers()) {
-      Enter(entry.section, Log2(target_.pointer_size));
-      Line("\t.", target_.pointer_size, "byte ", names_.Operand(entry.function));
+      Enter(entry.section, Log2(target_.abi->pointer_bytes));
+      Line("\t.", target_.abi->pointer_bytes, "byte ", names_.Operand(entry.function));
     }
     for (const ModuleSection& section : ModuleSectionsOf(module_, target_)) {
       Open(section.spec);
@@ -106,7 +109,7 @@ class AssemblyWriter {
     }
     for (const auto& entry : plan_.initializers()) is_needed_[entry.function] = true;
     for (const FunctionText& function : functions_) {
-      for (const GlobalId id : function.imports) is_needed_[id] = true;
+      for (const GlobalId id : function.imports) is_needed_[id] |= !plan_.IsDefined(id);
       for (const GlobalId id : function.labels) is_needed_[id] = false;
     }
   }
@@ -152,7 +155,7 @@ class AssemblyWriter {
   }
 
   void FinishDefinition(GlobalId id, std::string_view type, std::string_view size) {
-    if (names_.spelling(id) == Spelling::kAnonymous && !plan_.home(id).is_ifunc) return;
+    if (names_.spelling(id) == Spelling::kAnonymous && !plan_.place(id).is_ifunc) return;
     const std::string label = DefinitionName(id);
     if (!type.empty()) Line("\t.type ", label, ",%", type);
     if (!size.empty()) Line("\t.size ", label, ", ", size);
@@ -185,9 +188,9 @@ class AssemblyWriter {
 
   void WriteFunction(GlobalId id, const FunctionText& function) {
     Line();
-    Enter(plan_.home(id).section, target_.AlignLog2Of(module_.globals[id]));
+    Enter(plan_.place(id).section, target_.AlignLog2Of(module_.globals[id]));
     const std::string label = DefinitionName(id);
-    const bool has_cfi = target_.unwinding == ElfTarget::Unwinding::kEhFrame;
+    const bool has_cfi = target_.abi->unwinding == Unwinding::kEhFrame;
     Line(label, has_cfi ? ":\n\t.cfi_startproc" : ":\n\t.fnstart");
     const bool has_lsda = function.personality != kNo<GlobalId>;
     if (has_lsda && has_cfi) {
@@ -221,8 +224,8 @@ class AssemblyWriter {
 
   void WritePointerTo(GlobalId personality) {
     if (!personalities_.insert(personality).second) return;
-    Enter(plan_.AddPersonalitySection(), Log2(target_.pointer_size));
-    Line(PointerTo(personality), ":\n\t.", target_.pointer_size, "byte ",
+    Enter(plan_.AddPersonalitySection(), Log2(target_.abi->pointer_bytes));
+    Line(PointerTo(personality), ":\n\t.", target_.abi->pointer_bytes, "byte ",
          names_.Operand(personality));
   }
 
@@ -230,10 +233,10 @@ class AssemblyWriter {
     const Global& global = module_.globals[id];
     const uint64_t size = ObjectPlan::StorageSize(global);
     Line();
-    if (plan_.home(id).section == kNo<SectionId>) {
+    if (plan_.place(id).section == kNo<SectionId>) {
       return Line("\t.comm ", DirectiveName(id), ",", size, ",", uint64_t{1} << global.align_log2);
     }
-    Enter(plan_.home(id).section, global.align_log2);
+    Enter(plan_.place(id).section, global.align_log2);
     Line(DefinitionName(id), ":");
     const bool has_bytes = plan_.sections()[current_section_].type != SHT_NOBITS;
     const std::span<const uint8_t> contents =
@@ -268,16 +271,16 @@ class AssemblyWriter {
 
   // An alias, an ifunc, or a label whose node was dropped as unreachable.
   void WriteReference(GlobalId id) {
-    const ObjectPlan::Home& home = plan_.home(id);
-    if (!is_needed_[id] || !plan_.IsDefined(id) || home.owner == id) return;
-    Line("\t.set ", DefinitionName(id), ", ", DefinitionName(home.owner), Signed(home.offset));
-    const uint64_t size = module_.globals[home.owner].size;
-    FinishDefinition(id, home.is_ifunc ? "gnu_indirect_function" : "",
-                     size == 0 ? "" : Concat(home.SizeWithin(size)));
+    const ObjectPlan::Place& place = plan_.place(id);
+    if (!is_needed_[id] || !plan_.IsDefined(id) || place.owner == id) return;
+    Line("\t.set ", DefinitionName(id), ", ", DefinitionName(place.owner), Signed(place.offset));
+    const uint64_t size = module_.globals[place.owner].size;
+    FinishDefinition(id, place.is_ifunc ? "gnu_indirect_function" : "",
+                     size == 0 ? "" : Concat(place.SizeWithin(size)));
   }
 
   ObjectPlan& plan_;
-  const Module& module_;
+  const ModuleSymbols& module_;
   const AssemblyNames& names_;
   std::span<const FunctionText> functions_;
   const ElfTarget& target_;
@@ -290,10 +293,15 @@ class AssemblyWriter {
 
 }  // namespace
 
+AssemblyNames AssemblyNamesFor(const ObjectPlan& plan) {
+  Vector<std::string_view> sections;
+  for (const SectionSpec& section : plan.sections()) sections.push_back(section.name);
+  return {plan.module(), plan.target(), sections};
+}
+
 absl::Status WriteAssembly(ObjectPlan& plan, const AssemblyNames& names,
-                           std::span<const FunctionText> functions, const ElfTarget& target,
-                           ByteSink sink) {
-  return AssemblyWriter(plan, names, functions, target, sink).Write();
+                           std::span<const FunctionText> functions, ByteSink sink) {
+  return AssemblyWriter(plan, names, functions, sink).Write();
 }
 
 }  // namespace floe

@@ -9,15 +9,16 @@
 #include "src/code/assembly_names.h"
 #include "src/code/assembly_text.h"
 #include "src/code/bytes.h"
-#include "src/code/elf_target.h"
 #include "src/link/elf/object_plan.h"
 
 namespace floe {
 
+// The plan must outlive the result.
+AssemblyNames AssemblyNamesFor(const ObjectPlan& plan);
+
 // `functions` matches plan.functions(). On failure, nothing has been written.
 absl::Status WriteAssembly(ObjectPlan& plan, const AssemblyNames& names,
-                           std::span<const FunctionText> functions, const ElfTarget& target,
-                           ByteSink sink);
+                           std::span<const FunctionText> functions, ByteSink sink);
 
 }  // namespace floe
 

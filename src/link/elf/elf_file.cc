@@ -44,7 +44,7 @@ constexpr uint64_t kMaxFileAlignment = 64;
 void WriteContents(const ElfSection& section, uint8_t fill, ByteStream& out) {
   const uint64_t start = out.position();
   const auto* patch = section.patches.begin();
-  for (const ElfSection::Chunk& chunk : section.chunks) {
+  for (const SectionContents::Chunk& chunk : section.contents.chunks) {
     out.FillTo(start + chunk.offset, fill);
     const auto copy_to = [&](uint64_t end) {
       const uint64_t done = out.position() - start - chunk.offset;
@@ -61,6 +61,7 @@ void WriteContents(const ElfSection& section, uint8_t fill, ByteStream& out) {
     }
     copy_to(end);
   }
+  out.FillTo(start + section.contents.size, fill);
 }
 
 // The file is its header, the sections in the order of their numbers, and the section headers.
@@ -108,6 +109,7 @@ class Writer {
     uint32_t entry_size = 0;
     uint64_t alignment = 0;
     uint64_t size = 0;
+    uint64_t address = 0;
     uint64_t offset = 0;
   };
   struct Group {
@@ -119,7 +121,7 @@ class Writer {
   static constexpr uint32_t kStringsNumber = 1;
   static constexpr uint32_t kSymbolsNumber = 2;
 
-  bool has_addends() const { return target_.store_addend == nullptr; }
+  bool has_addends() const { return target_.has_explicit_addends; }
 
   uint32_t AddString(std::string_view text) {
     const uint32_t offset = strings_.size();
@@ -200,8 +202,9 @@ class Writer {
                      .type = section.spec.type,
                      .flags = section.spec.flags,
                      .entry_size = section.spec.entry_size,
-                     .alignment = uint64_t{1} << section.align_log2,
-                     .size = section.size});
+                     .alignment = uint64_t{1} << section.contents.align_log2,
+                     .size = section.contents.size,
+                     .address = section.address});
     JoinGroup(comdat);
     if (section.relocations.empty()) return;
     AddTable(Role::kRelocations, relocations_name, has_addends() ? SHT_RELA : SHT_REL,
@@ -247,7 +250,7 @@ class Writer {
       return (section.spec.flags & SHF_GNU_RETAIN) != 0;
     });
     header.e_ident[EI_OSABI] = uses_ifuncs_ || retains ? ELFOSABI_GNU : ELFOSABI_NONE;
-    header.e_type = ET_REL;
+    header.e_type = file_.is_executable ? ET_EXEC : ET_REL;
     header.e_machine = target_.machine;
     header.e_version = EV_CURRENT;
     header.e_shoff = headers_offset_;
@@ -264,6 +267,7 @@ class Writer {
     header.sh_name = row.name;
     header.sh_type = row.type;
     header.sh_flags = row.flags;
+    header.sh_addr = row.address;
     header.sh_offset = row.offset;
     header.sh_size = row.size;
     header.sh_link = row.link;
@@ -378,8 +382,9 @@ class Writer {
 }  // namespace
 
 absl::Status WriteElfFile(const ElfFile& file, const ElfTarget& target, ByteSink sink) {
-  return target.pointer_size == sizeof(Elf64::Address) ? Writer<Elf64>(file, target).Write(sink)
-                                                       : Writer<Elf32>(file, target).Write(sink);
+  return target.abi->pointer_bytes == sizeof(Elf64::Address)
+             ? Writer<Elf64>(file, target).Write(sink)
+             : Writer<Elf32>(file, target).Write(sink);
 }
 
 }  // namespace floe

@@ -1,5 +1,5 @@
-// A relocatable ELF file, apart from its class and its numbering: WriteElfFile derives the symbol,
-// string, group and relocation sections, and writes either ELF32 or ELF64.
+// An ELF file without segments, apart from its class and its numbering: WriteElfFile derives the
+// symbol, string, group and relocation sections, and writes either ELF32 or ELF64.
 
 #ifndef FLOE_SRC_LINK_ELF_ELF_FILE_H_
 #define FLOE_SRC_LINK_ELF_ELF_FILE_H_
@@ -13,6 +13,7 @@
 #include "src/code/elf_target.h"
 #include "src/ir/module.h"
 #include "src/link/elf/object_plan.h"
+#include "src/link/layout.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -34,12 +35,6 @@ struct ElfSymbol {
 };
 
 struct ElfSection {
-  // `bytes`, then zeros up to `size`.
-  struct Chunk {
-    uint64_t offset;
-    uint64_t size;
-    std::span<const uint8_t> bytes;
-  };
   // Written over the chunks, which may be read-only.
   struct Patch {
     uint64_t offset;
@@ -55,11 +50,9 @@ struct ElfSection {
 
   SectionSpec spec;
   SectionId link = kNo<SectionId>;  // For SHF_LINK_ORDER.
-  uint8_t align_log2 = 0;
-  uint64_t size = 0;
-  // Both are sorted, and free of overlaps.
-  Vector<Chunk> chunks = {};
-  Vector<Patch> patches = {};
+  uint64_t address = 0;             // Only in an executable.
+  SectionContents contents = {};
+  Vector<Patch> patches = {};  // Sorted, and free of overlaps.
   Vector<Relocation> relocations = {};
 };
 
@@ -69,6 +62,8 @@ struct ElfGroup {
 };
 
 struct ElfFile {
+  // Rather than relocatable. Then its sections and its symbols have addresses.
+  bool is_executable = false;
   IdVector<SectionId, ElfSection> sections;
   IdVector<ElfSymbolId, ElfSymbol> symbols;
   IdVector<ComdatId, ElfGroup> groups;

@@ -7,50 +7,30 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cstdint>
 #include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "src/code/arm_unwind_entry.h"
-#include "src/code/eh_frame.h"
+#include "src/code/assembly_names.h"
 #include "src/ir/limits.h"
 #include "src/ir/module.h"
 #include "src/ir/symbol.h"
 #include "src/link/elf/elf_file.h"
 #include "src/link/elf/module_sections.h"
+#include "src/link/fixups.h"
+#include "src/link/unwind_tables.h"
 #include "src/support/arena.h"
 #include "src/support/bits.h"
-#include "src/support/check.h"
 #include "src/support/hash_map.h"
 #include "src/support/strings.h"
 
 namespace floe {
 namespace {
 
-constexpr unsigned FieldSize(RelocKind kind) {
-  switch (kind) {
-    case RelocKind::kAbsolute64:
-    case RelocKind::kRelative64:
-    case RelocKind::kGotStart64:
-    case RelocKind::kFromGot64:
-    case RelocKind::kGotIndex64: return 8;
-    default: return 4;
-  }
-}
-
-constexpr bool IsBranch(RelocKind kind) {
-  return kind == RelocKind::kCall || kind == RelocKind::kJump;
-}
-
-constexpr bool IsDistance(RelocKind kind) {
-  return kind == RelocKind::kRelative32 || kind == RelocKind::kRelative64 || IsBranch(kind);
-}
-
-// Whether only S + A matters, rather than which symbol S is.
-constexpr bool NeedsOnlyAddress(RelocKind kind) {
-  return IsDistance(kind) || kind == RelocKind::kAbsolute32 || kind == RelocKind::kAbsolute64;
-}
+using Base = Relocation::Base;
+using Operand = RelocationType::Operand;
 
 uint8_t VisibilityOf(const Global& global) {
   if (global.visibility == Visibility::kHidden) return STV_HIDDEN;
@@ -59,12 +39,12 @@ uint8_t VisibilityOf(const Global& global) {
 
 class ObjectBuilder {
  public:
-  ObjectBuilder(ObjectPlan& plan, std::span<const FunctionCode> functions, const ElfTarget& target)
+  ObjectBuilder(const CompiledModule& module, ObjectPlan& plan)
       : plan_(plan),
-        module_(plan.module()),
-        functions_(functions),
-        target_(target),
-        eh_frame_(target) {}
+        module_(module),
+        functions_(module.functions),
+        target_(plan.target()),
+        function_states_(functions_.size()) {}
 
   absl::Status Write(ByteSink sink) {
     AddSections();
@@ -73,13 +53,10 @@ class ObjectBuilder {
     for (size_t i = 0; i < functions_.size(); ++i) RelocateFunction(i);
     for (const GlobalId id : module_.globals.ids()) RelocateVariable(id);
     AddInitializers();
-    if (has_eh_frame()) {
-      AddEhFrame();
-    } else {
-      AddArmIndexes();
-    }
-    if (target_.has_mapping_symbols) AddMappingSymbols();
+    AddUnwindTables();
+    if (!target_.code_mapping_symbol.empty()) AddMappingSymbols();
     if (target_.attributes != nullptr) AddAttributes();
+    if (!addends_fit_) return absl::OutOfRangeError("the object would be too large");
     for (ElfSection& section : file_.sections) SortPatches(section);
     return WriteElfFile(file_, target_, sink);
   }
@@ -97,32 +74,36 @@ class ObjectBuilder {
     ElfSymbolId symbol = kNo<ElfSymbolId>;
     bool is_fixed = false;  // Whether its location is all that a reference needs.
   };
+  // Where a function's other parts lie. LSDAs have their sections before they have their offsets.
+  struct FunctionState {
+    Location data;
+    Location unwind_table;
+  };
+
   // What is to be relocated. `bytes` is what it holds now; null means zero.
   struct Field {
     Location location;
-    RelocKind kind;
+    RelocationType type;
     const uint8_t* bytes = nullptr;
   };
 
-  bool has_eh_frame() const { return target_.unwinding == ElfTarget::Unwinding::kEhFrame; }
+  bool has_eh_frame() const { return target_.abi->unwinding == Unwinding::kEhFrame; }
 
   // ----- Layout -----
 
   void AddSections() {
-    data_locations_.resize(functions_.size());
-    lsda_sections_.resize(functions_.size());
     for (size_t i = 0; i < functions_.size(); ++i) {
       if (functions_[i].personality != kNo<GlobalId> && has_eh_frame()) {
-        lsda_sections_[i] = plan_.AddLsdaSectionOf(plan_.functions()[i]);
+        function_states_[i].unwind_table.section = plan_.AddLsdaSectionOf(functions_[i].symbol);
         personality_section_ = plan_.AddPersonalitySection();
       }
       if (functions_[i].data.bytes.empty()) continue;
-      data_locations_[i].section = plan_.AddDataSectionOf(plan_.functions()[i]);
+      function_states_[i].data.section = plan_.AddDataSectionOf(functions_[i].symbol);
     }
     for (const SectionSpec& spec : plan_.sections()) {
       const SectionId id = AddSection(spec);
       if (spec.associated != kNo<GlobalId>)
-        file_.sections[id].link = plan_.home(spec.associated).section;
+        file_.sections[id].link = plan_.place(spec.associated).section;
     }
     for (const ModuleSection& section : ModuleSectionsOf(module_, target_)) {
       AddSectionHolding(section.spec, section.contents, section.align_log2);
@@ -141,64 +122,61 @@ class ObjectBuilder {
 
   Location Append(SectionId id, std::span<const uint8_t> bytes, uint64_t size,
                   unsigned align_log2) {
-    ElfSection& section = file_.sections[id];
-    const uint64_t offset = AlignUp(section.size, uint64_t{1} << align_log2);
-    section.align_log2 = std::max<uint8_t>(section.align_log2, align_log2);
-    section.chunks.push_back({offset, size, bytes});
-    section.size = offset + size;
-    return {id, offset};
+    return {id, file_.sections[id].contents.Append(bytes, size, align_log2)};
+  }
+
+  Location Append(SectionId id, const FunctionCode::Part& part) {
+    return {id, file_.sections[id].contents.Append(part)};
   }
 
   absl::Status LayOut() {
     globals_.Resize(module_.globals.size());
     size_t next_function = 0;
     for (const GlobalId id : module_.globals.ids()) {
-      const ObjectPlan::Home& home = plan_.home(id);
-      if (home.owner != id || home.section == kNo<SectionId>) continue;
+      const ObjectPlan::Place& place = plan_.place(id);
+      if (place.owner != id || place.section == kNo<SectionId>) continue;
       const Global& global = module_.globals[id];
       if (global.kind == GlobalKind::kFunction) {
         LayOutFunction(id, next_function++);
         continue;
       }
-      globals_[id].location =
-          Append(home.section, global.contents, ObjectPlan::StorageSize(global), global.align_log2);
+      globals_[id].location = Append(place.section, global.contents,
+                                     ObjectPlan::StorageSize(global), global.align_log2);
       globals_[id].size = global.size;
-      if (file_.sections[home.section].size > kMaxSectionBytes) {
+      if (file_.sections[place.section].contents.size > kMaxSectionBytes) {
         return plan_.Refuse(id, "it makes its section too large");
       }
     }
     for (const GlobalId id : module_.globals.ids()) LayOutReference(id);
-    for (size_t i = 0; i < functions_.size(); ++i) {
-      for (const LabelDefinition& label : functions_[i].labels) {
-        globals_[label.symbol].location = globals_[plan_.functions()[i]].location + label.offset;
+    for (const FunctionCode& function : functions_) {
+      for (const LabelDefinition& label : function.labels) {
+        globals_[label.symbol].location = globals_[function.symbol].location + label.offset;
       }
     }
     return absl::OkStatus();
   }
 
   void LayOutFunction(GlobalId id, size_t index) {
-    const FunctionCode::Part& code = functions_[index].code;
-    globals_[id].size = code.bytes.size();
-    globals_[id].location =
-        Append(plan_.home(id).section, code.bytes, code.bytes.size(),
-               std::max(code.align_log2, target_.AlignLog2Of(module_.globals[id])));
-    const FunctionCode::Part& data = functions_[index].data;
-    if (data.bytes.empty()) return;
-    Location& location = data_locations_[index];
-    location = Append(location.section, data.bytes, data.bytes.size(), data.align_log2);
+    const FunctionCode& function = functions_[index];
+    assert(function.symbol == id);
+    globals_[id].size = function.code.bytes.size();
+    globals_[id].location = Append(plan_.place(id).section, function.code);
+    Location& data = function_states_[index].data;
+    if (!function.data.bytes.empty()) data = Append(data.section, function.data);
   }
 
   // A label whose node was dropped as unreachable stays at its function's start.
   void LayOutReference(GlobalId id) {
-    const ObjectPlan::Home& home = plan_.home(id);
-    if (home.section == kNo<SectionId>) return;
+    const ObjectPlan::Place& place = plan_.place(id);
+    if (place.section == kNo<SectionId>) return;
     GlobalState& state = globals_[id];
-    state.is_fixed = (module_.globals[id].is_local() || plan_.IsAnonymous(id)) && !home.is_ifunc &&
-                     (plan_.sections()[home.section].flags & (SHF_MERGE | SHF_TLS)) == 0;
-    if (home.owner == id) return;
-    const GlobalState& owner = globals_[home.owner];
-    state.location = owner.location + home.offset;
-    state.size = home.SizeWithin(owner.size);
+    state.is_fixed = (module_.globals[id].is_local() || IsAnonymous(module_.globals[id])) &&
+                     !place.is_ifunc &&
+                     (plan_.sections()[place.section].flags & (SHF_MERGE | SHF_TLS)) == 0;
+    if (place.owner == id) return;
+    const GlobalState& owner = globals_[place.owner];
+    state.location = owner.location + place.offset;
+    state.size = place.SizeWithin(owner.size);
   }
 
   // ----- Symbols -----
@@ -212,7 +190,7 @@ class ObjectBuilder {
       file_.groups.Add({.flags = comdat.is_deduplicated ? uint32_t{GRP_COMDAT} : 0});
     }
     for (const GlobalId id : module_.globals.ids()) {
-      if (!plan_.IsDefined(id) || plan_.IsAnonymous(id)) continue;
+      if (!plan_.IsDefined(id) || IsAnonymous(module_.globals[id])) continue;
       const ElfSymbolId symbol = SymbolFor(id);
       const ComdatId comdat = module_.globals[id].comdat;
       if (comdat != kNo<ComdatId> && module_.comdats[comdat].name == plan_.name(id)) {
@@ -237,7 +215,7 @@ class ObjectBuilder {
 
   ElfSymbol Describe(GlobalId id) {
     const Global& global = module_.globals[id];
-    const ObjectPlan::Home& home = plan_.home(id);
+    const ObjectPlan::Place& place = plan_.place(id);
     ElfSymbol symbol = {.name = plan_.name(id),
                         .binding = static_cast<uint8_t>(global.is_local() ? STB_LOCAL : STB_GLOBAL),
                         .type = TypeOf(id),
@@ -246,16 +224,16 @@ class ObjectBuilder {
     if (!plan_.IsDefined(id)) {
       symbol.place = ElfSymbol::Place::kUndefined;
       symbol.binding = std::max<uint8_t>(symbol.binding, STB_GLOBAL);
-    } else if (home.section == kNo<SectionId>) {
+    } else if (place.section == kNo<SectionId>) {
       symbol.place = ElfSymbol::Place::kCommon;
       symbol.value = uint64_t{1} << global.align_log2;
       symbol.size = ObjectPlan::StorageSize(global);
     } else {
-      symbol.index = IndexOf(home.section);
+      symbol.index = IndexOf(place.section);
       symbol.value = globals_[id].location.offset;
       symbol.size = globals_[id].size;
     }
-    if (plan_.IsAnonymous(id)) {
+    if (IsAnonymous(module_.globals[id])) {
       // The prefix lets the linker drop it.
       symbol.name = arena_.CopyText(Concat(".L", symbol.name));
     }
@@ -263,11 +241,11 @@ class ObjectBuilder {
   }
 
   uint8_t TypeOf(GlobalId id) const {
-    const ObjectPlan::Home& home = plan_.home(id);
-    const Global& owner = module_.globals[plan_.IsDefined(id) ? home.owner : id];
+    const ObjectPlan::Place& place = plan_.place(id);
+    const Global& owner = module_.globals[plan_.IsDefined(id) ? place.owner : id];
     if (owner.tls != TlsModel::kNone) return STT_TLS;
     if (!plan_.IsDefined(id)) return STT_NOTYPE;
-    if (home.is_ifunc) return STT_GNU_IFUNC;
+    if (place.is_ifunc) return STT_GNU_IFUNC;
     return owner.kind == GlobalKind::kFunction ? STT_FUNC : STT_OBJECT;
   }
 
@@ -284,7 +262,8 @@ class ObjectBuilder {
     const auto [entry, is_new] = helpers_.try_emplace(name);
     if (!is_new) return entry->second;
     for (const GlobalId id : module_.globals.ids()) {
-      if (plan_.name(id) == name && !plan_.IsAnonymous(id)) return entry->second = SymbolFor(id);
+      if (plan_.name(id) == name && !IsAnonymous(module_.globals[id]))
+        return entry->second = SymbolFor(id);
     }
     return entry->second = file_.symbols.Add(
                {.name = name, .place = ElfSymbol::Place::kUndefined, .binding = STB_GLOBAL});
@@ -292,91 +271,102 @@ class ObjectBuilder {
 
   // ----- References -----
 
-  ElfSection::Patch& AddPatch(Location location, uint64_t value, uint8_t size) {
-    auto& patches = file_.sections[location.section].patches;
-    patches.push_back({location.offset, size, {}});
-    StoreNumber(patches.back().bytes, value, sizeof(value));
-    return patches.back();
+  void AddPatch(Location location, uint64_t value, uint8_t size) {
+    ElfSection::Patch patch = {location.offset, size, {}};
+    StoreNumber(patch.bytes, value, sizeof(value));
+    file_.sections[location.section].patches.push_back(patch);
   }
 
-  void Store(const Field& field, int64_t value) {
-    const unsigned size = FieldSize(field.kind);
-    ElfSection::Patch& patch = AddPatch(field.location, value, size);
-    if (target_.store_addend == nullptr) return;
-    std::ranges::fill(patch.bytes, 0);
-    if (field.bytes != nullptr) std::copy_n(field.bytes, size, patch.bytes);
-    target_.store_addend(field.kind, value, patch.bytes);
+  bool Apply(const Field& field, uint64_t value, uint64_t place) {
+    ElfSection::Patch patch = {field.location.offset, field.type.size, {}};
+    if (field.bytes != nullptr) std::copy_n(field.bytes, patch.size, patch.bytes);
+    if (!field.type.apply(patch.bytes, value, place)) return false;
+    file_.sections[field.location.section].patches.push_back(patch);
+    return true;
+  }
+
+  // The linker can't change a distance within one section.
+  bool TryToResolve(const Field& field, Location target) {
+    return field.type.is_distance && target.section == field.location.section &&
+           Apply(field, target.offset, field.location.offset);
   }
 
   void Refer(const Field& field, ElfSymbolId symbol, int64_t addend) {
-    const uint32_t type = target_.relocation_type(field.kind);
-    Check(type != 0, "the target has no relocation of this kind");
     file_.sections[field.location.section].relocations.push_back(
-        {field.location.offset, addend, symbol, type});
-    if (target_.store_addend != nullptr) Store(field, addend);
+        {field.location.offset, addend, symbol, field.type.number});
+    if (!target_.has_explicit_addends && field.type.size != 0)
+      addends_fit_ &= Apply(field, addend, 0);
   }
 
   void Refer(const Field& field, Location target) {
-    if (IsDistance(field.kind) && target.section == field.location.section) {
-      return Store(field, target.offset - field.location.offset);
-    }
-    Refer(field, SymbolFor(target.section), target.offset);
+    if (!TryToResolve(field, target)) Refer(field, SymbolFor(target.section), target.offset);
   }
 
   void Refer(const Field& field, GlobalId id, int64_t addend) {
-    const GlobalState& state = globals_[id];
-    // An addend that shares its field with an instruction has no room for a section offset.
-    const bool has_room =
-        target_.store_addend == nullptr || !IsBranch(field.kind) ||
-        (state.location.section == field.location.section &&
-         FitsSigned(state.location.offset + addend - field.location.offset, target_.call_bits));
-    if (state.is_fixed && has_room && NeedsOnlyAddress(field.kind)) {
-      return Refer(field, state.location + addend);
+    const Operand operand = field.type.operand;
+    if (globals_[id].is_fixed && (operand == Operand::kAddress || operand == Operand::kCallee)) {
+      const Location target = globals_[id].location + addend;
+      // An addend that shares its field with a branch has no room for a section offset.
+      if (operand == Operand::kAddress || target_.has_explicit_addends) return Refer(field, target);
+      if (TryToResolve(field, target)) return;
     }
     Refer(field, SymbolFor(id), addend);
   }
 
-  void RelocateFunction(size_t index) {
-    const FunctionCode& function = functions_[index];
-    const Location code = globals_[plan_.functions()[index]].location;
-    const Location data = data_locations_[index];
-    const auto relocate = [&](const FunctionCode::Part& part, Location start) {
-      for (const Relocation& item : part.relocations) {
-        const Field field = {start + item.offset, item.kind, &part.bytes[item.offset]};
-        if (item.base != Relocation::Base::kSymbol) {
-          Refer(field, (item.base == Relocation::Base::kCode ? code : data) + item.addend);
-        } else if (IsHelper(item.symbol)) {
-          Refer(field, SymbolForHelper(function.helpers[HelperIndex(item.symbol)]), item.addend);
-        } else {
-          Refer(field, GlobalOf(item.symbol), item.addend);
-        }
-      }
-    };
-    relocate(function.code, code);
-    relocate(function.data, data);
-  }
-
-  void RelocateVariable(GlobalId id) {
-    if (!plan_.IsDefined(id)) return;
-    for (const DataFixup& fixup : module_.globals[id].fixups) {
-      const Location location = globals_[id].location + fixup.offset;
-      if (fixup.base == kNo<GlobalId>) {
-        Refer({location, AbsoluteKind(fixup.size)}, fixup.target, fixup.addend);
-        continue;
-      }
-      const uint64_t addend = fixup.addend - globals_[fixup.base].location.offset;
-      if (plan_.IsConstantDifference(fixup)) {
-        AddPatch(location, globals_[fixup.target].location.offset + addend, fixup.size);
+  // `part` is one of function `index`'s, and lies at `start`.
+  void Relocate(size_t index, const FunctionCode::Part& part, Location start,
+                std::span<const std::string_view> helpers) {
+    for (const Relocation& item : part.relocations) {
+      const Field field = {start + item.offset, target_.relocation_type(item.kind),
+                           &part.bytes[item.offset]};
+      if (item.base != Base::kSymbol) {
+        Refer(field, LocateBase(index, item) + item.addend);
+      } else if (IsHelper(item.symbol)) {
+        Refer(field, SymbolForHelper(helpers[HelperIndex(item.symbol)]), item.addend);
       } else {
-        // The base lies in this section, at a known distance from the field.
-        Refer({location, fixup.size == 8 ? RelocKind::kRelative64 : RelocKind::kRelative32},
-              fixup.target, location.offset + addend);
+        Refer(field, GlobalOf(item.symbol), item.addend);
       }
     }
   }
 
-  static RelocKind AbsoluteKind(unsigned size) {
-    return size == 8 ? RelocKind::kAbsolute64 : RelocKind::kAbsolute32;
+  Location LocateBase(size_t index, const Relocation& item) {
+    switch (item.base) {
+      case Base::kPointerToSymbol: return AddPointer(personality_section_, GlobalOf(item.symbol));
+      case Base::kData: return function_states_[index].data;
+      case Base::kUnwindTable: return function_states_[index].unwind_table;
+      default: return CodeOf(index);
+    }
+  }
+
+  Location CodeOf(size_t index) const { return globals_[functions_[index].symbol].location; }
+
+  void RelocateFunction(size_t index) {
+    const FunctionCode& function = functions_[index];
+    Relocate(index, function.code, CodeOf(index), function.helpers);
+    Relocate(index, function.data, function_states_[index].data, function.helpers);
+  }
+
+  void RelocateVariable(GlobalId id) {
+    if (!plan_.IsDefined(id)) return;
+    const auto offset_of = [&](GlobalId global) { return globals_[global].location.offset; };
+    for (const DataFixup& fixup : module_.globals[id].fixups) {
+      const Location location = globals_[id].location + fixup.offset;
+      if (fixup.base == kNo<GlobalId>) {
+        Refer(AbsoluteField(location, fixup.size), fixup.target, fixup.addend);
+      } else if (plan_.IsConstantDifference(fixup)) {
+        AddPatch(location, FixupValue(fixup, offset_of), fixup.size);
+      } else {
+        // The base lies in this section, at a known distance from the field.
+        const RelocKind kind = fixup.size == 8 ? RelocKind::kRelative64 : RelocKind::kRelative32;
+        Refer({location, target_.relocation_type(kind)}, fixup.target,
+              location.offset - offset_of(fixup.base) + fixup.addend);
+      }
+    }
+  }
+
+  Field AbsoluteField(Location location, unsigned size) const {
+    return {location,
+            target_.relocation_type(size == 8 ? RelocKind::kAbsolute64 : RelocKind::kAbsolute32)};
   }
 
   static void SortPatches(ElfSection& section) {
@@ -387,9 +377,9 @@ class ObjectBuilder {
   // ----- Tables -----
 
   Location AddPointer(SectionId section, GlobalId function) {
-    const unsigned size = target_.pointer_size;
+    const unsigned size = target_.abi->pointer_bytes;
     const Location location = Append(section, {}, size, Log2(size));
-    Refer({location, AbsoluteKind(size)}, function, 0);
+    Refer(AbsoluteField(location, size), function, 0);
     return location;
   }
 
@@ -399,69 +389,39 @@ class ObjectBuilder {
     }
   }
 
-  Location AddLsda(SectionId section, const FunctionCode::Part& lsda) {
-    const Location start = Append(section, lsda.bytes, lsda.bytes.size(), lsda.align_log2);
-    for (const Relocation& item : lsda.relocations) {
-      Refer({start + item.offset, item.kind}, GlobalOf(item.symbol), item.addend);
-    }
-    return start;
-  }
-
-  void AddEhFrame() {
+  // There is one .eh_frame. But each section of code has an .ARM.exidx and an .ARM.extab of its
+  // own, so that the linker can sort and discard them together.
+  void AddUnwindTables() {
     if (functions_.empty()) return;
-    const SectionId section = AddSection({".eh_frame", target_.eh_frame_type, SHF_ALLOC});
-    for (size_t i = 0; i < functions_.size(); ++i) {
-      const EhFrame::Fields fields = eh_frame_.AddFunction(functions_[i]);
-      const auto refer = [&](uint32_t field, Location target) {
-        Refer({{section, field}, RelocKind::kRelative32}, target);
-      };
-      if (fields.personality != 0) {
-        refer(fields.personality, AddPointer(personality_section_, functions_[i].personality));
-      }
-      refer(fields.code, globals_[plan_.functions()[i]].location);
-      if (fields.lsda != 0) refer(fields.lsda, AddLsda(lsda_sections_[i], functions_[i].lsda));
-    }
-    Append(section, eh_frame_.bytes(), eh_frame_.bytes().size(), Log2(target_.pointer_size));
-  }
-
-  // Each section of code has an index of its own, so that the linker can sort and discard them
-  // together. An entry is the function's address, and how to unwind it.
-  void AddArmIndexes() {
-    struct Tables {
+    const UnwindSections specs = UnwindSectionsOf(target_);
+    struct Sections {
       SectionId index = kNo<SectionId>;
-      SectionId overflow = kNo<SectionId>;
+      SectionId tables = kNo<SectionId>;
     };
-    IdVector<SectionId, Tables> tables;
-    tables.Resize(file_.sections.size());
+    IdVector<SectionId, Sections> sections_for_code;
+    const uint32_t num_sections = file_.sections.size();
+    sections_for_code.Resize(num_sections,
+                             {has_eh_frame() ? AddSection(specs.index) : kNo<SectionId>});
+
+    UnwindTables unwind_tables(target_, arena_);
     for (size_t i = 0; i < functions_.size(); ++i) {
-      const Location code = globals_[plan_.functions()[i]].location;
-      auto& [index, overflow] = tables[code.section];
-      if (index == kNo<SectionId>) {
-        index =
-            AddCompanion(code.section, {".ARM.exidx", SHT_ARM_EXIDX, SHF_ALLOC | SHF_LINK_ORDER});
-        file_.sections[index].link = code.section;
+      const SectionId code = CodeOf(i).section;
+      Sections& sections = sections_for_code[code];
+      if (sections.index == kNo<SectionId>) {
+        sections.index = AddCompanion(code, specs.index);
+        file_.sections[sections.index].link = code;
       }
-      const FunctionCode& function = functions_[i];
-      const bool has_lsda = function.personality != kNo<GlobalId>;
-      const ArmUnwindEntry entry = PackArmUnwindEntry(function.frame_program, arena_, has_lsda);
-      const Location address = Append(index, {}, 4, 2);
-      Refer({address, RelocKind::kRelative31}, code);
-      if (!has_lsda) {
-        file_.sections[index].relocations.push_back(
-            {address.offset, 0, SymbolForHelper(entry.personality()), R_ARM_NONE});
+      const UnwindRecord record = unwind_tables.Add(functions_[i]);
+      Location& table = function_states_[i].unwind_table;
+      if (!record.table.bytes.empty()) {
+        if (table.section == kNo<SectionId>) {
+          if (sections.tables == kNo<SectionId>) sections.tables = AddCompanion(code, specs.tables);
+          table.section = sections.tables;
+        }
+        table = Append(table.section, record.table);
       }
-      if (entry.is_inline()) {
-        Append(index, entry.bytes, 4, 2);
-        continue;
-      }
-      if (overflow == kNo<SectionId>) {
-        overflow = AddCompanion(code.section, {".ARM.extab", SHT_PROGBITS, SHF_ALLOC});
-      }
-      const Location start = Append(overflow, entry.bytes, entry.bytes.size(), 2);
-      Refer({Append(index, {}, 4, 2), RelocKind::kRelative31}, start);
-      if (!has_lsda) continue;
-      Refer({start, RelocKind::kRelative31}, function.personality, 0);
-      AddLsda(overflow, function.lsda);
+      Relocate(i, record.entry, Append(sections.index, record.entry), record.helpers);
+      Relocate(i, record.table, table, record.helpers);
     }
   }
 
@@ -474,7 +434,7 @@ class ObjectBuilder {
 
   void AddMappingSymbols() {
     for (size_t i = 0; i < functions_.size(); ++i) {
-      const Location code = globals_[plan_.functions()[i]].location;
+      const Location code = CodeOf(i);
       const auto mark = [&](std::string_view name, uint32_t offset) {
         if (offset == functions_[i].code.bytes.size()) return;
         file_.symbols.Add(
@@ -483,31 +443,30 @@ class ObjectBuilder {
       uint32_t start = 0;
       for (const DataRun& run : functions_[i].data_runs) {
         if (start != run.offset) {
-          mark("$a", start);
+          mark(target_.code_mapping_symbol, start);
           mark("$d", run.offset);
         }
         start = run.offset + run.size;
       }
-      mark("$a", start);
+      mark(target_.code_mapping_symbol, start);
     }
   }
 
   void AddAttributes() {
-    AddSectionHolding({".ARM.attributes", SHT_ARM_ATTRIBUTES},
-                      target_.attributes(FeaturesOf(functions_), module_.flags), 0);
+    AddSectionHolding({target_.attributes_section, target_.attributes_type},
+                      target_.attributes(module_.features(), module_.flags), 0);
   }
 
   ObjectPlan& plan_;
-  const Module& module_;
+  const CompiledModule& module_;
   std::span<const FunctionCode> functions_;
   const ElfTarget& target_;
 
   ElfFile file_;
-  EhFrame eh_frame_;
   Arena arena_;
   IdVector<GlobalId, GlobalState> globals_;
-  Vector<Location> data_locations_;  // For each function.
-  Vector<SectionId> lsda_sections_;
+  Vector<FunctionState> function_states_;
+  bool addends_fit_ = true;
   SectionId personality_section_ = kNo<SectionId>;
   IdVector<SectionId, ElfSymbolId> section_symbols_;
   HashMap<std::string_view, ElfSymbolId> helpers_;
@@ -515,9 +474,9 @@ class ObjectBuilder {
 
 }  // namespace
 
-absl::Status WriteObject(ObjectPlan& plan, std::span<const FunctionCode> functions,
-                         const ElfTarget& target, ByteSink sink) {
-  return ObjectBuilder(plan, functions, target).Write(sink);
+absl::Status WriteObject(const CompiledModule& module, ObjectPlan& plan, ByteSink sink) {
+  assert(&plan.module() == &module);
+  return ObjectBuilder(module, plan).Write(sink);
 }
 
 }  // namespace floe

@@ -1,4 +1,4 @@
-// The sections in which a module speaks to the linker, rather than defining anything.
+// The sections that define no global: those in which a module speaks to the linker or the unwinder.
 
 #ifndef FLOE_SRC_LINK_ELF_MODULE_SECTIONS_H_
 #define FLOE_SRC_LINK_ELF_MODULE_SECTIONS_H_
@@ -19,7 +19,15 @@ struct ModuleSection {
   uint8_t align_log2 = 0;
 };
 
-std::vector<ModuleSection> ModuleSectionsOf(const Module& module, const ElfTarget& target);
+std::vector<ModuleSection> ModuleSectionsOf(const ModuleSymbols& module, const ElfTarget& target);
+
+// Where the parts of an UnwindRecord go.
+struct UnwindSections {
+  SectionSpec index;
+  SectionSpec tables;
+};
+
+UnwindSections UnwindSectionsOf(const ElfTarget& target);
 
 }  // namespace floe
 

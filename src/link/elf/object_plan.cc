@@ -11,10 +11,12 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_cat.h"
+#include "src/code/assembly_names.h"
 #include "src/code/bytes.h"
 #include "src/ir/limits.h"
 #include "src/ir/storage.h"
+#include "src/link/structors.h"
+#include "src/link/symbols.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -22,7 +24,6 @@ namespace {
 
 constexpr uint32_t kWritable = SHF_ALLOC | SHF_WRITE;
 constexpr uint32_t kMergeFlags = SHF_MERGE | SHF_STRINGS;
-constexpr uint32_t kDefaultPriority = 65535;
 constexpr uint64_t kMaxMergedConstantBytes = 32;
 
 // In the order of Storage.
@@ -38,7 +39,6 @@ constexpr SectionSpec kStandardSections[] = {
 constexpr SectionSpec kLargeReadOnly = {".lrodata", SHT_PROGBITS, SHF_ALLOC | kLargeSectionFlag};
 constexpr SectionSpec kLargeData = {".ldata", SHT_PROGBITS, kWritable | kLargeSectionFlag};
 constexpr SectionSpec kLargeBss = {".lbss", SHT_NOBITS, kWritable | kLargeSectionFlag};
-constexpr SectionSpec kExceptionTables = {".gcc_except_table", SHT_PROGBITS, SHF_ALLOC};
 constexpr SectionSpec kInitArray = {".init_array", SHT_INIT_ARRAY, kWritable};
 constexpr SectionSpec kFiniArray = {".fini_array", SHT_FINI_ARRAY, kWritable};
 constexpr SectionSpec kSpecialSections[] = {
@@ -86,8 +86,9 @@ bool IsString(const Global& variable) {
 absl::Status ObjectPlan::Compute() {
   const auto& globals = module_.globals;
   names_.Resize(globals.size());
-  homes_.Resize(globals.size());
-  for (const auto step : {&ObjectPlan::Name, &ObjectPlan::House, &ObjectPlan::HouseReference}) {
+  places_.Resize(globals.size());
+  for (const auto step :
+       {&ObjectPlan::Name, &ObjectPlan::PlaceDefinition, &ObjectPlan::PlaceReference}) {
     for (const GlobalId id : globals.ids()) {
       if (absl::Status status = (this->*step)(id); !status.ok()) return status;
     }
@@ -104,15 +105,14 @@ absl::Status ObjectPlan::Compute() {
 }
 
 absl::Status ObjectPlan::Refuse(GlobalId global, std::string_view cause) const {
-  return absl::UnimplementedError(Concat("in global ", Quoted(name(global)), ": ", cause));
+  return RefuseGlobal(name(global), cause);
 }
 
 // ----- Globals -----
 
 absl::Status ObjectPlan::Name(GlobalId id) {
   const Global& global = module_.globals[id];
-  names_[id] =
-      global.name.empty() ? arena_.CopyText(Concat("__unnamed_", IndexOf(id))) : global.name;
+  names_[id] = global.name.empty() ? arena_.CopyText(SymbolName(module_, id)) : global.name;
   if (HasNul(global.name) || HasNul(global.section) ||
       (global.comdat != kNo<ComdatId> && HasNul(module_.comdats[global.comdat].name))) {
     return Refuse(id, "an ELF name can't hold a zero byte");
@@ -120,7 +120,7 @@ absl::Status ObjectPlan::Name(GlobalId id) {
   return absl::OkStatus();
 }
 
-absl::Status ObjectPlan::House(GlobalId id) {
+absl::Status ObjectPlan::PlaceDefinition(GlobalId id) {
   const Global& global = module_.globals[id];
   const bool is_function = global.kind == GlobalKind::kFunction;
   if (!global.is_defined || !(is_function || global.kind == GlobalKind::kVariable)) {
@@ -128,8 +128,8 @@ absl::Status ObjectPlan::House(GlobalId id) {
   }
   if (global.size > kMaxSectionBytes) return Refuse(id, "it is too large");
   if (is_function) functions_.push_back(id);
-  Home& home = homes_[id];
-  home.owner = id;
+  Place& place = places_[id];
+  place.owner = id;
   // No section of common variables is large, so a large one becomes a weak definition.
   if (global.linkage == Linkage::kCommon && global.tls == TlsModel::kNone && !global.is_large) {
     return absl::OkStatus();
@@ -142,35 +142,35 @@ absl::Status ObjectPlan::House(GlobalId id) {
     natural.flags |= SHF_LINK_ORDER;
   }
   if (!global.section.empty()) {
-    home.section = CustomSection(natural, global);
+    place.section = CustomSection(natural, global);
   } else if (const auto merged =
                  natural.flags == SHF_ALLOC ? MergeableSection(global) : std::nullopt) {
-    home.section = *merged;
+    place.section = *merged;
   } else {
     const bool is_separate = is_function ? options_.function_sections : options_.data_sections;
-    home.section = StandardSection(
+    place.section = StandardSection(
         natural, id, is_separate || global.is_retained || natural.associated != kNo<GlobalId>);
   }
-  if (global.is_retained) sections_[home.section].flags |= SHF_GNU_RETAIN;
+  if (global.is_retained) sections_[place.section].flags |= SHF_GNU_RETAIN;
   return absl::OkStatus();
 }
 
-// An alias, an ifunc or a label lies wherever its chain of targets ends.
-absl::Status ObjectPlan::HouseReference(GlobalId id) {
-  Home home;
-  GlobalId at = id;
-  for (uint32_t depth = 0; module_.globals[at].target != kNo<GlobalId>; ++depth) {
-    if (depth == kMaxNesting) return Refuse(id, "its chain of aliases is circular or too long");
-    const Global& link = module_.globals[at];
-    home.offset = static_cast<uint64_t>(home.offset) + link.target_offset;
-    home.is_ifunc |= link.kind == GlobalKind::kIfunc;
-    at = link.target;
+// An alias lies in its aliasee, an ifunc in its resolver and a label in its function.
+absl::Status ObjectPlan::PlaceReference(GlobalId id) {
+  if (module_.globals[id].target == kNo<GlobalId>) return absl::OkStatus();
+  absl::StatusOr<Aliasee> aliasee = ResolveAlias(module_, id);
+  if (!aliasee.ok()) return aliasee.status();
+  const Global& named = module_.globals[aliasee->global];
+  uint64_t offset = aliasee->offset;
+  if (named.target != kNo<GlobalId>) {
+    aliasee = ResolveAlias(module_, named.target);
+    if (!aliasee.ok()) return aliasee.status();
+    offset += named.target_offset + aliasee->offset;
   }
-  if (at == id) return absl::OkStatus();
-  home.section = homes_[at].section;
-  home.owner = at;
-  if (home.section != kNo<SectionId>) {
-    homes_[id] = home;
+  const Place& owner = places_[aliasee->global];
+  if (owner.owner == aliasee->global && owner.section != kNo<SectionId>) {
+    places_[id] = {owner.section, owner.owner, static_cast<int64_t>(offset),
+                   named.kind == GlobalKind::kIfunc};
   } else if (module_.globals[id].is_defined && module_.globals[id].kind != GlobalKind::kLabel) {
     return Refuse(id, "an alias or ifunc must name a definition that isn't common");
   }
@@ -180,27 +180,27 @@ absl::Status ObjectPlan::HouseReference(GlobalId id) {
 bool ObjectPlan::IsConstantDifference(const DataFixup& fixup) const {
   // The linker may replace a weak definition, and moves merged ones.
   const auto stays = [&](GlobalId id) {
-    const Home& home = homes_[id];
+    const Place& place = places_[id];
     const Global& global = module_.globals[id];
-    return home.section != kNo<SectionId> && !home.is_ifunc &&
-           (sections_[home.section].flags & SHF_MERGE) == 0 &&
+    return place.section != kNo<SectionId> && !place.is_ifunc &&
+           (sections_[place.section].flags & SHF_MERGE) == 0 &&
            (global.linkage != Linkage::kWeak || global.kind == GlobalKind::kLabel);
   };
   return stays(fixup.target) && stays(fixup.base) &&
-         homes_[fixup.target].section == homes_[fixup.base].section;
+         places_[fixup.target].section == places_[fixup.base].section;
 }
 
 absl::Status ObjectPlan::CheckFixup(GlobalId id, const DataFixup& fixup) const {
-  if (homes_[id].section == kNo<SectionId>) return Refuse(id, "a common variable must be zero");
+  if (places_[id].section == kNo<SectionId>) return Refuse(id, "a common variable must be zero");
   if (fixup.base != kNo<GlobalId>) {
     if (IsConstantDifference(fixup) && std::has_single_bit(fixup.size) && fixup.size <= 8) {
       return absl::OkStatus();
     }
-    if (homes_[fixup.base].section != homes_[id].section) {
+    if (places_[fixup.base].section != places_[id].section) {
       return Refuse(id, "unsupported difference between addresses in different sections");
     }
   }
-  if (fixup.size != 4 && fixup.size * 8U != module_.pointer_type.bits()) {
+  if (fixup.size != 4 && fixup.size != target_.abi->pointer_bytes) {
     return Refuse(id, Concat("unsupported address field of ", fixup.size * 8, " bits"));
   }
   return absl::OkStatus();
@@ -212,12 +212,9 @@ void ObjectPlan::AddInitializers(std::span<const Structor> structors, SectionSpe
     SectionSpec spec = array;
     if (structor.key != kNo<GlobalId>) {
       if (!IsDefined(structor.key)) continue;  // Whoever defines the key runs its initialiser.
-      spec.comdat = module_.globals[homes_[structor.key].owner].comdat;
+      spec.comdat = module_.globals[places_[structor.key].owner].comdat;
     }
-    std::string name(array.name);
-    if (structor.priority != kDefaultPriority) {
-      AppendTo(name, ".", absl::Dec(structor.priority, absl::kZeroPad5));
-    }
+    const std::string name = StructorSectionName(array.name, structor.priority);
     spec.name = name;
     initializers_.push_back({Intern(spec), structor.function});
   }
@@ -274,7 +271,7 @@ SectionId ObjectPlan::CustomSection(const SectionSpec& natural, const Global& gl
 
 // Code reaches its constants by their distance, so where sections may lie far apart, it keeps them.
 SectionId ObjectPlan::AddDataSectionOf(GlobalId function) {
-  if (module_.flags.is_far) return homes_[function].section;
+  if (module_.flags.is_far) return places_[function].section;
   return StandardSection(NaturalSection(Storage::kReadOnly, false), function,
                          options_.function_sections);
 }

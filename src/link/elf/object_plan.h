@@ -4,8 +4,9 @@
 #ifndef FLOE_SRC_LINK_ELF_OBJECT_PLAN_H_
 #define FLOE_SRC_LINK_ELF_OBJECT_PLAN_H_
 
+#include <elf.h>
+
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -14,6 +15,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "src/code/elf_target.h"
 #include "src/code/section_options.h"
 #include "src/ir/module.h"
 #include "src/support/arena.h"
@@ -37,10 +39,12 @@ struct SectionSpec {
   GlobalId associated = kNo<GlobalId>;  // For SHF_LINK_ORDER.
 };
 
+inline constexpr SectionSpec kExceptionTables = {".gcc_except_table", SHT_PROGBITS, SHF_ALLOC};
+
 class ObjectPlan {
  public:
   // Where a global lies: in a function or a variable, which may be itself.
-  struct Home {
+  struct Place {
     // It reaches to its owner's end.
     uint64_t SizeWithin(uint64_t owner_size) const {
       return owner_size - std::min<uint64_t>(offset, owner_size);
@@ -57,7 +61,9 @@ class ObjectPlan {
     GlobalId function;
   };
 
-  ObjectPlan(const Module& module, SectionOptions options) : module_(module), options_(options) {}
+  // The first two must outlive it.
+  ObjectPlan(const ModuleSymbols& module, const ElfTarget& target, SectionOptions options = {})
+      : module_(module), target_(target), options_(options) {}
 
   // Comes before all else.
   absl::Status Compute();
@@ -67,7 +73,8 @@ class ObjectPlan {
     return std::max<uint64_t>(variable.size, 1);
   }
 
-  const Module& module() const { return module_; }
+  const ModuleSymbols& module() const { return module_; }
+  const ElfTarget& target() const { return target_; }
   // Without its folder. May be empty.
   std::string_view source_name() const {
     const std::string_view whole = module_.source_name;
@@ -78,20 +85,14 @@ class ObjectPlan {
   // Never empty. A private global's is only for show.
   std::string_view name(GlobalId global) const { return names_[global]; }
   // A label's offset is 0: only its function's code can tell the true one.
-  const Home& home(GlobalId global) const { return homes_[global]; }
+  const Place& place(GlobalId global) const { return places_[global]; }
   // Whether the object defines it, as it does common variables.
-  bool IsDefined(GlobalId global) const { return homes_[global].owner != kNo<GlobalId>; }
+  bool IsDefined(GlobalId global) const { return places_[global].owner != kNo<GlobalId>; }
   // So is a common variable that has to lie in a section.
   bool IsWeak(GlobalId global) const {
     const Linkage linkage = module_.globals[global].linkage;
     return linkage == Linkage::kWeak ||
-           (linkage == Linkage::kCommon && homes_[global].section != kNo<SectionId>);
-  }
-  // Whether it needs no entry of its own in the symbol table.
-  bool IsAnonymous(GlobalId global) const {
-    const Global& facts = module_.globals[global];
-    return facts.kind == GlobalKind::kLabel ||
-           (facts.linkage == Linkage::kPrivate && IsDefined(global));
+           (linkage == Linkage::kCommon && places_[global].section != kNo<SectionId>);
   }
   // The defined functions, in the module's order.
   std::span<const GlobalId> functions() const { return functions_; }
@@ -110,8 +111,8 @@ class ObjectPlan {
 
  private:
   absl::Status Name(GlobalId id);
-  absl::Status House(GlobalId id);
-  absl::Status HouseReference(GlobalId id);
+  absl::Status PlaceDefinition(GlobalId id);
+  absl::Status PlaceReference(GlobalId id);
   absl::Status CheckFixup(GlobalId id, const DataFixup& fixup) const;
   void AddInitializers(std::span<const Structor> structors, SectionSpec array);
 
@@ -120,7 +121,8 @@ class ObjectPlan {
   SectionId CustomSection(const SectionSpec& natural, const Global& global);
   SectionId Intern(SectionSpec spec);
 
-  const Module& module_;
+  const ModuleSymbols& module_;
+  const ElfTarget& target_;
   SectionOptions options_;
   Arena arena_;
   IdVector<SectionId, SectionSpec> sections_;
@@ -128,7 +130,7 @@ class ObjectPlan {
   // Those that many globals share, which spares each a search by name.
   Vector<std::pair<const char*, SectionId>> shared_sections_;
   IdVector<GlobalId, std::string_view> names_;
-  IdVector<GlobalId, Home> homes_;
+  IdVector<GlobalId, Place> places_;
   Vector<GlobalId> functions_;
   Vector<Initializer> initializers_;
 };

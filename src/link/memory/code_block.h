@@ -1,9 +1,10 @@
 // Lays compiled functions out in one run of memory, and fills in their references.
 //
-//   code      the functions
-//   data      their constants and jump tables
-//   unwinding the index (.eh_frame or .ARM.exidx), and the tables that it points to
-//   far       stubs and address slots, for what the code can't reach by its distance
+//   code       the functions
+//   constants  their constants and jump tables
+//   unwinding  the index (.eh_frame or .ARM.exidx), and the tables that it points to
+//   stubs      and entries of the global offset table, for what the code can't reach by its
+//   distance
 //
 // Nothing in it changes afterwards, so all of it can be made executable at once.
 
@@ -17,8 +18,11 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "src/code/elf_target.h"
 #include "src/code/function_code.h"
 #include "src/ir/module.h"
+#include "src/link/layout.h"
+#include "src/link/memory/pages.h"
 #include "src/support/arena.h"
 #include "src/support/hash_map.h"
 #include "src/support/id.h"
@@ -34,80 +38,66 @@ struct SymbolResolver {
 
 class CodeBlock {
  public:
-  // `code` holds the functions that `ids` name. All three must outlive the block.
-  CodeBlock(const Module& module, std::span<const GlobalId> ids,
-            std::span<const FunctionCode> code);
+  // All three must outlive the block.
+  CodeBlock(const ElfTarget& target, const ModuleSymbols& module,
+            std::span<const FunctionCode> functions);
 
   // The most that it can need.
-  uint64_t max_size() const { return far_offset_ + max_far_bytes_; }
-  unsigned align_log2() const { return align_log2_; }
-  std::span<const GlobalId> ids() const { return ids_; }
-  const FunctionCode& function(size_t i) const { return code_[i]; }
-  std::string_view name_of(size_t i) const { return module_.globals[ids_[i]].name; }
-  uint64_t offset_of(size_t i) const { return offsets_[i].code; }
+  uint64_t max_size() const { return contents_.size + max_num_slots_ * target_.stub_size; }
+  unsigned align_log2() const { return contents_.align_log2; }
+  const ElfTarget& target() const { return target_; }
+  std::span<const FunctionCode> functions() const { return functions_; }
+  std::string_view name_of(size_t i) const { return module_.globals[functions_[i].symbol].name; }
+  uint64_t offset_of(size_t i) const { return layouts_[i].code; }
 
   // Writes the block where it will run, which must be aligned and hold zeros.
   absl::Status Link(uint8_t* memory, const SymbolResolver& resolver);
 
   // ----- Once it is linked -----
 
-  uintptr_t address_of(size_t i) const { return AddressAt(offsets_[i].code); }
-  std::span<uint8_t> bytes() const { return Between(0, far_end_); }
-  std::span<const uint8_t> code() const { return Between(0, data_offset_); }
-  std::span<const uint8_t> unwind_index() const { return Between(index_offset_, tables_offset_); }
-  std::span<const uint8_t> unwind_tables() const { return Between(tables_offset_, far_offset_); }
+  uintptr_t address_of(size_t i) const { return AddressOf(memory_ + offset_of(i)); }
+  std::span<uint8_t> bytes() const { return Between(0, slots_end_); }
+  std::span<const uint8_t> code() const { return Between(0, code_end_); }
+  std::span<const uint8_t> constants() const { return Between(code_end_, index_start_); }
+  std::span<const uint8_t> unwind_index() const { return Between(index_start_, index_end_); }
+  std::span<const uint8_t> unwind_tables() const { return Between(index_end_, contents_.size); }
 
  private:
-  struct Offsets {
+  using Operand = RelocationType::Operand;
+
+  // The offsets of a function's parts.
+  struct Layout {
     uint64_t code = 0;
     uint64_t data = 0;
-    uint64_t lsda = 0;
-    // The fields of the unwinding entries that refer to something. Zero where there is none.
-    uint64_t code_field = 0;
-    uint64_t table_field = 0;
-    uint64_t personality_field = 0;
-    uint64_t table = 0;  // What the table field refers to.
-  };
-  struct Piece {
-    uint64_t offset;
-    std::span<const uint8_t> bytes;
+    uint64_t unwind_entry = 0;
+    uint64_t unwind_table = 0;
+    UnwindRecord unwind = {};
   };
 
   std::span<uint8_t> Between(uint64_t start, uint64_t end) const {
     return {memory_ + start, memory_ + end};
   }
-  uintptr_t AddressAt(uint64_t offset) const;
-
-  uint64_t Append(std::span<const uint8_t> bytes, unsigned align_log2);
-  uint64_t Append(const FunctionCode::Part& part, unsigned align_log2 = 0);
-  void AppendEhFrame();
-  void AppendArmIndex();
-
+  uint64_t Append(const FunctionCode::Part& part);
   absl::Status Relocate(size_t i, const FunctionCode::Part& part, uint64_t start,
-                        const SymbolResolver& resolver);
-  bool LinkUnwinding(size_t i, const SymbolResolver& resolver);
-  bool Refer(uint64_t field, RelocKind kind, uintptr_t destination, int32_t addend = 0);
-  bool Store(uint64_t field, RelocKind kind, uintptr_t destination);
-  uintptr_t FarEntry(RelocKind kind, uintptr_t destination);
+                        std::span<const std::string_view> helpers, const SymbolResolver& resolver);
+  bool Apply(const RelocationType& type, uint8_t* field, uintptr_t symbol, int32_t addend);
+  uintptr_t SlotFor(Operand operand, uintptr_t symbol);
 
-  const Module& module_;
-  std::span<const GlobalId> ids_;
-  std::span<const FunctionCode> code_;
-
-  Vector<Offsets> offsets_;
-  Vector<Piece> pieces_;
+  const ElfTarget& target_;
+  const ModuleSymbols& module_;
+  std::span<const FunctionCode> functions_;
+  Vector<Layout> layouts_;
+  SectionContents contents_;  // All but the slots, each of which holds a stub or an entry.
   Arena arena_;
-  unsigned align_log2_ = 0;
-  uint64_t data_offset_ = 0;
-  uint64_t index_offset_ = 0;
-  uint64_t tables_offset_ = 0;
-  uint64_t far_offset_ = 0;  // While the layout grows, its end.
-  uint64_t max_far_bytes_ = 0;
+  uint64_t code_end_ = 0;
+  uint64_t index_start_ = 0;
+  uint64_t index_end_ = 0;
+  uint64_t max_num_slots_ = 0;
 
   uint8_t* memory_ = nullptr;
-  uint64_t far_end_ = 0;
-  HashMap<uintptr_t, uintptr_t> stubs_;  // Both are by destination.
-  HashMap<uintptr_t, uintptr_t> slots_;
+  uint64_t slots_end_ = 0;
+  HashMap<uintptr_t, uintptr_t> stubs_;  // Both are by symbol.
+  HashMap<uintptr_t, uintptr_t> got_entries_;
 };
 
 }  // namespace floe

@@ -19,13 +19,15 @@ absl::Status Protect(std::span<uint8_t> bytes, int rights) {
 
 }  // namespace
 
-uint64_t WholePages(uint64_t bytes) { return AlignUp(bytes, getpagesize()); }
+uint64_t PageSize() { return getpagesize(); }
+
+uint64_t WholePages(uint64_t bytes) { return AlignUp(bytes, PageSize()); }
 
 absl::StatusOr<Pages> Pages::Map(uint64_t size, unsigned align_log2) {
   Pages pages;
   if (size == 0) return pages;
   const uint64_t alignment = WholePages(uint64_t{1} << align_log2);
-  const uint64_t padded = WholePages(size) + alignment - getpagesize();
+  const uint64_t padded = WholePages(size) + alignment - PageSize();
   void* start = padded > PTRDIFF_MAX ? MAP_FAILED
                                      : mmap(nullptr, padded, PROT_READ | PROT_WRITE,
                                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -18,6 +18,7 @@
 
 namespace floe {
 
+uint64_t PageSize();
 uint64_t WholePages(uint64_t bytes);
 
 class Pages {

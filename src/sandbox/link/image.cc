@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <bit>
-#include <forward_list>
 #include <memory>
 #include <utility>
 
-#include "src/jit/host.h"
+#include "src/abi/host.h"
+#include "src/code/compiled_module.h"
 #include "src/link/memory/code_block.h"
 #include "src/machine/confinement.h"
 #include "src/pipeline/compiler.h"
+#include "src/pipeline/host.h"
 #include "src/pipeline/pictures.h"
 #include "src/pipeline/targets.h"
 #include "src/sandbox/guest_library.h"
@@ -21,7 +22,6 @@
 #include "src/support/check.h"
 #include "src/support/process/own_stack.h"
 #include "src/support/strings.h"
-#include "src/abi/host.h"
 
 namespace floe::sandbox {
 namespace {
@@ -63,7 +63,7 @@ class ImageBuilder {
   // Compiling a function shows what else is needed, so this goes on until nothing is.
   absl::Status Run() {
     image_.entries.Assign(program_.signatures.size(), FunctionId::kNull);
-    for (size_t done = ~size_t{0}; std::exchange(done, ids_.size()) != ids_.size();) {
+    for (size_t done = ~size_t{0}; std::exchange(done, functions_.size()) != functions_.size();) {
       absl::Status status = CompileReached(*linker_.guest().file, &linker_.guest());
       if (status.ok()) {
         status = CompileReached(*linker_.library().file, &linker_.library());
@@ -73,6 +73,7 @@ class ImageBuilder {
       if (!status.ok()) return status;
     }
     compiler_.Report(timings_);
+    compiled_.CopySymbols(stubs_.module());
     return Place();
   }
 
@@ -85,6 +86,7 @@ class ImageBuilder {
 
   absl::Status CompileReached(const ModuleSource& source, const Unit* unit) {
     is_compiled_.Resize(program_.functions.size(), false);
+    Vector<FunctionId> ids;
     Vector<GlobalId> bodies;
     for (const FunctionId id : program_.functions.ids()) {
       const Function& function = program_.functions[id];
@@ -92,20 +94,29 @@ class ImageBuilder {
           std::exchange(is_compiled_[id], true)) {
         continue;
       }
-      ids_.push_back(GlobalId{IndexOf(id)});
-      bodies.push_back(unit != nullptr ? function.body : ids_.back());
+      ids.push_back(id);
+      bodies.push_back(unit != nullptr ? function.body : GlobalId{IndexOf(id)});
     }
-    CompiledFunctions& batch = batches_.emplace_front();
-    if (absl::Status status = compiler_.Compile(source, bodies, batch); !status.ok()) return status;
-    timings_.Add(batch.timings);
-    for (FunctionCode code : batch.code) {
-      const std::span<Relocation> relocations = arena_.Copy(code.code.relocations);
-      for (Relocation& relocation : relocations) Resolve(relocation, code, unit);
-      code.code.relocations = relocations;
-      AddEntryFor(FunctionId{IndexOf(ids_[code_.size()])});
-      code_.push_back(code);
+    const size_t first = functions_.size();
+    if (absl::Status status = compiler_.Compile(source, bodies, compiled_, timings_); !status.ok())
+      return status;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      Adopt(functions_[first + i], ids[i], unit);
+      AddEntryFor(ids[i]);
     }
     return absl::OkStatus();
+  }
+
+  // Changes its symbols from its own module's to the program's. A guest never sees the address of
+  // its code, so the alignment that it asks for is of no account.
+  void Adopt(FunctionCode& function, FunctionId id, const Unit* unit) {
+    function.symbol = GlobalId{IndexOf(id)};
+    const std::span<Relocation> relocations = compiled_.arena.Copy(function.code.relocations);
+    for (Relocation& relocation : relocations) Resolve(relocation, function, unit);
+    function.code.relocations = relocations;
+    function.code.align_log2 =
+        std::clamp(function.code.align_log2, host::target().elf.function_align_log2,
+                   CodeBuffer::kMaxAlignLog2);
   }
 
   // Points it at a function of the program, unless it is for one of the host's own addresses.
@@ -135,7 +146,7 @@ class ImageBuilder {
   }
 
   absl::Status Place() {
-    CodeBlock block(stubs_.module(), ids_, code_);
+    CodeBlock block(host::target().elf, compiled_, functions_);
     const uint64_t table_bytes =
         WholePages(uint64_t{kNumViews} * program_.table_size * sizeof(FunctionTableEntry));
     if (!FitsSigned(table_bytes + block.max_size(), 32)) {
@@ -148,9 +159,9 @@ class ImageBuilder {
     uint8_t* const start = table.data() + table_bytes;
 
     image_.code.Assign(program_.functions.size(), {});
-    for (size_t i = 0; i < ids_.size(); ++i) {
-      image_.code[FunctionId{IndexOf(ids_[i])}] = {start + block.offset_of(i),
-                                                   code_[i].code.bytes.size()};
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      image_.code[FunctionId{IndexOf(functions_[i].symbol)}] = {start + block.offset_of(i),
+                                                                functions_[i].code.bytes.size()};
     }
     FillTable(reinterpret_cast<FunctionTableEntry*>(table.data()));
     const auto function = [&](GlobalId id, bool /*is_call*/) {
@@ -163,7 +174,7 @@ class ImageBuilder {
     };
     absl::Status status = block.Link(start, {function, helper});
     image_.all_code = block.code();
-    image_.constants = {std::to_address(block.code().end()), block.unwind_index().data()};
+    image_.constants = block.constants();
     if (status.ok()) status = MakeReadOnly(table);
     return status.ok() ? MakeExecutable(block.bytes()) : status;
   }
@@ -189,11 +200,9 @@ class ImageBuilder {
   Compiler compiler_;
   StubSource stubs_;
   IdVector<FunctionId, bool> is_compiled_;
-  Vector<GlobalId> ids_;  // Of the functions in code_, in the stubs' module.
-  Vector<FunctionCode> code_;
-  std::forward_list<CompiledFunctions> batches_;
+  CompiledModule compiled_;  // Its globals are the program's functions.
+  Vector<FunctionCode>& functions_ = compiled_.functions;
   Timings timings_;
-  Arena arena_;
 };
 
 }  // namespace

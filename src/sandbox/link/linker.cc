@@ -5,6 +5,9 @@
 #include <utility>
 
 #include "src/code/bytes.h"
+#include "src/link/fixups.h"
+#include "src/link/layout.h"
+#include "src/link/symbols.h"
 #include "src/machine/confinement.h"
 #include "src/sandbox/runtime/library_imports.h"
 #include "src/support/bits.h"
@@ -16,8 +19,8 @@ namespace {
 using Origin = Function::Origin;
 
 struct BuiltinFunction {
-  char name[14];
-  char signature[4];
+  std::string_view name;
+  std::string_view signature;
   Service service;
 };
 
@@ -57,8 +60,8 @@ constexpr HeapFunction kHeapFunctions[] = {
 
 // A guest that declares one of these can't work, so it is better told at once.
 struct Need {
-  char prefix[29];
-  char what[11];
+  std::string_view prefix;
+  std::string_view what;
 };
 
 constexpr Need kNeeds[] = {
@@ -67,7 +70,7 @@ constexpr Need kNeeds[] = {
     {"_Unwind_RaiseException", "exceptions"},
     {"pthread_create", "threads"},
     {"thrd_create", "threads"},
-    {"_ZNSt6thread15_M_start_threa", "threads"},
+    {"_ZNSt6thread15_M_start_thread", "threads"},
 };
 
 // A guest's frames need no canary or frame pointer, all its code is for one processor, and the
@@ -98,15 +101,34 @@ bool MayHelp(const Function& function) {
   return function.origin == Origin::kLibrary || function.trusted != nullptr;
 }
 
-void BindAliases(Unit& unit) {
-  const IdVector<GlobalId, Global>& globals = unit.file->module().globals;
-  for (const GlobalId id : globals.ids()) {
-    const Global& alias = globals[id];
-    if (alias.kind != GlobalKind::kAlias || !alias.is_defined) continue;
-    const Binding target = unit.bindings[alias.target];
-    unit.bindings[id] =
-        alias.target_offset == 0 ? target : Binding{target.address + alias.target_offset};
+absl::Status BindAliases(Unit& unit) {
+  const Module& module = unit.file->module();
+  for (const GlobalId id : module.globals.ids()) {
+    if (module.globals[id].kind != GlobalKind::kAlias || !module.globals[id].is_defined) continue;
+    const absl::StatusOr<Aliasee> aliasee = ResolveAlias(module, id);
+    if (!aliasee.ok()) return aliasee.status();
+    const Binding target = unit.bindings[aliasee->global];
+    unit.bindings[id] = aliasee->offset == 0 ? target : Binding{target.address + aliasee->offset};
   }
+  return absl::OkStatus();
+}
+
+// A guest can call only what its linker has numbered, so a pointer that is a bare number is left
+// out.
+StructorArrays StructorsOf(const Module& guest) {
+  const ModuleSymbols* const modules[] = {&guest};
+  StructorArrays arrays = GatherStructors(
+      modules, [&](uint32_t /*module*/, GlobalId id) { return guest.globals[id].is_defined; });
+  for (auto* array : {&arrays.preinit, &arrays.init, &arrays.fini}) {
+    const auto numbers =
+        std::ranges::remove(*array, kNo<GlobalId>, &StructorArrays::Entry::function);
+    array->erase(numbers.begin(), numbers.end());
+  }
+  return arrays;
+}
+
+size_t NumConstructors(const StructorArrays& arrays) {
+  return arrays.preinit.size() + arrays.init.size();
 }
 
 uint32_t SignedValuesOf(const Signature& signature) {
@@ -125,7 +147,8 @@ absl::Status Linker::Link(std::unique_ptr<BitcodeFile> guest, std::unique_ptr<Bi
   library_.file = std::move(library);
   AddFunction({});
   AddBuiltins();
-  absl::Status status = BindDefinitions(library_, Origin::kLibrary);
+  absl::Status status = PlaceVariables();
+  if (status.ok()) status = BindDefinitions(library_, Origin::kLibrary);
   if (status.ok()) status = BindDefinitions(guest_, Origin::kGuest);
   if (!status.ok()) return status;
   const Module& module = guest_.file->module();
@@ -133,19 +156,20 @@ absl::Status Linker::Link(std::unique_ptr<BitcodeFile> guest, std::unique_ptr<Bi
     if (IsExported(module.globals[id])) AddExport(module.globals[id].name, guest_.bindings[id]);
   }
   OfferLibrary();
-  const StructorArrays structors = GatherStructors(module);
+  const StructorArrays structors = StructorsOf(module);
   ReserveStructors(structors);
   BindDeclarations(guest_);
   BindDeclarations(library_);
 
-  AddData(library_);
-  AddData(guest_);
+  status = AddData(library_);
+  if (status.ok()) status = AddData(guest_);
+  if (!status.ok()) return status;
   AddStructors(structors);
   program_.table_size = program_.functions.size();
   program_.stack_floor = AlignUp(next_address_, kGuestStackAlignment);
   if (const Binding* found = externals_.Find("__floe_errno"))
     program_.errno_address = found->address;
-  if (structors.num_constructors > 0 && std::ranges::count(library_exports, kConstruct) == 0) {
+  if (NumConstructors(structors) > 0 && std::ranges::count(library_exports, kConstruct) == 0) {
     program_.constructors = {externals_.Find(kConstruct)->function};
     Reach(program_.constructors[0]);
   }
@@ -172,80 +196,68 @@ void Linker::AddBuiltins() {
 
 // ----- Names -----
 
+// A guest has one thread, so its thread-local variables are like any other.
+absl::Status Linker::PlaceVariables() {
+  Unit* const units[] = {&library_, &guest_};
+  const ModuleSymbols* const modules[] = {&library_.file->module(), &guest_.file->module()};
+  const VariableLayout layout(modules, {.start = kFirstVariable, .includes_thread_locals = true});
+  bounds_.NoteDeclarations(guest_.file->module());
+  // The guest goes first, so that an error names a variable of its own.
+  for (const size_t i : {1, 0}) {
+    const IdVector<GlobalId, Global>& globals = units[i]->file->module().globals;
+    units[i]->bindings.Assign(globals.size(), {});
+    for (const auto& [id, address, section] : layout.places(i)) {
+      if (address >= max_address_ || globals[id].size >= max_address_ - address) {
+        return absl::ResourceExhaustedError(Concat("the variable ", Quoted(globals[id].name),
+                                                   " does not fit in the sandbox's memory"));
+      }
+      units[i]->bindings[id] = {address};
+      bounds_.Include(section, address, globals[id].size);
+    }
+  }
+  next_address_ = layout.end();
+  return absl::OkStatus();
+}
+
+// The functions of a section have consecutive numbers, which are its bounds unless it has variables
+// too.
 absl::Status Linker::BindDefinitions(Unit& unit, Origin origin) {
   const IdVector<GlobalId, Global>& globals = unit.file->module().globals;
-  unit.bindings.Assign(globals.size(), {});
   IdVector<GlobalId, uint32_t> num_labels;
   num_labels.Assign(globals.size(), 0);
   Vector<GlobalId> in_sections;
   for (const GlobalId id : globals.ids()) {
     const Global& global = globals[id];
     if (absl::Status status = CheckSupported(global); !status.ok()) return status;
-    if (global.kind == GlobalKind::kLabel) {
-      unit.bindings[id].address = ++num_labels[global.target];
-    } else if (!global.is_defined || global.kind == GlobalKind::kAlias) {
-      continue;
-    } else if (!global.section.empty()) {
+    if (global.kind == GlobalKind::kLabel) unit.bindings[id].address = ++num_labels[global.target];
+    if (global.kind != GlobalKind::kFunction || !global.is_defined) continue;
+    if (global.section.empty()) {
+      BindFunction(unit, id, origin);
+    } else {
       in_sections.push_back(id);
-    } else if (absl::Status status = BindDefinition(unit, id, origin); !status.ok()) {
-      return status;
     }
   }
-  const auto section_of = [&](GlobalId id) { return globals[id].section; };
-  std::ranges::sort(in_sections, {}, [&](GlobalId id) { return std::pair(section_of(id), id); });
-  for (std::span<const GlobalId> rest = in_sections; !rest.empty();) {
-    const auto end = std::ranges::upper_bound(rest, section_of(rest[0]), {}, section_of);
-    if (absl::Status status = BindSection(unit, {rest.begin(), end}, origin); !status.ok()) {
-      return status;
-    }
-    rest = {end, rest.end()};
+  std::ranges::sort(in_sections, {},
+                    [&](GlobalId id) { return std::pair(globals[id].section, id); });
+  const SectionBounds of_variables = bounds_;
+  for (const GlobalId id : in_sections) {
+    BindFunction(unit, id, origin);
+    if (of_variables.IsEmpty(globals[id].section))
+      bounds_.Include(globals[id].section, unit.bindings[id].address, 1);
   }
-  BindAliases(unit);
-  return absl::OkStatus();
-}
-
-// Its members lie together, between __start_NAME and __stop_NAME. For functions, those are numbers
-// in the table. A section that has variables too is bounded by them.
-absl::Status Linker::BindSection(Unit& unit, std::span<const GlobalId> members, Origin origin) {
-  const IdVector<GlobalId, Global>& globals = unit.file->module().globals;
-  bool has_variables = false;
-  for (const GlobalId id : members) {
-    if (globals[id].kind != GlobalKind::kVariable) continue;
-    has_variables = true;
-    next_address_ = AlignUp(next_address_, uint64_t{1} << globals[id].align_log2);
-  }
-  const auto next = [&] { return has_variables ? next_address_ : program_.functions.size(); };
-  const uint64_t start = next();
-  for (const GlobalId id : members) {
-    if (absl::Status status = BindDefinition(unit, id, origin); !status.ok()) return status;
-  }
-  AddBoundary(Concat("__start_", globals[members[0]].section), start);
-  AddBoundary(Concat("__stop_", globals[members[0]].section), next());
-  return absl::OkStatus();
+  return BindAliases(unit);
 }
 
 void Linker::AddBoundary(std::string_view name, uint64_t address) {
   externals_.Add(program_.arena.CopyText(name), {address});
 }
 
-absl::Status Linker::BindDefinition(Unit& unit, GlobalId id, Origin origin) {
+void Linker::BindFunction(Unit& unit, GlobalId id, Origin origin) {
   Global& global = unit.file->module().globals[id];
-  if (global.kind == GlobalKind::kFunction) {
-    unit.file->module().flags = {};
-    global.function = global.function->optimizes_for_size ? &kSmallFunction : &kPlainFunction;
-    const FunctionId function = AddFunction({.name = global.name, .origin = origin, .body = id});
-    unit.bindings[id] = {IndexOf(function), function};
-  } else if (global.kind == GlobalKind::kVariable) {
-    const uint64_t address = AlignUp(next_address_, uint64_t{1} << global.align_log2);
-    if (address >= max_address_ || global.size >= max_address_ - address) {
-      return absl::ResourceExhaustedError(
-          Concat("the variable ", Quoted(global.name), " does not fit in the sandbox's memory"));
-    }
-    unit.bindings[id] = {address};
-    // Each has an address of its own, unless that would leave a gap in a section.
-    next_address_ = address + std::max<uint64_t>(global.size, global.section.empty() ? 1 : 0);
-  }
-  return absl::OkStatus();
+  unit.file->module().flags = {};
+  global.function = global.function->optimizes_for_size ? &kSmallFunction : &kPlainFunction;
+  const FunctionId function = AddFunction({.name = global.name, .origin = origin, .body = id});
+  unit.bindings[id] = {IndexOf(function), function};
 }
 
 void Linker::OfferLibrary() {
@@ -279,6 +291,7 @@ Binding Linker::Resolve(const Global& declaration) {
     name.remove_prefix(kReplaceablePrefix.size());
     if (const Binding* own = program_.exports.Find(name)) return *own;
   }
+  if (const std::optional<uint64_t> bound = bounds_.Find(name)) return {*bound};
   if (const Binding* found = FindExternal(name)) return *found;
   if (declaration.linkage == Linkage::kWeak) return {};
   return declaration.kind == GlobalKind::kFunction
@@ -372,26 +385,27 @@ absl::Status Linker::AddLibraryExports(std::span<const std::string> names) {
 
 // ----- Data -----
 
-void Linker::AddData(const Unit& unit) {
+absl::Status Linker::AddData(const Unit& unit) {
   const Module& module = unit.file->module();
+  const auto address_of = [&](GlobalId id) { return std::optional(unit.bindings[id].address); };
   for (const GlobalId id : module.globals.ids()) {
     const Global& global = module.globals[id];
     if (global.kind != GlobalKind::kVariable || !global.is_defined) continue;
     const uint64_t address = unit.bindings[id].address;
     const std::span<uint8_t> bytes = program_.arena.Copy(global.contents);
     if (!bytes.empty()) program_.data.push_back({address, bytes});
-    for (const DataFixup& fixup : global.fixups) {
-      const Binding target = unit.bindings[fixup.target];
-      Reach(target.function);
-      uint64_t value = target.address + fixup.addend;
-      if (fixup.base != kNo<GlobalId>) value -= unit.bindings[fixup.base].address;
+    const auto store = [&](const DataFixup& fixup, uint64_t value) {
+      Reach(unit.bindings[fixup.target].function);
       if (fixup.offset + fixup.size <= bytes.size()) {
         StoreNumber(&bytes[fixup.offset], value, fixup.size);
       } else {
         AddWord(address + fixup.offset, value, fixup.size);
       }
-    }
+    };
+    absl::Status status = ApplyFixups(module, global, address_of, store);
+    if (!status.ok()) return status;
   }
+  return absl::OkStatus();
 }
 
 void Linker::AddWord(uint64_t address, uint64_t value, unsigned size) {
@@ -408,24 +422,27 @@ void Linker::ReserveStructors(const StructorArrays& structors) {
     next_address_ += count * sizeof(void*);
     AddBoundary(Concat("__", array, "_array_end"), next_address_);
   };
-  reserve("preinit", structors.num_early);
-  reserve("init", structors.num_constructors - structors.num_early);
-  reserve("fini", structors.functions.size() - structors.num_constructors);
+  reserve("preinit", structors.preinit.size());
+  reserve("init", structors.init.size());
+  reserve("fini", structors.fini.size());
   AddBoundary(kArities, next_address_);
-  next_address_ += structors.num_constructors;
+  next_address_ += NumConstructors(structors);
 }
 
 void Linker::AddStructors(const StructorArrays& structors) {
   const uint64_t pointers = externals_.Find("__preinit_array_start")->address;
   const uint64_t arities = externals_.Find(kArities)->address;
-  for (size_t i = 0; i < structors.functions.size(); ++i) {
-    const Binding binding = guest_.bindings[structors.functions[i]];
-    Reach(binding.function);
-    AddWord(pointers + i * sizeof(void*), binding.address);
-    const std::span<const Type> types =
-        program_.signatures.CrossingTypes(program_.functions[binding.function].signature);
-    if (i < structors.num_constructors && types.size() > 1)
-      AddWord(arities + i, types.size() - 1, 1);
+  size_t i = 0;
+  for (const auto* array : {&structors.preinit, &structors.init, &structors.fini}) {
+    for (const StructorArrays::Entry& entry : *array) {
+      const Binding binding = guest_.bindings[entry.function];
+      Reach(binding.function);
+      AddWord(pointers + i * sizeof(void*), binding.address + entry.addend);
+      const std::span<const Type> types =
+          program_.signatures.CrossingTypes(program_.functions[binding.function].signature);
+      if (array != &structors.fini && types.size() > 1) AddWord(arities + i, types.size() - 1, 1);
+      ++i;
+    }
   }
 }
 

@@ -18,6 +18,7 @@
 
 #include "absl/status/status.h"
 #include "src/input/bitcode/reader.h"
+#include "src/link/section_bounds.h"
 #include "src/link/structors.h"
 #include "src/sandbox/program.h"
 
@@ -65,9 +66,9 @@ class Linker {
 
  private:
   void AddBuiltins();
+  absl::Status PlaceVariables();
   absl::Status BindDefinitions(Unit& unit, Function::Origin origin);
-  absl::Status BindSection(Unit& unit, std::span<const GlobalId> members, Function::Origin origin);
-  absl::Status BindDefinition(Unit& unit, GlobalId id, Function::Origin origin);
+  void BindFunction(Unit& unit, GlobalId id, Function::Origin origin);
   void AddBoundary(std::string_view name, uint64_t address);
   void OfferLibrary();
   void BindDeclarations(Unit& unit);
@@ -75,7 +76,7 @@ class Linker {
   const Binding* FindExternal(std::string_view name);
   const Binding* AddImport(Function import);
   void ReadPrototypes(Unit& unit);
-  void AddData(const Unit& unit);
+  absl::Status AddData(const Unit& unit);
   void AddWord(uint64_t address, uint64_t value, unsigned size = sizeof(void*));
   void ReserveStructors(const StructorArrays& structors);
   void AddStructors(const StructorArrays& structors);
@@ -88,7 +89,8 @@ class Linker {
   Unit library_;
   Bindings externals_;  // All that a declaration can bind to so far.
   Bindings missing_helpers_;
-  uint64_t next_address_ = kFirstVariable;
+  SectionBounds bounds_;
+  uint64_t next_address_ = 0;
   mutable IdVector<FunctionId, bool> is_reached_;
 };
 

@@ -100,7 +100,7 @@ struct Caller;
 template <typename Result, typename... Params>
 struct Caller<Result(Params...)> {
   using Function = Result(Params...);
-  static constexpr std::array<char, 5> kSignature = {kLetterOf<Result>, kLetterOf<Params>...};
+  static constexpr char kSignature[] = {kLetterOf<Result>, kLetterOf<Params>..., '\0'};
 
   template <size_t... indices>
   [[gnu::noinline]] static bool Apply(HostCall& call, Function* function,
@@ -128,10 +128,10 @@ struct Caller<Result(Params...)> {
   }
 };
 
-// The text is in place, since each pointer would cost the command a relocation.
 struct MathsFunction {
-  char name[sizeof "nearbyint"];
-  std::array<char, 5> float_signature, double_signature;
+  std::string_view name;
+  const char* float_signature;
+  const char* double_signature;
   bool (*of_floats)(HostCall&);
   bool (*of_doubles)(HostCall&);
   long double (*of_long_doubles)(const LongOperands&);
@@ -153,10 +153,10 @@ constexpr MathsFunction kMaths[] = {
 std::optional<TrustedImport> FindMaths(std::string_view name) {
   for (const MathsFunction& row : kMaths) {
     if (!name.starts_with(row.name)) continue;
-    const std::string_view suffix = name.substr(std::strlen(row.name));
-    if (suffix == "f") return TrustedImport{row.float_signature.data(), row.of_floats};
+    const std::string_view suffix = name.substr(row.name.size());
+    if (suffix == "f") return TrustedImport{row.float_signature, row.of_floats};
     if (suffix.empty() || (suffix == "l" && sizeof(long double) == sizeof(double))) {
-      return TrustedImport{row.double_signature.data(), row.of_doubles};
+      return TrustedImport{row.double_signature, row.of_doubles};
     }
   }
   return std::nullopt;

@@ -19,8 +19,8 @@ bool WriteOutput(HostCall& call);
 
 // A routine of libgcc or libm that the legaliser calls. It takes only values, and can't fault.
 struct NativeHelper {
-  char name[16];
-  char signature[4];  // For SpellLetters.
+  std::string_view name;
+  std::string_view signature;  // For SpellLetters.
   void (*routine)();
 };
 

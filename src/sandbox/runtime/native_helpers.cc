@@ -16,7 +16,7 @@ const NativeHelper* FindNativeHelper(std::string_view name) {
 #include "src/sandbox/runtime/native_helpers.def"
   };
   for (const NativeHelper& helper : kHelpers) {
-    if (name.starts_with(helper.name[0]) && name == helper.name) return &helper;
+    if (name == helper.name) return &helper;
   }
   return nullptr;
 }

@@ -7,8 +7,11 @@
 #include <string>
 #include <string_view>
 
+#include "src/abi/arm32.h"
 #include "src/code/bytes.h"
-#include "src/code/function_code.h"
+#include "src/code/relocation.h"
+#include "src/support/bits.h"
+#include "src/support/check.h"
 #include "src/support/strings.h"
 #include "src/target/arm32/asm/encoder.h"
 #include "src/target/arm32/isa/features.h"
@@ -16,26 +19,50 @@
 namespace floe::arm32 {
 namespace {
 
-uint32_t RelocationType(RelocKind kind) {
+// Addresses wrap around at 32 bits, so a word reaches everywhere.
+bool ApplyAbsolute(uint8_t* field, uint64_t value, uint64_t /*place*/) {
+  StoreNumber(field, value, 4);
+  return true;
+}
+
+bool ApplyRelative(uint8_t* field, uint64_t value, uint64_t place) {
+  return ApplyAbsolute(field, value - place, place);
+}
+
+bool ApplyRelative31(uint8_t* field, uint64_t value, uint64_t place) {
+  const auto distance = static_cast<int32_t>(value - place);
+  return FitsSigned(distance, 31) && ApplyAbsolute(field, distance & LowMask(31), place);
+}
+
+// An odd address is of Thumb code, to which only a stub can switch.
+bool ApplyBranch(uint8_t* field, uint64_t value, uint64_t place) {
+  const auto distance = static_cast<int32_t>(value - place);
+  if (distance % 4 != 0 || !FitsSigned(distance, 26)) return false;
+  StoreDistance(distance, field);
+  return true;
+}
+
+RelocationType TypeOf(RelocKind kind) {
+  using Operand = RelocationType::Operand;
   switch (kind) {
-    case RelocKind::kAbsolute32: return R_ARM_ABS32;
-    case RelocKind::kRelative32: return R_ARM_REL32;
-    case RelocKind::kRelative31: return R_ARM_PREL31;
-    case RelocKind::kCall: return R_ARM_CALL;
-    case RelocKind::kJump: return R_ARM_JUMP24;
-    case RelocKind::kGot: return R_ARM_GOT_PREL;
-    case RelocKind::kTlsOffset: return R_ARM_TLS_LE32;
-    case RelocKind::kTlsGot: return R_ARM_TLS_IE32;
-    case RelocKind::kTlsGeneralDynamic: return R_ARM_TLS_GD32;
-    default: return R_ARM_NONE;
+    case RelocKind::kNone: return {R_ARM_NONE, 0, Operand::kNone};
+    case RelocKind::kAbsolute32: return {R_ARM_ABS32, 4, Operand::kAddress, false, ApplyAbsolute};
+    case RelocKind::kRelative32: return {R_ARM_REL32, 4, Operand::kAddress, true, ApplyRelative};
+    case RelocKind::kRelative31: return {R_ARM_PREL31, 4, Operand::kCallee, true, ApplyRelative31};
+    case RelocKind::kCall: return {R_ARM_CALL, 4, Operand::kCallee, true, ApplyBranch};
+    case RelocKind::kJump: return {R_ARM_JUMP24, 4, Operand::kCallee, true, ApplyBranch};
+    case RelocKind::kGot: return {R_ARM_GOT_PREL, 4, Operand::kGotEntry, true, ApplyRelative};
+    case RelocKind::kTlsGeneralDynamic:
+      return {R_ARM_TLS_GD32, 4, Operand::kTlsIndex, true, ApplyRelative};
+    case RelocKind::kTlsOffset: return {R_ARM_TLS_LE32, 4, Operand::kOther, false, ApplyAbsolute};
+    case RelocKind::kTlsGot: return {R_ARM_TLS_IE32, 4, Operand::kOther, true, ApplyRelative};
+    default: Bug("ARM32 has no relocation of this kind");
   }
 }
 
-void StoreAddend(RelocKind kind, int64_t addend, uint8_t* field) {
-  if (kind == RelocKind::kCall || kind == RelocKind::kJump) {
-    return StoreDistance(static_cast<int32_t>(addend), field);
-  }
-  StoreNumber(field, kind == RelocKind::kRelative31 ? addend & 0x7fffffff : addend, 4);
+void WriteStub(uint8_t* stub, uint64_t destination) {
+  StoreNumber(stub, 0xe51ff004, 4);  // ldr pc, [pc, #-4]
+  StoreNumber(stub + 4, destination, 4);
 }
 
 struct Attribute {
@@ -116,19 +143,22 @@ std::string Preamble(uint32_t bits, const ModuleFlags& flags) {
 }  // namespace
 
 constexpr ElfTarget kElfTarget = {
+    .abi = &kArm32Abi,
     .machine = EM_ARM,
     .flags = EF_ARM_EABI_VER5,
-    .pointer_size = 4,
     .instruction_align_log2 = 2,
     .function_align_log2 = 2,
     .code_fill = 0,
-    .relocation_type = RelocationType,
-    .store_addend = StoreAddend,
-    .call_bits = 26,
-    .has_mapping_symbols = true,
+    .relocation_type = TypeOf,
+    .has_explicit_addends = false,
+    .stub_size = 8,
+    .write_stub = WriteStub,
+    .code_mapping_symbol = "$a",
+    .got_suffix = "(GOT_PREL)",
     .attributes = AttributesSection,
     .preamble = Preamble,
-    .unwinding = ElfTarget::Unwinding::kArmIndex,
+    .attributes_section = ".ARM.attributes",
+    .attributes_type = SHT_ARM_ATTRIBUTES,
 };
 
 }  // namespace floe::arm32

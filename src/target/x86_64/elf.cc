@@ -2,10 +2,15 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstdint>
 
+#include "src/abi/x86_64.h"
+#include "src/code/bytes.h"
 #include "src/code/cfi.h"
-#include "src/code/function_code.h"
+#include "src/code/relocation.h"
+#include "src/support/bits.h"
+#include "src/support/check.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -17,26 +22,51 @@ constexpr uint16_t kDwarfReturnAddress = 16;
 // The call has just pushed the return address.
 constexpr Cfi kEntryFrame[] = {Cfi::DefCfa(kDwarfRsp, 8), Cfi::Offset(kDwarfReturnAddress, -8)};
 
-uint32_t RelocationType(RelocKind kind) {
+template <unsigned kBytes>
+bool ApplyAbsolute(uint8_t* field, uint64_t value, uint64_t /*place*/) {
+  if (!FitsUnsigned(value, 8 * kBytes)) return false;
+  StoreNumber(field, value, kBytes);
+  return true;
+}
+
+template <unsigned kBytes>
+bool ApplyRelative(uint8_t* field, uint64_t value, uint64_t place) {
+  if (!FitsSigned(value - place, 8 * kBytes)) return false;
+  StoreNumber(field, value - place, kBytes);
+  return true;
+}
+
+RelocationType TypeOf(RelocKind kind) {
+  using Operand = RelocationType::Operand;
+  const auto distance_to = [](Operand operand, uint32_t number) -> RelocationType {
+    return {number, 4, operand, true, ApplyRelative<4>};
+  };
   switch (kind) {
-    case RelocKind::kAbsolute32: return R_X86_64_32;
-    case RelocKind::kAbsolute64: return R_X86_64_64;
-    case RelocKind::kRelative32: return R_X86_64_PC32;
-    case RelocKind::kRelative64: return R_X86_64_PC64;
-    case RelocKind::kCall: return R_X86_64_PLT32;
-    case RelocKind::kGot: return R_X86_64_GOTPCREL;
-    case RelocKind::kGotRelaxable: return R_X86_64_GOTPCRELX;
-    case RelocKind::kGotRelaxablePrefix: return R_X86_64_REX_GOTPCRELX;
-    case RelocKind::kGotStart64: return R_X86_64_GOTPC64;
-    case RelocKind::kFromGot64: return R_X86_64_GOTOFF64;
-    case RelocKind::kGotIndex64: return R_X86_64_GOT64;
-    case RelocKind::kTlsOffset: return R_X86_64_TPOFF32;
-    case RelocKind::kTlsGot: return R_X86_64_GOTTPOFF;
-    case RelocKind::kTlsGeneralDynamic: return R_X86_64_TLSGD;
-    case RelocKind::kTlsLocalDynamic: return R_X86_64_TLSLD;
-    case RelocKind::kTlsModuleOffset: return R_X86_64_DTPOFF32;
-    default: return R_X86_64_NONE;
+    case RelocKind::kAbsolute32:
+      return {R_X86_64_32, 4, Operand::kAddress, false, ApplyAbsolute<4>};
+    case RelocKind::kAbsolute64:
+      return {R_X86_64_64, 8, Operand::kAddress, false, ApplyAbsolute<8>};
+    case RelocKind::kRelative32: return distance_to(Operand::kAddress, R_X86_64_PC32);
+    case RelocKind::kRelative64:
+      return {R_X86_64_PC64, 8, Operand::kAddress, true, ApplyRelative<8>};
+    case RelocKind::kCall: return distance_to(Operand::kCallee, R_X86_64_PLT32);
+    case RelocKind::kGot: return distance_to(Operand::kGotEntry, R_X86_64_GOTPCREL);
+    case RelocKind::kGotRelaxable: return distance_to(Operand::kGotEntry, R_X86_64_GOTPCRELX);
+    case RelocKind::kGotRelaxablePrefix:
+      return distance_to(Operand::kGotEntry, R_X86_64_REX_GOTPCRELX);
+    case RelocKind::kTlsGeneralDynamic: return distance_to(Operand::kTlsIndex, R_X86_64_TLSGD);
+    case RelocKind::kGotStart64: return {R_X86_64_GOTPC64, 8, Operand::kOther};
+    case RelocKind::kFromGot64: return {R_X86_64_GOTOFF64, 8, Operand::kOther};
+    case RelocKind::kGotIndex64: return {R_X86_64_GOT64, 8, Operand::kOther};
+    case RelocKind::kTlsOffset: return {R_X86_64_TPOFF32, 4, Operand::kOther};
+    case RelocKind::kTlsGot: return {R_X86_64_GOTTPOFF, 4, Operand::kOther};
+    default: Bug("x86-64 has no relocation of this kind");
   }
+}
+
+void WriteStub(uint8_t* stub, uint64_t destination) {
+  constexpr uint8_t kJumpThroughNextWord[] = {0xff, 0x25, 0, 0, 0, 0};  // jmp *0(%rip)
+  StoreNumber(std::ranges::copy(kJumpThroughNextWord, stub).out, destination, sizeof(destination));
 }
 
 // The linker turns a protection on only if every object says that it is ready for it.
@@ -55,12 +85,15 @@ std::string Properties(const ModuleFlags& flags) {
 }  // namespace
 
 constexpr ElfTarget kElfTarget = {
+    .abi = &kX8664Abi,
     .machine = EM_X86_64,
-    .pointer_size = 8,
     .instruction_align_log2 = 0,
     .function_align_log2 = 4,
     .code_fill = kInt3,
-    .relocation_type = RelocationType,
+    .relocation_type = TypeOf,
+    .stub_size = 16,
+    .write_stub = WriteStub,
+    .got_suffix = "@GOTPCREL",
     .properties = Properties,
     .eh_frame_type = SHT_X86_64_UNWIND,
     .return_address_column = kDwarfReturnAddress,

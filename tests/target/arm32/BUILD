@@ -5,6 +5,7 @@ cc_test(
         "//src/analysis",
         "//src/api:translate",
         "//src/code",
+        "//src/link",
         "//src/machine",
         "//src/target/arm32",
         "//tests/support:compiled_function",

@@ -36,9 +36,10 @@ class Arm32AssemblerTest : public testing::Test {
     TestFunction function("function @f() {\n  return\n}\n");
     function.cfg().Helper("symbol");
     function.cfg().Helper("variable");
-    ObjectPlan plan(function.module(), {});
+    CompiledModule compiled(function.module());
+    ObjectPlan plan(compiled, kElfTarget);
     ASSERT_TRUE(plan.Compute().ok());
-    const AssemblyNames names(plan);
+    const AssemblyNames names = AssemblyNamesFor(plan);
     CodeBuffer bytes;
     AssemblyText text;
     bytes.Reset();
@@ -55,11 +56,14 @@ class Arm32AssemblerTest : public testing::Test {
     Arena arena;
     std::string file;
     const auto sink = [&](std::string_view piece) { file += piece; };
-    const FunctionCode code[] = {bytes.Finish(function.cfg().helpers(), arena)};
-    ASSERT_TRUE(WriteObject(plan, code, kElfTarget, sink).ok());
+    FunctionCode& code =
+        compiled.functions.emplace_back(bytes.Finish(function.cfg().helpers(), arena));
+    code.symbol = function.cfg().function();
+    code.code.align_log2 = std::max(code.code.align_log2, kElfTarget.function_align_log2);
+    ASSERT_TRUE(WriteObject(compiled, plan, sink).ok());
     Save("floe.o", std::exchange(file, ""));
     const FunctionText lines[] = {text.Finish(arena)};
-    ASSERT_TRUE(WriteAssembly(plan, names, lines, kElfTarget, sink).ok());
+    ASSERT_TRUE(WriteAssembly(plan, names, lines, sink).ok());
     Save("code.s", file);
     Shell("llvm-mc-19 -triple=armv7-linux-gnueabihf -filetype=obj code.s -o llvm.o");
     Shell("arm-linux-gnueabihf-as --fatal-warnings code.s -o gnu.o");

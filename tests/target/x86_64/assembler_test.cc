@@ -17,8 +17,8 @@
 #include "absl/strings/str_format.h"
 #include "src/code/assembly_names.h"
 #include "src/code/assembly_text.h"
-#include "src/link/elf/object_plan.h"
 #include "src/support/strings.h"
+#include "src/target/x86_64/elf.h"
 #include "tests/support/shell.h"
 #include "tests/support/test_function.h"
 
@@ -48,11 +48,6 @@ const char* ElfName(RelocKind kind) {
     case RelocKind::kTlsGeneralDynamic: return "TLSGD";
     default: return "unexpected";
   }
-}
-
-const ObjectPlan& Computed(ObjectPlan& plan) {
-  EXPECT_TRUE(plan.Compute().ok());
-  return plan;
 }
 
 class AssemblerTest : public testing::Test {
@@ -155,8 +150,7 @@ class AssemblerTest : public testing::Test {
   }
 
   TestFunction function_{"function @f() {\n  return\n}\n"};
-  ObjectPlan plan_{function_.module(), {}};
-  AssemblyNames names_{Computed(plan_)};
+  AssemblyNames names_{function_.module(), kElfTarget};
   Arena arena_;
   CodeBuffer bytes_;
   AssemblyText text_;

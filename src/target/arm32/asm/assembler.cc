@@ -197,7 +197,8 @@ void Assembler::PutLoad(Reg reg, Condition condition, Literal literal) {
 void Assembler::PutDistance(CodeLabel target, uint32_t addend, CodeLabel user,
                             uint32_t user_position) {
   if (bytes_ != nullptr) {
-    bytes_->ReferToLabel(bytes_->Reserve(), target, addend + position_ - user_position - kPcBias);
+    bytes_->Relocate(bytes_->Reserve(), RelocKind::kRelative32, target,
+                     addend + position_ - user_position - kPcBias);
   } else {
     text_->Append("\t.long ").AppendLabel(target).Append("-").AppendLabel(user);
     text_->Append("+", static_cast<int32_t>(addend - kPcBias), "\n");

@@ -1,6 +1,7 @@
 #include "src/target/x86_64/asm/assembler.h"
 
 #include "src/code/assembly_text.h"
+#include "src/code/bytes.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -12,20 +13,35 @@ constexpr uint8_t kTlsLeaOpcode[] = {0x66, 0x48, 0x8d, 0x3d};
 constexpr uint8_t kTlsCallOpcode[] = {0x66, 0x66, 0x48, 0xe8};
 constexpr uint8_t kTlsGotCallOpcode[] = {0x66, 0x48, 0xff, 0x15};
 
+// A condition, if there is one, is added to the opcode's last byte.
+template <typename Displacement, uint8_t... kOpcode>
+constexpr BranchForm FormOf(const BranchForm* longer = nullptr) {
+  const auto write = [](uint32_t condition, int32_t displacement, uint8_t* at) {
+    ((*at++ = kOpcode), ...);
+    at[-1] += condition;
+    StoreNumber(at, displacement, sizeof(Displacement));
+  };
+  return {sizeof...(kOpcode) + sizeof(Displacement), 8 * sizeof(Displacement), 0, write, longer};
+}
+
+constexpr BranchForm kLongJump = FormOf<int32_t, 0xe9>();
+constexpr BranchForm kShortJump = FormOf<int8_t, 0xeb>(&kLongJump);
+constexpr BranchForm kLongJumpIf = FormOf<int32_t, 0x0f, 0x80>();
+constexpr BranchForm kShortJumpIf = FormOf<int8_t, 0x70>(&kLongJumpIf);
+
 }  // namespace
 
 void Assembler::Record(const Instr& instr) { trace_->push_back(instr); }
 
 void Assembler::Jump(CodeLabel target) {
   Trace({.opcode = Opcode::kJump});
-  if (bytes_ != nullptr) return bytes_->Branch({0xeb, 1, {0xe9}}, target);
+  if (bytes_ != nullptr) return bytes_->Branch(kShortJump, 0, target);
   text_->Append("\tjmp ").AppendLabel(target).Append("\n");
 }
 
 void Assembler::JumpIf(Condition condition, CodeLabel target) {
   Trace({.opcode = kBranch, .condition = condition});
-  const auto opcode = [=](unsigned first) -> uint8_t { return first + IndexOf(condition); };
-  if (bytes_ != nullptr) return bytes_->Branch({opcode(0x70), 2, {0x0f, opcode(0x80)}}, target);
+  if (bytes_ != nullptr) return bytes_->Branch(kShortJumpIf, IndexOf(condition), target);
   text_->Append("\tj", NameOf(condition), " ").AppendLabel(target).Append("\n");
 }
 

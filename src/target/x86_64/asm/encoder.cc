@@ -206,7 +206,7 @@ class InstrEncoder {
     const int32_t addend =
         memory.displacement - (memory.is_rip_relative() ? 4 + immediate_bytes_ : 0);
     if (memory.anchor == Anchor::kLabel) {
-      out_.ReferToLabel(at_, CodeLabel{memory.id}, addend);
+      out_.Relocate(at_, RelocKind::kRelative32, CodeLabel{memory.id}, addend);
     } else {
       out_.Relocate(at_, RelocationFor(memory.anchor), SymbolId{memory.id}, addend);
     }
