@@ -21,13 +21,15 @@ from devkit.system.process import Command, exit_with
 # The cross-tests for each target, as a pattern. These are chosen by what they cost with an empty
 # cache, and need no build for an ARM32 host. SQLite's and Duktape's references take longest.
 _CROSS_TESTS = {
-    "x86_64": "^(?!ops/|.*/(sqlite|duktape)/|(asm|run)/.*/clang-O0)"
-              "|^ops/(abi|aggregate|bulk|environment|recent|x86)/"
-              "|^ops/.*/(i1|i8|i24|i32|i64|i128|f32|f64|f80|ptr|v16i8|v4i32|v4f32|v8i32[+]avx2)/",
-    "arm32": "^(cases|abi|requests|orders|schedules|random|asm/lua|programs/(lua|bzip2)|strict/f"
-             "|ops/(abi|aggregate|bulk|environment)|ops/.*/(i8|i32|i64|f32|f64|ptr)/)",
-    "arm32-neon": "^(abi|schedules|random|cases/asm_templates|programs/bzip2|strict/v4f32"
-                  "|ops/neon|ops/.*/(v16i8|v4i32|v4f32)/)",
+    "x86_64": "^(cases|strict|abi|requests|gc-sections|torture|random|schedules|command|limits"
+              "|(programs|asm)/(lua|bzip2)|orders/.*[.]|run/(command|lua|[^/]*[.](ll|cc?/clang-O2))"
+              "|sandbox/(programs|audit|command|library|cases)"
+              "|ops/(abi|aggregate|bulk|environment|recent|x86)"
+              "|ops/.*/(i1|i8|i24|i32|i64|i128|f32|f64|ptr|v16i8|v4i32|v4f32|v8i32[+]avx2)/)",
+    "arm32": "^(cases|abi|requests/.*/obj|random|programs/(lua|bzip2)|strict/f"
+             "|ops/(abi|aggregate|bulk|environment)|ops/.*/(i32|i64|f64)/)",
+    "arm32-neon": "^(abi/vectors|schedules/.*/kernels|random|programs/bzip2|ops/neon"
+                  "|ops/.*/(v16i8|v4i32|v4f32)/)",
 }
 # Under --full. The emulated targets leave out the operations that only the shared legaliser sees,
 # and the references that take longest to build.
