@@ -30,7 +30,7 @@ struct TestLoop {
   std::string after = "";
 
   std::string Text() const {
-    return absl::StrReplaceAll(R"(pointer WORD
+    return absl::StrReplaceAll(R"(abi ABI
       function @f(%p: ptr) {
         %base = offset %p, 2048
         %noise: WORD = load %p
@@ -46,7 +46,8 @@ struct TestLoop {
         AFTER
         return
       })",
-                               {{"WORD", word},
+                               {{"ABI", word == "i32" ? "armv7" : "x86_64"},
+                                {"WORD", word},
                                 {"START", std::to_string(start)},
                                 {"SPAN", std::to_string(4 * step)},
                                 {"STEP", std::to_string(step)},
