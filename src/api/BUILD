@@ -54,23 +54,16 @@ cc_library(
     ],
 )
 
-# The builder's implementation is a layer of its own, which sees this and nothing else from here.
-cc_library(
-    name = "builder_types",
-    hdrs = ["builder_types.h"],
-    visibility = visible_to_later_layers("input"),
-)
-
 cc_library(
     name = "builder",
     srcs = ["builder.cc"],
     hdrs = [
         "builder.h",
         "builder_access.h",
+        "builder_types.h",  # A link to src/input/builder, which gives the types their meaning.
         "inline/builder.h",
     ],
     deps = [
-        ":builder_types",
         ":errors",
         "//src/input",
         "//third_party:absl",

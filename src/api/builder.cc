@@ -1,4 +1,4 @@
-// The C API's builder. src/builder does all the checking.
+// The C API's builder. src/input/builder does all the checking.
 
 #include <cstddef>
 #include <new>

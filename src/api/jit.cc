@@ -7,8 +7,6 @@
 #include "src/api/errors_access.h"
 #include "src/api/jit_access.h"
 #include "src/api/options_access.h"
-#include "src/code/bytes.h"
-#include "src/input/bitcode/reader.h"
 #include "src/jit/passes.h"
 #include "src/pipeline/host.h"
 #include "src/pipeline/targets.h"
@@ -29,10 +27,10 @@ absl::Status Open(std::string_view bitcode, const Limits& limits, bool keeps_cop
     std::ranges::copy(bitcode, input.bytes.get());
     bitcode = {input.bytes.get(), bitcode.size()};
   }
-  auto file = BitcodeFile::Open(AsBytes(bitcode), host::kTriple, limits);
+  auto file = OpenToRun(host::target(), bitcode, limits);
   if (!file.ok()) return file.status();
   input.source = *std::move(file);
-  return CheckRunsOn(host::target(), input.source->module());
+  return absl::OkStatus();
 }
 
 floe_error* AddBitcode(floe_jit& jit, size_t count,

@@ -7,7 +7,7 @@
 #include "src/api/errors_access.h"
 #include "src/api/options_access.h"
 #include "src/code/assembly_names.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/link/elf/assembly_writer.h"
 #include "src/link/elf/elf_writer.h"
 #include "src/link/elf/object_plan.h"
@@ -38,9 +38,9 @@ absl::Status WriteFile(std::string_view bitcode, floe_format format, const Compi
                        absl::FunctionRef<void(std::string_view)> write) {
   Timings timings;
   Stopwatch stopwatch(chosen.time_passes);
-  auto file = BitcodeFile::Open(AsBytes(bitcode), chosen.triple, chosen.limits);
+  const bool uses_weights = chosen.optimize || chosen.block_order == BlockOrdering::kFrequency;
+  auto file = OpenModule(bitcode, {chosen.triple, chosen.limits, uses_weights});
   if (!file.ok()) return file.status();
-  if (!chosen.optimize && chosen.block_order != BlockOrdering::kFrequency) (*file)->IgnoreWeights();
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, chosen);
   if (!target.ok()) return target.status();

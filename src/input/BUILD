@@ -2,8 +2,5 @@ load("//src:layers.bzl", "layer")
 
 layer(
     name = "input",
-    deps = [
-        "//src/api:builder_types",
-        "//src/analysis",
-    ],
+    deps = ["//src/analysis"],
 )

@@ -3,6 +3,7 @@ load("//src:layers.bzl", "layer")
 layer(
     name = "pipeline",
     deps = [
+        "//src/input",
         "//src/lower",
         "//src/optimize",
         "//src/regalloc",

@@ -41,19 +41,36 @@ void AppendWrapped(std::string& text, std::string_view title, std::string_view n
   }
 }
 
+absl::StatusOr<const Abi*> AbiOf(std::string_view triple) {
+  const Abi* abi = FindAbi(triple);
+  if (abi != nullptr && IsLinuxOrBare(triple.substr(std::min(triple.find('-'), triple.size()))))
+    return abi;
+  return absl::UnimplementedError(Concat("unsupported target ", Quoted(triple),
+                                         "; Floe compiles for Linux on ", AbiNames(" and ")));
+}
+
+absl::Status CheckVariant(const Target& target, std::string_view triple) {
+  return target.check_triple != nullptr ? target.check_triple(triple) : absl::OkStatus();
+}
+
+absl::Status CheckRunsOn(const Target& host, std::string_view triple) {
+  if (triple.empty()) return absl::OkStatus();
+  const absl::StatusOr<const Abi*> abi = AbiOf(triple);
+  if (!abi.ok()) return abi.status();
+  if (*abi == &host.abi) return CheckVariant(host, triple);
+  return absl::InvalidArgumentError(
+      Concat("the module is for ", (*abi)->name, ", and this machine is ", host.abi.name));
+}
+
 }  // namespace
 
 absl::StatusOr<const Target*> FindTarget(std::string_view triple) {
-  const Abi* abi = triple.empty() ? &DefaultAbi() : FindAbi(triple);
-  const auto* found = std::ranges::find(kTargets, abi, [](const Target* it) { return &it->abi; });
-  if (found == std::end(kTargets) ||
-      !IsLinuxOrBare(triple.substr(std::min(triple.find('-'), triple.size())))) {
-    return absl::UnimplementedError(Concat("unsupported target ", Quoted(triple),
-                                           "; Floe compiles for Linux on ", AbiNames(" and ")));
-  }
-  const Target* target = *found;
-  if (triple.empty() || target->check_triple == nullptr) return target;
-  if (absl::Status status = target->check_triple(triple); !status.ok()) return status;
+  if (triple.empty()) triple = DefaultAbi().triple;
+  const absl::StatusOr<const Abi*> abi = AbiOf(triple);
+  if (!abi.ok()) return abi.status();
+  const Target* target =
+      *std::ranges::find(kTargets, *abi, [](const Target* it) { return &it->abi; });
+  if (absl::Status status = CheckVariant(*target, triple); !status.ok()) return status;
   return target;
 }
 
@@ -69,13 +86,14 @@ absl::Status CheckCpu(const Target& target, std::string_view cpu) {
       Concat("unknown processor ", Quoted(cpu), " for ", target.abi.name));
 }
 
-absl::Status CheckRunsOn(const Target& host, const Module& module) {
-  const absl::StatusOr<const Target*> target =
-      module.triple.empty() ? &host : FindTarget(module.triple);
-  if (!target.ok()) return target.status();
-  if (*target == &host) return CheckPointers(host, module);
-  return absl::InvalidArgumentError(
-      Concat("the module is for ", (*target)->abi.name, ", and this machine is ", host.abi.name));
+absl::StatusOr<std::unique_ptr<ModuleFile>> OpenToRun(const Target& host, std::string_view bytes,
+                                                      const Limits& limits) {
+  auto file = OpenModule(bytes, {.triple = host.abi.triple, .limits = limits});
+  if (!file.ok()) return file;
+  absl::Status status = CheckRunsOn(host, (*file)->module().triple);
+  if (status.ok()) status = CheckPointers(host, (*file)->module());
+  if (!status.ok()) return status;
+  return file;
 }
 
 absl::StatusOr<std::string> ListProcessors(std::string_view triple) {

@@ -10,7 +10,7 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/link/elf/assembly_writer.h"
 #include "src/link/elf/elf_writer.h"
 #include "src/support/strings.h"
@@ -138,8 +138,7 @@ class WritersTest : public testing::TestWithParam<bool> {
   absl::Status TryBuild(const std::string& ir, const std::string& object = "t.o") const {
     Save("t.ll", ir);
     const std::string bitcode = Shell("llvm-as-19 t.ll -o -");
-    const auto file =
-        BitcodeFile::Open({reinterpret_cast<const uint8_t*>(bitcode.data()), bitcode.size()});
+    const auto file = OpenModule(bitcode);
     if (!file.ok()) return file.status();
     std::string output;
     if (absl::Status status = Write((*file)->module(), output); !status.ok()) {

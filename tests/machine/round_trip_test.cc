@@ -8,7 +8,7 @@
 
 #include "src/code/assembly_names.h"
 #include "src/code/bytes.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/machine/ir/parser.h"
 #include "src/machine/ir/printer.h"
 #include "src/pipeline/targets.h"
@@ -117,7 +117,7 @@ void CheckFunction(Workspace& w) {
 }
 
 void CheckModule(const std::string& bitcode, bool optimize) {
-  const auto file = BitcodeFile::Open(AsBytes(bitcode));
+  const auto file = OpenModule(bitcode);
   ASSERT_EQ(file.status(), absl::OkStatus());
   const Module& module = (*file)->module();
   Vector<GlobalId> functions;

@@ -15,7 +15,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/ir/limits.h"
 #include "src/support/strings.h"
 
@@ -108,7 +108,7 @@ absl::Status InputFile::Load(int descriptor) {
     if (size == 0) return absl::OkStatus();
     copy_.append(piece, size);
     // This much is enough for the reader to say what is wrong, and ends an endless input.
-    if (copy_.size() > (MayBeBitcode(copy_) ? Limits().file_bytes : kReadBytes)) {
+    if (copy_.size() > (MayBeModule(copy_) ? Limits().file_bytes : kReadBytes)) {
       return absl::OkStatus();
     }
   }

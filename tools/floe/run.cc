@@ -13,10 +13,10 @@
 
 #include "src/api/jit.h"
 #include "src/api/options_access.h"
-#include "src/code/bytes.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/pipeline/host.h"
 #include "src/pipeline/pictures.h"
+#include "src/pipeline/targets.h"
 #include "tools/floe/files.h"
 #include "tools/floe/messages.h"
 
@@ -27,10 +27,10 @@ namespace {
 void RequireDrawnFunctions(const Options& options, std::span<const NamedBitcode> inputs) {
   const absl::StatusOr<CompileOptions> resolved = ResolveOptions(options);
   if (!resolved.ok() || (resolved->dot_cfg.empty() && resolved->dot_dag.empty())) return;
-  std::forward_list<std::unique_ptr<BitcodeFile>> files;
+  std::forward_list<std::unique_ptr<ModuleFile>> files;
   Vector<const Module*> modules;
   for (const NamedBitcode& input : inputs) {
-    auto file = BitcodeFile::Open(AsBytes(input.bytes), host::kTriple, resolved->limits);
+    auto file = OpenToRun(host::target(), input.bytes, resolved->limits);
     Require(file.status(), input.name);
     modules.push_back(&files.emplace_front(*std::move(file))->module());
   }

@@ -8,7 +8,7 @@
 #include "src/api/sandbox.h"
 #include "src/api/translate.h"
 #include "src/code/bytes.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/ir/text/text.h"
 #include "src/support/strings.h"
 #include "tools/fuzzer/assembly_module.h"
@@ -77,7 +77,7 @@ bool RunsWhenLoaded(const Module& module) {
 
 // The code is linked, and none of it is run.
 absl::Status RunJit(std::string_view input) {
-  const auto file = BitcodeFile::Open(AsBytes(input), {}, {.data_bytes = 100000});
+  const auto file = OpenModule(input, {.limits = {.data_bytes = 100000}});
   if (!file.ok() || RunsWhenLoaded((*file)->module())) return file.status();
   const uint8_t choices = ChoicesOf(input);
   JitOptions options;

@@ -1,8 +1,9 @@
 #include "src/input/bitcode/reader.h"
 
+#include <utility>
+
 #include "src/input/bitcode/body/body_reader.h"
 #include "src/input/bitcode/module/module_tables.h"
-#include "src/support/process/own_stack.h"
 
 namespace floe {
 namespace {
@@ -20,44 +21,52 @@ class BitcodeReader final : public FunctionReader {
   bitcode::BodyReader reader_;
 };
 
+class BitcodeFile final : public ModuleFile {
+ public:
+  absl::Status Read(std::string_view bytes, const OpenOptions& options) {
+    module_.limits = options.limits;
+    tables_.ignores_weights = !options.reads_weights;
+    bitcode::FirstError errors;
+    ReadModule({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, options.triple,
+               module_, tables_, errors);
+    return errors.status();
+  }
+
+  const Module& module() const override { return module_; }
+  Module& module() override { return module_; }
+
+  uint64_t body_bytes(GlobalId function) const override {
+    if (module_.globals[function].function == nullptr) return 0;
+    return tables_.symbol(function).body.bits() / 8;
+  }
+
+  std::unique_ptr<FunctionReader> NewReader() const override {
+    return std::make_unique<BitcodeReader>(module_, tables_);
+  }
+
+  void ForEachPrototype(absl::FunctionRef<void(const Cfg&, bool)> visit) const override {
+    bitcode::BodyReader reader(module_, tables_);
+    Cfg cfg;
+    for (const GlobalId id : module_.globals.ids()) {
+      if (module_.globals[id].kind == GlobalKind::kFunction && reader.ReadPrototype(id, cfg)) {
+        visit(cfg, tables_.symbol(id).attributes->never_returns);
+      }
+    }
+  }
+
+ private:
+  Module module_;
+  bitcode::ModuleTables tables_;
+};
+
 }  // namespace
 
-BitcodeFile::BitcodeFile() : tables_(std::make_unique<bitcode::ModuleTables>()) {}
-BitcodeFile::~BitcodeFile() = default;
-
-absl::StatusOr<std::unique_ptr<BitcodeFile>> BitcodeFile::Open(std::span<const uint8_t> bytes,
-                                                               std::string_view triple,
-                                                               const Limits& limits) {
-  std::unique_ptr<BitcodeFile> file(new BitcodeFile);
-  file->module_.limits = limits;
-  bitcode::FirstError errors;
-  absl::Status status = OnOwnStack([&] {
-    ReadModule(bytes, triple, file->module_, *file->tables_, errors);
-    return errors.status();
-  });
-  if (!status.ok()) return status;
-  return file;
-}
-
-void BitcodeFile::IgnoreWeights() { tables_->ignores_weights = true; }
-
-uint64_t BitcodeFile::body_bytes(GlobalId function) const {
-  if (module_.globals[function].function == nullptr) return 0;
-  return tables_->symbol(function).body.bits() / 8;
-}
-
-void BitcodeFile::ForEachPrototype(absl::FunctionRef<void(const Cfg&, bool)> visit) const {
-  bitcode::BodyReader reader(module_, *tables_);
-  Cfg cfg;
-  for (const GlobalId id : module_.globals.ids()) {
-    if (module_.globals[id].kind != GlobalKind::kFunction || !reader.ReadPrototype(id, cfg))
-      continue;
-    visit(cfg, tables_->symbol(id).attributes->never_returns);
-  }
-}
-
-std::unique_ptr<FunctionReader> BitcodeFile::NewReader() const {
-  return std::make_unique<BitcodeReader>(module_, *tables_);
+absl::Status ReadBitcode(std::string_view bytes, const OpenOptions& options,
+                         std::unique_ptr<ModuleFile>& file) {
+  auto bitcode = std::make_unique<BitcodeFile>();
+  absl::Status status = bitcode->Read(bytes, options);
+  file = std::move(bitcode);
+  return status;
 }
 
 }  // namespace floe

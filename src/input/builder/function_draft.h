@@ -15,7 +15,7 @@
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/dominators.h"
-#include "src/api/builder_types.h"
+#include "src/input/builder/builder_types.h"
 #include "src/input/builder/module_draft.h"
 #include "src/input/builder/types.h"
 #include "src/ir/cfg.h"

@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "llvm/ADT/IntrusiveRefCntPtr.h"
-#include "src/api/builder_types.h"
+#include "src/input/builder/builder_types.h"
 #include "src/input/builder/handles.h"
 #include "src/input/builder/types.h"
 #include "src/ir/module.h"

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "src/api/builder_types.h"
+#include "src/input/builder/builder_types.h"
 #include "src/ir/attributes.h"
 #include "src/ir/type.h"
 #include "src/support/id.h"

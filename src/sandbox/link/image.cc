@@ -28,16 +28,6 @@ namespace {
 
 using Origin = Function::Origin;
 
-absl::StatusOr<std::unique_ptr<BitcodeFile>> Open(std::string_view bitcode, const Limits& limits) {
-  auto file = BitcodeFile::Open({reinterpret_cast<const uint8_t*>(bitcode.data()), bitcode.size()},
-                                host::kTriple, limits);
-  if (!file.ok()) return file;
-  if (absl::Status status = CheckRunsOn(host::target(), (*file)->module()); !status.ok()) {
-    return status;
-  }
-  return file;
-}
-
 // Functions that were compiled for different processors might disagree on where arguments go, so
 // one serves for all. A guest that doesn't ask for fused arithmetic keeps the results it expects.
 void ChooseProcessor(const Module& guest, CompileOptions& options) {
@@ -224,11 +214,11 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   image.region_bits =
       std::clamp<unsigned>(wanted_bits, kHostAbi.min_region_bits, kHostAbi.max_region_bits);
   if (absl::Status status = CheckCpu(host::target(), options.cpu); !status.ok()) return status;
-  auto guest = Open(bitcode, options.limits);
+  auto guest = OpenToRun(host::target(), bitcode, options.limits);
   if (!guest.ok()) return guest.status();
   if (absl::Status status = CheckDrawnFunctions({{&(*guest)->module()}}, options); !status.ok())
     return status;
-  auto library = Open(GuestLibraryBitcode(), {});
+  auto library = OpenToRun(host::target(), GuestLibraryBitcode(), {});
   if (!library.ok()) return library.status();
   ChooseProcessor((*guest)->module(), options);
 

@@ -141,7 +141,7 @@ uint32_t SignedValuesOf(const Signature& signature) {
 
 }  // namespace
 
-absl::Status Linker::Link(std::unique_ptr<BitcodeFile> guest, std::unique_ptr<BitcodeFile> library,
+absl::Status Linker::Link(std::unique_ptr<ModuleFile> guest, std::unique_ptr<ModuleFile> library,
                           std::span<const std::string> library_exports) {
   guest_.file = std::move(guest);
   library_.file = std::move(library);

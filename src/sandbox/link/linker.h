@@ -17,7 +17,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/link/section_bounds.h"
 #include "src/link/structors.h"
 #include "src/sandbox/program.h"
@@ -26,7 +26,7 @@ namespace floe::sandbox {
 
 // The guest or the library.
 struct Unit {
-  std::unique_ptr<BitcodeFile> file;
+  std::unique_ptr<ModuleFile> file;
   SignatureSpeller speller;
   // A label's address is its number among those of its function, from 1.
   IdVector<GlobalId, Binding> bindings;
@@ -38,7 +38,7 @@ class Linker {
   Linker(Program& program, uint64_t max_address) : program_(program), max_address_(max_address) {}
 
   // A host that has __floe_construct among `library_exports` must call it, to run the constructors.
-  absl::Status Link(std::unique_ptr<BitcodeFile> guest, std::unique_ptr<BitcodeFile> library,
+  absl::Status Link(std::unique_ptr<ModuleFile> guest, std::unique_ptr<ModuleFile> library,
                     std::span<const std::string> library_exports);
 
   const Program& program() const { return program_; }

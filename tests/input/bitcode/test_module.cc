@@ -30,8 +30,7 @@ std::string CompileSample(const std::string& compiler) {
 
 TestModule::TestModule(std::string bitcode, std::string_view default_triple)
     : bitcode_(std::move(bitcode)) {
-  auto file = BitcodeFile::Open(
-      {reinterpret_cast<const uint8_t*>(bitcode_.data()), bitcode_.size()}, default_triple);
+  auto file = OpenModule(bitcode_, {.triple = default_triple});
   if (!file.ok()) {
     error_ = std::string(file.status().message());
     return;

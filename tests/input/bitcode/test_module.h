@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 
 namespace floe {
 
@@ -26,7 +26,7 @@ class TestModule {
   // All the functions in Floe's text form. Fails the test unless they were read and they verify.
   const std::string& text() const;
 
-  const BitcodeFile& file() const { return *file_; }
+  const ModuleFile& file() const { return *file_; }
   const Module& module() const { return file_->module(); }
   // None if there is no such global.
   GlobalId id(std::string_view name) const;
@@ -34,7 +34,7 @@ class TestModule {
 
  private:
   std::string bitcode_;
-  std::unique_ptr<BitcodeFile> file_;
+  std::unique_ptr<ModuleFile> file_;
   std::string error_;
   std::string verifier_error_;
   std::string text_;

@@ -167,7 +167,8 @@ def _links_only_what_it_calls(prefix: Path, listing: Listing, work: Path) -> Non
     [program] = Host(prefix).build(listing.save(work), work, ["floe-static"])
     whole, linked = (run(["nm", "--demangle", "--defined-only", file])
                      for file in (prefix / "lib/libfloe.a", program))
-    for part in ("floe::sandbox::CompileImage", "floe::BitcodeFile::Open", "floe::WriteAssembly"):
+    for part in ("floe::sandbox::CompileImage", "floe::OpenModule", "floe::WriteAssembly",
+                 "floe::arm32::kTarget"):
         if part not in whole or part in linked:
             raise Failure(f"{part} should be in the library, and not in the program")
 

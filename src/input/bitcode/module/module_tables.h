@@ -60,7 +60,7 @@ struct ModuleTables {
   std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
 };
 
-// BitcodeFile::Open explains `triple`.
+// OpenOptions explains `triple`.
 void ReadModule(std::span<const uint8_t> file, std::string_view triple, Module& module,
                 ModuleTables& tables, FirstError& errors);
 
