@@ -40,6 +40,21 @@ TEST_P(JitTest, TheOlderSectionsOfPointersRunTheOtherWay) {
   EXPECT_THAT(notes, ElementsAre(1, 2, 3, 4, 5));
 }
 
+TEST_P(JitTest, EachModulesOlderSectionIsReversedByItself) {
+  const auto with = [](std::string_view rest) -> const std::string& {
+    return Cxx(Concat(R"(extern "C" void note(int);
+      template <int n> static void say() { note(n); }
+      #define IN(name, array) __attribute__((section(name), used)) static void (*array[])()
+      )",
+                      rest));
+  };
+  const NamedBitcode modules[] = {
+      {"", with(R"(IN(".init_array", a) = {say<1>}; IN(".ctors", b) = {say<3>, say<2>};)")},
+      {"", with(R"(IN(".ctors", a) = {say<5>, say<4>}; IN(".init_array", b) = {say<6>};)")}};
+  ASSERT_TRUE(jit_.AddBitcode(modules).ok());
+  EXPECT_THAT(notes, ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
 TEST_P(JitTest, ManyModulesDestructorsEachRunAtTheirOwnRemoval) {
   constexpr int kCount = 100;
   const std::string& bitcode = Cxx(R"(

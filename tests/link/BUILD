@@ -5,7 +5,6 @@ cc_test(
         "//src/input",
         "//src/ir",
         "//src/link",
-        "//src/pipeline",
         "//src/support",
         "//src/target/arm32",
         "//src/target/x86_64",

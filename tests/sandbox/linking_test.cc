@@ -44,6 +44,18 @@ TEST_P(LinkingTest, SectionsWithoutAPriorityRunInTheOrderThatTheyAppear) {
   EXPECT_EQ(Run("get"), "43125");
 }
 
+TEST_P(LinkingTest, AnAliasMayNameALaterAlias) {
+  Start(GuestFromIr(R"(
+    @numbers = global [3 x i32] [i32 1, i32 2, i32 3]
+    @third = alias i32, getelementptr (i8, ptr @second, i32 4)
+    @second = alias i32, getelementptr (i8, ptr @numbers, i32 4)
+    define i32 @get() {
+      %n = load volatile i32, ptr @third
+      ret i32 %n
+    })"));
+  EXPECT_EQ(Run("get"), "3");
+}
+
 TEST_P(LinkingTest, OneTimeLimitCoversAllTheConstructors) {
   InstanceOptions options = SmallInstance();
   options.time_limit = 50ms;
