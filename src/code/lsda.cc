@@ -41,7 +41,7 @@ uint32_t LsdaBuilder::AddActions(std::span<const Clause> clauses, const LsdaSour
 
 // A filter's selector counts down from -1, in words on ARM and otherwise in bytes.
 int32_t LsdaBuilder::AddFilter(std::span<const uint32_t> types, const LsdaSource& source) {
-  if (source.abi == UnwindAbi::kArm) {
+  if (source.unwinding == Unwinding::kArmIndex) {
     const int32_t start = words_.size() - source.table->types.size();
     for (const uint32_t type : types) words_.push_back(source.table->types[type - 1]);
     words_.push_back(kNo<GlobalId>);

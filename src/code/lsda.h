@@ -18,6 +18,7 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
+#include "src/abi/abi.h"
 #include "src/code/function_code.h"
 #include "src/ir/exceptions.h"
 #include "src/support/arena.h"
@@ -33,9 +34,6 @@ inline constexpr uint8_t kIndirectPointer = 0x9b;
 
 inline constexpr uint8_t kLsdaAlignLog2 = 2;
 
-// ARM's filters hold the types themselves, where DWARF's hold their numbers.
-enum class UnwindAbi : uint8_t { kDwarf, kArm };
-
 // Code whose calls all unwind to the same place. It runs to the start of the next region.
 struct CallRegion {
   CodeLabel begin;
@@ -49,7 +47,8 @@ struct LsdaSource {
   }
 
   const ExceptionTable* table = nullptr;
-  UnwindAbi abi = UnwindAbi::kDwarf;
+  // ARM's filters hold the types themselves, where DWARF's hold their numbers.
+  Unwinding unwinding = Unwinding::kEhFrame;
   CodeLabel begin = {};  // Of the function.
   CodeLabel end = {};
   std::span<const CallRegion> regions = {};  // In the code's order.

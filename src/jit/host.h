@@ -14,7 +14,7 @@ namespace floe::host {
 
 // A host that is built with UBSan reads the 8 bytes before any function that it calls through a
 // pointer. So no code starts a mapping: this many bytes come first.
-inline constexpr size_t kLeadInBytes = 16;
+inline constexpr size_t kLeadingPaddingBytes = 16;
 
 // ----- Stubs, which reach any address and leave a call's arguments as they are -----
 

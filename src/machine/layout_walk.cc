@@ -34,7 +34,7 @@ void LayoutWalk::NoteCall(NodeId node, bool is_invoked, CodeOutput& out) {
   }
 }
 
-void LayoutWalk::EndWalk(CodeOutput& out, UnwindAbi abi, absl::FunctionRef<void()> emit_trap) {
+void LayoutWalk::EndWalk(CodeOutput& out, Unwinding abi, absl::FunctionRef<void()> emit_trap) {
   for (const Label& label : code_->labels()) {
     if (!is_bound_[label.node]) {
       BindNode(label.node, out);

@@ -28,7 +28,7 @@ class LayoutWalk {
   void NoteCall(NodeId node, bool is_invoked, CodeOutput& out);
   // Defines the labels whose address is taken. One that no jump reaches gets a trap to stand at.
   // Adds the exception table, which refers to this object until the output is finished.
-  void EndWalk(CodeOutput& out, UnwindAbi abi, absl::FunctionRef<void()> emit_trap);
+  void EndWalk(CodeOutput& out, Unwinding abi, absl::FunctionRef<void()> emit_trap);
 
   CodeLabel LabelOf(NodeId node) const { return node_labels_[IndexOf(node)]; }
   CodeLabel LabelOf(LabelId label) const { return LabelOf(code_->labels()[label].node); }

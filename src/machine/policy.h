@@ -12,7 +12,7 @@
 namespace floe {
 
 // Whether another module's definition may take this one's place.
-inline bool MayYield(const Global& global) {
+inline bool IsWeakForLinker(const Global& global) {
   return global.linkage == Linkage::kWeak || global.linkage == Linkage::kCommon;
 }
 
@@ -33,7 +33,7 @@ struct Policy {
     if (is_far_from_module) return false;
     if (!global.is_defined && global.linkage == Linkage::kWeak) return false;  // It may be null.
     if (global.kind == GlobalKind::kIfunc || global.is_large) return false;
-    if (relocation == Relocation::kJit) return global.is_defined && !MayYield(global);
+    if (relocation == Relocation::kJit) return global.is_defined && !IsWeakForLinker(global);
     return global.is_dso_local || (relocation == Relocation::kStatic && global.is_defined);
   }
 

@@ -19,7 +19,7 @@ constexpr uint32_t kFirst[] = {1};
 constexpr uint32_t kSecond[] = {2};
 
 // A function of 200 bytes, whose first call lands at 150. A label's number is its offset.
-FunctionCode::Part Encode(const std::vector<Clause>& clauses, UnwindAbi abi, Arena& arena) {
+FunctionCode::Part Encode(const std::vector<Clause>& clauses, Unwinding abi, Arena& arena) {
   ExceptionTable table;
   table.types = {kType, kNo<GlobalId>};
   const CallRegion regions[] = {{CodeLabel{4}, CodeLabel{150}, table.handlers.Add(clauses)},
@@ -30,7 +30,7 @@ FunctionCode::Part Encode(const std::vector<Clause>& clauses, UnwindAbi abi, Are
 
 TEST(LsdaTest, ACleanupNeedsOnlyCallSites) {
   Arena arena;
-  const FunctionCode::Part lsda = Encode({{kCleanup}}, UnwindAbi::kDwarf, arena);
+  const FunctionCode::Part lsda = Encode({{kCleanup}}, Unwinding::kEhFrame, arena);
   EXPECT_THAT(lsda.bytes, ElementsAreArray({0xff, 0xff, 1, 10,  //
                                             4, 16, 0x96, 1, 0,  //
                                             20, 0xb4, 1, 0, 0}));
@@ -40,7 +40,7 @@ TEST(LsdaTest, ACleanupNeedsOnlyCallSites) {
 TEST(LsdaTest, ActionsChainInOrderAndTypesAreAlignedAndReversed) {
   Arena arena;
   const FunctionCode::Part lsda =
-      Encode({{kFilter, kFirst}, {kFilter}, {kCatch, kSecond}}, UnwindAbi::kDwarf, arena);
+      Encode({{kFilter, kFirst}, {kFilter}, {kCatch, kSecond}}, Unwinding::kEhFrame, arena);
   EXPECT_THAT(lsda.bytes,
               ElementsAreArray({0xff, 0x9b, 0x80 + 26, 0x80, 0x80, 0,                        //
                                 1,    10,   4,         16,   0x96, 1, 1, 20, 0xb4, 1, 0, 0,  //
@@ -53,7 +53,8 @@ TEST(LsdaTest, ActionsChainInOrderAndTypesAreAlignedAndReversed) {
 
 TEST(LsdaTest, ArmsFiltersHoldTheTypesThemselves) {
   Arena arena;
-  const FunctionCode::Part lsda = Encode({{kFilter}, {kFilter, kFirst}}, UnwindAbi::kArm, arena);
+  const FunctionCode::Part lsda =
+      Encode({{kFilter}, {kFilter, kFirst}}, Unwinding::kArmIndex, arena);
   EXPECT_THAT(lsda.bytes.subspan(16, 4), ElementsAre(0x7f, 1, 0x7e, 0));
   EXPECT_THAT(lsda.relocations,
               ElementsAre(Field(&Relocation::offset, 24), Field(&Relocation::offset, 32)));

@@ -60,19 +60,20 @@ CodePart::CodePart(std::string_view section, uint64_t head_bytes, const ModuleSy
                    std::span<const FunctionCode> functions)
     : section(section),
       block(host::target().elf, module, functions),
-      block_offset(AlignUp(head_bytes + host::kLeadInBytes, uint64_t{1} << block.align_log2())) {}
+      block_offset(
+          AlignUp(head_bytes + host::kLeadingPaddingBytes, uint64_t{1} << block.align_log2())) {}
 
 struct LinkedModule::Linking {
   CompiledModule compiled;
   Vector<GlobalId> lazy;
   size_t num_stubs = 0;
   bool has_thread_destructors = false;
-  uint64_t room_bytes = 0;
+  uint64_t reserve_bytes = 0;
   std::list<CodePart> parts;
   uint8_t* code = nullptr;
   // Each with the place for its first value. Thread-local ones are here too.
   Vector<std::pair<GlobalId, uint8_t*>> variables;
-  IdVector<GlobalId, bool> is_displaced;
+  IdVector<GlobalId, bool> is_overridden;
 };
 
 LinkedModule::LinkedModule(ModuleInput input, const ModuleContext& context)
@@ -128,7 +129,7 @@ absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
 
 // ----- Placing -----
 
-std::list<CodePart>& LinkedModule::LayOutCode(const SectionBounds& bounds, uint64_t max_room) {
+std::list<CodePart>& LinkedModule::LayOutCode(const SectionBounds& bounds, uint64_t max_reserve) {
   std::span<const FunctionCode> rest = module().functions;
   const auto part_of = [&](const FunctionCode& function) {
     return PartOf(module().globals[function.symbol], bounds);
@@ -138,9 +139,9 @@ std::list<CodePart>& LinkedModule::LayOutCode(const SectionBounds& bounds, uint6
     linking_->parts.emplace_back(section, head_bytes, module(), rest.first(count));
     rest = rest.subspan(count);
   };
-  if (lazy_) linking_->room_bytes = WholePages(std::min(lazy_->WantedRoom(), max_room));
+  if (lazy_) linking_->reserve_bytes = WholePages(std::min(lazy_->WantedReserve(), max_reserve));
   if (linking_->num_stubs != 0 || !rest.empty()) {
-    add_part("", linking_->room_bytes + linking_->num_stubs * host::kStubBytes);
+    add_part("", linking_->reserve_bytes + linking_->num_stubs * host::kStubBytes);
   }
   while (!rest.empty()) add_part(part_of(rest.front()), 0);
   return linking_->parts;
@@ -151,7 +152,7 @@ absl::Status LinkedModule::Place(uint8_t* code, uint8_t* data,
                                  SectionBounds& bounds) {
   linking_->code = code;
   addresses_.Assign(module().globals.size(), 0);
-  linking_->is_displaced.Assign(addresses_.size(), false);
+  linking_->is_overridden.Assign(addresses_.size(), false);
   for (const CodePart& part : linking_->parts) {
     const CodeBlock& block = part.block;
     for (size_t i = 0; i < block.functions().size(); ++i) {
@@ -167,9 +168,9 @@ absl::Status LinkedModule::Place(uint8_t* code, uint8_t* data,
     bounds.Include(section, addresses_[id], module().globals[id].size);
   }
   if (linking_->num_stubs != 0) {
-    uint8_t* room = code + linking_->parts.front().offset;
-    uint8_t* stubs = room + linking_->room_bytes + host::kLeadInBytes;
-    if (lazy_) lazy_->Place({room, room + linking_->room_bytes}, stubs);
+    uint8_t* reserve = code + linking_->parts.front().offset;
+    uint8_t* stubs = reserve + linking_->reserve_bytes + host::kLeadingPaddingBytes;
+    if (lazy_) lazy_->Place({reserve, reserve + linking_->reserve_bytes}, stubs);
     PlaceStubs(stubs);
   }
   PlaceLabels();
@@ -227,7 +228,7 @@ absl::Status LinkedModule::PlaceThreadLocals() {
       return RefuseGlobal(global.name, "it is too large to be thread-local");
     const auto [index, initial] = context_.thread_storage.Add(
         std::max<uint64_t>(global.size, 1), global.align_log2, InitialSize(global));
-    addresses_[id] = Keep(index);
+    addresses_[id] = KeepTlsIndex(index);
     linking_->variables.emplace_back(id, initial.data());
   }
   const bool needs_storage = total != 0 || linking_->has_thread_destructors;
@@ -251,7 +252,7 @@ absl::Status LinkedModule::PlaceAliases() {
       addresses_[id] = addresses_[at] + offset;
     } else {
       const TlsIndex& whole = *PointerTo<TlsIndex>(addresses_[at]);
-      addresses_[id] = Keep({whole.module, whole.offset + offset});
+      addresses_[id] = KeepTlsIndex({whole.module, whole.offset + offset});
     }
   }
   return absl::OkStatus();
@@ -267,11 +268,11 @@ std::optional<uintptr_t> LinkedModule::FindSupplied(GlobalId declaration) const 
 // ----- Linking -----
 
 void LinkedModule::Bind(GlobalId id, uintptr_t address) {
-  linking_->is_displaced[id] = std::exchange(addresses_[id], address) != address;
+  linking_->is_overridden[id] = std::exchange(addresses_[id], address) != address;
 }
 
 bool LinkedModule::Provides(GlobalId id) const {
-  return module().globals[id].is_defined && !linking_->is_displaced[id];
+  return module().globals[id].is_defined && !linking_->is_overridden[id];
 }
 
 absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) const {

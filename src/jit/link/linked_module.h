@@ -53,9 +53,9 @@ struct ModuleContext {
 
 // Some of a module's code, in pages of its own. A module's first part is laid out as:
 //
-//   room for lazy functions | lead-in | stubs | block
+//   reserve for lazy functions | padding | stubs | block
 //
-// It has another, of a lead-in and a block, for each section that has bounds.
+// It has another, of a padding and a block, for each section that has bounds.
 struct CodePart {
   CodePart(std::string_view section, uint64_t head_bytes, const ModuleSymbols& module,
            std::span<const FunctionCode> functions);
@@ -77,7 +77,7 @@ class LinkedModule {
   // on no other unit.
   absl::Status Compile(const SectionBounds& bounds);
   // The caller gives each part its offset.
-  std::list<CodePart>& LayOutCode(const SectionBounds& bounds, uint64_t max_room);
+  std::list<CodePart>& LayOutCode(const SectionBounds& bounds, uint64_t max_reserve);
   // Gives each definition its address, from where the code and the variables start.
   absl::Status Place(uint8_t* code, uint8_t* data, std::span<const VariableLayout::Place> variables,
                      SectionBounds& bounds);
@@ -95,7 +95,7 @@ class LinkedModule {
   void Bind(GlobalId id, uintptr_t address);
   // Whether it defines the global, and no other definition has taken its place.
   bool Provides(GlobalId id) const;
-  uintptr_t Keep(TlsIndex index) { return AddressOf(&tls_indexes_.emplace_front(index)); }
+  uintptr_t KeepTlsIndex(TlsIndex index) { return AddressOf(&tls_indexes_.emplace_front(index)); }
   // Names those of `missing` that it uses: like a linker, the JIT lets a bare declaration pass.
   absl::Status RefuseIfUsed(std::span<const GlobalId> missing) const;
   // What a static link would add to the module: atexit and its kin, and __dso_handle.

@@ -49,8 +49,7 @@ absl::Status Linker::Define(std::string_view name, const void* address) {
   if (!IsUsable()) return TornByForkError();
   const std::lock_guard guard(mutex_);
   const auto found = names_.find(name);
-  if ((found == names_.end() || found->second.may_yield) &&
-      host_.Define(name, AddressOf(address))) {
+  if ((found == names_.end() || found->second.is_weak) && host_.Define(name, AddressOf(address))) {
     return absl::OkStatus();
   }
   return absl::AlreadyExistsError(Concat("symbol ", Quoted(name), " is already defined"));
@@ -110,7 +109,7 @@ void Linker::Publish(std::unique_ptr<Unit> owned) {
   ++last_handle_;
   units_.merge(entry);
   for (Unit* used : unit.uses()) ++used->num_users;
-  // A weak definition that a new one displaces owns the old key's text.
+  // A weak definition that a new one overrides owns the old key's text.
   for (const auto& [name, definition] : names) names_.erase(name);
   names_.merge(names);
 }
@@ -154,7 +153,7 @@ void Linker::Withdraw(const Unit& unit, bool keeps_weak) {
   for (const auto& [name, definition] : unit.exports()) {
     const auto found = names_.find(name);
     if (found == names_.end() || found->second.owner != &unit) continue;
-    if (!keeps_weak || !definition.may_yield) names_.erase(found);
+    if (!keeps_weak || !definition.is_weak) names_.erase(found);
   }
 }
 

@@ -13,7 +13,7 @@ namespace floe {
 namespace {
 
 // For lazy functions. The other half of what a distance can span is left to the rest.
-constexpr uint64_t kMaxRoom = 1 << 30;
+constexpr uint64_t kMaxReserve = 1 << 30;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ absl::StatusOr<Mapping> PlaceTogether(std::span<LinkedModule* const> modules,
   std::multimap<std::string_view, CodePart*> parts;  // By section, and then in the modules' order.
   for (LinkedModule* module : modules) {
     tables.push_back(&module->module());
-    for (CodePart& part : module->LayOutCode(bounds, kMaxRoom / modules.size())) {
+    for (CodePart& part : module->LayOutCode(bounds, kMaxReserve / modules.size())) {
       parts.emplace(part.section, &part);
     }
   }

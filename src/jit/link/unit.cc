@@ -18,7 +18,7 @@ bool IsExported(const Global& global) {
 
 // The reader leaves LLVM's own names undefined, and no code refers to them.
 bool IsImported(const Global& global) {
-  return global.is_defined ? IsExported(global) && MayYield(global)
+  return global.is_defined ? IsExported(global) && IsWeakForLinker(global)
                            : !global.name.starts_with("llvm.");
 }
 
@@ -79,8 +79,8 @@ absl::Status Unit::Resolve(const NameTable& earlier) {
   return absl::OkStatus();
 }
 
-// A weak definition yields to any that came before it, and to a strong one in this unit. Of common
-// variables, the largest stands.
+// A weak definition is overridden by any that came before it, and by a strong one in this unit. Of
+// common variables, the largest stands.
 absl::Status Unit::Export(const LinkedModule& module, const NameTable& earlier) {
   for (const GlobalId id : module.module().globals.ids()) {
     const Global& global = module.module().globals[id];
@@ -88,16 +88,16 @@ absl::Status Unit::Export(const LinkedModule& module, const NameTable& earlier) 
     const Definition ours = {.address = module.address(id),
                              .owner = this,
                              .common_size = global.linkage == Linkage::kCommon ? global.size : 0,
-                             .may_yield = MayYield(global),
+                             .is_weak = IsWeakForLinker(global),
                              .is_thread_local = global.tls != TlsModel::kNone};
     const auto here = exports_.find(global.name);
     const std::optional<Definition> other =
         here != exports_.end() ? here->second : FindElsewhere(global.name, earlier);
-    if (other && !other->may_yield && !ours.may_yield) {
+    if (other && !other->is_weak && !ours.is_weak) {
       return absl::AlreadyExistsError(
           Concat("symbol ", Quoted(global.name), " is already defined"));
     }
-    if (other && ours.may_yield && !(other->may_yield && ours.common_size > other->common_size)) {
+    if (other && ours.is_weak && !(other->is_weak && ours.common_size > other->common_size)) {
       continue;
     }
     if (here != exports_.end()) {
@@ -127,7 +127,7 @@ absl::Status Unit::Import(LinkedModule& module, const NameTable& earlier) {
     if (found->owner == nullptr && global.tls != TlsModel::kNone) {
       const std::optional<TlsIndex> index = IndexOfHostTls(PointerTo<void>(address));
       is_thread_local = index.has_value();
-      if (index) address = module.Keep(*index);
+      if (index) address = module.KeepTlsIndex(*index);
     }
     if (is_thread_local != (global.tls != TlsModel::kNone)) {
       return absl::InvalidArgumentError(Concat("symbol ", Quoted(global.name), " is ",

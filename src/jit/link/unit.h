@@ -33,7 +33,7 @@ struct Definition {
   uintptr_t address;  // Of a TlsIndex, if it is thread-local.
   Unit* owner;        // Null for the host's.
   uint64_t common_size = 0;
-  bool may_yield = false;
+  bool is_weak = false;
   bool is_thread_local = false;
 };
 

@@ -19,7 +19,7 @@ namespace {
 constexpr uint64_t kCodePerBodyByte = 32;  // Ordinary code takes less than one.
 constexpr uint64_t kCacheLine = 64;
 // With 32-bit addresses, everything is within reach and addresses are scarce.
-constexpr bool kNeedsRoom = sizeof(void*) == 8;
+constexpr bool kNeedsReserve = sizeof(void*) == 8;
 
 // Where a block lies in its pages.
 struct Extent {
@@ -32,13 +32,13 @@ struct Extent {
   uint64_t StartOf(uint32_t turn) const {
     return (1 + uint64_t{turn} * 7 % num_starts) * alignment;
   }
-  // Empty if the room is too small.
-  std::span<uint8_t> Within(std::span<uint8_t> room) const {
-    const uint64_t skip = AlignUp(AddressOf(room.data()), alignment) - AddressOf(room.data());
-    return skip + size <= room.size() ? room.subspan(skip, size) : std::span<uint8_t>();
+  // Empty if the reserve is too small.
+  std::span<uint8_t> Within(std::span<uint8_t> reserve) const {
+    const uint64_t skip = AlignUp(AddressOf(reserve.data()), alignment) - AddressOf(reserve.data());
+    return skip + size <= reserve.size() ? reserve.subspan(skip, size) : std::span<uint8_t>();
   }
 
-  static_assert(kCacheLine >= host::kLeadInBytes);
+  static_assert(kCacheLine >= host::kLeadingPaddingBytes);
   const uint64_t alignment;
   const uint64_t size;
   const uint64_t num_starts;
@@ -80,16 +80,16 @@ LazyFunctions::LazyFunctions(const ModuleSource& source, std::span<const GlobalI
   }
 }
 
-uint64_t LazyFunctions::WantedRoom() const {
-  uint64_t room = 0;
-  for (size_t i = 0; kNeedsRoom && i < num_functions_; ++i) {
-    room += WholePages(source_.body_bytes(functions_[i].id) * kCodePerBodyByte + 1);
+uint64_t LazyFunctions::WantedReserve() const {
+  uint64_t reserve = 0;
+  for (size_t i = 0; kNeedsReserve && i < num_functions_; ++i) {
+    reserve += WholePages(source_.body_bytes(functions_[i].id) * kCodePerBodyByte + 1);
   }
-  return room;
+  return reserve;
 }
 
-void LazyFunctions::Place(std::span<uint8_t> room, uint8_t* stubs) {
-  room_ = room;
+void LazyFunctions::Place(std::span<uint8_t> reserve, uint8_t* stubs) {
+  reserve_ = reserve;
   stubs_ = AddressOf(stubs);
   for (size_t i = 0; i < num_functions_; ++i) {
     host::WriteJumpThrough(stubs + i * host::kStubBytes, functions_[i]);
@@ -123,9 +123,9 @@ const absl::Status* LazyFunctions::CompileOnce(Function& function) {
   try {
     Arena storage;
     absl::StatusOr<FunctionCode> code = Compile(compiler_.near, function.id, storage);
-    if (code.ok() && kNeedsRoom &&
+    if (code.ok() && kNeedsReserve &&
         Extent(CodeBlock(host::target().elf, source_.module(), {&*code, 1}))
-            .Within(room_)
+            .Within(reserve_)
             .empty()) {
       code = Compile(compiler_.far, function.id, storage);
     }
@@ -155,15 +155,15 @@ absl::StatusOr<FunctionCode> LazyFunctions::Compile(Compiler& compiler, GlobalId
   return code;
 }
 
-// The room is executable while it is empty, so that it joins its neighbours in one mapping. Pages
-// of it are claimed only on success, so a failure may have left them written.
+// The reserve is executable while it is empty, so that it joins its neighbours in one mapping.
+// Pages of it are claimed only on success, so a failure may have left them written.
 absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code) {
   CodeBlock block(host::target().elf, source_.module(), {&code, 1});
   const Extent extent(block);
   std::forward_list<Body> fresh(1);
   Body& body = fresh.front();
-  std::span<uint8_t> pages = extent.Within(room_);
-  std::span<uint8_t> room_left = room_;
+  std::span<uint8_t> pages = extent.Within(reserve_);
+  std::span<uint8_t> reserve_left = reserve_;
   if (pages.empty()) {
     absl::StatusOr<Pages> more = Pages::Map(extent.size, block.align_log2());
     if (!more.ok()) return more.status();
@@ -172,7 +172,7 @@ absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code
   } else {
     if (absl::Status status = MakeWritable(pages); !status.ok()) return status;
     std::ranges::fill(pages, 0);
-    room_left = {std::to_address(pages.end()), std::to_address(room_.end())};
+    reserve_left = {std::to_address(pages.end()), std::to_address(reserve_.end())};
   }
   uint8_t* start = pages.data() + extent.StartOf(num_bodies_);
 
@@ -187,7 +187,7 @@ absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code
   if (!status.ok()) return status;
 
   const ProcessLock lock;
-  room_ = room_left;
+  reserve_ = reserve_left;
   ++num_bodies_;
   bodies_.splice_after(bodies_.before_begin(), fresh);
   function.code = AddressOf(start);

@@ -4,8 +4,8 @@
 // the compiler at first, and to the code once there is some. Code that is compiled later than its
 // callee calls it directly. Each function gets pages of its own, so no running code is rewritten.
 //
-// The module keeps some room for that code, within reach of its variables. A function that finds
-// the room full is compiled again, to reach them from anywhere.
+// The module keeps a reserve of addresses for that code, within reach of its variables. A function
+// that finds the reserve full is compiled again, to reach them from anywhere.
 
 #ifndef FLOE_SRC_JIT_RUNTIME_LAZY_FUNCTIONS_H_
 #define FLOE_SRC_JIT_RUNTIME_LAZY_FUNCTIONS_H_
@@ -50,7 +50,7 @@ struct LazyCompiler {
   explicit LazyCompiler(Compiler& compiler);
 
   Compiler& near;
-  Compiler far;  // For code that lies outside its module's room.
+  Compiler far;  // For code that lies outside its module's reserve.
   // These are made beforehand, since a first call that needs one can't allocate it.
   const absl::Status no_memory = absl::ResourceExhaustedError("out of memory");
   const absl::Status torn = TornByForkError();
@@ -66,9 +66,9 @@ class LazyFunctions {
                 const JitSettings& settings);
 
   // The space to keep for the code, within reach of the module's variables. It is whole pages.
-  uint64_t WantedRoom() const;
+  uint64_t WantedReserve() const;
   // Writes a stub for each function, in their order.
-  void Place(std::span<uint8_t> room, uint8_t* stubs);
+  void Place(std::span<uint8_t> reserve, uint8_t* stubs);
 
  private:
   struct Function : host::JumpSlot {
@@ -77,7 +77,7 @@ class LazyFunctions {
     const absl::Status* fault = nullptr;  // If it can never be compiled.
   };
   struct Body {
-    Pages pages;  // Empty if it lies in the room.
+    Pages pages;  // Empty if it lies in the reserve.
     LiveCode code;
   };
 
@@ -101,7 +101,7 @@ class LazyFunctions {
   // It guards the functions' faults and the rest, which change under the ProcessLock too.
   ForkSafeMutex mutex_;
   std::unique_ptr<FunctionReader> reader_;
-  std::span<uint8_t> room_;
+  std::span<uint8_t> reserve_;
   uint32_t num_bodies_ = 0;
   std::forward_list<Body> bodies_;
   std::map<std::string, absl::Status> errors_;  // By message, so that a repeated one is kept once.

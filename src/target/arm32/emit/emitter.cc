@@ -65,7 +65,7 @@ absl::Status Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, Co
     out_.Emit(Instr::To(kLabel, trap_));
     out_.Emit({kUdf});
   }
-  EndWalk(out_, UnwindAbi::kArm, [&] { out_.Emit({kUdf}); });
+  EndWalk(out_, Unwinding::kArmIndex, [&] { out_.Emit({kUdf}); });
   out_.Finish();
   return absl::OkStatus();
 }

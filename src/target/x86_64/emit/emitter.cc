@@ -177,7 +177,7 @@ void Emitter::EmitData() {
     out_->Bind(trap_);
     out_->Emit({.opcode = kUd2});
   }
-  EndWalk(*out_, UnwindAbi::kDwarf, [&] { out_->Emit({.opcode = kUd2}); });
+  EndWalk(*out_, Unwinding::kEhFrame, [&] { out_->Emit({.opcode = kUd2}); });
   for (const PoolId id : code_->pool().ids()) {
     const PoolEntry& entry = code_->pool()[id];
     out_->AddConstant(pool_labels_[IndexOf(id)],
