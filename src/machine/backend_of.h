@@ -1,7 +1,7 @@
 // The back end that a target's selector and emitter make together.
 //
-// A target derives from it and supplies SetSubtarget. Its namespace also has the sandbox's check,
-// CheckConfinement, which takes the emitter's trace.
+// A target derives from it and supplies SetSubtarget and its passes. Its namespace also has the
+// sandbox's check, CheckConfinement, which takes the emitter's trace.
 
 #ifndef FLOE_SRC_MACHINE_BACKEND_OF_H_
 #define FLOE_SRC_MACHINE_BACKEND_OF_H_
@@ -27,9 +27,9 @@ class BackendOf : public Backend {
   absl::Status Select(Cfg& cfg, const BlockOrder& order, MachineCfg& machine) final {
     return selector_.Run(cfg, order, subtarget_, machine);
   }
-  absl::Status Emit(MachineCfg& machine, CodeOutput out) final {
-    absl::Status status = emitter_.Run(machine, subtarget_, out);
-    if (!status.ok() || !policy_.is_sandboxed()) return status;
+  absl::Status Emit(const MachineCfg& machine, CodeOutput out) final {
+    emitter_.Run(machine, subtarget_, out);
+    if (!policy_.is_sandboxed()) return absl::OkStatus();
     return CheckConfinement(
         emitter_.trace(),
         ConfinementFacts{policy_.region_bits, policy_.table_size, selector_.incoming_bytes()});
@@ -47,10 +47,10 @@ class BackendOf : public Backend {
   const Policy policy_;
   Subtarget subtarget_;
   Legality legality_;
+  Emitter emitter_{policy_};
 
  private:
   InstSelector selector_{policy_};
-  Emitter emitter_{policy_};
 };
 
 }  // namespace floe

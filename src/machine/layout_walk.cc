@@ -16,12 +16,6 @@ void LayoutWalk::BeginWalk(const MachineCfg& code, CodeOutput& out) {
   cfg_ = &code.cfg();
   node_labels_ = out.NewLabels(code_->nodes().size());
   is_bound_.Assign(code_->nodes().size(), false);
-  num_entries_.Assign(code_->nodes().size(), 0);
-  num_entries_[NodeId::kEntry] += 2;
-  for (const Label& label : code_->labels()) num_entries_[label.node] += 2;
-  for (const Placement& placement : code.layout()) {
-    for (const EdgeId edge : code_->edges(placement.node)) ++num_entries_[code_->edge(edge).to];
-  }
   regions_.clear();
   if (code.has_invokes()) start_ = Here(out);
 }

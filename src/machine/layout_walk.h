@@ -1,5 +1,5 @@
-// What every target's emitter needs as it walks the layout: each node's label and its ways in,
-// and the runs of code whose calls unwind to the same place.
+// What every target's emitter needs as it walks the layout: each node's label, its jump table, and
+// the runs of code whose calls unwind to the same place.
 
 #ifndef FLOE_SRC_MACHINE_LAYOUT_WALK_H_
 #define FLOE_SRC_MACHINE_LAYOUT_WALK_H_
@@ -35,13 +35,18 @@ class LayoutWalk {
   NodeId Successor(NodeId node, uint32_t i) const { return code_->Successor(node, i); }
   // For a node whose end is unreachable: whether no call or trap comes just before that.
   bool NeedsTrap(NodeId node, Opcode trap) const;
-  // The entries of the node's jump table, if it ends with one. They last until the next call.
-  std::span<const CodeLabel> TableOf(NodeId node);
+  // The node that has the jump table that this one ends with, or none.
+  NodeId TableOwner(NodeId node) const {
+    if (code_->edges(node).size() == 1 && code_->IsFactoredJump(Successor(node, 0))) {
+      node = Successor(node, 0);
+    }
+    return code_->ending(node) == Ending::kJumpTable ? node : kNo<NodeId>;
+  }
+  // The entries of the owner's table. They last until the next call.
+  std::span<const CodeLabel> TableOf(NodeId owner);
 
   const MachineCfg* code_ = nullptr;
   const Cfg* cfg_ = nullptr;
-  // The edges that lead to each node, and two more where there is another way in.
-  IdVector<NodeId, uint32_t> num_entries_;
 
  private:
   IdRange<CodeLabel> node_labels_;

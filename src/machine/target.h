@@ -8,16 +8,18 @@
 #include <string>
 #include <string_view>
 
+#include <cstdint>
 #include "absl/status/status.h"
+#include "src/abi/abi.h"
 #include "src/code/code_output.h"
 #include "src/machine/policy.h"
-#include "src/abi/abi.h"
 
 namespace floe {
 
 class BlockOrder;
 class Cfg;
 class MachineCfg;
+enum class NodeId : uint32_t;
 struct ElfTarget;
 struct Legality;
 struct Subtarget;
@@ -54,9 +56,21 @@ class Backend {
   // Leaves wide vector registers as other code wants to find them, at calls and exits.
   virtual void ClearUpperLanes(MachineCfg& /*machine*/) {}
 
-  // Lays out the frame, and appends the allocated code to an output that the caller has reset and
-  // will finish. The function's symbol, alignment and .cfi_startproc are the caller's business.
-  virtual absl::Status Emit(MachineCfg& machine, CodeOutput out) = 0;
+  // Fills in the FrameLayout, around the `local_bytes` of SlotLayout, and inserts the prologue and
+  // the epilogues.
+  virtual absl::Status LayOutFrame(MachineCfg& machine, uint32_t local_bytes) = 0;
+  // Has each exit clear the registers that the function's attributes name.
+  virtual absl::Status ZeroRegisters(MachineCfg& machine) = 0;
+  // Late if-conversion, where instructions can be predicated.
+  virtual void Predicate(MachineCfg& /*machine*/) {}
+  // For DuplicateTails.
+  virtual bool IsWorthCopying(const MachineCfg& machine, NodeId tail) = 0;
+  // Marks the places where an indirect jump or call may land, for a processor that checks.
+  virtual void MarkBranchTargets(MachineCfg& /*machine*/) {}
+
+  // Appends the finished code to an output that the caller has reset and will finish. The
+  // function's symbol, alignment and .cfi_startproc are the caller's business.
+  virtual absl::Status Emit(const MachineCfg& machine, CodeOutput out) = 0;
 };
 
 // Each target's target.h declares one of these as `extern const Target kTarget`.

@@ -14,6 +14,7 @@
 #include "src/lower/protect_stack.h"
 #include "src/machine/ir/cfg_picture.h"
 #include "src/machine/ir/printer.h"
+#include "src/machine/ir/verifier.h"
 #include "src/machine/select/asm_statement.h"
 #include "src/optimize/combine.h"
 #include "src/optimize/convert_ifs.h"
@@ -60,7 +61,7 @@ void Schedule(Workspace& w, Phase phase, std::string_view picture) {
   if (dags.has_value() && !dags->empty()) SavePicture(w.options, w.cfg, picture, dags->Finish());
 }
 
-void PlaceBlocks(Workspace& w) {
+void ChooseLayout(Workspace& w) {
   switch (w.options.block_order) {
     case BlockOrdering::kDefault:
       return w.placer.PlaceBlocks(w.machine, w.order, w.frequencies_if_any());
@@ -76,6 +77,18 @@ void PlaceBlocks(Workspace& w) {
   }
 }
 
+void PlaceBlocks(Workspace& w) {
+  ChooseLayout(w);
+  if (IsDrawn(w.cfg, w.options.dot_cfg)) {
+    SavePicture(w.options, w.cfg, "cfg", DrawCfg(w.machine, w.frequencies_if_any()));
+  }
+}
+
+absl::Status LayOutFrame(Workspace& w) {
+  const absl::StatusOr<uint32_t> local_bytes = w.slot_layout.Run(w.machine);
+  return local_bytes.ok() ? w.backend->LayOutFrame(w.machine, *local_bytes) : local_bytes.status();
+}
+
 // With their spills and moves. This keeps the code within what a CodeBuffer can hold.
 bool HasTooManyInsts(const Workspace& w) {
   size_t count = 0;
@@ -86,9 +99,6 @@ bool HasTooManyInsts(const Workspace& w) {
 
 absl::Status Emit(Workspace& w) {
   if (HasTooManyInsts(w)) return absl::ResourceExhaustedError("there is too much code");
-  if (IsDrawn(w.cfg, w.options.dot_cfg)) {
-    SavePicture(w.options, w.cfg, "cfg", DrawCfg(w.machine, w.frequencies_if_any()));
-  }
   if (w.assembly_names != nullptr) {
     w.assembly_text.Reset(*w.assembly_names, w.cfg);
     absl::Status status = w.backend->Emit(w.machine, CodeOutput(w.assembly_text));
@@ -170,15 +180,22 @@ absl::Status VerifyLateCode(const Workspace& w) {
                                FlagsChecker::Form::kAfterSsa);
 }
 
+// The other checks take the code's structure for granted.
+template <absl::Status (*Check)(const Workspace&)>
+absl::Status VerifyMachine(const Workspace& w) {
+  const absl::Status status = VerifyMachineCfg(w.machine);
+  return status.ok() ? Check(w) : status;
+}
+
 // ----- The table -----
 
-constexpr PassOutput kSelectedCode = {PrintMachine, VerifySelection};
-constexpr PassOutput kMachineCode = {PrintMachine, VerifyFlags};
-constexpr PassOutput kAllocatedCode = {PrintMachine, VerifyAllocation};
-constexpr PassOutput kLateCode = {PrintMachine, VerifyLateCode};
+constexpr PassOutput kSelectedCode = {PrintMachine, VerifyMachine<VerifySelection>};
+constexpr PassOutput kMachineCode = {PrintMachine, VerifyMachine<VerifyFlags>};
+constexpr PassOutput kAllocatedCode = {PrintMachine, VerifyMachine<VerifyAllocation>};
+constexpr PassOutput kLateCode = {PrintMachine, VerifyMachine<VerifyLateCode>};
 constexpr PassOutput kOrder = {PrintOrder};
 constexpr PassOutput kFrequencies = {PrintFrequencies};
-constexpr PassOutput kLayout = {PrintLayout};
+constexpr PassOutput kLayout = {PrintLayout, VerifyMachine<VerifyLateCode>};
 constexpr PassOutput kOutput = {PrintOutput};
 
 using enum Pass::Trait;
@@ -238,6 +255,19 @@ constexpr Pass kPasses[] = {
     {"place-blocks", kLayout, kRequired, [](Workspace& w) { PlaceBlocks(w); }},
     {"clear-upper-lanes", kLateCode, kOptional,
      [](Workspace& w) { w.backend->ClearUpperLanes(w.machine); }},
+    {"lay-out-frame", kLateCode, kRequired, [](Workspace& w) { return LayOutFrame(w); }},
+    {"zero-registers", kLateCode, kRequired,
+     [](Workspace& w) { return w.backend->ZeroRegisters(w.machine); },
+     [](const Workspace& w) -> bool { return w.cfg.attributes().zeroed.any; }},
+    {"predicate", kLateCode, kOptimization, [](Workspace& w) { w.backend->Predicate(w.machine); }},
+    {"duplicate-tails", kLateCode, kOptimization,
+     [](Workspace& w) {
+       w.duplicate_tails.Run(
+           w.machine, [&](NodeId tail) { return w.backend->IsWorthCopying(w.machine, tail); });
+     }},
+    {"mark-branch-targets", kLateCode, kRequired,
+     [](Workspace& w) { w.backend->MarkBranchTargets(w.machine); },
+     [](const Workspace& w) -> bool { return w.cfg.module().flags.tracks_branches; }},
     {"emit", kOutput, kRequired, [](Workspace& w) { return Emit(w); }},
 };
 

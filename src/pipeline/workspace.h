@@ -19,8 +19,10 @@
 #include "src/lower/legalize/legalizer.h"
 #include "src/lower/lower_switches.h"
 #include "src/machine/ir/machine_cfg.h"
+#include "src/machine/passes/duplicate_tails.h"
 #include "src/machine/passes/eliminate_compares.h"
 #include "src/machine/passes/empty_blocks.h"
+#include "src/machine/passes/frame_layout.h"
 #include "src/machine/passes/liveness.h"
 #include "src/machine/passes/merge_blocks.h"
 #include "src/machine/passes/placement.h"
@@ -98,6 +100,8 @@ struct Workspace {
   BlockOrder final_order = {};  // Of the machine code, for a TreeOrder.
   TreeOrder tree_order = {};
   BlockPlacer placer = {};
+  SlotLayout slot_layout = {};
+  DuplicateTails duplicate_tails = {};
   CodeBuffer code_buffer = {};
   AssemblyText assembly_text = {};
 };

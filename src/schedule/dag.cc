@@ -71,8 +71,8 @@ bool Dag::TryOrder(UnitId first, UnitId second) {
 }
 
 bool Dag::TryCluster(UnitId first, UnitId second) {
-  if (units_[second].partner != kNo<UnitId> || !TryOrder(first, second)) return false;
-  units_[second].partner = first;
+  if (units_[second].cluster_predecessor != kNo<UnitId> || !TryOrder(first, second)) return false;
+  units_[second].cluster_predecessor = first;
   return true;
 }
 

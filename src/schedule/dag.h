@@ -37,8 +37,8 @@ struct SchedUnit {
   uint32_t num_insts;
   Timing timing = {};
   Location location = {};
-  UnitId flags_source = kNo<UnitId>;  // Whose flags it reads.
-  UnitId partner = kNo<UnitId>;       // The one that should come directly before it.
+  UnitId flags_source = kNo<UnitId>;         // Whose flags it reads.
+  UnitId cluster_predecessor = kNo<UnitId>;  // The one that should come directly before it.
   DagEdgeId first_in = kNo<DagEdgeId>;
   DagEdgeId first_out = kNo<DagEdgeId>;
   bool writes_flags = false;
@@ -105,17 +105,18 @@ class Dag {
 
   // For a caller that knows that the edge makes no cycle.
   void AddEdge(UnitId from, UnitId to, DagEdge::Kind kind, unsigned latency);
-  // Gives `heir` those of the edges out of `from` that are chosen.
+  // Gives `new_from` those of the edges out of `from` that are chosen.
   template <typename Predicate>
-  void MoveEdges(UnitId from, UnitId heir, Predicate is_chosen) {
+  void MoveEdges(UnitId from, UnitId new_from, Predicate is_chosen) {
     for (DagEdgeId* link = &units_[from].first_out; *link != kNo<DagEdgeId>;) {
       DagEdge& edge = edges_[*link];
       if (!is_chosen(edge)) {
         link = &edge.next_out;
         continue;
       }
-      edge.from = heir;
-      edge.next_out = std::exchange(units_[heir].first_out, std::exchange(*link, edge.next_out));
+      edge.from = new_from;
+      edge.next_out =
+          std::exchange(units_[new_from].first_out, std::exchange(*link, edge.next_out));
     }
   }
 

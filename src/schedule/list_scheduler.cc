@@ -17,7 +17,8 @@ ListScheduler::Outcome ListScheduler::Assess(const Dag& dag, PressureTracker* pr
     const UnitId id{i};
     clock.Issue(dag[id].timing, clock.Earliest(dag[id].timing, states_[id].ready));
     if (pressure != nullptr) pressure->Place(dag.insts(id));
-    bool is_misplaced = dag[id].partner != kNo<UnitId> && IndexOf(dag[id].partner) + 1 != i;
+    bool is_misplaced =
+        dag[id].cluster_predecessor != kNo<UnitId> && IndexOf(dag[id].cluster_predecessor) + 1 != i;
     dag.ForEachIn(id, [&](const DagEdge& edge) {
       int32_t& ready = states_[edge.from].ready;
       ready = std::max(ready, clock.cycle() + edge.latency);
@@ -47,10 +48,10 @@ std::optional<ListScheduler::Outcome> ListScheduler::Run(Dag& dag, const Goal& g
     candidates_.clear();
     for (const UnitId id : ready_) {
       if (IsBlocked(dag[id], id)) continue;
-      Candidate& candidate = candidates_.emplace_back(
-          Candidate{.unit = id,
-                    .is_partner = !order_.empty() && dag[order_.back()].partner == id,
-                    .feeds_call = dag[id].feeds_call});
+      Candidate& candidate = candidates_.emplace_back(Candidate{
+          .unit = id,
+          .continues_cluster = !order_.empty() && dag[order_.back()].cluster_predecessor == id,
+          .feeds_call = dag[id].feeds_call});
       if (goal.pressure != nullptr && ready_.size() > 1)
         candidate.excess = Excess(goal.pressure->Peek(dag.insts(id)), goal.limit);
       if (!goal.hides_latency) continue;
@@ -86,16 +87,17 @@ void ListScheduler::Place(const Dag& dag, UnitId id, int32_t cycle) {
   dag.ForEachIn(id, [&](const DagEdge& edge) {
     State& state = states_[edge.from];
     state.ready = std::max(state.ready, cycle + edge.latency);
-    if (--state.awaited == 0) ready_.push_back(edge.from);
+    if (--state.successors_left == 0) ready_.push_back(edge.from);
   });
 }
 
 // For a unit that is not among the ready.
 void ListScheduler::Recount(const Dag& dag, UnitId id) {
-  uint32_t& awaited = states_[id].awaited;
-  awaited = 0;
-  dag.ForEachOut(id, [&](const DagEdge& edge) { awaited += states_[edge.to].is_placed ? 0 : 1; });
-  if (awaited == 0) ready_.push_back(id);
+  uint32_t& successors_left = states_[id].successors_left;
+  successors_left = 0;
+  dag.ForEachOut(
+      id, [&](const DagEdge& edge) { successors_left += states_[edge.to].is_placed ? 0 : 1; });
+  if (successors_left == 0) ready_.push_back(id);
 }
 
 }  // namespace floe

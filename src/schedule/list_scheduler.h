@@ -40,8 +40,8 @@ class ListScheduler {
 
  private:
   struct State {
-    uint32_t awaited = 0;  // Edges to units that are not placed.
-    int32_t ready = 0;     // The first cycle that its placed users allow.
+    uint32_t successors_left = 0;  // Edges to units that are not placed.
+    int32_t ready = 0;             // The first cycle that its placed users allow.
     bool is_placed = false;
   };
 

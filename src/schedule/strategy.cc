@@ -5,7 +5,7 @@ namespace {
 
 bool IsBetter(const Candidate& a, const Candidate& b) {
   if (a.excess != b.excess) return a.excess < b.excess;
-  if (a.is_partner != b.is_partner) return a.is_partner;
+  if (a.continues_cluster != b.continues_cluster) return a.continues_cluster;
   // Hiding latency starts more work at once, which there are no registers for.
   if (a.excess == 0) {
     if (a.stall != b.stall) return a.stall < b.stall;

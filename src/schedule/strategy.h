@@ -14,10 +14,10 @@ namespace floe {
 
 struct Candidate {
   UnitId unit;
-  int32_t excess = 0;       // How far past its limit the register pressure would be.
-  int32_t stall = 0;        // The cycles that would pass idle.
-  uint32_t depth = 0;       // The longest chain of latencies that leads to it.
-  bool is_partner = false;  // Of the unit just placed.
+  int32_t excess = 0;              // How far past its limit the register pressure would be.
+  int32_t stall = 0;               // The cycles that would pass idle.
+  uint32_t depth = 0;              // The longest chain of latencies that leads to it.
+  bool continues_cluster = false;  // That of the unit just placed.
   bool feeds_call = false;
 };
 

@@ -14,7 +14,7 @@ namespace floe {
 namespace {
 
 using testing::ElementsAre;
-using Method = std::span<const NodeId> (TreeOrder::*)(const Cfg&);
+using Method = std::span<const NodeId> (TreeOrder::*)(const FlowGraph&, const BlockOrder&);
 
 // A graph in one of the orders, with the analyses that the properties speak of.
 class Ordered {

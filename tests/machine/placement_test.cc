@@ -138,7 +138,7 @@ TestGraph RandomWeightedGraph(std::mt19937& random) {
   return graph;
 }
 
-std::set<uint32_t> Reached(const FlowGraph& cfg) {
+std::set<uint32_t> Reached(const MachineCfg& cfg) {
   BlockOrder order;
   order.Compute(cfg);
   std::set<uint32_t> nodes;

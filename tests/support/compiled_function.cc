@@ -8,7 +8,10 @@
 #include "src/code/assembly_names.h"
 #include "src/code/assembly_text.h"
 #include "src/lower/legalize/legalizer.h"
+#include "src/machine/ir/verifier.h"
+#include "src/machine/passes/duplicate_tails.h"
 #include "src/machine/passes/empty_blocks.h"
+#include "src/machine/passes/frame_layout.h"
 #include "src/machine/passes/liveness.h"
 #include "src/machine/passes/merge_blocks.h"
 #include "src/machine/passes/placement.h"
@@ -56,6 +59,14 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   BlockPlacer placer;
   RemoveEmptyBlocks().Run(code, order);
   placer.PlaceBlocks(code, order, frequencies);
+  const absl::StatusOr<uint32_t> local_bytes = SlotLayout().Run(code);
+  if (!expect_ok(local_bytes.status()) || !expect_ok(backend->LayOutFrame(code, *local_bytes)))
+    return;
+  if (policy.optimize) {
+    backend->Predicate(code);
+    DuplicateTails().Run(code, [&](NodeId tail) { return backend->IsWorthCopying(code, tail); });
+  }
+  expect_ok(VerifyMachineCfg(code));
   const AssemblyNames names(function.module(), target.elf);
   AssemblyText out;
   out.Reset(names, cfg);

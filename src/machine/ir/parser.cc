@@ -174,6 +174,8 @@ class CodeParser {
         frame.outgoing_bytes = tokens_.ExpectNumber();
       } else if (tokens_.Accept("room")) {
         frame.incoming_room = tokens_.ExpectNumber(0, UINT8_MAX);
+      } else if (tokens_.Accept("got")) {
+        frame.got_base = ReadSymbol();
       } else if (tokens_.Accept("reserved")) {
         frame.reserved = tokens_.ExpectHex();
       } else if (tokens_.Accept("written")) {

@@ -116,6 +116,7 @@ class MachinePrinter {
     if (frame.outgoing_bytes != 0) *this << " outgoing " << frame.outgoing_bytes;
     if (frame.incoming_room != 0) *this << " room " << frame.incoming_room;
     for (const auto& flag : syntax::kFrameFlags) Word(frame.*flag.member ? flag.name : "");
+    if (frame.got_base != kNo<SymbolId>) (*this << " got ").PrintSymbol(frame.got_base);
     if (frame.reserved != 0) (*this << " reserved").Hex(frame.reserved);
     if (frame.written != 0) (*this << " written").Hex(frame.written);
     *this << "\n";

@@ -7,9 +7,10 @@
 
 namespace floe {
 
-absl::Status SlotLayout::Compute(const MachineCfg& code) {
+absl::StatusOr<uint32_t> SlotLayout::Run(MachineCfg& code) {
   const IdVector<SlotId, Slot>& slots = code.slots();
-  IdVector<SlotId, uint32_t>& uses = offsets_;  // Until the offsets are known.
+  IdVector<SlotId, uint32_t>& offsets = code.frame_layout().offsets;
+  IdVector<SlotId, uint32_t>& uses = offsets;  // Until the offsets are known.
   uses.Assign(slots.size(), 0);
   used_.clear();
   for (const Placement& placement : code.layout()) {
@@ -30,7 +31,7 @@ absl::Status SlotLayout::Compute(const MachineCfg& code) {
   uint64_t size = code.frame().outgoing_bytes;
   for (const SlotId slot : used_) {
     size = AlignUp(size, uint64_t{1} << slots[slot].align_log2);
-    offsets_[slot] = size;
+    offsets[slot] = size;
     size += std::max(slots[slot].size, 1U);  // Distinct variables have distinct addresses.
   }
   const uint32_t limit = code.cfg().module().limits.frame_bytes;
@@ -38,8 +39,38 @@ absl::Status SlotLayout::Compute(const MachineCfg& code) {
     return absl::ResourceExhaustedError(
         absl::StrCat("the stack frame is past the limit of ", limit, " bytes"));
   }
-  size_ = size;
-  return absl::OkStatus();
+  return static_cast<uint32_t>(size);
+}
+
+void Sequence::Add(MachineInst inst, std::initializer_list<Reg> regs) {
+  if (inst.size == 0) inst.size = size_;
+  insts_.push_back(code_.NewPhysical(inst, regs));
+}
+
+void Sequence::InsertAt(NodeId node, uint32_t index) {
+  code_.Replace(node, index, 0, insts_);
+  insts_.clear();
+}
+
+void Sequence::InsertFrame(absl::FunctionRef<void()> add_prologue,
+                           absl::FunctionRef<void(NodeId)> add_epilogue) {
+  Mark(Opcode::kPrologue);
+  add_prologue();
+  Mark(Opcode::kPrologueEnd);
+  InsertAt(NodeId::kEntry, 1);
+  for (const Placement& placement : code_.layout()) {
+    if (!IsExit(code_, placement.node)) continue;
+    Mark(Opcode::kEpilogue);
+    add_epilogue(placement.node);
+    InsertBeforeTerminator(placement.node);
+  }
+}
+
+uint32_t EpilogueIndex(const MachineCfg& code, NodeId exit) {
+  const std::span<const MachineInstId> body = code.body(exit);
+  uint32_t index = body.size() - 1;
+  while (index > 0 && code[body[index]].opcode != Opcode::kEpilogue) --index;
+  return index;
 }
 
 }  // namespace floe

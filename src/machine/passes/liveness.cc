@@ -7,7 +7,7 @@ namespace floe {
 void Liveness::MarkLive(const MachineCfg& code, const BlockOrder& order) {
   code_ = &code;
   order_ = &order;
-  verdicts_.Assign(code.vregs().size(), kUnseen);
+  states_.Assign(code.vregs().size(), kUnseen);
   dead_defs_.clear();
   is_live_.assign(code.entries().size(), true);
 
@@ -17,14 +17,14 @@ void Liveness::MarkLive(const MachineCfg& code, const BlockOrder& order) {
 }
 
 inline void Liveness::Need(VReg vreg) {
-  uint32_t& verdict = verdicts_[vreg];
-  if (verdict < kNeeded) to_revive_.push_back(dead_defs_[verdict]);
-  verdict = kNeeded;
+  uint32_t& state = states_[vreg];
+  if (state < kNeeded) to_revive_.push_back(dead_defs_[state]);
+  state = kNeeded;
 }
 
 void Liveness::MarkNode(NodeId node) {
   const auto note_dead = [&](VReg vreg, uint32_t entry, uint32_t operand) {
-    verdicts_[vreg] = dead_defs_.size();
+    states_[vreg] = dead_defs_.size();
     dead_defs_.push_back({node, entry, operand});
   };
 

@@ -1,7 +1,7 @@
 // Finds the instructions that something needs, and removes the others.
 //
 // Every instruction is dead until a live one needs its result or its flags. One backward pass
-// settles nearly all of them. Its verdict is only tentative inside a loop, where a phi can turn out
+// settles nearly all of them. Its answer is only tentative inside a loop, where a phi can turn out
 // to be live after the pass has gone by its argument; such an argument's definition is revived by
 // walking from the use back to it. A cycle of phis that only feed each other is never revived.
 
@@ -38,11 +38,11 @@ class Liveness {
   void NeedArguments(NodeId node, uint32_t phi);
   void Revive(DeadDef def);
   void RemoveDeadPhis(MachineCfg& code, NodeId node);
-  bool IsNeeded(VReg vreg) const { return verdicts_[vreg] == kNeeded; }
+  bool IsNeeded(VReg vreg) const { return states_[vreg] == kNeeded; }
 
   const MachineCfg* code_ = nullptr;
   const BlockOrder* order_ = nullptr;
-  IdVector<VReg, uint32_t> verdicts_;  // kUnseen, kNeeded, or an index into dead_defs_.
+  IdVector<VReg, uint32_t> states_;  // kUnseen, kNeeded, or an index into dead_defs_.
   Vector<DeadDef> dead_defs_;
   Vector<DeadDef> to_revive_;
   Vector<bool> is_live_;  // For each entry of the bodies.

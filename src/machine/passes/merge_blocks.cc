@@ -50,7 +50,7 @@ void MergeBlocks::MergeDeadEnds(MachineCfg& code, const BlockOrder& order) {
   if (dead_ends_.size() < 2) return;
 
   std::ranges::sort(dead_ends_);
-  twins_.Assign(code.nodes().size(), kNo<NodeId>);
+  replacements_.Assign(code.nodes().size(), kNo<NodeId>);
   NodeId kept = kNo<NodeId>;
   for (const uint64_t key : dead_ends_) {
     const NodeId node = order.nodes()[static_cast<uint32_t>(key)];
@@ -58,28 +58,28 @@ void MergeBlocks::MergeDeadEnds(MachineCfg& code, const BlockOrder& order) {
       kept = node;
       continue;
     }
-    twins_[node] = kept;
+    replacements_[node] = kept;
     code.DropPhis(kept);
   }
   for (const EdgeId edge : code.all_edges()) {
-    const NodeId twin = twins_[code.edge(edge).to];
-    if (twin != kNo<NodeId>) code.Repoint(edge, twin);
+    const NodeId replacement = replacements_[code.edge(edge).to];
+    if (replacement != kNo<NodeId>) code.Repoint(edge, replacement);
   }
 }
 
 void MergeBlocks::MergeLandings(MachineCfg& code, const BlockOrder& order) {
-  latest_.Assign(code.nodes().size(), kNo<NodeId>);
+  last_landings_.Assign(code.nodes().size(), kNo<NodeId>);
   for (const NodeId node : order.nodes()) {
     if (code.invoked_call(node) == kNo<MachineInstId>) continue;
     const EdgeId edge = code.edges(node)[kUnwindEdge];
     const NodeId landing = code.edge(edge).to;
     if (code.terminator(landing).opcode != Opcode::kJump || code.edges(landing).size() != 1)
       continue;
-    NodeId& latest = latest_[code.Successor(landing, 0)];
-    if (latest != kNo<NodeId> && AreAlike(code, code.body(latest), code.body(landing))) {
-      code.Repoint(edge, latest);
+    NodeId& last = last_landings_[code.Successor(landing, 0)];
+    if (last != kNo<NodeId> && AreAlike(code, code.body(last), code.body(landing))) {
+      code.Repoint(edge, last);
     } else {
-      latest = landing;
+      last = landing;
     }
   }
 }

@@ -25,9 +25,9 @@ class MergeBlocks {
   void MergeLandings(MachineCfg& code, const BlockOrder& order);
   void MergeDeadEnds(MachineCfg& code, const BlockOrder& order);
 
-  IdVector<NodeId, NodeId> latest_;  // For each pad, the last landing node that was kept.
-  Vector<uint64_t> dead_ends_;       // Each a hash of its code, over its position.
-  IdVector<NodeId, NodeId> twins_;   // The node that takes each one's place, if another does.
+  IdVector<NodeId, NodeId> last_landings_;  // For each pad, the last landing node that was kept.
+  Vector<uint64_t> dead_ends_;              // Each a hash of its code, over its position.
+  IdVector<NodeId, NodeId> replacements_;  // The node that takes each one's place, if another does.
 };
 
 }  // namespace floe

@@ -1,10 +1,10 @@
 // The layout grows from the entry. Each node is followed by its likeliest successor, unless that
-// still awaits other paths of some weight: estimates are too rough to tear an if-else apart for a
+// has other heavy paths not yet placed: estimates are too rough to tear an if-else apart for a
 // small gain. Where no successor will do, the earliest node that is left comes next, which keeps
 // branches short.
 //
-// A loop that is begun is finished before anything else is placed. It is then a ring, and is cut
-// wherever that leaves the fewest taken branches. Nodes that only very unlikely edges lead to take
+// A loop that is begun is finished before anything else is placed. It is then rotated to
+// leave the fewest taken branches. Nodes that only very unlikely edges lead to take
 // no part in all this, and go last.
 
 #include "src/machine/passes/placement.h"
@@ -20,7 +20,7 @@ namespace {
 // An edge is cold if it has less than this part of its fair share.
 constexpr float kColdShare = 1.0F / 200;
 // To be followed early, an edge must outweigh the rest into its target this many times,
-constexpr float kLeadOverAwaited = 2;
+constexpr float kLeadOverUnplaced = 2;
 // and its sibling this many.
 constexpr float kLeadOverSibling = 3;
 // What a jump instruction costs, beyond the 1 of any taken branch.
@@ -43,7 +43,7 @@ void PlaceInOrder(MachineCfg& code, std::span<const NodeId> nodes) {
   }
 }
 
-// ----- The survey -----
+// ----- Finding the reachable nodes, and the hot ones -----
 
 void BlockPlacer::PlaceBlocks(MachineCfg& code, const BlockOrder& order,
                               const Frequencies* frequencies) {
@@ -51,7 +51,7 @@ void BlockPlacer::PlaceBlocks(MachineCfg& code, const BlockOrder& order,
   order_ = &order;
   frequencies_ = frequencies;
   code.layout().clear();
-  Survey();
+  ClassifyNodes();
   if (frequencies != nullptr) {
     PlaceHotNodes();
     for (NodeId node = NodeId::kEntry; node != kNo<NodeId>; node = blocks_[node].next) {
@@ -67,7 +67,7 @@ void BlockPlacer::PlaceBlocks(MachineCfg& code, const BlockOrder& order,
 }
 
 // One sweep is enough, as some edge reaches each node from earlier in the order.
-void BlockPlacer::Survey() {
+void BlockPlacer::ClassifyNodes() {
   blocks_.Assign(code_->nodes().size(), {});
   for (const NodeId node : order_->nodes()) {
     blocks_[node].position = order_->position(node);
@@ -83,7 +83,7 @@ void BlockPlacer::Survey() {
   for (const NodeId node : order_->nodes()) {
     if (!blocks_[node].is_reached) continue;
     sequence_.push_back(node);
-    for (size_t i = sequence_.size() - 1; i < sequence_.size(); ++i) SurveyNode(sequence_[i]);
+    for (size_t i = sequence_.size() - 1; i < sequence_.size(); ++i) ClassifyNode(sequence_[i]);
   }
 }
 
@@ -99,7 +99,7 @@ void BlockPlacer::LinkLoops() {
   }
 }
 
-void BlockPlacer::SurveyNode(NodeId node) {
+void BlockPlacer::ClassifyNode(NodeId node) {
   const Block& block = blocks_[node];
   const bool is_weighed = frequencies_ != nullptr && block.is_hot;
   if (is_weighed) AddMember(node);
@@ -112,8 +112,8 @@ void BlockPlacer::SurveyNode(NodeId node) {
     target.is_reached = true;
     if (!is_weighed || !is_forward) continue;
     const float frequency = FrequencyOf(block, edge);
-    ++target.awaited_edges;
-    target.awaited_frequency += frequency;
+    ++target.unplaced_in_edges;
+    target.unplaced_in_frequency += frequency;
     if (!Contains(target.loop, node)) RegionOf(target.loop).entry_frequency += frequency;
     if (!target.is_hot && !target.is_listed) target.is_hot = !IsCold(node, to, frequency);
   }
@@ -161,7 +161,7 @@ bool BlockPlacer::IsCold(NodeId from, NodeId to, float frequency) const {
 // ----- Growing the layout -----
 
 void BlockPlacer::PlaceHotNodes() {
-  seams_.clear();
+  cut_points_.clear();
   loop_ = kNo<LoopId>;
   last_ = kNo<NodeId>;
   Place(NodeId::kEntry);
@@ -190,8 +190,8 @@ NodeId BlockPlacer::ChooseSuccessor() const {
         block.loop != kNo<LoopId> && order_->loops()[block.loop].parent == loop_;
     if (block.loop != loop_ && !enters_child) continue;
     float score = FrequencyOf(blocks_[last_], edge);
-    if (block.awaited_edges != 0) {
-      if (score < kLeadOverAwaited * block.awaited_frequency) continue;
+    if (block.unplaced_in_edges != 0) {
+      if (score < kLeadOverUnplaced * block.unplaced_in_frequency) continue;
       score /= kLeadOverSibling;
     }
     if (best == kNo<NodeId> || score > best_score ||
@@ -221,54 +221,54 @@ void BlockPlacer::Place(NodeId node) {
   if (blocks_[node].loop != loop_) BeginLoop(blocks_[node].loop);
   if (last_ != kNo<NodeId>) blocks_[last_].next = node;
   last_ = node;
-  if (loop_ != kNo<LoopId>) seams_.push_back(node);
+  if (loop_ != kNo<LoopId>) cut_points_.push_back(node);
   blocks_[node].is_placed = true;
   for (const EdgeId edge : code_->edges(node)) {
     Block& target = blocks_[code_->edge(edge).to];
     if (!IsForward(blocks_[node], target)) continue;
-    --target.awaited_edges;
-    target.awaited_frequency -= FrequencyOf(blocks_[node], edge);
+    --target.unplaced_in_edges;
+    target.unplaced_in_frequency -= FrequencyOf(blocks_[node], edge);
   }
 }
 
 void BlockPlacer::BeginLoop(LoopId loop) {
   loop_ = loop;
   RegionOf(loop).before = last_;
-  RegionOf(loop).first_seam = seams_.size();
+  RegionOf(loop).first_cut_point = cut_points_.size();
 }
 
 void BlockPlacer::EndLoop() {
   const Region& region = RegionOf(loop_);
   if (last_ != region.before) {
-    Rotate(region.before, std::span<const NodeId>(seams_).subspan(region.first_seam));
-    seams_.truncate(region.first_seam);
-    seams_.push_back(last_);
+    Rotate(region.before, std::span<const NodeId>(cut_points_).subspan(region.first_cut_point));
+    cut_points_.truncate(region.first_cut_point);
+    cut_points_.push_back(last_);
   }
   loop_ = order_->loops()[loop_].parent;
 }
 
-// The ring runs from the loop's first node to the latch that would best fall into that. What was
-// placed after the latch are side paths, which stay beside the ring.
-void BlockPlacer::Rotate(NodeId before, std::span<const NodeId> seams) {
+// The cycle runs from the loop's first node to the latch that would best fall into that. What was
+// placed after the latch are side paths, which stay beside the cycle.
+void BlockPlacer::Rotate(NodeId before, std::span<const NodeId> cut_points) {
   const NodeId first = blocks_[before].next;
-  size_t latch_index = seams.size() - 1;
+  size_t latch_index = cut_points.size() - 1;
   float closing_gain = 0;
-  for (size_t i = 0; i < seams.size(); ++i) {
-    const float gain = FallThroughGain(seams[i], first);
+  for (size_t i = 0; i < cut_points.size(); ++i) {
+    const float gain = FallThroughGain(cut_points[i], first);
     if (gain == 0 || gain < closing_gain) continue;
     latch_index = i;
     closing_gain = gain;
   }
-  const NodeId latch = seams[latch_index];
+  const NodeId latch = cut_points[latch_index];
   const NodeId side = blocks_[latch].next;
 
   NodeId bottom = latch;
   float best_gain = FallThroughGain(before, first) +
                     (side == kNo<NodeId> ? ExitGain(latch) : FallThroughGain(latch, side));
-  for (const NodeId seam : seams.first(latch_index)) {
-    const float gain = closing_gain + ExitGain(seam) - FallThroughGain(seam, blocks_[seam].next);
+  for (const NodeId cut : cut_points.first(latch_index)) {
+    const float gain = closing_gain + ExitGain(cut) - FallThroughGain(cut, blocks_[cut].next);
     if (gain < best_gain || (gain == best_gain && bottom == latch)) continue;
-    bottom = seam;
+    bottom = cut;
     best_gain = gain;
   }
 
@@ -286,7 +286,7 @@ void BlockPlacer::Rotate(NodeId before, std::span<const NodeId> seams) {
   }
 }
 
-// ----- Measures -----
+// ----- Frequencies and gains -----
 
 float BlockPlacer::FrequencyOf(const Block& source, EdgeId edge) const {
   return source.is_split ? source.frequency : frequencies_->of(edge);

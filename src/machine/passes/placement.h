@@ -31,8 +31,8 @@ class BlockPlacer {
     LoopId loop = kNo<LoopId>;
     float frequency = 0;
     // The forward edges that come from hot nodes not yet placed.
-    uint32_t awaited_edges = 0;
-    float awaited_frequency = 0;
+    uint32_t unplaced_in_edges = 0;
+    float unplaced_in_frequency = 0;
     NodeId next = kNo<NodeId>;  // In the layout.
     bool is_split : 1 = false;
     bool is_reached : 1 = false;
@@ -54,13 +54,13 @@ class BlockPlacer {
     MemberId last = kNo<MemberId>;
     float entry_frequency = 0;
     NodeId before = kNo<NodeId>;  // What precedes it in the layout, once it is begun.
-    uint32_t first_seam = 0;
+    uint32_t first_cut_point = 0;
     LoopId skip = kNo<LoopId>;  // A loop around it, for searches outwards.
   };
 
-  void Survey();
+  void ClassifyNodes();
   void LinkLoops();
-  void SurveyNode(NodeId node);
+  void ClassifyNode(NodeId node);
   void DescribeSplit(NodeId split, EdgeId in_edge);
   void AddMember(NodeId node);
   bool IsCold(NodeId from, NodeId to, float frequency) const;
@@ -71,7 +71,7 @@ class BlockPlacer {
   void Place(NodeId node);
   void BeginLoop(LoopId loop);
   void EndLoop();
-  void Rotate(NodeId before, std::span<const NodeId> seams);
+  void Rotate(NodeId before, std::span<const NodeId> cut_points);
 
   float FrequencyOf(const Block& source, EdgeId edge) const;
   static bool IsForward(const Block& source, const Block& target);
@@ -93,7 +93,7 @@ class BlockPlacer {
   Vector<Region> regions_;   // The function, and then the loops.
   Vector<NodeId> sequence_;  // The reached nodes, in the BlockOrder's order.
   // The nodes that end a member of an unfinished loop: the places where that loop may be cut.
-  Vector<NodeId> seams_;
+  Vector<NodeId> cut_points_;
   LoopId loop_ = kNo<LoopId>;  // The innermost unfinished one.
   NodeId last_ = kNo<NodeId>;  // The end of the layout so far.
 };

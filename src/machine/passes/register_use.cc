@@ -13,7 +13,13 @@ Units RegistersOf(const MachineCfg& code, const MachineInst& inst) {
 Units RegistersUsed(const MachineCfg& code) {
   Units units = 0;
   for (const Placement& placement : code.layout()) {
-    for (const MachineInstId id : code.body(placement.node)) units |= RegistersOf(code, code[id]);
+    bool is_in_prologue = false;
+    for (const MachineInstId id : code.body(placement.node)) {
+      const MachineInst& inst = code[id];
+      if (inst.opcode == Opcode::kPrologue) is_in_prologue = true;
+      if (inst.opcode == Opcode::kPrologueEnd) is_in_prologue = false;
+      if (!is_in_prologue) units |= RegistersOf(code, inst);
+    }
   }
   return units;
 }

@@ -3,13 +3,12 @@
 #ifndef FLOE_SRC_MACHINE_PASSES_REGISTER_USE_H_
 #define FLOE_SRC_MACHINE_PASSES_REGISTER_USE_H_
 
-#include <span>
-
 #include "src/machine/ir/machine_cfg.h"
 
 namespace floe {
 
 Units RegistersOf(const MachineCfg& code, const MachineInst& inst);
+// Outside the prologue, which may push any register just to move the stack pointer.
 Units RegistersUsed(const MachineCfg& code);
 
 // What the function's ZeroedRegisters come to, before any exit keeps what it passes on. `scratch`

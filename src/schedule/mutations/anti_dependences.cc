@@ -116,7 +116,7 @@ bool AntiDependenceBreaker::CollectLife(std::span<const MachineInstId> insts, ui
                                         Operand& result) {
   const Reg reg = result.reg;
   const Units units = UnitsOf(result);
-  life_.assign(1, &result);
+  live_range_.assign(1, &result);
   for (bool goes_on = true; goes_on && (positions_[at].live_after & units) != 0;) {
     if (++at == insts.size()) return false;
     const MachineInst& inst = (*code_)[insts[at]];
@@ -130,11 +130,11 @@ bool AntiDependenceBreaker::CollectLife(std::span<const MachineInstId> insts, ui
         continue;
       }
       if (operand.reg != reg) return false;
-      life_.push_back(&operand);
+      live_range_.push_back(&operand);
     }
   }
   return std::ranges::all_of(
-      life_, [](const Operand* operand) { return operand->rule.fixed == kNo<Reg>; });
+      live_range_, [](const Operand* operand) { return operand->rule.fixed == kNo<Reg>; });
 }
 
 void AntiDependenceBreaker::Rename(std::span<const MachineInstId> insts, uint32_t at,
@@ -167,7 +167,7 @@ void AntiDependenceBreaker::Rename(std::span<const MachineInstId> insts, uint32_
   if (!is_better) return;
 
   const Units old = UnitsOf(result);
-  for (Operand* operand : life_) operand->reg = best;
+  for (Operand* operand : live_range_) operand->reg = best;
   frame.written |= registers.units(best);
   for (uint32_t i = at; i <= end; ++i) {
     positions_[i].touched = UnitsOf((*code_)[insts[i]]);

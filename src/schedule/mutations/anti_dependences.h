@@ -49,7 +49,7 @@ class AntiDependenceBreaker {
   Vector<Position> positions_;
   IdVector<UnitId, uint32_t> depths_;
   Vector<uint32_t> path_;
-  Vector<Operand*> life_;  // The operands that must share the new register.
+  Vector<Operand*> live_range_;  // The operands that must share the new register.
 };
 
 }  // namespace floe

@@ -37,8 +37,8 @@ class Finder {
     }
   }
 
-  void OrderUsesBefore(VReg old, UnitId heir) const {
-    ForEachUnit(old, /*as_use=*/true, [&](UnitId user) { dag_.TryOrder(user, heir); });
+  void OrderUsesBefore(VReg old, UnitId redefinition) const {
+    ForEachUnit(old, /*as_use=*/true, [&](UnitId user) { dag_.TryOrder(user, redefinition); });
   }
 
  private:

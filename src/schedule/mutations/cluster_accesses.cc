@@ -1,5 +1,5 @@
 // Keeps two loads or two stores of neighbouring words together, lower address first. They share a
-// cache line, and where their registers allow it, the emitter makes one instruction of them.
+// cache line, and where their registers allow it, a later pass makes one instruction of them.
 
 #include <algorithm>
 
@@ -28,7 +28,7 @@ void ClusterAccesses(Dag& dag) {
   if (!dag.subtarget().has(kClustersAccesses)) return;
   for (const UnitId low : dag.units()) {
     // Longer runs would hold more registers than they save cycles.
-    if (!IsCandidate(dag, low) || dag[low].partner != kNo<UnitId>) continue;
+    if (!IsCandidate(dag, low) || dag[low].cluster_predecessor != kNo<UnitId>) continue;
     const Location& place = dag[low].location;
     const uint32_t end = std::min(IndexOf(low) + kReach, dag.units().size());
     for (uint32_t i = IndexOf(low) - std::min(IndexOf(low), kReach); i < end; ++i) {

@@ -1,13 +1,16 @@
 #include "src/target/arm32/target.h"
 
+#include "src/abi/arm32.h"
 #include "src/machine/backend_of.h"
 #include "src/target/arm32/elf.h"
 #include "src/target/arm32/emit/emitter.h"
+#include "src/target/arm32/passes/frame.h"
+#include "src/target/arm32/passes/hardening.h"
+#include "src/target/arm32/passes/predicate.h"
 #include "src/target/arm32/sandbox/confinement_check.h"
 #include "src/target/arm32/select/legality.h"
 #include "src/target/arm32/select/selector.h"
 #include "src/target/arm32/subtarget.h"
-#include "src/abi/arm32.h"
 
 namespace floe::arm32 {
 namespace {
@@ -25,6 +28,31 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
     legality_.vector_abi.is_private = policy_.is_sandboxed();
     return FeaturesOf(subtarget_).Check();
   }
+
+  absl::Status LayOutFrame(MachineCfg& machine, uint32_t local_bytes) override {
+    arm32::LayOutFrame(machine, local_bytes, policy_);
+    return absl::OkStatus();
+  }
+  absl::Status ZeroRegisters(MachineCfg& machine) override {
+    arm32::ZeroRegisters(machine);
+    return absl::OkStatus();
+  }
+  void Predicate(MachineCfg& machine) override {
+    predicator_.Run(machine, [&](NodeId node, uint32_t limit) {
+      return emitter_.Preview(machine, subtarget_, node, limit);
+    });
+  }
+  // A short dispatch, or an exit that is no longer than the jump to it. A jump table lies in the
+  // code, so it would be copied too.
+  bool IsWorthCopying(const MachineCfg& machine, NodeId tail) override {
+    constexpr uint32_t kMaxDispatch = 12;
+    if (machine.ending(tail) == Ending::kJumpTable) return false;
+    const uint32_t limit = machine.ending(tail) == Ending::kIndirectJump ? kMaxDispatch : 1;
+    return emitter_.Preview(machine, subtarget_, tail, limit).size() <= limit;
+  }
+
+ private:
+  Predicator predicator_;
 };
 
 }  // namespace

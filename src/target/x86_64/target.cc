@@ -2,17 +2,20 @@
 
 #include <algorithm>
 
+#include "src/abi/x86_64.h"
 #include "src/machine/backend_of.h"
 #include "src/target/x86_64/elf.h"
 #include "src/target/x86_64/emit/emitter.h"
 #include "src/target/x86_64/passes/false_dependences.h"
+#include "src/target/x86_64/passes/frame.h"
+#include "src/target/x86_64/passes/hardening.h"
 #include "src/target/x86_64/passes/idioms.h"
+#include "src/target/x86_64/passes/tails.h"
 #include "src/target/x86_64/passes/upper_lanes.h"
 #include "src/target/x86_64/sandbox/confinement_check.h"
 #include "src/target/x86_64/select/legality.h"
 #include "src/target/x86_64/select/selector.h"
 #include "src/target/x86_64/subtarget.h"
-#include "src/abi/x86_64.h"
 
 namespace floe::x86_64 {
 namespace {
@@ -42,6 +45,16 @@ class X86Backend final : public BackendOf<InstSelector, Emitter> {
   void ClearUpperLanes(MachineCfg& machine) override {
     if (FeaturesOf(subtarget_).has(kAvx)) clear_upper_lanes_.Run(machine);
   }
+  absl::Status LayOutFrame(MachineCfg& machine, uint32_t local_bytes) override {
+    return x86_64::LayOutFrame(machine, local_bytes, policy_, FeaturesOf(subtarget_));
+  }
+  absl::Status ZeroRegisters(MachineCfg& machine) override {
+    return x86_64::ZeroRegisters(machine, FeaturesOf(subtarget_));
+  }
+  bool IsWorthCopying(const MachineCfg& machine, NodeId tail) override {
+    return x86_64::IsWorthCopying(machine, tail);
+  }
+  void MarkBranchTargets(MachineCfg& machine) override { x86_64::MarkBranchTargets(machine); }
 
  private:
   x86_64::ClearUpperLanes clear_upper_lanes_;

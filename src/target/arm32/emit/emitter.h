@@ -1,9 +1,9 @@
-// Writes allocated code in its final order, in three steps.
+// Encodes finished machine code in the order of its layout.
 //
-// First each node becomes a block of real instructions. Pseudo-instructions expand here, and the
-// choices that wait on registers are made: ldrd or ldm for neighbouring words. Then a short block
-// is predicated and taken into the one that would branch to it. Last, the assembler gets the
-// blocks, and what branches remain.
+// First each node becomes a block of real instructions: pseudo-instructions expand to their fixed
+// sequences, and a sandbox's guards go in. That bounds the function's size, which the assembler
+// must know to choose its branches. Then it gets the blocks, and the branches that don't fall
+// through.
 
 #ifndef FLOE_SRC_TARGET_ARM32_EMIT_EMITTER_H_
 #define FLOE_SRC_TARGET_ARM32_EMIT_EMITTER_H_
@@ -11,14 +11,12 @@
 #include <cstdint>
 #include <span>
 
-#include "absl/status/status.h"
 #include "src/code/code_output.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/machine/layout_walk.h"
 #include "src/machine/policy.h"
 #include "src/machine/subtarget.h"
 #include "src/target/arm32/asm/assembler.h"
-#include "src/target/arm32/emit/frame.h"
 #include "src/target/arm32/emit/instr_list.h"
 #include "src/target/arm32/isa/features.h"
 
@@ -28,46 +26,45 @@ class Emitter : private LayoutWalk {
  public:
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
-  absl::Status Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput out);
+  void Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput out);
   // All that it has written of the last function, in a sandbox.
   std::span<const Instr> trace() const { return out_.trace(); }
+  // For a pass that counts instructions: what the node would come to, without its branches and with
+  // no real labels. It stops early once that is more than `limit`.
+  std::span<const Instr> Preview(const MachineCfg& code, const Subtarget& subtarget, NodeId node,
+                                 uint32_t limit);
 
  private:
-  // One of the ways out of a block.
-  struct Way {
-    Condition condition = Condition::kAlways;
-    NodeId guest = kNo<NodeId>;   // A block that runs first, predicated and in place.
-    NodeId target = kNo<NodeId>;  // None if the guest leaves the function.
-  };
+  // A node's part of the list.
   struct Block {
     uint32_t begin = 0;
     uint32_t end = 0;
     uint32_t invoke_end = 0;  // Just past the call that its unwind edge leaves from.
-    uint8_t num_ways = 0;     // None if its own instructions leave it, or a jump table does.
-    Way ways[2] = {};
-    NodeId likelier = kNo<NodeId>;  // As its Placement says.
-    NodeId next = kNo<NodeId>;      // In the layout.
   };
-
-  std::span<const Instr> InstrsOf(NodeId node) const {
-    return list_.Slice(blocks_[node].begin, blocks_[node].end);
-  }
 
   // ----- emitter.cc -----
 
-  void LowerNode(NodeId node);
-  void LowerTerminator(NodeId node);
-  void ZeroRegisters(const MachineInst& exit);
-  void Predicate(NodeId node);
-  uint32_t GuestCost(NodeId node) const;
-  void Host(Way& way);
-  void CopyExit(NodeId node);
-  void Write();
-  void WriteInstrs(NodeId node, Condition condition);
-  void WriteWays(NodeId node, NodeId next);
-  void WriteBranch(Condition condition, NodeId target);
+  Block LowerNode(NodeId node, uint32_t limit);
+  void LowerTerminator(const MachineInst& inst);
+  void WriteBlock(NodeId node, const Block& block);
+  void WriteBranches(const Placement& placement, NodeId next);
 
-  // ----- emit_inst.cc -----
+  // ----- frame.cc -----
+
+  MemoryOperand InFrame(const Address& address) const {
+    const FramePlace place = code_->Locate(address);
+    return {place.base, place.displacement};
+  }
+  // Returns whether it is one of those that make, describe or leave the frame.
+  bool LowerFramePseudo(const MachineInst& inst);
+  // A sandbox's one read far below the frame, which meets the guard if the stack is nearly full.
+  void GuardStack();
+  // Makes the locals reachable again from r11 and sp alone.
+  void RestoreBasePointer();
+  // Turns the size in `reg` into the address of that many new bytes.
+  void LowerAlloca(Reg reg, unsigned align_log2);
+
+  // ----- inst.cc -----
 
   void LowerInst(const MachineInst& inst);
   void LowerReal(const MachineInst& inst);
@@ -85,12 +82,12 @@ class Emitter : private LayoutWalk {
   }
 
   const Policy& policy_;
-  Frame frame_;
   InstrList list_;
   Assembler out_;
-  IdVector<NodeId, Block> blocks_;
-  uint64_t num_table_entries_ = 0;
-  Units zeroed_ = 0;                 // At each exit.
+  Vector<Block> blocks_;       // In the order of the layout.
+  NodeId node_ = kNo<NodeId>;  // The one being expanded.
+  uint32_t prologue_end_ = 0;
+  FrameShape shape_;                 // As the unwind directives give it.
   CodeLabel trap_ = kNo<CodeLabel>;  // Where a sandbox's failed checks go.
 };
 

@@ -1,22 +1,19 @@
-#include "src/target/arm32/emit/frame.h"
+// The fixed sequences that work on the frame, and its unwind directives.
 
 #include <algorithm>
-#include <bit>
-
+#include <utility>
 #include "src/machine/confinement.h"
-#include "src/support/bits.h"
+#include "src/target/arm32/emit/emitter.h"
 #include "src/target/arm32/isa/frame_registers.h"
 
 namespace floe::arm32 {
 namespace {
 
-constexpr uint32_t kStackAlignment = 1 << kStackAlignLog2;
-// The stack grows by no more than this between accesses, so that it can't jump its guard page.
-constexpr uint32_t kProbeInterval = 4096;
-
 void AlignDown(InstrList& out, Reg reg, unsigned align_log2) {
   out.Add(kBfc, {reg}, BitField(0, align_log2));
 }
+
+Instr PopOf(Reg reg) { return Instr::Of(kLdrPost, {reg}, {kSp, 4}); }
 
 // Moves sp down to ip, a page at a time.
 void EmitProbeLoop(InstrList& out) {
@@ -32,119 +29,73 @@ void EmitProbeLoop(InstrList& out) {
 
 }  // namespace
 
-absl::Status Frame::Compute(const MachineCfg& code, const Policy& policy) {
-  if (absl::Status status = layout_.Compute(code); !status.ok()) return status;
-  needs_ = code.frame();
-  shape_ = {.room = needs_.incoming_room, .has_frame_pointer = needs_.needs_frame_pointer};
-  ChooseSavedRegisters();
-  const uint32_t pushed = shape_.pushed_bytes();
-  if (needs_alignment()) shape_.locals = AlignUp(pushed + layout_.size(), kStackAlignment) - pushed;
-
-  const auto above = static_cast<int32_t>(shape_.room + 8);  // The saved r11 and lr, and the room.
-  const auto depth = static_cast<int32_t>(pushed + shape_.locals);
-  probe_ = policy.is_sandboxed() ? ProbeDistance(depth, needs_.makes_calls) : 0;
-  locals_ = {kSp};
-  if (needs_.moves_stack_pointer) {
-    locals_ = HasBasePointer(needs_) ? MemoryOperand{kBasePointer}
-                                     : MemoryOperand{kFramePointer, above - depth};
+bool Emitter::LowerFramePseudo(const MachineInst& inst) {
+  const auto reg = [&] { return code_->operands(inst).front().reg; };
+  const auto immediate = static_cast<uint32_t>(inst.immediate);
+  switch (inst.opcode) {
+    case Opcode::kPrologue:
+      if (policy_.is_sandboxed()) GuardStack();
+      break;
+    case Opcode::kPrologueEnd: prologue_end_ = list_.size(); break;
+    case Opcode::kEpilogue:
+      list_.Fence();
+      // A sandbox's check needs lr, which the epilogue restores.
+      if (const MachineInst& exit = code_->terminator(node_);
+          exit.opcode == kTableTailCall && !inst.is_predicated) {
+        LookUp(exit);
+      }
+      break;
+    case kReturn: list_.Add(kBx, {kLr}); break;
+    case kPopAndReturn:
+      list_.Add(immediate == UnitsOf(kPc) ? PopOf(kPc) : Instr::Of(kPop, {}, immediate));
+      break;
+    case kTailCallSymbol: list_.Add({.opcode = kTailCallSymbol, .id = inst.address.id}); break;
+    case kTailCallR: list_.Add(kBx, {code_->operands(inst).back().reg}); break;
+    case kTableTailCall: list_.Add(kBx, {kIp}); break;
+    case kPushOne: list_.Add(Instr::Of(kStrPre, {reg()}, {kSp, -4})); break;
+    case kPopOne: list_.Add(PopOf(reg())); break;
+    case kProbeStack: EmitProbeLoop(list_); break;
+    case kAlloca: LowerAlloca(reg(), immediate); break;
+    // Padding counts as the locals until something more is put below it.
+    case kUnwindPad: shape_.room += std::exchange(shape_.locals, immediate); break;
+    case kUnwindSave:
+      shape_.room += std::exchange(shape_.locals, 0);
+      shape_.core = immediate;
+      break;
+    case kUnwindVsave:
+      shape_.room += std::exchange(shape_.locals, 0);
+      shape_.first_double = NumberOf(reg());
+      shape_.num_doubles = immediate;
+      break;
+    case kUnwindSetFp: shape_.has_frame_pointer = true; break;
+    default: return false;
   }
-  incoming_ =
-      shape_.has_frame_pointer ? MemoryOperand{kFramePointer, above} : MemoryOperand{kSp, depth};
-  return absl::OkStatus();
+  return true;
 }
 
-void Frame::ChooseSavedRegisters() {
-  for (unsigned number = 8; number < 16; ++number) {
-    if ((needs_.written & UnitsOf(D(number))) == 0) continue;
-    if (shape_.num_doubles == 0) shape_.first_double = number;
-    shape_.num_doubles = number + 1 - shape_.first_double;
-  }
-
-  const uint32_t callee_saved = kRegisterFile.callee_saved & kCoreUnits;
-  uint32_t& core = shape_.core;
-  core = needs_.written & (callee_saved | UnitsOf(kLr));
-  if (shape_.has_frame_pointer) core |= UnitsOf(kFramePointer);
-  if (HasBasePointer(needs_)) core |= UnitsOf(kBasePointer);
-  if (core == 0 && !needs_.makes_calls) return;
-  core |= UnitsOf(kLr);  // Popping it into pc is the return.
-
-  // One more register is a cheaper way to align sp than two more instructions.
-  const bool is_uneven = shape_.pushed_bytes() % kStackAlignment != 0;
-  const uint32_t spare = callee_saved & ~core & ~needs_.reserved;
-  if (is_uneven && needs_alignment() && layout_.size() == 0) core |= spare & -spare;
+void Emitter::GuardStack() {
+  const int32_t distance = ProbeDistance(code_->frame_layout().depth, code_->frame().makes_calls);
+  if (distance != 0) list_.Access(Instr::Of(kLdr, {kIp}), {kSp, -distance});
 }
 
-MemoryOperand Frame::Locate(const Address& address) const {
-  MemoryOperand memory = {kSp};
-  if (address.anchor == Anchor::kIncoming) memory = incoming_;
-  if (address.anchor == Anchor::kSlot) {
-    memory = locals_;
-    memory.displacement += layout_.offset(SlotId{address.id});
-  }
-  // A displacement that is out of bounds may be anything, and wraps as the address does.
-  memory.displacement += static_cast<uint32_t>(address.displacement);
-  return memory;
+void Emitter::RestoreBasePointer() {
+  if (!HasBasePointer(code_->frame())) return;
+  const FrameLayout& layout = code_->frame_layout();
+  list_.AddOffset(kBasePointer, kFramePointer,
+                  layout.incoming.displacement - static_cast<int32_t>(layout.depth));
+  AlignDown(list_, kBasePointer, code_->frame().align_log2);
 }
 
-void Frame::EmitPrologue(InstrList& out) const {
-  if (probe_ != 0) out.Access(Instr::Of(kLdr, {kIp}), {kSp, -probe_});
-  out.AddOffset(kSp, kSp, -static_cast<int32_t>(shape_.room));
-  if (std::has_single_bit(shape_.core)) {
-    out.Add(Instr::Of(kStrPre, {kLr}, {kSp, -4}));
-  } else if (shape_.core != 0) {
-    out.Add(kPush, {}, shape_.core);
-  }
-  if (shape_.has_frame_pointer) out.AddOffset(kFramePointer, kSp, shape_.frame_pointer_offset());
-  if (shape_.num_doubles != 0) out.Add(kVpush, {D(shape_.first_double)}, shape_.num_doubles);
-
-  const uint64_t slack = IsRealigned(needs_) ? uint64_t{1} << needs_.align_log2 : 0;
-  const bool probes = shape_.locals + slack >= kProbeInterval && probe_ == 0;
-  const Reg bottom = probes ? kIp : kSp;
-  out.AddOffset(bottom, kSp, -static_cast<int32_t>(shape_.locals));
-  if (IsRealigned(needs_)) AlignDown(out, bottom, needs_.align_log2);
-  if (probes) EmitProbeLoop(out);
-  if (HasBasePointer(needs_)) out.Move(kBasePointer, kSp);
-}
-
-void Frame::EmitBasePointer(InstrList& out) const {
-  if (!HasBasePointer(needs_)) return;
-  const uint32_t depth = shape_.frame_pointer_offset() + shape_.double_bytes() + shape_.locals;
-  out.AddOffset(kBasePointer, kFramePointer, -static_cast<int32_t>(depth));
-  AlignDown(out, kBasePointer, needs_.align_log2);
-}
-
-void Frame::EmitPops(InstrList& out, Reg return_address) const {
-  if (needs_.moves_stack_pointer || IsRealigned(needs_)) {
-    out.AddOffset(kSp, kFramePointer,
-                  -static_cast<int32_t>(shape_.frame_pointer_offset() + shape_.double_bytes()));
-  } else {
-    out.AddOffset(kSp, kSp, shape_.locals);
-  }
-  if (shape_.num_doubles != 0) out.Add(kVpop, {D(shape_.first_double)}, shape_.num_doubles);
-  if (std::has_single_bit(shape_.core)) {
-    out.Add(Instr::Of(kLdrPost, {return_address}, {kSp, 4}));
-  } else if (shape_.core != 0) {
-    out.Add(kPop, {}, (shape_.core & ~UnitsOf(kLr)) | UnitsOf(return_address));
-  }
-  out.AddOffset(kSp, kSp, shape_.room);
-}
-
-void Frame::EmitReturn(InstrList& out) const {
-  const bool pops_pc = shape_.core != 0 && shape_.room == 0;
-  EmitPops(out, pops_pc ? kPc : kLr);
-  if (!pops_pc) out.Add(kBx, {kLr});
-}
-
-void Frame::EmitAlloca(InstrList& out, Reg reg, unsigned align_log2) const {
+void Emitter::LowerAlloca(Reg reg, unsigned align_log2) {
   // The outgoing arguments move down, and keep their own alignment.
-  align_log2 = std::max<unsigned>({align_log2, needs_.align_log2, kStackAlignLog2});
+  align_log2 = std::max<unsigned>({align_log2, code_->frame().align_log2, kStackAlignLog2});
   align_log2 = std::min(align_log2, 31U);
-  const auto outgoing = static_cast<int32_t>(needs_.outgoing_bytes);
-  out.Add(kSubRR, {reg, kSp, reg});
-  out.AddOffset(reg, reg, outgoing);
-  AlignDown(out, reg, align_log2);
-  out.AddOffset(kIp, reg, -outgoing);
-  EmitProbeLoop(out);
+  const auto outgoing = static_cast<int32_t>(code_->frame().outgoing_bytes);
+  list_.Add(kSubRR, {reg, kSp, reg});
+  list_.AddOffset(reg, reg, outgoing);
+  AlignDown(list_, reg, align_log2);
+  list_.AddOffset(kIp, reg, -outgoing);
+  EmitProbeLoop(list_);
 }
 
 }  // namespace floe::arm32

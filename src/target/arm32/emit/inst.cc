@@ -114,13 +114,13 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
       list_.Add({.opcode = kCallSymbol, .id = static_cast<uint32_t>(inst.immediate)});
       return list_.AddOffset(kR0, kR0, inst.address.displacement);
     case kVmovIf: return list_.Move(reg(0), reg(2), ConditionOf(inst));
-    case kAlloca: return frame_.EmitAlloca(list_, reg(0), inst.immediate);
     case kReadStackPointer: return list_.AddOffset(reg(0), kSp, code_->frame().outgoing_bytes);
     case kWriteStackPointer: return list_.AddOffset(kSp, reg(0), -code_->frame().outgoing_bytes);
     case kSetJump: return LowerSetJump(Locate(inst));
     case kLongJump: return LowerLongJump();
     case kReadFramePointer: return list_.Move(reg(0), kFramePointer);
-    default: return Expand(list_, inst, operands, policy_.region_bits);
+    default:
+      if (!LowerFramePseudo(inst)) Expand(list_, inst, operands, policy_.region_bits);
   }
 }
 
@@ -146,7 +146,7 @@ MemoryOperand Emitter::Locate(const MachineInst& inst) const {
   const std::span<const Operand> registers = code_->operands(inst).last(address.num_registers());
   MemoryOperand memory = address.has_base
                              ? MemoryOperand{registers.front().reg, address.displacement}
-                             : frame_.Locate(address);
+                             : InFrame(address);
   if (address.scale != 0) {
     memory.index = registers.back().reg;
     memory.scale = address.scale;
@@ -177,7 +177,7 @@ void Emitter::LowerSetJump(const MemoryOperand& kept) {
 
   list_.Bind(resume);
   list_.AddOffset(kSp, kSp, -code_->frame().outgoing_bytes);
-  frame_.EmitBasePointer(list_);
+  RestoreBasePointer();
   transfer_kept(&InstrList::Load);
   list_.LoadConstant(kR0, 1);
   list_.Bind(done);

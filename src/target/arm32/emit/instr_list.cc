@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "src/support/bits.h"
+#include "src/support/check.h"
 #include "src/target/arm32/isa/frame_registers.h"
 
 namespace floe::arm32 {
@@ -71,15 +72,28 @@ std::optional<Instr> InstrFor(const WordRun& run, bool is_load) {
 
 }  // namespace
 
-void InstrList::Reset(Features features, CodeOutput& out) {
+void InstrList::Reset(Features features, CodeOutput* out) {
   instrs_.clear();
   features_ = features;
-  out_ = &out;
+  out_ = out;
   fence_ = joinable_end_ = 0;
 }
 
 void InstrList::AddIf(Condition condition, const Instr& instr) {
   for (const Condition step : StepsOf(condition)) Add(instr.If(step));
+}
+
+void InstrList::BeginRun(Condition condition) {
+  if (run_condition_ != Condition::kAlways) {
+    for (Instr& instr : std::span(instrs_).subspan(run_begin_)) {
+      Check(instr.condition == Condition::kAlways && EncodingOf(instr.opcode).is_conditional(),
+            "an instruction can't be predicated");
+      instr.condition = run_condition_;
+    }
+  }
+  run_begin_ = size();
+  run_condition_ = condition;
+  Fence();
 }
 
 void InstrList::Bind(CodeLabel label) {

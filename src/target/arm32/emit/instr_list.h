@@ -18,8 +18,8 @@ namespace floe::arm32 {
 
 class InstrList {
  public:
-  // `out` is where the labels come from.
-  void Reset(Features features, CodeOutput& out);
+  // `out` is where the labels come from. Without it they are all none.
+  void Reset(Features features, CodeOutput* out);
 
   uint32_t size() const { return instrs_.size(); }
   std::span<const Instr> Slice(uint32_t begin, uint32_t end) const {
@@ -34,7 +34,9 @@ class InstrList {
   void AddIf(Condition condition, const Instr& instr);
   // Control may arrive here from elsewhere, so nothing folds across this point.
   void Fence() { fence_ = size(); }
-  CodeLabel NewLabel() { return out_->NewLabel(); }
+  // What follows, up to the next run, will be predicated on `condition`. It is a fence too.
+  void BeginRun(Condition condition);
+  CodeLabel NewLabel() { return out_ != nullptr ? out_->NewLabel() : kNo<CodeLabel>; }
   void Bind(CodeLabel label);
 
   // ----- None of these changes the flags -----
@@ -74,6 +76,8 @@ class InstrList {
   Features features_;
   CodeOutput* out_ = nullptr;
   uint32_t fence_ = 0;
+  uint32_t run_begin_ = 0;
+  Condition run_condition_ = Condition::kAlways;
   uint32_t joinable_end_ = 0;  // Just past the last access of words that another may join.
 };
 

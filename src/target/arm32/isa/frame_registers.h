@@ -18,6 +18,9 @@ inline constexpr Reg kBasePointer = kR6;
 // In a sandbox, its upper bits are always the region's base, and the others the last address used.
 inline constexpr Reg kRegionPointer = kR9;
 
+// The stack grows by no more than this between accesses, so that it can't jump its guard page.
+inline constexpr uint32_t kProbeInterval = 4096;
+
 // What kSetJump keeps in the frame: r4 to r10, and d8 to d15.
 inline constexpr uint32_t kBytesKeptBySetJump = 96;
 

@@ -14,93 +14,88 @@ namespace floe::x86_64 {
 namespace {
 
 constexpr unsigned kLoopAlignLog2 = 4;
-// The longest bodies that are copied, header and terminator included. Each copy of an interpreter's
-// dispatch gets its own entry in the branch predictor, which is worth a good deal.
-constexpr size_t kMaxCopiedDispatch = 24;
-constexpr size_t kMaxCopiedReturn = 4;
+constexpr uint32_t kReturnAddressBytes = 8;
 
 }  // namespace
 
-absl::Status Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output) {
-  if (absl::Status status = frame_.Compute(code, policy_, FeaturesOf(subtarget)); !status.ok())
-    return status;
+void Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output) {
   trace_.clear();
   Assembler out(output, policy_.is_sandboxed() ? &trace_ : nullptr);
   BeginWalk(code, out);
-  subtarget_ = &subtarget;
   out_ = &out;
-  table_labels_ = out.NewLabels(code_->nodes().size());
+  table_labels_ = out.NewLabels(code.nodes().size());
   pool_labels_ = out.NewLabels(code.pool().size());
   trap_ = kNo<CodeLabel>;
   has_avx_ = FeaturesOf(subtarget).has(kAvx);
 
-  if (absl::Status status = PlanHardening(); !status.ok()) return status;
-
-  if (!cfg_->attributes().is_untracked) MarkBranchTarget();
-  frame_.EmitPrologue(out);
-  for (size_t i = 0; i < code_->layout().size(); ++i) {
-    const NodeId node = code_->layout()[i].node;
-    if (num_entries_[node] == 0) continue;  // Every jump to it has a copy instead.
-    next_ = i + 1 < code_->layout().size() ? code_->layout()[i + 1].node : kNo<NodeId>;
-    likelier_ = code_->layout()[i].likelier;
-    if (code_->layout()[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
-    BindNode(node, out);
-    out.NoteEntrance();
-    if (!is_branch_target_.empty() && is_branch_target_[node]) MarkBranchTarget();
-    EmitBody(node);
+  const std::span<const Placement> layout = code.layout();
+  for (size_t i = 0; i < layout.size(); ++i) {
+    node_ = layout[i].node;
+    next_ = i + 1 < layout.size() ? layout[i + 1].node : kNo<NodeId>;
+    if (layout[i].is_aligned) out.Align(kLoopAlignLog2, (1 << kLoopAlignLog2) - 1);
+    if (node_ != NodeId::kEntry) BeginNode();
+    EmitBody();
+    EmitTerminator(layout[i].likelier);
   }
   EmitData();
-  return absl::OkStatus();
 }
 
-void Emitter::EmitBody(NodeId node) {
-  const Insts body = code_->body(node);
-  for (size_t i = 1; i + 1 < body.size(); ++i) {
-    const MachineInst& inst = (*code_)[body[i]];
-    const bool calls = code_->descriptor(inst).has(Descriptor::kCalls);
-    if (calls && code_->has_invokes()) NoteCall(node, body[i] == code_->invoked_call(node), *out_);
-    EmitInst(inst);
-    if (calls && inst.immediate == kReturnsTwice) MarkBranchTarget();
-  }
-  EmitTerminator(node);
+void Emitter::BeginNode() {
+  BindNode(node_, *out_);
+  out_->NoteEntrance();
 }
 
-bool Emitter::ShouldCopy(NodeId node) const {
-  if (!policy_.optimize) return false;
-  const Opcode last = code_->terminator(node).opcode;
-  const size_t size = code_->body(node).size();
-  if (last == kReturn) return size <= kMaxCopiedReturn && frame_.has_short_epilogue();
-  return (last == kJmpR || last == kJmpM || last == kNotrackJmpR || last == kTableJump) &&
-         size <= kMaxCopiedDispatch;
-}
-
-void Emitter::EmitTerminator(NodeId node) {
-  const MachineInst& inst = code_->terminator(node);
-  switch (inst.opcode) {
-    case Opcode::kJump: {
-      const NodeId target = Successor(node, 0);
-      if (target == next_) return;
-      if (!ShouldCopy(target)) return out_->Jump(LabelOf(target));
-      --num_entries_[target];
-      return EmitBody(target);
+void Emitter::EmitBody() {
+  const Insts body = code_->body(node_);
+  const bool has_invokes = code_->has_invokes();
+  for (const MachineInstId id : body.subspan(1, body.size() - 2)) {
+    const MachineInst& inst = (*code_)[id];
+    if (has_invokes && code_->descriptor(inst).has(Descriptor::kCalls)) {
+      NoteCall(node_, id == code_->invoked_call(node_), *out_);
     }
-    case kBranch: return EmitBranch(node, static_cast<Condition>(inst.condition));
-    case kTableJump: return EmitTableJump(node);
+    EmitInst(inst);
+  }
+}
+
+void Emitter::EmitMarker(Opcode marker) {
+  if (marker == Opcode::kPrologue && policy_.is_sandboxed()) GuardStack();
+  if (marker == Opcode::kPrologueEnd) BeginNode();
+  if (marker != Opcode::kEpilogue) return;
+  // A failed check traps with the frame still in place.
+  if (const MachineInst& exit = code_->terminator(node_); exit.opcode == kTableTailCall)
+    EmitLookUp(exit);
+  if (FrameResumes()) out_->Frame(Cfi::RememberState());
+}
+
+// Whether code follows this exit, and has a frame to describe.
+bool Emitter::FrameResumes() const {
+  return (next_ != kNo<NodeId> || trap_ != kNo<CodeLabel>) &&
+         code_->frame_layout().depth != kReturnAddressBytes;
+}
+
+void Emitter::EmitTerminator(NodeId likelier) {
+  const MachineInst& inst = code_->terminator(node_);
+  switch (inst.opcode) {
+    case Opcode::kJump:
+      if (Successor(node_, 0) != next_) out_->Jump(LabelOf(Successor(node_, 0)));
+      return;
+    case kBranch: return EmitBranch(static_cast<Condition>(inst.condition), likelier);
+    case kTableJump: return EmitTableJump(inst);
     case kTableTailCall:
     case kReturn:
     case kTailCallR:
     case kTailCallSymbol: return EmitExit(inst);
     case kUnreachable:
-      if (NeedsTrap(node, kUd2)) out_->Emit({.opcode = kUd2});
+      if (NeedsTrap(node_, kUd2)) out_->Emit({.opcode = kUd2});
       return;
     default: out_->Emit(Lower(inst));
   }
 }
 
-void Emitter::EmitBranch(NodeId node, Condition condition) {
-  NodeId taken = Successor(node, 0);
-  NodeId other = Successor(node, 1);
-  if (taken == next_ || (other != next_ && other == likelier_)) {
+void Emitter::EmitBranch(Condition condition, NodeId likelier) {
+  NodeId taken = Successor(node_, 0);
+  NodeId other = Successor(node_, 1);
+  if (taken == next_ || (other != next_ && other == likelier)) {
     std::swap(taken, other);
     condition = Negated(condition);
   }
@@ -116,12 +111,6 @@ void Emitter::EmitBranch(NodeId node, Condition condition) {
 }
 
 void Emitter::EmitExit(const MachineInst& inst) {
-  if (inst.opcode == kTableTailCall) EmitLookUp(inst);
-  // The code that follows still has its frame.
-  const bool resumes = (next_ != kNo<NodeId> || trap_ != kNo<CodeLabel>) && !frame_.is_empty();
-  if (resumes) out_->Frame(Cfi::RememberState());
-  frame_.EmitEpilogue(*out_);
-  if (zeroed_ != 0) ZeroRegisters(inst);
   if (inst.opcode == kReturn) {
     out_->Emit({.opcode = kRet});
   } else if (inst.address.anchor == Anchor::kGot) {
@@ -131,7 +120,7 @@ void Emitter::EmitExit(const MachineInst& inst) {
   } else {
     out_->Emit({.opcode = kJmpR, .regs = {code_->operands(inst).back().reg}});
   }
-  if (resumes) out_->Frame(Cfi::RestoreState());
+  if (FrameResumes()) out_->Frame(Cfi::RestoreState());
 }
 
 // Turns the index in kTailCallTarget into the function's address.
@@ -154,10 +143,12 @@ void Emitter::EmitLookUp(const MachineInst& call) {
   out_->Emit({.opcode = kAddRR, .regs = {kTailCallTarget, kTableEntry}});
 }
 
-void Emitter::EmitTableJump(NodeId node) {
-  const auto [table, target, index, unused] = Lower(code_->terminator(node)).regs;
-  const MemoryOperand start = MemoryOperand::At(table_labels_[IndexOf(node)]);
-  out_->Emit({.opcode = kCmpRI, .regs = {index}, .immediate = std::ssize(TableOf(node))});
+void Emitter::EmitTableJump(const MachineInst& jump) {
+  const NodeId owner = TableOwner(node_);
+  const auto [table, target, index, unused] = Lower(jump).regs;
+  const MemoryOperand start = MemoryOperand::At(table_labels_[IndexOf(owner)]);
+  out_->Emit(
+      {.opcode = kCmpRI, .regs = {index}, .immediate = std::ssize(code_->jump_table(owner))});
   TrapIf(Condition::kAboveOrEqual);
   out_->Emit({.opcode = kLeaRM, .regs = {table}, .memory = start});
   out_->Emit({.opcode = kMovsx32RM,
@@ -184,9 +175,13 @@ void Emitter::EmitData() {
                       {reinterpret_cast<const uint8_t*>(entry.words), entry.size},
                       Log2(entry.size));
   }
-  for (const Placement& placement : code_->layout()) {
-    const std::span<const CodeLabel> table = TableOf(placement.node);
-    if (!table.empty()) out_->AddJumpTable(table_labels_[IndexOf(placement.node)], table);
+  const auto add_table = [&](NodeId owner) {
+    if (code_->ending(owner) == Ending::kJumpTable)
+      out_->AddJumpTable(table_labels_[IndexOf(owner)], TableOf(owner));
+  };
+  for (const Placement& placement : code_->layout()) add_table(placement.node);
+  for (const NodeId node : code_->nodes()) {
+    if (code_->IsFactoredJump(node)) add_table(node);
   }
 }
 

@@ -1,6 +1,5 @@
-// Writes allocated code in its final order.
-//
-// Pseudo-instructions expand here, and a copy of a short block takes the place of a jump to it.
+// Encodes finished machine code in the order of its layout. It leaves out the jumps to the next
+// node, expands each pseudo-instruction to its fixed sequence, and adds a sandbox's guards.
 
 #ifndef FLOE_SRC_TARGET_X86_64_EMIT_EMITTER_H_
 #define FLOE_SRC_TARGET_X86_64_EMIT_EMITTER_H_
@@ -8,13 +7,11 @@
 #include <cstdint>
 #include <span>
 
-#include "absl/status/status.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/machine/layout_walk.h"
 #include "src/machine/policy.h"
 #include "src/machine/subtarget.h"
 #include "src/target/x86_64/asm/assembler.h"
-#include "src/target/x86_64/emit/frame.h"
 
 namespace floe::x86_64 {
 
@@ -22,18 +19,20 @@ class Emitter : private LayoutWalk {
  public:
   explicit Emitter(const Policy& policy) : policy_(policy) {}
 
-  absl::Status Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output);
+  void Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output);
   // All that it has written of the last function, in a sandbox.
   std::span<const Instr> trace() const { return trace_; }
 
  private:
-  void EmitBody(NodeId node);
-  bool ShouldCopy(NodeId node) const;
-  void EmitTerminator(NodeId node);
-  void EmitBranch(NodeId node, Condition condition);
+  void BeginNode();
+  void EmitBody();
+  void EmitMarker(Opcode marker);
+  bool FrameResumes() const;
+  void EmitTerminator(NodeId likelier);
+  void EmitBranch(Condition condition, NodeId likelier);
   void EmitExit(const MachineInst& inst);
   void EmitLookUp(const MachineInst& call);
-  void EmitTableJump(NodeId node);
+  void EmitTableJump(const MachineInst& jump);
   void TrapIf(Condition condition);
   void EmitData();
 
@@ -47,40 +46,42 @@ class Emitter : private LayoutWalk {
   void Tie(const MachineInst& add, Instr& instr);
   void EmitPseudo(const MachineInst& inst, Instr instr);
 
-  // ----- emit_hardening.cc -----
+  // ----- frame.cc -----
 
-  absl::Status PlanHardening();
-  // Where a tracked indirect jump or call may land.
-  void MarkBranchTarget();
-  void ZeroRegisters(const MachineInst& exit);
+  MemoryOperand InFrame(const Address& address) const {
+    const FramePlace place = code_->Locate(address);
+    return MemoryOperand::At(place.base, place.displacement);
+  }
+  void EmitFramePseudo(const Instr& instr);
+  // A sandbox's one read far below the frame, which meets the guard if the stack is nearly full.
+  void GuardStack();
+  // Makes the locals reachable again from rbp and rsp alone.
+  void RestoreBasePointer();
+  // Turns the size in `reg` into the address of that many new bytes.
+  void EmitAlloca(Reg reg, Reg scratch, unsigned align_log2);
 
-  // ----- emit_long_jump.cc -----
+  // ----- long_jump.cc -----
 
   void EmitSetJump(const MemoryOperand& kept);
   void EmitLongJump();
   void UnwindShadowStack();
 
-  // ----- emit_avx.cc -----
+  // ----- avx.cc -----
 
   void Write(const Instr& instr) { has_avx_ ? WriteWithAvx(instr) : out_->Emit(instr); }
   void WriteWithAvx(Instr instr, Reg first_source = kNo<Reg>);
   void WriteWithAvx(const MachineInst& inst, Instr instr);
 
   const Policy& policy_;
-  const Subtarget* subtarget_ = nullptr;
   Assembler* out_ = nullptr;
   Vector<Instr> trace_;
-  Frame frame_;
   IdRange<CodeLabel> table_labels_;
   IdRange<CodeLabel> pool_labels_;
-  CodeLabel trap_ = kNo<CodeLabel>;          // Where a sandbox's failed checks go.
-  IdVector<NodeId, bool> is_branch_target_;  // Empty unless branches are tracked.
-  Units zeroed_ = 0;
-  bool zeroes_x87_ = false;
+  CodeLabel trap_ = kNo<CodeLabel>;  // Where a sandbox's failed checks go.
 
   bool has_avx_ = false;
-  NodeId next_ = kNo<NodeId>;      // In the layout.
-  NodeId likelier_ = kNo<NodeId>;  // As the current node's Placement says.
+  NodeId node_ = kNo<NodeId>;
+  NodeId next_ = kNo<NodeId>;  // In the layout.
 };
 
 }  // namespace floe::x86_64

@@ -1,7 +1,6 @@
 // How the emitter writes one instruction.
 
 #include "src/machine/select/asm_statement.h"
-#include "src/support/check.h"
 #include "src/target/x86_64/emit/emitter.h"
 #include "src/target/x86_64/isa/pseudo.h"
 
@@ -25,7 +24,7 @@ MemoryOperand Emitter::Locate(const MachineInst& inst) const {
     case Anchor::kNone: memory.in_region = policy_.is_sandboxed() && inst.opcode != kLeaRM; break;
     case Anchor::kSlot:
     case Anchor::kIncoming:
-    case Anchor::kOutgoing: memory = frame_.Locate(address); break;
+    case Anchor::kOutgoing: memory = InFrame(address); break;
     case Anchor::kPool: return MemoryOperand::At(pool_labels_[address.id], address.displacement);
     case Anchor::kTable: return MemoryOperand::At(table_labels_[address.id]);
     case Anchor::kLabel:
@@ -59,9 +58,10 @@ Instr Emitter::Lower(const MachineInst& inst) const {
   return instr;
 }
 
-// The generic instructions only carry a value from place to place.
+// The generic instructions that have operands only carry a value from place to place.
 inline void Emitter::EmitGeneric(const MachineInst& inst) {
   if (inst.opcode == Opcode::kNop) return;
+  if (inst.num_operands == 0) return EmitMarker(inst.opcode);
   const std::span<const Operand> operands = code_->operands(inst);
   const Reg reg = operands[0].reg;
   if (inst.opcode <= Opcode::kMove) return EmitMove(reg, operands[1].reg, inst.size);
@@ -69,7 +69,7 @@ inline void Emitter::EmitGeneric(const MachineInst& inst) {
   Instr instr = {.opcode = is_store ? kMovMR : kMovRM,
                  .size = inst.size,
                  .regs = {reg},
-                 .memory = frame_.Locate(inst.address)};
+                 .memory = InFrame(inst.address)};
   if (!IsXmm(reg)) return out_->Emit(instr);
   instr.opcode = XmmAccess(inst.size, is_store);
   Write(instr);
@@ -165,12 +165,11 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
           {.opcode = kLockCmpxchgMR, .size = inst.size, .regs = {first}, .memory = instr.memory});
       return out_->JumpIf(Condition::kNotEqual, retry);
     }
-    case kAlloca: return frame_.EmitAlloca(*out_, first, second, inst.immediate);
     case kReadStackPointer: return EmitOffset(first, kRsp, code_->frame().outgoing_bytes);
     case kWriteStackPointer: return EmitOffset(kRsp, first, -code_->frame().outgoing_bytes);
     case kSetJump: return EmitSetJump(instr.memory);
     case kLongJump: return EmitLongJump();
-    default: Bug("no expansion for a pseudo-instruction");
+    default: return EmitFramePseudo(instr);
   }
 }
 

@@ -40,9 +40,9 @@ void Emitter::EmitSetJump(const MemoryOperand& kept) {
   out_->Jump(done);
 
   out_->Bind(resume);
-  MarkBranchTarget();
+  if (module_flags().tracks_branches) out_->Emit({.opcode = kEndbr64});
   EmitOffset(kRsp, kRsp, -code_->frame().outgoing_bytes);
-  frame_.EmitBasePointer(*out_);
+  RestoreBasePointer();
   TransferKept(*out_, kMovRM, kept);
   out_->Emit({.opcode = kMovRI, .size = 4, .regs = {kRax}, .immediate = 1});
   out_->Bind(done);

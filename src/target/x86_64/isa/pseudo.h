@@ -31,6 +31,11 @@ inline constexpr Reg kBasePointer = kR14;
 // Holds the address of the global offset table in the large code model, as the psABI suggests.
 inline constexpr Reg kGotBase = kR15;
 
+// For the prologue's use, as it is neither an argument nor callee-saved.
+inline constexpr Reg kFrameScratch = kR11;
+// The stack grows by no more than this between accesses, so that it can't jump its guard page.
+inline constexpr int32_t kProbeInterval = 4096;
+
 // The immediate of a call that a jump may come back to.
 inline constexpr int64_t kReturnsTwice = 1;
 // Those that kSetJump keeps in the frame.
