@@ -15,21 +15,24 @@ namespace {
 
 using enum Op;
 
-// ARM32's liking, and x86-64's.
-enum class Prefers { kPointers, kIndices };
-using enum Prefers;
+struct Target {
+  const char* abi;
+  const char* word;
+  bool prefers_indices;
+};
+constexpr Target kArm32 = {"armv7", "i32", false};
+constexpr Target kX86 = {"x86_64", "i64", true};
 
 // A loop of four rounds. Its body sees the counter %i, the invariant %k, which is below 4, and
 // %base, which has 2 KiB on either side.
 struct TestLoop {
   std::string body;
-  std::string word = "i32";
   int start = 0;
   int step = 1;
   std::string more = "icmp ne %next, %end";
   std::string after = "";
 
-  std::string Text() const {
+  std::string Text(Target target) const {
     return absl::StrReplaceAll(R"(abi ABI
       function @f(%p: ptr) {
         %base = offset %p, 2048
@@ -46,8 +49,8 @@ struct TestLoop {
         AFTER
         return
       })",
-                               {{"ABI", word == "i32" ? "armv7" : "x86_64"},
-                                {"WORD", word},
+                               {{"ABI", target.abi},
+                                {"WORD", target.word},
                                 {"START", std::to_string(start)},
                                 {"SPAN", std::to_string(4 * step)},
                                 {"STEP", std::to_string(step)},
@@ -57,25 +60,25 @@ struct TestLoop {
   }
 };
 
-void Reduce(Cfg& cfg, Prefers prefers) {
+void Reduce(Cfg& cfg, Target target) {
   BlockOrder order;
   order.Compute(cfg);
-  ReduceStrength().Run(cfg, order, prefers == kIndices);
+  ReduceStrength().Run(cfg, order, target.prefers_indices);
 }
 
-TestFunction Reduced(const TestLoop& loop, Prefers prefers) {
-  return Transformed(loop.Text(), [&](Cfg& cfg) { Reduce(cfg, prefers); }, 3);
+TestFunction Reduced(const TestLoop& loop, Target target) {
+  return Transformed(loop.Text(target), [&](Cfg& cfg) { Reduce(cfg, target); }, 3);
 }
 
-bool IsLeftAlone(const TestLoop& loop, Prefers prefers) {
-  TestFunction f(loop.Text());
-  Reduce(f.cfg(), prefers);
-  return f.Print() == Canonical(loop.Text());
+bool IsLeftAlone(const TestLoop& loop, Target target) {
+  TestFunction f(loop.Text(target));
+  Reduce(f.cfg(), target);
+  return f.Print() == Canonical(loop.Text(target));
 }
 
 // The new phis are the pointers that step, and the count of what remains.
-int NumNewPhis(const TestLoop& loop, Prefers prefers) {
-  return Reduced(loop, prefers).Count(kPhi) - 1;
+int NumNewPhis(const TestLoop& loop, Target target) {
+  return Reduced(loop, target).Count(kPhi) - 1;
 }
 
 // The last such instruction in the text.
@@ -87,8 +90,8 @@ Inst Last(const Cfg& cfg, Op op) {
   return cfg[last];
 }
 
-bool CountsDown(const TestLoop& loop, Prefers prefers) {
-  TestFunction f = Reduced(loop, prefers);
+bool CountsDown(const TestLoop& loop, Target target) {
+  TestFunction f = Reduced(loop, target);
   const Inst test = Last(f.cfg(), kICmp);
   return f.cfg()[test.a()].op() == kSub && f.cfg().AsConst(test.b()) == 0;
 }
@@ -99,26 +102,26 @@ constexpr char kFillColumn[] = "%row = mul %i, %k\n %at = index %base, %row, 4\n
 constexpr char kBelowEnd[] = "icmp slt %next, %end";
 
 TEST(ReduceStrengthTest, AProductOfTheCounterBecomesAPointerThatSteps) {
-  for (const Prefers prefers : {kPointers, kIndices}) {
-    TestFunction f = Reduced({.body = kFillColumn, .start = 2, .more = kBelowEnd}, prefers);
+  for (const Target target : {kArm32, kX86}) {
+    TestFunction f = Reduced({.body = kFillColumn, .start = 2, .more = kBelowEnd}, target);
     EXPECT_EQ(f.cfg()[Last(f.cfg(), kStore).a()].op(), kPhi);
   }
 }
 
 TEST(ReduceStrengthTest, AnAddressThatOneInstructionReachesIsLeftAlone) {
-  EXPECT_TRUE(IsLeftAlone({.body = kFillWords, .more = kBelowEnd}, kPointers));
-  EXPECT_TRUE(IsLeftAlone({.body = kFillWords}, kIndices));
+  EXPECT_TRUE(IsLeftAlone({.body = kFillWords, .more = kBelowEnd}, kArm32));
+  EXPECT_TRUE(IsLeftAlone({.body = kFillWords}, kX86));
 }
 
-TEST(ReduceStrengthTest, OnlyATargetThatPrefersIndicesScalesOneForAShort) {
+TEST(ReduceStrengthTest, AShortGetsAPointerOnlyWhereNoAddressingModeScalesItsIndex) {
   const TestLoop loop = {.body = "%at = index %base, %i, 2\n store %at, i16 7", .more = kBelowEnd};
-  EXPECT_EQ(NumNewPhis(loop, kPointers), 1);
-  EXPECT_TRUE(IsLeftAlone(loop, kIndices));
+  EXPECT_EQ(NumNewPhis(loop, kArm32), 1);
+  EXPECT_TRUE(IsLeftAlone(loop, kX86));
 }
 
 TEST(ReduceStrengthTest, AnInvariantTermLeavesTheLoopAndTheCounterStaysTheIndex) {
   TestFunction f =
-      Reduced({.body = "%j = add %i, %k\n %at = index %base, %j, 4\n store %at, i32 7"}, kIndices);
+      Reduced({.body = "%j = add %i, %k\n %at = index %base, %j, 4\n store %at, i32 7"}, kX86);
   const Inst address = f.cfg()[Last(f.cfg(), kStore).a()];
   ASSERT_EQ(address.op(), kIndex);
   EXPECT_EQ(std::ranges::count(f.cfg().body(NodeId::kEntry), address.a()), 1);
@@ -135,8 +138,8 @@ TEST(ReduceStrengthTest, AccessesThatDifferByConstantsShareAPointer) {
       %field = offset %later, 4
       store %field, %item)",
                          .more = kBelowEnd};
-  EXPECT_EQ(NumNewPhis(loop, kPointers), 1);
-  EXPECT_EQ(NumNewPhis(loop, kIndices), 1);
+  EXPECT_EQ(NumNewPhis(loop, kArm32), 1);
+  EXPECT_EQ(NumNewPhis(loop, kX86), 1);
 }
 
 TEST(ReduceStrengthTest, ALoopGetsAtMostSixPointers) {
@@ -144,32 +147,32 @@ TEST(ReduceStrengthTest, ALoopGetsAtMostSixPointers) {
   for (int i = 0; i < 9; ++i)
     loop.body +=
         absl::StrFormat("%%a%d = index %%base, %%i, %d\n store %%a%d, i8 1\n", i, 9 + 2 * i, i);
-  EXPECT_EQ(NumNewPhis(loop, kPointers), 6);
+  EXPECT_EQ(NumNewPhis(loop, kArm32), 6);
 }
 
 TEST(ReduceStrengthTest, ACounterThatOnlyEndsTheLoopCountsDown) {
-  EXPECT_TRUE(CountsDown({.body = kFillWords}, kPointers));
-  EXPECT_TRUE(CountsDown({.body = kFillWords, .start = 5, .step = -3}, kPointers));
-  EXPECT_FALSE(CountsDown({.body = kFillColumn}, kIndices));
+  EXPECT_TRUE(CountsDown({.body = kFillWords}, kArm32));
+  EXPECT_TRUE(CountsDown({.body = kFillWords, .start = 5, .step = -3}, kArm32));
+  EXPECT_FALSE(CountsDown({.body = kFillColumn}, kX86));
 }
 
 TEST(ReduceStrengthTest, ACounterWithAnotherUseCountsUp) {
-  EXPECT_FALSE(CountsDown({.body = "%at = index %base, %i, 12\n store %at, %i"}, kPointers));
-  EXPECT_FALSE(CountsDown({.body = kFillColumn, .after = "store %p, %next"}, kPointers));
-  EXPECT_FALSE(CountsDown({.body = kFillColumn, .more = kBelowEnd}, kPointers));
+  EXPECT_FALSE(CountsDown({.body = "%at = index %base, %i, 12\n store %at, %i"}, kArm32));
+  EXPECT_FALSE(CountsDown({.body = kFillColumn, .after = "store %p, %next"}, kArm32));
+  EXPECT_FALSE(CountsDown({.body = kFillColumn, .more = kBelowEnd}, kArm32));
 }
 
 TEST(ReduceStrengthTest, AnAddressThatIsNotLinearInTheCounterIsLeftAlone) {
   for (const std::string index : {"mul %i, %i", "shl %k, %i", "and %i, 1", "load %p"}) {
-    const TestLoop loop = {.body = "%j: i32 = " + index +
+    const TestLoop loop = {.body = "%j: ptr = " + index +
                                    "\n %at = index %base, %j, 12\n store %at, %i"};
-    EXPECT_TRUE(IsLeftAlone(loop, kPointers)) << index;
-    EXPECT_TRUE(IsLeftAlone(loop, kIndices)) << index;
+    EXPECT_TRUE(IsLeftAlone(loop, kArm32)) << index;
+    EXPECT_TRUE(IsLeftAlone(loop, kX86)) << index;
   }
 }
 
 TEST(ReduceStrengthTest, ALoopWithACallIsLeftAlone) {
-  EXPECT_TRUE(IsLeftAlone({.body = std::string(kFillColumn) + "\n call @g()"}, kPointers));
+  EXPECT_TRUE(IsLeftAlone({.body = std::string(kFillColumn) + "\n call @g()"}, kArm32));
 }
 
 TEST(ReduceStrengthTest, APointerStepsInRoundsThatSkipItsAccess) {
@@ -181,14 +184,16 @@ TEST(ReduceStrengthTest, APointerStepsInRoundsThatSkipItsAccess) {
       store %at, i32 7
       jump latch
     latch:)"};
-  EXPECT_EQ(NumNewPhis(loop, kPointers), 1);
-  EXPECT_EQ(NumNewPhis(loop, kIndices), 1);
+  EXPECT_EQ(NumNewPhis(loop, kArm32), 1);
+  EXPECT_EQ(NumNewPhis(loop, kX86), 1);
 }
 
 TEST(ReduceStrengthTest, AStrideMayWrapRoundTheAddressSpace) {
   const TestLoop loop = {
-      .body = "%j = mul %i, 0x40000003\n %at = index %base, %j, 4\n store %at, i32 7", .start = 1};
-  EXPECT_EQ(NumNewPhis(loop, kIndices), 1);
+      .body = "%j = mul %i, 0x40000003\n %at = index %base, %j, 4\n store %at, i32 7",
+      .start = 1,
+      .more = kBelowEnd};
+  EXPECT_EQ(NumNewPhis(loop, kArm32), 1);
 }
 
 // Each access updates a short whose address is linear in the counter.
@@ -200,7 +205,6 @@ TestLoop RandomLoop(std::mt19937& random) {
     return low + static_cast<int>(random() % (high - low + 1));
   };
   TestLoop loop = {.body = "",
-                   .word = within(0, 1) == 0 ? "i32" : "i64",
                    .start = within(-3, 3),
                    .step = within(0, 1) == 0 ? within(1, 3) : within(-3, -1)};
   for (int access = within(1, 3); access > 0; --access) {
@@ -229,8 +233,11 @@ TestLoop RandomLoop(std::mt19937& random) {
 TEST(ReduceStrengthTest, RandomLoopsReachTheSameBytes) {
   std::mt19937 random(1);
   int num_reduced = 0;
-  for (int i = 0; i < 400 && !HasFailure(); ++i)
-    num_reduced += NumNewPhis(RandomLoop(random), i % 2 == 0 ? kPointers : kIndices) > 0 ? 1 : 0;
+  for (int i = 0; i < 400 && !HasFailure(); ++i) {
+    Target target = i % 2 == 0 ? kArm32 : kX86;
+    target.prefers_indices = i % 4 < 2;  // -mattr can choose either.
+    num_reduced += NumNewPhis(RandomLoop(random), target) > 0 ? 1 : 0;
+  }
   EXPECT_GT(num_reduced, 200);
 }
 
