@@ -41,6 +41,9 @@ class Backend {
   virtual absl::Status SetSubtarget(Processor chosen, Processor declared) = 0;
   virtual const Subtarget& subtarget() const = 0;
 
+  // Rewrites those of the target's intrinsics that are ordinary operations under another name.
+  virtual void ExpandIntrinsics(Cfg& /*cfg*/) {}
+
   // What the legaliser must reduce a function to, for the current subtarget.
   virtual const Legality& legality() const = 0;
 

@@ -203,6 +203,8 @@ constexpr unsigned kOptimization = kOptimizing | kOptional;
 
 constexpr Pass kPasses[] = {
     {"read", kIr, kRequired, [](Workspace& w) { return Read(w); }},
+    {"expand-intrinsics", kIr, kRequired, [](Workspace& w) { w.backend->ExpandIntrinsics(w.cfg); },
+     [](const Workspace& w) { return !w.cfg.builtins().empty(); }},
     {"promote-allocas", kIr, kOptimization | kSpoilsOrder,
      [](Workspace& w) { w.promote_allocas.Run(w.cfg); }},
     {"share-slots", kIr, kOptimization, [](Workspace& w) { w.share_slots.Run(w.cfg); }},

@@ -30,7 +30,7 @@ absl::Status ReadAndVerify(Workspace& w) {
 
 constexpr PassEdit kEdits[] = {
     {{}, {"read", kIr, Pass::kRequired, [](Workspace& w) { return ReadAndVerify(w); }}},
-    {"read",
+    {"expand-intrinsics",
      {"confine", kIr, Pass::kSpoilsOrder,
       [](Workspace& w) { return Confine(w.cfg, LinkerOf(w), *UnitOf(w)); },
       [](const Workspace& w) { return UnitOf(w) != nullptr; }}},

@@ -4,6 +4,7 @@
 #include "src/machine/backend_of.h"
 #include "src/target/arm32/elf.h"
 #include "src/target/arm32/emit/emitter.h"
+#include "src/target/arm32/passes/expand_intrinsics.h"
 #include "src/target/arm32/passes/frame.h"
 #include "src/target/arm32/passes/hardening.h"
 #include "src/target/arm32/passes/predicate.h"
@@ -19,6 +20,8 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
  public:
   explicit ArmBackend(const Policy& policy)
       : BackendOf(policy, MakeSubtarget("", ""), LegalityFor({})) {}
+
+  void ExpandIntrinsics(Cfg& cfg) override { arm32::ExpandIntrinsics(cfg); }
 
   absl::Status SetSubtarget(Processor chosen, Processor declared) override {
     if (Adopt(MakeSubtarget(chosen.cpu, chosen.features)))

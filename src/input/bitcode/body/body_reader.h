@@ -129,7 +129,7 @@ class BodyReader {
   void DropUnusedPairs();
   void PlacePrologue();
 
-  // ----- body_control.cc: terminators and phis -----
+  // ----- control.cc: terminators and phis -----
 
   NodeId TakeNode();
   void AddEdge(NodeId to);
@@ -144,7 +144,7 @@ class BodyReader {
   void ConnectPhis(NodeId node);
   LabelId LabelOf(uint64_t block);
 
-  // ----- body_values.cc: constants and forward references -----
+  // ----- values.cc: constants and forward references -----
 
   [[gnu::cold]] Value Fail(const char* damage, Type type = kI8);
   void CheckSize();
@@ -160,7 +160,7 @@ class BodyReader {
   Value MaterializeBlockAddress(const Constant& constant);
   Value MaterializeExpression(const Constant& constant, Type type);
 
-  // ----- body_instructions.cc: the records of ordinary instructions -----
+  // ----- instructions.cc: the records of ordinary instructions -----
 
   void ReadRecords(Cursor& cursor);
   inline void ReadInstruction();
@@ -176,7 +176,7 @@ class BodyReader {
   uint8_t DecodeAlignment(uint64_t field, Type type);
   Ordering TakeOrdering();
 
-  // ----- body_operations.cc: what instructions and constant expressions share -----
+  // ----- operations.cc: what instructions and constant expressions share -----
 
   Value Unary(uint64_t code, Value operand);
   Value Binary(uint64_t code, Value left, Value right, uint64_t flags);
@@ -197,7 +197,7 @@ class BodyReader {
   Value WithFlag(Inst tuple, Type type, Type pair);
   Value Pair(Value first, Value second, Type pair);
 
-  // ----- body_calls.cc -----
+  // ----- calls.cc -----
 
   Signature SignatureOf(const LlvmType& type, const AttributeList& attributes, uint32_t convention);
   void CheckPointerArguments(const Signature& signature, std::span<const Value> values);
@@ -207,7 +207,7 @@ class BodyReader {
   void TakeArguments(const LlvmType& type);
   void MergeCallee(const Symbol& callee, const LlvmType& type, CallSite& site);
 
-  // ----- body_intrinsics.cc -----
+  // ----- intrinsics.cc -----
 
   void ReadIntrinsicCall(const Symbol& callee, const AttributeList& attributes, uint64_t fast_math);
   void ReadLifetime(const LlvmType& type, bool begins);
@@ -219,7 +219,7 @@ class BodyReader {
   Value LowerMemory(const IntrinsicCall& call);
   Value LowerMasked(const IntrinsicCall& call);
 
-  // ----- body_rare_intrinsics.cc -----
+  // ----- rare_intrinsics.cc -----
 
   // With operands_ as the arguments.
   Value CallHelper(std::string_view name, Type result, const CallSite& site = {});
@@ -234,7 +234,7 @@ class BodyReader {
   Value LowerJump(const IntrinsicCall& call);
   Value LowerTrap(const IntrinsicCall& call);
 
-  // ----- body_vector_intrinsics.cc -----
+  // ----- vector_intrinsics.cc -----
 
   Value Uniform(Type type, uint64_t number);
   Value LaneNumbers(Type type);
@@ -253,14 +253,14 @@ class BodyReader {
   Value LowerMatch(Type type);
   Value LowerHistogram(Op op);
 
-  // ----- body_builtins.cc -----
+  // ----- builtins.cc -----
 
   void ReadTargetIntrinsicCall(const Symbol& callee);
   void ReadAsmCall(const Constant& callee, const LlvmType& type, const AttributeList& attributes);
   void StoreAsmOutput(Value address, Value value, uint64_t bytes);
   bool ListAsmOperands(const AsmConstraints& constraints, Type returned, Vector<Value>& values);
 
-  // ----- body_exceptions.cc -----
+  // ----- exceptions.cc -----
 
   GlobalId GlobalNamedBy(Value value);
   uint32_t TypeNumber(GlobalId type);
@@ -272,17 +272,6 @@ class BodyReader {
   void ReadResume();
   void ConnectPads();
   void AddLandingNodes(NodeId pad);
-
-  // ----- body_neon.cc -----
-
-  struct NeonAccess;
-  std::optional<Value> LowerNeon(std::string_view name, Type type);
-  std::optional<Value> LowerNeonAccess(NeonAccess access, Type type);
-  void AccessLanes(const NeonAccess& access, Value address, Value lane, Vector<Value>& vectors);
-  void LoadVectors(const NeonAccess& access, Value address, Vector<Value>& vectors);
-  Value JoinVectors(const NeonAccess& access, std::span<const Value> vectors);
-  std::optional<int64_t> ShiftCount(Value counts) const;
-  std::optional<Value> ShiftAndInsert(Type type);
 
   const Module& module_;
   const ModuleTables& tables_;

@@ -1,11 +1,10 @@
-// Calls of inline assembly and of the targets' own intrinsics, which the selectors expand.
+// Calls of inline assembly and of the targets' own intrinsics, which go to the back end as they are.
 
 #include <optional>
 
 #include "src/input/bitcode/body/body_reader.h"
 #include "src/ir/inline_asm.h"
 #include "src/ir/limits.h"
-#include "src/support/strings.h"
 
 namespace floe::bitcode {
 
@@ -13,11 +12,6 @@ void BodyReader::ReadTargetIntrinsicCall(const Symbol& callee) {
   const LlvmType& result = *callee.type->element;
   const Type type = result.kind == LlvmType::Kind::kVoid ? kVoid : ValueType(result);
   TakeArguments(*callee.type);
-  if (std::string_view name = callee.name; errors_.ok() && ConsumePrefix(&name, "llvm.arm.neon.")) {
-    if (const std::optional<Value> generic = LowerNeon(name, type)) {
-      return type.is_void() ? void() : Define(*generic);
-    }
-  }
   const Value call =
       Emit({Op::kCall, type, cfg_->AddBuiltin({Builtin::Kind::kIntrinsic, callee.name}),
             cfg_->AddList(operands_), cfg_->AddCallSite({})});
