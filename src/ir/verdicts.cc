@@ -38,7 +38,7 @@ std::string_view NameOf(Subject subject) {
 template <typename Visitor>
 void JudgeFeatures(std::string_view features, Visitor visit) {
   for (const absl::string_view item : absl::StrSplit(ForAbseil(features), ',')) {
-    visit(Judge(Subject::kFeature, {item.data(), item.size()}));
+    visit(Judge(Subject::kFeature, FromAbseil(item)));
   }
 }
 

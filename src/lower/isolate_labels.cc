@@ -1,6 +1,6 @@
 // An indirect jump goes to whatever address its label has, so nothing can be put on its edges. This
-// pass moves each such label to a new node, its landing, whose ordinary edge leads on to the old
-// target and carries the phi arguments. Where several jumps share a landing, their arguments reach
+// pass moves each such label to a new node, its trampoline, whose ordinary edge leads on to the old
+// target and carries the phi arguments. Where several jumps share a trampoline, their arguments reach
 // it through slots.
 
 #include "src/lower/isolate_labels.h"
@@ -44,22 +44,22 @@ void IsolateLabels::Run(Cfg& cfg) {
   }
   for (const NodeId node : jumps_) {
     for (const EdgeId id : cfg.edges(node)) {
-      if (const Edge edge = cfg.edge(id); targets_[edge.to].landing == kNo<NodeId>) {
-        AddLanding(cfg, edge);
+      if (const Edge edge = cfg.edge(id); targets_[edge.to].trampoline == kNo<NodeId>) {
+        AddTrampoline(cfg, edge);
       }
     }
     RedirectJump(cfg, node);
   }
   for (Label& label : cfg.labels()) {
-    if (targets_[label.node].landing != kNo<NodeId>) label.node = targets_[label.node].landing;
+    if (targets_[label.node].trampoline != kNo<NodeId>) label.node = targets_[label.node].trampoline;
   }
 }
 
-void IsolateLabels::AddLanding(Cfg& cfg, const Edge& edge) {
+void IsolateLabels::AddTrampoline(Cfg& cfg, const Edge& edge) {
   Target& target = targets_[edge.to];
-  target.landing = cfg.AddNode();
+  target.trampoline = cfg.AddNode();
   Editor editor(cfg);
-  editor.Start(target.landing);
+  editor.Start(target.trampoline);
   ValueList args = edge.args;
   if (target.num_jumps > 1) {
     const uint32_t num_phis = cfg.node(edge.to).num_phis;
@@ -87,7 +87,7 @@ void IsolateLabels::RedirectJump(Cfg& cfg, NodeId node) {
       weight += std::min(edge.weight, UINT32_MAX - weight);
       continue;
     }
-    target.new_edge = cfg.AddEdge({.from = node, .to = target.landing, .weight = edge.weight});
+    target.new_edge = cfg.AddEdge({.from = node, .to = target.trampoline, .weight = edge.weight});
     const std::span<const Value> slots = cfg.list(target.slots);
     for (size_t i = 0; i < slots.size(); ++i) {
       editor.Store(cfg.list(edge.args)[i], slots[i], AccessTo(cfg, slots[i]));

@@ -18,14 +18,14 @@ class IsolateLabels {
 
  private:
   struct Target {
-    NodeId landing = kNo<NodeId>;
+    NodeId trampoline = kNo<NodeId>;
     uint32_t num_jumps = 0;
     NodeId last_jump = kNo<NodeId>;
     ValueList slots = ValueList::kEmpty;  // One for each phi, where several jumps lead here.
-    EdgeId new_edge = kNo<EdgeId>;        // The latest that leads to the landing.
+    EdgeId new_edge = kNo<EdgeId>;        // The latest that leads to the trampoline.
   };
 
-  void AddLanding(Cfg& cfg, const Edge& edge);
+  void AddTrampoline(Cfg& cfg, const Edge& edge);
   void RedirectJump(Cfg& cfg, NodeId node);
 
   IdVector<NodeId, Target> targets_;

@@ -49,7 +49,7 @@ class Protector {
 
   void Run() {
     editor_.Open(NodeId::kEntry);
-    editor_.Store(LoadSecret(), canary_, access_);
+    editor_.Store(LoadGuard(), canary_, access_);
     editor_.Close();
 
     for (const NodeId node : cfg_.nodes()) {
@@ -60,7 +60,7 @@ class Protector {
 
  private:
   // Afresh each time, since a copy might be spilled within reach of the overflow.
-  Value LoadSecret() {
+  Value LoadGuard() {
     const StackGuard& guard = cfg_.module().flags.stack_guard;
     const std::optional<int32_t> usual_offset = cfg_.abi().stack_guard_offset;
     const bool is_in_thread = guard.kind == StackGuard::Kind::kDefault
@@ -89,8 +89,8 @@ class Protector {
     const NodeId intact = cfg_.AddNode();
     const bool is_first = failure_ == kNo<NodeId>;
     if (is_first) failure_ = cfg_.AddNode();
-    const Value secret = LoadSecret();
-    editor_.Branch(editor_.Compare(IntPredicate::kEq, Load(canary_), secret),
+    const Value expected = LoadGuard();
+    editor_.Branch(editor_.Compare(IntPredicate::kEq, Load(canary_), expected),
                    {.to = intact, .weight = kIntactWeight}, {.to = failure_, .weight = 1});
     if (is_first) WriteFailure();
     editor_.Start(intact);

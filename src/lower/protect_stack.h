@@ -1,7 +1,7 @@
 // Guards a frame against overflows of its variables, where the function asks for that.
 //
-// The entry copies a secret word into a slot that lies above all the others, with the arrays just
-// below it. Each return first checks that the word is still there, and calls __stack_chk_fail if
+// The entry copies the stack guard into a slot, the canary, that lies above all the others, with the arrays just
+// below it. Each return first checks that the guard is still there, and calls __stack_chk_fail if
 // it is not.
 
 #ifndef FLOE_SRC_LOWER_PROTECT_STACK_H_
@@ -14,7 +14,7 @@
 
 namespace floe {
 
-// The secret lies where the module's StackGuard says, or else where the target keeps it.
+// The guard lies where the module's StackGuard says, or else where the target keeps it.
 void ProtectStack(Cfg& cfg, const Legality& legality);
 
 }  // namespace floe

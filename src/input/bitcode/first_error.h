@@ -1,6 +1,6 @@
 // Keeps the first fault found in the input.
 //
-// A step that meets a fault reports it here and goes on with a harmless stand-in, so no status
+// A step that meets a fault reports it here and goes on with a harmless placeholder, so no status
 // travels along the hot paths. Cursors stop at the next record.
 
 #ifndef FLOE_SRC_INPUT_BITCODE_FIRST_ERROR_H_

@@ -23,13 +23,12 @@ class Writer {
 
   std::string Take() { return std::move(text_); }
 
-  // Out of line, since the dump's speed matters less than the binary's size.
-  [[gnu::noinline]] Writer& operator<<(std::string_view text) {
+  Writer& operator<<(std::string_view text) {
     text_ += text;
     return *this;
   }
-  [[gnu::noinline]] Writer& operator<<(int64_t number) { return *this << std::to_string(number); }
-  [[gnu::noinline]] Writer& operator<<(Type type) { return *this << PrintType(type); }
+  Writer& operator<<(int64_t number) { return *this << std::to_string(number); }
+  Writer& operator<<(Type type) { return *this << PrintType(type); }
   Writer& operator<<(NodeId node) { return *this << "n" << IndexOf(node); }
   Writer& operator<<(GlobalId id) {
     *this << "@";

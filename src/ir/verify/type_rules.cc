@@ -381,13 +381,13 @@ bool IsPlainlyWellTyped(const Cfg& cfg, Inst inst) {
   }
 }
 
-[[gnu::noinline]] bool FollowsEveryRule(const Cfg& cfg, Inst inst) {
+bool FollowsEveryRule(const Cfg& cfg, Inst inst) {
   return TypeChecker(cfg, inst).Check();
 }
 
 }  // namespace
 
-[[gnu::flatten]] bool IsWellTyped(const Cfg& cfg, Inst inst) {
+bool IsWellTyped(const Cfg& cfg, Inst inst) {
   const bool is_plain = IsPlainlyWellTyped(cfg, inst);
   assert(!is_plain || FollowsEveryRule(cfg, inst));
   return is_plain || FollowsEveryRule(cfg, inst);

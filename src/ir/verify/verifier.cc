@@ -1,6 +1,5 @@
 // Two walks over the reachable nodes: the first finds them and the values that they define, and the
-// second checks each instruction and edge against those. The sandbox runs both on every function,
-// so they are flattened, and only what reports a fault is left out of line.
+// second checks each instruction and edge against those. The sandbox runs both on every function.
 
 #include "src/ir/verify/verifier.h"
 
@@ -48,7 +47,7 @@ class StructureVerifier {
   bool Exists(NodeId node) const { return IndexOf(node) < cfg_.nodes().size(); }
   bool Exists(Value value) const { return IndexOf(value) < cfg_.values().size(); }
 
-  [[gnu::flatten]] Fault CheckLayout(NodeId node) {
+  Fault CheckLayout(NodeId node) {
     const std::span<const Value> body = cfg_.body(node);
     for (size_t i = 0; i < body.size(); ++i) {
       if (!Exists(body[i]) || IndexOf(cfg_[body[i]].op()) >= kNumOps) {
@@ -66,7 +65,7 @@ class StructureVerifier {
     return nullptr;
   }
 
-  [[gnu::flatten]] Fault ReachSuccessors(NodeId node) {
+  Fault ReachSuccessors(NodeId node) {
     for (const EdgeId id : cfg_.edges(node)) {
       const Edge& edge = cfg_.edge(id);
       if (edge.from != node) return "an edge names another node as its source";
@@ -78,7 +77,7 @@ class StructureVerifier {
   }
 
   // Leaves `index` at the instruction that has the fault.
-  [[gnu::flatten]] Fault CheckBody(NodeId node, uint32_t& index) {
+  Fault CheckBody(NodeId node, uint32_t& index) {
     const std::span<const Value> body = cfg_.body(node);
     for (uint32_t i = 0; i < body.size(); ++i) {
       index = i;
@@ -102,7 +101,7 @@ class StructureVerifier {
     return cfg_[value].op() == Op::kResult ? cfg_[value].a() : value;
   }
 
-  [[gnu::noinline]] Fault WhyIllTyped(Inst inst) {
+  Fault WhyIllTyped(Inst inst) {
     std::string operands;
     cfg_.ForEachOperand(inst, [&](Value operand) {
       operands += (operands.empty() ? "" : ", ") + PrintType(cfg_.type(operand));
@@ -121,12 +120,12 @@ class StructureVerifier {
   bool IsUsable(Value value) { return (Exists(value) && is_placed_[value]) || Admit(value); }
 
   // A floating value is checked at its first use, and then counts as placed.
-  [[gnu::noinline, gnu::flatten]] bool Admit(Value value) {
+  bool Admit(Value value) {
     if (!IsValue(value) || !cfg_[value].is_floating() || IsStrayParameter(value)) return false;
     return is_placed_[value] = IsWellTyped(cfg_, cfg_[value]);
   }
 
-  [[gnu::noinline]] Fault WhyUnusable(Value value) {
+  Fault WhyUnusable(Value value) {
     if (!IsValue(value)) return "uses what is no value";
     if (IsStrayParameter(value)) return "uses a parameter that the function does not have";
     const std::string name(OpName(cfg_[value].op()));
@@ -135,7 +134,7 @@ class StructureVerifier {
                     : "uses a value (" + name + ") that no reachable node holds");
   }
 
-  [[gnu::noinline]] Fault OnEdge(const Edge& edge, Fault fault) {
+  Fault OnEdge(const Edge& edge, Fault fault) {
     return Keep(Concat("the edge to n", IndexOf(edge.to), " ", fault));
   }
 
@@ -173,7 +172,7 @@ class StructureVerifier {
     return nullptr;
   }
 
-  [[gnu::noinline]] Fault CheckCases(std::span<const Value> cases) const {
+  Fault CheckCases(std::span<const Value> cases) const {
     Vector<int64_t> numbers;
     for (const Value value : cases) {
       const Op op = cfg_[value].op();

@@ -69,7 +69,7 @@ Type CarriedAs(Builder& b, Type vector) {
 }
 
 // The type whose registers take the bits of floats that the target lacks, or void.
-Type StandInFor(Builder& b, Type type) {
+Type SoftFloatPassedAs(Builder& b, Type type) {
   if (type == kF16) return kF32;
   return type == kF128 && b.cfg().abi().passes_f128_as_vector ? kI64x2 : kVoid;
 }
@@ -129,8 +129,8 @@ void Send(Builder& b, Value value, Values& parts) {
       Send(b, b.Emit({Op::kExtractField, b.aggregate(type).field_type(i), value, {}, i}), parts);
     return;
   }
-  if (const Type stand_in = StandInFor(b, type); !stand_in.is_void())
-    return Send(b, Recast(b, value, stand_in), parts);
+  if (const Type passed_as = SoftFloatPassedAs(b, type); !passed_as.is_void())
+    return Send(b, Recast(b, value, passed_as), parts);
   if (!type.is_vector()) return b.Flatten(value, parts);
   const Type carried = CarriedAs(b, type);
   if (carried.is_void()) {
@@ -148,8 +148,8 @@ Value Receive(Builder& b, Type type, absl::FunctionRef<Value(Type)> next_part) {
       members.push_back(Receive(b, b.aggregate(type).field_type(i), next_part));
     return members.empty() ? b.cfg().Undef(type) : b.EmitList(Op::kBuild, type, members);
   }
-  if (const Type stand_in = StandInFor(b, type); !stand_in.is_void())
-    return Recast(b, Receive(b, stand_in, next_part), type);
+  if (const Type passed_as = SoftFloatPassedAs(b, type); !passed_as.is_void())
+    return Recast(b, Receive(b, passed_as, next_part), type);
   if (!type.is_vector()) return b.Assemble(type, next_part);
   const Type carried = CarriedAs(b, type);
   if (carried.is_void()) {

@@ -13,9 +13,9 @@ struct OpFacts {
   enum Subject : uint8_t { kResult, kA, kB };
 
   Subject subject = kResult;
-  // The scalar subjects for which the table's word is not the last.
-  TypeSet doubtful;
-  uint32_t doubtful_bits = 0;  // Likewise, where field c has any of these.
+  // The scalar subjects that may be illegal even though the table allows them.
+  TypeSet needs_full_check;
+  uint32_t full_check_bits = 0;  // Likewise, where field c has any of these.
 };
 
 constexpr auto kFacts = [] {
@@ -26,7 +26,7 @@ constexpr auto kFacts = [] {
     const bool converts =
         InfoOf(op).family == OpInfo::kConversion && op != kFromWords && op != kToWords;
     if (converts || ChecksOverflow(op)) facts[i].subject = OpFacts::kA;
-    if (IsDivision(op)) facts[i].doubtful = TypeSet::All();
+    if (IsDivision(op)) facts[i].needs_full_check = TypeSet::All();
   }
   for (const Op op : {kICmp, kSCmp, kUCmp, kSMulWide, kUMulWide, kFCmp, kIsFpClass, kExtractField,
                       kExtractLane, kReduce, kZExtHalf, kSExtHalf, kNarrow, kFpExtHalf, kSiToFpHalf,
@@ -35,10 +35,10 @@ constexpr auto kFacts = [] {
   }
   facts[IndexOf(kStore)].subject = OpFacts::kB;
 
-  facts[IndexOf(kICmp)].doubtful = {kI1};
-  facts[IndexOf(kLoad)].doubtful_bits = facts[IndexOf(kStore)].doubtful_bits =
+  facts[IndexOf(kICmp)].needs_full_check = {kI1};
+  facts[IndexOf(kLoad)].full_check_bits = facts[IndexOf(kStore)].full_check_bits =
       Access{.ordering = Ordering{0xff}}.Pack();
-  facts[IndexOf(kFCmp)].doubtful = facts[IndexOf(kAtomicRmw)].doubtful = TypeSet::All();
+  facts[IndexOf(kFCmp)].needs_full_check = facts[IndexOf(kAtomicRmw)].needs_full_check = TypeSet::All();
   return facts;
 }();
 
@@ -128,9 +128,9 @@ Finding FindIllegal(const Cfg& cfg, const Legality& legality, Vector<uint8_t>& i
     const Legality::Rule& rule = legality.rules[IndexOf(inst.op())];
     const uint32_t candidates[] = {i, inst.a<uint32_t>(), inst.b<uint32_t>()};
     const bool subject_is_fine =
-        (rule.subjects - facts.doubtful).HasScalar(insts[candidates[facts.subject]].type());
+        (rule.subjects - facts.needs_full_check).HasScalar(insts[candidates[facts.subject]].type());
     const bool result_is_fine = rule.results.HasScalar(inst.type());
-    const bool detail_is_fine = (inst.c<uint32_t>() & facts.doubtful_bits) == 0;
+    const bool detail_is_fine = (inst.c<uint32_t>() & facts.full_check_bits) == 0;
     flags[i] = (subject_is_fine & result_is_fine & detail_is_fine) ^ 1;
   }
   if (legality.requires_alignment) std::fill_n(flags, size, 1);

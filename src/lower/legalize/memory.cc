@@ -186,7 +186,7 @@ Value LowerStore(Builder& b, Inst inst) {
   return kNo<Value>;
 }
 
-// Unless the target has such accesses, a lane that is switched off goes to a slot instead, so that
+// Unless the target has such accesses, an inactive lane goes to a slot instead, so that
 // no branch is needed.
 Value LowerMaskedAccess(Builder& b, Inst inst) {
   const Values operands = b.ListOf(inst);

@@ -47,7 +47,7 @@ enum class Lowering : uint8_t {
   kTypeNumber,
   kFirstLane,  // The number of the first lane that isn't zero.
 
-  // Those of body_vector_intrinsics.cc.
+  // Those of vector_intrinsics.cc.
   kCompressed,
   kSubvector,
   kReverse,

@@ -143,7 +143,7 @@ Value BodyReader::LowerPartialReduce(const IntrinsicCall& call) {
 
 // ----- Masks -----
 
-// The lanes that are switched on lie side by side in memory: a gather or a scatter whose addresses
+// The active lanes lie side by side in memory: a gather or a scatter whose addresses
 // count those lanes.
 Value BodyReader::LowerCompressed(const IntrinsicCall& call) {
   const bool is_store = call.type.is_void();
@@ -164,7 +164,7 @@ Value BodyReader::LowerCompressed(const IntrinsicCall& call) {
   return Emit({call.intrinsic.op, call.type, {}, cfg_->AddList(list), Access()});
 }
 
-// Every lane is written at the next free place, but only one that is switched on takes it up.
+// Every lane is written at the next free place, but only an active one takes it up.
 Value BodyReader::LowerCompress(Type type) {
   Value packed = operands_[0], count = cfg_->Const(kI32, 0);
   for (uint32_t i = 0; i < type.lanes(); ++i) {
@@ -201,7 +201,7 @@ Value BodyReader::LowerMatch(Type type) {
   return Emit({Op::kAnd, type, found, operands_[2]});
 }
 
-// Lanes may share a bucket, so they take turns. One that is switched off updates a spare.
+// Lanes may share a bucket, so they take turns. An inactive one updates a spare.
 Value BodyReader::LowerHistogram(Op op) {
   const Type type = TypeOf(operands_[1]), addresses = TypeOf(operands_[0]);
   if (addresses.lane() != pointer_type_) return Fail("bad histogram");

@@ -7,19 +7,14 @@
 
 #include "src/support/bits.h"
 #include "src/abi/abi.h"
+#include "absl/strings/str_split.h"
+#include "src/support/strings.h"
 
 namespace floe::bitcode {
 namespace {
 
 // What holds unless a layout says otherwise. Floats and vectors are aligned to their size.
 constexpr std::string_view kDefaults = "p:64:64-i8:8-i16:16-i32:32-i64:32:64-a:0:64";
-
-// Removes and returns the text before the next separator.
-std::string_view TakeUntil(std::string_view& text, char separator) {
-  const std::string_view piece = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(piece.size() + 1, text.size()));
-  return piece;
-}
 
 Alignment FromBits(uint32_t abi, uint32_t preferred) {
   const auto log2_bytes = [](uint32_t bits) -> uint8_t { return Log2(std::max(bits / 8, 1U)); };
@@ -34,7 +29,7 @@ void DataLayout::Parse(std::string_view text, FirstError& errors) {
 }
 
 void DataLayout::ParseItems(std::string_view text, FirstError& errors) {
-  while (!text.empty()) ParseItem(TakeUntil(text, '-'), errors);
+  for (const absl::string_view item : absl::StrSplit(ForAbseil(text), '-')) ParseItem(FromAbseil(item), errors);
 }
 
 // An item is a letter and some numbers between colons. A missing number is zero.
@@ -43,9 +38,10 @@ void DataLayout::ParseItem(std::string_view item, FirstError& errors) {
   const char letter = item[0];
   item.remove_prefix(1);
   std::array<uint32_t, 4> numbers = {};
-  for (uint32_t& number : numbers) {
-    const std::string_view digits = TakeUntil(item, ':');
-    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  size_t count = 0;
+  for (const absl::string_view digits : absl::StrSplit(ForAbseil(item), ':')) {
+    if (count == numbers.size()) break;
+    std::from_chars(digits.data(), digits.data() + digits.size(), numbers[count++]);
   }
   const Alignment alignment = FromBits(numbers[1], numbers[2]);
   const auto refuse = [&](const char* what) { errors.Unsupported(what + ("; build for " + AbiNames(" or "))); };

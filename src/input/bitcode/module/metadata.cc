@@ -4,14 +4,13 @@
 #include <cstring>
 
 #include "src/input/bitcode/stream/bit_reader.h"
+#include <utility>
 
 namespace floe::bitcode {
 namespace {
 
 constexpr std::string_view kWeightsTag = "branch_weights";
-// From FloatPredicate::kOeq on.
-constexpr char kPredicates[][4] = {"oeq", "ogt", "oge", "olt", "ole", "one", "ord",
-                                   "uno", "ueq", "ugt", "uge", "ult", "ule", "une"};
+constexpr std::pair<std::string_view, FloatPredicate> kPredicates[] = {{"oeq", FloatPredicate::kOeq}, {"ogt", FloatPredicate::kOgt}, {"oge", FloatPredicate::kOge}, {"olt", FloatPredicate::kOlt}, {"ole", FloatPredicate::kOle}, {"one", FloatPredicate::kOne}, {"ord", FloatPredicate::kOrd}, {"uno", FloatPredicate::kUno}, {"ueq", FloatPredicate::kUeq}, {"ugt", FloatPredicate::kUgt}, {"uge", FloatPredicate::kUge}, {"ult", FloatPredicate::kUlt}, {"ule", FloatPredicate::kUle}, {"une", FloatPredicate::kUne}, };
 
 enum class Code : uint64_t {
   kString = 1,
@@ -164,9 +163,10 @@ std::span<const uint32_t> Metadata::TupleAt(uint64_t number) const {
 }
 
 std::optional<FloatPredicate> Metadata::FindPredicate(uint64_t number) const {
-  const auto* found = std::find(std::begin(kPredicates), std::end(kPredicates), StringAt(number));
-  if (found == std::end(kPredicates)) return std::nullopt;
-  return static_cast<FloatPredicate>(found - kPredicates + 1);
+  for (const auto& [name, predicate] : kPredicates) {
+    if (name == StringAt(number)) return predicate;
+  }
+  return std::nullopt;
 }
 
 // A string may follow the tag, to say where the weights come from.

@@ -13,37 +13,65 @@ namespace {
 
 using enum FloatPredicate;
 
-// A routine's names for float, double, x86_fp80 and fp128.
-class Routine {
- public:
-  using Suffixes = std::array<std::string_view, 4>;
+// A routine's name for each type.
+struct Routine {
+  const char* For(Type type) const { return type == kF32 ? f32 : type == kF64 ? f64 : type == kF80 ? f80 : f128; }
 
-  // NOLINTNEXTLINE(google-explicit-constructor)
-  constexpr Routine(const char* stem, Suffixes suffixes = {"f", "", "l", "f128"}) {
-    for (size_t i = 0; i < suffixes.size(); ++i)
-      std::ranges::copy(suffixes[i], std::ranges::copy(std::string_view(stem), names_[i]).out);
+  const char* f32;
+  const char* f64;
+  const char* f80;
+  const char* f128;
+};
+
+#define FLOE_LIBM(stem) {stem "f", stem, stem "l", stem "f128"}
+
+Routine RoutineFor(MathFunction function) {
+  using enum MathFunction;
+  switch (function) {
+    case kSin: return FLOE_LIBM("sin");
+    case kCos: return FLOE_LIBM("cos");
+    case kTan: return FLOE_LIBM("tan");
+    case kAsin: return FLOE_LIBM("asin");
+    case kAcos: return FLOE_LIBM("acos");
+    case kAtan: return FLOE_LIBM("atan");
+    case kAtan2: return FLOE_LIBM("atan2");
+    case kSinh: return FLOE_LIBM("sinh");
+    case kCosh: return FLOE_LIBM("cosh");
+    case kTanh: return FLOE_LIBM("tanh");
+    case kExp: return FLOE_LIBM("exp");
+    case kExp2: return FLOE_LIBM("exp2");
+    case kExp10: return FLOE_LIBM("exp10");
+    case kLog: return FLOE_LIBM("log");
+    case kLog2: return FLOE_LIBM("log2");
+    case kLog10: return FLOE_LIBM("log10");
+    case kPow: return FLOE_LIBM("pow");
+    case kPowi: return {"__powisf2", "__powidf2", "__powixf2", "__powitf2"};
+    case kLdexp: return FLOE_LIBM("ldexp");
+    case kLround: return FLOE_LIBM("lround");
+    case kLlround: return FLOE_LIBM("llround");
+    case kLrint: return FLOE_LIBM("lrint");
+    case kLlrint: return FLOE_LIBM("llrint");
   }
-  const char* For(Type type) const { return names_[type == kF80 ? 2 : type.bits() / 32 - 1]; }
+  Bug("no such maths function");
+}
 
- private:
-  char names_[4][sizeof "nearbyintf128"] = {};
-};
+Routine RoutineFor(Op op) {
+  switch (op) {
+    case Op::kFRem: return FLOE_LIBM("fmod");
+    case Op::kSqrt: return FLOE_LIBM("sqrt");
+    case Op::kFma: return FLOE_LIBM("fma");
+    case Op::kFloor: return FLOE_LIBM("floor");
+    case Op::kCeil: return FLOE_LIBM("ceil");
+    case Op::kFTrunc: return FLOE_LIBM("trunc");
+    case Op::kRint: return FLOE_LIBM("rint");
+    case Op::kNearbyInt: return FLOE_LIBM("nearbyint");
+    case Op::kRound: return FLOE_LIBM("round");
+    case Op::kRoundEven: return FLOE_LIBM("roundeven");
+    default: Bug("the target lacks a basic float operation");
+  }
+}
 
-constexpr Routine kPowi("__powi", {"sf2", "df2", "xf2", "tf2"});
-
-// In the order of MathFunction.
-constexpr Routine kMathRoutines[] = {
-    "sin",  "cos",  "tan",   "asin",   "acos",    "atan",  "atan2",  "sinh",
-    "cosh", "tanh", "exp",   "exp2",   "exp10",   "log",   "log2",   "log10",
-    "pow",  kPowi,  "ldexp", "lround", "llround", "lrint", "llrint",
-};
-
-constexpr std::pair<Op, Routine> kOpRoutines[] = {
-    {Op::kFRem, "fmod"},           {Op::kSqrt, "sqrt"},           {Op::kFma, "fma"},
-    {Op::kFloor, "floor"},         {Op::kCeil, "ceil"},           {Op::kFTrunc, "trunc"},
-    {Op::kRint, "rint"},           {Op::kNearbyInt, "nearbyint"}, {Op::kRound, "round"},
-    {Op::kRoundEven, "roundeven"},
-};
+#undef FLOE_LIBM
 
 Value BitsOf(Builder& b, Value x) { return b.Bitcast(x, AsInt(b.TypeOf(x))); }
 
@@ -187,12 +215,9 @@ Value CallMathLibrary(Builder& b, Inst inst) {
     if (const Type last = b.TypeOf(arguments.back()); last.is_int() && last != kI32) {
       b.Refuse("exponent that is not an i32");
     }
-    return b.CallHelper(kMathRoutines[IndexOf(function)].For(type), inst.type(), arguments);
+    return b.CallHelper(RoutineFor(function).For(type), inst.type(), arguments);
   }
-  for (const auto& [op, routine] : kOpRoutines) {
-    if (op == inst.op()) return b.CallHelper(routine.For(type), type, arguments);
-  }
-  Bug("the target lacks a basic float operation");
+  return b.CallHelper(RoutineFor(inst.op()).For(type), type, arguments);
 }
 
 }  // namespace floe::legalize

@@ -15,7 +15,7 @@ using enum FloatPredicate;
 struct QuadComparison {
   FloatPredicate predicate;
   IntPredicate test;
-  char routine[11];
+  std::string_view routine;
 };
 
 // With their negations, these give every predicate but kUeq and kOne.

@@ -135,8 +135,8 @@ Value FromInteger(Builder& b, Op op, Value x, Type to) {
   return WideToFloat(b, op == kSiToFp, x, to);
 }
 
-// The f32 or f64 that a half can hold exactly, in place of x. A number is tiny if it is so before
-// it is rounded, as on ARM.
+// The f32 or f64 that a half can hold exactly, in place of x. Tininess is detected before
+// rounding, as on ARM.
 Value RoundToHalf(Builder& b, Value x) {
   const Type type = b.TypeOf(x), integer = AsInt(type);
   const FloatFormat format(type), half(kF16);

@@ -64,7 +64,7 @@ Value ShuffleTwo(Builder& b, Value x, Value y, const Numbers& lanes) {
 
 // Half `which` of x and y interleaved, or else their even or odd lanes. The registers of one
 // transposition share these steps, so it looks for the same one among the last few instructions.
-Value Weave(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
+Value ZipOrUnzip(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
   constexpr size_t kLookBack = 24;
   const uint32_t count = b.TypeOf(x).lanes();
   Numbers lanes;
@@ -82,7 +82,7 @@ Value Weave(Builder& b, bool interleaves, Value x, Value y, uint32_t which) {
   return ShuffleTwo(b, x, y, lanes);
 }
 
-// Records of four fields are taken apart, or put together, in two rounds of weaving.
+// Records of four fields are taken apart, or put together, in two rounds of unzipping or zipping.
 Value TryTranspose(Builder& b, std::span<const Value> sources, const Numbers& lanes) {
   const uint32_t count = lanes.size(), first = lanes[0];
   bool joins = count >= 4 && first % (count / 4) == 0;
@@ -101,9 +101,9 @@ Value TryTranspose(Builder& b, std::span<const Value> sources, const Numbers& la
   if (repeats && b.TypeOf(source(0)).bits() == kVectorBits) return kNo<Value>;
   const uint32_t part = joins ? first % count / (count / 4) : first % 4;
   const uint32_t inner = joins ? part / 2 : part % 2, outer = joins ? part % 2 : part / 2;
-  const Value x = Weave(b, joins, source(0), source(joins ? 2 : 1), inner);
-  const Value y = Weave(b, joins, source(joins ? 1 : 2), source(3), inner);
-  return Weave(b, joins, x, y, outer);
+  const Value x = ZipOrUnzip(b, joins, source(0), source(joins ? 2 : 1), inner);
+  const Value y = ZipOrUnzip(b, joins, source(joins ? 1 : 2), source(3), inner);
+  return ZipOrUnzip(b, joins, x, y, outer);
 }
 
 // One register of a shuffle's result. `lanes` count through `sources`.
