@@ -72,6 +72,19 @@ TEST(GlobalTest, AlignsAVariableAsLlcDoes) {
   EXPECT_EQ(m["exact"].align_log2, 0);
 }
 
+TEST(GlobalTest, TheAbiIsTheChosenOneOrElseTheModules) {
+  const std::string for_arm = Assemble("target triple = \"thumbv7-linux-gnueabihf\"");
+  EXPECT_EQ(TestModule(for_arm).module().abi->name, "ARM32");
+  EXPECT_EQ(TestModule(for_arm, "x86_64-linux").module().abi->name, "x86-64");
+  EXPECT_EQ(TestModule(Assemble("")).module().abi->name, "x86-64");
+}
+
+TEST(GlobalTest, AnAtSignStartsACommentOnlyOnArm) {
+  const std::string bitcode = Assemble("module asm \"@ a comment\"");
+  EXPECT_EQ(TestModule(bitcode, "armv7-linux-gnueabihf").error(), "");
+  EXPECT_THAT(TestModule(bitcode).error(), HasSubstr("module-level assembly"));
+}
+
 TEST(GlobalTest, TheLayoutComesFromTheModuleOrElseFromATriple) {
   const std::string variable = "@v = global {ptr, i8, i128} zeroinitializer";
   EXPECT_EQ(TestModule(Assemble(variable))["v"].size, 32);

@@ -28,9 +28,9 @@ std::string CompileSample(const std::string& compiler) {
   return OutputOf(Concat(compiler, " -c -emit-llvm '", source, "' -o -"));
 }
 
-TestModule::TestModule(std::string bitcode, std::string_view default_triple)
+TestModule::TestModule(std::string bitcode, std::string_view triple)
     : bitcode_(std::move(bitcode)) {
-  auto file = OpenModule(bitcode_, {.triple = default_triple});
+  auto file = OpenModule(bitcode_, {.triple = triple});
   if (!file.ok()) {
     error_ = std::string(file.status().message());
     return;

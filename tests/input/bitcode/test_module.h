@@ -19,7 +19,7 @@ std::string CompileSample(const std::string& compiler);
 
 class TestModule {
  public:
-  explicit TestModule(std::string bitcode, std::string_view default_triple = {});
+  explicit TestModule(std::string bitcode, std::string_view triple = {});
 
   // The message of the first fault in the module or in a body; empty if there is none.
   const std::string& error() const { return error_; }
