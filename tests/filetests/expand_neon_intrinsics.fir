@@ -13,3 +13,18 @@ function @f(%p: ptr, %wide: i64, %q: <4 x i32>) -> <4 x i16> {
   return %narrow
 }
 ; ----- expected -----
+function @f(%0: i32, %1: i64, %2: <4 x i32>) -> <4 x i16> {
+n0:
+  %3: <4 x i32> = load %0
+  %4: <2 x i32> = shuffle %3, %3, [0, 2]
+  %5: <2 x i32> = shuffle %3, %3, [1, 3]
+  %6: $0 = build %4, %5
+  %7: i32 = extractlane %5, 1
+  store %0, %7
+  %8: i32 = offset %0, 4
+  %9: i32 = extractlane %4, 1
+  store %8, %9
+  call intrinsic "llvm.arm.neon.vst1.p0.v2i32"(%1, %5, i32 4)
+  %10: <4 x i16> = call intrinsic "llvm.arm.neon.vrshiftn.v4i16"(%2, i32 3)
+  return %10
+}
