@@ -85,6 +85,7 @@ struct Abi {
   uint8_t max_align_log2;        // The most that an integer or a vector argument is aligned to.
   uint8_t max_stack_align_log2;  // The most that any argument in memory is.
   ResultRegisters results;
+  uint8_t callee_saved_bytes;  // In all the registers that a call preserves, but the stack pointer.
   bool passes_f128_as_vector;
   // Whether there is a CallingConvention::kArmBase, which variadic functions then follow too.
   bool has_base_convention;
@@ -94,7 +95,7 @@ struct Abi {
   // ----- The runtime -----
 
   Unwinding unwinding;
-  // From the thread pointer to the stack protector's secret. None if that is a variable.
+  // From the thread pointer to the stack guard. None if that is a variable.
   std::optional<int32_t> stack_guard_offset;
   // A sandbox's region has 2^n bytes, for some n in this range.
   uint8_t min_region_bits;

@@ -27,6 +27,7 @@ inline constexpr Abi kArm32Abi = {
     .max_stack_align_log2 = 3,
     // r0 to r3, and s0 to s15.
     .results = {.integers = 4, .floats = 16, .scalar_floats = 16, .float_bytes = 64, .x87 = 0},
+    .callee_saved_bytes = 96,  // r4 to r11, and d8 to d15.
     .passes_f128_as_vector = false,
     .has_base_convention = true,
     .va_list_kind = VaListKind::kPointer,

@@ -27,6 +27,7 @@ inline constexpr Abi kX8664Abi = {
     // rax, rdx and rcx; xmm0 to xmm3, or their wider forms; st0 and st1. The psABI has two of each,
     // and LLVM uses the others for results that no C function has.
     .results = {.integers = 3, .floats = 4, .scalar_floats = 2, .float_bytes = 256, .x87 = 2},
+    .callee_saved_bytes = 48,  // rbx, rbp, and r12 to r15.
     .passes_f128_as_vector = true,
     .has_base_convention = false,
     .va_list_kind = VaListKind::kSystemV,

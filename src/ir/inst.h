@@ -30,7 +30,7 @@ struct OpInfo {
   enum Operands : uint8_t { kNone = 0, kOne = 1, kTwo = 2, kThree = 3, kList = 4, kOneAndList = 5 };
 
   enum Family : uint8_t {
-    kLeaf,     // Stands in no node, and is available everywhere.
+    kFloating,     // Stands in no node, and is available everywhere.
     kGeneral,  // Takes any type.
     kInteger,
     kFloat,
@@ -280,7 +280,7 @@ class Inst {
   bool is_sum() const {
     return op() == Op::kAdd || (op() == Op::kOr && (fields_[2] & kDisjoint) != 0);
   }
-  bool is_floating() const { return info().family == OpInfo::kLeaf; }
+  bool is_floating() const { return info().family == OpInfo::kFloating; }
   bool is_terminator() const { return info().has_any(OpInfo::kTerminates); }
   // Whether it must run even if nothing uses its value.
   bool has_effect() const {

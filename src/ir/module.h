@@ -84,7 +84,7 @@ struct FunctionAttributes {
 };
 inline constexpr FunctionAttributes kPlainAttributes = {};
 
-// Where the stack protector's secret lies. What is left unsaid is the target's choice.
+// Where the stack protector's guard value lies. What is left unsaid is the target's choice.
 struct StackGuard {
   enum class Kind : uint8_t { kDefault, kVariable, kInThread };
   Kind kind = Kind::kDefault;

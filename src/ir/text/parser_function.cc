@@ -307,7 +307,7 @@ class FunctionParser {
       tokens_.Expect("=");
     }
     const auto op = static_cast<Op>(tokens_.ExpectOneOf(kOps, "an operation"));
-    if (InfoOf(op).family == OpInfo::kLeaf || op == Op::kPhi)
+    if (InfoOf(op).family == OpInfo::kFloating || op == Op::kPhi)
       return tokens_.Fail("this operation cannot stand in a body");
     if (!cfg_.edges(cfg_.current_node()).empty()) return tokens_.Fail("this node has ended");
 

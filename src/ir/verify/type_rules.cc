@@ -36,7 +36,7 @@ class TypeChecker {
     if (!IsKnown(type_) || Contains(kVoid) || (op_ != kResult && Contains(kTuple))) return false;
     if (MisusesBuiltin()) return false;
     switch (inst_.info().family) {
-      case OpInfo::kLeaf: return CheckFloating();
+      case OpInfo::kFloating: return CheckFloating();
       case OpInfo::kGeneral: return CheckGeneric();
       case OpInfo::kInteger: return CheckInteger();
       case OpInfo::kFloat: return CheckFloat();

@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "src/sandbox/layout.h"
+#include "src/abi/host.h"
 
 namespace floe::sandbox {
 
@@ -17,7 +18,7 @@ namespace floe::sandbox {
 struct GuestState {
   uintptr_t sp;
   uintptr_t pc;
-  uintptr_t callee_saved[sizeof(void*) == 8 ? 6 : 24];
+  uintptr_t callee_saved[kHostAbi.callee_saved_bytes / sizeof(uintptr_t)];
 };
 
 // One call from the host. The assembly knows the offsets.

@@ -1,4 +1,4 @@
-// The llvm.arm intrinsics that the reader has not turned into ordinary operations.
+// The llvm.arm intrinsics that passes/expand_intrinsics.h has not turned into ordinary operations.
 //
 // A vector of 64 bits arrives as an f64, in a D register, and one of 128 bits in a Q register. Only
 // the name still tells the type of the lanes.

@@ -48,7 +48,7 @@ constexpr bool IsComparable(uint32_t constant) {
 
 Condition CompareWithConstant(Context& s, IntPredicate predicate, VReg a, uint32_t constant) {
   using enum IntPredicate;
-  // x < c is x <= c - 1, and so on, if that neighbour exists. Zero may let the emitter drop the
+  // x < c is x <= c - 1, and so on, if that neighbour exists. Zero may let eliminate-compares drop the
   // comparison.
   if (!IsEquality(predicate)) {
     const bool steps_down = TestsLess(predicate);
