@@ -13,7 +13,11 @@ namespace floe {
 inline constexpr Abi kArm32Abi = {
     .name = "ARM32",
     .triple = "armv7-linux-gnueabihf",
-    .is_architecture = [](std::string_view name) { return name.starts_with("thumb") || (name.starts_with("arm") && !name.starts_with("arm64")); },
+    .is_architecture =
+        [](std::string_view name) {
+          return name.starts_with("thumb") ||
+                 (name.starts_with("arm") && !name.starts_with("arm64"));
+        },
     .intrinsic_prefix = "llvm.arm.",
     .asm_comment = "@",
 
@@ -21,7 +25,11 @@ inline constexpr Abi kArm32Abi = {
     .data_layout = "p:32:32-i64:64-v128:64:128-a:0:32",
     .has_int128 = false,
     .has_large_data = false,
-    .has_addressing_mode = [](const IndexedAccess& access) { return access.is_integer && (access.bytes == 1 || access.bytes == 4) && access.offset == 0 && std::has_single_bit(access.scale); },
+    .has_addressing_mode =
+        [](const IndexedAccess& access) {
+          return access.is_integer && (access.bytes == 1 || access.bytes == 4) &&
+                 access.offset == 0 && std::has_single_bit(access.scale);
+        },
 
     .max_align_log2 = 3,
     .max_stack_align_log2 = 3,

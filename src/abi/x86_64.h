@@ -20,7 +20,10 @@ inline constexpr Abi kX8664Abi = {
     .data_layout = "i64:64-i128:128",
     .has_int128 = true,
     .has_large_data = true,
-    .has_addressing_mode = [](const IndexedAccess& access) { return std::has_single_bit(access.scale) && access.scale <= 8; },
+    .has_addressing_mode =
+        [](const IndexedAccess& access) {
+          return std::has_single_bit(access.scale) && access.scale <= 8;
+        },
 
     .max_align_log2 = 4,
     .max_stack_align_log2 = 6,

@@ -117,7 +117,8 @@ std::vector<std::string> Split(std::string_view rest, std::string_view comment) 
   };
   while (!rest.empty()) {
     // On every target, a hash that starts a statement starts a comment.
-    if (rest.starts_with(comment) || rest.starts_with("//") || (rest[0] == '#' && statement.empty())) {
+    if (rest.starts_with(comment) || rest.starts_with("//") ||
+        (rest[0] == '#' && statement.empty())) {
       skip_to("\n");
     } else if (ConsumePrefix(&rest, "/*")) {
       skip_to("*/");
@@ -145,7 +146,9 @@ std::vector<std::string> SplitStatements(const Builtin& assembly, std::string_vi
   return Split(ChooseDialect(assembly.text, dialect, comment), comment);
 }
 
-bool IsBlankAssembly(std::string_view text, std::string_view comment) { return Split(text, comment).empty(); }
+bool IsBlankAssembly(std::string_view text, std::string_view comment) {
+  return Split(text, comment).empty();
+}
 
 std::string QuotedStart(std::string_view text) {
   constexpr size_t kMaxQuoted = 200;

@@ -30,8 +30,8 @@ struct OpInfo {
   enum Operands : uint8_t { kNone = 0, kOne = 1, kTwo = 2, kThree = 3, kList = 4, kOneAndList = 5 };
 
   enum Family : uint8_t {
-    kFloating,     // Stands in no node, and is available everywhere.
-    kGeneral,  // Takes any type.
+    kFloating,  // Stands in no node, and is available everywhere.
+    kGeneral,   // Takes any type.
     kInteger,
     kFloat,
     kConversion,

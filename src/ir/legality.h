@@ -1,4 +1,5 @@
-// What a target's instruction selector accepts. This table and the module's Abi are all that the legaliser knows of a target.
+// What a target's instruction selector accepts. This table and the module's Abi are all that the
+// legaliser knows of a target.
 
 #ifndef FLOE_SRC_IR_LEGALITY_H_
 #define FLOE_SRC_IR_LEGALITY_H_

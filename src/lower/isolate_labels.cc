@@ -1,7 +1,7 @@
 // An indirect jump goes to whatever address its label has, so nothing can be put on its edges. This
 // pass moves each such label to a new node, its trampoline, whose ordinary edge leads on to the old
-// target and carries the phi arguments. Where several jumps share a trampoline, their arguments reach
-// it through slots.
+// target and carries the phi arguments. Where several jumps share a trampoline, their arguments
+// reach it through slots.
 
 #include "src/lower/isolate_labels.h"
 
@@ -51,7 +51,8 @@ void IsolateLabels::Run(Cfg& cfg) {
     RedirectJump(cfg, node);
   }
   for (Label& label : cfg.labels()) {
-    if (targets_[label.node].trampoline != kNo<NodeId>) label.node = targets_[label.node].trampoline;
+    if (targets_[label.node].trampoline != kNo<NodeId>)
+      label.node = targets_[label.node].trampoline;
   }
 }
 

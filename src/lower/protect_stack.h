@@ -1,8 +1,8 @@
 // Guards a frame against overflows of its variables, where the function asks for that.
 //
-// The entry copies the stack guard into a slot, the canary, that lies above all the others, with the arrays just
-// below it. Each return first checks that the guard is still there, and calls __stack_chk_fail if
-// it is not.
+// The entry copies the stack guard into a slot, the canary, that lies above all the others, with
+// the arrays just below it. Each return first checks that the guard is still there, and calls
+// __stack_chk_fail if it is not.
 
 #ifndef FLOE_SRC_LOWER_PROTECT_STACK_H_
 #define FLOE_SRC_LOWER_PROTECT_STACK_H_

@@ -1,7 +1,7 @@
 #include "src/machine/features.h"
 
-#include "src/support/strings.h"
 #include "absl/strings/str_split.h"
+#include "src/support/strings.h"
 
 namespace floe {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_split.h"
 #include "src/machine/features.h"
 #include "src/machine/ir/machine_cfg.h"
 #include "src/support/strings.h"
-#include "absl/strings/str_split.h"
 
 namespace floe {
 namespace {
@@ -50,7 +50,8 @@ void Subtarget::Tune(std::string_view list) {
     const bool is_removed = absl::ConsumePrefix(&name, "-");
     if (!is_removed) absl::ConsumePrefix(&name, "+");
     const auto* row = std::ranges::find(kTunings, FromAbseil(name), &NamedTuning::name);
-    if (row != std::end(kTunings)) tuning = is_removed ? tuning & ~row->tuning : tuning | row->tuning;
+    if (row != std::end(kTunings))
+      tuning = is_removed ? tuning & ~row->tuning : tuning | row->tuning;
   }
 }
 

@@ -21,8 +21,8 @@ constexpr int kNumTargets = 8;
 // A function that returns the number of the target that its switch picks. Target 0 is the default.
 struct Switch {
   std::string Text() const {
-    std::string text =
-        absl::StrFormat("%sfunction @f(%%x: i%d) -> i32 {\n", pointer_bits == 32 ? "abi armv7\n" : "", bits);
+    std::string text = absl::StrFormat("%sfunction @f(%%x: i%d) -> i32 {\n",
+                                       pointer_bits == 32 ? "abi armv7\n" : "", bits);
     if (mask != 0) text += absl::StrFormat("%%masked = and %%x, %d\n", mask);
     text += absl::StrFormat("switch %s, %s", mask != 0 ? "%masked" : "%x",
                             has_default ? "t0(0)" : "never");

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "tools/fuzzer/records.h"
 #include "src/support/strings.h"
+#include "tools/fuzzer/records.h"
 
 namespace floe::fuzzer {
 namespace {

@@ -5,11 +5,11 @@
 #include <chrono>
 #include <new>
 
+#include "src/abi/host.h"
 #include "src/input/builder/function_draft.h"
 #include "src/ir/limits.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
-#include "src/abi/host.h"
 
 namespace floe::builder {
 namespace {
@@ -43,9 +43,7 @@ const char* CheckExtent(uint64_t size, uint64_t alignment, uint64_t max_size) {
   return nullptr;
 }
 
-ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) {
-  module_.SetAbi(kHostAbi);
-}
+ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) { module_.SetAbi(kHostAbi); }
 
 ModuleDraft::~ModuleDraft() = default;
 

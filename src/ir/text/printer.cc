@@ -466,8 +466,8 @@ std::string PrintModule(const TextModule& text_module) {
   Writer out(module);
   if (!module.triple.empty()) (out << "triple ").Quoted(module.triple) << "\n";
   if (const Abi& abi = *module.abi; &abi != &DefaultAbi()) {
-out << "abi " << abi.triple.substr(0, abi.triple.find('-')) << "\n";
-}
+    out << "abi " << abi.triple.substr(0, abi.triple.find('-')) << "\n";
+  }
   for (const AggregateId id : module.aggregates.ids()) {
     out << "type " << Type::Aggregate(id) << " = ";
     PrintAggregate(module.aggregates[id], out);

@@ -381,9 +381,7 @@ bool IsPlainlyWellTyped(const Cfg& cfg, Inst inst) {
   }
 }
 
-bool FollowsEveryRule(const Cfg& cfg, Inst inst) {
-  return TypeChecker(cfg, inst).Check();
-}
+bool FollowsEveryRule(const Cfg& cfg, Inst inst) { return TypeChecker(cfg, inst).Check(); }
 
 }  // namespace
 

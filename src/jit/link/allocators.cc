@@ -1,7 +1,7 @@
 #include "src/jit/link/allocators.h"
 
-#include "src/support/strings.h"
 #include <type_traits>
+#include "src/support/strings.h"
 
 namespace floe {
 namespace {
@@ -12,7 +12,8 @@ bool IsNewOrDelete(std::string_view name) {
   const std::string_view size = std::is_same_v<size_t, unsigned> ? "j" : "m";
   if (ConsumePrefix(&name, "_ZdlPv") || ConsumePrefix(&name, "_ZdaPv")) {
     ConsumePrefix(&name, size);
-  } else if (!(ConsumePrefix(&name, "_Znw") || ConsumePrefix(&name, "_Zna")) || !ConsumePrefix(&name, size)) {
+  } else if (!(ConsumePrefix(&name, "_Znw") || ConsumePrefix(&name, "_Zna")) ||
+             !ConsumePrefix(&name, size)) {
     return false;
   }
   ConsumePrefix(&name, "St11align_val_t");

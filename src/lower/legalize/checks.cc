@@ -38,7 +38,8 @@ constexpr auto kFacts = [] {
   facts[IndexOf(kICmp)].needs_full_check = {kI1};
   facts[IndexOf(kLoad)].full_check_bits = facts[IndexOf(kStore)].full_check_bits =
       Access{.ordering = Ordering{0xff}}.Pack();
-  facts[IndexOf(kFCmp)].needs_full_check = facts[IndexOf(kAtomicRmw)].needs_full_check = TypeSet::All();
+  facts[IndexOf(kFCmp)].needs_full_check = facts[IndexOf(kAtomicRmw)].needs_full_check =
+      TypeSet::All();
   return facts;
 }();
 

@@ -9,8 +9,8 @@
 
 #include <cstdint>
 
-#include "src/sandbox/layout.h"
 #include "src/abi/host.h"
+#include "src/sandbox/layout.h"
 
 namespace floe::sandbox {
 

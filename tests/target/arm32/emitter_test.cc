@@ -14,8 +14,8 @@ namespace floe::arm32 {
 namespace {
 
 CompiledFunction Compile(const std::string& body) {
-  return {kTarget, "abi armv7\nfunction @f(%p: ptr, %x: i32, %y: i32, %z: i32) {\n" + body +
-                       "\nreturn\n}"};
+  return {kTarget,
+          "abi armv7\nfunction @f(%p: ptr, %x: i32, %y: i32, %z: i32) {\n" + body + "\nreturn\n}"};
 }
 std::string Code(const std::string& body) { return Compile(body).Mnemonics(); }
 

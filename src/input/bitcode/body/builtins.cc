@@ -1,4 +1,5 @@
-// Calls of inline assembly and of the targets' own intrinsics, which go to the back end as they are.
+// Calls of inline assembly and of the targets' own intrinsics, which go to the back end as they
+// are.
 
 #include <optional>
 

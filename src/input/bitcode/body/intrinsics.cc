@@ -30,8 +30,7 @@ constexpr MathRoutine kMathRoutines[] = {
 
 void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& attributes,
                                    uint64_t fast_math) {
-  if (callee.intrinsic == nullptr &&
-      callee.name.starts_with(module_.abi->intrinsic_prefix)) {
+  if (callee.intrinsic == nullptr && callee.name.starts_with(module_.abi->intrinsic_prefix)) {
     return ReadTargetIntrinsicCall(callee);
   }
   if (callee.intrinsic == nullptr) return errors_.Unsupported("intrinsic", callee.name);

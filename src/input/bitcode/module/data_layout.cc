@@ -5,9 +5,9 @@
 #include <bit>
 #include <charconv>
 
-#include "src/support/bits.h"
-#include "src/abi/abi.h"
 #include "absl/strings/str_split.h"
+#include "src/abi/abi.h"
+#include "src/support/bits.h"
 #include "src/support/strings.h"
 
 namespace floe::bitcode {
@@ -29,7 +29,8 @@ void DataLayout::Parse(std::string_view text, FirstError& errors) {
 }
 
 void DataLayout::ParseItems(std::string_view text, FirstError& errors) {
-  for (const absl::string_view item : absl::StrSplit(ForAbseil(text), '-')) ParseItem(FromAbseil(item), errors);
+  for (const absl::string_view item : absl::StrSplit(ForAbseil(text), '-'))
+    ParseItem(FromAbseil(item), errors);
 }
 
 // An item is a letter and some numbers between colons. A missing number is zero.
@@ -44,13 +45,14 @@ void DataLayout::ParseItem(std::string_view item, FirstError& errors) {
     std::from_chars(digits.data(), digits.data() + digits.size(), numbers[count++]);
   }
   const Alignment alignment = FromBits(numbers[1], numbers[2]);
-  const auto refuse = [&](const char* what) { errors.Unsupported(what + ("; build for " + AbiNames(" or "))); };
+  const auto refuse = [&](const char* what) {
+    errors.Unsupported(what + ("; build for " + AbiNames(" or ")));
+  };
   switch (letter) {
     case 'E': return refuse("big-endian target");
     case 'A':  // The address spaces of allocas, and of variables.
     case 'G':
-      if (numbers[0] != 0)
-        refuse("target with address spaces");
+      if (numbers[0] != 0) refuse("target with address spaces");
       break;
     case 'i': integers_[numbers[0]] = alignment; break;
     case 'f': floats_[numbers[0]] = alignment; break;

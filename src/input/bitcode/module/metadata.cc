@@ -3,14 +3,20 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/input/bitcode/stream/bit_reader.h"
 #include <utility>
+#include "src/input/bitcode/stream/bit_reader.h"
 
 namespace floe::bitcode {
 namespace {
 
 constexpr std::string_view kWeightsTag = "branch_weights";
-constexpr std::pair<std::string_view, FloatPredicate> kPredicates[] = {{"oeq", FloatPredicate::kOeq}, {"ogt", FloatPredicate::kOgt}, {"oge", FloatPredicate::kOge}, {"olt", FloatPredicate::kOlt}, {"ole", FloatPredicate::kOle}, {"one", FloatPredicate::kOne}, {"ord", FloatPredicate::kOrd}, {"uno", FloatPredicate::kUno}, {"ueq", FloatPredicate::kUeq}, {"ugt", FloatPredicate::kUgt}, {"uge", FloatPredicate::kUge}, {"ult", FloatPredicate::kUlt}, {"ule", FloatPredicate::kUle}, {"une", FloatPredicate::kUne}, };
+constexpr std::pair<std::string_view, FloatPredicate> kPredicates[] = {
+    {"oeq", FloatPredicate::kOeq}, {"ogt", FloatPredicate::kOgt}, {"oge", FloatPredicate::kOge},
+    {"olt", FloatPredicate::kOlt}, {"ole", FloatPredicate::kOle}, {"one", FloatPredicate::kOne},
+    {"ord", FloatPredicate::kOrd}, {"uno", FloatPredicate::kUno}, {"ueq", FloatPredicate::kUeq},
+    {"ugt", FloatPredicate::kUgt}, {"uge", FloatPredicate::kUge}, {"ult", FloatPredicate::kUlt},
+    {"ule", FloatPredicate::kUle}, {"une", FloatPredicate::kUne},
+};
 
 enum class Code : uint64_t {
   kString = 1,

@@ -15,7 +15,9 @@ using enum FloatPredicate;
 
 // A routine's name for each type.
 struct Routine {
-  const char* For(Type type) const { return type == kF32 ? f32 : type == kF64 ? f64 : type == kF80 ? f80 : f128; }
+  const char* For(Type type) const {
+    return type == kF32 ? f32 : type == kF64 ? f64 : type == kF80 ? f80 : f128;
+  }
 
   const char* f32;
   const char* f64;

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "src/target/arm32/asm/printer.h"
 #include "src/support/strings.h"
+#include "src/target/arm32/asm/printer.h"
 
 namespace floe::arm32 {
 namespace {

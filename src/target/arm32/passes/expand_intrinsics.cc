@@ -64,18 +64,21 @@ Type LoadedVector(const Module& module, Type result, uint32_t count) {
 
 // The arguments are the address, the vectors if any, a lane's number if any, and perhaps an
 // alignment. Returns whether they and the result have the right types.
-bool BindOperands(const Cfg& cfg, std::span<const Value> args, Type result, StructureAccess& access) {
+bool BindOperands(const Cfg& cfg, std::span<const Value> args, Type result,
+                  StructureAccess& access) {
   const bool has_lane = access.layout == StructureAccess::Layout::kOneLane;
   const uint32_t num_given = access.is_store || has_lane ? access.count : 0;
   if (args.size() < 1 + num_given + (has_lane ? 1 : 0) || access.is_store != result.is_void())
     return false;
-  access.vector = access.is_store ? cfg.type(args[1]) : LoadedVector(cfg.module(), result, access.count);
+  access.vector =
+      access.is_store ? cfg.type(args[1]) : LoadedVector(cfg.module(), result, access.count);
   access.address = args[0];
   access.vectors.append(args.begin() + 1, args.begin() + 1 + num_given);
   if (has_lane) access.lane_number = args[1 + num_given];
   return IsNeonVector(access.vector) && cfg.type(access.address) == cfg.pointer_type() &&
          (!has_lane || cfg.type(access.lane_number).is_int()) &&
-         std::ranges::all_of(access.vectors, [&](Value it) { return cfg.type(it) == access.vector; });
+         std::ranges::all_of(access.vectors,
+                             [&](Value it) { return cfg.type(it) == access.vector; });
 }
 
 // Memory holds one lane for each vector. Without a lane's number, that fills the vector.
@@ -88,7 +91,8 @@ void AccessLanes(Editor& e, StructureAccess& access) {
     } else if (const Value lane = e.Load(type, place, {}); access.lane_number == kNo<Value>) {
       access.vectors.push_back(e.Splat(lane, access.vector));
     } else {
-      access.vectors[i] = e.Emit({Op::kInsertLane, access.vector, access.vectors[i], lane, access.lane_number});
+      access.vectors[i] =
+          e.Emit({Op::kInsertLane, access.vector, access.vectors[i], lane, access.lane_number});
     }
   }
 }
@@ -195,7 +199,8 @@ void ExpandIntrinsics(Cfg& cfg) {
         // One of the vectors of a load.
         const Inst whole = cfg[cfg.Resolve(inst.a())];
         if (whole.op() == Op::kBuild) e.Replace(cfg.list(whole.list())[inst.c<uint32_t>()]);
-      } else if (const Builtin* callee = inst.op() == Op::kCall ? cfg.BuiltinCalled(inst) : nullptr) {
+      } else if (const Builtin* callee =
+                     inst.op() == Op::kCall ? cfg.BuiltinCalled(inst) : nullptr) {
         std::string_view name = callee->text;
         if (callee->kind == Builtin::Kind::kIntrinsic && ConsumePrefix(&name, "llvm.arm.neon."))
           ExpandCall(e, inst, name.substr(0, name.find('.')));

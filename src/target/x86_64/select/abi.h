@@ -8,11 +8,11 @@
 #include <span>
 #include <utility>
 
+#include "src/abi/x86_64.h"
 #include "src/ir/attributes.h"
 #include "src/ir/type.h"
 #include "src/support/bits.h"
 #include "src/target/x86_64/isa/registers.h"
-#include "src/abi/x86_64.h"
 
 namespace floe::x86_64 {
 
@@ -20,7 +20,8 @@ inline constexpr Reg kIntArgs[] = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
 inline constexpr Reg kFloatArgs[] = {kXmm0, kXmm1, kXmm2, kXmm3, kXmm4, kXmm5, kXmm6, kXmm7};
 inline constexpr Reg kIntResults[] = {kRax, kRdx, kRcx};
 inline constexpr Reg kFloatResults[] = {kXmm0, kXmm1, kXmm2, kXmm3};
-static_assert(std::size(kIntResults) == kX8664Abi.results.integers && std::size(kFloatResults) == kX8664Abi.results.floats);
+static_assert(std::size(kIntResults) == kX8664Abi.results.integers &&
+              std::size(kFloatResults) == kX8664Abi.results.floats);
 
 inline constexpr uint32_t kStackAlignment = 16;
 inline constexpr uint32_t kRedZoneBytes = 128;

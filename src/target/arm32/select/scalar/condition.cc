@@ -48,8 +48,8 @@ constexpr bool IsComparable(uint32_t constant) {
 
 Condition CompareWithConstant(Context& s, IntPredicate predicate, VReg a, uint32_t constant) {
   using enum IntPredicate;
-  // x < c is x <= c - 1, and so on, if that neighbour exists. Zero may let eliminate-compares drop the
-  // comparison.
+  // x < c is x <= c - 1, and so on, if that neighbour exists. Zero may let eliminate-compares drop
+  // the comparison.
   if (!IsEquality(predicate)) {
     const bool steps_down = TestsLess(predicate);
     const uint32_t neighbour = steps_down ? constant - 1 : constant + 1;
