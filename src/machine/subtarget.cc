@@ -37,12 +37,6 @@ constexpr uint32_t kLongRegion = 32;
 // Two instructions and a terminator.
 constexpr uint32_t kShortRegion = 3;
 
-bool NeedsNoCode(const MachineCfg& code, const MachineInst& inst) {
-  if (inst.opcode != Opcode::kCopy) return inst.opcode == Opcode::kNop;
-  // Until registers are assigned both have none, and the allocator will try to keep them equal.
-  return code.operands(inst)[0].reg == code.operands(inst)[1].reg;
-}
-
 }  // namespace
 
 void Subtarget::Tune(std::string_view list) {
@@ -81,7 +75,7 @@ Idiom Subtarget::IdiomOf(const MachineCfg& code, const MachineInst& inst) const 
 }
 
 Timing Subtarget::TimingOf(const MachineCfg& code, const MachineInst& inst) const {
-  if (NeedsNoCode(code, inst)) return {};
+  if (code.NeedsNoCode(inst)) return {};
   const Idiom idiom = IdiomOf(code, inst);
   Timing timing = {idiom >= Idiom::kZero ? Cost{.micro_ops = 1}
                                          : model->costs[rules->classify(code, inst)]};

@@ -56,6 +56,8 @@ class Backend {
   virtual void UseIdioms(MachineCfg& /*machine*/) {}
   // Keeps an instruction from waiting for a register that it only writes.
   virtual void BreakFalseDependences(MachineCfg& /*machine*/) {}
+  // Makes one load or store of several, once the frame is laid out.
+  virtual void MergeAccesses(MachineCfg& /*machine*/) {}
   // Leaves wide vector registers as other code wants to find them, at calls and exits.
   virtual void ClearUpperLanes(MachineCfg& /*machine*/) {}
 

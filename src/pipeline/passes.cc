@@ -261,6 +261,8 @@ constexpr Pass kPasses[] = {
     {"zero-registers", kLateCode, kRequired,
      [](Workspace& w) { return w.backend->ZeroRegisters(w.machine); },
      [](const Workspace& w) -> bool { return w.cfg.attributes().zeroed.any; }},
+    {"merge-accesses", kLateCode, kOptional,
+     [](Workspace& w) { w.backend->MergeAccesses(w.machine); }},
     {"predicate", kLateCode, kOptimization, [](Workspace& w) { w.backend->Predicate(w.machine); }},
     {"duplicate-tails", kLateCode, kOptimization,
      [](Workspace& w) {

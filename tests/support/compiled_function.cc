@@ -10,6 +10,7 @@
 #include "src/lower/legalize/legalizer.h"
 #include "src/machine/ir/verifier.h"
 #include "src/machine/passes/duplicate_tails.h"
+#include "src/machine/passes/eliminate_compares.h"
 #include "src/machine/passes/empty_blocks.h"
 #include "src/machine/passes/frame_layout.h"
 #include "src/machine/passes/liveness.h"
@@ -53,15 +54,20 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   allocator.Assign();
   allocator.LowerPhis();
   num_split_edges = code.nodes().size() - num_nodes;
+  backend->UseIdioms(code);
+  EliminateCompares().Run(code, order, backend->subtarget().rules->flags);
+  backend->BreakFalseDependences(code);
   if (!expect_ok(CheckAllocation(code, order))) return;
 
   MergeBlocks().Run(code, order);
   BlockPlacer placer;
   RemoveEmptyBlocks().Run(code, order);
   placer.PlaceBlocks(code, order, frequencies);
+  backend->ClearUpperLanes(code);
   const absl::StatusOr<uint32_t> local_bytes = SlotLayout().Run(code);
   if (!expect_ok(local_bytes.status()) || !expect_ok(backend->LayOutFrame(code, *local_bytes)))
     return;
+  backend->MergeAccesses(code);
   if (policy.optimize) {
     backend->Predicate(code);
     DuplicateTails().Run(code, [&](NodeId tail) { return backend->IsWorthCopying(code, tail); });

@@ -166,6 +166,12 @@ class MachineCfg : public FlowGraph {
                                 Descriptor::kTerminates);
   }
 
+  bool NeedsNoCode(const MachineInst& inst) const {
+    if (inst.opcode != Opcode::kCopy) return inst.opcode == Opcode::kNop;
+    // Until registers are assigned both have none, and the allocator will try to keep them equal.
+    return operands(inst)[0].reg == operands(inst)[1].reg;
+  }
+
   // Makes an instruction without placing it. AddOperand adds to the one made last.
   MachineInstId New(MachineInst inst) {
     inst.first_operand = operands_.size();

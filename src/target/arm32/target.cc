@@ -7,6 +7,7 @@
 #include "src/target/arm32/passes/expand_intrinsics.h"
 #include "src/target/arm32/passes/frame.h"
 #include "src/target/arm32/passes/hardening.h"
+#include "src/target/arm32/passes/merge_accesses.h"
 #include "src/target/arm32/passes/predicate.h"
 #include "src/target/arm32/sandbox/confinement_check.h"
 #include "src/target/arm32/select/legality.h"
@@ -31,6 +32,8 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
     legality_.vector_abi.is_private = policy_.is_sandboxed();
     return FeaturesOf(subtarget_).Check();
   }
+
+  void MergeAccesses(MachineCfg& machine) override { arm32::MergeAccesses(machine, policy_); }
 
   absl::Status LayOutFrame(MachineCfg& machine, uint32_t local_bytes) override {
     arm32::LayOutFrame(machine, local_bytes, policy_);

@@ -70,6 +70,8 @@ class Emitter : private LayoutWalk {
   void LowerReal(const MachineInst& inst);
   void LowerPseudo(const MachineInst& inst);
   void LowerAccess(const MachineInst& inst, const Instr& instr);
+  void LowerMultiple(const MachineInst& inst);
+  MemoryOperand Guard(const MachineInst& inst, Opcode access);
   void LowerAddress(const MachineInst& inst, Reg result);
   MemoryOperand Locate(const MachineInst& inst) const;
   void LowerSetJump(const MemoryOperand& kept);

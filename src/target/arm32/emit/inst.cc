@@ -49,35 +49,35 @@ void Emitter::LowerReal(const MachineInst& inst) {
   if (code_->descriptor(inst).has(Descriptor::kHasCondition))
     return list_.AddIf(ConditionOf(inst), instr);
 
-  const bool is_step =
-      (inst.opcode == kAddRI || inst.opcode == kSubRI) && instr.regs[0] == instr.regs[1];
-  if (is_step && policy_.optimize &&
-      list_.FoldStep(
-          instr.regs[0],
-          static_cast<int32_t>(inst.opcode == kAddRI ? instr.immediate : -instr.immediate))) {
-    return;
-  }
   list_.Add(instr);
   if (inst.opcode == kVcmp || inst.opcode == kVcmpZero) list_.Add(kVmrs);
 }
 
 void Emitter::LowerAccess(const MachineInst& inst, const Instr& instr) {
-  MemoryOperand memory = Locate(inst);
-  if (policy_.is_sandboxed() && inst.address.has_base) {
-    memory = list_.Confine(inst.opcode, memory, policy_.region_bits);
-  }
+  const MemoryOperand memory = Guard(inst, inst.opcode);
   if (EncodingOf(inst.opcode).indexing != Indexing::kOffset) return list_.Add(instr.At(memory));
-  const bool is_aligned =
-      inst.immediate >= 4 ||
-      (IsInFrame(inst.address.anchor) && memory.scale == 0 && memory.displacement % 4 == 0);
-  const bool may_join = is_aligned && !inst.address.is_ordered;
-  switch (inst.opcode) {
-    case kLdr:
-    case kVldr: return list_.Load(instr.regs[0], memory, may_join);
-    case kStr:
-    case kVstr: return list_.Store(instr.regs[0], memory, may_join);
-    default: return list_.Access(instr, memory);
+  if (inst.opcode == kVldr) return list_.Load(instr.regs[0], memory);
+  if (inst.opcode == kVstr) return list_.Store(instr.regs[0], memory);
+  list_.Access(instr, memory);
+}
+
+void Emitter::LowerMultiple(const MachineInst& inst) {
+  const MemoryOperand memory = Guard(inst, kLdr);
+  Check(memory.displacement == 0 || memory.displacement == 4, "ldm and stm have no offset");
+  uint32_t registers = 0;
+  for (const Operand& operand :
+       code_->operands(inst).first(inst.num_operands - inst.address.num_registers())) {
+    registers |= UnitsOf(operand.reg);
   }
+  const Opcode at_base = inst.opcode == kLoadMultiple ? kLdm : kStm;
+  const Opcode past_base = inst.opcode == kLoadMultiple ? kLdmib : kStmib;
+  list_.Add(memory.displacement == 0 ? at_base : past_base, {memory.base}, registers);
+}
+
+// The instruction's address. In a sandbox it is confined, in a form that `access` can encode.
+MemoryOperand Emitter::Guard(const MachineInst& inst, Opcode access) {
+  const bool is_guarded = policy_.is_sandboxed() && inst.address.has_base;
+  return is_guarded ? list_.Confine(access, Locate(inst), policy_.region_bits) : Locate(inst);
 }
 
 void Emitter::LowerPseudo(const MachineInst& inst) {
@@ -93,8 +93,10 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
       return list_.Fence();
     case Opcode::kCopy:
     case Opcode::kMove: return list_.Move(reg(0), reg(1));
-    case Opcode::kSpill: return list_.Store(reg(0), Locate(inst), true);
-    case Opcode::kReload: return list_.Load(reg(0), Locate(inst), true);
+    case Opcode::kSpill: return list_.Store(reg(0), Locate(inst));
+    case Opcode::kReload: return list_.Load(reg(0), Locate(inst));
+    case kLoadMultiple:
+    case kStoreMultiple: return LowerMultiple(inst);
     case kConstant: return list_.LoadConstant(reg(0), inst.immediate);
     case kQuadConstant: {
       const PoolEntry& entry = code_->pool()[PoolId{inst.address.id}];
@@ -157,28 +159,32 @@ MemoryOperand Emitter::Locate(const MachineInst& inst) const {
 // ----- __builtin_setjmp and __builtin_longjmp, whose buffer is at r0 -----
 
 void Emitter::LowerSetJump(const MemoryOperand& kept) {
-  const auto transfer_kept = [&](auto transfer) {
+  const auto transfer_kept = [&](auto transfer_double, Opcode transfer_words) {
+    // The frame makes its own again, and the program's own keeps its latest value.
+    const Units wanted = ~code_->frame().reserved;
     MemoryOperand place = kept;
-    for (const Reg reg : {D(8), D(9), D(10), D(11), D(12), D(13), D(14), D(15), kR4, kR5, kR6, kR7,
-                          kR8, kR9, kR10}) {
-      // The frame makes its own again, and the program's own keeps its latest value.
-      if ((code_->frame().reserved & UnitsOf(reg)) != 0) continue;
-      (list_.*transfer)(reg, place, true);
-      place.displacement += IsCore(reg) ? 4 : 8;
+    for (unsigned number = 8; number < 16; ++number) {
+      if ((UnitsOf(D(number)) & ~wanted) != 0) continue;
+      (list_.*transfer_double)(D(number), place);
+      place.displacement += 8;
     }
+    const uint32_t words = UnitsOf(kR4, kR5, kR6, kR7, kR8, kR9, kR10) & wanted;
+    if (words == 0) return;
+    list_.LoadAddress(kIp, place);
+    list_.Add(transfer_words, {kIp}, words);
   };
   const CodeLabel resume = list_.NewLabel(), done = list_.NewLabel();
-  transfer_kept(&InstrList::Store);
+  transfer_kept(&InstrList::Store, kStm);
   list_.Add(
       {.opcode = kLoadAddress, .regs = {kR1}, .anchor = Anchor::kLabel, .id = IndexOf(resume)});
-  list_.Store(kR1, kResumeField, false);
+  list_.Store(kR1, kResumeField);
   list_.LoadConstant(kR0, 0);
   list_.Add(Instr::To(kLoopBranch, done));
 
   list_.Bind(resume);
   list_.AddOffset(kSp, kSp, -code_->frame().outgoing_bytes);
   RestoreBasePointer();
-  transfer_kept(&InstrList::Load);
+  transfer_kept(&InstrList::Load, kLdm);
   list_.LoadConstant(kR0, 1);
   list_.Bind(done);
 }
@@ -186,10 +192,10 @@ void Emitter::LowerSetJump(const MemoryOperand& kept) {
 // Thumb code has its frame pointer in r7. The buffer may lie in the part of the stack that is given
 // up, so sp changes last.
 void Emitter::LowerLongJump() {
-  list_.Load(kFramePointer, kFramePointerField, false);
+  list_.Load(kFramePointer, kFramePointerField);
   list_.Move(kR7, kFramePointer);
-  list_.Load(kR1, kResumeField, false);
-  list_.Load(kSp, kStackPointerField, false);
+  list_.Load(kR1, kResumeField);
+  list_.Load(kSp, kStackPointerField);
   list_.Add(kBx, {kR1});
 }
 

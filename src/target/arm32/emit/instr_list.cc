@@ -40,43 +40,13 @@ bool Writes(const Instr& instr, Reg reg) {
   return encoding.indexing != Indexing::kOffset && instr.base == reg;
 }
 
-// Consecutive words, in registers whose numbers rise with the address.
-struct WordRun {
-  int32_t end() const { return offset + 4 * std::popcount(set); }
-
-  Reg base;
-  int32_t offset;
-  uint32_t set;
-};
-
-WordRun RunOf(const Instr& instr) {
-  if (EncodingOf(instr.opcode).detail == Detail::kCoreList) {
-    return {instr.regs[0], instr.opcode == kLdmib || instr.opcode == kStmib ? 4 : 0,
-            instr.immediate};
-  }
-  const uint32_t set = LowMask(EncodingOf(instr.opcode).num_regs) << NumberOf(instr.regs[0]);
-  return {instr.base, instr.displacement(), set};
-}
-
-std::optional<Instr> InstrFor(const WordRun& run, bool is_load) {
-  const Reg first = R(std::countr_zero(run.set));
-  const Reg second = R(NumberOf(first) + 1);
-  if (NumberOf(first) % 2 == 0 && run.set == UnitsOf(first, second) &&
-      Reaches(kLdrd, 0, run.offset)) {
-    return Instr::Of(is_load ? kLdrd : kStrd, {first, second}, {run.base, run.offset});
-  }
-  if (run.offset == 0) return Instr::Of(is_load ? kLdm : kStm, {run.base}, run.set);
-  if (run.offset == 4) return Instr::Of(is_load ? kLdmib : kStmib, {run.base}, run.set);
-  return std::nullopt;
-}
-
 }  // namespace
 
 void InstrList::Reset(Features features, CodeOutput* out) {
   instrs_.clear();
   features_ = features;
   out_ = out;
-  fence_ = joinable_end_ = 0;
+  fence_ = 0;
 }
 
 void InstrList::AddIf(Condition condition, const Instr& instr) {
@@ -212,14 +182,8 @@ bool InstrList::RegionPointerHolds(Reg address) const {
   return false;
 }
 
-void InstrList::Transfer(Reg reg, MemoryOperand memory, bool is_load, bool may_join) {
-  if (IsCore(reg)) {
-    Access(Instr::Of(is_load ? kLdr : kStr, {reg}), memory);
-    if (!may_join || instrs_.back().scale != 0) return;
-    if (FoldTransfer(instrs_.back(), is_load)) instrs_.pop_back();
-    joinable_end_ = size();
-    return;
-  }
+void InstrList::Transfer(Reg reg, MemoryOperand memory, bool is_load) {
+  if (IsCore(reg)) return Access(Instr::Of(is_load ? kLdr : kStr, {reg}), memory);
   const Opcode opcode = is_load ? kVldr : kVstr;
   if (!IsQuad(reg)) return Access(Instr::Of(opcode, {reg}).Sized(IsDouble(reg) ? 8 : 4), memory);
   if (!Reaches(opcode, memory.scale, memory.displacement) ||
@@ -230,35 +194,6 @@ void InstrList::Transfer(Reg reg, MemoryOperand memory, bool is_load, bool may_j
     Add(Instr::Of(opcode, {HalfOf(reg, half)}, {memory.base, memory.displacement + 8 * half})
             .Sized(8));
   }
-}
-
-// `next` is the last instruction.
-bool InstrList::FoldTransfer(const Instr& next, bool is_load) {
-  if (joinable_end_ + 1 != size() || joinable_end_ == fence_) return false;
-  Instr& last = instrs_[size() - 2];
-  if (DescriptorOf(last.opcode).has(Descriptor::kLoads) != is_load) return false;
-  WordRun low = RunOf(last);
-  WordRun high = RunOf(next);
-  if (low.base != high.base || (is_load && (low.set & UnitsOf(low.base)) != 0)) return false;
-  if (high.offset < low.offset) std::swap(low, high);
-  if (low.end() != high.offset || low.set >= (high.set & -high.set)) return false;
-  const std::optional<Instr> joined = InstrFor({low.base, low.offset, low.set | high.set}, is_load);
-  if (joined.has_value()) last = *joined;
-  return joined.has_value();
-}
-
-bool InstrList::FoldStep(Reg reg, int32_t step) {
-  if (size() == fence_) return false;
-  Instr& last = instrs_.back();
-  if (RelativesOf(last.opcode).pre_indexed == Opcode::kNop || last.base != reg ||
-      last.regs[0] == reg || last.scale != 0 || !Reaches(last.opcode, 0, step)) {
-    return false;
-  }
-  if (last.displacement() != 0 && last.displacement() != step) return false;
-  last.opcode = last.displacement() == 0 ? PostIndexed(last.opcode) : PreIndexed(last.opcode);
-  last.immediate = step;
-  joinable_end_ = fence_;
-  return true;
 }
 
 }  // namespace floe::arm32

@@ -1,7 +1,6 @@
 // A function's instructions on their way to the assembler.
 //
-// It takes what needs more than one instruction, such as a large constant or a far address. It also
-// folds an instruction into those just before it, where their registers happen to allow that.
+// It takes what needs more than one instruction, such as a large constant or a far address.
 
 #ifndef FLOE_SRC_TARGET_ARM32_EMIT_INSTR_LIST_H_
 #define FLOE_SRC_TARGET_ARM32_EMIT_INSTR_LIST_H_
@@ -32,7 +31,7 @@ class InstrList {
   }
   // Takes the conditions that need two steps as well.
   void AddIf(Condition condition, const Instr& instr);
-  // Control may arrive here from elsewhere, so nothing folds across this point.
+  // Control may arrive here from elsewhere, so no guard serves across this point.
   void Fence() { fence_ = size(); }
   // What follows, up to the next run, will be predicated on `condition`. It is a fence too.
   void BeginRun(Condition condition);
@@ -48,29 +47,18 @@ class InstrList {
   void LoadConstant(Reg to, uint64_t bits);
   // A load or a store, through ip if the address doesn't encode.
   void Access(Instr instr, MemoryOperand memory);
-  // Likewise, for the whole of any register at a multiple of 4. `may_join` is false if the access
-  // must stay one of its own.
-  void Load(Reg to, const MemoryOperand& memory, bool may_join) {
-    Transfer(to, memory, true, may_join);
-  }
-  void Store(Reg from, const MemoryOperand& memory, bool may_join) {
-    Transfer(from, memory, false, may_join);
-  }
+  // Likewise, for the whole of any register at a multiple of 4.
+  void Load(Reg to, const MemoryOperand& memory) { Transfer(to, memory, true); }
+  void Store(Reg from, const MemoryOperand& memory) { Transfer(from, memory, false); }
 
   // The same address within a sandbox's region of 2 to the `bits` bytes, in a form that the access
   // can encode.
   MemoryOperand Confine(Opcode access, MemoryOperand memory, unsigned bits);
 
-  // ----- Folding. These say whether they could. -----
-
-  // Has the last instruction add to its base, if that is `reg`.
-  bool FoldStep(Reg reg, int32_t step);
-
  private:
   bool RegionPointerHolds(Reg address) const;
   bool TryLaneConstant(Reg to, uint64_t bits);
-  void Transfer(Reg reg, MemoryOperand memory, bool is_load, bool may_join);
-  bool FoldTransfer(const Instr& next, bool is_load);
+  void Transfer(Reg reg, MemoryOperand memory, bool is_load);
 
   Vector<Instr> instrs_;
   Features features_;
@@ -78,7 +66,6 @@ class InstrList {
   uint32_t fence_ = 0;
   uint32_t run_begin_ = 0;
   Condition run_condition_ = Condition::kAlways;
-  uint32_t joinable_end_ = 0;  // Just past the last access of words that another may join.
 };
 
 }  // namespace floe::arm32
