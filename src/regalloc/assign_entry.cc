@@ -1,8 +1,8 @@
 // How the Assigner decides what the registers hold at the start of a block.
 //
-// With one predecessor there is nothing to decide. Where all the predecessors are done, they vote:
-// a value stays in a register if it mostly arrives in one. At the top of a loop the predecessors
-// that matter are still to come, so the plan decides.
+// With one predecessor there is nothing to decide. Where all the predecessors are done, a value
+// stays in a register if it mostly arrives in one. At the top of a loop the predecessors that
+// matter are still to come, so the plan decides.
 
 #include <algorithm>
 
@@ -12,9 +12,9 @@ namespace floe {
 namespace {
 
 // The share of a join's frequency on which a value must arrive in a register to stay in one. The
-// other edges reload it, perhaps only for a call to turn it out again.
-constexpr float kQuorumWithHome = 0.6F;
-constexpr float kQuorumWithoutHome = 0.9F;
+// other edges reload it, perhaps only for a call to evict it again.
+constexpr float kMinShareIfPlanned = 0.6F;
+constexpr float kMinShareIfUnplanned = 0.9F;
 
 }  // namespace
 
@@ -37,15 +37,15 @@ void Assigner::EnterBlock(NodeId node) {
   }
 
   // The edges of an indirect jump have no place for moves, so nothing arrives in a register.
-  wishes_.clear();
+  live_ins_.clear();
   const bool is_label = code->ending(code->edge(edges.front()).from) == Ending::kIndirectJump;
   if (frequencies != nullptr && !is_label) {
     if (intervals.blocks()[block_].is_reentered) {
-      WishAtLoop(node, phis);
+      ChooseAtLoop(node, phis);
     } else {
-      WishAtJoin(node, phis);
+      ChooseAtJoin(node, phis);
     }
-    GrantWishes();
+    AssignLiveIns();
   }
   assignment.blocks[block_].entry = TakeSnapshot();
 }
@@ -57,7 +57,7 @@ void Assigner::Receive(std::span<Operand> arrivals) {
     Define(arrival);
   }
   operands_.assign(arrivals.begin(), arrivals.end());
-  Settle(operands_);
+  PlaceResults(operands_);
 }
 
 void Assigner::Inherit(Assignment::Snapshot snapshot) {
@@ -68,44 +68,44 @@ void Assigner::Inherit(Assignment::Snapshot snapshot) {
   }
 }
 
-void Assigner::WishAtJoin(NodeId node, std::span<Operand> phis) {
+void Assigner::ChooseAtJoin(NodeId node, std::span<Operand> phis) {
   const std::span<const EdgeId> edges = order->in_edges(node);
   const EdgeId busiest =
       *std::ranges::max_element(edges, {}, [&](EdgeId edge) { return frequencies->of(edge); });
   for (const Resident& resident : ExitOf(busiest)) {
-    votes_[resident.vreg] = {.block = block_, .reg = resident.reg};
+    arrivals_[resident.vreg] = {.block = block_, .reg = resident.reg};
   }
   float total = 0;
   for (const EdgeId edge : edges) {
     const float frequency = frequencies->of(edge);
     total += frequency;
     for (const Resident& resident : ExitOf(edge)) {
-      Vote& vote = votes_[resident.vreg];
-      if (vote.block != block_) continue;
-      ++vote.count;
-      vote.frequency += frequency;
-      vote.is_clean &= resident.is_clean;
-      vote.is_agreed &= resident.reg == vote.reg;
+      Arrivals& arrival = arrivals_[resident.vreg];
+      if (arrival.block != block_) continue;
+      ++arrival.count;
+      arrival.frequency += frequency;
+      arrival.is_clean &= resident.is_clean;
+      arrival.is_agreed &= resident.reg == arrival.reg;
     }
   }
 
   for (const Resident& resident : ExitOf(busiest)) {
     if (LiveUntil(resident.vreg, position_) == 0) continue;
-    const Vote& vote = votes_[resident.vreg];
-    const Reg home = plan.HomeAt(resident.vreg, position_);
-    const bool is_settled = vote.count == edges.size() && vote.is_agreed;
-    if (!is_settled) {
-      if (home == kNo<Reg> && resident.is_clean) continue;
-      const float quorum = home != kNo<Reg> ? kQuorumWithHome : kQuorumWithoutHome;
-      if (vote.frequency < quorum * total) continue;
+    const Arrivals& arrival = arrivals_[resident.vreg];
+    const Reg planned = plan.PlannedAt(resident.vreg, position_);
+    const bool is_in_place = arrival.count == edges.size() && arrival.is_agreed;
+    if (!is_in_place) {
+      if (planned == kNo<Reg> && resident.is_clean) continue;
+      const float quorum = planned != kNo<Reg> ? kMinShareIfPlanned : kMinShareIfUnplanned;
+      if (arrival.frequency < quorum * total) continue;
     }
-    wishes_.push_back({resident.vreg, vote.reg, vote.is_clean, is_settled});
+    live_ins_.push_back({resident.vreg, arrival.reg, arrival.is_clean, is_in_place});
   }
-  for (uint32_t i = 0; i < phis.size(); ++i) WishForPhi(node, phis[i], i, total);
+  for (uint32_t i = 0; i < phis.size(); ++i) ChooseForPhi(node, phis[i], i, total);
 }
 
 // A phi starts in its slot if that is where its arguments mostly are already.
-void Assigner::WishForPhi(NodeId node, Operand& phi, uint32_t index, float total) {
+void Assigner::ChooseForPhi(NodeId node, Operand& phi, uint32_t index, float total) {
   float in_slot = 0;
   float stored = 0;
   bool is_clean = true;
@@ -128,47 +128,47 @@ void Assigner::WishForPhi(NodeId node, Operand& phi, uint32_t index, float total
       reg_frequency = frequency;
     }
   }
-  const Reg home = plan.HomeAt(phi.vreg, position_);
-  if (home == kNo<Reg> ? stored >= 0.5F * total : in_slot > kQuorumWithHome * total) return;
+  const Reg planned = plan.PlannedAt(phi.vreg, position_);
+  if (planned == kNo<Reg> ? stored >= 0.5F * total : in_slot > kMinShareIfPlanned * total) return;
   if (reg == kNo<Reg> || !registers_->Holds((*code)[phi.vreg].reg_class, reg)) {
     reg = Preferred(phi.vreg);
   }
-  wishes_.push_back({phi.vreg, reg, is_clean, false, &phi});
+  live_ins_.push_back({phi.vreg, reg, is_clean, false, &phi});
 }
 
-void Assigner::WishAtLoop(NodeId node, std::span<Operand> phis) {
+void Assigner::ChooseAtLoop(NodeId node, std::span<Operand> phis) {
   for (Operand& phi : phis) {
-    const Reg home = plan.HomeAt(phi.vreg, position_);
-    if (home != kNo<Reg>) wishes_.push_back({phi.vreg, home, false, false, &phi});
+    const Reg planned = plan.PlannedAt(phi.vreg, position_);
+    if (planned != kNo<Reg>) live_ins_.push_back({phi.vreg, planned, false, false, &phi});
   }
 
   // An edge that is still to come will store whatever we take to be clean and is not.
-  const auto wish_for = [&](VReg vreg) {
-    const Reg home = plan.HomeAt(vreg, position_);
-    if (home == kNo<Reg> || !IsWorthCarrying(vreg, home, order->loop_of(node))) return;
-    const Vote& vote = votes_[vreg];
-    wishes_.push_back({vreg, home, vote.block != block_ || vote.is_clean});
+  const auto add_live_in = [&](VReg vreg) {
+    const Reg planned = plan.PlannedAt(vreg, position_);
+    if (planned == kNo<Reg> || !IsWorthCarrying(vreg, planned, order->loop_of(node))) return;
+    const Arrivals& arrival = arrivals_[vreg];
+    live_ins_.push_back({vreg, planned, arrival.block != block_ || arrival.is_clean});
   };
   for (const EdgeId edge : order->in_edges(node)) {
     if (order->position(code->edge(edge).from) >= block_) continue;
     for (const Resident& resident : ExitOf(edge)) {
-      Vote& vote = votes_[resident.vreg];
-      if (vote.block != block_) {
-        vote = {.block = block_};
-        if (IsConstant(resident.vreg)) wish_for(resident.vreg);
+      Arrivals& arrival = arrivals_[resident.vreg];
+      if (arrival.block != block_) {
+        arrival = {.block = block_};
+        if (IsConstant(resident.vreg)) add_live_in(resident.vreg);
       }
-      vote.is_clean &= resident.is_clean;
+      arrival.is_clean &= resident.is_clean;
     }
   }
   plan.ForEachHoisted(block_, [&](VReg constant) {
-    if (votes_[constant].block != block_) wish_for(constant);
+    if (arrivals_[constant].block != block_) add_live_in(constant);
   });
-  intervals.ForEachLiveIn(intervals.blocks()[block_], wish_for);
+  intervals.ForEachLiveIn(intervals.blocks()[block_], add_live_in);
 }
 
-// Whether the loop uses the value more often than its calls would turn it out of its home.
-bool Assigner::IsWorthCarrying(VReg vreg, Reg home, LoopId loop) const {
-  if (loop == kNo<LoopId> || (UnitsOf(home) & registers_->callee_saved) != 0) return true;
+// Whether the loop uses the value more often than its calls would evict it.
+bool Assigner::IsWorthCarrying(VReg vreg, Reg planned, LoopId loop) const {
+  if (loop == kNo<LoopId> || (UnitsOf(planned) & registers_->callee_saved) != 0) return true;
   const float calls = plan.CallsAcross(plan.RangeOf(loop));
   if (calls == 0) return true;
   const Loop& extent = order->loops()[loop];
@@ -176,29 +176,29 @@ bool Assigner::IsWorthCarrying(VReg vreg, Reg home, LoopId loop) const {
          std::min(calls, intervals.blocks()[block_].frequency) / 2;
 }
 
-// Those that no edge has to move come first, then those that go home, then the rest.
-void Assigner::GrantWishes() {
-  const auto grant = [&](Wish& wish, Reg reg) {
-    if (wish.vreg == kNo<VReg> || reg == kNo<Reg> || (UnitsOf(reg) & (busy_ | ~usable_)) != 0)
+// Those that no edge has to move come first, then those with a planned register, then the rest.
+void Assigner::AssignLiveIns() {
+  const auto grant = [&](LiveIn& live_in, Reg reg) {
+    if (live_in.vreg == kNo<VReg> || reg == kNo<Reg> || (UnitsOf(reg) & (busy_ | ~usable_)) != 0)
       return;
-    const uint32_t until = LiveUntil(wish.vreg, position_);
+    const uint32_t until = LiveUntil(live_in.vreg, position_);
     if (until == 0) return;
-    Occupy(wish.vreg, reg, wish.is_clean, until);
-    if (wish.phi != nullptr) wish.phi->reg = reg;
+    Occupy(live_in.vreg, reg, live_in.is_clean, until);
+    if (live_in.phi != nullptr) live_in.phi->reg = reg;
     code->frame().written |= UnitsOf(reg);
-    wish.vreg = kNo<VReg>;
+    live_in.vreg = kNo<VReg>;
   };
-  const auto home_of = [&](const Wish& wish) {
-    return wish.vreg != kNo<VReg> ? plan.HomeAt(wish.vreg, position_) : kNo<Reg>;
+  const auto planned_for = [&](const LiveIn& live_in) {
+    return live_in.vreg != kNo<VReg> ? plan.PlannedAt(live_in.vreg, position_) : kNo<Reg>;
   };
-  for (Wish& wish : wishes_) {
-    if (wish.is_settled && home_of(wish) != kNo<Reg>) grant(wish, wish.reg);
+  for (LiveIn& live_in : live_ins_) {
+    if (live_in.is_in_place && planned_for(live_in) != kNo<Reg>) grant(live_in, live_in.reg);
   }
-  for (Wish& wish : wishes_) grant(wish, home_of(wish));
-  for (Wish& wish : wishes_) grant(wish, wish.reg);
-  for (Wish& wish : wishes_) {
-    if (wish.vreg == kNo<VReg> || wish.is_clean) continue;
-    grant(wish, FirstWithin(wish.vreg, usable_ & ~busy_));
+  for (LiveIn& live_in : live_ins_) grant(live_in, planned_for(live_in));
+  for (LiveIn& live_in : live_ins_) grant(live_in, live_in.reg);
+  for (LiveIn& live_in : live_ins_) {
+    if (live_in.vreg == kNo<VReg> || live_in.is_clean) continue;
+    grant(live_in, FirstWithin(live_in.vreg, usable_ & ~busy_));
   }
 }
 

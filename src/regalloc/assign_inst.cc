@@ -64,7 +64,7 @@ inline bool Assigner::TryAssignPlain(MachineInstId id) {
   Define(def);
   code->operands((*code)[id]).front() = def;
   code->Place(id);
-  if (frequencies == nullptr) Settle({&def, 1});
+  if (frequencies == nullptr) PlaceResults({&def, 1});
   return true;
 }
 
@@ -162,19 +162,19 @@ void Assigner::AssignInst(MachineInstId id) {
   code->Place(id);
   if (id == invoked_call_)
     assignment.blocks[block_].unwind = TakeSnapshot(registers_->callee_saved);
-  if (!is_in_place && (fixed_defs != 0 || frequencies == nullptr)) Settle(defs);
+  if (!is_in_place && (fixed_defs != 0 || frequencies == nullptr)) PlaceResults(defs);
 }
 
 // Ties the result to whichever of the first two uses is cheaper to overwrite.
 void Assigner::Commute(std::span<Operand> uses, VReg result) {
-  const Reg home = plan.HomeAt(result, position_);
-  const auto merit = [&](VReg vreg) {
+  const Reg planned = plan.PlannedAt(result, position_);
+  const auto score = [&](VReg vreg) {
     const Reg reg = states_[vreg].reg;
     if (reg == kNo<Reg>) return 1;
     if (!Dies(vreg)) return 0;
-    return reg == home || reg == Preferred(result) ? 3 : 2;
+    return reg == planned || reg == Preferred(result) ? 3 : 2;
   };
-  if (merit(uses[1].vreg) > merit(uses[0].vreg)) {
+  if (score(uses[1].vreg) > score(uses[0].vreg)) {
     std::swap(uses[0].vreg, uses[1].vreg);
     std::swap(uses[0].reg, uses[1].reg);
   }
@@ -187,7 +187,7 @@ bool Assigner::TryInPlace(MachineInst& inst, std::span<Operand> operands) {
   const VReg result = operands.front().vreg;
   const VReg source = operands[operands.front().rule.tied].vreg;
   if (states_[source].reg != kNo<Reg> || bundles.leader(source) != bundles.leader(result) ||
-      plan.HomeAt(result, position_) != kNo<Reg> || !AppearsOnce(source, operands) ||
+      plan.PlannedAt(result, position_) != kNo<Reg> || !AppearsOnce(source, operands) ||
       inst.size != (*code)[result].size || IsUsedSoon(result)) {
     return false;
   }
@@ -196,7 +196,7 @@ bool Assigner::TryInPlace(MachineInst& inst, std::span<Operand> operands) {
   return true;
 }
 
-// Reads an operand straight from memory, unless it would be better off in its home.
+// Reads an operand straight from memory, unless it would be better off in its planned register.
 const Operand* Assigner::TryFold(MachineInst& inst, std::span<Operand> operands) {
   const Descriptor& descriptor = code->descriptor(inst);
   if (descriptor.memory_twin == Opcode::kNop) return nullptr;
@@ -206,16 +206,16 @@ const Operand* Assigner::TryFold(MachineInst& inst, std::span<Operand> operands)
       !AppearsOnce(use.vreg, operands)) {
     return nullptr;
   }
-  if (plan.HomeAt(use.vreg, position_) != kNo<Reg> &&
+  if (plan.PlannedAt(use.vreg, position_) != kNo<Reg> &&
       LiveUntil(use.vreg, position_ - 1) > position_) {
     return nullptr;
   }
 
   if (IsConstant(use.vreg)) {
-    const MachineInst& recipe = (*code)[(*code)[use.vreg].recipe];
-    if (!code->descriptor(recipe).has(Descriptor::kPlainLoad) || bytes > recipe.size)
+    const MachineInst& definition = (*code)[(*code)[use.vreg].definition];
+    if (!code->descriptor(definition).has(Descriptor::kPlainLoad) || bytes > definition.size)
       return nullptr;
-    inst.address = recipe.address;
+    inst.address = definition.address;
   } else {
     inst.address = SpillCode::AddressOf(spill_code.SlotOf(use.vreg));
   }
@@ -261,10 +261,10 @@ void Assigner::AssignTied(Operand& def, Operand& source, Units avoid) {
   const uint32_t until = EndOfDefinition(def.vreg);
   const Reg reg = states_[source.vreg].reg;
   if (reg != kNo<Reg> && (UnitsOf(reg) & avoid) == 0 &&
-      (Dies(source.vreg) || ((UnitsOf(reg) & weak_) != 0 && !IsUsedSoon(source.vreg)))) {
-    // Going home now costs the move that staying would only put off.
-    const Reg home = plan.HomeAt(def.vreg, position_);
-    if (home == kNo<Reg> || (UnitsOf(home) & (locked_ | avoid | (busy_ & ~weak_))) != 0) {
+      (Dies(source.vreg) || ((UnitsOf(reg) & cached_) != 0 && !IsUsedSoon(source.vreg)))) {
+    // Moving to the planned register now costs the move that staying would only put off.
+    const Reg planned = plan.PlannedAt(def.vreg, position_);
+    if (planned == kNo<Reg> || (UnitsOf(planned) & (locked_ | avoid | (busy_ & ~cached_))) != 0) {
       Release(source.vreg);
       def.reg = source.reg = reg;
       return;
@@ -282,16 +282,16 @@ void Assigner::AssignTied(Operand& def, Operand& source, Units avoid) {
 }
 
 // Takes new values from the registers that they were made in to where they will live.
-void Assigner::Settle(std::span<const Operand> defs) {
+void Assigner::PlaceResults(std::span<const Operand> defs) {
   for (const Operand& def : defs) {
     if (states_[def.vreg].reg == kNo<Reg>) continue;
-    const Reg home = plan.HomeAt(def.vreg, position_);
+    const Reg planned = plan.PlannedAt(def.vreg, position_);
     if (EndOfDefinition(def.vreg) == kForever) {
       spill_code.Store(def.vreg, spill_code.SlotOf(def.vreg), def.reg);
       Occupy(def.vreg, def.reg, true, kForever);
-    } else if (home != kNo<Reg> && (UnitsOf(home) & busy_ & ~weak_) == 0) {
-      ForEachHolder(UnitsOf(home), [&](VReg cached) { Release(cached); });
-      Relocate(def.vreg, home);
+    } else if (planned != kNo<Reg> && (UnitsOf(planned) & busy_ & ~cached_) == 0) {
+      ForEachHolder(UnitsOf(planned), [&](VReg cached) { Release(cached); });
+      Relocate(def.vreg, planned);
     }
   }
 }

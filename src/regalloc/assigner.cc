@@ -10,8 +10,8 @@
 namespace floe {
 namespace {
 
-// How many instructions ahead the Assigner looks: for homes that will be claimed, for a use that
-// makes a cached value worth keeping, and for the resident whose next use is furthest.
+// How many instructions ahead the Assigner looks: for planned registers that will be needed, for a
+// use that makes a cached value worth keeping, and for the value whose next use is furthest.
 constexpr uint32_t kClaimHorizon = 24;
 constexpr uint32_t kSoon = 6;
 constexpr uint32_t kVictimHorizon = 96;
@@ -23,7 +23,7 @@ void Assigner::Run() {
     std::ranges::transform(registers_->registers, units_.begin(), &RegisterFile::Register::units);
   }
   states_.Assign(code->vregs().size(), {});
-  if (frequencies != nullptr) votes_.Assign(code->vregs().size(), {});
+  if (frequencies != nullptr) arrivals_.Assign(code->vregs().size(), {});
   usable_ = (~registers_->callee_saved | plan.saved()) & ~code->frame().reserved;
   spill_code.Reset(*code, bundles);
   moves.Reset(*code, spill_code);
@@ -43,7 +43,7 @@ void Assigner::Run() {
     code->EndBody(node);
     const Assignment::Snapshot exit = assignment.blocks[block_].exit = TakeSnapshot();
     for (const Resident& resident : assignment[exit]) states_[resident.vreg].reg = kNo<Reg>;
-    busy_ = weak_ = 0;
+    busy_ = cached_ = 0;
   }
 }
 
@@ -66,13 +66,13 @@ void Assigner::Relocate(VReg vreg, Reg to) {
 // Frees the value's register as cheaply as it can, without touching `avoid`.
 void Assigner::Displace(VReg vreg, Units avoid) {
   const Units own = UnitsOf(states_[vreg].reg);
-  if (IsConstant(vreg) || ((own & weak_) != 0 && !IsUsedSoon(vreg))) return Release(vreg);
+  if (IsConstant(vreg) || ((own & cached_) != 0 && !IsUsedSoon(vreg))) return Release(vreg);
 
   avoid |= locked_ | own;
-  const Reg home = plan.HomeAt(vreg, position_);
-  if (home != kNo<Reg> && (UnitsOf(home) & (avoid | (busy_ & ~weak_))) == 0) {
-    ForEachHolder(UnitsOf(home), [&](VReg cached) { Release(cached); });
-    return Relocate(vreg, home);
+  const Reg planned = plan.PlannedAt(vreg, position_);
+  if (planned != kNo<Reg> && (UnitsOf(planned) & (avoid | (busy_ & ~cached_))) == 0) {
+    ForEachHolder(UnitsOf(planned), [&](VReg cached) { Release(cached); });
+    return Relocate(vreg, planned);
   }
   const Range ahead = {position_, std::min(states_[vreg].until, position_ + kClaimHorizon)};
   const Units free = usable_ & ~busy_ & ~avoid;
@@ -86,11 +86,12 @@ Place Assigner::PlaceOf(VReg vreg) {
   return IsConstant(vreg) ? Place{} : Place{.slot = spill_code.SlotOf(vreg)};
 }
 
-// For a value with no home.
+// The register hint, for a value with no planned register.
 Reg Assigner::Preferred(VReg vreg) const {
   const Intervals::Interval& interval = intervals[vreg];
-  const Reg inherited =
-      interval.heir != kNo<VReg> ? plan.HomeAt(interval.heir, position_) : kNo<Reg>;
+  const Reg inherited = interval.tied_result != kNo<VReg>
+                            ? plan.PlannedAt(interval.tied_result, position_)
+                            : kNo<Reg>;
   const Reg reg = inherited != kNo<Reg> ? inherited : interval.hint;
   return reg != kNo<Reg> && registers_->Holds((*code)[vreg].reg_class, reg) ? reg : kNo<Reg>;
 }
@@ -107,10 +108,11 @@ Reg Assigner::FirstWithin(VReg vreg, Units allowed) const {
 // Finds a register outside `avoid` for a value that is about to be made or restored, and frees it.
 Reg Assigner::Pick(VReg vreg, uint32_t until, Units avoid, Reg second_choice) {
   avoid |= busy_ & locked_;
-  if (const Reg home = plan.HomeAt(vreg, position_);
-      home != kNo<Reg> && (UnitsOf(home) & avoid) == 0) {
-    ForEachHolder(UnitsOf(home), [&](VReg squatter) { Displace(squatter, avoid | UnitsOf(home)); });
-    return home;
+  if (const Reg planned = plan.PlannedAt(vreg, position_);
+      planned != kNo<Reg> && (UnitsOf(planned) & avoid) == 0) {
+    ForEachHolder(UnitsOf(planned),
+                  [&](VReg holder) { Displace(holder, avoid | UnitsOf(planned)); });
+    return planned;
   }
 
   const Units open = usable_ & ~avoid;
@@ -120,7 +122,7 @@ Reg Assigner::Pick(VReg vreg, uint32_t until, Units avoid, Reg second_choice) {
     // The instruction that wants the value there has claimed the register, from just before it.
     const Range before_use = {position_, std::min(until - 1, position_ + kClaimHorizon)};
     const Units units = UnitsOf(preferred);
-    bool is_available = (units & ~(open & (~busy_ | weak_))) == 0 &&
+    bool is_available = (units & ~(open & (~busy_ | cached_))) == 0 &&
                         ((units & ~unclaimed) == 0 || (units & plan.TakenDuring(before_use)) == 0);
     if (is_available)
       ForEachHolder(units, [&](VReg cached) { is_available &= !IsUsedSoon(cached); });
@@ -134,8 +136,8 @@ Reg Assigner::Pick(VReg vreg, uint32_t until, Units avoid, Reg second_choice) {
   }
 
   Reg reg = FirstWithin(vreg, unclaimed & ~busy_);
-  if (reg == kNo<Reg>) reg = PickVictim(vreg, unclaimed & (~busy_ | weak_));
-  if (reg == kNo<Reg>) reg = PickVictim(vreg, open & (~busy_ | weak_));
+  if (reg == kNo<Reg>) reg = PickVictim(vreg, unclaimed & (~busy_ | cached_));
+  if (reg == kNo<Reg>) reg = PickVictim(vreg, open & (~busy_ | cached_));
   if (reg == kNo<Reg>) {
     const Units allowed = ~code->frame().reserved & ~avoid;
     reg = FirstWithin(vreg, allowed & ~busy_);
@@ -166,12 +168,12 @@ Reg Assigner::PickVictim(VReg vreg, Units candidates) {
     }
   }
 
-  // None of those left is used again soon. One that has no home won't have to come back.
-  Units homeless = candidates & ~busy_;
+  // None of those left is used again soon. One with no planned register needn't come back.
+  Units unplanned = candidates & ~busy_;
   ForEachHolder(candidates, [&](VReg holder) {
-    if (plan.HomeAt(holder, position_) == kNo<Reg>) homeless |= UnitsOf(states_[holder].reg);
+    if (plan.PlannedAt(holder, position_) == kNo<Reg>) unplanned |= UnitsOf(states_[holder].reg);
   });
-  for (const Units preferred : {candidates & weak_, candidates & homeless}) {
+  for (const Units preferred : {candidates & cached_, candidates & unplanned}) {
     if (const Reg reg = FirstWithin(vreg, preferred); reg != kNo<Reg>) return reg;
   }
   return victim;

@@ -1,13 +1,13 @@
 // Gives every operand a register, in one forward pass.
 //
 // The pass carries the contents of the registers from instruction to instruction, and from a block
-// into each successor that has no other predecessor. It puts a value in its planned home when it
-// can, and otherwise splits the value's life on the spot: an instruction that needs a register
-// turns the occupant out, and the occupant comes back when it is next used. Where paths join, the
-// pass decides what the registers hold, and phi lowering later makes each edge agree.
+// into each successor that has no other predecessor. It puts a value in its planned register when
+// it can, and otherwise splits the live range on the spot: an instruction that needs a register
+// evicts the value there, which is reloaded or rematerialised at its next use. Where paths join,
+// the pass decides what the registers hold, and phi lowering later makes each edge agree.
 //
-// A resident is "weak" if losing it costs no store and the plan has no home for it. Weak residents
-// are a cache: they stay as long as nothing else wants the register.
+// A value is only cached in its register if evicting it takes no store and none is planned for it.
+// It stays as long as nothing else wants the register.
 //
 // At -O0 this is the whole allocator. There is no plan, and a value that leaves its node is stored
 // as soon as it is made.
@@ -58,8 +58,8 @@ class Assigner : AllocationContext {
     Reg reg = kNo<Reg>;
     bool is_clean = false;
   };
-  // What the predecessors of a join have to say about one value.
-  struct Vote {
+  // How one value arrives at a join.
+  struct Arrivals {
     uint32_t block = kForever;
     uint32_t count = 0;     // The edges on which it is in a register,
     float frequency = 0;    // and their frequency.
@@ -67,11 +67,11 @@ class Assigner : AllocationContext {
     Reg reg = kNo<Reg>;     // Its register on the busiest edge.
     bool is_agreed = true;  // The same on all.
   };
-  struct Wish {
-    VReg vreg;  // None once granted.
+  struct LiveIn {
+    VReg vreg;  // None once it has a register.
     Reg reg;
     bool is_clean;
-    bool is_settled = false;  // Every edge has it in `reg` already.
+    bool is_in_place = false;  // Every edge has it in `reg` already.
     Operand* phi = nullptr;
   };
 
@@ -114,7 +114,7 @@ class Assigner : AllocationContext {
   void SatisfyFixed(std::span<Operand> uses, Units fixed_uses, Units clobbered);
   void AssignTied(Operand& def, Operand& source, Units avoid);
   void Define(const Operand& def);
-  void Settle(std::span<const Operand> defs);
+  void PlaceResults(std::span<const Operand> defs);
   uint32_t EndOfDefinition(VReg vreg) const { return intervals.ranges(vreg).front().to; }
 
   // ----- assign_entry.cc: the start of a block. -----
@@ -122,11 +122,11 @@ class Assigner : AllocationContext {
   void EnterBlock(NodeId node);
   void Inherit(Assignment::Snapshot snapshot);
   void Receive(std::span<Operand> arrivals);
-  void WishAtJoin(NodeId node, std::span<Operand> phis);
-  void WishForPhi(NodeId node, Operand& phi, uint32_t index, float total);
-  void WishAtLoop(NodeId node, std::span<Operand> phis);
-  bool IsWorthCarrying(VReg vreg, Reg home, LoopId loop) const;
-  void GrantWishes();
+  void ChooseAtJoin(NodeId node, std::span<Operand> phis);
+  void ChooseForPhi(NodeId node, Operand& phi, uint32_t index, float total);
+  void ChooseAtLoop(NodeId node, std::span<Operand> phis);
+  bool IsWorthCarrying(VReg vreg, Reg planned, LoopId loop) const;
+  void AssignLiveIns();
   Assignment::Snapshot TakeSnapshot(Units units = ~Units{0});
   std::span<const Resident> ExitOf(EdgeId edge) const {
     return assignment[assignment.blocks[order->position(code->edge(edge).from)].exit];
@@ -142,19 +142,19 @@ class Assigner : AllocationContext {
   IdVector<VReg, State> states_;
   std::array<VReg, kMaxUnits> holders_ = {};
   Units busy_ = 0;
-  Units weak_ = 0;
-  Units locked_ = 0;  // The current instruction's: nothing is turned out of them or moved in.
+  Units cached_ = 0;
+  Units locked_ = 0;  // The current instruction's: nothing is evicted from them or moved in.
   Units usable_ = 0;  // Neither reserved, nor callee-saved and so far untouched.
 
-  IdVector<VReg, Vote> votes_;
-  Vector<Wish> wishes_;
+  IdVector<VReg, Arrivals> arrivals_;
+  Vector<LiveIn> live_ins_;
   Vector<Operand> operands_;
 };
 
 inline uint32_t Assigner::LiveUntil(VReg vreg, uint32_t position) {
   const std::span<const Range> ranges = intervals.ranges(vreg);
   if (ranges.empty()) {
-    if (plan.HomeAt(vreg, position) != kNo<Reg>) return kForever;
+    if (plan.PlannedAt(vreg, position) != kNo<Reg>) return kForever;
     return intervals.last_use(vreg) > position ? intervals.last_use(vreg) : 0;
   }
   uint32_t& index = states_[vreg].range;
@@ -169,7 +169,7 @@ inline void Assigner::Occupy(VReg vreg, Reg reg, bool is_clean, uint32_t until) 
   state.is_clean = is_clean;
   const Units units = UnitsOf(reg);
   busy_ |= units;
-  if (is_clean && plan.HomeAt(vreg, position_) == kNo<Reg>) weak_ |= units;
+  if (is_clean && plan.PlannedAt(vreg, position_) == kNo<Reg>) cached_ |= units;
   for (Units rest = units; rest != 0; rest &= rest - 1) holders_[std::countr_zero(rest)] = vreg;
 }
 
@@ -182,7 +182,7 @@ inline void Assigner::Define(const Operand& def) {
 inline void Assigner::Release(VReg vreg) {
   const Units units = UnitsOf(states_[vreg].reg);
   busy_ &= ~units;
-  weak_ &= ~units;
+  cached_ &= ~units;
   states_[vreg].reg = kNo<Reg>;
 }
 

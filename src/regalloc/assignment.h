@@ -1,5 +1,5 @@
-// What the Assigner leaves for phi lowering: who is in which register at the ends of each block,
-// and the stores that may yet give way to a single one at the value's definition.
+// What the Assigner leaves for phi lowering: what the registers hold at the ends of each block, and
+// the stores that may yet give way to a single one at the value's definition.
 
 #ifndef FLOE_SRC_REGALLOC_ASSIGNMENT_H_
 #define FLOE_SRC_REGALLOC_ASSIGNMENT_H_

@@ -26,9 +26,9 @@ namespace floe {
 namespace {
 
 // The first thing that was found wrong.
-class Verdict {
+class FirstFault {
  public:
-  explicit Verdict(const MachineCfg& code) : code_(code) {}
+  explicit FirstFault(const MachineCfg& code) : code_(code) {}
 
   void MoveTo(NodeId node, const MachineInst& inst) {
     node_ = node;
@@ -55,17 +55,18 @@ SlotId SlotOf(const MachineInst& inst) {
   return inst.address.anchor == Anchor::kSlot ? SlotId{inst.address.id} : kNo<SlotId>;
 }
 
-// Whether the instruction reads a constant from where the constant's recipe would.
-bool ReadsAtRecipe(const MachineCfg& code, const MachineInst& inst, VReg vreg) {
+// Whether the instruction reads a constant from where its rematerialisation would.
+bool ReadsConstant(const MachineCfg& code, const MachineInst& inst, VReg vreg) {
   if (!code[vreg].is_constant()) return false;
-  const MachineInst& recipe = code[code[vreg].recipe];
-  return code.descriptor(recipe).has(Descriptor::kPlainLoad) && recipe.address == inst.address;
+  const MachineInst& definition = code[code[vreg].definition];
+  return code.descriptor(definition).has(Descriptor::kPlainLoad) &&
+         definition.address == inst.address;
 }
 
 class RuleChecker {
  public:
-  RuleChecker(const MachineCfg& code, Verdict& verdict)
-      : code_(code), verdict_(verdict), twin_bytes_(code.descriptors().size()) {
+  RuleChecker(const MachineCfg& code, FirstFault& fault)
+      : code_(code), fault_(fault), twin_bytes_(code.descriptors().size()) {
     for (const Descriptor& descriptor : code.descriptors()) {
       twin_bytes_[IndexOf(descriptor.memory_twin)] = descriptor.twin_bytes;
     }
@@ -75,12 +76,12 @@ class RuleChecker {
     for (const MachineInstId id : code_.body(node).subspan(1)) {
       const MachineInst& inst = code_[id];
       if (inst.opcode == Opcode::kNop) continue;
-      verdict_.MoveTo(node, inst);
+      fault_.MoveTo(node, inst);
       for (const Operand& operand : code_.operands(inst)) CheckOperand(inst, operand);
       if (inst.opcode == Opcode::kSpill || inst.opcode == Opcode::kReload)
         CheckSlot(inst, inst.size);
     }
-    verdict_.MoveTo(node, code_.header(node));
+    fault_.MoveTo(node, code_.header(node));
     for (const Operand& phi : code_.operands(code_.header(node))) {
       if (phi.reg != kNo<Reg>) CheckRegister(phi);
     }
@@ -98,15 +99,15 @@ class RuleChecker {
       CheckRegister(operand);
     }
     if (operand.is_use()) return;
-    verdict_.Require((UnitsOf(operand) & ~code_.frame().written) == 0,
-                     "the frame doesn't know that a register is written");
+    fault_.Require((UnitsOf(operand) & ~code_.frame().written) == 0,
+                   "the frame doesn't know that a register is written");
     if (operand.rule.role == Role::kTiedDef && !code_.descriptor(inst).has(Descriptor::kMayUntie)) {
-      verdict_.Require(IsTied(inst, operand), "a result is not where its tied use is");
+      fault_.Require(IsTied(inst, operand), "a result is not where its tied use is");
     }
     for (const Operand& other : code_.operands(inst)) {
       if (&other == &operand || (UnitsOf(other) & UnitsOf(operand)) == 0) continue;
-      verdict_.Require(other.is_use(), "two results overlap");
-      verdict_.Require(operand.rule.role != Role::kEarlyDef, "an early result overlaps a use");
+      fault_.Require(other.is_use(), "two results overlap");
+      fault_.Require(operand.rule.role != Role::kEarlyDef, "an early result overlaps a use");
     }
   }
 
@@ -116,15 +117,13 @@ class RuleChecker {
 
   void CheckRegister(const Operand& operand) {
     if (operand.rule.fixed != kNo<Reg>) {
-      verdict_.Require(operand.reg == operand.rule.fixed,
-                       "an operand is not in its fixed register");
+      fault_.Require(operand.reg == operand.rule.fixed, "an operand is not in its fixed register");
       return;
     }
     const std::span<const Reg> allowed = code_.registers()[code_[operand.vreg].reg_class].order;
-    verdict_.Require(std::ranges::find(allowed, operand.reg) != allowed.end(),
-                     "a register is of the wrong class");
-    verdict_.Require((UnitsOf(operand) & code_.frame().reserved) == 0,
-                     "a reserved register is used");
+    fault_.Require(std::ranges::find(allowed, operand.reg) != allowed.end(),
+                   "a register is of the wrong class");
+    fault_.Require((UnitsOf(operand) & code_.frame().reserved) == 0, "a reserved register is used");
   }
 
   // An operand has no register once its instruction has become a twin.
@@ -136,35 +135,35 @@ class RuleChecker {
     if (!descriptor.has(operand.is_use() ? Descriptor::kLoads : Descriptor::kStores) ||
         operand.rule.fixed != kNo<Reg> || inst.address.num_registers() != 0 ||
         std::ranges::count_if(code_.operands(inst), is_in_memory) != 1) {
-      return verdict_.Fail("an operand has no register");
+      return fault_.Fail("an operand has no register");
     }
     const unsigned twin_bytes = twin_bytes_[IndexOf(inst.opcode)];
     const unsigned bytes = twin_bytes != 0 ? twin_bytes : inst.size;
     if (!operand.is_use()) {
-      verdict_.Require(operand.rule.role == Role::kTiedDef, "a result has no register");
-      verdict_.Require(inst.size >= code_[operand.vreg].size, "a result is written only in part");
-    } else if (ReadsAtRecipe(code_, inst, operand.vreg)) {
-      verdict_.Require(bytes <= code_[code_[operand.vreg].recipe].size,
-                       "a twin reads more than the constant's recipe");
-      verdict_.Require(!descriptor.has(Descriptor::kStores), "a twin writes over a constant");
+      fault_.Require(operand.rule.role == Role::kTiedDef, "a result has no register");
+      fault_.Require(inst.size >= code_[operand.vreg].size, "a result is written only in part");
+    } else if (ReadsConstant(code_, inst, operand.vreg)) {
+      fault_.Require(bytes <= code_[code_[operand.vreg].definition].size,
+                     "a twin reads more than the constant's definition");
+      fault_.Require(!descriptor.has(Descriptor::kStores), "a twin writes over a constant");
     } else {
       CheckSlot(inst, bytes);
-      verdict_.Require(twin_bytes == 0 || SlotOf(inst) == kNo<SlotId> ||
-                           (1U << code_.slots()[SlotOf(inst)].align_log2) >= twin_bytes,
-                       "a slot is not aligned for a twin");
+      fault_.Require(twin_bytes == 0 || SlotOf(inst) == kNo<SlotId> ||
+                         (1U << code_.slots()[SlotOf(inst)].align_log2) >= twin_bytes,
+                     "a slot is not aligned for a twin");
     }
   }
 
   void CheckSlot(const MachineInst& inst, unsigned bytes) {
     const Address& address = inst.address;
     if (SlotOf(inst) == kNo<SlotId> || address.displacement != 0 || address.num_registers() != 0) {
-      return verdict_.Fail("the address is not that of a slot");
+      return fault_.Fail("the address is not that of a slot");
     }
-    verdict_.Require(bytes <= code_.slots()[SlotOf(inst)].size, "a slot is too small");
+    fault_.Require(bytes <= code_.slots()[SlotOf(inst)].size, "a slot is too small");
   }
 
   const MachineCfg& code_;
-  Verdict& verdict_;
+  FirstFault& fault_;
   std::vector<uint8_t> twin_bytes_;  // By the twin's opcode.
 };
 
@@ -184,8 +183,8 @@ struct Claim {
 
 class ClaimTracer {
  public:
-  ClaimTracer(const MachineCfg& code, Verdict& verdict, std::span<const NodeId> nodes)
-      : code_(code), verdict_(verdict), nodes_(nodes) {
+  ClaimTracer(const MachineCfg& code, FirstFault& fault, std::span<const NodeId> nodes)
+      : code_(code), fault_(fault), nodes_(nodes) {
     facts_.Resize(code.nodes().size());
     on_slot_.Resize(code.slots().size());
     phi_index_.Resize(code.vregs().size());
@@ -201,7 +200,7 @@ class ClaimTracer {
   void Run() {
     for (bool is_first_pass = true; is_first_pass || num_waiting_ != 0; is_first_pass = false) {
       for (const NodeId node : nodes_ | std::views::reverse) {
-        if (!verdict_.status().ok()) return;
+        if (!fault_.status().ok()) return;
         const NodeFacts& facts = facts_[node];
         if (is_first_pass || !facts.at_end.waiting.empty() || !facts.at_call.waiting.empty()) {
           Trace(node, is_first_pass);
@@ -232,11 +231,11 @@ class ClaimTracer {
     TakeUp(facts_[node].at_end);
     for (const MachineInstId id : code_.body(node).subspan(1) | std::views::reverse) {
       if (code_[id].opcode == Opcode::kNop) continue;
-      verdict_.MoveTo(node, code_[id]);
+      fault_.MoveTo(node, code_[id]);
       if (id == code_.invoked_call(node)) TakeUp(facts_[node].at_call);
       Step(code_[id], with_own_uses);
     }
-    verdict_.MoveTo(node, code_.header(node));
+    fault_.MoveTo(node, code_.header(node));
     for (const Claim& claim : std::exchange(on_registers_, {})) Leave(node, claim);
     for (const SlotId slot : std::exchange(claimed_slots_, {})) {
       for (const Claim& claim : std::exchange(on_slot_[slot], {})) Leave(node, claim);
@@ -285,7 +284,7 @@ class ClaimTracer {
     for (const Operand& operand : operands) {
       if (!operand.is_use()) continue;
       const bool is_in_memory = operand.reg == kNo<Reg>;
-      if (is_in_memory && ReadsAtRecipe(code_, inst, operand.vreg)) continue;
+      if (is_in_memory && ReadsConstant(code_, inst, operand.vreg)) continue;
       Add({operand.vreg, is_in_memory ? SlotOf(inst) : kNo<SlotId>, operand.reg,
            code_[operand.vreg].size});
     }
@@ -333,12 +332,12 @@ class ClaimTracer {
     const std::string location =
         claim.reg == kNo<Reg> ? absl::StrCat("slot", IndexOf(claim.slot))
                               : std::string(code_.registers().registers[IndexOf(claim.reg)].name);
-    verdict_.Fail(absl::StrCat("v", IndexOf(claim.vreg), " is needed in ", location, ", but is ",
-                               how, " there"));
+    fault_.Fail(absl::StrCat("v", IndexOf(claim.vreg), " is needed in ", location, ", but is ", how,
+                             " there"));
   }
 
   const MachineCfg& code_;
-  Verdict& verdict_;
+  FirstFault& fault_;
   std::span<const NodeId> nodes_;
   IdVector<NodeId, NodeFacts> facts_;
   IdVector<VReg, uint32_t> phi_index_;  // Of a phi, among its header's operands.
@@ -372,11 +371,11 @@ std::vector<NodeId> ListNodes(const FlowGraph& cfg, const BlockOrder& order) {
 
 absl::Status CheckAllocation(const MachineCfg& code, const BlockOrder& order) {
   const std::vector<NodeId> nodes = ListNodes(code, order);
-  Verdict verdict(code);
-  RuleChecker rules(code, verdict);
+  FirstFault fault(code);
+  RuleChecker rules(code, fault);
   for (const NodeId node : nodes) rules.Check(node);
-  if (verdict.status().ok()) ClaimTracer(code, verdict, nodes).Run();
-  return verdict.status();
+  if (fault.status().ok()) ClaimTracer(code, fault, nodes).Run();
+  return fault.status();
 }
 
 }  // namespace floe

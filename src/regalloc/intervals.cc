@@ -124,10 +124,12 @@ inline void Intervals::ScanInst(const MachineInst& inst, uint32_t block, uint32_
     Define(operand.vreg, block, position);
     interval.is_phi = inst.opcode == Opcode::kHeader && !is_fixed;
     if (operand.rule.role == Role::kTiedDef && (last_uses >> operand.rule.tied & 1) != 0) {
-      interval.donor = operands[operand.rule.tied].vreg;
-      Interval& source = intervals_[interval.donor];
-      if ((*code_)[interval.donor].reg_class != (*code_)[operand.vreg].reg_class) continue;
-      source.heir = interval.is_local && interval.heir != kNo<VReg> ? interval.heir : operand.vreg;
+      interval.tied_source = operands[operand.rule.tied].vreg;
+      Interval& source = intervals_[interval.tied_source];
+      if ((*code_)[interval.tied_source].reg_class != (*code_)[operand.vreg].reg_class) continue;
+      source.tied_result = interval.is_local && interval.tied_result != kNo<VReg>
+                               ? interval.tied_result
+                               : operand.vreg;
       if (source.hint == kNo<Reg>) source.hint = interval.hint;
     }
   }

@@ -48,9 +48,9 @@ class Intervals {
     UseId uses = kNo<UseId>;  // In the order of the blocks.
     uint32_t def_block = 0;
     // The value that takes over this one's register, perhaps through a chain of ties.
-    VReg heir = kNo<VReg>;
-    VReg donor = kNo<VReg>;  // The value that this one's definition is tied to.
-    Reg hint = kNo<Reg>;     // Where some instruction wants it.
+    VReg tied_result = kNo<VReg>;
+    VReg tied_source = kNo<VReg>;  // The value that this one's definition is tied to.
+    Reg hint = kNo<Reg>;           // Where some instruction wants it.
     bool is_local = true;
     bool is_phi = false;
   };

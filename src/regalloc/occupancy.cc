@@ -45,7 +45,7 @@ void Occupancy::Reset(uint32_t num_positions, std::array<unsigned, kNumBanks> ca
   }
 }
 
-void Occupancy::Crowd(Range range, Demand demand) {
+void Occupancy::AddPressure(Range range, Demand demand) {
   ForEachPart(range, [&](Part part) {
     stretches_[part.stretch].rooms[demand.bank].Subtract(part.positions, demand.units_log2);
   });
@@ -104,7 +104,7 @@ void Occupancy::Toggle(Units units) {
   for (const Part part : selection_) Toggle(part, units);
 }
 
-// Notes where each unit changes hands, and then sums the changes.
+// Notes where each unit is taken or freed, and then sums the changes.
 void Occupancy::Tabulate(Vector<Units>& taken) const {
   taken.assign(stretches_.size() * kStride, 0);
   Units* table = taken.data();

@@ -30,7 +30,7 @@ class Occupancy {
   // Each bank starts with its capacity, in units.
   void Reset(uint32_t num_positions, std::array<unsigned, kNumBanks> capacities);
   // Takes room, and no particular register.
-  void Crowd(Range range, Demand demand);
+  void AddPressure(Range range, Demand demand);
   // Takes registers for an instruction's own use, and no room.
   void Reserve(uint32_t position, Units units);
 

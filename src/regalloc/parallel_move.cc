@@ -31,7 +31,7 @@ void ParallelMove::Emit(Units spare) {
   // Until it is written, a destination is as good as any other spare register.
   spare_ = spare | destinations;
   const auto is_unwritten = [&](Reg reg) { return (UnitsOf({reg}) & destinations) != 0; };
-  settled_.erase(std::ranges::remove_if(settled_, is_unwritten).begin(), settled_.end());
+  finished_.erase(std::ranges::remove_if(finished_, is_unwritten).begin(), finished_.end());
   if (moves_.size() > kMaxOrderedMoves) StageBlockedStores();
   while (!moves_.empty()) {
     if (!EmitReadyMoves()) BreakCycle();
@@ -43,7 +43,7 @@ void ParallelMove::Emit(Units spare) {
     EmitOne(move);
   }
   staged_.clear();
-  settled_.clear();
+  finished_.clear();
 }
 
 void ParallelMove::StageBlockedStores() {
@@ -71,7 +71,7 @@ bool ParallelMove::EmitReadyMoves() {
       moves_[waiting++] = move;
     } else {
       EmitOne(move);
-      if (move.to.is_reg()) settled_.push_back(move.to.reg);
+      if (move.to.is_reg()) finished_.push_back(move.to.reg);
     }
   }
   const bool made_progress = waiting != moves_.size();
@@ -107,7 +107,7 @@ void ParallelMove::EmitBetweenSlots(const Move& move) {
   };
   if (const Reg spare = FindSpare(move.vreg); spare != kNo<Reg>) return go_through(spare);
 
-  // Borrows a register. The values that overlap it step aside, each at its own width.
+  // Borrows a register. The values that overlap it are saved, each at its own width.
   const RegisterFile& registers = code_->registers();
   const Reg borrowed = *std::ranges::find_if(
       registers[(*code_)[move.vreg].reg_class].order,
@@ -124,7 +124,7 @@ void ParallelMove::EmitBetweenSlots(const Move& move) {
     ++ReadersOf(back.from.slot);
     returns.push_back(back);
   };
-  for (const Reg reg : settled_) save({reg});
+  for (const Reg reg : finished_) save({reg});
   for (const Reg reg : source_regs_) save({reg});
   go_through(borrowed);
   const Units spare = spare_;
@@ -146,24 +146,24 @@ void ParallelMove::BreakCycle() {
                      std::ranges::find(temporaries_, move.from.slot) == temporaries_.end();
             });
 
-  // The refuge must not block a move in its turn.
+  // The temporary must not block a move in its turn.
   const Units spare = spare_;
   spare_ &= ~destinations;
-  Place refuge = {FindSpare(first.vreg)};
+  Place temporary = {FindSpare(first.vreg)};
   spare_ = spare;
-  if (!refuge.is_reg()) refuge.slot = TemporarySlot();
+  if (!temporary.is_reg()) temporary.slot = TemporarySlot();
 
-  // The extra reader of the refuge keeps a borrowed register from being saved there.
+  // The extra reader of the temporary keeps a borrowed register from being saved there.
   if (first.from.is_slot()) ++ReadersOf(first.from.slot);
-  if (refuge.is_slot()) ++ReadersOf(refuge.slot);
-  EmitOne({first.vreg, refuge, first.from});
-  if (refuge.is_slot()) --ReadersOf(refuge.slot);
+  if (temporary.is_slot()) ++ReadersOf(temporary.slot);
+  EmitOne({first.vreg, temporary, first.from});
+  if (temporary.is_slot()) --ReadersOf(temporary.slot);
   spare_ = spare;
   for (Move& move : moves_) {
     if (move.from != first.from) continue;
     if (move.from.is_slot()) --ReadersOf(move.from.slot);
-    if (refuge.is_slot()) ++ReadersOf(refuge.slot);
-    move.from = refuge;
+    if (temporary.is_slot()) ++ReadersOf(temporary.slot);
+    move.from = temporary;
   }
 }
 

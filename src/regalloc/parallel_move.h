@@ -1,7 +1,7 @@
 // Puts in order a set of moves that must seem to happen at once.
 //
 // A move goes ahead once nothing still has to read its destination. When only cycles are left, one
-// source steps aside into a free register, or into a slot if none is free. That takes a pass for
+// source is copied to a free register, or to a slot if none is free. That takes a pass for
 // each link of a chain, so in a very long list the slots that must wait are written by way of
 // others.
 
@@ -34,7 +34,7 @@ class ParallelMove {
   }
   // Says that the register holds a value after the next Emit. A caller that has moves to slots must
   // say so of all such registers, since those moves may borrow one.
-  void Keep(Reg reg) { settled_.push_back(reg); }
+  void Keep(Reg reg) { finished_.push_back(reg); }
   bool empty() const { return moves_.empty(); }
   // Adds the moves to the body that is being written, and forgets them. Besides the destinations,
   // it may overwrite the registers in `spare`.
@@ -62,7 +62,7 @@ class ParallelMove {
   MachineCfg* code_ = nullptr;
   SpillCode* spill_code_ = nullptr;
   Vector<Move> moves_;
-  Vector<Reg> settled_;  // Those that already hold their final values.
+  Vector<Reg> finished_;  // Those that already hold their final values.
   Units spare_ = 0;
   // What the waiting moves read. The counts are all zero between calls.
   Units sources_ = 0;

@@ -14,16 +14,16 @@ namespace {
 // Costs are counted in memory accesses for each call of the function. A push and a pop are off the
 // critical path, so the two together count for less than one.
 constexpr float kSaveAndRestore = 0.9F;
-// Making a constant again is cheaper than a reload.
+// Rematerialising a constant is cheaper than a reload.
 constexpr float kConstantDiscount = 0.5F;
 // A bundle whose calls cost less than this share of its worth leaves the callee-saved registers to
 // the others, and takes one afterwards if any is left.
 constexpr float kTolerableCallShare = 0.125F;
 // Splitting walks up the loop tree from each use, so it stops at this depth.
 constexpr uint32_t kMaxSplitDepth = 12;
-// A value that lives longer than this asks for a home, even if it stays inside its node.
+// A live range longer than this asks for a register, even if it stays inside its node.
 constexpr uint32_t kMaxShortLife = 2048;
-// Many long requests, or many for one bundle, take quadratic time. Past this the rest go unheard.
+// Many long requests, or many for one bundle, take quadratic time. Past this the rest get nothing.
 constexpr int64_t kStepsForEachPosition = 32;
 constexpr int64_t kStepsForAnyFunction = 1 << 16;
 
@@ -42,7 +42,7 @@ void RegisterPlan::Reset(const MachineCfg& code, const BlockOrder& order,
   order_ = &order;
   intervals_ = &intervals;
   bundles_ = &bundles;
-  homes_.Assign(code.vregs().size(), {});
+  choices_.Assign(code.vregs().size(), {});
   pieces_.clear();
   hoisted_.assign(intervals.blocks().size(), kNoPiece);
   saved_ = 0;
@@ -53,7 +53,7 @@ void RegisterPlan::Make(const Frequencies& frequencies) {
   frequencies_ = &frequencies;
   requests_.clear();
   queue_.clear();
-  makeshifts_.clear();
+  caller_saved_.clear();
   splits_.Assign(order_->loops().size(), {});
   MeasureRoom();
   NoteConstraints();
@@ -66,7 +66,7 @@ void RegisterPlan::Make(const Frequencies& frequencies) {
     const Request request = requests_[static_cast<uint32_t>(queue_.pop_back_val())];
     Decide(request);
   }
-  for (const Request& request : makeshifts_) Reconsider(request);
+  for (const Request& request : caller_saved_) Reconsider(request);
   occupancy_.Tabulate(taken_);
   SortPieces();
 }
@@ -81,13 +81,13 @@ void RegisterPlan::SortPieces() {
       if (!(*code_)[leader].is_constant()) continue;
       pieces_[end].next_hoisted = std::exchange(hoisted_[pieces_[end].header], end);
     }
-    const Home home = {.first_piece = first, .num_pieces = end - first};
-    bundles_->ForEachMember(leader, [&](VReg member) { homes_[member] = home; });
+    const Choice choice = {.first_piece = first, .num_pieces = end - first};
+    bundles_->ForEachMember(leader, [&](VReg member) { choices_[member] = choice; });
   }
 }
 
-Reg RegisterPlan::PieceAt(const Home& home, uint32_t position) const {
-  const std::span<const Piece> pieces(&pieces_[home.first_piece], home.num_pieces);
+Reg RegisterPlan::PieceAt(const Choice& choice, uint32_t position) const {
+  const std::span<const Piece> pieces(&pieces_[choice.first_piece], choice.num_pieces);
   const auto piece = std::ranges::partition_point(
       pieces, [=](const Piece& candidate) { return candidate.range.to <= position; });
   return piece != pieces.end() && piece->range.from <= position ? piece->reg : kNo<Reg>;
@@ -177,7 +177,7 @@ void RegisterPlan::GatherRequests() {
     const Range range = intervals_->ranges(vreg).front();
     if (interval.is_local && !bundles_->touches_phi(vreg) && CallsAcross(range) == 0 &&
         range.to - range.from <= kMaxShortLife) {
-      occupancy_.Crowd(range, DemandOf(vreg));
+      occupancy_.AddPressure(range, DemandOf(vreg));
     } else if (bundles_->leader(vreg) == vreg) {
       Request request = {vreg, kNo<LoopId>, 0, 0, 0};
       bundles_->ForEachMember(vreg, [&](VReg member) {
@@ -209,9 +209,9 @@ Reg RegisterPlan::Choose(const Request& request, Units candidates) {
   const auto is_candidate = [&](Reg reg) {
     return reg != kNo<Reg> && (registers_->units(reg) & ~candidates) == 0;
   };
-  const auto home_of = [&](VReg other) {
+  const auto planned_for = [&](VReg other) {
     const bool is_alike = other != kNo<VReg> && (*code_)[other].reg_class == reg_class;
-    return is_alike ? homes_[other].reg : kNo<Reg>;
+    return is_alike ? choices_[other].reg : kNo<Reg>;
   };
 
   Reg best = kNo<Reg>;
@@ -220,11 +220,11 @@ Reg RegisterPlan::Choose(const Request& request, Units candidates) {
     --budget_;
     const Intervals::Interval& interval = (*intervals_)[member];
     const float weight = intervals_->blocks()[interval.def_block].frequency;
-    const bool has_like_donor =
-        interval.donor != kNo<VReg> && (*code_)[interval.donor].reg_class == reg_class;
-    const Reg donors_hint = has_like_donor ? (*intervals_)[interval.donor].hint : kNo<Reg>;
-    for (const Reg reg : {home_of(interval.heir), home_of(interval.donor), interval.hint,
-                          donors_hint, home_of(bundles_->partner(member))}) {
+    const bool has_like_source =
+        interval.tied_source != kNo<VReg> && (*code_)[interval.tied_source].reg_class == reg_class;
+    const Reg sources_hint = has_like_source ? (*intervals_)[interval.tied_source].hint : kNo<Reg>;
+    for (const Reg reg : {planned_for(interval.tied_result), planned_for(interval.tied_source),
+                          interval.hint, sources_hint, planned_for(bundles_->partner(member))}) {
       if (weight > best_weight && is_candidate(reg)) {
         best = reg;
         best_weight = weight;
@@ -269,12 +269,12 @@ void RegisterPlan::Decide(const Request& request) {
 
   Grant(request, reg);
   const bool is_clobbered = request.calls > 0 && (registers_->units(reg) & saved_) == 0;
-  if (is_clobbered && request.loop == kNo<LoopId>) makeshifts_.push_back(request);
+  if (is_clobbered && request.loop == kNo<LoopId>) caller_saved_.push_back(request);
 }
 
 // Moves a bundle to a callee-saved register, now that the others have had their turn.
 void RegisterPlan::Reconsider(const Request& request) {
-  const Units old = registers_->units(homes_[request.leader].reg);
+  const Units old = registers_->units(choices_[request.leader].reg);
   const Units wanted =
       registers_->callee_saved & (*registers_)[(*code_)[request.leader].reg_class].units;
   Select(request);
@@ -285,7 +285,7 @@ void RegisterPlan::Reconsider(const Request& request) {
   const Units units = registers_->units(reg);
   saved_ |= units;
   occupancy_.Toggle(old | units);
-  bundles_->ForEachMember(request.leader, [&](VReg member) { homes_[member].reg = reg; });
+  bundles_->ForEachMember(request.leader, [&](VReg member) { choices_[member].reg = reg; });
 }
 
 // The request is the one selected.
@@ -296,7 +296,7 @@ void RegisterPlan::Grant(const Request& request, Reg reg) {
   occupancy_.TakeRoom(DemandOf(request.leader));
 
   if (request.loop == kNo<LoopId>) {
-    bundles_->ForEachMember(request.leader, [&](VReg member) { homes_[member].reg = reg; });
+    bundles_->ForEachMember(request.leader, [&](VReg member) { choices_[member].reg = reg; });
   } else {
     pieces_.push_back(
         {request.leader, RangeOf(request.loop), reg, order_->loops()[request.loop].begin});

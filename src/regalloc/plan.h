@@ -1,14 +1,16 @@
-// The allocation policy: which register each long-lived value should call home.
+// The allocation policy: plans a register for each long live range.
 //
 // Bundles are taken in order of how much a register would save for each position that it is held,
-// so a value is never turned out for a cheaper one. A bundle that finds no register for its whole
-// life is split: it asks again for each loop that uses it, and then for the loops inside those.
+// so a value is never evicted for a cheaper one. A bundle that finds no register for its whole live
+// range is split: it asks again for each loop that uses it, and then for the loops inside those.
 // Constants ask only for loops, which hoists them.
 //
-// Values that stay inside a node and cross no call get no home. The plan only leaves room for them.
+// No register is planned for a value that stays inside a node and crosses no call. The plan only
+// leaves room for those.
 //
 // A plan is advice. The Assigner makes correct code from any plan, the empty one included, and it
-// splits further where it must: around a call that clobbers a home, or under local pressure.
+// splits further where it must: around a call that clobbers a planned register, or under local
+// pressure.
 
 #ifndef FLOE_SRC_REGALLOC_PLAN_H_
 #define FLOE_SRC_REGALLOC_PLAN_H_
@@ -34,11 +36,11 @@ class RegisterPlan {
              const Bundles& bundles);
   void Make(const Frequencies& frequencies);
 
-  Reg HomeAt(VReg vreg, uint32_t position) const {
-    const Home& home = homes_[vreg];
-    return home.num_pieces == 0 ? home.reg : PieceAt(home, position);
+  Reg PlannedAt(VReg vreg, uint32_t position) const {
+    const Choice& choice = choices_[vreg];
+    return choice.num_pieces == 0 ? choice.reg : PieceAt(choice, position);
   }
-  // The registers that are spoken for at some position in the range.
+  // The registers that are planned or reserved at some position in the range.
   Units TakenDuring(Range range) const {
     Units taken = 0;
     const uint32_t end = std::min<uint32_t>(range.to, taken_.size());
@@ -53,7 +55,7 @@ class RegisterPlan {
   }
   Range RangeOf(LoopId loop) const;
 
-  // The constants that have a home in some loop that starts at this block.
+  // The constants that have a planned register in some loop that starts at this block.
   template <typename Visitor>
   void ForEachHoisted(uint32_t block, Visitor visit) const {
     for (uint32_t i = hoisted_[block]; i != kNoPiece; i = pieces_[i].next_hoisted) {
@@ -64,12 +66,12 @@ class RegisterPlan {
  private:
   static constexpr uint32_t kNoPiece = ~uint32_t{0};
 
-  struct Home {
+  struct Choice {
     Reg reg = kNo<Reg>;
     uint32_t first_piece = 0;
     uint32_t num_pieces = 0;
   };
-  // A home for the length of one loop.
+  // A planned register for the part of a live range that lies in one loop.
   struct Piece {
     VReg leader;
     Range range;
@@ -77,7 +79,7 @@ class RegisterPlan {
     uint32_t header;  // The loop's first block.
     uint32_t next_hoisted = kNoPiece;
   };
-  // A bundle's bid for a register, for one loop or (with none) for all its life.
+  // A bundle asks for a register: for one loop, or (with none) for its whole live range.
   struct Request {
     VReg leader;
     LoopId loop;
@@ -86,7 +88,7 @@ class RegisterPlan {
     float calls;  // The frequency of the calls that it crosses.
   };
 
-  Reg PieceAt(const Home& home, uint32_t position) const;
+  Reg PieceAt(const Choice& choice, uint32_t position) const;
   void MeasureRoom();
   void NoteConstraints();
   void WeighEntries();
@@ -111,7 +113,7 @@ class RegisterPlan {
   const Intervals* intervals_ = nullptr;
   const Bundles* bundles_ = nullptr;
 
-  IdVector<VReg, Home> homes_;
+  IdVector<VReg, Choice> choices_;
   Vector<Piece> pieces_;      // Once the plan is made, by leader and then by position.
   Vector<uint32_t> hoisted_;  // For each block, a chain of pieces.
   Units saved_ = 0;
@@ -125,7 +127,7 @@ class RegisterPlan {
   int64_t budget_ = 0;  // The steps that the requests have left.
   Vector<Request> requests_;
   Vector<uint64_t> queue_;           // A heap of priorities, each over an index into requests_.
-  Vector<Request> makeshifts_;       // Given a register that their calls clobber.
+  Vector<Request> caller_saved_;     // Given a register that their calls clobber.
   IdVector<LoopId, float> entries_;  // How often each loop is entered at its header.
   IdVector<LoopId, Request> splits_;
   Vector<LoopId> split_loops_;

@@ -10,8 +10,8 @@ namespace floe {
 void SpillCode::Reset(MachineCfg& code, const Bundles& bundles) {
   code_ = &code;
   bundles_ = &bundles;
-  leases_.clear();
-  next_lease_ = 0;
+  shared_slots_.clear();
+  next_shared_ = 0;
 }
 
 SlotId SpillCode::AssignSlot(VReg vreg) {
@@ -21,18 +21,18 @@ SlotId SpillCode::AssignSlot(VReg vreg) {
   // Each search takes up where the last one stopped, and soon gives up.
   constexpr size_t kMaxTries = 24;
   const bool may_share = !code_->frame().calls_returns_twice && ranges.back().to != kForever;
-  size_t tries = may_share ? std::min(leases_.size(), kMaxTries) : 0;
-  Lease* lease = nullptr;
-  for (; tries > 0 && lease == nullptr; --tries) {
-    if (++next_lease_ >= leases_.size()) next_lease_ = 0;
-    Lease& old = leases_[next_lease_];
-    if (old.until < ranges.front().from && old.size == size) lease = &old;
+  size_t tries = may_share ? std::min(shared_slots_.size(), kMaxTries) : 0;
+  SharedSlot* shared = nullptr;
+  for (; tries > 0 && shared == nullptr; --tries) {
+    if (++next_shared_ >= shared_slots_.size()) next_shared_ = 0;
+    SharedSlot& old = shared_slots_[next_shared_];
+    if (old.until < ranges.front().from && old.size == size) shared = &old;
   }
-  const SlotId slot = lease != nullptr ? lease->slot : NewSlot();
-  if (lease != nullptr) {
-    lease->until = ranges.back().to;
+  const SlotId slot = shared != nullptr ? shared->slot : NewSlot();
+  if (shared != nullptr) {
+    shared->until = ranges.back().to;
   } else if (may_share) {
-    leases_.push_back({slot, size, ranges.back().to});
+    shared_slots_.push_back({slot, size, ranges.back().to});
   }
 
   bundles_->ForEachMember(bundles_->leader(vreg), [&](VReg member) {
@@ -80,7 +80,7 @@ void SpillCode::Load(VReg vreg, Reg to, SlotId from) {
 
 void SpillCode::Restore(VReg vreg, Reg to) {
   if (!(*code_)[vreg].is_constant()) return Load(vreg, to, SlotOf(vreg));
-  code_->Place(code_->New((*code_)[(*code_)[vreg].recipe]));
+  code_->Place(code_->New((*code_)[(*code_)[vreg].definition]));
   AddResult(vreg, to);
 }
 

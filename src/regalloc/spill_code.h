@@ -30,11 +30,11 @@ class SpillCode {
   void Move(VReg vreg, Reg to, Reg from);
   MachineInstId Store(VReg vreg, SlotId to, Reg from);
   void Load(VReg vreg, Reg to, SlotId from);
-  // From the value's slot, or from its recipe.
+  // Reloads the value, or rematerialises a constant.
   void Restore(VReg vreg, Reg to);
 
  private:
-  struct Lease {
+  struct SharedSlot {
     SlotId slot;
     uint32_t size;
     uint32_t until;
@@ -47,8 +47,8 @@ class SpillCode {
 
   MachineCfg* code_ = nullptr;
   const Bundles* bundles_ = nullptr;
-  Vector<Lease> leases_;
-  uint32_t next_lease_ = 0;
+  Vector<SharedSlot> shared_slots_;
+  uint32_t next_shared_ = 0;
 };
 
 }  // namespace floe

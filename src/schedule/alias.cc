@@ -61,7 +61,7 @@ Location AliasAnalysis::Locate(const MachineInst& inst) {
   if (pointer == kNo<Value>) {
     location.origin.base = registers.front().vreg;
     // A constant base is a symbol's address, or its entry in the global offset table.
-    const Address made = base.is_constant() ? (*code_)[base.recipe].address : Address();
+    const Address made = base.is_constant() ? (*code_)[base.definition].address : Address();
     const bool is_symbol = made.anchor == Anchor::kSymbol || made.anchor == Anchor::kGot;
     location.object =
         is_symbol ? ObjectAt({.id = made.id, .anchor = Anchor::kSymbol}) : MemoryObject();

@@ -9,12 +9,13 @@
 namespace floe::x86_64 {
 namespace {
 
-TEST(MachinePrinterTest, ShowsOperandsAddressesRecipesAndEdges) {
+TEST(MachinePrinterTest, ShowsOperandsAddressesConstantsAndEdges) {
   MachineFunction function({{{1}}, {}});
   MachineCfg& code = function.code();
   const VReg base = code.NewVReg(kGpr, 8), seven = code.NewVReg(kGpr, 4);
   const VReg loaded = code.NewVReg(kGpr, 4), phi = code.NewVReg(kGpr, 4);
-  code[seven].recipe = function.Make({{.opcode = kMovRI, .size = 4, .immediate = 7}, {{seven}}});
+  code[seven].definition =
+      function.Make({{.opcode = kMovRI, .size = 4, .immediate = 7}, {{seven}}});
   const Address address = {.displacement = 8, .scale = 4, .has_base = true};
   function.SetBody(NodeId{0}, {{base, {.fixed = kRdi}}},
                    {{{.opcode = kMovRM, .size = 4, .address = address},

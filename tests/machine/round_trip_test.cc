@@ -68,7 +68,7 @@ class Facts {
     Add(vreg);
     if (vreg == kNo<VReg>) return;
     Add(code_[vreg].reg_class, code_[vreg].size, code_[vreg].slot);
-    if (code_[vreg].is_constant()) AddInst(code_[code_[vreg].recipe]);
+    if (code_[vreg].is_constant()) AddInst(code_[code_[vreg].definition]);
   }
 
   const MachineCfg& code_;

@@ -47,7 +47,7 @@ class Allocation : public MachineFunction {
   explicit Allocation(const TestGraph& graph = {{}}) : MachineFunction(graph) {
     while (code().vregs().size() < IndexOf(kF)) code().NewVReg(kGpr, 8);
     code().NewVReg(kXmm, 4);
-    code()[kConstant].recipe = Make(Do(kMovRM, {In(kConstant, kNo<Reg>)}, kPool));
+    code()[kConstant].definition = Make(Do(kMovRM, {In(kConstant, kNo<Reg>)}, kPool));
     code().slots().Assign(2, {8, 3});
     code().frame().written = ~Units{0};
   }
@@ -119,7 +119,7 @@ TEST(CheckerTest, TheFrameReservesRegistersAndKnowsThoseThatAreWritten) {
   EXPECT_THAT(allocation.Fault({Define(kA, kR12)}), HasSubstr("written"));
 }
 
-TEST(CheckerTest, AMemoryTwinReadsASlotOrAConstantsRecipe) {
+TEST(CheckerTest, AMemoryTwinReadsASlotOrAConstant) {
   const auto compare = [](VReg vreg, Address address) {
     return Do(kCmpRM, {In(kY, kRsi), In(vreg, kInMemory)}, address);
   };

@@ -28,7 +28,7 @@ void CompareWithTables(uint32_t seed) {
     occupancy.ClearSelection();
     for (uint32_t from = random() % size; from < size; from += random() % 200) {
       const Range range = {from, std::min<uint32_t>(size, from + random() % 90)};
-      only_crowds ? occupancy.Crowd(range, demand) : occupancy.Select(range);
+      only_crowds ? occupancy.AddPressure(range, demand) : occupancy.Select(range);
       for (; from < range.to; ++from) positions.push_back(from);
     }
 

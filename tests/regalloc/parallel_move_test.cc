@@ -32,7 +32,7 @@ class Moves {
   void Add(RegClass reg_class, Place to, Place from) {
     const VReg vreg = code_.NewVReg(reg_class, kRegisterFile[reg_class].bytes);
     if (!from.is_reg() && !from.is_slot()) {
-      code_[vreg].recipe = code_.New({.opcode = kConstant, .immediate = ++last_word_});
+      code_[vreg].definition = code_.New({.opcode = kConstant, .immediate = ++last_word_});
       expected_.emplace_back(to, Words{last_word_});
     } else {
       expected_.emplace_back(to, Fill(from, code_[vreg].size));

@@ -28,12 +28,12 @@ namespace floe {
 enum class PoolId : uint32_t {};
 
 struct VRegInfo {
-  bool is_constant() const { return recipe != kNo<MachineInstId>; }
+  bool is_constant() const { return definition != kNo<MachineInstId>; }
 
   RegClass reg_class;
   uint8_t size;  // The bytes that a move or spill must carry.
   // Has the constant as its only operand, and leaves the flags alone.
-  MachineInstId recipe = kNo<MachineInstId>;
+  MachineInstId definition = kNo<MachineInstId>;
   SlotId slot = kNo<SlotId>;  // Where the allocator keeps it when it has no register.
   Value source = kNo<Value>;  // What it holds of the IR, if that is known. It says what may alias.
 };

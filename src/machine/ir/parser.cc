@@ -148,8 +148,8 @@ class CodeParser {
       code_[vreg].slot = SlotId{tokens_.ExpectNumbered("slot", code_.slots().size())};
     } else if (tokens_.Accept("constant")) {
       const VReg vreg = Known(VReg{NumberAfter("v", tokens_.Peek().text).value_or(0) % kMaxNumber});
-      const MachineInstId recipe = ReadInst();
-      code_[vreg].recipe = recipe;
+      const MachineInstId definition = ReadInst();
+      code_[vreg].definition = definition;
     } else {
       tokens_.FailExpecting("a declaration or a node");
     }

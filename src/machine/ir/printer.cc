@@ -183,7 +183,7 @@ class MachinePrinter {
         *this << "  spilled " << vreg << " slot" << IndexOf(info.slot) << "\n";
       }
       if (!info.is_constant()) continue;
-      (*this << "  constant ").PrintInst(code_[info.recipe]);
+      (*this << "  constant ").PrintInst(code_[info.definition]);
       *this << "\n";
     }
   }

@@ -243,8 +243,8 @@ class SelectionContext {
     const Value result = NeededResult(i);
     return result != kNo<Value> ? bindings_[result].vreg : target().NewVRegFor(type);
   }
-  VReg NewConstant(VReg vreg, const MachineInst& recipe) {
-    (*code_)[vreg].recipe = code_->New(recipe);
+  VReg NewConstant(VReg vreg, const MachineInst& definition) {
+    (*code_)[vreg].definition = code_->New(definition);
     code_->AddOperand({vreg, {Role::kDef}});
     return vreg;
   }

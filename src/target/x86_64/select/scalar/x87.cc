@@ -81,8 +81,8 @@ void PushX87(Context& s, Value value, unsigned depth, Folding folding) {
     const VReg vreg = s.Use(value);
     const VRegInfo info = s.code()[vreg];
     if (info.is_constant() && inst.type() == kF80 &&
-        s.code().descriptor(s.code()[info.recipe]).has(Descriptor::kLoads)) {
-      memory = Memory{s.code()[info.recipe].address};
+        s.code().descriptor(s.code()[info.definition]).has(Descriptor::kLoads)) {
+      memory = Memory{s.code()[info.definition].address};
     } else {
       memory = s.ScratchSlot();
       s.Emit(StoreFor(inst.type()), RegisterBytes(inst.type()), {vreg}, *memory);
