@@ -18,9 +18,6 @@ namespace floe {
 // Its globals keep their numbers, and have no FunctionAttributes. Variables' parts of data and
 // their relocations are the globals' contents and fixups.
 struct CompiledModule : ModuleSymbols {
-  CompiledModule() = default;
-  explicit CompiledModule(const ModuleSymbols& source) { CopySymbols(source); }
-
   // Leaves the functions as they are.
   void CopySymbols(const ModuleSymbols& source);
   // What the processor must have, in the target's own numbering.

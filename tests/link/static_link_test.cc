@@ -133,6 +133,15 @@ TEST_F(StaticLinkTest, ASectionsMembersLieWhereTheLinkerPutsThem) {
   EXPECT_EQ(text, RunWith(program + "}"));
 }
 
+TEST_F(StaticLinkTest, VariablesThatShareAnInitialiserShareItsCopy) {
+  const std::string text(1000, 'x');
+  const std::string value = Concat(" = global [1000 x i8] c\"", text, "\"\n");
+  const CompiledModule& module = Add(Concat("@a", value, "@b", value));
+  EXPECT_EQ(AsText(module.globals[GlobalId{1}].contents), text);
+  EXPECT_EQ(module.globals[GlobalId{0}].contents.data(),
+            module.globals[GlobalId{1}].contents.data());
+}
+
 TEST_F(StaticLinkTest, AFixupMustFitItsFieldAfterAddressesHaveWrappedRound) {
   const std::string ir = R"(
     @field = global i32 trunc (i64 sub (i64 ptrtoint (ptr @far to i64), i64 ptrtoint (ptr @field to i64)) to i32)

@@ -110,7 +110,8 @@ class WritersTest : public testing::TestWithParam<bool> {
   static bool is_text() { return GetParam(); }
 
   absl::Status Write(const Module& module, std::string& output) const {
-    CompiledModule compiled(module);
+    CompiledModule compiled;
+    compiled.CopySymbols(module);
     ObjectPlan plan(compiled, target_, options_);
     if (absl::Status status = plan.Compute(); !status.ok()) return status;
     const AssemblyNames names = AssemblyNamesFor(plan);

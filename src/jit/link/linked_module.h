@@ -55,7 +55,7 @@ struct ModuleContext {
 //
 //   reserve for lazy functions | padding | stubs | block
 //
-// It has another, of a padding and a block, for each section that has bounds.
+// It has another, of padding and a block, for each section that has bounds.
 struct CodePart {
   CodePart(std::string_view section, uint64_t head_bytes, const ModuleSymbols& module,
            std::span<const FunctionCode> functions);

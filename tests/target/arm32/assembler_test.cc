@@ -36,7 +36,8 @@ class Arm32AssemblerTest : public testing::Test {
     TestFunction function("function @f() {\n  return\n}\n");
     function.cfg().Helper("symbol");
     function.cfg().Helper("variable");
-    CompiledModule compiled(function.module());
+    CompiledModule compiled;
+    compiled.CopySymbols(function.module());
     ObjectPlan plan(compiled, kElfTarget);
     ASSERT_TRUE(plan.Compute().ok());
     const AssemblyNames names = AssemblyNamesFor(plan);
