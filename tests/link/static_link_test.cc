@@ -12,7 +12,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "src/code/compiled_module.h"
-#include "src/input/bitcode/reader.h"
+#include "src/input/module_file.h"
 #include "src/link/elf/elf_writer.h"
 #include "src/link/fixups.h"
 #include "src/link/layout.h"
@@ -31,7 +31,7 @@ class StaticLinkTest : public testing::Test {
     Save("t.ll", ir);
     CompiledModule& module = storage_.emplace_front();
     std::string bitcode = Shell("llvm-as-19 t.ll -o -");
-    module.CopySymbols(BitcodeFile::Open(AsBytes(bitcode)).value()->module());
+    module.CopySymbols(OpenModule(bitcode).value()->module());
     std::ranges::fill(bitcode, '?');
     modules_.push_back(&module);
     return module;
