@@ -19,7 +19,7 @@ constexpr uint64_t kMaxReserve = 1 << 30;
 
 absl::StatusOr<Mapping> PlaceTogether(std::span<LinkedModule* const> modules,
                                       SectionBounds& bounds) {
-  Vector<const ModuleSymbols*> tables;
+  llvm::SmallVector<const ModuleSymbols*, 1> tables;
   std::multimap<std::string_view, CodePart*> parts;  // By section, and then in the modules' order.
   for (LinkedModule* module : modules) {
     tables.push_back(&module->module());

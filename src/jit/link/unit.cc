@@ -36,11 +36,12 @@ absl::Status Unit::Compile(std::vector<ModuleInput> inputs) {
 
 // A mapping can hold only what a distance can span, so modules share one only if they must.
 absl::Status Unit::Place() {
-  Vector<Vector<LinkedModule*>> groups(1);
+  using Group = llvm::SmallVector<LinkedModule*, 1>;
+  llvm::SmallVector<Group, 2> groups(1);
   for (LinkedModule& module : modules_) {
     (bounds_.HasMemberIn(module.module()) ? groups[0] : groups.emplace_back()).push_back(&module);
   }
-  for (const Vector<LinkedModule*>& group : groups) {
+  for (const Group& group : groups) {
     if (group.empty()) continue;
     absl::StatusOr<Mapping> mapping = PlaceTogether(group, bounds_);
     if (!mapping.ok()) return mapping.status();
