@@ -13,6 +13,7 @@ cc_test(
         "//tests/support:machine_function",
         "//tests/support:random_graph",
         "//tests/support:shell",
+        "//tests/support:test_function",
         "//third_party:gtest_main",
     ],
 )

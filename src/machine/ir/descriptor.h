@@ -23,8 +23,8 @@ enum class Opcode : uint16_t {
   kSpill,   // Source, and the slot's address.
   kReload,  // Result, and the slot's address.
   kJump,    // Takes edge 0. Only an invoke's node has another, which leaves from its call.
-  // These mark the parts of the code that make and remove the frame. An epilogue runs to the end of
-  // its node.
+  // These mark the parts of the code that make and remove the frame. An epilogue runs to the next
+  // terminator.
   kPrologue,
   kPrologueEnd,
   kEpilogue,

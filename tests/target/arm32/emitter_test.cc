@@ -81,13 +81,13 @@ TEST(Arm32EmitterTest, ACallerKeepsTheStackAlignedAndReturnsByPoppingPc) {
 
 class Arm32InstrListTest : public testing::Test {
  protected:
-  Arm32InstrListTest() { list_.Reset(Features(kNeon | kD32), out_); }
+  Arm32InstrListTest() { list_.Reset(Features(kNeon | kD32), &out_); }
 
   // The opcodes that were added since the last call.
   std::vector<Opcode> Take() {
     std::vector<Opcode> opcodes;
     for (const Instr& instr : list_.Slice(0, list_.size())) opcodes.push_back(instr.opcode);
-    list_.Reset(Features(kNeon | kD32), out_);
+    list_.Reset(Features(kNeon | kD32), &out_);
     return opcodes;
   }
   std::vector<Opcode> Constant(Reg reg, uint64_t bits) {
