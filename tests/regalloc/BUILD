@@ -8,6 +8,7 @@ cc_test(
         "//tests/support:compiled_function",
         "//tests/support:machine_function",
         "//tests/support:random_graph",
+        "//tests/support:test_function",
         "//third_party:gtest_main",
     ],
 )

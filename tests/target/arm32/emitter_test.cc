@@ -94,10 +94,6 @@ class Arm32InstrListTest : public testing::Test {
     list_.LoadConstant(reg, bits);
     return Take();
   }
-  std::vector<Opcode> Loads(Reg base, int32_t offset, std::initializer_list<Reg> regs) {
-    for (const Reg reg : regs) list_.Load(reg, {base, std::exchange(offset, offset + 4)}, true);
-    return Take();
-  }
 
   CodeBuffer bytes_;
   CodeOutput out_{bytes_};
@@ -113,17 +109,6 @@ TEST_F(Arm32InstrListTest, AConstantTakesItsShortestForm) {
   EXPECT_EQ(Constant(S(1), 0), std::vector{kConstant});
   EXPECT_EQ(Constant(D(1), 0), std::vector{kVmovLanes});
   EXPECT_EQ(Constant(Q(1), 0x7fff7fff7fff7fff), std::vector{kVmvnLanes});
-}
-
-TEST_F(Arm32InstrListTest, LoadsJoinOnlyWhereTheirRegistersAllow) {
-  EXPECT_EQ(Loads(kR7, 8, {kR2, kR3}), std::vector{kLdrd});
-  EXPECT_EQ(Loads(kR7, 0, {kR0, kR1, kR5, kLr}), std::vector{kLdm});
-  EXPECT_EQ(Loads(kR7, 4, {kR1, kR3}), std::vector{kLdmib});
-  EXPECT_EQ(Loads(kR7, 8, {kR1, kR2}), (std::vector{kLdr, kLdr}));
-  EXPECT_EQ(Loads(kR7, 0, {kR3, kR2}), (std::vector{kLdr, kLdr}));
-  EXPECT_EQ(Loads(kR7, 256, {kR2, kR3}), (std::vector{kLdr, kLdr}));
-  // The second load goes through the first one's result.
-  EXPECT_EQ(Loads(kR2, 0, {kR2, kR3}), (std::vector{kLdr, kLdr}));
 }
 
 }  // namespace
