@@ -119,8 +119,8 @@ std::set<unsigned> UnconfirmedOnX86(std::string_view cpu) {
       const Syntax& syntax = kSyntaxes[number];
       for (const auto [kind, index] : std::span(syntax.operands, syntax.num_operands)) {
         if (kind == Syntax::kVector || kind == Syntax::kYmm) reg_class = kXmm;
-        if (kind < Syntax::kMemory)
-          instr.regs[index] = static_cast<Reg>((kind <= Syntax::kSized ? 8 : 16) + index);
+        if (kind != Syntax::kMemory && kind != Syntax::kCount)
+          instr.regs[index] = static_cast<Reg>((Syntax::IsVector(kind) ? 16 : 8) + index);
       }
       specimens.Add({.opcode = opcode, .size = size, .immediate = 3}, reg_class,
                     [&](AssemblyText& text) { Print(instr, text); });

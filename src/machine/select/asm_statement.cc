@@ -53,10 +53,11 @@ AsmStatement::AsmStatement(MachineCfg& code, const AsmSyntax& syntax, const Buil
     return;
   }
   constraints_ = *std::move(constraints);
-  BindSlots(call);
-  for (Slot& slot : slots_) {
-    if (status_.ok() && slot.constraint->tie && !slot.constraint->is_output) CheckTie(slot);
-    if (status_.ok()) PinNamed(slot);
+  BindOperands(call);
+  for (Binding& binding : bindings_) {
+    if (status_.ok() && binding.constraint->tie && !binding.constraint->is_output)
+      CheckTie(binding);
+    if (status_.ok()) PinNamed(binding);
   }
   // A name that is no register of Floe's, such as "memory" or "cc", asks for nothing more than
   // every statement gets.
@@ -80,7 +81,7 @@ Units AsmStatement::UnitsOf(Reg reg) const {
   return IndexOf(reg) < code_.registers().registers.size() ? code_.registers().units(reg) : 0;
 }
 
-void AsmStatement::BindSlots(const BuiltinCall& call) {
+void AsmStatement::BindOperands(const BuiltinCall& call) {
   const Cfg& cfg = code_.cfg();
   const Signature& signature = cfg.call_site(call.inst).signature;
   size_t arg = 0;
@@ -92,19 +93,19 @@ void AsmStatement::BindSlots(const BuiltinCall& call) {
     const size_t first = constraint.is_result ? result : arg;
     if (count == 0 || count > call.args.size() - arg || count > all.size() - first) break;
     const Value value = cfg.list(call.inst.list())[arg];
-    slots_.push_back({&constraint, value, all.subspan(first, count)});
+    bindings_.push_back({&constraint, value, all.subspan(first, count)});
     arg += count;
     result += constraint.is_result ? count : 0;
     // Nothing would make it 0 or 1.
     if (constraint.is_result && cfg.type(value) == kI1) Fail("an output has the type i1");
   }
-  if (slots_.size() != constraints_.operands.size() || result != call.results.size()) {
+  if (bindings_.size() != constraints_.operands.size() || result != call.results.size()) {
     Fail("its operands do not fit its constraints");
   }
 }
 
-void AsmStatement::CheckTie(const Slot& input) {
-  const Slot& output = slots_[*input.constraint->tie];
+void AsmStatement::CheckTie(const Binding& input) {
+  const Binding& output = bindings_[*input.constraint->tie];
   const auto class_of = [&](VReg vreg) { return code_[vreg].reg_class; };
   if (input.is_memory() ? input.value != output.value
                         : !std::ranges::equal(input.parts, output.parts, {}, class_of, class_of)) {
@@ -112,11 +113,11 @@ void AsmStatement::CheckTie(const Slot& input) {
   }
 }
 
-void AsmStatement::PinNamed(Slot& slot) {
-  const AsmConstraint& constraint = *slot.constraint;
+void AsmStatement::PinNamed(Binding& binding) {
+  const AsmConstraint& constraint = *binding.constraint;
   if (constraint.register_name.empty()) {
     // Other letters name registers, which an instruction may use without saying so.
-    const bool is_known = slot.is_memory() || AllowsRegister(slot) ||
+    const bool is_known = binding.is_memory() || AllowsRegister(binding) ||
                           (!constraint.is_output && constraint.tie) ||
                           (!constraint.is_output && constraint.AllowsAny(kImmediateLetters));
     if (!is_known && !lines_.empty()) Fail("a constraint is unknown, or unfit for its type");
@@ -124,25 +125,26 @@ void AsmStatement::PinNamed(Slot& slot) {
   }
   const Reg reg = syntax_.find(Lowered(constraint.register_name));
   const bool fits =
-      reg != kNo<Reg> && slot.parts.size() == 1 && !slot.is_memory() &&
+      reg != kNo<Reg> && binding.parts.size() == 1 && !binding.is_memory() &&
       (UnitsOf(reg) == 0 ? !lines_.empty()
-                         : code_.registers().Holds(code_[slot.parts[0]].reg_class, reg));
-  if (fits) return Pin(slot, reg);
+                         : code_.registers().Holds(code_[binding.parts[0]].reg_class, reg));
+  if (fits) return Pin(binding, reg);
   // An empty template only passes values through, whichever register they are in.
   if (!lines_.empty() || (constraint.is_output && !constraint.tie)) {
     Fail(Concat("an operand cannot be held in ", Quoted(constraint.register_name)));
   }
 }
 
-void AsmStatement::Pin(Slot& slot, Reg reg) {
-  slot.reg = reg;
-  if (slot.constraint->tie) slots_[*slot.constraint->tie].reg = reg;
+void AsmStatement::Pin(Binding& binding, Reg reg) {
+  binding.reg = reg;
+  if (binding.constraint->tie) bindings_[*binding.constraint->tie].reg = reg;
   taken_ |= UnitsOf(reg);
 }
 
-bool AsmStatement::AllowsRegister(const Slot& slot) const {
-  const bool is_integer = code_[slot.parts[0]].reg_class == RegClass{0};
-  return slot.constraint->AllowsAny(is_integer ? syntax_.integer_letters : syntax_.float_letters);
+bool AsmStatement::AllowsRegister(const Binding& binding) const {
+  const bool is_integer = code_[binding.parts[0]].reg_class == RegClass{0};
+  return binding.constraint->AllowsAny(is_integer ? syntax_.integer_letters
+                                                  : syntax_.float_letters);
 }
 
 Reg AsmStatement::Pick(RegClass reg_class) {
@@ -153,22 +155,25 @@ Reg AsmStatement::Pick(RegClass reg_class) {
   return code_.registers()[reg_class].order[0];
 }
 
-const AsmStatement::Slot* AsmStatement::Refer(uint32_t number) {
-  if (number >= slots_.size()) Fail("it refers to an operand that it lacks");
+const AsmStatement::Binding* AsmStatement::Refer(uint32_t number) {
+  if (number >= bindings_.size()) Fail("it refers to an operand that it lacks");
   if (!status_.ok()) return nullptr;
-  Slot& slot = slots_[number];
-  if (slot.reg != kNo<Reg>) return &slot;
-  const AsmConstraint& constraint = *slot.constraint;
-  const Slot& leader = constraint.tie && !constraint.is_output ? slots_[*constraint.tie] : slot;
-  if (slot.is_memory() ? leader.constraint->AllowsAny(kMemoryLetters) : AllowsRegister(leader)) {
-    Pin(slot, Pick(code_[slot.parts[0]].reg_class));
-  } else if (slot.is_memory() || code_.cfg()[slot.value].op() != Op::kConst || constraint.tie) {
+  Binding& binding = bindings_[number];
+  if (binding.reg != kNo<Reg>) return &binding;
+  const AsmConstraint& constraint = *binding.constraint;
+  const Binding& representative =
+      constraint.tie && !constraint.is_output ? bindings_[*constraint.tie] : binding;
+  if (binding.is_memory() ? representative.constraint->AllowsAny(kMemoryLetters)
+                          : AllowsRegister(representative)) {
+    Pin(binding, Pick(code_[binding.parts[0]].reg_class));
+  } else if (binding.is_memory() || code_.cfg()[binding.value].op() != Op::kConst ||
+             constraint.tie) {
     Fail("an operand does not meet its constraint");
   }
-  return status_.ok() ? &slot : nullptr;
+  return status_.ok() ? &binding : nullptr;
 }
 
-std::string AsmStatement::Substitute(std::string_view rest, Speller spell) {
+std::string AsmStatement::Substitute(std::string_view rest, OperandPrinter print) {
   std::string text;
   while (!rest.empty()) {
     if (!ConsumePrefix(&rest, "$") || rest.starts_with('$')) {
@@ -185,14 +190,14 @@ std::string AsmStatement::Substitute(std::string_view rest, Speller spell) {
       modifier = std::exchange(rest, rest.substr(1))[0];
     }
     if (is_braced && !ConsumePrefix(&rest, "}")) number = UINT32_MAX;
-    if (const Slot* slot = Refer(number)) text += spell(*slot, modifier);
+    if (const Binding* binding = Refer(number)) text += print(*binding, modifier);
   }
   return text;
 }
 
-int64_t AsmStatement::ImmediateOf(const Slot& slot) {
-  const Inst constant = code_.cfg()[slot.value];
-  if (!constant.type().is_int() || slot.parts.size() != 1) Fail("bad immediate");
+int64_t AsmStatement::ImmediateOf(const Binding& binding) {
+  const Inst constant = code_.cfg()[binding.value];
+  if (!constant.type().is_int() || binding.parts.size() != 1) Fail("bad immediate");
   return constant.type() == kI1 ? -constant.signed_value() : constant.signed_value();
 }
 
@@ -234,15 +239,15 @@ void AsmStatement::PlaceBody() {
   code_.Place(id);
   const RegisterFile& registers = code_.registers();
   const auto list = [&](Role role, Units& listed) {
-    for (const Slot& slot : slots_) {
+    for (const Binding& binding : bindings_) {
       const bool is_address_again =
-          slot.is_memory() && !slot.constraint->is_output && slot.constraint->tie;
-      if (UnitsOf(slot.reg) == 0 || is_address_again) continue;
-      if (slot.constraint->is_result != (role == Role::kDef)) continue;
-      if (slot.parts.size() != 1) Fail("an operand takes more than one register");
-      if ((listed & UnitsOf(slot.reg)) != 0) Fail("two operands name one register");
-      listed |= UnitsOf(slot.reg);
-      code_.AddOperand({slot.parts[0], {role, slot.reg}});
+          binding.is_memory() && !binding.constraint->is_output && binding.constraint->tie;
+      if (UnitsOf(binding.reg) == 0 || is_address_again) continue;
+      if (binding.constraint->is_result != (role == Role::kDef)) continue;
+      if (binding.parts.size() != 1) Fail("an operand takes more than one register");
+      if ((listed & UnitsOf(binding.reg)) != 0) Fail("two operands name one register");
+      listed |= UnitsOf(binding.reg);
+      code_.AddOperand({binding.parts[0], {role, binding.reg}});
     }
   };
 
@@ -268,14 +273,14 @@ void AsmStatement::PlaceBody() {
 void AsmStatement::Finish() {
   if (!status_.ok()) return;
   PlaceBody();
-  for (const Slot& slot : slots_) {
-    const AsmConstraint& constraint = *slot.constraint;
-    if (slot.reg != kNo<Reg> || slot.is_memory()) continue;
-    for (size_t i = 0; i < slot.parts.size(); ++i) {
-      const VReg part = slot.parts[i];
+  for (const Binding& binding : bindings_) {
+    const AsmConstraint& constraint = *binding.constraint;
+    if (binding.reg != kNo<Reg> || binding.is_memory()) continue;
+    for (size_t i = 0; i < binding.parts.size(); ++i) {
+      const VReg part = binding.parts[i];
       if (constraint.is_result && constraint.tie) {
         PlaceEmpty(
-            {{part, {.role = Role::kTiedDef, .tied = 1}}, {slots_[*constraint.tie].parts[i]}});
+            {{part, {.role = Role::kTiedDef, .tied = 1}}, {bindings_[*constraint.tie].parts[i]}});
       } else if (constraint.is_result) {
         PlaceEmpty({{part, {Role::kDef}}});
       } else if (!constraint.tie && !code_[part].is_constant()) {

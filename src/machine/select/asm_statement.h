@@ -57,7 +57,8 @@ absl::Status SettleAsmRegisters(MachineCfg& code);
 
 class AsmStatement {
  public:
-  struct Slot {
+  // An operand of the statement, and the registers that it is bound to.
+  struct Binding {
     const AsmConstraint* constraint;
     Value value;  // Its first part.
     std::span<const VReg> parts;
@@ -71,7 +72,7 @@ class AsmStatement {
   MachineCfg& code() const { return code_; }
   bool is_intel() const { return assembly_.kind == Builtin::Kind::kIntelAsm; }
   std::span<const std::string> lines() const { return lines_; }
-  std::span<const Slot> slots() const { return slots_; }
+  std::span<const Binding> bindings() const { return bindings_; }
   std::span<const Reg> clobbers() const { return clobbers_; }
 
   // Keeps the first fault, which is the input's.
@@ -79,11 +80,11 @@ class AsmStatement {
   void FailAt(std::string_view line);
   const absl::Status& status() const { return status_; }
 
-  // Replaces "$$", "$1" and "${1:k}". The target spells each operand, given its modifier or zero.
+  // Replaces "$$", "$1" and "${1:k}". The target prints each operand, given its modifier or zero.
   // The operand has a register by then, unless it is to be an immediate.
-  using Speller = absl::FunctionRef<std::string(const Slot&, char)>;
-  std::string Substitute(std::string_view rest, Speller spell);
-  int64_t ImmediateOf(const Slot& slot);
+  using OperandPrinter = absl::FunctionRef<std::string(const Binding&, char)>;
+  std::string Substitute(std::string_view rest, OperandPrinter print);
+  int64_t ImmediateOf(const Binding& binding);
 
   // Adds the line to the body if it is one that all targets have: nop or .p2align.
   bool AddCommonLine(std::string_view line);
@@ -95,13 +96,13 @@ class AsmStatement {
  private:
   // None for a register that is the target's own business.
   Units UnitsOf(Reg reg) const;
-  void BindSlots(const BuiltinCall& call);
-  void CheckTie(const Slot& input);
-  void PinNamed(Slot& slot);
-  void Pin(Slot& slot, Reg reg);
+  void BindOperands(const BuiltinCall& call);
+  void CheckTie(const Binding& input);
+  void PinNamed(Binding& binding);
+  void Pin(Binding& binding, Reg reg);
   // The operand that the template calls by this number, or null after a fault.
-  const Slot* Refer(uint32_t number);
-  bool AllowsRegister(const Slot& slot) const;
+  const Binding* Refer(uint32_t number);
+  bool AllowsRegister(const Binding& binding) const;
   Reg Pick(RegClass reg_class);
   void PlaceEmpty(std::initializer_list<Operand> operands);
   void PlaceBody();
@@ -111,7 +112,7 @@ class AsmStatement {
   const Builtin assembly_;
   const std::vector<std::string> lines_;
   AsmConstraints constraints_;
-  std::vector<Slot> slots_;
+  std::vector<Binding> bindings_;
   std::vector<Reg> clobbers_;
   Units taken_ = 0;
   uint32_t body_size_ = 0;

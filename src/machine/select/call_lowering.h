@@ -86,7 +86,7 @@ class CallBuilder {
     for (const Operand& operand : operands_) s_.code().AddOperand(operand);
     if (memory.has_value()) s_.AddAddress(inst, *memory);
     if (is_invoke_) s_.code().SetInvokedCall(s_.node(), s_.code().entries().back());
-    for (const auto& [clean, raw] : raw_bools_) s_.KeepLowBit(clean, raw);
+    for (const auto& [masked, raw] : raw_bools_) s_.KeepLowBit(masked, raw);
   }
 
  private:
@@ -94,7 +94,7 @@ class CallBuilder {
   unsigned size_ = s_.cfg().pointer_type().bytes();
   bool is_invoke_ = false;
   llvm::SmallVector<Operand, 32> operands_;
-  // An i1 may come back with only its lowest bit defined: the clean value, and the raw one.
+  // An i1 may come back with only its lowest bit defined: the masked value, and the raw one.
   llvm::SmallVector<std::pair<VReg, VReg>, 2> raw_bools_;
 };
 

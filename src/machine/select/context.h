@@ -125,7 +125,7 @@ class SelectionContext {
     facts_.Compute(*cfg_, order);
     bindings_.Assign(cfg_->values().size(), {});
 
-    // The pool fills back to front, and is turned round at the end.
+    // The instructions are made back to front, and reversed at the end.
     const std::span<const NodeId> nodes = order.nodes();
     for (size_t i = nodes.size(); i-- > 0;) SelectNode(nodes[i], select, select_parameters);
     std::ranges::reverse(code.entries());

@@ -20,43 +20,43 @@ enum Resource : uint8_t { kAlus, kMul, kDiv, kMemory, kJump, kFp, kFpMul };
 // the R52's kVectorMultiply, which is taken to be kVectorFloat's, and the A9 can't divide.
 // clang-format off
 constexpr CostRow<Work, 2> kCosts[] = {
-    //                        Cortex-R52               Cortex-A9
-    {Work::kAlu,            {{3,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
-    {Work::kShiftedAlu,     {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
-    {Work::kShift,          {{2,  1, kAlus,   1},     {2,  1, kAlus,   1}}},
-    {Work::kRegisterShift,  {{3,  1, kAlus,   1},     {3,  1, kAlus,   1}}},
-    {Work::kField,          {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
-    {Work::kLateAlu,        {{4,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
-    {Work::kCompare,        {{0,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
-    {Work::kMultiply,       {{4,  1, kMul,    1},     {4,  1, kMul,    2}}},
-    {Work::kLongMultiply,   {{4,  1, kMul,    1},     {5,  1, kMul,    3}}},
-    {Work::kDivide,         {{8,  1, kDiv,    8},     {8,  1, kDiv,    8}}},
-    {Work::kBranch,         {{0,  1, kJump,   1},     {1,  1, kJump,   1}}},
-    {Work::kLoad,           {{4,  1, kMemory, 1},     {3,  1, kMemory, 1}}},
-    {Work::kSteppingLoad,   {{4,  2, kMemory, 1},     {3,  1, kMemory, 1}}},
-    {Work::kStore,          {{4,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
-    {Work::kSteppingStore,  {{4,  2, kMemory, 1},     {1,  1, kMemory, 1}}},
-    {Work::kFloatAdd,       {{6,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
-    {Work::kFloatSign,      {{6,  1, kFp,     1, 1},  {1,  1, kFp,     2}}},
-    {Work::kFloatMove,      {{4,  1, kFp,     1},     {1,  1, kFp,     2}}},
-    {Work::kFloatLoad,      {{5,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
-    {Work::kFloatStore,     {{5,  1, kMemory, 1, 2},  {1,  1, kMemory, 1}}},
-    {Work::kFloatMultiply,  {{6,  1, kFpMul,  1, 1},  {5,  1, kFp,     2}}},
-    {Work::kDoubleMultiply, {{6,  1, kFpMul,  2, 1},  {6,  1, kFp,     2}}},
-    {Work::kFloatMac,       {{11, 1, kFpMul,  1, 1},  {8,  1, kFp,     2}}},
-    {Work::kDoubleMac,      {{11, 1, kFpMul,  2, 1},  {9,  1, kFp,     2}}},
-    {Work::kFloatDivide,    {{7,  1, kDiv,    7},     {15, 1, kFp,     2}}},
-    {Work::kDoubleDivide,   {{17, 1, kDiv,    17},    {25, 1, kFp,     2}}},
-    {Work::kFloatRoot,      {{7,  1, kDiv,    1},     {17, 1, kFp,     2}}},
-    {Work::kDoubleRoot,     {{17, 1, kDiv,    1},     {32, 1, kFp,     2}}},
-    {Work::kVectorLogic,    {{4,  1, kFp,     2, 1},  {3,  1, kFp,     2}}},
-    {Work::kVectorAdd,      {{5,  1, kFp,     2, 2},  {3,  1, kFp,     2}}},
-    {Work::kVectorCompare,  {{4,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
-    {Work::kVectorMultiply, {{6,  1, kFpMul,  2, 1},  {9,  1, kFp,     4}}},
-    {Work::kVectorFloat,    {{6,  1, kFp,     2, 1},  {6,  1, kFp,     2}}},
-    {Work::kVectorMac,      {{11, 1, kFpMul,  2, 1},  {10, 1, kFp,     2}}},
-    {Work::kVectorLoad,     {{6,  3, kMemory, 2},     {1,  1, kFp,     1}}},
-    {Work::kVectorStore,    {{6,  3, kMemory, 2, 2},  {1,  1, kFp,     1}}},
+    //                            Cortex-R52               Cortex-A9
+    {Work::kAlu,                 {{3,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {Work::kShiftedAlu,          {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
+    {Work::kShift,               {{2,  1, kAlus,   1},     {2,  1, kAlus,   1}}},
+    {Work::kRegisterShift,       {{3,  1, kAlus,   1},     {3,  1, kAlus,   1}}},
+    {Work::kField,               {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
+    {Work::kLateAlu,             {{4,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {Work::kCompare,             {{0,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {Work::kMultiply,            {{4,  1, kMul,    1},     {4,  1, kMul,    2}}},
+    {Work::kLongMultiply,        {{4,  1, kMul,    1},     {5,  1, kMul,    3}}},
+    {Work::kDivide,              {{8,  1, kDiv,    8},     {8,  1, kDiv,    8}}},
+    {Work::kBranch,              {{0,  1, kJump,   1},     {1,  1, kJump,   1}}},
+    {Work::kLoad,                {{4,  1, kMemory, 1},     {3,  1, kMemory, 1}}},
+    {Work::kLoadWithWriteback,   {{4,  2, kMemory, 1},     {3,  1, kMemory, 1}}},
+    {Work::kStore,               {{4,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {Work::kStoreWithWriteback,  {{4,  2, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {Work::kFloatAdd,            {{6,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
+    {Work::kFloatSign,           {{6,  1, kFp,     1, 1},  {1,  1, kFp,     2}}},
+    {Work::kFloatMove,           {{4,  1, kFp,     1},     {1,  1, kFp,     2}}},
+    {Work::kFloatLoad,           {{5,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {Work::kFloatStore,          {{5,  1, kMemory, 1, 2},  {1,  1, kMemory, 1}}},
+    {Work::kFloatMultiply,       {{6,  1, kFpMul,  1, 1},  {5,  1, kFp,     2}}},
+    {Work::kDoubleMultiply,      {{6,  1, kFpMul,  2, 1},  {6,  1, kFp,     2}}},
+    {Work::kFloatMac,            {{11, 1, kFpMul,  1, 1},  {8,  1, kFp,     2}}},
+    {Work::kDoubleMac,           {{11, 1, kFpMul,  2, 1},  {9,  1, kFp,     2}}},
+    {Work::kFloatDivide,         {{7,  1, kDiv,    7},     {15, 1, kFp,     2}}},
+    {Work::kDoubleDivide,        {{17, 1, kDiv,    17},    {25, 1, kFp,     2}}},
+    {Work::kFloatRoot,           {{7,  1, kDiv,    1},     {17, 1, kFp,     2}}},
+    {Work::kDoubleRoot,          {{17, 1, kDiv,    1},     {32, 1, kFp,     2}}},
+    {Work::kVectorLogic,         {{4,  1, kFp,     2, 1},  {3,  1, kFp,     2}}},
+    {Work::kVectorAdd,           {{5,  1, kFp,     2, 2},  {3,  1, kFp,     2}}},
+    {Work::kVectorCompare,       {{4,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
+    {Work::kVectorMultiply,      {{6,  1, kFpMul,  2, 1},  {9,  1, kFp,     4}}},
+    {Work::kVectorFloat,         {{6,  1, kFp,     2, 1},  {6,  1, kFp,     2}}},
+    {Work::kVectorMac,           {{11, 1, kFpMul,  2, 1},  {10, 1, kFp,     2}}},
+    {Work::kVectorLoad,          {{6,  3, kMemory, 2},     {1,  1, kFp,     1}}},
+    {Work::kVectorStore,         {{6,  3, kMemory, 2, 2},  {1,  1, kFp,     1}}},
 };
 // clang-format on
 static_assert(std::size(kCosts) == IndexOf(Work::kEnd));
@@ -78,10 +78,6 @@ constexpr SchedModel kA9Model = {.name = "cortex-a9",
                                  .costs = kA9Costs};
 
 // ----- The instructions -----
-
-Work Variant(Work work, bool applies) {
-  return static_cast<Work>(IndexOf(work) + (applies ? 1 : 0));
-}
 
 bool HasShift(const MachineInst& inst) {
   return EncodingOf(inst.opcode).detail == Detail::kShift && inst.immediate != 0;
@@ -108,18 +104,19 @@ Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
   const Descriptor& descriptor = code.descriptor(inst);
   if (descriptor.has(Descriptor::kTerminates | Descriptor::kCalls)) return Work::kBranch;
   const auto work = static_cast<Work>(descriptor.sched_class);
+  const bool writes_back = EncodingOf(inst.opcode).indexing != Indexing::kOffset;
   switch (work) {
     case kAlu:
       if (!HasShift(inst)) return kAlu;
       return Has(inst.opcode, FormTrait::kMove) ? kShift : kShiftedAlu;
-    case kLoad:
-    case kStore: return Variant(work, EncodingOf(inst.opcode).indexing != Indexing::kOffset);
+    case kLoad: return writes_back ? kLoadWithWriteback : work;
+    case kStore: return writes_back ? kStoreWithWriteback : work;
     case kVectorLoad: return inst.size == 8 ? kFloatLoad : work;
     case kVectorStore: return inst.size == 8 ? kFloatStore : work;
-    case kFloatMultiply:
-    case kFloatMac:
-    case kFloatDivide:
-    case kFloatRoot: return Variant(work, inst.size == 8);
+    case kFloatMultiply: return inst.size == 8 ? kDoubleMultiply : work;
+    case kFloatMac: return inst.size == 8 ? kDoubleMac : work;
+    case kFloatDivide: return inst.size == 8 ? kDoubleDivide : work;
+    case kFloatRoot: return inst.size == 8 ? kDoubleRoot : work;
     default: return work;
   }
 }

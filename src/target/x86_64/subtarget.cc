@@ -115,7 +115,8 @@ uint8_t Classify(const MachineCfg& code, const MachineInst& inst) {
   } else if (work == Work::kFloatDivide || work == Work::kFloatRoot) {
     // The prefixes 66 and f2 mean doubles.
     const uint8_t prefix = EncodingOf(inst.opcode).prefix;
-    if (prefix == 0x66 || prefix == 0xf2) work = static_cast<Work>(IndexOf(work) + 1);
+    if (prefix == 0x66 || prefix == 0xf2)
+      work = work == Work::kFloatDivide ? Work::kDoubleDivide : Work::kDoubleRoot;
   }
   return IndexOf(work);
 }

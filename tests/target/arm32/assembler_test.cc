@@ -113,7 +113,7 @@ class Arm32AssemblerTest : public testing::Test {
 
   MemoryOperand RandomAddress(const Encoding& encoding, Reg base, Reg index) {
     const bool is_word = encoding.detail == Detail::kWordAddress;
-    if (encoding.detail >= Detail::kBareAddress) return {base};
+    if (IsBaseOnly(encoding.detail)) return {base};
     if (encoding.detail == Detail::kFloatAddress) return {base, 4 * Within(255)};
     if (encoding.indexing == Indexing::kOffset && Below(2) == 0) {
       return {base, 0, index, static_cast<uint8_t>(is_word ? 1 << Below(8) : 1)};

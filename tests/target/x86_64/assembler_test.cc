@@ -107,8 +107,9 @@ class AssemblerTest : public testing::Test {
     if (opcode != kMovRI && size == 8) instr.immediate = static_cast<int32_t>(instr.immediate);
     const Syntax& syntax = kSyntaxes[IndexOf(opcode)];
     for (const auto [kind, index] : std::span(syntax.operands, syntax.num_operands)) {
-      if (kind >= Syntax::kVector && kind <= Syntax::kYmm) instr.regs[index] = Pick(kAwkwardXmms);
-      if (kind <= Syntax::kSized) instr.regs[index] = Pick(kAwkwardGprs);
+      if (Syntax::IsVector(kind)) instr.regs[index] = Pick(kAwkwardXmms);
+      if (kind == Syntax::kSized || Syntax::BytesOf(kind) != 0)
+        instr.regs[index] = Pick(kAwkwardGprs);
     }
     if (EncodingOf(opcode).immediate == ImmediateKind::kRegisterImm)
       instr.immediate = random_() % 16 << 4;
@@ -163,8 +164,8 @@ TEST_F(AssemblerTest, EveryFormAtEverySizeIsEncodedAsLlvmMcDoes) {
     if (IsPseudo(opcode)) continue;
     const Sizing sizing = EncodingOf(opcode).sizing;
     // A form that has no sizes must ignore the one that it is given.
-    for (uint8_t size = sizing >= Sizing::kLong ? SmallestSize(sizing) : 1; size <= 8; size *= 2) {
-      const int count = sizing >= Sizing::kLong ? 100 : 10;
+    for (uint8_t size = IsSized(sizing) ? SmallestSize(sizing) : 1; size <= 8; size *= 2) {
+      const int count = IsSized(sizing) ? 100 : 10;
       for (int i = 0; i < count; ++i) Emit(RandomInstr(opcode, size));
     }
   }
@@ -178,7 +179,7 @@ bool HasYmmForm(Opcode opcode) {
   constexpr std::string_view kNarrow[] = {"movl",    "movh",    "pinsr", "pextr",  "insertps",
                                           "pcmpest", "pcmpist", "dppd",  "phminp", "maskmov"};
   const bool is_packed = name.starts_with('p') || name.starts_with("vp");
-  return EncodingOf(opcode).sizing < Sizing::kLong && name != "movq" && name != "movd" &&
+  return !IsSized(EncodingOf(opcode).sizing) && name != "movq" && name != "movd" &&
          (is_packed || !(name.ends_with("ss") || name.ends_with("sd"))) &&
          std::ranges::none_of(kNarrow, starts);
 }
@@ -206,7 +207,7 @@ TEST_F(AssemblerTest, EveryFormTouchesAsManyBytesAsTheDisassemblerSays) {
       continue;
     }
     const Sizing sizing = EncodingOf(opcode).sizing;
-    for (uint8_t size = sizing >= Sizing::kLong ? SmallestSize(sizing) : 1; size <= 8; size *= 2) {
+    for (uint8_t size = IsSized(sizing) ? SmallestSize(sizing) : 1; size <= 8; size *= 2) {
       Emit(instrs.emplace_back(RandomInstr(opcode, size)));
     }
     if (EncodingOf(opcode).avx != Encoding::kNoAvx && HasYmmForm(opcode))

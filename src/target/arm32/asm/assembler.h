@@ -62,7 +62,7 @@ class Assembler : public CodeOutput {
   };
   static constexpr uint32_t kNoDeadline = ~uint32_t{0};
 
-  // These never bring the pool out.
+  // These never flush the pool.
   void Put(const Instr& instr);
   void PutWord(uint32_t word);
   void PutBranch(Condition condition, CodeLabel target);

@@ -35,12 +35,11 @@ uint32_t QuadBits(Detail detail) {
 }
 
 uint32_t AddressField(const Instr& instr, Detail detail) {
-  assert((detail >= Detail::kBareAddress && EncodingOf(instr.opcode).indexing == Indexing::kPost) ||
+  assert((IsBaseOnly(detail) && EncodingOf(instr.opcode).indexing == Indexing::kPost) ||
          Reaches(instr.opcode, instr.scale, instr.displacement()));
   const uint32_t base = NumberOf(instr.base) << 16;
   // A list of one float counts its words.
-  if (detail >= Detail::kBareAddress)
-    return base | (EncodingOf(instr.opcode).has_floats ? instr.size / 4 : 0);
+  if (IsBaseOnly(detail)) return base | (EncodingOf(instr.opcode).has_floats ? instr.size / 4 : 0);
   if (instr.scale != 0) {
     const uint32_t shift = detail == Detail::kWordAddress ? 1 << 25 | Log2(instr.scale) << 7 : 0;
     return base | kAddsOffset | shift | NumberOf(instr.index);

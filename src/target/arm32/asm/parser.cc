@@ -13,9 +13,9 @@ namespace {
 
 using Bank = Encoding::Bank;
 
-// A line in lower case, with marks in place of its registers and its number; and those.
-struct Pieces {
-  std::string shape;
+// A line in lower case, with placeholders in place of its registers and its number; and those.
+struct Tokens {
+  std::string pattern;
   llvm::SmallVector<Reg, 4> regs;
   uint32_t number = 0;
 };
@@ -33,35 +33,42 @@ std::optional<uint32_t> TakeNumber(std::string_view& rest) {
   return is_negative ? -number : number;
 }
 
-Pieces TakeApart(std::string_view rest) {
-  Pieces pieces;
+Tokens Tokenize(std::string_view rest) {
+  Tokens tokens;
   while (!rest.empty()) {
     const size_t word = std::ranges::find_if_not(rest, absl::ascii_isalnum) - rest.begin();
     if (ConsumePrefix(&rest, "#")) {
       const std::optional<uint32_t> number = TakeNumber(rest);
-      pieces.shape += number.has_value() ? '#' : '?';
-      pieces.number = number.value_or(0);
+      tokens.pattern += number.has_value() ? '#' : '?';
+      tokens.number = number.value_or(0);
     } else if (const Reg reg = FindRegister(rest.substr(0, word)); reg != kNo<Reg>) {
-      pieces.shape += 'R';
-      pieces.regs.push_back(reg);
+      tokens.pattern += 'R';
+      tokens.regs.push_back(reg);
       rest.remove_prefix(word);
     } else {
-      const std::string_view piece = rest.substr(0, std::max<size_t>(word, 1));
-      if (piece != " " && piece != "\t") pieces.shape += piece;
-      rest.remove_prefix(piece.size());
+      const std::string_view token = rest.substr(0, std::max<size_t>(word, 1));
+      if (token != " " && token != "\t") tokens.pattern += token;
+      rest.remove_prefix(token.size());
     }
   }
-  return pieces;
+  return tokens;
+}
+
+RegClass ClassOf(Bank bank, const Instr& instr) {
+  switch (bank) {
+    case Bank::kCore: return kCore;
+    case Bank::kSingle: return kSingle;
+    case Bank::kDouble: return kDouble;
+    case Bank::kQuad: return kQuad;
+    case Bank::kFloat: return instr.size == 8 ? kDouble : kSingle;
+    default: return IsQuad(instr.regs[0]) ? kQuad : kDouble;
+  }
 }
 
 bool HasRightBanks(const Instr& instr) {
   const Encoding& encoding = EncodingOf(instr.opcode);
   for (unsigned i = 0; i < encoding.num_regs; ++i) {
-    Bank bank = encoding.regs[i].bank;
-    if (bank == Bank::kFloat) bank = instr.size == 8 ? Bank::kDouble : Bank::kSingle;
-    if (bank == Bank::kVector) bank = IsQuad(instr.regs[0]) ? Bank::kQuad : Bank::kDouble;
-    // The first four banks are in the order of the classes.
-    if (!kRegisterFile.Holds(static_cast<RegClass>(bank), instr.regs[i]) ||
+    if (!kRegisterFile.Holds(ClassOf(encoding.regs[i].bank, instr), instr.regs[i]) ||
         encoding.regs[i].shift == Encoding::Register::kImplied) {
       return false;
     }
@@ -91,8 +98,8 @@ bool HasRightImmediate(const Instr& instr) {
   }
 }
 
-// The form with these operands, if the printer would then give the line's shape.
-std::optional<Instr> TryForm(Opcode opcode, uint8_t size, const Pieces& line) {
+// The form with these operands, if the printer would then give the line's pattern.
+std::optional<Instr> TryForm(Opcode opcode, uint8_t size, const Tokens& line) {
   const Encoding& encoding = EncodingOf(opcode);
   if (line.regs.size() != encoding.num_regs + (encoding.has_address() ? 1U : 0U))
     return std::nullopt;
@@ -100,8 +107,8 @@ std::optional<Instr> TryForm(Opcode opcode, uint8_t size, const Pieces& line) {
   std::copy_n(line.regs.begin(), encoding.num_regs, instr.regs.begin());
   if (encoding.has_address()) instr.base = line.regs.back();
   if (!IsEncodable(instr) || (encoding.has_address() && !IsCore(instr.base))) return std::nullopt;
-  const Pieces printed = TakeApart(Spell(instr));
-  if (printed.shape != line.shape || printed.number != line.number) return std::nullopt;
+  const Tokens printed = Tokenize(Format(instr));
+  if (printed.pattern != line.pattern || printed.number != line.number) return std::nullopt;
   // For two lanes, these are other names of vtrn, and their own encodings are undefined.
   if ((opcode == kVzip || opcode == kVuzp) && size == 4 && IsDouble(instr.regs[0]))
     instr.opcode = kVtrn;
@@ -130,7 +137,7 @@ bool IsEncodable(const Instr& instr) {
 
 std::optional<Instr> ParseInstr(std::string_view line, Features features) {
   const std::string lowered = absl::AsciiStrToLower(std::string(line));
-  const Pieces pieces = TakeApart(lowered);
+  const Tokens tokens = Tokenize(lowered);
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
     const Opcode opcode{number};
     const std::string_view syntax = kSyntaxes[number];
@@ -142,7 +149,7 @@ std::optional<Instr> ParseInstr(std::string_view line, Features features) {
       continue;
     }
     for (const uint8_t size : {1, 2, 4, 8}) {
-      if (const std::optional<Instr> instr = TryForm(opcode, size, pieces)) return instr;
+      if (const std::optional<Instr> instr = TryForm(opcode, size, tokens)) return instr;
     }
   }
   return std::nullopt;

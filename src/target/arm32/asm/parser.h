@@ -1,4 +1,4 @@
-// Reads one instruction of inline assembly, by finding the form that the printer spells that way.
+// Reads one instruction of inline assembly, by finding the form that the printer writes that way.
 
 #ifndef FLOE_SRC_TARGET_ARM32_ASM_PARSER_H_
 #define FLOE_SRC_TARGET_ARM32_ASM_PARSER_H_

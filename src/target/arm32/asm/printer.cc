@@ -1,6 +1,8 @@
 #include "src/target/arm32/asm/printer.h"
 
 #include <bit>
+#include <cassert>
+#include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "src/code/assembly_text.h"
@@ -13,7 +15,8 @@ namespace {
 std::string_view NameOf(Reg reg) { return kRegisterFile.registers[IndexOf(reg)].name; }
 
 std::string_view NameOfShift(uint32_t field) {
-  return std::string_view("lsllsrasrror").substr(size_t{3} * (field >> 5 & 3), 3);
+  constexpr const char* kNames[] = {"lsl", "lsr", "asr", "ror"};
+  return kNames[field >> 5 & 3];
 }
 
 std::string AsList(Reg reg) {
@@ -117,7 +120,7 @@ std::string Expand(std::string_view syntax, const Instr& instr) {
 
 }  // namespace
 
-std::string Spell(const Instr& instr) {
+std::string Format(const Instr& instr) {
   const std::string_view syntax = kSyntaxes[IndexOf(instr.opcode)];
   std::string text = Expand(syntax, instr);
   if (syntax.find(' ') != std::string_view::npos) return text;
@@ -132,14 +135,16 @@ std::string Spell(const Instr& instr) {
 }
 
 void Print(const Instr& instr, AssemblyText& text) {
-  text.Append(Spell(instr));
+  text.Append(Format(instr));
   if (instr.anchor == Anchor::kLabel) text.AppendLabel(CodeLabel{instr.id});
   text.Append("\n");
 }
 
 std::string_view SuffixOf(Condition condition) {
-  constexpr std::string_view kSuffixes = "eqnehslomiplvsvchilsgeltgtle";
-  return kSuffixes.substr(size_t{2} * IndexOf(condition), 2);
+  constexpr const char* kSuffixes[] = {"eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc",
+                                       "hi", "ls", "ge", "lt", "gt", "le", ""};
+  assert(IndexOf(condition) < std::size(kSuffixes));
+  return kSuffixes[IndexOf(condition)];
 }
 
 std::string RegisterList(Reg first, uint32_t set) {

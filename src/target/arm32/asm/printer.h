@@ -1,4 +1,4 @@
-// Spells an instruction in the unified syntax of GNU as.
+// Prints an instruction in the unified syntax of GNU as.
 
 #ifndef FLOE_SRC_TARGET_ARM32_ASM_PRINTER_H_
 #define FLOE_SRC_TARGET_ARM32_ASM_PRINTER_H_
@@ -18,7 +18,7 @@ namespace floe::arm32 {
 // For a real form.
 void Print(const Instr& instr, AssemblyText& text);
 // Likewise, up to any label and without the line's end.
-std::string Spell(const Instr& instr);
+std::string Format(const Instr& instr);
 
 // Empty for Condition::kAlways.
 std::string_view SuffixOf(Condition condition);

@@ -69,6 +69,11 @@ constexpr bool TakesPartsOfRegisters(Detail detail) {
          detail == kTable;
 }
 
+// Whether an address is a base alone.
+constexpr bool IsBaseOnly(Detail detail) {
+  return detail == Detail::kBareAddress || detail == Detail::kVectorAddress;
+}
+
 enum class Indexing : uint8_t { kOffset, kPre, kPost };
 
 // What the encoder and the printer need.

@@ -7,7 +7,7 @@
 
 namespace floe::arm32 {
 
-// A class that only the operands can call for follows the one that it is a variant of.
+// subtarget.cc refines a row's class by the instruction's operands.
 enum class Work : uint8_t {
   kAlu,         // The default.
   kShiftedAlu,  // Its last source is shifted by a constant.
@@ -21,9 +21,9 @@ enum class Work : uint8_t {
   kDivide,
   kBranch,
   kLoad,
-  kSteppingLoad,
+  kLoadWithWriteback,
   kStore,
-  kSteppingStore,
+  kStoreWithWriteback,
 
   kFloatAdd,  // The default for VFP.
   kFloatSign,

@@ -25,10 +25,11 @@ constexpr AsmSyntax kSyntax = {
 };
 
 // The modifiers e and f name the halves of a Q register; P and q only confirm a register's class.
-std::string Spell(AsmStatement& statement, const AsmStatement::Slot& slot, char modifier) {
-  Reg reg = slot.reg;
+std::string PrintOperand(AsmStatement& statement, const AsmStatement::Binding& binding,
+                         char modifier) {
+  Reg reg = binding.reg;
   if (reg == kNo<Reg> && (modifier == '\0' || modifier == 'c')) {
-    return Concat(modifier == 'c' ? "" : "#", statement.ImmediateOf(slot));
+    return Concat(modifier == 'c' ? "" : "#", statement.ImmediateOf(binding));
   }
   const bool is_half = modifier == 'e' || modifier == 'f';
   if (modifier != '\0' &&
@@ -39,7 +40,7 @@ std::string Spell(AsmStatement& statement, const AsmStatement::Slot& slot, char 
   }
   if (is_half) reg = HalfOf(reg, modifier - 'e');
   const std::string_view name = kRegisterFile.registers[IndexOf(reg)].name;
-  return slot.is_memory() ? Concat("[", name, "]") : std::string(name);
+  return binding.is_memory() ? Concat("[", name, "]") : std::string(name);
 }
 
 // The registers go in the order of the text, whatever the form's descriptor has.
@@ -56,8 +57,9 @@ void SelectAsm(Context& s, Value value) {
   const BuiltinCall call = BindBuiltin(s, value);
   AsmStatement statement(s.code(), kSyntax, call);
   for (const std::string& source : statement.lines()) {
-    const std::string line = statement.Substitute(
-        source, [&](const auto& slot, char modifier) { return Spell(statement, slot, modifier); });
+    const std::string line = statement.Substitute(source, [&](const auto& binding, char modifier) {
+      return PrintOperand(statement, binding, modifier);
+    });
     if (!statement.status().ok()) break;
     if (statement.AddCommonLine(line)) continue;
     if (const std::optional<Instr> instr = ParseInstr(line, s.features())) {

@@ -37,7 +37,7 @@ constexpr uint8_t Pack(unsigned high, unsigned middle, unsigned low) {
 template <Encoding::Shape kShape, bool kHasImmediate>
 class InstrEncoder {
  public:
-  // Inlining it all keeps the encoder's state in registers.
+  // Inlining it all keeps the encoder's state in registers. Even -O2 leaves some parts out of line.
   [[gnu::flatten]] static void Encode(const Instr& instr, const Encoding& form, CodeBuffer& out) {
     InstrEncoder(instr, form, out).Run();
   }
@@ -116,7 +116,7 @@ class InstrEncoder {
   }
 
   void WriteOpcode() {
-    const bool is_sized = form_.sizing >= Sizing::kLong;
+    const bool is_sized = IsSized(form_.sizing);
     const bool is_wide = (form_.sizing == Sizing::kWide) | (is_sized & (size_ == 8));
     rex_ = ExtensionBits() | (is_wide ? kRexW : 0);
     if (kHasMemory && (instr_.memory.in_fs | instr_.memory.in_gs | instr_.memory.in_region))
@@ -158,8 +158,7 @@ class InstrEncoder {
   void WriteVex() {
     const uint8_t prefix = form_.prefix;
     const unsigned prefix_code = prefix == 0 ? 0 : prefix == 0x66 ? 1 : prefix == 0xf3 ? 2 : 3;
-    const unsigned vvvv =
-        Operand(form_.vvvv, form_.avx > Encoding::kOwnOperands ? NumberOf(instr_.vvvv) : 0);
+    const unsigned vvvv = Operand(form_.vvvv, form_.gains_vvvv() ? NumberOf(instr_.vvvv) : 0);
     const bool is_256 = form_.is_256 || instr_.mode == VectorMode::kAvx256;
     const unsigned tail = (~vvvv & 15) << 3 | is_256 << 2 | prefix_code;
     if (form_.map == Encoding::k0f && (rex_ & ~kRexR) == 0) {

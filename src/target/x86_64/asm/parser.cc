@@ -181,7 +181,7 @@ class Matcher {
   }
 
  private:
-  bool is_sized() const { return encoding_.sizing >= Sizing::kLong; }
+  bool is_sized() const { return IsSized(encoding_.sizing); }
   bool SetSize(unsigned size) {
     const unsigned before = std::exchange(instr_.size, size);
     return before == 0 || before == size;
@@ -220,13 +220,13 @@ class Matcher {
     if (before != kNo<Reg> && before != given.reg) return false;
     if (wanted.kind == Syntax::kVector || wanted.kind == Syntax::kHalf) return IsXmm(given.reg);
     if (wanted.kind == Syntax::kSized) return !IsXmm(given.reg) && SetSize(given.size);
-    return wanted.kind < Syntax::kSized && given.size == 1U << (wanted.kind - Syntax::kByte);
+    return given.size == Syntax::BytesOf(wanted.kind);
   }
 
   bool MatchImmediate(const AsmOperand& given) {
     if (given.kind != AsmOperand::kImmediate) return false;
     instr_.immediate = given.immediate;
-    const unsigned bits = encoding_.immediate <= ImmediateKind::kCountImm ? 8 : 8 * instr_.size;
+    const unsigned bits = IsByte(encoding_.immediate) ? 8 : 8 * instr_.size;
     if (bits < 64) return FitsSigned(given.immediate, bits) || FitsUnsigned(given.immediate, bits);
     return encoding_.immediate == ImmediateKind::kWholeImm || FitsSigned(given.immediate, 32);
   }

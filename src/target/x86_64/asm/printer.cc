@@ -72,7 +72,7 @@ void PrintMnemonic(const Instr& instr, unsigned size, AssemblyText& out) {
   }
   out.Append(MnemonicOf(instr.opcode), encoding.has_condition ? NameOf(instr.condition) : "");
   if (instr.opcode == kMovRI && !FitsSigned(instr.immediate, 32) && size == 8) out.Append("abs");
-  if (encoding.sizing >= Sizing::kLong) out.Append(kSizeSuffixes[Log2(size)]);
+  if (IsSized(encoding.sizing)) out.Append(kSizeSuffixes[Log2(size)]);
   // Nothing else would tell how much memory it reads.
   if (is_avx && syntax.operands[0].kind == Syntax::kHalf && encoding.shape == Encoding::kMemoryInRm)
     out.Append(instr.mode == VectorMode::kAvx256 ? "y" : "x");
@@ -88,7 +88,7 @@ unsigned SizeOf(const Instr& instr) {
 }
 
 int64_t ImmediateOf(const Instr& instr, unsigned size) {
-  const bool is_byte = EncodingOf(instr.opcode).immediate <= ImmediateKind::kCountImm;
+  const bool is_byte = IsByte(EncodingOf(instr.opcode).immediate);
   return is_byte ? instr.immediate & 0xff : SignExtend(instr.immediate, 8 * size);
 }
 
@@ -104,7 +104,7 @@ void Print(const Instr& instr, AssemblyText& out) {
       DescriptorOf(instr.opcode).has(Descriptor::kCalls | Descriptor::kTerminates) ? " *" : " ";
   const auto start_operand = [&] { out.Append(std::exchange(separator, ", ")); };
   const bool is_wide = instr.mode == VectorMode::kAvx256;
-  const bool has_vvvv = instr.mode != VectorMode::kSse && encoding.avx > Encoding::kOwnOperands;
+  const bool has_vvvv = instr.mode != VectorMode::kSse && encoding.gains_vvvv();
   const auto print_vvvv_if = [&](bool is_its_turn) {
     if (!has_vvvv || !is_its_turn) return;
     start_operand();
@@ -129,7 +129,7 @@ void Print(const Instr& instr, AssemblyText& out) {
       case Syntax::kYmm: PrintVector(instr.regs[index], kind == Syntax::kYmm, out); break;
       case Syntax::kCount: out.Append("%cl"); break;
       case Syntax::kSized: PrintGpr(instr.regs[index], Log2(size), out); break;
-      default: PrintGpr(instr.regs[index], kind - Syntax::kByte, out); break;
+      default: PrintGpr(instr.regs[index], Log2(Syntax::BytesOf(kind)), out); break;
     }
   }
   print_vvvv_if(encoding.avx == Encoding::kResult);

@@ -1,4 +1,4 @@
-// Spells instructions in the AT&T syntax of GNU as.
+// Prints instructions in the AT&T syntax of GNU as.
 
 #ifndef FLOE_SRC_TARGET_X86_64_ASM_PRINTER_H_
 #define FLOE_SRC_TARGET_X86_64_ASM_PRINTER_H_

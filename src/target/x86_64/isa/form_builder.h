@@ -252,9 +252,7 @@ class Form {
   }
 
   constexpr Encoding::Avx AvxVariant() const {
-    const auto is_vector = [](const Register& operand) {
-      return operand.kind == kVector || operand.kind == kHalf || operand.kind == kYmm;
-    };
+    const auto is_vector = [](const Register& operand) { return Syntax::IsVector(operand.kind); };
     // AVX's blends, which name their mask, have other opcodes.
     const auto is_mask = [](const Register& operand) {
       return operand.is_read && operand.fixed == kXmm0;

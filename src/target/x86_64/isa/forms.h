@@ -36,9 +36,12 @@ enum class Sizing : uint8_t {
   kAnySize,  // It is 1, 2, 4 or 8.
 };
 
-// For a form that heeds the size.
+constexpr bool IsSized(Sizing sizing) {
+  return sizing == Sizing::kLong || sizing == Sizing::kWord || sizing == Sizing::kAnySize;
+}
+// For a form that is sized.
 constexpr unsigned SmallestSize(Sizing sizing) {
-  return 1U << (IndexOf(Sizing::kAnySize) - IndexOf(sizing));
+  return sizing == Sizing::kLong ? 4 : sizing == Sizing::kWord ? 2 : 1;
 }
 
 enum class ImmediateKind : uint8_t {
@@ -50,6 +53,12 @@ enum class ImmediateKind : uint8_t {
   kShortImm,     // Likewise, or a signed byte where that serves.
   kWholeImm,     // Of the instruction's size.
 };
+
+// Whether it takes one byte, whatever the instruction's size.
+constexpr bool IsByte(ImmediateKind kind) {
+  using enum ImmediateKind;
+  return kind == kByteImm || kind == kRegisterImm || kind == kCountImm;
+}
 
 // What the encoder needs.
 struct Encoding {
@@ -64,6 +73,9 @@ struct Encoding {
     kOtherLanes,   // The register that gives the other lanes of a scalar result.
   };
   static constexpr uint8_t kNoOperand = 3;
+
+  // Whether AVX gives the form one more register than SSE does, in vvvv.
+  constexpr bool gains_vvvv() const { return avx != kNoAvx && avx != kOwnOperands; }
 
   Sizing sizing = Sizing::kPseudo;
   Shape shape = kBare;
@@ -97,6 +109,14 @@ struct Syntax {
     Kind kind;
     uint8_t index;  // Of a register, among the explicit ones.
   };
+
+  // Of a general register whose size is fixed, and otherwise 0.
+  static constexpr unsigned BytesOf(Kind kind) {
+    return kind == kByte ? 1 : kind == kWord ? 2 : kind == kLong ? 4 : kind == kQuad ? 8 : 0;
+  }
+  static constexpr bool IsVector(Kind kind) {
+    return kind == kVector || kind == kHalf || kind == kYmm;
+  }
 
   uint8_t num_operands = 0;
   Operand operands[3] = {};  // In Intel order, without the immediate.

@@ -33,7 +33,7 @@ enum class Work : uint8_t {
   kVectorMultiply,
   kFma,
   kFloatDivide,
-  kDoubleDivide,  // The one before, on doubles.
+  kDoubleDivide,  // kFloatDivide on doubles.
   kFloatRoot,
   kDoubleRoot,  // Likewise.
   kConvert,

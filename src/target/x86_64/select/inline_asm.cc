@@ -19,7 +19,7 @@
 namespace floe::x86_64 {
 namespace {
 
-using Slot = AsmStatement::Slot;
+using Binding = AsmStatement::Binding;
 
 // The top two places of the x87 unit's stack.
 constexpr Reg kSt0{std::size(kRegisters)}, kSt1{std::size(kRegisters) + 1};
@@ -63,18 +63,18 @@ class AsmSelector {
   X87Operands FindX87Operands() {
     X87Operands found;
     bool is_popped[2] = {};
-    for (const Slot& slot : statement_.slots()) {
-      if (slot.reg != kSt0 && slot.reg != kSt1) continue;
-      const unsigned place = slot.reg == kSt0 ? 0 : 1;
-      const bool is_first = slot.constraint->is_output
-                                ? std::exchange(found.outputs[place], slot.parts[0]) == kNo<VReg>
-                                : std::exchange(found.inputs[place], slot.value) == kNo<Value>;
-      if (!is_first || code_.cfg().type(slot.value) != kF80) {
+    for (const Binding& binding : statement_.bindings()) {
+      if (binding.reg != kSt0 && binding.reg != kSt1) continue;
+      const unsigned place = binding.reg == kSt0 ? 0 : 1;
+      const bool is_first = binding.constraint->is_output
+                                ? std::exchange(found.outputs[place], binding.parts[0]) == kNo<VReg>
+                                : std::exchange(found.inputs[place], binding.value) == kNo<Value>;
+      if (!is_first || code_.cfg().type(binding.value) != kF80) {
         statement_.Fail("each place on the x87 stack takes one long double");
       }
-      if (slot.constraint->is_output) continue;
+      if (binding.constraint->is_output) continue;
       is_popped[place] =
-          slot.constraint->tie || std::ranges::count(statement_.clobbers(), slot.reg) != 0;
+          binding.constraint->tie || std::ranges::count(statement_.clobbers(), binding.reg) != 0;
       found.num_left += is_popped[place] ? 0 : 1;
     }
     if ((found.inputs[1] != kNo<Value> && found.inputs[0] == kNo<Value>) ||
@@ -86,13 +86,15 @@ class AsmSelector {
   }
 
   absl::Status Run() {
-    const auto spell = [this](const Slot& slot, char modifier) { return Spell(slot, modifier); };
+    const auto print = [this](const Binding& binding, char modifier) {
+      return PrintOperand(binding, modifier);
+    };
     std::string prefix;
     for (const std::string& line : statement_.lines()) {
       if (!statement_.status().ok()) break;
       if (prefix.empty() && (line == "lock" || line == "rep")) {
         prefix = line + " ";
-      } else if (AddLine(statement_.Substitute(std::exchange(prefix, {}) + line, spell))) {
+      } else if (AddLine(statement_.Substitute(std::exchange(prefix, {}) + line, print))) {
         return statement_.status();
       }
     }
@@ -102,29 +104,29 @@ class AsmSelector {
   }
 
  private:
-  std::string Spell(const Slot& slot, char modifier) {
+  std::string PrintOperand(const Binding& binding, char modifier) {
     const bool is_intel = statement_.is_intel();
     const size_t size_log2 = kSizeModifiers.find(modifier);
     const bool is_sized = size_log2 != kSizeModifiers.npos;
-    const bool is_immediate = slot.reg == kNo<Reg>;
+    const bool is_immediate = binding.reg == kNo<Reg>;
     if (modifier != '\0' && !is_sized && !(modifier == 'c' && is_immediate)) {
       statement_.Fail("it has an unknown modifier");
     }
     if (is_immediate) {
-      return Concat(is_intel || modifier == 'c' ? "" : "$", statement_.ImmediateOf(slot));
+      return Concat(is_intel || modifier == 'c' ? "" : "$", statement_.ImmediateOf(binding));
     }
-    if (slot.reg >= kSt0) return "st";  // No form takes it as an operand.
+    if (binding.reg >= kSt0) return "st";  // No form takes it as an operand.
     const char* sigil = is_intel ? "" : "%";
-    if (slot.is_memory()) {
-      return Concat(is_intel ? "[" : "(", sigil, NameOf(slot.reg, 8), is_intel ? "]" : ")");
+    if (binding.is_memory()) {
+      return Concat(is_intel ? "[" : "(", sigil, NameOf(binding.reg, 8), is_intel ? "]" : ")");
     }
-    if (IsXmm(slot.reg)) {
+    if (IsXmm(binding.reg)) {
       const bool is_ymm =
-          modifier == 't' || (modifier != 'x' && code_[slot.parts[0]].size == kYmmBytes);
-      return Concat(sigil, is_ymm ? "ymm" : "xmm", IndexOf(slot.reg) - IndexOf(kXmm0));
+          modifier == 't' || (modifier != 'x' && code_[binding.parts[0]].size == kYmmBytes);
+      return Concat(sigil, is_ymm ? "ymm" : "xmm", IndexOf(binding.reg) - IndexOf(kXmm0));
     }
-    const unsigned size = is_sized ? 1 << size_log2 : code_.cfg().type(slot.value).bytes();
-    return Concat(sigil, size <= 8 ? NameOf(slot.reg, size) : "?");
+    const unsigned size = is_sized ? 1 << size_log2 : code_.cfg().type(binding.value).bytes();
+    return Concat(sigil, size <= 8 ? NameOf(binding.reg, size) : "?");
   }
 
   // Returns whether that has dealt with the whole statement.
@@ -162,31 +164,32 @@ class AsmSelector {
     const Descriptor& form = DescriptorOf(instr.opcode);
     const std::span<const OperandRule> rules(form.operands, form.num_operands);
     const auto is_open = [](const OperandRule& rule) { return rule.fixed == kNo<Reg>; };
-    const auto is_result = [](const Slot& slot) { return slot.constraint->is_result; };
+    const auto is_result = [](const Binding& binding) { return binding.constraint->is_result; };
     // A shift's count, which is the only operand of no lanes, is never in a ymm register.
-    const bool is_shift = form.name.starts_with("Psl") || form.name.starts_with("Psr");
+    const bool is_shift = EncodingOf(form.memory_twin).shares_memory;
     if (statement_.lines().size() != 1 || form.twin_bytes != 16 || is_shift ||
         rules[0].role != Role::kTiedDef || form.has(Descriptor::kHasImmediate) ||
         !std::ranges::all_of(rules, is_open) ||
-        std::ranges::count_if(statement_.slots(), is_result) != 1) {
+        std::ranges::count_if(statement_.bindings(), is_result) != 1) {
       return false;
     }
 
     const uint8_t size = parsed.has_ymm ? kYmmBytes : 16;
     const Reg tied = parsed.first_source != kNo<Reg> ? parsed.first_source : instr.regs[0];
     const Reg regs[] = {instr.regs[0], tied, instr.regs[1], instr.regs[2]};
-    std::vector<const Slot*> slots;
+    std::vector<const Binding*> bindings;
     for (size_t i = 0; i < rules.size(); ++i) {
-      const auto slot = std::ranges::find_if(statement_.slots(), [&](const Slot& candidate) {
-        return candidate.reg == regs[i] && is_result(candidate) == (i == 0);
-      });
-      if (slot == statement_.slots().end() || slot->parts.size() != 1 ||
-          (code_[slot->parts[0]].size == kYmmBytes) != parsed.has_ymm)
+      const auto binding =
+          std::ranges::find_if(statement_.bindings(), [&](const Binding& candidate) {
+            return candidate.reg == regs[i] && is_result(candidate) == (i == 0);
+          });
+      if (binding == statement_.bindings().end() || binding->parts.size() != 1 ||
+          (code_[binding->parts[0]].size == kYmmBytes) != parsed.has_ymm)
         return false;
-      slots.push_back(&*slot);
+      bindings.push_back(&*binding);
     }
     code_.Place(code_.New({.opcode = instr.opcode, .size = size}));
-    for (size_t i = 0; i < rules.size(); ++i) code_.AddOperand({slots[i]->parts[0], rules[i]});
+    for (size_t i = 0; i < rules.size(); ++i) code_.AddOperand({bindings[i]->parts[0], rules[i]});
     return true;
   }
 

@@ -137,7 +137,7 @@ class IntrinsicSelector {
 
   void Order() {
     using enum FloatPredicate;
-    const auto predicate = static_cast<FloatPredicate>(row_.detail);
+    const auto predicate = static_cast<FloatPredicate>(row_.condition);
     // Only "above" excludes unordered operands.
     const size_t left = predicate == kOlt || predicate == kOle ? 1 : 0;
     s_.Emit(row_.form, 16, {Use(left), Use(1 - left)});
@@ -153,18 +153,18 @@ class IntrinsicSelector {
 
   void Test() {
     s_.Emit(kPtestRR, size_, {Use(0), Use(1)});
-    SetResultToFlag(Flag(Condition{row_.detail}));
+    SetResultToFlag(Flag(Condition{row_.condition}));
   }
 
   void String() {
-    const VReg result = row_.detail == kNoFlag ? Def() : s_.NewGpr(4);
+    const VReg result = row_.condition == kNoFlag ? Def() : s_.NewGpr(4);
     if (scalars_.empty()) {
       s_.Emit(row_.form, 16, {result, Use(0), Use(1)}, immediate_);
     } else {
       s_.Emit(row_.form, 16, {result, Use(0), Use(1), s_.Use(scalars_[0]), s_.Use(scalars_[1])},
               immediate_);
     }
-    if (row_.detail != kNoFlag) SetResultToFlag(Flag(Condition{row_.detail}));
+    if (row_.condition != kNoFlag) SetResultToFlag(Flag(Condition{row_.condition}));
   }
 
   // ----- General registers -----

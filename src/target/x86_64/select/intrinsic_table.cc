@@ -169,7 +169,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"sse2.lfence", "", "-", kLfence, kMemory},
     {"sse2.mfence", "", "-", kMfence, kMemory},
     {"sse2.pause", "", "-", kPause, kMemory},
-    // No value can tell that these do nothing, and the emitter places its own vzeroupper.
+    // No value can tell that these do nothing, and clear-upper-lanes places each vzeroupper.
     {"avx.vzeroupper", "", "-", kBarrier, kMemory},
     {"avx.vzeroall", "", "-", kBarrier, kMemory},
 

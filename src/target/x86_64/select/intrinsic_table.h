@@ -20,8 +20,8 @@ enum class Lowering : uint8_t {
   kBlend,      // AVX has another form.
   kPermute,    // The form takes its indices first.
   kToInteger,  // The form's result is in a general register.
-  kOrder,      // `detail` is a FloatPredicate, which is read from the flags.
-  kTest,       // `detail` is the Condition to read after ptest.
+  kOrder,      // `condition` is a FloatPredicate, which is read from the flags.
+  kTest,       // `condition` is the Condition to read after ptest.
   kString,     // Likewise, or kNoFlag for the form's own result.
   kScalar,     // On general registers.
   kCounter,    // The result is in edx and eax.
@@ -40,7 +40,7 @@ struct Intrinsic {
   const char* signature;
   Opcode form;
   Lowering lowering = Lowering::kEach;
-  uint8_t detail = 0;
+  uint8_t condition = 0;
   Opcode immediate_form = Opcode::kNop;
 };
 

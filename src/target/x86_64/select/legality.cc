@@ -88,7 +88,7 @@ VectorAbi VectorAbiFor(Features features) {
 }
 
 Legality LegalityFor(Features features) {
-  // Even an x86_fp80 waits in an xmm register.
+  // Even an x86_fp80 is kept in an xmm register.
   const TypeSet in_xmm = kFloats | kVectors | (features.has_x87() ? TypeSet{kF80} : TypeSet());
   Legality table(kI64, kIntegersAndBit | (features.has_sse2() ? in_xmm : TypeSet()));
   AllowIntegers(table, features);

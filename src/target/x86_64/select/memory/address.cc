@@ -20,6 +20,12 @@ constexpr unsigned kDisplacementBits = 30;
 constexpr unsigned kSymbolOffsetBits = 25;
 constexpr int kMaxSteps = 6;
 
+// The other anchors are relative to rip.
+constexpr bool HasRoomForIndex(Anchor anchor) {
+  return anchor == Anchor::kNone || anchor == Anchor::kSlot || anchor == Anchor::kIncoming ||
+         anchor == Anchor::kOutgoing;
+}
+
 // Folding keeps two registers alive in the place of one, so it has to save the addition.
 bool ShouldFoldIndex(const Context& s, Value index) {
   if (s.facts(index).feeds_phi) return false;
@@ -86,8 +92,7 @@ Memory MatchAddress(Context& s, Value pointer, bool must_fold) {
 
   const std::optional<Memory> fixed = FixedAddress(s, pointer, memory.address.displacement);
   if (fixed.has_value() && memory.address.scale == 0) return *fixed;
-  // Only the frame's anchors leave room for an index.
-  if (fixed.has_value() && fixed->address.anchor < Anchor::kPool) {
+  if (fixed.has_value() && HasRoomForIndex(fixed->address.anchor)) {
     return fixed->Indexed(memory.index, memory.address.scale);
   }
   memory.base = s.Use(pointer);

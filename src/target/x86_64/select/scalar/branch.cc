@@ -11,22 +11,22 @@ namespace {
 
 // Emits the increments of a loop's counters just before the terminator, and before `comparison` if
 // the terminator is going to make one.
-// LLVM puts the step of `*p++` before the access, where it would need a second register.
+// LLVM puts the increment of `*p++` before the access, where it would need a second register.
 void SinkIncrements(Context& s, Value comparison) {
   if (!s.policy().optimize || !s.EndsIteration()) return;
   constexpr uint32_t kWindow = 24;
-  const auto is_read_within = [&](Value step, uint32_t distance) {
+  const auto is_read_within = [&](Value increment, uint32_t distance) {
     bool is_read = false;
     while (--distance > 0 && !is_read) {
       if (s.Preceding(distance) == comparison) continue;
       s.cfg().ForEachOperand(s.At(s.Preceding(distance)),
-                             [&](Value used) { is_read |= used == step; });
+                             [&](Value used) { is_read |= used == increment; });
     }
     return is_read;
   };
-  const auto emit = [&](Value step) {
-    const Inst inst = s.At(step);
-    s.Emit(kAddRI, SizeFor(inst.type()), {s.TakeOver(step), s.Use(inst.a())},
+  const auto emit = [&](Value increment) {
+    const Inst inst = s.At(increment);
+    s.Emit(kAddRI, SizeFor(inst.type()), {s.TakeOver(increment), s.Use(inst.a())},
            inst.op() == Op::kOffset ? inst.b<int32_t>() : *s.AsImmediate(inst.b()));
   };
 
@@ -36,11 +36,11 @@ void SinkIncrements(Context& s, Value comparison) {
     const Value value = s.Preceding(distance);
     if (value == kNo<Value>) break;
     const Inst inst = s.At(value);
-    const bool is_step =
+    const bool is_increment =
         s.facts(value).feeds_phi && s.AwaitsCode(value) &&
         (inst.op() == Op::kOffset || (inst.op() == Op::kAdd && s.AsImmediate(inst.b()))) &&
         s.At(inst.a()).op() == Op::kPhi;
-    if (!is_step || is_read_within(value, distance)) continue;
+    if (!is_increment || is_read_within(value, distance)) continue;
     if (comparison != kNo<Value> && s.At(comparison).a() == value) {
       compared = value;
     } else {

@@ -133,7 +133,7 @@ Condition Compare(Context& s, IntPredicate predicate, Value a, Value b, Folding 
   if (const std::optional<Memory> memory = FoldLoad(s, a, folding)) {
     s.Emit(kCmpMI, size, {}, *memory, *immediate);
   } else if (immediate == 0) {
-    // Against zero the two set the same flags. The emitter makes this a test if it has a register.
+    // Against zero the two set the same flags. use-idioms makes this a test.
     s.Emit(kCmpRI, size, {s.Use(a)}, 0);
     if (predicate == IntPredicate::kSlt) return Condition::kSign;
     if (predicate == IntPredicate::kSge) return Condition::kNoSign;

@@ -1,7 +1,7 @@
 // Comparisons, and the instructions that act on their flags.
 //
 // Flags never outlive the instruction that they are set for: each branch or select makes its
-// comparison afresh. The emitter drops those that turn out to repeat the last.
+// comparison afresh. eliminate-compares drops those that turn out to repeat the last.
 
 #ifndef FLOE_SRC_TARGET_X86_64_SELECT_SCALAR_CONDITION_H_
 #define FLOE_SRC_TARGET_X86_64_SELECT_SCALAR_CONDITION_H_

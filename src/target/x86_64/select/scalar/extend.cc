@@ -34,14 +34,14 @@ unsigned ZeroedBits(const Context& s, Value value, unsigned depth) {
   const unsigned bits = inst.type().bits();
   const unsigned unknown = std::max(bits, 8U);
   constexpr unsigned kMaxDepth = 2;
-  const auto operand_is_clean = [&](Value operand) {
+  const auto is_zero_extended = [&](Value operand) {
     return depth < kMaxDepth && ZeroedBits(s, operand, depth + 1) >= 32;
   };
   switch (inst.op()) {
     case Op::kConst:
     case Op::kLoad: return 64;
     case Op::kZExt:
-      // It is a real instruction unless it reuses a register that is clean up to 32 bits.
+      // It is a real instruction unless it reuses a register that is zero up to 32 bits.
       return bits == 64 || (depth < kMaxDepth && ZeroedBits(s, inst.a(), depth + 1) != 32) ? 64
                                                                                            : 32;
     case Op::kParam:
@@ -52,8 +52,8 @@ unsigned ZeroedBits(const Context& s, Value value, unsigned depth) {
     case Op::kUDiv:
     case Op::kURem: return 64;
     case Op::kAnd:
-      // A narrow constant counts as clean: SelectAnd applies it zero-extended.
-      return bits >= 32 || operand_is_clean(inst.a()) || operand_is_clean(inst.b()) ? 64 : unknown;
+      // A narrow constant counts as extended: SelectAnd applies it zero-extended.
+      return bits >= 32 || is_zero_extended(inst.a()) || is_zero_extended(inst.b()) ? 64 : unknown;
     case Op::kAdd:
     case Op::kSub:
     case Op::kMul:

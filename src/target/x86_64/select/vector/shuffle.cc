@@ -16,7 +16,7 @@ using Lanes = ShuffleMask::Lanes;
 constexpr int kBytes = ShuffleMask::kBytes;
 constexpr int kAny = ShuffleMask::kAny;
 constexpr int kZeroByte = -2;  // In a pattern.
-constexpr VReg kNoWay = kNo<VReg>;
+constexpr VReg kNoMatch = kNo<VReg>;
 
 // These are indexed by the logarithm of a lane's width, and then by low half or high.
 constexpr Opcode kUnpacks[][2] = {{kPunpcklbwRR, kPunpckhbwRR},
@@ -109,11 +109,12 @@ class Shuffler {
       request.mask =
           request.mask.Map([](int i, int byte) { return byte < kBytes ? byte : kBytes + i; });
     }
-    for (const auto way :
+    for (const auto strategy :
          {&Shuffler::InOneStep, &Shuffler::ByClearing, &Shuffler::ByTwoShufps,
           &Shuffler::ByRotating, &Shuffler::ByPacking, &Shuffler::ByInterleaving}) {
-      if (const VReg result = (this->*way)(request); result != kNoWay) return result;
-      if (const VReg result = (this->*way)(request.Swapped()); result != kNoWay) return result;
+      if (const VReg result = (this->*strategy)(request); result != kNoMatch) return result;
+      if (const VReg result = (this->*strategy)(request.Swapped()); result != kNoMatch)
+        return result;
     }
     return Merge(request);
   }
@@ -148,7 +149,7 @@ class Shuffler {
   bool Has(Feature feature) const { return v_.context().has(feature); }
   bool IsZero(VReg vreg) const { return v_.context().IsZeroVector(vreg); }
   template <typename... Operands>
-  VReg Do(Opcode opcode, Operands... operands) {
+  VReg Emit(Opcode opcode, Operands... operands) {
     return v_.Packed(opcode, operands...);
   }
   template <typename ByteAt>
@@ -162,17 +163,17 @@ class Shuffler {
   }
   // Moves the bytes of each lane down, or for a negative distance up.
   VReg Shift(const ByteShift& shift, VReg vreg, int distance) {
-    return Do(distance < 0 ? shift.left : shift.right, vreg,
-              std::abs(distance) * (shift.width == kBytes ? 1 : 8));
+    return Emit(distance < 0 ? shift.left : shift.right, vreg,
+                std::abs(distance) * (shift.width == kBytes ? 1 : 8));
   }
   // Clears the bytes that the mask doesn't take from the first source.
   VReg Keep(VReg vreg, const ShuffleMask& mask) {
-    return Do(is_float_ ? kAndpsRR : kPandRR, vreg,
-              Constant([&](int i) { return mask[i] < kBytes ? -1 : 0; }));
+    return Emit(is_float_ ? kAndpsRR : kPandRR, vreg,
+                Constant([&](int i) { return mask[i] < kBytes ? -1 : 0; }));
   }
   // Clears the bytes that don't matter, too.
   VReg Pshufb(VReg vreg, const ShuffleMask& mask) {
-    return Do(kPshufbRR, vreg, Constant([&](int i) { return mask[i]; }));
+    return Emit(kPshufbRR, vreg, Constant([&](int i) { return mask[i]; }));
   }
 
   // ----- One source -----
@@ -180,7 +181,7 @@ class Shuffler {
   VReg Permute(VReg vreg, const ShuffleMask& mask) {
     if (mask.IsBlend() || IsZero(vreg)) return vreg;
     if (const std::optional<Lanes> lanes = mask.InLanes(4); lanes.has_value() && !is_float_) {
-      return Do(kPshufdRRI, vreg, PickFour(*lanes));
+      return Emit(kPshufdRRI, vreg, PickFour(*lanes));
     }
     const Request request = {vreg, vreg, mask};
     const std::optional<Lanes> words = mask.InLanes(2);
@@ -188,10 +189,10 @@ class Shuffler {
     const bool high_stays = mask.All([](int i, int byte) { return i < 8 || byte == i; });
     const bool is_within_halves =
         words.has_value() && mask.All([](int i, int byte) { return i / 8 == byte / 8; });
-    if (const VReg result = InOneStep(request); result != kNoWay) return result;
+    if (const VReg result = InOneStep(request); result != kNoMatch) return result;
     if (is_within_halves && (low_stays || high_stays || !Has(kSsse3))) {
-      if (!low_stays) vreg = Do(kPshuflwRRI, vreg, PickFour(*words));
-      return high_stays ? vreg : Do(kPshufhwRRI, vreg, PickFour(*words, 4));
+      if (!low_stays) vreg = Emit(kPshuflwRRI, vreg, PickFour(*words));
+      return high_stays ? vreg : Emit(kPshufhwRRI, vreg, PickFour(*words, 4));
     }
     if (Has(kSsse3)) return Pshufb(vreg, mask);
 
@@ -200,8 +201,8 @@ class Shuffler {
       if (!steps.has_value()) steps = GatherDoublewords(mask, [](int i, int) { return i / 8; });
       if (steps.has_value()) return Permute(Permute(vreg, steps->first), steps->second);
     }
-    if (const VReg result = ByRotating(request); result != kNoWay) return result;
-    if (const VReg result = ByPacking(request); result != kNoWay) return result;
+    if (const VReg result = ByRotating(request); result != kNoMatch) return result;
+    if (const VReg result = ByPacking(request); result != kNoMatch) return result;
     if (!words.has_value()) return PermuteBytes(vreg, mask);
     // The words of either half alone can always be gathered.
     return PermuteAndBlend(
@@ -220,10 +221,10 @@ class Shuffler {
       return Shuffle(low, high, ShuffleMask::Of(2, [&](int i) { return mask[first + i]; }));
     };
     const VReg first = half(0);
-    return Do(kPackuswbRR, first, half(8));
+    return Emit(kPackuswbRR, first, half(8));
   }
 
-  // ----- Ways that suit only some masks -----
+  // ----- Strategies that suit only some masks -----
 
   VReg InOneStep(const Request& request) {
     const auto& [a, b, mask, zero_source] = request;
@@ -237,7 +238,7 @@ class Shuffler {
         return Shift(shift, a, distance);
     }
     if (!v_.is_wide() && request.Matches([](int i) { return i < 8 ? i : kZeroByte; }))
-      return Do(kMovqRR, a);
+      return Emit(kMovqRR, a);
     for (const int width : {8, 4, 2, 1}) {
       for (const int half : {0, 1}) {
         const auto unpacked = [=](int i) {
@@ -248,25 +249,25 @@ class Shuffler {
     }
     for (const int low : {8, 4}) {
       if (!v_.is_wide() && request.Matches([=](int i) { return i < low ? kBytes + i : i; }))
-        return Do(low == 8 ? kMovsdRR : kMovssRR, a, b);
+        return Emit(low == 8 ? kMovsdRR : kMovssRR, a, b);
     }
 
     const std::optional<Lanes> doublewords = mask.InLanes(4);
     if (doublewords.has_value() &&
         (a == b || mask.All([](int i, int byte) { return i / 8 == byte / kBytes; }))) {
-      return Do(kShufpsRRI, a, b, PickFour(*doublewords));
+      return Emit(kShufpsRRI, a, b, PickFour(*doublewords));
     }
     const int width = is_float_ && doublewords.has_value() ? 4 : 2;
     const std::optional<Lanes> lanes = mask.InLanes(width);
-    if (!Has(kSse41) || !mask.IsBlend() || !lanes.has_value()) return kNoWay;
+    if (!Has(kSse41) || !mask.IsBlend() || !lanes.has_value()) return kNoMatch;
     int from_b = 0;
     for (int i = 0; i < kBytes / width; ++i) from_b |= ((*lanes)[i] > i ? 1 : 0) << i;
-    if (width == 2) return Do(kPblendwRRI, a, b, from_b);
-    return Do(kBlendpsRRI, a, b, v_.is_wide() ? from_b * 0x11 : from_b);
+    if (width == 2) return Emit(kPblendwRRI, a, b, from_b);
+    return Emit(kBlendpsRRI, a, b, v_.is_wide() ? from_b * 0x11 : from_b);
   }
 
   VReg ByClearing(const Request& request) {
-    if (request.zero_source != 1) return kNoWay;
+    if (request.zero_source != 1) return kNoMatch;
     const ShuffleMask own = request.mask.From(0);
     if (Has(kSsse3) && !own.IsBlend()) return Pshufb(request.a, own);
     return Keep(Permute(request.a, own), request.mask);
@@ -276,14 +277,14 @@ class Shuffler {
   VReg ByTwoShufps(const Request& request) {
     std::optional<Lanes> lanes = request.mask.InLanes(4);
     const auto is_from_b = [](int lane) { return lane >= 4; };
-    if (!lanes.has_value() || std::ranges::count_if(*lanes, is_from_b) != 1) return kNoWay;
+    if (!lanes.has_value() || std::ranges::count_if(*lanes, is_from_b) != 1) return kNoMatch;
     const int odd = std::ranges::find_if(*lanes, is_from_b) - lanes->begin();
     Lanes pair = ShuffleMask::AnyLanes();
     pair[0] = std::exchange((*lanes)[odd], 0);
     pair[2] = std::exchange((*lanes)[odd ^ 1], 2);
-    const VReg joined = Do(kShufpsRRI, request.b, request.a, PickFour(pair));
-    return odd < 2 ? Do(kShufpsRRI, joined, request.a, PickFour(*lanes))
-                   : Do(kShufpsRRI, request.a, joined, PickFour(*lanes));
+    const VReg joined = Emit(kShufpsRRI, request.b, request.a, PickFour(pair));
+    return odd < 2 ? Emit(kShufpsRRI, joined, request.a, PickFour(*lanes))
+                   : Emit(kShufpsRRI, request.a, joined, PickFour(*lanes));
   }
 
   // Each lane takes the top of a's, and then the bottom of b's.
@@ -295,11 +296,11 @@ class Shuffler {
       };
       if (distance == 0 || !request.Matches(rotated)) continue;
       if (shift.width == kBytes && Has(kSsse3))
-        return Do(kPalignrRRI, request.b, request.a, distance);
+        return Emit(kPalignrRRI, request.b, request.a, distance);
       const VReg low = Shift(shift, request.a, distance);
-      return Do(kPorRR, low, Shift(shift, request.b, distance - shift.width));
+      return Emit(kPorRR, low, Shift(shift, request.b, distance - shift.width));
     }
-    return kNoWay;
+    return kNoMatch;
   }
 
   // Every other byte or word. A pack saturates, so each is first extended over its neighbour.
@@ -310,24 +311,24 @@ class Shuffler {
           continue;
         const bool is_signed = width == 2 && (odd != 0 || !Has(kSse41));
         const auto extend = [&](VReg vreg) {
-          if (is_signed) return Do(kPsradRI, odd != 0 ? vreg : Do(kPslldRI, vreg, 16), 16);
-          return odd != 0 ? Do(kPsrlwRI, vreg, 8)
-                          : Do(kPandRR, vreg, v_.RepeatedConstant(LowMask(8 * width), 2 * width));
+          if (is_signed) return Emit(kPsradRI, odd != 0 ? vreg : Emit(kPslldRI, vreg, 16), 16);
+          return odd != 0 ? Emit(kPsrlwRI, vreg, 8)
+                          : Emit(kPandRR, vreg, v_.RepeatedConstant(LowMask(8 * width), 2 * width));
         };
         const VReg low = extend(request.a);
-        return Do(is_signed    ? kPackssdwRR
-                  : width == 1 ? kPackuswbRR
-                               : kPackusdwRR,
-                  low, request.b == request.a ? low : extend(request.b));
+        return Emit(is_signed    ? kPackssdwRR
+                    : width == 1 ? kPackuswbRR
+                                 : kPackusdwRR,
+                    low, request.b == request.a ? low : extend(request.b));
       }
     }
-    return kNoWay;
+    return kNoMatch;
   }
 
   // The sources take turns.
   VReg ByInterleaving(const Request& request) {
     const ShuffleMask& mask = request.mask;
-    if (mask.IsBlend() || mask.InLanes(4).has_value() || Has(kSsse3)) return kNoWay;
+    if (mask.IsBlend() || mask.InLanes(4).has_value() || Has(kSsse3)) return kNoMatch;
     for (const int width : {4, 2, 1}) {
       if (!mask.All([=](int i, int byte) { return i / width % 2 == byte / kBytes; })) continue;
       const auto share_of = [&](int source) {
@@ -339,7 +340,7 @@ class Shuffler {
       const VReg low = Permute(request.a, share_of(0));
       return Unpack(width, 0, low, Permute(request.b, share_of(1)));
     }
-    return kNoWay;
+    return kNoMatch;
   }
 
   // ----- Any two sources -----
@@ -353,11 +354,11 @@ class Shuffler {
     }
     if (mask.IsBlend()) {
       const VReg kept = Keep(a, mask);
-      return Do(kPorRR, kept, Keep(b, request.Swapped().mask));
+      return Emit(kPorRR, kept, Keep(b, request.Swapped().mask));
     }
     if (!Has(kSsse3)) return PermuteAndBlend(request);
     const VReg from_a = Pshufb(a, mask.From(0));
-    return Do(kPorRR, from_a, Pshufb(b, mask.From(1)));
+    return Emit(kPorRR, from_a, Pshufb(b, mask.From(1)));
   }
 
   VReg PermuteAndBlend(const Request& request) {

@@ -1,6 +1,6 @@
-// Shuffles. SSE2 has no general one, only a score of special ones, so this tries the ways to do a
-// shuffle from the cheapest up. The later ways split it into simpler shuffles and start again on
-// those: two sources become one, bytes become words, and words become doublewords.
+// Shuffles. SSE2 has no general one, only special ones, so this tries strategies from the cheapest
+// up. The later ones split a shuffle into simpler shuffles and start again on those: two sources
+// become one, bytes become words, and words become doublewords.
 //
 // In a wide register, the same shuffle is done to each block of 16 bytes.
 

@@ -91,7 +91,7 @@ class WideShuffler {
     const std::optional<HalfwiseShuffle> halfwise = HalfwiseShuffle::Of(bytes);
     if (WithinHalves(bytes).has_value() ||
         (halfwise.has_value() && InLanes(bytes, kHalf).has_value()))
-      return Do(*halfwise);
+      return EmitHalfwise(*halfwise);
     const bool has_both = From(bytes, 0) != bytes && From(bytes, 1) != bytes;
     const std::optional<Sources> doublewords = InLanes(bytes, 4);
     if (doublewords.has_value()) {
@@ -99,7 +99,7 @@ class WideShuffler {
       if (const VReg result = ByBlendingFirst(bytes); result != kNo<VReg>) return result;
     }
     if (const VReg result = BySwappingMiddle(bytes); result != kNo<VReg>) return result;
-    if (halfwise.has_value()) return Do(*halfwise);
+    if (halfwise.has_value()) return EmitHalfwise(*halfwise);
     if (!doublewords.has_value()) return PickBytes(bytes);
 
     int from_second = 0;
@@ -134,7 +134,7 @@ class WideShuffler {
                          : v_.Packed(kBlendpsRRI, a, b, 0xf0);
   }
 
-  VReg Do(const HalfwiseShuffle& halfwise) {
+  VReg EmitHalfwise(const HalfwiseShuffle& halfwise) {
     const ShuffleMask mask = ShuffleMask::Of(1, halfwise.pattern);
     const VReg first = Join(halfwise.inputs[0]);
     return x86_64::Shuffle(v_, type_, first, mask.Reads(1) ? Join(halfwise.inputs[1]) : kNo<VReg>,
@@ -159,7 +159,7 @@ class WideShuffler {
     Sources other;
     for (int i = 0; i < kWhole; ++i) other[i] = bytes[SwapMiddle(i)];
     if (const std::optional<HalfwiseShuffle> halfwise = WithinHalves(other))
-      return v_.Packed(kVpermqRRI, Do(*halfwise), kSwapMiddle);
+      return v_.Packed(kVpermqRRI, EmitHalfwise(*halfwise), kSwapMiddle);
     std::ranges::transform(bytes, other.begin(), SwapMiddle);
     const std::optional<HalfwiseShuffle> halfwise = WithinHalves(other);
     if (!halfwise.has_value()) return kNo<VReg>;
