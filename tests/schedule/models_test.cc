@@ -179,11 +179,11 @@ TEST(ModelsTest, TheGenericX86ModelAgreesWithLlvmMca) {
 TEST(ModelsTest, Zen3AgreesWithLlvmMca) { EXPECT_EQ(UnconfirmedOnX86("znver3"), Classes()); }
 
 TEST(ModelsTest, CortexA9AgreesWithLlvmMcaButForTheDivisionThatItLacks) {
-  EXPECT_EQ(UnconfirmedOnArm("cortex-a9"), Classes{IndexOf(arm32::Work::kDivide)});
+  EXPECT_EQ(UnconfirmedOnArm("cortex-a9"), Classes{IndexOf(arm32::SchedClass::kDivide)});
 }
 
 TEST(ModelsTest, CortexR52AgreesWithLlvmMcaWhereverThatHasFigures) {
-  EXPECT_EQ(UnconfirmedOnArm("cortex-r52"), Classes{IndexOf(arm32::Work::kVectorMultiply)});
+  EXPECT_EQ(UnconfirmedOnArm("cortex-r52"), Classes{IndexOf(arm32::SchedClass::kVectorMultiply)});
 }
 
 }  // namespace

@@ -19,47 +19,47 @@ enum Resource : uint8_t { kAlus, kMul, kDiv, kMemory, kJump, kFp, kFpMul };
 // Latency, micro-operations, resource, cycles of it, and forwarding. llvm-mca has no figure for
 // the R52's kVectorMultiply, which is taken to be kVectorFloat's, and the A9 can't divide.
 // clang-format off
-constexpr CostRow<Work, 2> kCosts[] = {
-    //                            Cortex-R52               Cortex-A9
-    {Work::kAlu,                 {{3,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
-    {Work::kShiftedAlu,          {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
-    {Work::kShift,               {{2,  1, kAlus,   1},     {2,  1, kAlus,   1}}},
-    {Work::kRegisterShift,       {{3,  1, kAlus,   1},     {3,  1, kAlus,   1}}},
-    {Work::kField,               {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
-    {Work::kLateAlu,             {{4,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
-    {Work::kCompare,             {{0,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
-    {Work::kMultiply,            {{4,  1, kMul,    1},     {4,  1, kMul,    2}}},
-    {Work::kLongMultiply,        {{4,  1, kMul,    1},     {5,  1, kMul,    3}}},
-    {Work::kDivide,              {{8,  1, kDiv,    8},     {8,  1, kDiv,    8}}},
-    {Work::kBranch,              {{0,  1, kJump,   1},     {1,  1, kJump,   1}}},
-    {Work::kLoad,                {{4,  1, kMemory, 1},     {3,  1, kMemory, 1}}},
-    {Work::kLoadWithWriteback,   {{4,  2, kMemory, 1},     {3,  1, kMemory, 1}}},
-    {Work::kStore,               {{4,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
-    {Work::kStoreWithWriteback,  {{4,  2, kMemory, 1},     {1,  1, kMemory, 1}}},
-    {Work::kFloatAdd,            {{6,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
-    {Work::kFloatSign,           {{6,  1, kFp,     1, 1},  {1,  1, kFp,     2}}},
-    {Work::kFloatMove,           {{4,  1, kFp,     1},     {1,  1, kFp,     2}}},
-    {Work::kFloatLoad,           {{5,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
-    {Work::kFloatStore,          {{5,  1, kMemory, 1, 2},  {1,  1, kMemory, 1}}},
-    {Work::kFloatMultiply,       {{6,  1, kFpMul,  1, 1},  {5,  1, kFp,     2}}},
-    {Work::kDoubleMultiply,      {{6,  1, kFpMul,  2, 1},  {6,  1, kFp,     2}}},
-    {Work::kFloatMac,            {{11, 1, kFpMul,  1, 1},  {8,  1, kFp,     2}}},
-    {Work::kDoubleMac,           {{11, 1, kFpMul,  2, 1},  {9,  1, kFp,     2}}},
-    {Work::kFloatDivide,         {{7,  1, kDiv,    7},     {15, 1, kFp,     2}}},
-    {Work::kDoubleDivide,        {{17, 1, kDiv,    17},    {25, 1, kFp,     2}}},
-    {Work::kFloatRoot,           {{7,  1, kDiv,    1},     {17, 1, kFp,     2}}},
-    {Work::kDoubleRoot,          {{17, 1, kDiv,    1},     {32, 1, kFp,     2}}},
-    {Work::kVectorLogic,         {{4,  1, kFp,     2, 1},  {3,  1, kFp,     2}}},
-    {Work::kVectorAdd,           {{5,  1, kFp,     2, 2},  {3,  1, kFp,     2}}},
-    {Work::kVectorCompare,       {{4,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
-    {Work::kVectorMultiply,      {{6,  1, kFpMul,  2, 1},  {9,  1, kFp,     4}}},
-    {Work::kVectorFloat,         {{6,  1, kFp,     2, 1},  {6,  1, kFp,     2}}},
-    {Work::kVectorMac,           {{11, 1, kFpMul,  2, 1},  {10, 1, kFp,     2}}},
-    {Work::kVectorLoad,          {{6,  3, kMemory, 2},     {1,  1, kFp,     1}}},
-    {Work::kVectorStore,         {{6,  3, kMemory, 2, 2},  {1,  1, kFp,     1}}},
+constexpr CostRow<SchedClass, 2> kCosts[] = {
+    //                                  Cortex-R52               Cortex-A9
+    {SchedClass::kAlu,                 {{3,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {SchedClass::kShiftedAlu,          {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
+    {SchedClass::kShift,               {{2,  1, kAlus,   1},     {2,  1, kAlus,   1}}},
+    {SchedClass::kRegisterShift,       {{3,  1, kAlus,   1},     {3,  1, kAlus,   1}}},
+    {SchedClass::kField,               {{3,  1, kAlus,   1, 1},  {2,  1, kAlus,   1}}},
+    {SchedClass::kLateAlu,             {{4,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {SchedClass::kCompare,             {{0,  1, kAlus,   1, 1},  {1,  1, kAlus,   1}}},
+    {SchedClass::kMultiply,            {{4,  1, kMul,    1},     {4,  1, kMul,    2}}},
+    {SchedClass::kLongMultiply,        {{4,  1, kMul,    1},     {5,  1, kMul,    3}}},
+    {SchedClass::kDivide,              {{8,  1, kDiv,    8},     {8,  1, kDiv,    8}}},
+    {SchedClass::kBranch,              {{0,  1, kJump,   1},     {1,  1, kJump,   1}}},
+    {SchedClass::kLoad,                {{4,  1, kMemory, 1},     {3,  1, kMemory, 1}}},
+    {SchedClass::kLoadWithWriteback,   {{4,  2, kMemory, 1},     {3,  1, kMemory, 1}}},
+    {SchedClass::kStore,               {{4,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {SchedClass::kStoreWithWriteback,  {{4,  2, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {SchedClass::kFloatAdd,            {{6,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
+    {SchedClass::kFloatSign,           {{6,  1, kFp,     1, 1},  {1,  1, kFp,     2}}},
+    {SchedClass::kFloatMove,           {{4,  1, kFp,     1},     {1,  1, kFp,     2}}},
+    {SchedClass::kFloatLoad,           {{5,  1, kMemory, 1},     {1,  1, kMemory, 1}}},
+    {SchedClass::kFloatStore,          {{5,  1, kMemory, 1, 2},  {1,  1, kMemory, 1}}},
+    {SchedClass::kFloatMultiply,       {{6,  1, kFpMul,  1, 1},  {5,  1, kFp,     2}}},
+    {SchedClass::kDoubleMultiply,      {{6,  1, kFpMul,  2, 1},  {6,  1, kFp,     2}}},
+    {SchedClass::kFloatMac,            {{11, 1, kFpMul,  1, 1},  {8,  1, kFp,     2}}},
+    {SchedClass::kDoubleMac,           {{11, 1, kFpMul,  2, 1},  {9,  1, kFp,     2}}},
+    {SchedClass::kFloatDivide,         {{7,  1, kDiv,    7},     {15, 1, kFp,     2}}},
+    {SchedClass::kDoubleDivide,        {{17, 1, kDiv,    17},    {25, 1, kFp,     2}}},
+    {SchedClass::kFloatRoot,           {{7,  1, kDiv,    1},     {17, 1, kFp,     2}}},
+    {SchedClass::kDoubleRoot,          {{17, 1, kDiv,    1},     {32, 1, kFp,     2}}},
+    {SchedClass::kVectorLogic,         {{4,  1, kFp,     2, 1},  {3,  1, kFp,     2}}},
+    {SchedClass::kVectorAdd,           {{5,  1, kFp,     2, 2},  {3,  1, kFp,     2}}},
+    {SchedClass::kVectorCompare,       {{4,  1, kFp,     1, 1},  {4,  1, kFp,     2}}},
+    {SchedClass::kVectorMultiply,      {{6,  1, kFpMul,  2, 1},  {9,  1, kFp,     4}}},
+    {SchedClass::kVectorFloat,         {{6,  1, kFp,     2, 1},  {6,  1, kFp,     2}}},
+    {SchedClass::kVectorMac,           {{11, 1, kFpMul,  2, 1},  {10, 1, kFp,     2}}},
+    {SchedClass::kVectorLoad,          {{6,  3, kMemory, 2},     {1,  1, kFp,     1}}},
+    {SchedClass::kVectorStore,         {{6,  3, kMemory, 2, 2},  {1,  1, kFp,     1}}},
 };
 // clang-format on
-static_assert(std::size(kCosts) == IndexOf(Work::kEnd));
+static_assert(std::size(kCosts) == IndexOf(SchedClass::kEnd));
 
 constexpr auto kR52Costs = CostColumn(kCosts, 0);
 constexpr auto kA9Costs = CostColumn(kCosts, 1);
@@ -84,14 +84,14 @@ bool HasShift(const MachineInst& inst) {
 }
 
 // For the forms that serve every class of register.
-Work ByRegister(const MachineCfg& code, const MachineInst& inst, Work core, Work scalar,
-                Work quad) {
+SchedClass ByRegister(const MachineCfg& code, const MachineInst& inst, SchedClass core,
+                      SchedClass scalar, SchedClass quad) {
   const RegClass reg_class = code[code.operands(inst).front().vreg].reg_class;
   return reg_class == kCore ? core : reg_class == kQuad ? quad : scalar;
 }
 
-Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
-  using enum Work;
+SchedClass SchedClassOf(const MachineCfg& code, const MachineInst& inst) {
+  using enum SchedClass;
   switch (inst.opcode) {
     case Opcode::kCopy:
     case Opcode::kMove:
@@ -102,22 +102,22 @@ Work WorkOf(const MachineCfg& code, const MachineInst& inst) {
     default: break;
   }
   const Descriptor& descriptor = code.descriptor(inst);
-  if (descriptor.has(Descriptor::kTerminates | Descriptor::kCalls)) return Work::kBranch;
-  const auto work = static_cast<Work>(descriptor.sched_class);
+  if (descriptor.has(Descriptor::kTerminates | Descriptor::kCalls)) return SchedClass::kBranch;
+  const auto sched_class = static_cast<SchedClass>(descriptor.sched_class);
   const bool writes_back = EncodingOf(inst.opcode).indexing != Indexing::kOffset;
-  switch (work) {
+  switch (sched_class) {
     case kAlu:
       if (!HasShift(inst)) return kAlu;
       return Has(inst.opcode, FormTrait::kMove) ? kShift : kShiftedAlu;
-    case kLoad: return writes_back ? kLoadWithWriteback : work;
-    case kStore: return writes_back ? kStoreWithWriteback : work;
-    case kVectorLoad: return inst.size == 8 ? kFloatLoad : work;
-    case kVectorStore: return inst.size == 8 ? kFloatStore : work;
-    case kFloatMultiply: return inst.size == 8 ? kDoubleMultiply : work;
-    case kFloatMac: return inst.size == 8 ? kDoubleMac : work;
-    case kFloatDivide: return inst.size == 8 ? kDoubleDivide : work;
-    case kFloatRoot: return inst.size == 8 ? kDoubleRoot : work;
-    default: return work;
+    case kLoad: return writes_back ? kLoadWithWriteback : sched_class;
+    case kStore: return writes_back ? kStoreWithWriteback : sched_class;
+    case kVectorLoad: return inst.size == 8 ? kFloatLoad : sched_class;
+    case kVectorStore: return inst.size == 8 ? kFloatStore : sched_class;
+    case kFloatMultiply: return inst.size == 8 ? kDoubleMultiply : sched_class;
+    case kFloatMac: return inst.size == 8 ? kDoubleMac : sched_class;
+    case kFloatDivide: return inst.size == 8 ? kDoubleDivide : sched_class;
+    case kFloatRoot: return inst.size == 8 ? kDoubleRoot : sched_class;
+    default: return sched_class;
   }
 }
 
@@ -165,7 +165,7 @@ bool SetSignAndZero(MachineCfg& code, MachineInst& inst) {
 constexpr InstRules kRules = {
     .flags = {ComparesWithZero, BySignAndZero, SetSignAndZero},
     .classify = [](const MachineCfg& code, const MachineInst& inst) -> uint8_t {
-      return IndexOf(WorkOf(code, inst));
+      return IndexOf(SchedClassOf(code, inst));
     },
     .fuses = Fuses};
 

@@ -28,47 +28,47 @@ enum Resource : uint8_t {
 
 // Latency, micro-operations, resource, and cycles of it.
 // clang-format off
-constexpr CostRow<Work, 2> kCosts[] = {
-    //                        Generic                 Zen 3
-    {Work::kAlu,            {{1,  1, kAlus,     1},  {1,  1, kAlus,     1}}},
-    {Work::kCarry,          {{2,  2, kAlus,     2},  {1,  1, kAlus,     4}}},
-    {Work::kCmov,           {{2,  2, kAlus,     2},  {1,  1, kShifters, 1}}},
-    {Work::kShift,          {{1,  1, kShifters, 1},  {1,  1, kShifters, 1}}},
-    {Work::kShiftByCl,      {{3,  3, kShifters, 3},  {1,  1, kShifters, 1}}},
-    {Work::kMultiply,       {{3,  1, kSlow,     1},  {3,  1, kSlow,     1}}},
-    {Work::kWideMultiply,   {{4,  2, kSlow,     1},  {3,  2, kSlow,     3}}},
-    {Work::kDivide,         {{25, 1, kDiv,      10}, {13, 2, kSlow,     13}}},
-    {Work::kLongDivide,     {{25, 1, kDiv,      10}, {17, 2, kSlow,     17}}},
-    {Work::kBitScan,        {{3,  1, kSlow,     1},  {3,  6, kAlus,     12}}},
-    {Work::kBitCount,       {{3,  1, kSlow,     1},  {1,  1, kAlus,     1}}},
-    {Work::kBranch,         {{1,  1, kShifters, 2},  {1,  1, kShifters, 1}}},
-    {Work::kLoad,           {{5,  1, kLoads,    1},  {5,  1, kLoads,    1}}},
-    {Work::kStore,          {{1,  1, kStores,   1},  {1,  1, kStores,   1}}},
-    {Work::kVectorAlu,      {{1,  1, kPair,     1},  {1,  1, kVector,   1}}},
-    {Work::kVectorLoad,     {{6,  1, kLoads,    1},  {8,  1, kPair,     1}}},
-    {Work::kShuffle,        {{1,  1, kPair,     1},  {1,  1, kPair,     1}}},
-    {Work::kPermute,        {{1,  1, kSlow,     1},  {5,  2, kPair,     2}}},
-    {Work::kFloatAdd,       {{3,  1, kAdd,      1},  {3,  1, kAdd,      1}}},
-    {Work::kFloatCompare,   {{3,  1, kAdd,      1},  {1,  1, kMul,      1}}},
-    {Work::kVectorMultiply, {{5,  1, kMul,      1},  {3,  1, kMul,      1}}},
-    {Work::kFma,            {{5,  1, kPair,     1},  {4,  1, kMul,      1}}},
-    {Work::kFloatDivide,    {{14, 1, kDiv,      14}, {11, 1, kDiv,      3}}},
-    {Work::kDoubleDivide,   {{22, 1, kDiv,      22}, {13, 1, kDiv,      5}}},
-    {Work::kFloatRoot,      {{14, 1, kDiv,      14}, {15, 1, kDiv,      5}}},
-    {Work::kDoubleRoot,     {{21, 1, kDiv,      21}, {21, 1, kDiv,      9}}},
-    {Work::kConvert,        {{4,  2, kAdd,      1},  {3,  1, kAdd,      1}}},
-    {Work::kToInteger,      {{5,  2, kAdd,      1},  {2,  2, kAdd,      2}}},
-    {Work::kCompareToFlags, {{2,  2, kAdd,      1},  {4,  2, kMul,      2}}},
-    {Work::kVectorTest,     {{2,  2, kAdd,      1},  {1,  2, kAdd,      2}}},
-    {Work::kHorizontal,     {{5,  3, kAdd,      2},  {6,  4, kAdd,      4}}},
-    {Work::kDotProduct,     {{12, 4, kMul,      2},  {15, 8, kMul,      8}}},
-    {Work::kDoubleDotProduct, {{9, 3, kMul,     1},  {9,  3, kMul,      6}}},
-    {Work::kStringIndex,    {{11, 3, kMul,      3},  {2,  4, kAdd,      4}}},
-    {Work::kCountedStringIndex, {{4, 1, kAlus,  8},  {6,  8, kAdd,      6}}},
-    {Work::kStringMask,     {{11, 3, kMul,      3},  {6,  3, kAdd,      4}}},
+constexpr CostRow<SchedClass, 2> kCosts[] = {
+    //                              Generic                 Zen 3
+    {SchedClass::kAlu,            {{1,  1, kAlus,     1},  {1,  1, kAlus,     1}}},
+    {SchedClass::kCarry,          {{2,  2, kAlus,     2},  {1,  1, kAlus,     4}}},
+    {SchedClass::kCmov,           {{2,  2, kAlus,     2},  {1,  1, kShifters, 1}}},
+    {SchedClass::kShift,          {{1,  1, kShifters, 1},  {1,  1, kShifters, 1}}},
+    {SchedClass::kShiftByCl,      {{3,  3, kShifters, 3},  {1,  1, kShifters, 1}}},
+    {SchedClass::kMultiply,       {{3,  1, kSlow,     1},  {3,  1, kSlow,     1}}},
+    {SchedClass::kWideMultiply,   {{4,  2, kSlow,     1},  {3,  2, kSlow,     3}}},
+    {SchedClass::kDivide,         {{25, 1, kDiv,      10}, {13, 2, kSlow,     13}}},
+    {SchedClass::kLongDivide,     {{25, 1, kDiv,      10}, {17, 2, kSlow,     17}}},
+    {SchedClass::kBitScan,        {{3,  1, kSlow,     1},  {3,  6, kAlus,     12}}},
+    {SchedClass::kBitCount,       {{3,  1, kSlow,     1},  {1,  1, kAlus,     1}}},
+    {SchedClass::kBranch,         {{1,  1, kShifters, 2},  {1,  1, kShifters, 1}}},
+    {SchedClass::kLoad,           {{5,  1, kLoads,    1},  {5,  1, kLoads,    1}}},
+    {SchedClass::kStore,          {{1,  1, kStores,   1},  {1,  1, kStores,   1}}},
+    {SchedClass::kVectorAlu,      {{1,  1, kPair,     1},  {1,  1, kVector,   1}}},
+    {SchedClass::kVectorLoad,     {{6,  1, kLoads,    1},  {8,  1, kPair,     1}}},
+    {SchedClass::kShuffle,        {{1,  1, kPair,     1},  {1,  1, kPair,     1}}},
+    {SchedClass::kPermute,        {{1,  1, kSlow,     1},  {5,  2, kPair,     2}}},
+    {SchedClass::kFloatAdd,       {{3,  1, kAdd,      1},  {3,  1, kAdd,      1}}},
+    {SchedClass::kFloatCompare,   {{3,  1, kAdd,      1},  {1,  1, kMul,      1}}},
+    {SchedClass::kVectorMultiply, {{5,  1, kMul,      1},  {3,  1, kMul,      1}}},
+    {SchedClass::kFma,            {{5,  1, kPair,     1},  {4,  1, kMul,      1}}},
+    {SchedClass::kFloatDivide,    {{14, 1, kDiv,      14}, {11, 1, kDiv,      3}}},
+    {SchedClass::kDoubleDivide,   {{22, 1, kDiv,      22}, {13, 1, kDiv,      5}}},
+    {SchedClass::kFloatRoot,      {{14, 1, kDiv,      14}, {15, 1, kDiv,      5}}},
+    {SchedClass::kDoubleRoot,     {{21, 1, kDiv,      21}, {21, 1, kDiv,      9}}},
+    {SchedClass::kConvert,        {{4,  2, kAdd,      1},  {3,  1, kAdd,      1}}},
+    {SchedClass::kToInteger,      {{5,  2, kAdd,      1},  {2,  2, kAdd,      2}}},
+    {SchedClass::kCompareToFlags, {{2,  2, kAdd,      1},  {4,  2, kMul,      2}}},
+    {SchedClass::kVectorTest,     {{2,  2, kAdd,      1},  {1,  2, kAdd,      2}}},
+    {SchedClass::kHorizontal,     {{5,  3, kAdd,      2},  {6,  4, kAdd,      4}}},
+    {SchedClass::kDotProduct,     {{12, 4, kMul,      2},  {15, 8, kMul,      8}}},
+    {SchedClass::kDoubleDotProduct, {{9, 3, kMul,     1},  {9,  3, kMul,      6}}},
+    {SchedClass::kStringIndex,    {{11, 3, kMul,      3},  {2,  4, kAdd,      4}}},
+    {SchedClass::kCountedStringIndex, {{4, 1, kAlus,  8},  {6,  8, kAdd,      6}}},
+    {SchedClass::kStringMask,     {{11, 3, kMul,      3},  {6,  3, kAdd,      4}}},
 };
 // clang-format on
-static_assert(std::size(kCosts) == IndexOf(Work::kEnd));
+static_assert(std::size(kCosts) == IndexOf(SchedClass::kEnd));
 
 constexpr auto kGenericCosts = CostColumn(kCosts, 0);
 constexpr auto kZen3Costs = CostColumn(kCosts, 1);
@@ -92,39 +92,40 @@ bool HasVectors(const MachineCfg& code, const MachineInst& inst) {
   });
 }
 
-Work LoadClass(const MachineCfg& code, const MachineInst& inst) {
-  return HasVectors(code, inst) ? Work::kVectorLoad : Work::kLoad;
+SchedClass LoadClass(const MachineCfg& code, const MachineInst& inst) {
+  return HasVectors(code, inst) ? SchedClass::kVectorLoad : SchedClass::kLoad;
 }
 
 uint8_t Classify(const MachineCfg& code, const MachineInst& inst) {
   const Descriptor& descriptor = code.descriptor(inst);
-  auto work = static_cast<Work>(descriptor.sched_class);
+  auto sched_class = static_cast<SchedClass>(descriptor.sched_class);
   if (descriptor.has(Descriptor::kTerminates | Descriptor::kCalls)) {
-    work = Work::kBranch;
+    sched_class = SchedClass::kBranch;
   } else if (descriptor.has(Descriptor::kStores)) {
-    work = Work::kStore;
-  } else if (inst.opcode == Opcode::kReload || work == Work::kLoad) {
-    work = LoadClass(code, inst);
-  } else if (work == Work::kAlu && HasVectors(code, inst)) {
-    work = Work::kVectorAlu;
-  } else if (work == Work::kAlu && descriptor.has(Descriptor::kReadsFlags) &&
+    sched_class = SchedClass::kStore;
+  } else if (inst.opcode == Opcode::kReload || sched_class == SchedClass::kLoad) {
+    sched_class = LoadClass(code, inst);
+  } else if (sched_class == SchedClass::kAlu && HasVectors(code, inst)) {
+    sched_class = SchedClass::kVectorAlu;
+  } else if (sched_class == SchedClass::kAlu && descriptor.has(Descriptor::kReadsFlags) &&
              descriptor.has(Descriptor::kWritesFlags)) {
-    work = Work::kCarry;
-  } else if (work == Work::kDivide && inst.size == 8) {
-    work = Work::kLongDivide;
-  } else if (work == Work::kFloatDivide || work == Work::kFloatRoot) {
+    sched_class = SchedClass::kCarry;
+  } else if (sched_class == SchedClass::kDivide && inst.size == 8) {
+    sched_class = SchedClass::kLongDivide;
+  } else if (sched_class == SchedClass::kFloatDivide || sched_class == SchedClass::kFloatRoot) {
     // The prefixes 66 and f2 mean doubles.
     const uint8_t prefix = EncodingOf(inst.opcode).prefix;
     if (prefix == 0x66 || prefix == 0xf2)
-      work = work == Work::kFloatDivide ? Work::kDoubleDivide : Work::kDoubleRoot;
+      sched_class = sched_class == SchedClass::kFloatDivide ? SchedClass::kDoubleDivide
+                                                            : SchedClass::kDoubleRoot;
   }
-  return IndexOf(work);
+  return IndexOf(sched_class);
 }
 
 uint8_t FoldedLoad(const MachineCfg& code, const MachineInst& inst) {
   const Descriptor& descriptor = code.descriptor(inst);
   const bool is_folded = descriptor.has(Descriptor::kLoads) && inst.opcode != Opcode::kReload &&
-                         descriptor.sched_class != IndexOf(Work::kLoad);
+                         descriptor.sched_class != IndexOf(SchedClass::kLoad);
   return is_folded ? IndexOf(LoadClass(code, inst)) : InstRules::kNoLoad;
 }
 

@@ -1,7 +1,7 @@
 // The parts that a row of forms.def is written in, and how they add up to a form.
 //
 // A real instruction's row starts with its text and its fixed bits. Besides those below, a part may
-// be a set of Descriptor traits, a FormTrait, a Detail, an Indexing, a Feature or a Work.
+// be a set of Descriptor traits, a FormTrait, a Detail, an Indexing, a Feature or a SchedClass.
 
 #ifndef FLOE_SRC_TARGET_ARM32_ISA_FORM_BUILDER_H_
 #define FLOE_SRC_TARGET_ARM32_ISA_FORM_BUILDER_H_
@@ -92,7 +92,7 @@ class Form {
     descriptor.name = name;
     Start(parts...);
     ListOperands();
-    if (descriptor.sched_class == 0 && !encoding.is_pseudo) Add(UsualWork());
+    if (descriptor.sched_class == 0 && !encoding.is_pseudo) Add(DefaultSchedClass());
   }
 
   Descriptor descriptor;
@@ -114,7 +114,7 @@ class Form {
   constexpr void Add(int shared) { descriptor.traits |= shared; }
   constexpr void Add(FormTrait trait) { traits |= IndexOf(trait); }
   constexpr void Add(FlagsResult result) { descriptor.flags_result = result; }
-  constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
+  constexpr void Add(SchedClass sched_class) { descriptor.sched_class = IndexOf(sched_class); }
   constexpr void Add(Feature needed) { feature = needed; }
   constexpr void Add(Indexing indexing) { encoding.indexing = indexing; }
   constexpr void Add(SourceTwins twins) {
@@ -162,21 +162,25 @@ class Form {
     }
   }
 
-  constexpr Work UsualWork() const {
+  constexpr SchedClass DefaultSchedClass() const {
     const bool is_neon = (feature & kNeon) != 0 || encoding.detail == kLane;
     const bool is_vfp = syntax[0] == 'v';
     if (descriptor.has(kLoads))
-      return is_neon ? Work::kVectorLoad : is_vfp ? Work::kFloatLoad : Work::kLoad;
+      return is_neon  ? SchedClass::kVectorLoad
+             : is_vfp ? SchedClass::kFloatLoad
+                      : SchedClass::kLoad;
     if (descriptor.has(kStores))
-      return is_neon ? Work::kVectorStore : is_vfp ? Work::kFloatStore : Work::kStore;
-    if (is_vfp) return is_neon ? Work::kVectorLogic : Work::kFloatAdd;
-    if (encoding.results == 0) return Work::kCompare;
+      return is_neon  ? SchedClass::kVectorStore
+             : is_vfp ? SchedClass::kFloatStore
+                      : SchedClass::kStore;
+    if (is_vfp) return is_neon ? SchedClass::kVectorLogic : SchedClass::kFloatAdd;
+    if (encoding.results == 0) return SchedClass::kCompare;
     switch (encoding.detail) {
-      case kShiftKind: return Work::kRegisterShift;
+      case kShiftKind: return SchedClass::kRegisterShift;
       case kFieldToExtract:
       case kFieldToInsert:
-      case kRotation: return Work::kField;
-      default: return Work::kAlu;
+      case kRotation: return SchedClass::kField;
+      default: return SchedClass::kAlu;
     }
   }
 

@@ -1,4 +1,4 @@
-// The kinds of work that the scheduling models tell apart. A form's row may name one.
+// The classes of instruction that the scheduling models tell apart. A form's row may name one.
 
 #ifndef FLOE_SRC_TARGET_ARM32_ISA_SCHED_CLASSES_H_
 #define FLOE_SRC_TARGET_ARM32_ISA_SCHED_CLASSES_H_
@@ -8,7 +8,7 @@
 namespace floe::arm32 {
 
 // subtarget.cc refines a row's class by the instruction's operands.
-enum class Work : uint8_t {
+enum class SchedClass : uint8_t {
   kAlu,         // The default.
   kShiftedAlu,  // Its last source is shifted by a constant.
   kShift,       // That, with nothing else to do.

@@ -64,7 +64,8 @@ inline void Emitter::EmitGeneric(const MachineInst& inst) {
   if (inst.num_operands == 0) return EmitMarker(inst.opcode);
   const std::span<const Operand> operands = code_->operands(inst);
   const Reg reg = operands[0].reg;
-  if (inst.opcode <= Opcode::kMove) return EmitMove(reg, operands[1].reg, inst.size);
+  if (inst.opcode == Opcode::kCopy || inst.opcode == Opcode::kMove)
+    return EmitMove(reg, operands[1].reg, inst.size);
   const bool is_store = inst.opcode == Opcode::kSpill;
   Instr instr = {.opcode = is_store ? kMovMR : kMovRM,
                  .size = inst.size,

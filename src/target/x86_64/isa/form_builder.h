@@ -1,7 +1,7 @@
 // The parts that a row of forms.def is written in, and how they add up to a form.
 //
 // Besides those below, a part may be a set of Descriptor traits, a FormTrait, an ImmediateKind, a
-// Feature or a Work.
+// Feature or a SchedClass.
 
 #ifndef FLOE_SRC_TARGET_X86_64_ISA_FORM_BUILDER_H_
 #define FLOE_SRC_TARGET_X86_64_ISA_FORM_BUILDER_H_
@@ -165,7 +165,7 @@ class Form {
   constexpr void Add(int shared) { descriptor.traits |= shared; }
   constexpr void Add(FormTrait trait) { traits |= IndexOf(trait); }
   constexpr void Add(FlagsResult result) { descriptor.flags_result = result; }
-  constexpr void Add(Work work) { descriptor.sched_class = IndexOf(work); }
+  constexpr void Add(SchedClass sched_class) { descriptor.sched_class = IndexOf(sched_class); }
   constexpr void Add(Feature required) { feature = required; }
   constexpr void Add(OnRax opcode) { encoding.rax_opcode = IndexOf(opcode); }
   constexpr void Add(FixedRm rm) { encoding.fixed_rm = IndexOf(rm); }

@@ -1,4 +1,4 @@
-// The kinds of work that the scheduling models tell apart. A form's row may name one.
+// The classes of instruction that the scheduling models tell apart. A form's row may name one.
 
 #ifndef FLOE_SRC_TARGET_X86_64_ISA_SCHED_CLASSES_H_
 #define FLOE_SRC_TARGET_X86_64_ISA_SCHED_CLASSES_H_
@@ -8,7 +8,7 @@
 namespace floe::x86_64 {
 
 // A form with a memory operand has the class of its twin on registers, and pays for a load too.
-enum class Work : uint8_t {
+enum class SchedClass : uint8_t {
   kAlu,  // The default.
   kCarry,
   kCmov,

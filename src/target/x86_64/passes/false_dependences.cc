@@ -40,7 +40,7 @@ class DependenceBreaker {
  private:
   bool WaitsForResult(const MachineInst& inst) const {
     if (EncodingOf(inst.opcode).avx != Encoding::kOtherLanes) {
-      return DescriptorOf(inst.opcode).sched_class == IndexOf(Work::kBitCount) &&
+      return DescriptorOf(inst.opcode).sched_class == IndexOf(SchedClass::kBitCount) &&
              subtarget_.has(kCountsWaitForResult);
     }
     // With AVX, a source in an xmm register gives the other lanes.
