@@ -229,11 +229,9 @@ TEST_P(JitTest, AddingAndRemovingLeavesTheHeapAsItWas) {
     }
     return mallinfo2().uordblks;
   };
-  // What is made once comes first. A leak of one block a cycle would be at least 960 bytes.
-  // qemu-arm is slow to reuse addresses, so there the unwinder's PageMap gains a node of 520 bytes
-  // every 64 cycles.
+  // What is made once comes first. A leak of one block a cycle would be 1,600 bytes.
   const size_t before = cycle(10);
-  EXPECT_LT(cycle(60), before + 800);
+  EXPECT_LT(cycle(100), before + 800);
 }
 
 }  // namespace

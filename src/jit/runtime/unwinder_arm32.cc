@@ -53,10 +53,10 @@ const void* FindInSegments(uintptr_t pc, int* count) {
 
 UnwinderEntry::UnwinderEntry(const CodeBlock& block)
     : tables_(new Tables{block.code(), block.unwind_index()}) {
-  tables_by_page.Set(tables_->code, tables_.get());
+  tables_by_page.Set(tables_->code, *tables_);
 }
 
-UnwinderEntry::~UnwinderEntry() { tables_by_page.Set(tables_->code, nullptr); }
+UnwinderEntry::~UnwinderEntry() { tables_by_page.Clear(tables_->code); }
 
 // ARM's libgcc has no other way to learn of code. This stands before the C library's.
 extern "C" [[gnu::visibility("default")]] const void* __gnu_Unwind_Find_exidx(uintptr_t pc,

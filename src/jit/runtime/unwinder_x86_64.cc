@@ -109,7 +109,7 @@ UnwinderEntry::UnwinderEntry(const CodeBlock& block) : tables_(new Tables{block.
   for (const FrameEntry* entry = first; entry->length != 0; entry = entry->next()) {
     if (entry->to_common != 0) tables_->functions.push_back(entry);
   }
-  tables_by_page.Set(tables_->code, tables_.get());
+  tables_by_page.Set(tables_->code, *tables_);
   if (is_asked) return;
   tables_->with_linked.emplace(first, __register_frame_info, __deregister_frame_info);
   auto* add = reinterpret_cast<Registration::Add*>(FindInOpenLibraries("__register_frame_info"));
@@ -119,7 +119,7 @@ UnwinderEntry::UnwinderEntry(const CodeBlock& block) : tables_(new Tables{block.
       reinterpret_cast<Registration::Remove*>(FindInOpenLibraries("__deregister_frame_info")));
 }
 
-UnwinderEntry::~UnwinderEntry() { tables_by_page.Set(tables_->code, nullptr); }
+UnwinderEntry::~UnwinderEntry() { tables_by_page.Clear(tables_->code); }
 
 // It is weak, so that a static libgcc's takes its place.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
