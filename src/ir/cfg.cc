@@ -43,14 +43,8 @@ void Cfg::RemoveCopies() {
   if (!has_copies_) return;
   has_copies_ = false;
 
-  // Shortens the chain that it follows, so that a long one is walked once.
-  const auto original_of = [this](Value value) {
-    const Value original = Resolve(value);
-    while (value != original) value = std::exchange(insts_[value], {Op::kCopy, {}, original}).a();
-    return original;
-  };
   const auto resolve_list = [&](ValueList id) {
-    for (Value& value : list(id)) value = original_of(value);
+    for (Value& value : list(id)) value = ResolveAndShorten(value);
   };
 
   for (const NodeId id : nodes()) {
@@ -64,7 +58,7 @@ void Cfg::RemoveCopies() {
       node.num_phis += inst.op() == Op::kPhi ? 1 : 0;
       const OpInfo info = inst.info();
       for (unsigned k = 0; k < info.num_fixed(); ++k)
-        inst.set_field(k, original_of(inst.operand(k)));
+        inst.set_field(k, ResolveAndShorten(inst.operand(k)));
       if (info.has_list()) resolve_list(inst.list());
     }
     node.body_end = kept;

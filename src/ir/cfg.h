@@ -12,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "src/ir/attributes.h"
 #include "src/ir/exceptions.h"
@@ -253,6 +254,13 @@ class Cfg : public FlowGraph {
 
   // A body that has been written anew stays in the pool.
   Value body_entry(uint32_t i) const { return bodies_[i]; }
+  // Shortens the chain of copies that it follows, so that a long one is walked once.
+  Value ResolveAndShorten(Value value) {
+    const Value original = Resolve(value);
+    while (value != original)
+      value = std::exchange(insts_[value], {Op::kCopy, type(original), original}).a();
+    return original;
+  }
   std::optional<int64_t> WordsAsSplat(Inst inst) const;
 
   const Module* module_ = nullptr;

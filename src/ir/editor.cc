@@ -24,6 +24,13 @@ void Editor::Close() {
   while (at_ != end_) Advance();
 }
 
+// In unreachable code a value may stand for itself, and a cycle of copies would never resolve.
+void Editor::Replace(Value with) {
+  with = cfg_.ResolveAndShorten(with);
+  cfg_.Replace(current(), with == current() ? cfg_.Undef(TypeOf(with)) : with);
+  Remove();
+}
+
 // ----- Nodes -----
 
 void Editor::Start(NodeId node) {

@@ -141,10 +141,7 @@ class Editor {
     is_removed_ = true;
   }
   // Also points its uses at `with`. A pass that does so ends with Cfg::RemoveCopies.
-  void Replace(Value with) {
-    cfg_.Replace(current(), with);
-    Remove();
-  }
+  void Replace(Value with);
   // Gives the terminator new edges.
   void SetSuccessors(std::span<const Successor> successors);
 

@@ -43,6 +43,20 @@ TEST(EditorTest, WritesBeforeTheCursorAndDoesNotVisitWhatItWrote) {
   EXPECT_EQ(f.Print(), Around("%a = add %x, 1\n %b = xor %a, 7\n %c = mul %b, 3\n jump end(%c)"));
 }
 
+TEST(EditorTest, UnreachableValuesThatStandForEachOtherBecomeUndefined) {
+  const std::string start = "function @f() {\n return\n dead:\n";
+  TestFunction f(start + "%a: i32 = freeze %b\n %b: i32 = freeze %a\n store @p, %a\n return\n }");
+  Cfg& cfg = f.cfg();
+  Editor editor(cfg);
+  for (const Value value : editor.Walk(NodeId{1})) {
+    if (cfg[value].op() == Op::kFreeze) editor.Replace(cfg[value].a());
+  }
+  cfg.RemoveCopies();
+  const Inst stored = cfg[cfg[cfg.body(NodeId{1})[0]].b()];
+  EXPECT_EQ(stored.op(), Op::kUndef);
+  EXPECT_EQ(stored.type(), kI32);
+}
+
 TEST(EditorTest, EachSplitPassesTheRestOfTheNodeAndItsEdgesOn) {
   TestFunction f(kTwoSteps);
   Cfg& cfg = f.cfg();
