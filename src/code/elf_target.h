@@ -39,6 +39,8 @@ struct ElfTarget {
   uint8_t stub_size;
   void (*write_stub)(uint8_t* stub, uint64_t destination);
 
+  // Marks a section that may lie out of the code's usual reach, if the ABI has large data.
+  uint32_t large_section_flag = 0;
   // The symbol that marks instructions, if the psABI wants them told from the data among them.
   std::string_view code_mapping_symbol = {};
   // In assembly text, what turns a symbol into a word with a RelocKind::kGot.

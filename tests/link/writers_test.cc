@@ -204,6 +204,22 @@ TEST_P(WritersTest, EachKindOfVariableGoesToItsSection) {
                                       "\n"));
 }
 
+TEST_P(WritersTest, OnlyATargetThatHasLargeSectionsFlagsThem) {
+  const std::string ir = R"(@x = global i32 1, section ".ldata")";
+  Build(ir);
+  EXPECT_THAT(Sections(), ContainsRegex(R"(\.ldata PROGBITS [0-9a-f ]* WAl )"));
+
+  target_ = arm32::kElfTarget;
+  Save("t.ll", ir);
+  const std::string bitcode = Shell("llvm-as-19 t.ll -o -");
+  std::string output;
+  const auto file = OpenModule(bitcode, {.triple = target_.abi->triple});
+  ASSERT_EQ(Write(file.value()->module(), output), absl::OkStatus());
+  Save(is_text() ? "t.s" : "t.o", output);
+  if (is_text()) Shell("arm-linux-gnueabihf-as --fatal-warnings t.s -o t.o");
+  EXPECT_THAT(Sections(), ContainsRegex(R"(\.ldata PROGBITS [0-9a-f ]* WA )"));
+}
+
 TEST_P(WritersTest, SymbolsKeepTheirLinkageAndOnlyUsedDeclarationsAppear) {
   Build(R"(
     @weak = weak global i8 1

@@ -25,9 +25,9 @@ namespace {
 using Spelling = AssemblyNames::Spelling;
 
 constexpr std::pair<uint32_t, char> kFlagLetters[] = {
-    {SHF_ALLOC, 'a'},      {SHF_WRITE, 'w'},         {SHF_EXECINSTR, 'x'},  {SHF_MERGE, 'M'},
-    {SHF_STRINGS, 'S'},    {SHF_TLS, 'T'},           {SHF_GNU_RETAIN, 'R'}, {SHF_EXCLUDE, 'e'},
-    {SHF_LINK_ORDER, 'o'}, {kLargeSectionFlag, 'l'},
+    {SHF_ALLOC, 'a'},      {SHF_WRITE, 'w'},   {SHF_EXECINSTR, 'x'},
+    {SHF_MERGE, 'M'},      {SHF_STRINGS, 'S'}, {SHF_TLS, 'T'},
+    {SHF_GNU_RETAIN, 'R'}, {SHF_EXCLUDE, 'e'}, {SHF_LINK_ORDER, 'o'},
 };
 
 std::string SectionTypeName(uint32_t type) {
@@ -170,6 +170,7 @@ class AssemblyWriter {
     for (const auto& [flag, letter] : kFlagLetters) {
       if ((section.flags & flag) != 0) line += letter;
     }
+    if ((section.flags & target_.large_section_flag) != 0) line += 'l';
     AppendTo(line, is_grouped ? "G" : "", "\",%", SectionTypeName(section.type));
     if (section.entry_size != 0) AppendTo(line, ",", section.entry_size);
     if (section.associated != kNo<GlobalId>)

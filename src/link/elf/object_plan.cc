@@ -36,17 +36,15 @@ constexpr SectionSpec kStandardSections[] = {
     {".tdata", SHT_PROGBITS, kWritable | SHF_TLS},
     {".tbss", SHT_NOBITS, kWritable | SHF_TLS},
 };
-constexpr SectionSpec kLargeReadOnly = {".lrodata", SHT_PROGBITS, SHF_ALLOC | kLargeSectionFlag};
-constexpr SectionSpec kLargeData = {".ldata", SHT_PROGBITS, kWritable | kLargeSectionFlag};
-constexpr SectionSpec kLargeBss = {".lbss", SHT_NOBITS, kWritable | kLargeSectionFlag};
+constexpr SectionSpec kLargeReadOnly = {".lrodata", SHT_PROGBITS, SHF_ALLOC};
+constexpr SectionSpec kLargeData = {".ldata", SHT_PROGBITS, kWritable};
+constexpr SectionSpec kLargeBss = {".lbss", SHT_NOBITS, kWritable};
+constexpr SectionSpec kLargeSections[] = {kLargeReadOnly, kLargeData, kLargeBss};
 constexpr SectionSpec kInitArray = {".init_array", SHT_INIT_ARRAY, kWritable};
 constexpr SectionSpec kFiniArray = {".fini_array", SHT_FINI_ARRAY, kWritable};
 constexpr SectionSpec kSpecialSections[] = {
     kInitArray,
     kFiniArray,
-    kLargeReadOnly,
-    kLargeData,
-    kLargeBss,
     kExceptionTables,
     {".preinit_array", SHT_PREINIT_ARRAY, kWritable},
     {".note", SHT_NOTE, SHF_ALLOC},
@@ -136,6 +134,7 @@ absl::Status ObjectPlan::PlaceDefinition(GlobalId id) {
   }
   const Storage storage = StorageOf(module_, global);
   SectionSpec natural = NaturalSection(storage, global.is_large);
+  if (global.is_large) natural.flags |= target_.large_section_flag;
   natural.comdat = global.comdat;
   if (global.associated != kNo<GlobalId> && HasOwnStorage(module_.globals[global.associated])) {
     natural.associated = global.associated;
@@ -262,6 +261,10 @@ SectionId ObjectPlan::CustomSection(const SectionSpec& natural, const Global& gl
   if (global.is_excluded) spec.flags = SHF_EXCLUDE | (natural.flags & SHF_LINK_ORDER);
   const SectionSpec* family = FindFamily(kStandardSections, global.section);
   if (family == nullptr) family = FindFamily(kSpecialSections, global.section);
+  if (family == nullptr && target_.large_section_flag != 0) {
+    family = FindFamily(kLargeSections, global.section);
+    if (family != nullptr) spec.flags |= target_.large_section_flag;
+  }
   if (family != nullptr) {
     spec.flags |= family->flags;
     if (family->type != SHT_NOBITS || natural.type == SHT_NOBITS) spec.type = family->type;

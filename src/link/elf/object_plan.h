@@ -26,9 +26,6 @@ namespace floe {
 
 enum class SectionId : uint32_t {};
 
-// x86-64's flag for a section that the linker may put more than 2 GiB from the code.
-inline constexpr uint32_t kLargeSectionFlag = 0x10000000;
-
 // Its numbers are ELF's own.
 struct SectionSpec {
   std::string_view name;

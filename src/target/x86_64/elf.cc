@@ -93,6 +93,7 @@ constexpr ElfTarget kElfTarget = {
     .relocation_type = TypeOf,
     .stub_size = 16,
     .write_stub = WriteStub,
+    .large_section_flag = 0x10000000,  // SHF_X86_64_LARGE
     .got_suffix = "@GOTPCREL",
     .properties = Properties,
     .eh_frame_type = SHT_X86_64_UNWIND,
