@@ -182,8 +182,8 @@ void Assigner::Commute(std::span<Operand> uses, VReg result) {
 
 // Updates a value in its slot, if that is where both it and the result live.
 bool Assigner::TryInPlace(MachineInst& inst, std::span<Operand> operands) {
-  const Opcode twin = code->descriptor(inst).in_place_twin;
-  if (twin == Opcode::kNop) return false;
+  const Opcode rmw_form = code->descriptor(inst).rmw_form;
+  if (rmw_form == Opcode::kNop) return false;
   const VReg result = operands.front().vreg;
   const VReg source = operands[operands.front().rule.tied].vreg;
   if (states_[source].reg != kNo<Reg> || bundles.leader(source) != bundles.leader(result) ||
@@ -191,7 +191,7 @@ bool Assigner::TryInPlace(MachineInst& inst, std::span<Operand> operands) {
       inst.size != (*code)[result].size || IsUsedSoon(result)) {
     return false;
   }
-  inst.opcode = twin;
+  inst.opcode = rmw_form;
   inst.address = SpillCode::AddressOf(spill_code.SlotOf(source));
   return true;
 }
@@ -199,9 +199,9 @@ bool Assigner::TryInPlace(MachineInst& inst, std::span<Operand> operands) {
 // Reads an operand straight from memory, unless it would be better off in its planned register.
 const Operand* Assigner::TryFold(MachineInst& inst, std::span<Operand> operands) {
   const Descriptor& descriptor = code->descriptor(inst);
-  if (descriptor.memory_twin == Opcode::kNop) return nullptr;
-  const Operand& use = operands[descriptor.twin_operand];
-  const unsigned bytes = descriptor.twin_bytes != 0 ? descriptor.twin_bytes : inst.size;
+  if (descriptor.memory_form == Opcode::kNop) return nullptr;
+  const Operand& use = operands[descriptor.memory_operand];
+  const unsigned bytes = descriptor.memory_bytes != 0 ? descriptor.memory_bytes : inst.size;
   if (states_[use.vreg].reg != kNo<Reg> || IsFixed(use) || bytes > (*code)[use.vreg].size ||
       !AppearsOnce(use.vreg, operands)) {
     return nullptr;
@@ -219,7 +219,7 @@ const Operand* Assigner::TryFold(MachineInst& inst, std::span<Operand> operands)
   } else {
     inst.address = SpillCode::AddressOf(spill_code.SlotOf(use.vreg));
   }
-  inst.opcode = descriptor.memory_twin;
+  inst.opcode = descriptor.memory_form;
   return &use;
 }
 

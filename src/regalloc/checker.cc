@@ -66,9 +66,9 @@ bool ReadsConstant(const MachineCfg& code, const MachineInst& inst, VReg vreg) {
 class RuleChecker {
  public:
   RuleChecker(const MachineCfg& code, FirstFault& fault)
-      : code_(code), fault_(fault), twin_bytes_(code.descriptors().size()) {
+      : code_(code), fault_(fault), memory_bytes_(code.descriptors().size()) {
     for (const Descriptor& descriptor : code.descriptors()) {
-      twin_bytes_[IndexOf(descriptor.memory_twin)] = descriptor.twin_bytes;
+      memory_bytes_[IndexOf(descriptor.memory_form)] = descriptor.memory_bytes;
     }
   }
 
@@ -126,7 +126,7 @@ class RuleChecker {
     fault_.Require((UnitsOf(operand) & code_.frame().reserved) == 0, "a reserved register is used");
   }
 
-  // An operand has no register once its instruction has become a twin.
+  // An operand has no register once its instruction has become a memory form.
   void CheckInMemory(const MachineInst& inst, const Operand& operand) {
     const Descriptor& descriptor = code_.descriptor(inst);
     const auto is_in_memory = [](const Operand& other) {
@@ -137,20 +137,20 @@ class RuleChecker {
         std::ranges::count_if(code_.operands(inst), is_in_memory) != 1) {
       return fault_.Fail("an operand has no register");
     }
-    const unsigned twin_bytes = twin_bytes_[IndexOf(inst.opcode)];
-    const unsigned bytes = twin_bytes != 0 ? twin_bytes : inst.size;
+    const unsigned memory_bytes = memory_bytes_[IndexOf(inst.opcode)];
+    const unsigned bytes = memory_bytes != 0 ? memory_bytes : inst.size;
     if (!operand.is_use()) {
       fault_.Require(operand.rule.role == Role::kTiedDef, "a result has no register");
       fault_.Require(inst.size >= code_[operand.vreg].size, "a result is written only in part");
     } else if (ReadsConstant(code_, inst, operand.vreg)) {
       fault_.Require(bytes <= code_[code_[operand.vreg].definition].size,
-                     "a twin reads more than the constant's definition");
-      fault_.Require(!descriptor.has(Descriptor::kStores), "a twin writes over a constant");
+                     "a memory form reads more than the constant's definition");
+      fault_.Require(!descriptor.has(Descriptor::kStores), "a memory form writes over a constant");
     } else {
       CheckSlot(inst, bytes);
-      fault_.Require(twin_bytes == 0 || SlotOf(inst) == kNo<SlotId> ||
-                         (1U << code_.slots()[SlotOf(inst)].align_log2) >= twin_bytes,
-                     "a slot is not aligned for a twin");
+      fault_.Require(memory_bytes == 0 || SlotOf(inst) == kNo<SlotId> ||
+                         (1U << code_.slots()[SlotOf(inst)].align_log2) >= memory_bytes,
+                     "a slot is not aligned for a memory form");
     }
   }
 
@@ -164,7 +164,7 @@ class RuleChecker {
 
   const MachineCfg& code_;
   FirstFault& fault_;
-  std::vector<uint8_t> twin_bytes_;  // By the twin's opcode.
+  std::vector<uint8_t> memory_bytes_;  // By the memory form's opcode.
 };
 
 // That the first `bytes` of a register or a slot are those of a VReg.

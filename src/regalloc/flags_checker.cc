@@ -93,8 +93,8 @@ bool FlagsChecker::IsSameOperation(const MachineInst& before, const MachineInst&
   const auto unfolds = [&](const Unfolding& row) {
     return row.folded == before.opcode && row.on_registers == after.opcode;
   };
-  return after.opcode == before.opcode || after.opcode == form.memory_twin ||
-         after.opcode == form.in_place_twin || std::ranges::any_of(rules_->unfoldings, unfolds) ||
+  return after.opcode == before.opcode || after.opcode == form.memory_form ||
+         after.opcode == form.rmw_form || std::ranges::any_of(rules_->unfoldings, unfolds) ||
          (rules_->flags.compares_with_zero(*code_, before) &&
           rules_->flags.compares_with_zero(*code_, after));
 }

@@ -119,7 +119,7 @@ TEST(CheckerTest, TheFrameReservesRegistersAndKnowsThoseThatAreWritten) {
   EXPECT_THAT(allocation.Fault({Define(kA, kR12)}), HasSubstr("written"));
 }
 
-TEST(CheckerTest, AMemoryTwinReadsASlotOrAConstant) {
+TEST(CheckerTest, AMemoryFormReadsASlotOrAConstant) {
   const auto compare = [](VReg vreg, Address address) {
     return Do(kCmpRM, {In(kY, kRsi), In(vreg, kInMemory)}, address);
   };
@@ -128,7 +128,7 @@ TEST(CheckerTest, AMemoryTwinReadsASlotOrAConstant) {
   EXPECT_THAT(Fault({compare(kX, kPool)}), HasSubstr("not that of a slot"));
 }
 
-TEST(CheckerTest, APackedTwinNeedsSixteenAlignedBytes) {
+TEST(CheckerTest, APackedMemoryFormNeedsSixteenAlignedBytes) {
   const std::vector<TestInst> insts = {Define(kF, kXmm0),
                                        Do(Opcode::kSpill, {In(kF, kXmm0)}, At(kSlot)),
                                        Do(kPtestRM, {In(kF, kXmm0), In(kF, kInMemory)}, At(kSlot))};
@@ -140,7 +140,7 @@ TEST(CheckerTest, APackedTwinNeedsSixteenAlignedBytes) {
   EXPECT_EQ(allocation.Fault(insts), "");
 }
 
-TEST(CheckerTest, AnInPlaceTwinReplacesItsSlotsValue) {
+TEST(CheckerTest, AnRmwFormReplacesItsSlotsValue) {
   const TestInst negate =
       Do(kNegM, {Out(kA, kInMemory, Role::kTiedDef), In(kX, kInMemory)}, At(kSlot));
   EXPECT_EQ(Fault({Spill(kSlot, kRdi), negate, Reload(kRax, kSlot), Use(kA, kRax)}), "");

@@ -87,13 +87,13 @@ struct Descriptor {
   // their kin list none here; each brings its own.
   uint8_t num_operands = 0;
   OperandRule operands[kMaxOperands] = {};
-  // The form that reads operand `twin_operand` from memory instead, or kNop. It reads `twin_bytes`,
-  // or if that is 0, as many as the instruction's size.
-  Opcode memory_twin = Opcode::kNop;
-  uint8_t twin_operand = 0;
-  uint8_t twin_bytes = 0;
-  // The form that has its result, and the use tied to that, in memory instead; or kNop.
-  Opcode in_place_twin = Opcode::kNop;
+  // The form that reads operand `memory_operand` from memory instead, or kNop. It reads
+  // `memory_bytes`, or if that is 0, as many as the instruction's size.
+  Opcode memory_form = Opcode::kNop;
+  uint8_t memory_operand = 0;
+  uint8_t memory_bytes = 0;
+  // The read-modify-write form, which has the result and its tied use in memory; or kNop.
+  Opcode rmw_form = Opcode::kNop;
   uint8_t sched_class = 0;  // In the target's own numbering.
   FlagsResult flags_result = FlagsResult::kNothing;
 };

@@ -16,7 +16,7 @@ namespace {
 
 constexpr unsigned kMemoryTraits =
     Descriptor::kHasAddress | Descriptor::kLoads | Descriptor::kStores;
-// These speak of the operands, and so may differ between twins.
+// These speak of the operands, and so may differ between relatives.
 constexpr unsigned kOperandTraits =
     Descriptor::kCommutes | Descriptor::kMayUntie | Descriptor::kPlainLoad;
 
@@ -30,33 +30,34 @@ std::vector<std::tuple<Role, Reg>> Rules(const Descriptor& descriptor, unsigned 
   return rules;
 }
 
-void ExpectTwins(const Descriptor& form, Opcode twin_opcode, unsigned dropped, unsigned access) {
+void ExpectRelatives(const Descriptor& form, Opcode relative_opcode, unsigned dropped,
+                     unsigned access) {
   SCOPED_TRACE(form.name);
-  const Descriptor& twin = DescriptorOf(twin_opcode);
+  const Descriptor& relative = DescriptorOf(relative_opcode);
   EXPECT_FALSE(form.has(kMemoryTraits));
-  EXPECT_EQ(Rules(form, dropped), Rules(twin));
-  EXPECT_EQ((form.traits | access) & ~kOperandTraits, twin.traits & ~kOperandTraits);
-  EXPECT_EQ(kRequiredFeatures[&form - kDescriptors.data()], RequiredFeature(twin_opcode));
+  EXPECT_EQ(Rules(form, dropped), Rules(relative));
+  EXPECT_EQ((form.traits | access) & ~kOperandTraits, relative.traits & ~kOperandTraits);
+  EXPECT_EQ(kRequiredFeatures[&form - kDescriptors.data()], RequiredFeature(relative_opcode));
 }
 
-TEST(FormsTest, AMemoryTwinLacksOneFreeUseAndLoadsInstead) {
+TEST(FormsTest, AMemoryFormLacksOneFreeUseAndLoadsInstead) {
   for (const Descriptor& form : kDescriptors) {
-    if (form.memory_twin == Opcode::kNop) continue;
-    EXPECT_EQ(form.operands[form.twin_operand].role, Role::kUse) << form.name;
-    EXPECT_EQ(form.operands[form.twin_operand].fixed, kNo<Reg>) << form.name;
+    if (form.memory_form == Opcode::kNop) continue;
+    EXPECT_EQ(form.operands[form.memory_operand].role, Role::kUse) << form.name;
+    EXPECT_EQ(form.operands[form.memory_operand].fixed, kNo<Reg>) << form.name;
     EXPECT_FALSE(form.operands[0].role == Role::kTiedDef &&
-                 form.operands[0].tied == form.twin_operand)
+                 form.operands[0].tied == form.memory_operand)
         << form.name;
-    ExpectTwins(form, form.memory_twin, 1 << form.twin_operand,
-                Descriptor::kHasAddress | Descriptor::kLoads);
+    ExpectRelatives(form, form.memory_form, 1 << form.memory_operand,
+                    Descriptor::kHasAddress | Descriptor::kLoads);
   }
 }
 
-TEST(FormsTest, AnInPlaceTwinLacksTheTiedPairAndUpdatesMemoryInstead) {
+TEST(FormsTest, AnRmwFormLacksTheTiedPairAndUpdatesMemoryInstead) {
   for (const Descriptor& form : kDescriptors) {
-    if (form.in_place_twin == Opcode::kNop) continue;
+    if (form.rmw_form == Opcode::kNop) continue;
     EXPECT_EQ(form.operands[0].role, Role::kTiedDef) << form.name;
-    ExpectTwins(form, form.in_place_twin, 1 | 1 << form.operands[0].tied, kMemoryTraits);
+    ExpectRelatives(form, form.rmw_form, 1 | 1 << form.operands[0].tied, kMemoryTraits);
   }
 }
 

@@ -38,13 +38,13 @@ constexpr Sizing Sizes(uint8_t sizes) { return {sizes}; }
 
 // ----- Relatives -----
 
-struct SourceTwins {
+struct SourceForms {
   Opcode with_register, with_register_shift;
 };
-struct FlagTwins {
+struct FlagForms {
   Opcode setting_flags = Opcode::kNop, predicated = Opcode::kNop;
 };
-struct IndexedTwins {
+struct IndexedForms {
   Opcode pre = Opcode::kNop, post = Opcode::kNop;
 };
 
@@ -117,17 +117,17 @@ class Form {
   constexpr void Add(SchedClass sched_class) { descriptor.sched_class = IndexOf(sched_class); }
   constexpr void Add(Feature needed) { feature = needed; }
   constexpr void Add(Indexing indexing) { encoding.indexing = indexing; }
-  constexpr void Add(SourceTwins twins) {
-    relatives.with_register = twins.with_register;
-    relatives.with_register_shift = twins.with_register_shift;
+  constexpr void Add(SourceForms forms) {
+    relatives.with_register = forms.with_register;
+    relatives.with_register_shift = forms.with_register_shift;
   }
-  constexpr void Add(FlagTwins twins) {
-    relatives.setting_flags = twins.setting_flags;
-    relatives.predicated = twins.predicated;
+  constexpr void Add(FlagForms forms) {
+    relatives.setting_flags = forms.setting_flags;
+    relatives.predicated = forms.predicated;
   }
-  constexpr void Add(IndexedTwins twins) {
-    relatives.pre_indexed = twins.pre;
-    relatives.post_indexed = twins.post;
+  constexpr void Add(IndexedForms forms) {
+    relatives.pre_indexed = forms.pre;
+    relatives.post_indexed = forms.post;
   }
   constexpr void Add(Sizing sizing) {
     encoding.sizes = sizing.sizes;

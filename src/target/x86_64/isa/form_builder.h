@@ -117,21 +117,21 @@ enum Memory : uint16_t {
   kUpdate = kHasAddress | kLoads | kStores,
 };
 
-// How much memory a form touches, where neither its size nor the form whose twin it is says so.
+// How much memory a form touches, where neither its size nor its register form says so.
 enum class Bytes : uint8_t {};
 
-// ----- Twins -----
+// ----- Relatives -----
 
-struct Twin {
-  constexpr Twin(Opcode opcode, uint8_t operand, uint8_t bytes = 0)
+struct MemoryForm {
+  constexpr MemoryForm(Opcode opcode, uint8_t operand, uint8_t bytes = 0)
       : opcode(opcode), operand(operand), bytes(bytes) {}
   Opcode opcode;
   uint8_t operand;
   uint8_t bytes;
 };
 
-struct InPlace {
-  constexpr explicit InPlace(Opcode opcode) : opcode(opcode) {}
+struct RmwForm {
+  constexpr explicit RmwForm(Opcode opcode) : opcode(opcode) {}
   Opcode opcode;
 };
 
@@ -173,12 +173,12 @@ class Form {
   constexpr void Add(Lock) { encoding.is_locked = true; }
   constexpr void Add(Sharing) { encoding.shares_memory = true; }
   constexpr void Add(Merging) { encoding.avx = Encoding::kOtherLanes; }
-  constexpr void Add(InPlace twin) { descriptor.in_place_twin = twin.opcode; }
+  constexpr void Add(RmwForm form) { descriptor.rmw_form = form.opcode; }
 
-  constexpr void Add(Twin twin) {
-    descriptor.memory_twin = twin.opcode;
-    descriptor.twin_operand = twin.operand;
-    descriptor.twin_bytes = twin.bytes;
+  constexpr void Add(MemoryForm form) {
+    descriptor.memory_form = form.opcode;
+    descriptor.memory_operand = form.operand;
+    descriptor.memory_bytes = form.bytes;
   }
 
   constexpr void Add(Spelled spelled) {

@@ -29,7 +29,7 @@ constexpr std::array<Feature, kNumOpcodes> kRequiredFeatures = Column(kForms, &F
 constexpr std::array<uint8_t, kNumOpcodes> kAccessBytes = [] {
   std::array<uint8_t, kNumOpcodes> bytes = Column(kForms, &Form::access_bytes);
   for (const Descriptor& form : kDescriptors) {
-    if (form.twin_bytes != 0) bytes[IndexOf(form.memory_twin)] = form.twin_bytes;
+    if (form.memory_bytes != 0) bytes[IndexOf(form.memory_form)] = form.memory_bytes;
   }
   return bytes;
 }();

@@ -7,7 +7,7 @@
 
 namespace floe::x86_64 {
 
-// A form with a memory operand has the class of its twin on registers, and pays for a load too.
+// A form with a memory operand has the class of its register form, and pays for a load too.
 enum class SchedClass : uint8_t {
   kAlu,  // The default.
   kCarry,

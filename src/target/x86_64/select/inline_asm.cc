@@ -166,8 +166,8 @@ class AsmSelector {
     const auto is_open = [](const OperandRule& rule) { return rule.fixed == kNo<Reg>; };
     const auto is_result = [](const Binding& binding) { return binding.constraint->is_result; };
     // A shift's count, which is the only operand of no lanes, is never in a ymm register.
-    const bool is_shift = EncodingOf(form.memory_twin).shares_memory;
-    if (statement_.lines().size() != 1 || form.twin_bytes != 16 || is_shift ||
+    const bool is_shift = EncodingOf(form.memory_form).shares_memory;
+    if (statement_.lines().size() != 1 || form.memory_bytes != 16 || is_shift ||
         rules[0].role != Role::kTiedDef || form.has(Descriptor::kHasImmediate) ||
         !std::ranges::all_of(rules, is_open) ||
         std::ranges::count_if(statement_.bindings(), is_result) != 1) {

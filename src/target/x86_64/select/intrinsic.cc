@@ -86,7 +86,7 @@ class IntrinsicSelector {
   void Apply() {
     if (vectors_.size() == 1) {
       EmitSse(s_, row_.form, Def(), vectors_[0], immediate_);
-    } else if (DescriptorOf(row_.form).memory_twin != Opcode::kNop) {
+    } else if (DescriptorOf(row_.form).memory_form != Opcode::kNop) {
       EmitSse(s_, row_.form, Def(), vectors_[0], vectors_[1], immediate_);
     } else {
       s_.Emit(row_.form, size_, {Def(), Use(0), Use(1)}, immediate_);

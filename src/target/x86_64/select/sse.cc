@@ -20,8 +20,8 @@ void EmitSse(Context& s, Opcode rr, VReg result, Value a, int64_t immediate) {
   const Descriptor& descriptor = DescriptorOf(rr);
   const unsigned size = s.TypeOf(a).bytes();
   if (const auto memory =
-          descriptor.twin_bytes <= size ? FoldLoad(s, Uncast(s, a)) : std::nullopt) {
-    s.Emit(descriptor.memory_twin, size, {result}, *memory, immediate);
+          descriptor.memory_bytes <= size ? FoldLoad(s, Uncast(s, a)) : std::nullopt) {
+    s.Emit(descriptor.memory_form, size, {result}, *memory, immediate);
   } else {
     s.Emit(rr, size, {result, s.Use(a)}, immediate);
   }
@@ -33,9 +33,9 @@ void EmitSse(Context& s, Opcode rr, VReg result, Value a, Value b, int64_t immed
   if (descriptor.has(Descriptor::kCommutes) && s.IsFoldableLoad(Uncast(s, a), folding))
     std::swap(a, b);
   const unsigned size = std::max(s.TypeOf(a).bytes(), s.TypeOf(b).bytes());
-  const bool fits = descriptor.twin_bytes <= s.TypeOf(b).bytes();
+  const bool fits = descriptor.memory_bytes <= s.TypeOf(b).bytes();
   if (const auto memory = fits ? FoldLoad(s, Uncast(s, b), folding) : std::nullopt) {
-    s.Emit(descriptor.memory_twin, size, {result, s.Use(a)}, *memory, immediate);
+    s.Emit(descriptor.memory_form, size, {result, s.Use(a)}, *memory, immediate);
   } else {
     s.Emit(rr, size, {result, s.Use(a), s.Use(b)}, immediate);
   }

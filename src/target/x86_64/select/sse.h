@@ -14,7 +14,7 @@ namespace floe::x86_64 {
 
 // The vector that this one is a bitcast of, if nothing else needs the cast.
 Value Uncast(const Context& s, Value value);
-// `rr` is a form with a memory twin and one result. The last of its uses may be a folded load.
+// `rr` is a form with a memory form and one result. The last of its uses may be a folded load.
 void EmitSse(Context& s, Opcode rr, VReg result, Value a, int64_t immediate = 0);
 void EmitSse(Context& s, Opcode rr, VReg result, Value a, Value b, int64_t immediate = 0,
              Folding folding = Folding::kAllowed);

@@ -12,19 +12,19 @@ namespace floe::arm32 {
 namespace {
 
 // Forms that do the same as each other, given the negated or the inverted constant.
-struct Twins {
+struct Complement {
   Opcode one;
   Opcode other;
   bool negates;
 };
-constexpr Twins kTwins[] = {{kAddRI, kSubRI, true},
-                            {kAndRI, kBicRI, false},
-                            {kAdcRI, kSbcRI, false},
-                            {kMovI, kMvnI, false}};
+constexpr Complement kComplements[] = {{kAddRI, kSubRI, true},
+                                       {kAndRI, kBicRI, false},
+                                       {kAdcRI, kSbcRI, false},
+                                       {kMovI, kMvnI, false}};
 
 std::optional<Operation> WithImmediate(Opcode opcode, VReg first, uint32_t constant) {
   if (IsRotatedByte(constant)) return Operation{opcode, first, Source::Immediate(constant)};
-  for (const auto [one, other, negates] : kTwins) {
+  for (const auto [one, other, negates] : kComplements) {
     const uint32_t changed = negates ? -constant : ~constant;
     if ((opcode == one || opcode == other) && IsRotatedByte(changed))
       return Operation{opcode == one ? other : one, first, Source::Immediate(changed)};

@@ -40,7 +40,7 @@ Source ShiftedSource(Context& s, Inst shift);
 // An immediate or a shifted register where that is free, and otherwise a plain register.
 Source SourceOf(Context& s, Value value);
 Source SourceOf(Context& s, uint32_t constant);
-// It may exchange the operands, or take the form's twin for a negated or inverted constant.
+// It may exchange the operands, or take the form's complement for a negated or inverted constant.
 Operation Binary(Context& s, Opcode opcode, Value a, Value b);
 Operation MoveOf(Context& s, Value value);
 // For an operation that one data-processing instruction does.

@@ -175,7 +175,7 @@ Condition CompareFloats(Context& s, Inst inst, Folding folding) {
   if (s.TypeOf(a) == kF80) {
     CompareExtended(s, a, b, folding);
   } else if (const std::optional<Memory> memory = FoldLoad(s, b, folding)) {
-    s.Emit(DescriptorOf(compare).memory_twin, s.TypeOf(a).bytes(), {s.Use(a)}, *memory);
+    s.Emit(DescriptorOf(compare).memory_form, s.TypeOf(a).bytes(), {s.Use(a)}, *memory);
   } else {
     s.Emit(compare, s.TypeOf(a).bytes(), {s.Use(a), s.Use(b)});
   }

@@ -21,7 +21,7 @@ void Extend(Context& s, VReg result, Value value, Extension extension, unsigned 
   if (bits == 16) opcode = is_signed ? kMovsx16RR : kMovzx16RR;
   if (!is_signed) size = 4;
   if (const std::optional<Memory> memory = FoldLoad(s, value)) {
-    s.Emit(DescriptorOf(opcode).memory_twin, size, {result}, *memory);
+    s.Emit(DescriptorOf(opcode).memory_form, size, {result}, *memory);
   } else {
     s.Emit(opcode, size, {result, s.Use(value)});
   }

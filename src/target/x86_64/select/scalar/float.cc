@@ -89,7 +89,7 @@ void SelectFusedSum(Context& s, Value value) {
   const VReg second = s.Use(overwrites_addend ? a : b);
   const Value last = overwrites_addend ? b : addend;
   if (const std::optional<Memory> memory = FoldLoad(s, last, folding)) {
-    s.Emit(DescriptorOf(form).memory_twin, size, {s.Def(value), first, second}, *memory);
+    s.Emit(DescriptorOf(form).memory_form, size, {s.Def(value), first, second}, *memory);
   } else {
     s.Emit(form, size, {s.Def(value), first, second, s.Use(last)});
   }

@@ -130,7 +130,7 @@ void SelectAnd(Context& s, Value value) {
     if (move == Opcode::kNop) {
       s.Emit(kAndRI, 4, {s.Def(value), s.Use(masked)}, static_cast<int32_t>(mask));
     } else if (const std::optional<Memory> memory = FoldLoad(s, masked)) {
-      s.Emit(DescriptorOf(move).memory_twin, 4, {s.Def(value)}, *memory);
+      s.Emit(DescriptorOf(move).memory_form, 4, {s.Def(value)}, *memory);
     } else {
       s.Emit(move, 4, {s.Def(value), s.Use(masked)});
     }

@@ -69,7 +69,7 @@ void SelectMulWide(Context& s, Value value) {
   const auto [a, b] =
       s.IsFoldableLoad(inst.b()) ? std::pair(inst.a(), inst.b()) : std::pair(inst.b(), inst.a());
   if (const std::optional<Memory> memory = FoldLoad(s, b)) {
-    s.Emit(DescriptorOf(form).memory_twin, word.bytes(), {low, high, s.Use(a)}, *memory);
+    s.Emit(DescriptorOf(form).memory_form, word.bytes(), {low, high, s.Use(a)}, *memory);
   } else {
     s.Emit(form, word.bytes(), {low, high, s.Use(inst.a()), s.Use(inst.b())});
   }

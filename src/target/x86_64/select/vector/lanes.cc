@@ -58,7 +58,7 @@ VReg WithLane(VectorBuilder v, Type type, VReg vector, Value scalar, int index) 
     const std::optional<Memory> memory = FoldLoad(s, scalar);
     if (!memory.has_value()) return v.Packed(insert, vector, s.Use(scalar), index);
     const VReg result = s.NewXmm();
-    s.Emit(DescriptorOf(insert).memory_twin, width, {result, vector}, *memory, index);
+    s.Emit(DescriptorOf(insert).memory_form, width, {result, vector}, *memory, index);
     return result;
   }
   const VReg lane = IntoLowLane(s, scalar);
@@ -99,7 +99,7 @@ VReg FromLowBytes(VectorBuilder v, Opcode rr, Value vector, unsigned bytes) {
       s.TypeOf(loaded).bytes() == bytes ? FoldLoad(s, loaded) : std::nullopt;
   if (!memory.has_value()) return v.Packed(rr, s.Use(vector));
   const VReg result = v.NewVector();
-  s.Emit(DescriptorOf(rr).memory_twin, v.bytes(), {result}, *memory);
+  s.Emit(DescriptorOf(rr).memory_form, v.bytes(), {result}, *memory);
   return result;
 }
 
