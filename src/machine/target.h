@@ -34,12 +34,25 @@ struct Processor {
 // which functions it has seen before.
 class Backend {
  public:
+  // The passes that not every target has.
+  enum TargetPass : uint8_t {
+    kExpandIntrinsics = 1 << 0,
+    kUseIdioms = 1 << 1,
+    kBreakFalseDependences = 1 << 2,
+    kClearUpperLanes = 1 << 3,
+    kMergeAccesses = 1 << 4,
+    kPredicate = 1 << 5,
+    kMarkBranchTargets = 1 << 6,
+  };
+
   virtual ~Backend() = default;
 
   // Holds for the functions that follow, and is called only when something changes. Their code is
   // for `chosen`. They were written for `declared`, which decides how they pass vectors.
   virtual absl::Status SetSubtarget(Processor chosen, Processor declared) = 0;
   virtual const Subtarget& subtarget() const = 0;
+  // Whether the current subtarget has the pass. Only then is the method of that name called.
+  virtual bool Has(TargetPass pass) const = 0;
 
   // Rewrites those of the target's intrinsics that are ordinary operations under another name.
   virtual void ExpandIntrinsics(Cfg& /*cfg*/) {}

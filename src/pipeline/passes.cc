@@ -189,6 +189,11 @@ absl::Status VerifyMachine(const Workspace& w) {
 
 // ----- The table -----
 
+template <Backend::TargetPass kPass>
+bool TargetHas(const Workspace& w) {
+  return w.backend->Has(kPass);
+}
+
 constexpr PassOutput kSelectedCode = {PrintMachine, VerifyMachine<VerifySelection>};
 constexpr PassOutput kMachineCode = {PrintMachine, VerifyMachine<VerifyFlags>};
 constexpr PassOutput kAllocatedCode = {PrintMachine, VerifyMachine<VerifyAllocation>};
@@ -204,7 +209,9 @@ constexpr unsigned kOptimization = kOptimizing | kOptional;
 constexpr Pass kPasses[] = {
     {"read", kIr, kRequired, [](Workspace& w) { return Read(w); }},
     {"expand-intrinsics", kIr, kRequired, [](Workspace& w) { w.backend->ExpandIntrinsics(w.cfg); },
-     [](const Workspace& w) { return !w.cfg.builtins().empty(); }},
+     [](const Workspace& w) {
+       return !w.cfg.builtins().empty() && w.backend->Has(Backend::kExpandIntrinsics);
+     }},
     {"promote-allocas", kIr, kOptimization | kSpoilsOrder,
      [](Workspace& w) { w.promote_allocas.Run(w.cfg); }},
     {"share-slots", kIr, kOptimization, [](Workspace& w) { w.share_slots.Run(w.cfg); }},
@@ -242,28 +249,31 @@ constexpr Pass kPasses[] = {
     {"lower-phis", kAllocatedCode, kRequired, [](Workspace& w) { w.allocator.LowerPhis(); }},
     {"reschedule", kAllocatedCode, kOptimization,
      [](Workspace& w) { Schedule(w, Phase::kAfterAllocation, "allocated-dag"); }},
-    {"use-idioms", kAllocatedCode, kOptional,
-     [](Workspace& w) { w.backend->UseIdioms(w.machine); }},
+    {"use-idioms", kAllocatedCode, kOptional, [](Workspace& w) { w.backend->UseIdioms(w.machine); },
+     TargetHas<Backend::kUseIdioms>},
     {"eliminate-compares", kAllocatedCode, kOptional,
      [](Workspace& w) {
        w.eliminate_compares.Run(w.machine, w.order, w.backend->subtarget().rules->flags);
      }},
     {"break-false-dependences", kAllocatedCode, kOptional,
-     [](Workspace& w) { w.backend->BreakFalseDependences(w.machine); }},
+     [](Workspace& w) { w.backend->BreakFalseDependences(w.machine); },
+     TargetHas<Backend::kBreakFalseDependences>},
     {"merge-blocks", kLateCode, kOptional,
      [](Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }},
     {"remove-empty-blocks", kLateCode, kOptional,
      [](Workspace& w) { w.remove_empty_blocks.Run(w.machine, w.order); }},
     {"place-blocks", kLayout, kRequired, [](Workspace& w) { PlaceBlocks(w); }},
     {"clear-upper-lanes", kLateCode, kOptional,
-     [](Workspace& w) { w.backend->ClearUpperLanes(w.machine); }},
+     [](Workspace& w) { w.backend->ClearUpperLanes(w.machine); },
+     TargetHas<Backend::kClearUpperLanes>},
     {"lay-out-frame", kLateCode, kRequired, [](Workspace& w) { return LayOutFrame(w); }},
     {"zero-registers", kLateCode, kRequired,
      [](Workspace& w) { return w.backend->ZeroRegisters(w.machine); },
      [](const Workspace& w) -> bool { return w.cfg.attributes().zeroed.any; }},
     {"merge-accesses", kLateCode, kOptional,
-     [](Workspace& w) { w.backend->MergeAccesses(w.machine); }},
-    {"predicate", kLateCode, kOptimization, [](Workspace& w) { w.backend->Predicate(w.machine); }},
+     [](Workspace& w) { w.backend->MergeAccesses(w.machine); }, TargetHas<Backend::kMergeAccesses>},
+    {"predicate", kLateCode, kOptimization, [](Workspace& w) { w.backend->Predicate(w.machine); },
+     TargetHas<Backend::kPredicate>},
     {"duplicate-tails", kLateCode, kOptimization,
      [](Workspace& w) {
        w.duplicate_tails.Run(
@@ -271,7 +281,9 @@ constexpr Pass kPasses[] = {
      }},
     {"mark-branch-targets", kLateCode, kRequired,
      [](Workspace& w) { w.backend->MarkBranchTargets(w.machine); },
-     [](const Workspace& w) -> bool { return w.cfg.module().flags.tracks_branches; }},
+     [](const Workspace& w) {
+       return w.cfg.module().flags.tracks_branches && w.backend->Has(Backend::kMarkBranchTargets);
+     }},
     {"emit", kOutput, kRequired, [](Workspace& w) { return Emit(w); }},
 };
 

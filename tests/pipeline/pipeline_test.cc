@@ -4,6 +4,8 @@
 #include <memory>
 #include <new>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -55,6 +57,26 @@ TEST(PassesTest, AClientAddsAndReplacesRows) {
   EXPECT_EQ(table.Find("last"), table.size() - 1);
   EXPECT_EQ(&table[*standard.Find("fold") + 2], &edits[3].pass);
   EXPECT_EQ(standard.Find("second"), std::nullopt);
+}
+
+TEST(PassesTest, ATargetsOwnPassesApplyToItAlone) {
+  const auto applying = [](std::string_view triple, std::string_view features) {
+    const CompileOptions options;
+    const Workspace w = {.options = options,
+                         .assembly_names = nullptr,
+                         .backend = FindTarget(triple).value()->new_backend({})};
+    EXPECT_EQ(w.backend->SetSubtarget({"", features}, {}), absl::OkStatus());
+    const PassTable table;
+    std::string names;
+    for (const char* name : {"use-idioms", "break-false-dependences", "clear-upper-lanes",
+                             "merge-accesses", "predicate"}) {
+      if (table[table.Find(name).value()].applies(w)) names.append(name).append(" ");
+    }
+    return names;
+  };
+  EXPECT_EQ(applying("x86_64", ""), "use-idioms break-false-dependences ");
+  EXPECT_EQ(applying("x86_64", "+avx"), "use-idioms break-false-dependences clear-upper-lanes ");
+  EXPECT_EQ(applying("arm-linux-gnueabihf", ""), "merge-accesses predicate ");
 }
 
 // A function whose first node is the only one that is reached.

@@ -22,6 +22,10 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
   explicit ArmBackend(const Policy& policy)
       : BackendOf(policy, MakeSubtarget("", ""), LegalityFor({})) {}
 
+  bool Has(TargetPass pass) const override {
+    return (pass & (kExpandIntrinsics | kMergeAccesses | kPredicate)) != 0;
+  }
+
   void ExpandIntrinsics(Cfg& cfg) override { arm32::ExpandIntrinsics(cfg); }
 
   absl::Status SetSubtarget(Processor chosen, Processor declared) override {

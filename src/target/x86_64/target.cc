@@ -38,13 +38,16 @@ class X86Backend final : public BackendOf<InstSelector, Emitter> {
     return absl::OkStatus();
   }
 
+  bool Has(TargetPass pass) const override {
+    if (pass == kClearUpperLanes) return FeaturesOf(subtarget_).has(kAvx);
+    return (pass & (kUseIdioms | kBreakFalseDependences | kMarkBranchTargets)) != 0;
+  }
+
   void UseIdioms(MachineCfg& machine) override { x86_64::UseIdioms(machine); }
   void BreakFalseDependences(MachineCfg& machine) override {
     x86_64::BreakFalseDependences(machine, subtarget_);
   }
-  void ClearUpperLanes(MachineCfg& machine) override {
-    if (FeaturesOf(subtarget_).has(kAvx)) clear_upper_lanes_.Run(machine);
-  }
+  void ClearUpperLanes(MachineCfg& machine) override { clear_upper_lanes_.Run(machine); }
   absl::Status LayOutFrame(MachineCfg& machine, uint32_t local_bytes) override {
     return x86_64::LayOutFrame(machine, local_bytes, policy_, FeaturesOf(subtarget_));
   }
