@@ -51,7 +51,7 @@ class Backend {
   // for `chosen`. They were written for `declared`, which decides how they pass vectors.
   virtual absl::Status SetSubtarget(Processor chosen, Processor declared) = 0;
   virtual const Subtarget& subtarget() const = 0;
-  // Whether the current subtarget has the pass. Only then is the method of that name called.
+  // Whether the current subtarget has the pass. Each has a method of its name.
   virtual bool Has(TargetPass pass) const = 0;
 
   // Rewrites those of the target's intrinsics that are ordinary operations under another name.

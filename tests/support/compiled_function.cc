@@ -63,7 +63,7 @@ CompiledFunction::CompiledFunction(const Target& target, std::string_view text,
   BlockPlacer placer;
   RemoveEmptyBlocks().Run(code, order);
   placer.PlaceBlocks(code, order, frequencies);
-  backend->ClearUpperLanes(code);
+  if (backend->Has(Backend::kClearUpperLanes)) backend->ClearUpperLanes(code);
   const absl::StatusOr<uint32_t> local_bytes = SlotLayout().Run(code);
   if (!expect_ok(local_bytes.status()) || !expect_ok(backend->LayOutFrame(code, *local_bytes)))
     return;

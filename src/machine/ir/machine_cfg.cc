@@ -60,9 +60,12 @@ MachineInstId MachineCfg::NewPhysical(const MachineInst& inst, std::initializer_
   return id;
 }
 
+uint32_t MachineCfg::NumAsmLines(MachineInstId id) const {
+  return descriptor(insts_[id]).name == kAsmStatement ? insts_[id].immediate : 0;
+}
+
 MachineInstId MachineCfg::Clone(MachineInstId id) {
-  const uint32_t num_lines =
-      descriptor(insts_[id]).name == kAsmStatement ? insts_[id].immediate : 0;
+  const uint32_t num_lines = NumAsmLines(id);
   MachineInstId clone = id;
   for (const MachineInstId source :
        IdRange(MachineInstId{IndexOf(id) - num_lines}, num_lines + 1)) {
@@ -113,6 +116,16 @@ NodeId MachineCfg::SplitEdge(EdgeId edge) {
   infos_[middle].is_split = true;
   Interpose(edge, middle);
   return middle;
+}
+
+bool MachineCfg::IsSmallEnoughToCopy(NodeId node) const {
+  constexpr uint32_t kMaxInsts = 64;
+  uint32_t count = 0;
+  for (const MachineInstId id : body(node)) {
+    count += 1 + NumAsmLines(id);
+    if (count > kMaxInsts) return false;
+  }
+  return true;
 }
 
 void MachineCfg::SetJumpTable(NodeId node, std::span<const uint32_t> entries) {

@@ -208,6 +208,10 @@ class MachineCfg : public FlowGraph {
     return edges(node).size() == 1 && (infos_[node].is_split || body(node).size() == 2);
   }
 
+  // Whether a copy for each way in keeps the work linear. A target's own measure doesn't see to
+  // that, as some instructions come to no code, and one of inline assembly to any amount.
+  bool IsSmallEnoughToCopy(NodeId node) const;
+
   // Whether the flags survive all of its edges. Other terminators may expand to comparisons.
   bool KeepsFlags(NodeId node) const {
     const MachineInst& last = terminator(node);
@@ -313,6 +317,8 @@ class MachineCfg : public FlowGraph {
     Ending ending = Ending::kPlain;
     bool is_split = false;
   };
+
+  uint32_t NumAsmLines(MachineInstId id) const;
 
   const Cfg* cfg_ = nullptr;
   const RegisterFile* registers_ = nullptr;

@@ -30,7 +30,8 @@ void DuplicateTails::Run(MachineCfg& code, absl::FunctionRef<bool(NodeId)> is_wo
     if (i + 1 < layout.size() && target == layout[i + 1].node) continue;
     Node& facts = nodes_[target];
     if (facts.choice == Choice::kUnknown) {
-      const bool copies = !facts.ends_with_copy && IsTail(code, target) && is_worth_copying(target);
+      const bool copies = !facts.ends_with_copy && IsTail(code, target) &&
+                          is_worth_copying(target) && code.IsSmallEnoughToCopy(target);
       facts.choice = copies ? Choice::kCopy : Choice::kLeave;
     }
     if (facts.choice == Choice::kLeave) continue;

@@ -68,7 +68,8 @@ Predicator::Arm Predicator::ArmOf(NodeId node, Condition condition, Expander exp
   if (jumps) arm.successor = code_->Successor(node, 0);
   if (facts.length == kUnknown) facts.length = PredicatedLength(*code_, node, expand);
   // A lone return is no longer than a branch to it, so it may be copied.
-  if (facts.num_entries == 1 || facts.length == 1) arm.cost = facts.length;
+  if (facts.num_entries == 1 || (facts.length == 1 && code_->IsSmallEnoughToCopy(node)))
+    arm.cost = facts.length;
   return arm;
 }
 
