@@ -176,7 +176,13 @@ TEST(ChoicesTest, FusionKeepsASumBesideItsTestSoThatOneInstructionMakesBoth) {
       return sum < 0 ? g() : 1;
     })");
   EXPECT_THAT(program(""), HasSubstr("adds "));
-  EXPECT_THAT(program("-fuse-pairs"), Not(HasSubstr("adds ")));
+  // eliminate-compares joins them at any distance, if nothing between uses the flags.
+  const auto are_neighbours = [&](const char* features) {
+    return std::regex_search(program.Assembly({features, "--disable-pass=eliminate-compares"}),
+                             std::regex("\tadd .*\n\tcmp "));
+  };
+  EXPECT_TRUE(are_neighbours("-mattr=+fuse-pairs"));
+  EXPECT_FALSE(are_neighbours("-mattr=-fuse-pairs"));
 }
 
 TEST(ChoicesTest, ClusteringLetsNeighbouringLoadsBecomeOne) {
