@@ -66,8 +66,8 @@ bool ReadsConstant(const MachineCfg& code, const MachineInst& inst, VReg vreg) {
 class RuleChecker {
  public:
   RuleChecker(const MachineCfg& code, FirstFault& fault)
-      : code_(code), fault_(fault), memory_bytes_(code.descriptors().size()) {
-    for (const Descriptor& descriptor : code.descriptors()) {
+      : code_(code), fault_(fault), memory_bytes_(code.forms().descriptors.size()) {
+    for (const Descriptor& descriptor : code.forms().descriptors) {
       memory_bytes_[IndexOf(descriptor.memory_form)] = descriptor.memory_bytes;
     }
   }

@@ -88,7 +88,7 @@ void CheckRoundTrip(Workspace& w, bool is_finished) {
   Cfg cfg;
   MachineCfg code;
   cfg.Reset(w.cfg.module(), w.function);
-  code.Reset(cfg, w.machine.registers(), w.machine.descriptors());
+  code.Reset(cfg, w.machine.registers(), w.machine.forms());
   ASSERT_EQ(ParseMachineCfg(text, cfg, code), absl::OkStatus()) << text;
   ASSERT_EQ(PrintMachineCfg(code), text);
   ASSERT_TRUE(Facts(code).numbers() == Facts(w.machine).numbers()) << text;

@@ -55,7 +55,7 @@ class Selected {
     scheduler.Run(phase, code_, order_, subtarget, hooks);
     std::string names;
     for (const MachineInstId id : code_.body(NodeId::kEntry).subspan(1))
-      AppendTo(names, names.empty() ? "" : " ", code_.descriptor(code_[id]).name);
+      AppendTo(names, names.empty() ? "" : " ", code_.name(code_[id]));
     return names;
   }
 

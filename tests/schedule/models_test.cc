@@ -31,9 +31,9 @@ namespace {
 class Specimens {
  public:
   Specimens(const ElfTarget& target, const Subtarget& subtarget, const RegisterFile& registers,
-            std::span<const Descriptor> descriptors)
+            const FormTable& forms)
       : subtarget_(subtarget), names_(function_.module(), target) {
-    code_.Reset(function_.cfg(), registers, descriptors);
+    code_.Reset(function_.cfg(), registers, forms);
   }
 
   // `print` writes the same instruction, whose registers are all of the given class.
@@ -101,7 +101,7 @@ class Specimens {
 
 std::set<unsigned> UnconfirmedOnX86(std::string_view cpu) {
   using namespace x86_64;
-  Specimens specimens(kElfTarget, MakeSubtarget(cpu, ""), kRegisterFile, kDescriptors);
+  Specimens specimens(kElfTarget, MakeSubtarget(cpu, ""), kRegisterFile, kFormTable);
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
     const Opcode opcode{number};
     const Descriptor& descriptor = DescriptorOf(opcode);
@@ -132,7 +132,7 @@ std::set<unsigned> UnconfirmedOnX86(std::string_view cpu) {
 std::set<unsigned> UnconfirmedOnArm(std::string_view cpu) {
   using namespace arm32;
   using Bank = Encoding::Bank;
-  Specimens specimens(kElfTarget, MakeSubtarget(cpu, ""), kRegisterFile, kDescriptors);
+  Specimens specimens(kElfTarget, MakeSubtarget(cpu, ""), kRegisterFile, kFormTable);
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
     const Opcode opcode{number};
     const Encoding& encoding = EncodingOf(opcode);

@@ -19,7 +19,7 @@ MachineFunction::MachineFunction(const TestGraph& graph) {
     }
   }
   order_.Compute(cfg());
-  code_.Reset(cfg(), x86_64::kRegisterFile, x86_64::kDescriptors);
+  code_.Reset(cfg(), x86_64::kRegisterFile, x86_64::kFormTable);
   for (const NodeId node : order_.nodes()) SetBody(node, {}, {});
 }
 

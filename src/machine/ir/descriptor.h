@@ -6,11 +6,13 @@
 #include <cstdint>
 #include <string_view>
 
+#include <span>
 #include "src/machine/ir/registers.h"
+#include "src/support/id.h"
 
 namespace floe {
 
-// Indexes a target's descriptors. Every target's table starts with kGenericDescriptors.
+// Indexes a target's descriptors. Every target's table starts with kGenericForms.
 enum class Opcode : uint16_t {
   kNop,
   // Opens every node. Its operands are the node's phis, or what arrives in fixed registers: the
@@ -81,7 +83,6 @@ struct Descriptor {
            operands[0].role == Role::kUse;
   }
 
-  std::string_view name;
   uint16_t traits = 0;
   // Results first. An address's base and index follow these operands, as plain uses. Calls and
   // their kin list none here; each brings its own.
@@ -98,23 +99,46 @@ struct Descriptor {
   FlagsResult flags_result = FlagsResult::kNothing;
 };
 
-inline constexpr Descriptor kGenericDescriptors[] = {
-    {.name = "nop"},
-    {.name = "header", .traits = Descriptor::kHasEffect},
-    {.name = "copy",
-     .traits = Descriptor::kMayUntie,
-     .num_operands = 2,
-     .operands = {{.role = Role::kTiedDef, .tied = 1}, {}}},
-    {.name = "move", .num_operands = 2, .operands = {{Role::kDef}, {}}},
-    {.name = "spill", .traits = Descriptor::kHasAddress | Descriptor::kStores, .num_operands = 1},
-    {.name = "reload",
-     .traits = Descriptor::kHasAddress | Descriptor::kLoads,
-     .num_operands = 1,
-     .operands = {{Role::kDef}}},
-    {.name = "jump", .traits = Descriptor::kTerminates},
-    {.name = "prologue", .traits = Descriptor::kHasEffect},
-    {.name = "prologue_end", .traits = Descriptor::kHasEffect},
-    {.name = "epilogue", .traits = Descriptor::kHasEffect},
+static_assert(sizeof(Descriptor) == 32, "a shift finds one");
+
+// A word for each opcode, end to end. Pointers to them would need relocating as Floe starts.
+struct FormWords {
+  std::string_view operator[](Opcode opcode) const {
+    return {letters + starts[IndexOf(opcode)], letters + starts[IndexOf(opcode) + 1]};
+  }
+
+  const char* letters = nullptr;
+  const uint16_t* starts = nullptr;
+};
+
+// What shared code knows of a target's forms.
+struct FormTable {
+  std::span<const Descriptor> descriptors;
+  FormWords names;
+};
+
+struct GenericForm {
+  std::string_view name;
+  Descriptor descriptor = {};
+};
+
+inline constexpr GenericForm kGenericForms[] = {
+    {"nop"},
+    {"header", {.traits = Descriptor::kHasEffect}},
+    {"copy",
+     {.traits = Descriptor::kMayUntie,
+      .num_operands = 2,
+      .operands = {{.role = Role::kTiedDef, .tied = 1}, {}}}},
+    {"move", {.num_operands = 2, .operands = {{Role::kDef}, {}}}},
+    {"spill", {.traits = Descriptor::kHasAddress | Descriptor::kStores, .num_operands = 1}},
+    {"reload",
+     {.traits = Descriptor::kHasAddress | Descriptor::kLoads,
+      .num_operands = 1,
+      .operands = {{Role::kDef}}}},
+    {"jump", {.traits = Descriptor::kTerminates}},
+    {"prologue", {.traits = Descriptor::kHasEffect}},
+    {"prologue_end", {.traits = Descriptor::kHasEffect}},
+    {"epilogue", {.traits = Descriptor::kHasEffect}},
 };
 
 }  // namespace floe

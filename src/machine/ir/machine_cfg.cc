@@ -4,11 +4,10 @@
 
 namespace floe {
 
-void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers,
-                       std::span<const Descriptor> descriptors) {
+void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers, const FormTable& forms) {
   cfg_ = &cfg;
   registers_ = &registers;
-  descriptors_ = descriptors;
+  forms_ = forms;
   frame_ = {};
   slots_.Clear();
   frame_layout_.outgoing = {};
@@ -61,7 +60,7 @@ MachineInstId MachineCfg::NewPhysical(const MachineInst& inst, std::initializer_
 }
 
 uint32_t MachineCfg::NumAsmLines(MachineInstId id) const {
-  return descriptor(insts_[id]).name == kAsmStatement ? insts_[id].immediate : 0;
+  return name(insts_[id]) == kAsmStatement ? insts_[id].immediate : 0;
 }
 
 MachineInstId MachineCfg::Clone(MachineInstId id) {

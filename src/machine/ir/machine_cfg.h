@@ -107,8 +107,7 @@ class MachineCfg : public FlowGraph {
   };
 
   // Starts another function, with the graph of `cfg` and no bodies. It keeps the storage.
-  void Reset(const Cfg& cfg, const RegisterFile& registers,
-             std::span<const Descriptor> descriptors);
+  void Reset(const Cfg& cfg, const RegisterFile& registers, const FormTable& forms);
 
   const Cfg& cfg() const { return *cfg_; }
   const RegisterFile& registers() const { return *registers_; }
@@ -150,8 +149,9 @@ class MachineCfg : public FlowGraph {
 
   MachineInst& operator[](MachineInstId id) { return insts_[id]; }
   const MachineInst& operator[](MachineInstId id) const { return insts_[id]; }
-  std::span<const Descriptor> descriptors() const { return descriptors_; }
-  const Descriptor& descriptor(Opcode opcode) const { return descriptors_[IndexOf(opcode)]; }
+  const FormTable& forms() const { return forms_; }
+  std::string_view name(const MachineInst& inst) const { return forms_.names[inst.opcode]; }
+  const Descriptor& descriptor(Opcode opcode) const { return forms_.descriptors[IndexOf(opcode)]; }
   const Descriptor& descriptor(const MachineInst& inst) const { return descriptor(inst.opcode); }
   std::span<Operand> operands(const MachineInst& inst) {
     return {operands_.data() + inst.first_operand, inst.num_operands};
@@ -322,7 +322,7 @@ class MachineCfg : public FlowGraph {
 
   const Cfg* cfg_ = nullptr;
   const RegisterFile* registers_ = nullptr;
-  std::span<const Descriptor> descriptors_;
+  FormTable forms_;
   FrameNeeds frame_;
   IdVector<SlotId, Slot> slots_;
   FrameLayout frame_layout_;

@@ -80,7 +80,7 @@ class CodeParser {
     const size_t start = tokens_.position();
     DeclareHelpers();
     tokens_.Seek(start);
-    code_.Reset(cfg_, code_.registers(), code_.descriptors());
+    code_.Reset(cfg_, code_.registers(), code_.forms());
     code_.frame_layout().offsets.Clear();
     code_.AddNode();
     while (!tokens_.AtEnd() && !tokens_.AtNodeHeading()) ReadDeclaration();
@@ -261,7 +261,7 @@ class CodeParser {
       if (is_invoked) code_.SetInvokedCall(node, id);
       const Descriptor& form = code_.descriptor(code_[id]);
       has_ended = form.has(Descriptor::kTerminates) && !code_[id].is_predicated;
-      if (form.name == "Unreachable") code_.set_ending(node, Ending::kUnreachable);
+      if (code_.name(code_[id]) == "Unreachable") code_.set_ending(node, Ending::kUnreachable);
       if (has_ended && tokens_.Accept("->")) ReadEdges(node);
       if (has_ended) CheckInvoke(node);
       tokens_.ExpectLineEnd();
@@ -307,9 +307,9 @@ class CodeParser {
     const MachineInst& inst = code_[id];
     const Descriptor& form = code_.descriptor(inst);
     if (inst.num_operands < form.num_operands + inst.address.num_registers()) {
-      tokens_.Fail(Concat(form.name, " takes ", int{form.num_operands}, " operands"));
+      tokens_.Fail(Concat(code_.name(inst), " takes ", int{form.num_operands}, " operands"));
     }
-    if (num_lines != (form.name == kAsmStatement ? inst.immediate : 0)) {
+    if (num_lines != (code_.name(inst) == kAsmStatement ? inst.immediate : 0)) {
       tokens_.Fail("the lines of inline assembly don't match their count");
     }
     return id;
@@ -372,13 +372,12 @@ class CodeParser {
     const std::string_view name = word.text.substr(0, word.text.find('.'));
     const std::optional<uint8_t> size =
         name == word.text ? 0 : NumberAfter<uint8_t>(".", word.text.substr(name.size()));
-    const std::span<const Descriptor> forms = code_.descriptors();
-    const auto form = std::ranges::find(forms, name, &Descriptor::name);
-    if (form == forms.end() || !size) {
-      tokens_.FailAt(word, Concat("expected an instruction, found ", Quoted(word.text)));
-      return {};
+    const FormTable& forms = code_.forms();
+    for (const Opcode opcode : IdRange(Opcode::kNop, forms.descriptors.size())) {
+      if (size && forms.names[opcode] == name) return {.opcode = opcode, .size = *size};
     }
-    return {.opcode = static_cast<Opcode>(form - forms.begin()), .size = *size};
+    tokens_.FailAt(word, Concat("expected an instruction, found ", Quoted(word.text)));
+    return {};
   }
 
   // Operands, then an address, then an immediate.
@@ -391,9 +390,8 @@ class CodeParser {
       inst.address = ReadAddress();
       if (!tokens_.Accept(",")) return;
     }
-    inst.immediate = code_.descriptor(inst).name == kTlsCall
-                         ? IndexOf(ReadSymbol())
-                         : tokens_.ExpectNumber(INT64_MIN, INT64_MAX);
+    inst.immediate = code_.name(inst) == kTlsCall ? IndexOf(ReadSymbol())
+                                                  : tokens_.ExpectNumber(INT64_MIN, INT64_MAX);
   }
 
   bool AtRegister() const {

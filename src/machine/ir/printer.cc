@@ -50,7 +50,7 @@ class MachinePrinter {
     for (const MachineInstId id : code_.body(node).subspan(1)) {
       const MachineInst& inst = code_[id];
       if (inst.opcode == Opcode::kNop) continue;
-      if (code_.descriptor(inst).name == kAsmStatement) {
+      if (code_.name(inst) == kAsmStatement) {
         for (const MachineInst& line : AsmBody(inst)) (*this << "\n  | ").PrintInst(line);
       }
       (*this << (id == code_.invoked_call(node) ? "\n  invoke " : "\n  ")).PrintInst(inst);
@@ -68,7 +68,7 @@ class MachinePrinter {
     for (; i < num_plain && !operands[i].is_use(); ++i) {
       (*this << (i == 0 ? "" : ", ")).PrintOperand(operands[i], syntax::ImpliedRule(form, i, true));
     }
-    *this << (i == 0 ? "" : " = ") << form.name;
+    *this << (i == 0 ? "" : " = ") << code_.name(inst);
     if (inst.size != 0) *this << "." << inst.size;
     if (!inst.is_predicated && (form.has(Descriptor::kHasCondition) || inst.condition != 0)) {
       *this << " cc" << inst.condition;
@@ -78,7 +78,7 @@ class MachinePrinter {
     if (form.has(Descriptor::kHasAddress) || inst.address != Address()) {
       Item().PrintAddress(inst.address, operands.subspan(num_plain));
     }
-    if (form.name == syntax::kTlsCall) {
+    if (code_.name(inst) == syntax::kTlsCall) {
       Item().PrintSymbol(static_cast<SymbolId>(inst.immediate));
     } else if (form.has(Descriptor::kHasImmediate) || inst.immediate != 0) {
       Item() << inst.immediate;

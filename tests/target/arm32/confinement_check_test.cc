@@ -77,7 +77,7 @@ TEST(ConfinementCheckTest, NothingElseMayNameTheFixedRegisters) {
                           Instr::Of(kBlx, {kR0}),
                           Instr::Of(kBx, {kLr})};
   for (const Instr& instr : instrs) {
-    EXPECT_FALSE(IsAccepted(InFrame({instr}))) << DescriptorOf(instr.opcode).name;
+    EXPECT_FALSE(IsAccepted(InFrame({instr}))) << NameOf(instr.opcode);
   }
 }
 
@@ -152,7 +152,7 @@ TEST(ConfinementCheckTest, ABoundMustBeUnsignedAndTheTablesOwn) {
 TEST(ConfinementCheckTest, TheseAreAllTheEffectsThatAreAllowed) {
   std::set<std::string_view> allowed;
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
-    if (Has(Opcode{number}, FormTrait::kHarmlessEffect)) allowed.insert(kDescriptors[number].name);
+    if (Has(Opcode{number}, FormTrait::kHarmlessEffect)) allowed.insert(NameOf(Opcode{number}));
   }
   const std::set<std::string_view> expected = {"Clrex", "Dmb", "Pld", "ReadFpscr", "Udf"};
   EXPECT_EQ(allowed, expected);

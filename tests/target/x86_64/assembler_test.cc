@@ -221,7 +221,7 @@ TEST_F(AssemblerTest, EveryFormTouchesAsManyBytesAsTheDisassemblerSays) {
   for (const Instr& instr : instrs) {
     std::string width;
     widths >> width;
-    EXPECT_EQ(names.at(instr.access_bytes()), width) << DescriptorOf(instr.opcode).name;
+    EXPECT_EQ(names.at(instr.access_bytes()), width) << NameOf(instr.opcode);
   }
 }
 

@@ -116,7 +116,7 @@ TEST(ConfinementCheckTest, NothingMayShowAHostAddressOrReachMemoryUnseen) {
                           {.opcode = kRdtsc},
                           {.opcode = kLeave}};
   for (const Instr& instr : instrs) {
-    EXPECT_FALSE(IsAccepted(InFrame({instr}))) << DescriptorOf(instr.opcode).name;
+    EXPECT_FALSE(IsAccepted(InFrame({instr}))) << NameOf(instr.opcode);
   }
 }
 
@@ -160,7 +160,7 @@ TEST(ConfinementCheckTest, ControlMayNotRunOffTheEnd) {
 TEST(ConfinementCheckTest, TheseAreAllTheEffectsThatAreAllowed) {
   std::set<std::string_view> allowed;
   for (uint16_t number = 0; number < kNumOpcodes; ++number) {
-    if (Has(Opcode{number}, FormTrait::kHarmlessEffect)) allowed.insert(kDescriptors[number].name);
+    if (Has(Opcode{number}, FormTrait::kHarmlessEffect)) allowed.insert(NameOf(Opcode{number}));
   }
   const std::set<std::string_view> expected = {
       "Ud2",         "Mfence",      "Lfence",       "Sfence",     "Pause",  "Prefetcht0M",

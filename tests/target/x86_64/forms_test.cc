@@ -30,9 +30,13 @@ std::vector<std::tuple<Role, Reg>> Rules(const Descriptor& descriptor, unsigned 
   return rules;
 }
 
+std::string_view FormName(const Descriptor& form) {
+  return NameOf(static_cast<Opcode>(&form - kDescriptors.data()));
+}
+
 void ExpectRelatives(const Descriptor& form, Opcode relative_opcode, unsigned dropped,
                      unsigned access) {
-  SCOPED_TRACE(form.name);
+  SCOPED_TRACE(FormName(form));
   const Descriptor& relative = DescriptorOf(relative_opcode);
   EXPECT_FALSE(form.has(kMemoryTraits));
   EXPECT_EQ(Rules(form, dropped), Rules(relative));
@@ -43,11 +47,11 @@ void ExpectRelatives(const Descriptor& form, Opcode relative_opcode, unsigned dr
 TEST(FormsTest, AMemoryFormLacksOneFreeUseAndLoadsInstead) {
   for (const Descriptor& form : kDescriptors) {
     if (form.memory_form == Opcode::kNop) continue;
-    EXPECT_EQ(form.operands[form.memory_operand].role, Role::kUse) << form.name;
-    EXPECT_EQ(form.operands[form.memory_operand].fixed, kNo<Reg>) << form.name;
+    EXPECT_EQ(form.operands[form.memory_operand].role, Role::kUse) << FormName(form);
+    EXPECT_EQ(form.operands[form.memory_operand].fixed, kNo<Reg>) << FormName(form);
     EXPECT_FALSE(form.operands[0].role == Role::kTiedDef &&
                  form.operands[0].tied == form.memory_operand)
-        << form.name;
+        << FormName(form);
     ExpectRelatives(form, form.memory_form, 1 << form.memory_operand,
                     Descriptor::kHasAddress | Descriptor::kLoads);
   }
@@ -56,7 +60,7 @@ TEST(FormsTest, AMemoryFormLacksOneFreeUseAndLoadsInstead) {
 TEST(FormsTest, AnRmwFormLacksTheTiedPairAndUpdatesMemoryInstead) {
   for (const Descriptor& form : kDescriptors) {
     if (form.rmw_form == Opcode::kNop) continue;
-    EXPECT_EQ(form.operands[0].role, Role::kTiedDef) << form.name;
+    EXPECT_EQ(form.operands[0].role, Role::kTiedDef) << FormName(form);
     ExpectRelatives(form, form.rmw_form, 1 | 1 << form.operands[0].tied, kMemoryTraits);
   }
 }
@@ -74,7 +78,8 @@ TEST(FormsTest, OnlyAnAdditionWhoseFlagsAreNotNeededMayUntie) {
   std::set<std::string_view> names;
   for (unsigned i = IndexOf(Opcode::kFirstOfTarget); i < kNumOpcodes; ++i) {
     const bool may_untie = kDescriptors[i].has(Descriptor::kMayUntie);
-    if (may_untie && !IsPseudo(static_cast<Opcode>(i))) names.insert(kDescriptors[i].name);
+    if (may_untie && !IsPseudo(static_cast<Opcode>(i)))
+      names.insert(NameOf(static_cast<Opcode>(i)));
   }
   EXPECT_EQ(names, (std::set<std::string_view>{"AddRR", "AddRI"}));
 }

@@ -86,15 +86,16 @@ constexpr Register Last(Field field) { return {Role::kUse, field, kNo<Reg>, fals
 
 class Form {
  public:
-  constexpr explicit Form(const Descriptor& generic) : descriptor(generic) {}
+  constexpr explicit Form(const GenericForm& generic)
+      : name(generic.name), descriptor(generic.descriptor) {}
 
-  constexpr Form(std::string_view name, auto... parts) {
-    descriptor.name = name;
+  constexpr Form(std::string_view name, auto... parts) : name(name) {
     Start(parts...);
     ListOperands();
     if (descriptor.sched_class == 0 && !encoding.is_pseudo) Add(DefaultSchedClass());
   }
 
+  std::string_view name;
   Descriptor descriptor;
   Encoding encoding;
   uint8_t traits = 0;

@@ -26,4 +26,7 @@ constexpr std::array<Relatives, kNumOpcodes> kRelatives = Column(kForms, &Form::
 constexpr std::array<std::string_view, kNumOpcodes> kSyntaxes = Column(kForms, &Form::syntax);
 constexpr std::array<Feature, kNumOpcodes> kRequiredFeatures = Column(kForms, &Form::feature);
 
+constexpr WordColumn<kForms, &Form::name> kNames;
+constexpr FormTable kFormTable = {kDescriptors, kNames.words()};
+
 }  // namespace floe::arm32

@@ -134,6 +134,9 @@ extern const std::array<Relatives, kNumOpcodes> kRelatives;
 extern const std::array<std::string_view, kNumOpcodes> kSyntaxes;
 extern const std::array<Feature, kNumOpcodes> kRequiredFeatures;
 
+extern const FormTable kFormTable;
+
+inline std::string_view NameOf(Opcode opcode) { return kFormTable.names[opcode]; }
 inline const Descriptor& DescriptorOf(Opcode opcode) { return kDescriptors[IndexOf(opcode)]; }
 inline const Encoding& EncodingOf(Opcode opcode) { return kEncodings[IndexOf(opcode)]; }
 inline Feature RequiredFeature(Opcode opcode) { return kRequiredFeatures[IndexOf(opcode)]; }

@@ -58,7 +58,7 @@ class Checker {
       const Opcode opcode = rest_[0].opcode;
       condition_ = rest_[0].condition;
       falls_through_ = true;
-      if (!TakeOne()) return Unconfined(DescriptorOf(opcode).name);
+      if (!TakeOne()) return Unconfined(NameOf(opcode));
     }
     return falls_through_ ? Unconfined("at the end") : absl::OkStatus();
   }

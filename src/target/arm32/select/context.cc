@@ -9,7 +9,7 @@ namespace floe::arm32 {
 
 void Context::Start(Cfg& cfg, Features features, MachineCfg& code) {
   features_ = features;
-  code.Reset(cfg, kRegisterFile, kDescriptors);
+  code.Reset(cfg, kRegisterFile, kFormTable);
   StartFunction(cfg, code, kStackAlignLog2);
   requests_.Assign(cfg.values().size(), {});
   ++function_number_;

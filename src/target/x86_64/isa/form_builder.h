@@ -139,9 +139,9 @@ struct RmwForm {
 
 class Form {
  public:
-  constexpr explicit Form(const Descriptor& generic) : descriptor(generic) {}
-  constexpr explicit Form(std::string_view name, auto... parts) {
-    descriptor.name = name;
+  constexpr explicit Form(const GenericForm& generic)
+      : name(generic.name), descriptor(generic.descriptor) {}
+  constexpr explicit Form(std::string_view name, auto... parts) : name(name) {
     (Add(parts), ...);
     ListOperands();
     if (encoding.avx == Encoding::kNoAvx) encoding.avx = AvxVariant();
@@ -152,6 +152,7 @@ class Form {
     if (mnemonic.empty() && encoding.sizing != Sizing::kPseudo) SpellAfterName();
   }
 
+  std::string_view name;
   Descriptor descriptor;
   Encoding encoding;
   uint8_t traits = 0;
@@ -267,11 +268,10 @@ class Form {
   }
 
   constexpr void SpellAfterName() {
-    const std::string_view name =
-        descriptor.name.substr(encoding.is_locked ? sizeof "Lock" - 1 : 0);
+    const std::string_view rest = name.substr(encoding.is_locked ? sizeof "Lock" - 1 : 0);
     size_t size = 1;
-    while (size < name.size() && (name[size] < 'A' || name[size] > 'Z')) ++size;
-    mnemonic = name.substr(0, size);
+    while (size < rest.size() && (rest[size] < 'A' || rest[size] > 'Z')) ++size;
+    mnemonic = rest.substr(0, size);
   }
 
   Register registers_[Descriptor::kMaxOperands] = {};

@@ -1,7 +1,5 @@
 #include "src/target/x86_64/isa/forms.h"
 
-#include <cstddef>
-
 #include "src/machine/ir/form_table.h"
 #include "src/target/x86_64/isa/form_builder.h"
 
@@ -34,41 +32,13 @@ constexpr std::array<uint8_t, kNumOpcodes> kAccessBytes = [] {
   return bytes;
 }();
 
-namespace {
+constexpr WordColumn<kForms, &Form::name> kNames;
+constexpr WordColumn<kForms, &Form::mnemonic, LetterCase::kLower> kMnemonics;
+constexpr WordColumn<kForms, &Form::wide_mnemonic, LetterCase::kLower> kWideMnemonics;
 
-// A column of words in lower case, end to end. Pointers would need relocating as Floe starts.
-template <std::string_view Form::* kMember>
-class Words {
- public:
-  constexpr Words() {
-    size_t size = 0, count = 0;
-    for (const std::string_view word : Column(kForms, kMember)) {
-      for (const char c : word) letters_[size++] = c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-      starts_[++count] = size;
-    }
-  }
-  std::string_view operator[](Opcode opcode) const {
-    const size_t start = starts_[IndexOf(opcode)];
-    return {letters_.data() + start, starts_[IndexOf(opcode) + 1] - start};
-  }
+constexpr FormTable kFormTable = {kDescriptors, kNames.words()};
 
- private:
-  static constexpr size_t kNumLetters = [] {
-    size_t sum = 0;
-    for (const Form& form : kForms) sum += (form.*kMember).size();
-    return sum;
-  }();
-
-  std::array<char, kNumLetters> letters_ = {};
-  std::array<uint16_t, kNumOpcodes + 1> starts_ = {};
-};
-
-constexpr Words<&Form::mnemonic> kMnemonics;
-constexpr Words<&Form::wide_mnemonic> kWideMnemonics;
-
-}  // namespace
-
-std::string_view MnemonicOf(Opcode opcode) { return kMnemonics[opcode]; }
-std::string_view WideMnemonicOf(Opcode opcode) { return kWideMnemonics[opcode]; }
+std::string_view MnemonicOf(Opcode opcode) { return kMnemonics.words()[opcode]; }
+std::string_view WideMnemonicOf(Opcode opcode) { return kWideMnemonics.words()[opcode]; }
 
 }  // namespace floe::x86_64

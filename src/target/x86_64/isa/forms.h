@@ -140,6 +140,9 @@ extern const std::array<Feature, kNumOpcodes> kRequiredFeatures;
 // How much memory a form reads or writes, or 0 for as much as the instruction's size.
 extern const std::array<uint8_t, kNumOpcodes> kAccessBytes;
 
+extern const FormTable kFormTable;
+
+inline std::string_view NameOf(Opcode opcode) { return kFormTable.names[opcode]; }
 inline const Descriptor& DescriptorOf(Opcode opcode) { return kDescriptors[IndexOf(opcode)]; }
 inline const Encoding& EncodingOf(Opcode opcode) { return kEncodings[IndexOf(opcode)]; }
 inline Feature RequiredFeature(Opcode opcode) { return kRequiredFeatures[IndexOf(opcode)]; }

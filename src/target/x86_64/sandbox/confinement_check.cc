@@ -50,7 +50,7 @@ class Checker {
     }
     while (!rest_.empty()) {
       const Opcode opcode = rest_.front().opcode;
-      if (!TakeOne()) return Unconfined(DescriptorOf(opcode).name);
+      if (!TakeOne()) return Unconfined(NameOf(opcode));
     }
     return absl::OkStatus();
   }

@@ -13,7 +13,7 @@ void Context::Start(Cfg& cfg, Features features, MachineCfg& code) {
   pool_constants_.Clear();
   zero_vectors_.fill(kNo<VReg>);
   scratch_slot_ = kNo<SlotId>;
-  code.Reset(cfg, features_.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kDescriptors);
+  code.Reset(cfg, features_.has(kAvx) ? kAvxRegisterFile : kRegisterFile, kFormTable);
   is_far_ = cfg.module().flags.is_far && policy().is_for_linker();
   StartFunction(cfg, code, Log2(kStackAlignment));
 }
