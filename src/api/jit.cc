@@ -43,7 +43,7 @@ floe_error* AddBitcode(floe_jit& jit, size_t count,
     const absl::Status status = Open(ViewOf(module.bytes), jit.limits(), jit.is_lazy(), inputs[i]);
     if (!status.ok()) return ToError(inputs[i].WithName(status));
   }
-  return jit.AddUnit(std::move(inputs), handle);
+  return jit.AddUnit(host::target(), std::move(inputs), handle);
 }
 
 // Runs the body of a call whose only required argument is its JIT.
@@ -78,7 +78,7 @@ floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {
   if (floe_error* error = CheckArguments(__func__, {{"jit", jit != nullptr}})) return error;
   return AtEdge(options, floe::JitPasses(),
                 [&](const floe_options& chosen, floe::CompileOptions& compile) -> floe_error* {
-                  if (floe_error* error = ToError(CheckCpu(floe::host::target(), compile.cpu)))
+                  if (floe_error* error = ToError(CheckCpu(floe::host::core_target(), compile.cpu)))
                     return error;
                   compile.default_cpu = "native";
                   *jit = new floe_jit(compile, {.lazy = chosen.lazy,

@@ -12,8 +12,9 @@
 struct floe_jit : floe::Linker {  // NOLINT(readability-identifier-naming)
   using Linker::Linker;
 
-  floe_error* AddUnit(std::vector<floe::ModuleInput> inputs, floe_handle* handle) {
-    const absl::StatusOr<uint64_t> added = Add(std::move(inputs));
+  floe_error* AddUnit(const floe::Target& target, std::vector<floe::ModuleInput> inputs,
+                      floe_handle* handle) {
+    const absl::StatusOr<uint64_t> added = Add(target, std::move(inputs));
     if (added.ok() && handle != nullptr) *handle = *added;
     return floe::api::ToError(added.status());
   }

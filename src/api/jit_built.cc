@@ -8,6 +8,7 @@
 #include "src/api/errors_access.h"
 #include "src/api/jit_access.h"
 #include "src/input/builder/built_module.h"
+#include "src/pipeline/host.h"
 
 namespace api = floe::api;
 
@@ -22,6 +23,6 @@ floe_error* floe_jit_add_module(floe_jit* jit, floe_module* module, floe_handle*
     if (!source.ok()) return api::ToError(source.status());
     std::vector<floe::ModuleInput> inputs(1);
     inputs[0].source = *std::move(source);
-    return jit->AddUnit(std::move(inputs), handle);
+    return jit->AddUnit(floe::host::core_target(), std::move(inputs), handle);
   });
 }

@@ -91,7 +91,9 @@ class Backend {
   virtual absl::Status Emit(const MachineCfg& machine, CodeOutput out) = 0;
 };
 
-// Each target's target.h declares one of these as `extern const Target kTarget`.
+// Each target's target.h declares two of these. kTarget is the whole of it. kCoreTarget serves a
+// client that builds its own functions and wants bytes: it has no intrinsics, inline assembly,
+// assembly text or sandbox, so that such a client links none of them.
 struct Target {
   const Abi& abi;
   // Refuses the variants of its architecture that it can't serve. Null if there are none.

@@ -5,12 +5,13 @@
 
 namespace floe::host {
 
-const Target& target() {
 #if defined(__x86_64__)
-  return x86_64::kTarget;
+namespace machine = x86_64;
 #else
-  return arm32::kTarget;
+namespace machine = arm32;
 #endif
-}
+
+const Target& target() { return machine::kTarget; }
+const Target& core_target() { return machine::kCoreTarget; }
 
 }  // namespace floe::host

@@ -12,6 +12,7 @@ namespace floe::host {
 inline constexpr std::string_view kTriple = kHostAbi.triple;
 
 const Target& target();
+const Target& core_target();
 
 }  // namespace floe::host
 

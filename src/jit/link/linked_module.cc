@@ -59,7 +59,7 @@ absl::Status ModuleInput::WithName(const absl::Status& status) const {
 CodePart::CodePart(std::string_view section, uint64_t head_bytes, const ModuleSymbols& module,
                    std::span<const FunctionCode> functions)
     : section(section),
-      block(host::target().elf, module, functions),
+      block(host::core_target().elf, module, functions),
       block_offset(
           AlignUp(head_bytes + host::kLeadingPaddingBytes, uint64_t{1} << block.align_log2())) {}
 
@@ -199,7 +199,7 @@ void LinkedModule::PlaceStubs(uint8_t* stubs) {
       host::WriteSetArgument(next(), routine->owner_position,
                              routine->is_for_thread ? AddressOf(&context_.thread_storage)
                                                     : AddressOf(&context_.exit_functions));
-      host::target().elf.write_stub(next(), routine->address);
+      host::core_target().elf.write_stub(next(), routine->address);
     }
   }
 }

@@ -3,7 +3,6 @@
 #include <mutex>
 #include <utility>
 
-#include "src/jit/host.h"
 #include "src/support/process/fork_delay.h"
 #include "src/support/process/host_exceptions.h"
 #include "src/support/process/own_stack.h"
@@ -25,10 +24,7 @@ void Finish(FirstException& exception, absl::FunctionRef<void()> step) {
 }  // namespace
 
 Linker::Linker(const CompileOptions& options, JitSettings settings)
-    : settings_(std::move(settings)),
-      compiler_(host::target(),
-                {.optimize = options.optimize, .relocation = Policy::Relocation::kJit}, options),
-      lazy_compiler_(compiler_) {}
+    : settings_(std::move(settings)), options_(options) {}
 
 // A unit uses only older ones, so the newest is always free to go.
 Linker::~Linker() {
@@ -72,9 +68,30 @@ absl::StatusOr<void*> Linker::Lookup(std::string_view name) {
 
 // ----- Adding -----
 
-absl::StatusOr<uint64_t> Linker::Add(std::vector<ModuleInput> inputs) {
+Linker::Compilers::Compilers(const Target& target, const CompileOptions& options)
+    : eager(target, {.optimize = options.optimize, .relocation = Policy::Relocation::kJit},
+            options) {}
+
+// Copying the options runs the host's code, so that happens outside the lock. Two threads may then
+// each add compilers for one target, which does no harm.
+Linker::Compilers& Linker::CompilersFor(const Target& target) {
+  {
+    const ProcessLock lock;
+    for (Compilers& compilers : compilers_) {
+      if (&compilers.eager.target() == &target) return compilers;
+    }
+  }
+  std::forward_list<Compilers> made;
+  made.emplace_front(target, options_);
+  const ProcessLock lock;
+  compilers_.splice_after(compilers_.before_begin(), made);
+  return compilers_.front();
+}
+
+absl::StatusOr<uint64_t> Linker::Add(const Target& target, std::vector<ModuleInput> inputs) {
   if (!IsUsable()) return TornByForkError();
-  auto owned = std::make_unique<Unit>(compiler_, lazy_compiler_, settings_, host_);
+  Compilers& compilers = CompilersFor(target);
+  auto owned = std::make_unique<Unit>(compilers.eager, compilers.lazy, settings_, host_);
   Unit& unit = *owned;
   if (absl::Status status = unit.Compile(std::move(inputs)); !status.ok()) return status;
 

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include <forward_list>
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "src/jit/link/host_symbols.h"
@@ -37,11 +38,12 @@ class Linker {
   static bool IsUsable();
 
   bool is_lazy() const { return settings_.lazy; }
-  const Limits& limits() const { return compiler_.options().limits; }
+  const Limits& limits() const { return options_.limits; }
 
   absl::Status Define(std::string_view name, const void* address);
   absl::Status Load(std::string_view library);
-  absl::StatusOr<uint64_t> Add(std::vector<ModuleInput> inputs);
+  // The target is the host's, or its core if that is enough for the inputs.
+  absl::StatusOr<uint64_t> Add(const Target& target, std::vector<ModuleInput> inputs);
   absl::StatusOr<void*> Lookup(std::string_view name);
   absl::Status Remove(uint64_t handle);
 
@@ -56,14 +58,22 @@ class Linker {
     Unit* first_ = nullptr;
   };
 
+  struct Compilers {
+    Compilers(const Target& target, const CompileOptions& options);
+
+    Compiler eager;
+    LazyCompiler lazy{eager};
+  };
+
+  Compilers& CompilersFor(const Target& target);
   void Publish(std::unique_ptr<Unit> owned);
   void Withdraw(const Unit& unit, bool keeps_weak);
   void Retire(Unit& unit, FirstException& exception);
   void Release(UnitList unused, FirstException& exception);
 
   const JitSettings settings_;
-  Compiler compiler_;
-  LazyCompiler lazy_compiler_;
+  const CompileOptions options_;
+  std::forward_list<Compilers> compilers_;  // Under the ProcessLock.
   HostSymbols host_;
 
   // It guards the rest, and the units' counts and flags. They change under the ProcessLock too.

@@ -124,7 +124,7 @@ const absl::Status* LazyFunctions::CompileOnce(Function& function) {
     Arena storage;
     absl::StatusOr<FunctionCode> code = Compile(compiler_.near, function.id, storage);
     if (code.ok() && kNeedsReserve &&
-        Extent(CodeBlock(host::target().elf, source_.module(), {&*code, 1}))
+        Extent(CodeBlock(host::core_target().elf, source_.module(), {&*code, 1}))
             .Within(reserve_)
             .empty()) {
       code = Compile(compiler_.far, function.id, storage);
@@ -158,7 +158,7 @@ absl::StatusOr<FunctionCode> LazyFunctions::Compile(Compiler& compiler, GlobalId
 // The reserve is executable while it is empty, so that it joins its neighbours in one mapping.
 // Pages of it are claimed only on success, so a failure may have left them written.
 absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code) {
-  CodeBlock block(host::target().elf, source_.module(), {&code, 1});
+  CodeBlock block(host::core_target().elf, source_.module(), {&code, 1});
   const Extent extent(block);
   std::forward_list<Body> fresh(1);
   Body& body = fresh.front();

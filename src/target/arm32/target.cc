@@ -2,6 +2,7 @@
 
 #include "src/abi/arm32.h"
 #include "src/machine/backend_of.h"
+#include "src/target/arm32/asm/printer.h"
 #include "src/target/arm32/elf.h"
 #include "src/target/arm32/emit/emitter.h"
 #include "src/target/arm32/passes/expand_intrinsics.h"
@@ -10,6 +11,7 @@
 #include "src/target/arm32/passes/merge_accesses.h"
 #include "src/target/arm32/passes/predicate.h"
 #include "src/target/arm32/sandbox/confinement_check.h"
+#include "src/target/arm32/select/intrinsic.h"
 #include "src/target/arm32/select/legality.h"
 #include "src/target/arm32/select/selector.h"
 #include "src/target/arm32/subtarget.h"
@@ -17,10 +19,10 @@
 namespace floe::arm32 {
 namespace {
 
-class ArmBackend final : public BackendOf<InstSelector, Emitter> {
+class ArmBackend final : public BackendOf<InstSelector, Emitter, Instr> {
  public:
-  explicit ArmBackend(const Policy& policy)
-      : BackendOf(policy, MakeSubtarget("", ""), LegalityFor({})) {}
+  ArmBackend(const Policy& policy, const Extras& extras)
+      : BackendOf(policy, extras, MakeSubtarget("", ""), LegalityFor({})) {}
 
   bool Has(TargetPass pass) const override {
     return (pass & (kExpandIntrinsics | kMergeAccesses | kPredicate)) != 0;
@@ -65,17 +67,24 @@ class ArmBackend final : public BackendOf<InstSelector, Emitter> {
   Predicator predicator_;
 };
 
-}  // namespace
+constexpr ArmBackend::Extras kAllExtras = {SelectBuiltin, Print, CheckConfinement};
+constexpr ArmBackend::Extras kNoExtras = {};
 
-constexpr Target kTarget = {
+template <const ArmBackend::Extras& kExtras>
+constexpr Target kTargetWith = {
     .abi = kArm32Abi,
     .check_triple = CheckTriple,
     .cpu_names = CpuNames,
     .feature_names = FeatureNames,
     .elf = kElfTarget,
     .new_backend = [](const Policy& policy) -> std::unique_ptr<Backend> {
-      return std::make_unique<ArmBackend>(policy);
+      return std::make_unique<ArmBackend>(policy, kExtras);
     },
 };
+
+}  // namespace
+
+constexpr Target kTarget = kTargetWith<kAllExtras>;
+constexpr Target kCoreTarget = kTargetWith<kNoExtras>;
 
 }  // namespace floe::arm32

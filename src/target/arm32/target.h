@@ -8,6 +8,7 @@
 namespace floe::arm32 {
 
 extern const Target kTarget;
+extern const Target kCoreTarget;
 
 }  // namespace floe::arm32
 

@@ -4,6 +4,7 @@
 
 #include "src/abi/x86_64.h"
 #include "src/machine/backend_of.h"
+#include "src/target/x86_64/asm/printer.h"
 #include "src/target/x86_64/elf.h"
 #include "src/target/x86_64/emit/emitter.h"
 #include "src/target/x86_64/passes/false_dependences.h"
@@ -13,6 +14,7 @@
 #include "src/target/x86_64/passes/tails.h"
 #include "src/target/x86_64/passes/upper_lanes.h"
 #include "src/target/x86_64/sandbox/confinement_check.h"
+#include "src/target/x86_64/select/intrinsic.h"
 #include "src/target/x86_64/select/legality.h"
 #include "src/target/x86_64/select/selector.h"
 #include "src/target/x86_64/subtarget.h"
@@ -20,10 +22,10 @@
 namespace floe::x86_64 {
 namespace {
 
-class X86Backend final : public BackendOf<InstSelector, Emitter> {
+class X86Backend final : public BackendOf<InstSelector, Emitter, Instr> {
  public:
-  explicit X86Backend(const Policy& policy)
-      : BackendOf(policy, MakeSubtarget("", ""), LegalityFor({})) {}
+  X86Backend(const Policy& policy, const Extras& extras)
+      : BackendOf(policy, extras, MakeSubtarget("", ""), LegalityFor({})) {}
 
   absl::Status SetSubtarget(Processor chosen, Processor declared) override {
     if (Adopt(MakeSubtarget(chosen.cpu, chosen.features)))
@@ -63,17 +65,24 @@ class X86Backend final : public BackendOf<InstSelector, Emitter> {
   x86_64::ClearUpperLanes clear_upper_lanes_;
 };
 
-}  // namespace
+constexpr X86Backend::Extras kAllExtras = {SelectBuiltin, Print, CheckConfinement};
+constexpr X86Backend::Extras kNoExtras = {};
 
-constexpr Target kTarget = {
+template <const X86Backend::Extras& kExtras>
+constexpr Target kTargetWith = {
     .abi = kX8664Abi,
     .check_triple = nullptr,
     .cpu_names = CpuNames,
     .feature_names = FeatureNames,
     .elf = kElfTarget,
     .new_backend = [](const Policy& policy) -> std::unique_ptr<Backend> {
-      return std::make_unique<X86Backend>(policy);
+      return std::make_unique<X86Backend>(policy, kExtras);
     },
 };
+
+}  // namespace
+
+constexpr Target kTarget = kTargetWith<kAllExtras>;
+constexpr Target kCoreTarget = kTargetWith<kNoExtras>;
 
 }  // namespace floe::x86_64

@@ -8,6 +8,7 @@
 namespace floe::x86_64 {
 
 extern const Target kTarget;
+extern const Target kCoreTarget;
 
 }  // namespace floe::x86_64
 

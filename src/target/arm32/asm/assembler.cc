@@ -112,7 +112,7 @@ void Assembler::PutWord(uint32_t word) {
 
 void Assembler::Put(const Instr& instr) {
   if (bytes_ == nullptr) [[unlikely]] {
-    Print(instr, *text_);
+    print_(instr, *text_);
   }
   PutWord(Encode(instr));
 }

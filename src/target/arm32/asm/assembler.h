@@ -14,14 +14,19 @@
 #include "src/ir/symbol.h"
 #include "src/support/id.h"
 #include "src/target/arm32/asm/instr.h"
+#include "src/target/arm32/asm/printer.h"
 #include "src/target/arm32/asm/unwind.h"
 
 namespace floe::arm32 {
 
 class Assembler : public CodeOutput {
  public:
+  using Printer = void (*)(const Instr& instr, AssemblyText& text);
+
   // The most that one Instr turns into, with its literals and its share of branches round them.
   static constexpr uint32_t kMaxInstrBytes = 20;
+
+  explicit Assembler(Printer print = Print) : print_(print) {}
 
   // In a function that may be longer than a branch reaches, branches and calls go through ip.
   void Start(CodeOutput out, uint64_t max_bytes, bool keeps_trace = false);
@@ -75,6 +80,7 @@ class Assembler : public CodeOutput {
   void MakeRoom(uint32_t bytes);
   void EmitPool();
 
+  Printer print_;
   bool keeps_trace_ = false;
   Vector<Instr> trace_;
   bool is_far_ = false;

@@ -24,7 +24,7 @@ namespace floe::arm32 {
 
 class Emitter : private LayoutWalk {
  public:
-  explicit Emitter(const Policy& policy) : policy_(policy) {}
+  Emitter(const Policy& policy, Assembler::Printer print) : policy_(policy), out_(print) {}
 
   void Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput out);
   // All that it has written of the last function, in a sandbox.

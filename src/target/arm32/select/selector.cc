@@ -115,7 +115,7 @@ void InstSelector::Select(Value value) {
       if (s_.TypeOf(inst.a()) == kI1) return SelectSelects(s_, value);
       break;
     case Op::kCall:
-      return s_.cfg().BuiltinCalled(inst) != nullptr ? SelectBuiltin(s_, value)
+      return s_.cfg().BuiltinCalled(inst) != nullptr ? select_builtin_(s_, value)
                                                      : calls_.SelectCall(value, /*is_tail=*/false);
     case Op::kLandingPad: return s_.SelectLandingPad(kR0, kR1);
     case Op::kReturn: return calls_.SelectReturn(inst);

@@ -15,7 +15,10 @@ namespace floe::arm32 {
 
 class InstSelector {
  public:
-  explicit InstSelector(const Policy& policy) : s_(policy) {}
+  using BuiltinSelector = void (*)(Context& s, Value call);
+
+  InstSelector(const Policy& policy, BuiltinSelector select_builtin)
+      : s_(policy), select_builtin_(select_builtin) {}
 
   absl::Status Run(Cfg& cfg, const BlockOrder& order, const Subtarget& subtarget, MachineCfg& code);
   // Of the last function's stack arguments.
@@ -26,6 +29,7 @@ class InstSelector {
 
   Context s_;
   CallLowering calls_{s_};
+  BuiltinSelector select_builtin_;
 };
 
 }  // namespace floe::arm32

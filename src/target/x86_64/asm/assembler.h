@@ -13,6 +13,8 @@ namespace floe::x86_64 {
 
 class Assembler : public CodeOutput {
  public:
+  using Printer = void (*)(const Instr& instr, AssemblyText& text);
+
   using CodeOutput::CodeOutput;
 
   // Also lists all that it writes, for a sandbox's check. These stand for what is no Instr:
@@ -20,14 +22,15 @@ class Assembler : public CodeOutput {
   //   kHeader                                 a place that control can arrive at
   //   kJump, kBranch, kCallSymbol, kTailCallSymbol
   //   kTableJump                              the table at its label, and how long that is
-  Assembler(CodeOutput out, Vector<Instr>* trace) : CodeOutput(out), trace_(trace) {}
+  Assembler(CodeOutput out, Printer print, Vector<Instr>* trace)
+      : CodeOutput(out), print_(print), trace_(trace) {}
 
   void Emit(const Instr& instr) {
     Trace(instr);
     if (bytes_ != nullptr) [[likely]] {
       Encode(instr, *bytes_);
     } else {
-      Print(instr, *text_);
+      print_(instr, *text_);
     }
   }
 
@@ -71,6 +74,7 @@ class Assembler : public CodeOutput {
   }
   void Record(const Instr& instr);
 
+  Printer print_ = Print;
   Vector<Instr>* trace_ = nullptr;
 };
 

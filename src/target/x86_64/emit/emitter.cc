@@ -20,7 +20,7 @@ constexpr uint32_t kReturnAddressBytes = 8;
 
 void Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output) {
   trace_.clear();
-  Assembler out(output, policy_.is_sandboxed() ? &trace_ : nullptr);
+  Assembler out(output, print_, policy_.is_sandboxed() ? &trace_ : nullptr);
   BeginWalk(code, out);
   out_ = &out;
   table_labels_ = out.NewLabels(code.nodes().size());

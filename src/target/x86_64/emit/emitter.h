@@ -17,7 +17,7 @@ namespace floe::x86_64 {
 
 class Emitter : private LayoutWalk {
  public:
-  explicit Emitter(const Policy& policy) : policy_(policy) {}
+  Emitter(const Policy& policy, Assembler::Printer print) : policy_(policy), print_(print) {}
 
   void Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput output);
   // All that it has written of the last function, in a sandbox.
@@ -73,6 +73,7 @@ class Emitter : private LayoutWalk {
   void WriteWithAvx(const MachineInst& inst, Instr instr);
 
   const Policy& policy_;
+  const Assembler::Printer print_;
   Assembler* out_ = nullptr;
   Vector<Instr> trace_;
   IdRange<CodeLabel> table_labels_;

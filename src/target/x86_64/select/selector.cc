@@ -5,7 +5,6 @@
 
 #include "src/machine/select/call_lowering.h"
 #include "src/target/x86_64/select/call.h"
-#include "src/target/x86_64/select/intrinsic.h"
 #include "src/target/x86_64/select/memory/address.h"
 #include "src/target/x86_64/select/memory/atomic.h"
 #include "src/target/x86_64/select/memory/load_store.h"
@@ -144,7 +143,7 @@ void InstSelector::Select(Value value) {
     case Op::kReturnAddress: return SelectFrameOperation(s_, value);
     case Op::kVaStart: return calls_.SelectVaStart(value);
     case Op::kCall:
-      return s_.cfg().BuiltinCalled(inst) != nullptr ? SelectBuiltin(s_, value)
+      return s_.cfg().BuiltinCalled(inst) != nullptr ? select_builtin_(s_, value)
                                                      : calls_.SelectCall(value, /*is_tail=*/false);
     case Op::kLandingPad: return s_.SelectLandingPad(kRax, kRdx);
     case Op::kReturn: return calls_.SelectReturn(value);
