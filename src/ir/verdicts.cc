@@ -13,6 +13,8 @@ constexpr Verdict kVerdicts[] = {
 #define FLOE_IN_TARGET(subject, names)
 #define FLOE_HARMLESS(subject, names, reason)
 #define FLOE_REFUSED(subject, name, origin) {Subject::k##subject, Request::kRefused, name, origin},
+#include <array>
+#include <span>
 #include "src/ir/verdicts.def"
 #undef FLOE_HONOURED
 #undef FLOE_IN_TARGET
@@ -21,7 +23,20 @@ constexpr Verdict kVerdicts[] = {
 };
 static_assert(std::ranges::is_sorted(kVerdicts, {}, &Verdict::subject));
 
+// Every client judges features, and only a reader of files judges the rest.
+constexpr auto kFeatureVerdicts = [] {
+  std::array<Verdict, std::ranges::count(kVerdicts, Subject::kFeature, &Verdict::subject)> rows;
+  std::ranges::copy(std::ranges::equal_range(kVerdicts, Subject::kFeature, {}, &Verdict::subject),
+                    rows.begin());
+  return rows;
+}();
+
 constexpr Verdict kIgnored;
+
+const Verdict& FindAmong(std::span<const Verdict> rows, std::string_view name) {
+  const auto found = std::ranges::find(rows, name, &Verdict::name);
+  return found == rows.end() ? kIgnored : *found;
+}
 
 std::string_view NameOf(Subject subject) {
   switch (subject) {
@@ -38,7 +53,7 @@ std::string_view NameOf(Subject subject) {
 template <typename Visitor>
 void JudgeFeatures(std::string_view features, Visitor visit) {
   for (const absl::string_view item : absl::StrSplit(ForAbseil(features), ',')) {
-    visit(Judge(Subject::kFeature, FromAbseil(item)));
+    visit(FindAmong(kFeatureVerdicts, FromAbseil(item)));
   }
 }
 
@@ -47,9 +62,7 @@ void JudgeFeatures(std::string_view features, Visitor visit) {
 std::string Verdict::Describe() const { return Concat(NameOf(subject), name, ", from ", origin); }
 
 const Verdict& Judge(Subject subject, std::string_view name) {
-  const auto rows = std::ranges::equal_range(kVerdicts, subject, {}, &Verdict::subject);
-  const Verdict* found = std::ranges::find(rows, name, &Verdict::name);
-  return found == rows.end() ? kIgnored : *found;
+  return FindAmong(std::ranges::equal_range(kVerdicts, subject, {}, &Verdict::subject), name);
 }
 
 const Verdict* FindRefusedFeature(std::string_view features) {

@@ -65,7 +65,9 @@ std::string SymbolFileOf(const CodeBlock& block) {
   }
   std::string bytes;
   // If it would be too large it stays empty, and GDB passes over it.
-  WriteElfFile(file, block.target(), [&](std::string_view piece) { bytes += piece; }).IgnoreError();
+  WriteHostElfFile(file, block.target(), [&](std::string_view piece) {
+    bytes += piece;
+  }).IgnoreError();
   return bytes;
 }
 

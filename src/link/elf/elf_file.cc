@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include <type_traits>
 #include "absl/status/status.h"
 #include "src/ir/limits.h"
 #include "src/support/bits.h"
@@ -385,6 +386,11 @@ absl::Status WriteElfFile(const ElfFile& file, const ElfTarget& target, ByteSink
   return target.abi->pointer_bytes == sizeof(Elf64::Address)
              ? Writer<Elf64>(file, target).Write(sink)
              : Writer<Elf32>(file, target).Write(sink);
+}
+
+absl::Status WriteHostElfFile(const ElfFile& file, const ElfTarget& target, ByteSink sink) {
+  using HostClass = std::conditional_t<sizeof(void*) == sizeof(Elf64::Address), Elf64, Elf32>;
+  return Writer<HostClass>(file, target).Write(sink);
 }
 
 }  // namespace floe

@@ -71,6 +71,8 @@ struct ElfFile {
 
 // Fails, before writing anything, only if the file would be too large.
 absl::Status WriteElfFile(const ElfFile& file, const ElfTarget& target, ByteSink sink);
+// The same, for this machine's own target. It links the writer of only that class.
+absl::Status WriteHostElfFile(const ElfFile& file, const ElfTarget& target, ByteSink sink);
 
 }  // namespace floe
 
