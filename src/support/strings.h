@@ -38,9 +38,7 @@ void AppendTo(std::string& text, const Pieces&... pieces) {
 }
 
 // A user's name as a message shows it: in single quotes, and on one line.
-inline std::string Quoted(std::string_view name) {
-  return Concat("'", absl::Utf8SafeCHexEscape(ForAbseil(name)), "'");
-}
+std::string Quoted(std::string_view name);
 
 }  // namespace floe
 

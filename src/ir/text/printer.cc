@@ -12,6 +12,7 @@
 #include "src/ir/text/syntax.h"
 #include "src/ir/text/text.h"
 #include "src/support/strings.h"
+#include "src/support/text_buffer.h"
 
 namespace floe {
 namespace {
@@ -21,13 +22,20 @@ class Writer {
  public:
   explicit Writer(const Module& module) : module_(module) {}
 
-  std::string Take() { return std::move(text_); }
+  std::string Take() { return text_.Take(); }
 
-  Writer& operator<<(std::string_view text) {
-    text_ += text;
+  Writer& operator<<(const char* text) {
+    text_.Add(text);
     return *this;
   }
-  Writer& operator<<(int64_t number) { return *this << std::to_string(number); }
+  Writer& operator<<(std::string_view text) {
+    text_.Add(text);
+    return *this;
+  }
+  Writer& operator<<(int64_t number) {
+    text_.AddNumber(number);
+    return *this;
+  }
   Writer& operator<<(Type type) { return *this << PrintType(type); }
   Writer& operator<<(NodeId node) { return *this << "n" << IndexOf(node); }
   Writer& operator<<(GlobalId id) {
@@ -94,7 +102,7 @@ class Writer {
 
  private:
   const Module& module_;
-  std::string text_;
+  TextBuffer text_;
 };
 
 class CfgPrinter {

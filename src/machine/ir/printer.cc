@@ -12,6 +12,7 @@
 #include "src/machine/ir/text_syntax.h"
 #include "src/machine/select/asm_statement.h"
 #include "src/support/strings.h"
+#include "src/support/text_buffer.h"
 
 namespace floe {
 namespace {
@@ -22,7 +23,7 @@ class MachinePrinter {
  public:
   explicit MachinePrinter(const MachineCfg& code) : code_(code), cfg_(code.cfg()) {}
 
-  std::string Take() { return std::move(text_); }
+  std::string Take() { return text_.Take(); }
 
   void PrintFunction() {
     *this << "function " << PrintGlobal(cfg_.module(), cfg_.function()) << PrintExceptionTable(cfg_)
@@ -86,11 +87,18 @@ class MachinePrinter {
   }
 
  private:
-  MachinePrinter& operator<<(std::string_view text) {
-    text_ += text;
+  MachinePrinter& operator<<(const char* text) {
+    text_.Add(text);
     return *this;
   }
-  MachinePrinter& operator<<(int64_t number) { return *this << Concat(number); }
+  MachinePrinter& operator<<(std::string_view text) {
+    text_.Add(text);
+    return *this;
+  }
+  MachinePrinter& operator<<(int64_t number) {
+    text_.AddNumber(number);
+    return *this;
+  }
   MachinePrinter& operator<<(NodeId node) { return *this << "n" << IndexOf(node); }
   MachinePrinter& operator<<(VReg vreg) {
     return vreg == kNo<VReg> ? *this << "undef" : *this << "v" << IndexOf(vreg);
@@ -277,7 +285,7 @@ class MachinePrinter {
 
   const MachineCfg& code_;
   const Cfg& cfg_;
-  std::string text_;
+  TextBuffer text_;
   std::string_view separator_;  // What goes before the next item of a list.
 };
 
