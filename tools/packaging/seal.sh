@@ -22,8 +22,11 @@ for name in base city hash int128 low_level_hash raw_logging_internal spinlock_w
 done
 
 # The groups are dissolved, or a later link could discard a section that our local names lie in.
+# Sections of one name stay apart, so that it can still discard each.
 # shellcheck disable=SC2086
-"$compiler" -r -nostdlib -Wl,--force-group-allocation "$@" \
+"$compiler" -r -nostdlib -Wl,--force-group-allocation \
+  '-Wl,--unique=.text*,--unique=.rodata*,--unique=.data*' \
+  '-Wl,--unique=.gcc_except_table*,--unique=.ARM.ex*' "$@" \
   -Wl,--start-group $abseil -Wl,--end-group -o "$work/floe.o"
 # objcopy makes GCC's "unique" symbols local only once they are weak. It refuses an empty list.
 binutil nm "$work/floe.o" | awk 'BEGIN { print "#" } $2 == "u" { print $3 }' >"$work/unique"

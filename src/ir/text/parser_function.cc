@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
+#include <charconv>
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "src/ir/text/parser.h"
 #include "src/ir/text/pieces.h"
 
@@ -31,16 +31,20 @@ bool ParseDigits(std::string_view digits, unsigned base, std::span<uint64_t> wor
   return !digits.empty();
 }
 
+template <typename Float, typename Bits>
+bool ParseFloat(std::string_view text, uint64_t& word) {
+  Float value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  word = std::bit_cast<Bits>(value);
+  return error == std::errc() && end == text.data() + text.size();
+}
+
 // `words` start as zero. A float is written in decimal, or as its bits in hexadecimal.
 bool ParseScalar(std::string_view text, Type type, std::span<uint64_t> words) {
   if (type == kI1 && (text == "true" || text == "false")) text = text == "true" ? "1" : "0";
   if (type.is_float() && !text.starts_with("0x") && text != "0") {
-    float single = 0;
-    double twice = 0;
-    if (!absl::SimpleAtof({text.data(), text.size()}, &single)) return false;
-    if (!absl::SimpleAtod({text.data(), text.size()}, &twice)) return false;
-    words[0] = type == kF32 ? std::bit_cast<uint32_t>(single) : std::bit_cast<uint64_t>(twice);
-    return type == kF32 || type == kF64;
+    return type == kF32 ? ParseFloat<float, uint32_t>(text, words[0])
+                        : type == kF64 && ParseFloat<double, uint64_t>(text, words[0]);
   }
   const bool is_negative = text.starts_with('-');
   if (is_negative) text.remove_prefix(1);
