@@ -1,6 +1,8 @@
 #include "src/ir/verdicts.h"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "absl/strings/str_split.h"
 #include "src/support/strings.h"
@@ -13,8 +15,6 @@ constexpr Verdict kVerdicts[] = {
 #define FLOE_IN_TARGET(subject, names)
 #define FLOE_HARMLESS(subject, names, reason)
 #define FLOE_REFUSED(subject, name, origin) {Subject::k##subject, Request::kRefused, name, origin},
-#include <array>
-#include <span>
 #include "src/ir/verdicts.def"
 #undef FLOE_HONOURED
 #undef FLOE_IN_TARGET

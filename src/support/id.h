@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <memory>
 #include "llvm/ADT/SmallVector.h"
 
 namespace floe {
@@ -62,12 +63,12 @@ class IdVector {
   const T& operator[](Key key) const { return items_[IndexOf(key)]; }
 
   Key Add(T item) {
-    // push_back would assemble the item on the stack and stall on loading it back whole.
-    items_.emplace_back(std::move(item));
+    items_.Append(std::move(item));
     return static_cast<Key>(items_.size() - 1);
   }
   void Assign(uint32_t size, const T& item) { items_.assign(size, item); }
   void Resize(uint32_t size, const T& item = {}) { items_.resize(size, item); }
+  void Reserve(uint32_t size) { items_.reserve(size); }
   void Clear() { items_.clear(); }
 
   uint32_t size() const { return items_.size(); }
@@ -79,7 +80,20 @@ class IdVector {
   auto end() const { return items_.end(); }
 
  private:
-  Vector<T> items_;
+  struct Items : Vector<T> {
+    // push_back allows for an item that lies inside the vector, and so takes the item's address.
+    // That would assemble each one on the stack, and stall on loading it back whole.
+    void Append(T&& item) {
+      const size_t size = this->size();
+      if (size == this->capacity()) [[unlikely]] {
+        this->grow(size + 1);
+      }
+      std::construct_at(this->data() + size, std::move(item));
+      this->llvm::SmallVectorTemplateCommon<T>::set_size(size + 1);
+    }
+  };
+
+  Items items_;
 };
 
 }  // namespace floe

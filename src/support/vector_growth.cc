@@ -10,6 +10,7 @@
 #include <memory>
 #include <new>
 
+#include <utility>
 #include "llvm/ADT/SmallVector.h"
 
 namespace {
@@ -55,6 +56,9 @@ void llvm::SmallVectorBase<Count>::grow_pod(void* inline_items, size_t wanted, s
   const size_t bytes = new_capacity * item_bytes;
   if (BeginX == inline_items) {
     BeginX = std::memcpy(AllocateApart(inline_items, bytes), BeginX, size() * item_bytes);
+  } else if (empty()) {
+    // realloc would copy what an earlier use has left behind.
+    std::free(std::exchange(BeginX, AllocateApart(inline_items, bytes)));
   } else {
     BeginX = Reallocate(BeginX, bytes);
     // Should this fail, the vector is whole, but it will never free its block.

@@ -24,6 +24,9 @@ void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers, const Form
   layout_.clear();
   has_invokes_ = false;
   bare_clobbers_.clear();
+  // Growing costs no copy while they are empty. Few functions need more than this.
+  insts_.Reserve(2 * cfg.values().size());
+  operands_.reserve(4 * cfg.values().size());
 
   FlowGraph::operator=(cfg);
   for (const EdgeId id : all_edges()) edge(id).args = ValueList::kEmpty;

@@ -173,10 +173,11 @@ class MachineCfg : public FlowGraph {
   }
 
   // Makes an instruction without placing it. AddOperand adds to the one made last.
-  MachineInstId New(MachineInst inst) {
-    inst.first_operand = operands_.size();
-    inst.num_operands = 0;
-    return insts_.Add(inst);
+  MachineInstId New(const MachineInst& inst) {
+    const MachineInstId id = insts_.Add(inst);
+    insts_[id].first_operand = operands_.size();
+    insts_[id].num_operands = 0;
+    return id;
   }
   void AddOperand(Operand operand) {
     operands_.push_back(operand);

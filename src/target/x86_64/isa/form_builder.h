@@ -145,6 +145,9 @@ class Form {
     (Add(parts), ...);
     ListOperands();
     if (encoding.avx == Encoding::kNoAvx) encoding.avx = AvxVariant();
+    if (encoding.avx == Encoding::kOtherLanes ||
+        descriptor.sched_class == IndexOf(SchedClass::kBitCount))
+      Add(FormTrait::kFalseDependence);
     encoding.has_condition = descriptor.has(kHasCondition);
     encoding.is_simple = encoding.map == Encoding::kOneByte && encoding.prefix == 0 &&
                          !encoding.rm_is_byte && !encoding.has_condition && !encoding.is_locked &&

@@ -129,6 +129,8 @@ enum class FormTrait : uint8_t {
   kAlias = 1 << 2,       // Another form has its text and bytes, and more general operands.
   // Its effect neither shows nor changes the host's state, so a sandbox may allow it.
   kHarmlessEffect = 1 << 3,
+  // Some processor has it wait for whatever last wrote its result's register.
+  kFalseDependence = 1 << 4,
 };
 
 // Each is indexed by opcode.

@@ -6,7 +6,6 @@
 #include "llvm/ADT/SmallVector.h"
 #include "src/target/x86_64/isa/forms.h"
 #include "src/target/x86_64/isa/registers.h"
-#include "src/target/x86_64/isa/sched_classes.h"
 #include "src/target/x86_64/subtarget.h"
 
 namespace floe::x86_64 {
@@ -24,8 +23,14 @@ class DependenceBreaker {
 
   void Run(NodeId node) {
     const Insts body = code_.body(node);
-    for (uint32_t i = 1; i + 1 < body.size(); ++i) {
-      const MachineInst& inst = code_[body[i]];
+    if (body.empty()) return;
+    const auto may_wait = [&](MachineInstId id) {
+      return Has(code_[id].opcode, FormTrait::kFalseDependence);
+    };
+    const auto end = body.end() - 1;
+    for (auto at = body.begin(); (at = std::ranges::find_if(at + 1, end, may_wait)) != end;) {
+      const uint32_t i = at - body.begin();
+      const MachineInst& inst = code_[*at];
       if (inst.opcode == kSetR) {
         ClearForSet(body, i);
       } else if (WaitsForResult(inst) && !FindsResultReady(inst, body.first(i))) {
@@ -39,10 +44,8 @@ class DependenceBreaker {
 
  private:
   bool WaitsForResult(const MachineInst& inst) const {
-    if (EncodingOf(inst.opcode).avx != Encoding::kOtherLanes) {
-      return DescriptorOf(inst.opcode).sched_class == IndexOf(SchedClass::kBitCount) &&
-             subtarget_.has(kCountsWaitForResult);
-    }
+    if (EncodingOf(inst.opcode).avx != Encoding::kOtherLanes)
+      return subtarget_.has(kCountsWaitForResult);
     // With AVX, a source in an xmm register gives the other lanes.
     const auto is_xmm = [](const Operand& use) { return use.reg != kNo<Reg> && IsXmm(use.reg); };
     return subtarget_.has(kKnowsIdioms) &&
