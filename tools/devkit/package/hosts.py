@@ -168,10 +168,10 @@ def _links_only_what_it_calls(prefix: Path, listing: Listing, work: Path) -> Non
     whole, linked = (run(["nm", "--demangle", "--defined-only", file])
                      for file in (prefix / "lib/libfloe.a", program))
     for part in ("floe::sandbox::CompileImage", "floe::OpenModule", "floe::WriteAssembly",
-                 "floe::arm32::kTarget", "floe::x86_64::SelectBuiltin", "floe::AsmStatement::",
-                 "floe::x86_64::ParseInstr", "floe::x86_64::Print(", "floe::x86_64::kMnemonics",
-                 "floe::x86_64::CheckConfinement", "floe::Judge", "::Elf32>",
-                 "floe::ParseConstraints"):
+                 "floe::arm32::kTarget", "floe::x86_64::SelectBuiltin",
+                 "floe::x86_64::ParseInstr", "floe::ParseConstraints", "floe::x86_64::Print(",
+                 "floe::x86_64::kMnemonics", "floe::x86_64::CheckConfinement", "floe::Judge(",
+                 "floe::WriteElfFile"):
         if part not in whole or part in linked:
             raise Failure(f"{part} should be in the library, and not in the program")
 
