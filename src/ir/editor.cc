@@ -74,6 +74,13 @@ void Editor::SetEdges(std::span<const Successor> successors) {
 
 // ----- Operations -----
 
+Value Editor::Append(Inst inst) {
+  StartRewriting();
+  return cfg_.Append(inst);
+}
+
+Value Editor::Emit(Inst inst) { return Append(inst); }
+
 Value Editor::EmitList(Op op, Type type, std::span<const Value> operands, Inst::Field c) {
   return Emit({op, type, {}, cfg_.AddList(operands), c});
 }

@@ -148,10 +148,7 @@ class Editor {
   // ----- Writing -----
 
   // Exactly what is given.
-  Value Append(Inst inst) {
-    StartRewriting();
-    return cfg_.Append(inst);
-  }
+  Value Append(Inst inst);
   void Place(Value value) {
     StartRewriting();
     cfg_.Place(value);
@@ -175,7 +172,7 @@ class Editor {
 
   // ----- Operations. All go through Emit, where a subclass may simplify or lower them. -----
 
-  virtual Value Emit(Inst inst) { return Append(inst); }
+  virtual Value Emit(Inst inst);
   Value EmitList(Op op, Type type, std::span<const Value> operands, Inst::Field c = {});
   Values ListOf(Inst inst) const;
 
