@@ -31,24 +31,24 @@ class PassFunction {
   constexpr PassFunction(Lambda /*lambda*/)  // NOLINT(google-explicit-constructor)
       : call_(Call<Lambda>) {}
 
-  // Returns whether the function may have changed.
-  absl::StatusOr<bool> operator()(Workspace& w) const { return call_(w); }
+  // Returns whether the function may have changed. Only a pass that can fail touches the status.
+  bool operator()(Workspace& w, absl::Status& status) const { return call_(w, status); }
 
  private:
   template <typename Lambda>
-  static absl::StatusOr<bool> Call(Workspace& w) {
+  static bool Call(Workspace& w, absl::Status& status) {
     using Result = std::invoke_result_t<Lambda, Workspace&>;
     if constexpr (std::is_void_v<Result>) {
       Lambda()(w);
     } else if constexpr (std::is_same_v<Result, bool>) {
       return Lambda()(w);
-    } else if (absl::Status status = Lambda()(w); !status.ok()) {
-      return status;
+    } else {
+      status = Lambda()(w);
     }
     return true;
   }
 
-  absl::StatusOr<bool> (*call_)(Workspace&);
+  bool (*call_)(Workspace&, absl::Status&);
 };
 
 // What a pass leaves behind: how --print-after shows it, and how --verify checks it.

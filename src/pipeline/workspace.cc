@@ -5,11 +5,12 @@ namespace floe {
 absl::Status Workspace::Run(const Pass& pass) {
   if (pass.has(Pass::kNeedsOrder)) UpdateOrder();
   if (pass.has(Pass::kNeedsFrequencies)) UpdateFrequencies();
-  const absl::StatusOr<bool> has_changed = pass.run(*this);
-  if (!has_changed.ok()) return has_changed.status();
-  if (*has_changed && pass.has(Pass::kSpoilsOrder)) has_order = has_frequencies = false;
-  if (*has_changed && pass.has(Pass::kSpoilsFrequencies)) has_frequencies = false;
-  return absl::OkStatus();
+  absl::Status status;
+  if (pass.run(*this, status)) {
+    if (pass.has(Pass::kSpoilsOrder)) has_order = has_frequencies = false;
+    if (pass.has(Pass::kSpoilsFrequencies)) has_frequencies = false;
+  }
+  return status;
 }
 
 void Workspace::UpdateOrder() {

@@ -24,10 +24,11 @@ struct Words {
   uint32_t registers;
 };
 
-// If the instruction moves one aligned word, which need not be an access of its own.
+bool IsLoad(Opcode opcode) { return opcode == kLdr || opcode == Opcode::kReload; }
+bool IsStore(Opcode opcode) { return opcode == kStr || opcode == Opcode::kSpill; }
+
+// If the load or store moves one aligned word, which need not be an access of its own.
 std::optional<Words> WordOf(const MachineCfg& code, const MachineInst& inst) {
-  const bool is_load = inst.opcode == kLdr || inst.opcode == Opcode::kReload;
-  if (!is_load && inst.opcode != kStr && inst.opcode != Opcode::kSpill) return std::nullopt;
   const std::span<const Operand> operands = code.operands(inst);
   const Address& address = inst.address;
   if (!IsCore(operands.front().reg) || address.is_ordered || address.scale != 0)
@@ -36,7 +37,7 @@ std::optional<Words> WordOf(const MachineCfg& code, const MachineInst& inst) {
                                             : code.Locate(address);
   const bool is_aligned = inst.immediate >= 4 || (!address.has_base && place.displacement % 4 == 0);
   if (!is_aligned) return std::nullopt;
-  return Words{is_load, place.base, place.displacement,
+  return Words{IsLoad(inst.opcode), place.base, place.displacement,
                uint32_t{1} << NumberOf(operands.front().reg)};
 }
 
@@ -75,6 +76,18 @@ bool MergeWord(MachineCfg& code, MachineInst& access, Words& words, const Machin
   return true;
 }
 
+// `words` are those of `access`, once they have been worked out.
+bool MergeAccess(MachineCfg& code, MachineInst& access, std::optional<Words>& words,
+                 const MachineInst& next) {
+  if (!words) {
+    const bool are_alike = IsLoad(next.opcode) ? IsLoad(access.opcode) : IsStore(access.opcode);
+    if (are_alike) words = WordOf(code, access);
+    if (!words) return false;
+  }
+  const std::optional<Words> word = WordOf(code, next);
+  return word && MergeWord(code, access, *words, next, *word);
+}
+
 // Has `access` write back to its base, if `next` adds a constant to that.
 bool MergeStep(MachineCfg& code, MachineInst& access, const MachineInst& next) {
   if ((next.opcode != kAddRI && next.opcode != kSubRI) || !access.address.has_base ||
@@ -111,16 +124,15 @@ void MergeAccesses(MachineCfg& code, const Policy& policy) {
     for (const MachineInstId id : code.body(placement.node)) {
       MachineInst& inst = code[id];
       if (code.NeedsNoCode(inst)) continue;
-      const std::optional<Words> word = WordOf(code, inst);
-      if (word && last_words && MergeWord(code, *last, *last_words, inst, *word)) {
+      const bool is_access = IsLoad(inst.opcode) || IsStore(inst.opcode);
+      if (last != nullptr && (is_access ? MergeAccess(code, *last, last_words, inst)
+                                        : merges_steps && MergeStep(code, *last, inst))) {
         inst.opcode = Opcode::kNop;
-      } else if (merges_steps && last != nullptr && MergeStep(code, *last, inst)) {
-        inst.opcode = Opcode::kNop;
-        last_words.reset();
+        if (is_access) continue;
       } else {
         last = &inst;
-        last_words = word;
       }
+      last_words.reset();
     }
   }
 }
