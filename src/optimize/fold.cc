@@ -113,7 +113,7 @@ bool AreEqual(const Cfg& cfg, Inst x, Inst y) {
 
 }  // namespace
 
-inline Value Fold::FindRepeat(const Cfg& cfg, Value value) {
+[[gnu::always_inline]] inline Value Fold::FindRepeat(const Cfg& cfg, Value value) {
   constexpr uint32_t kGoldenRatio = 0x9e3779b1;
   const Inst inst = cfg[value];
   const uint32_t second =
@@ -126,7 +126,7 @@ inline Value Fold::FindRepeat(const Cfg& cfg, Value value) {
   return kKeep;
 }
 
-inline void Fold::FoldPure(Cfg& cfg, Value value) {
+[[gnu::always_inline]] inline void Fold::FoldPure(Cfg& cfg, Value value) {
   Inst& inst = cfg[value];
   const unsigned num_operands = inst.info().num_fixed();
   for (unsigned i = 0; i < num_operands; ++i) {

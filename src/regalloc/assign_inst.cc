@@ -19,7 +19,7 @@ bool AppearsOnce(VReg vreg, std::span<const Operand> operands) {
 
 // Most instructions name no register, have one result at most, and find their uses resident. This
 // does for them just what AssignInst would, in a third of the time.
-inline bool Assigner::TryAssignPlain(MachineInstId id) {
+[[gnu::always_inline]] inline bool Assigner::TryAssignPlain(MachineInstId id) {
   const MachineInst& inst = (*code)[id];
   const Descriptor& descriptor = code->descriptor(inst);
   const std::span<Operand> operands = code->operands(inst);

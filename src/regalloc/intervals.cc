@@ -102,7 +102,8 @@ inline void Intervals::Define(VReg vreg, uint32_t block, uint32_t position) {
   CollectRanges(vreg, position, WalkToDefinition(vreg));
 }
 
-inline void Intervals::ScanInst(const MachineInst& inst, uint32_t block, uint32_t position) {
+[[gnu::always_inline]] inline void Intervals::ScanInst(const MachineInst& inst, uint32_t block,
+                                                       uint32_t position) {
   const float frequency = blocks_[block].frequency;
   const std::span<const Operand> operands = code_->operands(inst);
   Units fixed_units = 0;

@@ -59,7 +59,7 @@ Instr Emitter::Lower(const MachineInst& inst) const {
 }
 
 // The generic instructions that have operands only carry a value from place to place.
-inline void Emitter::EmitGeneric(const MachineInst& inst) {
+[[gnu::always_inline]] inline void Emitter::EmitGeneric(const MachineInst& inst) {
   if (inst.opcode == Opcode::kNop) return;
   if (inst.num_operands == 0) return EmitMarker(inst.opcode);
   const std::span<const Operand> operands = code_->operands(inst);
