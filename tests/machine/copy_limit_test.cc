@@ -28,7 +28,7 @@ class CopyLimitTest : public testing::Test {
  protected:
   // n0 branches to the exit, and n1 jumps there.
   void Load(const std::string& before_return) {
-    code_.Reset(function_.cfg(), arm32::kRegisterFile, arm32::kDescriptors);
+    code_.Reset(function_.cfg(), arm32::kRegisterFile, arm32::kFormTable);
     ASSERT_EQ(ParseMachineCfg(Concat(R"(function @f {
   layout n0, n1, n2, n3
 n0(v0:r0!):

@@ -1,7 +1,6 @@
 #include "src/target/arm32/passes/hardening.h"
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <span>
 #include <string>
 #include <string_view>
 #include "src/machine/ir/parser.h"
@@ -21,8 +20,7 @@ using testing::HasSubstr;
 
 class HardeningTest : public testing::Test {
  protected:
-  void Load(const RegisterFile& registers, std::span<const Descriptor> forms,
-            std::string_view text) {
+  void Load(const RegisterFile& registers, const FormTable& forms, std::string_view text) {
     function_.module().globals[function_.cfg().function()].function = &attributes_;
     code_.Reset(function_.cfg(), registers, forms);
     ASSERT_EQ(ParseMachineCfg(text, function_.cfg(), code_), absl::OkStatus());
@@ -40,7 +38,7 @@ class HardeningTest : public testing::Test {
 TEST_F(HardeningTest, X86ZeroesWhatTheBodyUsedButNotItsResultOrWhatThePrologueMerelyPushed) {
   attributes_.zeroed = {
       .any = true, .only_used = true, .only_integers = true, .only_arguments = true};
-  Load(x86_64::kRegisterFile, x86_64::kDescriptors, R"(function @f {
+  Load(x86_64::kRegisterFile, x86_64::kFormTable, R"(function @f {
   depth 16 locals rsp + 0 incoming rsp + 16 outgoing rsp + 0
   layout n0
 n0(v0:rdi!):
@@ -60,7 +58,7 @@ n0(v0:rdi!):
 TEST_F(HardeningTest, ArmZeroesBeforeTheEpilogueThatReturns) {
   attributes_.zeroed = {
       .any = true, .only_used = true, .only_integers = true, .only_arguments = true};
-  Load(arm32::kRegisterFile, arm32::kDescriptors, R"(function @f {
+  Load(arm32::kRegisterFile, arm32::kFormTable, R"(function @f {
   depth 4 locals sp + 0 incoming sp + 4 outgoing sp + 0
   layout n0
 n0(v0:r1!):
@@ -77,7 +75,7 @@ n0(v0:r1!):
 }
 
 TEST_F(HardeningTest, TheEntryALabelAndASecondReturnAreBranchTargets) {
-  Load(x86_64::kRegisterFile, x86_64::kDescriptors, R"(function @f {
+  Load(x86_64::kRegisterFile, x86_64::kFormTable, R"(function @f {
   label0 n2
   layout n0, n1, n2
 n0:

@@ -23,7 +23,7 @@ namespace {
 class Moves {
  public:
   Moves() {
-    code_.Reset(function_.cfg(), kRegisterFile, kDescriptors);
+    code_.Reset(function_.cfg(), kRegisterFile, kFormTable);
     spill_code_.Reset(code_, bundles_);
     moves_.Reset(code_, spill_code_);
   }

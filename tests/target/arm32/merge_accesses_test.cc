@@ -18,7 +18,7 @@ namespace {
 std::vector<Opcode> Loads(Reg base, int32_t offset, std::initializer_list<Reg> regs) {
   TestFunction function("function @f() {\n  return\n}\n");
   MachineCfg code;
-  code.Reset(function.cfg(), kRegisterFile, kDescriptors);
+  code.Reset(function.cfg(), kRegisterFile, kFormTable);
   code.layout().push_back({NodeId::kEntry});
   code.StartBody(NodeId::kEntry);
   for (const Reg reg : regs) {
