@@ -9,7 +9,7 @@ from crosstest.runner.record import Record
 from crosstest.runner.suite import Test
 from crosstest.suites import (applications, command, conformance, harness, in_process, libraries,
                               limits, orders, producers, random_ir, schedules, self_hosting,
-                              whole_programs)
+                              unoptimized, whole_programs)
 from crosstest.suites.abi import signatures, vectors
 from crosstest.suites.ops import suite as ops
 from crosstest.suites.requests import suite as requests
@@ -34,6 +34,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "torture": conformance.torture,
     "csmith": conformance.csmith,
     "random": random_ir.tests,
+    "unoptimized": unoptimized.tests,
     "self-hosting": self_hosting.tests,
     "orders": orders.tests,
     "schedules": schedules.tests,
@@ -53,8 +54,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="run only the tests with a match in their name")
     parser.add_argument("--all", action="store_true",
                         help="run the whole of each long suite, not a seeded share")
-    parser.add_argument("-O", dest="levels", type=int, choices=toolchain.LEVELS, action="append",
-                        help="Floe's optimisation level (default: both)")
+    parser.add_argument("-O", dest="levels", type=int, choices=(0, 2, 3), action="append",
+                        help="Floe's optimisation level (default: all that a test has)")
     options.add_target(parser)
     options.add_floe(parser)
     parser.add_argument("-j", "--jobs", type=options.positive, help="default: one for each core")
@@ -71,7 +72,7 @@ def main() -> int:
     selected = [(name, test, level)
                 for suite in arguments.suites or SUITES
                 for test in SUITES[suite](target) if arguments.all or not test.is_long
-                for level in arguments.levels or toolchain.LEVELS
+                for level in test.levels if not arguments.levels or level in arguments.levels
                 if arguments.filter.search(name := f"{suite}/{test.name}/O{level}")]
     if not selected:
         raise Failure("no test's name matches the filter")

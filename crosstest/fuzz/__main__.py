@@ -19,6 +19,7 @@ from devkit.system.process import Failure, exit_with, note
 
 _TARGETS = {
     "bitcode": seeds.BITCODE,
+    "optimizer": seeds.BITCODE,
     "sandbox": seeds.BITCODE,
     "jit": seeds.BITCODE,
     "text": seeds.TEXT,

@@ -15,7 +15,7 @@ from devkit.compilers.toolchain import Floe
 from devkit.system.process import Failure, in_parallel
 
 # The percentage of a suite's selected tests that may have no reference. In the others, none may.
-_CEILINGS = {"torture": 10, "csmith": 20, "sandbox": 12}
+_CEILINGS = {"torture": 10, "csmith": 20, "sandbox": 12, "unoptimized": 10}
 # A small selection may have more than its share, by one program in each of its four builds.
 _ALLOWANCE = 4
 

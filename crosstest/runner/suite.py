@@ -15,6 +15,8 @@ class Test:
     check: Callable[[Floe, Path], None]
     # Whether it runs only under --all.
     is_long: bool = False
+    # Floe's, each of which makes a job.
+    levels: tuple[int, ...] = toolchain.LEVELS
 
 
 class NoReference(Exception):

@@ -1,7 +1,7 @@
 """Programs from outside: GCC's torture tests, and Csmith's random C."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from devkit.system.process import Failure, run
 
 _TORTURE_FLAGS = ["-std=gnu89", "-w", "-fwrapv", "-fno-strict-aliasing", "-Wno-int-conversion",
                   "-Wno-incompatible-function-pointer-types", "-Wno-return-mismatch"]
+_TORTURE_FLAVOURS = {"clang-O0": ("-O0",), "clang-O2": ("-O2",)}
+_CSMITH_FLAVOURS = (("-O2",), ("-O1",), ("-O0",), ("-Os",), ("-O3",))
 _QUICK_TORTURE_TESTS = 60
 # About one program in eight never ends, which leaves more than a thousand.
 _CSMITH_PROGRAMS = 1180
@@ -82,10 +84,11 @@ def _link_and_run(floe: Floe, bitcode: Path, work: Path) -> str:
     return output_of(directly(floe, bitcode, work), floe.target, work)
 
 
-def _check_torture(source: Path, level: str, execute: Execute, floe: Floe, work: Path) -> None:
+def _check_torture(source: Path, flags: Sequence[str], execute: Execute, floe: Floe,
+                   work: Path) -> None:
     target = floe.target
     try:
-        bitcode = toolchain.compile_c(source, target, [level, *_TORTURE_FLAGS])
+        bitcode = toolchain.compile_c(source, target, [*flags, *_TORTURE_FLAGS])
     except Failure:
         raise _no_reference(target, "clang rejects it") from None
     try:
@@ -99,18 +102,19 @@ def _check_torture(source: Path, level: str, execute: Execute, floe: Floe, work:
         raise failure
 
 
-def torture(_: Target, execute: Execute = _link_and_run) -> Iterator[Test]:
+def torture(_: Target, execute: Execute = _link_and_run,
+            flavours: Mapping[str, Sequence[str]] = _TORTURE_FLAVOURS) -> Iterator[Test]:
     folder = _torture_folder()
     sources = sorted(matching(folder, "*.c", "ieee/*.c"))
     quick = set(random.Random(1).sample(sources, _QUICK_TORTURE_TESTS))
     for source in sources:
-        for level in ("-O0", "-O2"):
-            yield Test(f"{source.relative_to(folder)}/clang{level}",
-                       partial(_check_torture, source, level, execute),
+        for name, flags in flavours.items():
+            yield Test(f"{source.relative_to(folder)}/{name}",
+                       partial(_check_torture, source, flags, execute),
                        is_long=source not in quick)
 
 
-def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
+def _check_csmith(seed: int, flavour: Sequence[str], floe: Floe, work: Path) -> None:
     packages.require("csmith", "libcsmith-dev")
     size = ["--max-funcs", "3"] if seed > _FULL_SIZE_CSMITH_PROGRAMS else []
     command = ["csmith", "--seed", str(seed), *size]
@@ -118,8 +122,8 @@ def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
                     lambda output: output.write_text(run(command, cwd=work)))
 
     def bitcode(target: Target, *flags: str) -> Path:
-        level = ("-O2", "-O1", "-O0", "-Os", "-O3")[seed % 5]
-        return toolchain.compile_c(source, target, [level, "-w", "-I/usr/include/csmith", *flags])
+        return toolchain.compile_c(source, target,
+                                   [*flavour, "-w", "-I/usr/include/csmith", *flags])
 
     # Only the width of long can make a checksum differ between targets, so the host's comes first.
     expected = reference_output(bitcode(X86_64), X86_64, _CSMITH_SECONDS)
@@ -139,6 +143,7 @@ def _check_csmith(seed: int, floe: Floe, work: Path) -> None:
         raise Failure(f"{module} gives {actual!r}, and through llc {expected!r}")
 
 
-def csmith(_: Target) -> Iterator[Test]:
+def csmith(_: Target, flavours: Sequence[Sequence[str]] = _CSMITH_FLAVOURS) -> Iterator[Test]:
     for seed in range(1, _CSMITH_PROGRAMS + 1):
-        yield Test(str(seed), partial(_check_csmith, seed), is_long=seed > _QUICK_CSMITH_PROGRAMS)
+        yield Test(str(seed), partial(_check_csmith, seed, flavours[seed % len(flavours)]),
+                   is_long=seed > _QUICK_CSMITH_PROGRAMS)

@@ -21,10 +21,10 @@ _STANDARD = "-std=c++20"
 _QUOTED_DIFF_LINES = 16
 
 
-def case_sources(target: Target) -> list[Path]:
+def case_sources(target: Target, folder: str = "") -> list[Path]:
     """NAME.ARCHITECTURE.c is for that architecture alone."""
-    return [source for source in sorted(_CASES.iterdir())
-            if source.suffixes[:-1] in ([], [f".{target.architecture}"])]
+    return [source for source in sorted((_CASES / folder).iterdir())
+            if source.is_file() and source.suffixes[:-1] in ([], [f".{target.architecture}"])]
 
 
 def compile_case(source: Path, target: Target, flags: Sequence[str],

@@ -131,4 +131,15 @@ void BlockOrder::ListInEdges(const FlowGraph& graph) {
   }
 }
 
+bool BlockOrder::IsIrreducible(const FlowGraph& graph) const {
+  if (loops_.empty()) return false;
+  for (const NodeId node : nodes_) {
+    const LoopId loop = IsHeader(node) ? loops_[loop_of(node)].parent : loop_of(node);
+    // The first edge comes from the earliest node.
+    if (loop != kNo<LoopId> && position(graph.edge(in_edges(node)[0]).from) < loops_[loop].begin)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace floe

@@ -43,6 +43,11 @@ class BlockOrder {
   }
   // The innermost loop that holds the node, or none.
   LoopId loop_of(NodeId node) const { return facts_[node].loop; }
+  bool IsHeader(NodeId node) const {
+    return loop_of(node) != kNo<LoopId> && loops_[loop_of(node)].begin == position(node);
+  }
+  // Whether some loop has an entry besides its header.
+  bool IsIrreducible(const FlowGraph& graph) const;
   const IdVector<LoopId, Loop>& loops() const { return loops_; }
 
   // Visits the edges that lead to a loop's header from inside it.

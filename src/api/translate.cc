@@ -12,6 +12,7 @@
 #include "src/link/elf/elf_writer.h"
 #include "src/link/elf/object_plan.h"
 #include "src/pipeline/compiler.h"
+#include "src/pipeline/module_optimizer.h"
 #include "src/pipeline/pictures.h"
 #include "src/pipeline/targets.h"
 #include "src/support/strings.h"
@@ -39,12 +40,22 @@ absl::Status WriteFile(std::string_view bitcode, floe_format format, const Compi
   Timings timings;
   Stopwatch stopwatch(chosen.time_passes);
   const bool uses_weights = chosen.optimize || chosen.block_order == BlockOrdering::kFrequency;
-  auto file = OpenModule(bitcode, {chosen.triple, chosen.limits, uses_weights});
+  auto file =
+      OpenModule(bitcode, {chosen.triple, chosen.limits, uses_weights, chosen.runs_optimizer});
   if (!file.ok()) return file.status();
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, chosen);
   if (!target.ok()) return target.status();
   if (absl::Status status = CheckDrawnFunctions({{&module}}, chosen); !status.ok()) return status;
+  std::unique_ptr<ModuleSource> optimized;
+  if (chosen.runs_optimizer) {
+    stopwatch.Lap(timings.read_module);
+    auto result = OptimizeModule(**file, chosen, timings);
+    if (!result.ok()) return result.status();
+    optimized = *std::move(result);
+    stopwatch.Restart();
+  }
+  const ModuleSource& source = optimized != nullptr ? *optimized : **file;
   CompiledModule compiled;
   if (format == FLOE_OBJECT) compiled.CopySymbols(module);
   ObjectPlan plan(format == FLOE_OBJECT ? compiled : static_cast<const ModuleSymbols&>(module),
@@ -56,9 +67,10 @@ absl::Status WriteFile(std::string_view bitcode, floe_format format, const Compi
 
   Compiler compiler(**target, PolicyFor(module, chosen), chosen, names ? &*names : nullptr);
   CompiledText text;
-  absl::Status status = names ? compiler.Compile(**file, plan.functions(), text, timings)
-                              : compiler.Compile(**file, plan.functions(), compiled, timings);
+  absl::Status status = names ? compiler.Compile(source, plan.functions(), text, timings)
+                              : compiler.Compile(source, plan.functions(), compiled, timings);
   if (!status.ok()) return status;
+  optimized.reset();
   if (!names) file->reset();
 
   stopwatch.Restart();
@@ -80,15 +92,15 @@ floe_error* floe_translate(const void* bitcode, size_t size, floe_format format,
                            const floe_options* options, floe_writer write, void* context) {
   if (floe_error* error = api::CheckArguments(__func__, {{"write", write != nullptr}}))
     return error;
-  return api::AtEdge(
-      options, /*passes=*/{}, [&](const floe_options&, const floe::CompileOptions& chosen) {
-        if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
-          return api::ToError(
-              absl::InvalidArgumentError(floe::Concat("there is no format ", format)));
-        }
-        return api::ToError(floe::WriteFile(
-            api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
-              floe::CallBack(write, context, piece.data(), piece.size());
-            }));
-      });
+  return api::AtEdge(options, floe::OptimizerPasses(),
+                     [&](const floe_options&, const floe::CompileOptions& chosen) {
+                       if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
+                         return api::ToError(absl::InvalidArgumentError(
+                             floe::Concat("there is no format ", format)));
+                       }
+                       return api::ToError(floe::WriteFile(
+                           api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
+                             floe::CallBack(write, context, piece.data(), piece.size());
+                           }));
+                     });
 }

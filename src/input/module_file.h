@@ -31,6 +31,8 @@ struct OpenOptions {
   std::string_view triple = {};
   Limits limits = {};
   bool reads_weights = true;  // Of branches. Finding them takes time.
+  // For the optimiser: the hints of ops.def, and the bodies that are available_externally.
+  bool keeps_hints = false;
 };
 
 // Whether a file that starts so is worth reading to its end.

@@ -52,6 +52,9 @@ struct Signature {
   uint16_t num_named = 0;  // Of a variadic function's arguments, as the input gives them.
 };
 
+// Of what a call and its callee say, the greater holds.
+enum class Inlining : uint8_t { kDefault, kHinted, kAlways, kNever };
+
 enum class TailKind : uint8_t { kNone, kMay, kMust };
 
 // What the compiler must say of each call of some function that survives.
@@ -63,10 +66,14 @@ struct CallNotice {
 struct CallSite {
   Signature signature = {};
   TailKind tail = TailKind::kNone;
+  bool forbids_tail_call = false;
   // These hold if either the call or its callee says so.
   bool never_returns = false;
   bool returns_twice = false;
   bool is_cold = false;
+  bool never_unwinds = false;
+  bool never_writes = false;  // To memory that the caller can see.
+  Inlining inlining = Inlining::kDefault;
   bool is_square_root = false;  // The callee is known to be the C library's sqrt or sqrtf,
   bool is_bcmp = false;         // or its bcmp.
   bool unwinds = false;         // It is the call of its node's kInvoke.

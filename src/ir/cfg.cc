@@ -25,8 +25,13 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   lifetime_marks_.clear();
   call_sites_.Clear();
   builtins_.Clear();
+  alias_tags_.clear();
   exceptions_.Clear();
-  arena_.Clear();
+  if (arena_.use_count() == 1) {
+    arena_->Clear();
+  } else {
+    arena_.reset();
+  }
 }
 
 Value Cfg::AddParam(Type type) {
@@ -108,6 +113,16 @@ ValueList Cfg::AddList(std::span<const Value> values) {
   const ValueList id = AddList(values.size());
   std::ranges::copy(values, list(id).begin());
   return id;
+}
+
+uint8_t Cfg::AddAliasTag(AliasTag tag) {
+  const auto is_same = [&](const AliasTag& known) {
+    return known.path.front() == tag.path.front();
+  };
+  const size_t index = std::ranges::find_if(alias_tags_, is_same) - alias_tags_.begin();
+  if (index == UINT8_MAX) return 0;
+  if (index == alias_tags_.size()) alias_tags_.push_back(tag);
+  return index + 1;
 }
 
 NumberList Cfg::AddNumbers(std::span<const uint32_t> numbers) {

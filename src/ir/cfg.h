@@ -9,11 +9,13 @@
 
 #include <cassert>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <utility>
 
+#include "src/ir/alias_tag.h"
 #include "src/ir/attributes.h"
 #include "src/ir/exceptions.h"
 #include "src/ir/flow_graph.h"
@@ -42,6 +44,7 @@ struct Slot {
   uint32_t size;
   uint8_t align_log2;
   Rank rank = kPlain;
+  bool is_private = false;  // See MarkPrivateSlots.
 };
 
 // Where a variable's life begins or ends. Only the order of the marks matters, so they stand beside
@@ -244,10 +247,19 @@ class Cfg : public FlowGraph {
   bool moves_guest_stack() const { return moves_guest_stack_; }
   void set_moves_guest_stack() { moves_guest_stack_ = true; }
 
+  // For an Access. It is 0, which says nothing, once the function has too many.
+  uint8_t AddAliasTag(AliasTag tag);
+  const AliasTag* alias_tag(Access access) const {
+    return access.alias_tag() != 0 ? &alias_tags_[access.alias_tag() - 1] : nullptr;
+  }
+
   ExceptionTable& exceptions() { return exceptions_; }
   const ExceptionTable& exceptions() const { return exceptions_; }
-  // For what signatures and clauses refer to.
-  Arena& arena() { return arena_; }
+  // For what signatures and clauses refer to. Copies of the Cfg share it.
+  Arena& arena() {
+    if (arena_ == nullptr) arena_ = std::make_shared<Arena>();
+    return *arena_;
+  }
 
  private:
   friend class Editor;
@@ -286,8 +298,9 @@ class Cfg : public FlowGraph {
   Vector<LifetimeMark> lifetime_marks_;
   IdVector<CallSiteId, CallSite> call_sites_;
   IdVector<BuiltinId, Builtin> builtins_;
+  Vector<AliasTag> alias_tags_;
   ExceptionTable exceptions_;
-  Arena arena_;
+  std::shared_ptr<Arena> arena_;
 };
 
 }  // namespace floe

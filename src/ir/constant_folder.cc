@@ -14,6 +14,12 @@ using UnsignedOf = std::conditional_t<std::is_same_v<Int, int64_t>, uint64_t, ab
 
 constexpr Value kNone = kNo<Value>;
 
+// Of two operands that may change places, the greater goes on the right.
+int Constancy(Inst inst) {
+  if (inst.op() == kParam || !inst.is_floating()) return 0;
+  return IsLiteral(inst.op()) ? 2 : 1;
+}
+
 Value FoldWithConstant(Op op, Value x, Value y, int64_t number) {
   switch (op) {
     case kAdd:
@@ -141,6 +147,27 @@ template std::optional<int64_t> EvaluateBinary(Op, int64_t, int64_t, uint32_t);
 template std::optional<absl::int128> EvaluateBinary(Op, absl::int128, absl::int128, uint32_t);
 template bool EvaluateComparison(IntPredicate, int64_t, int64_t);
 template bool EvaluateComparison(IntPredicate, absl::int128, absl::int128);
+
+uint32_t TakenEdge(const Cfg& cfg, Inst terminator, int64_t constant) {
+  if (terminator.op() == kBranch) return constant != 0 ? 0 : 1;
+  const std::span<const Value> cases = cfg.list(terminator.list());
+  const auto found =
+      std::ranges::find_if(cases, [&](Value value) { return cfg.AsConst(value) == constant; });
+  return found == cases.end() ? 0 : found - cases.begin() + 1;
+}
+
+void OrderOperands(const Cfg& cfg, Inst& inst) {
+  const Op op = inst.op();
+  if (Constancy(cfg[inst.a()]) <= Constancy(cfg[inst.b()])) return;
+  if (op == kICmp) {
+    inst.set_field(2, Swapped(inst.c<IntPredicate>()));
+  } else if (op == kFCmp) {
+    inst.set_field(2, Swapped(inst.c<FloatPredicate>()));
+  } else if (!Commutes(op)) {
+    return;
+  }
+  inst = {op, inst.type(), inst.b(), inst.a(), inst.c()};
+}
 
 Value FoldConstants(Cfg& cfg, Inst inst) {
   switch (inst.op()) {

@@ -25,6 +25,12 @@ bool EvaluateComparison(IntPredicate predicate, Int x, Int y);
 // be a kCopy.
 Value FoldConstants(Cfg& cfg, Inst inst);
 
+// Which edge a branch or a switch on `constant` takes.
+uint32_t TakenEdge(const Cfg& cfg, Inst terminator, int64_t constant);
+
+// Puts a constant on the right, if the two operands can change places.
+void OrderOperands(const Cfg& cfg, Inst& inst);
+
 }  // namespace floe
 
 #endif  // FLOE_SRC_IR_CONSTANT_FOLDER_H_

@@ -139,7 +139,7 @@ Value Editor::Shuffle(Value x, Value y, std::span<const uint32_t> lanes) {
 
 Value Editor::Offset(Value address, uint64_t bytes) {
   if (bytes == 0) return address;
-  return Append({Op::kOffset, TypeOf(address), address, static_cast<uint32_t>(bytes)});
+  return Emit({Op::kOffset, TypeOf(address), address, static_cast<uint32_t>(bytes)});
 }
 
 Value Editor::Load(Type type, Value address, Access access, uint64_t offset) {

@@ -20,6 +20,7 @@
 #include <iterator>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "llvm/ADT/SmallVector.h"
 #include "src/ir/cfg.h"
@@ -43,6 +44,33 @@ struct Pair {
   Value first;
   Value second;
 };
+
+// The list with each value mapped. Lists may be shared, so it is a new one if it differs.
+template <typename Map>
+ValueList MapList(Cfg& cfg, ValueList list, Map map) {
+  if (list == ValueList::kEmpty) return list;
+  Values values(cfg.list(list).begin(), cfg.list(list).end());
+  for (Value& value : values) value = map(value);
+  return std::ranges::equal(values, cfg.list(list)) ? list : cfg.AddList(values);
+}
+
+template <typename Map>
+Inst MapOperands(Cfg& cfg, Inst inst, Map map) {
+  for (unsigned i = 0; i < inst.info().num_fixed(); ++i) inst.set_field(i, map(inst.operand(i)));
+  if (inst.info().has_list()) inst.set_field(1, MapList(cfg, inst.list(), map));
+  return inst;
+}
+
+// Neighbouring edges that share a list go on sharing one.
+template <typename Map>
+void MapEdgeArguments(Cfg& cfg, IdRange<EdgeId> edges, Map map) {
+  ValueList old = ValueList::kEmpty;
+  ValueList mapped = old;
+  for (const EdgeId id : edges) {
+    if (const ValueList args = cfg.edge(id).args; std::exchange(old, args) != args) mapped = MapList(cfg, args, map);
+    cfg.edge(id).args = mapped;
+  }
+}
 
 // Where a new edge leads.
 struct Successor {

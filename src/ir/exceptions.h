@@ -20,6 +20,8 @@ enum class HandlerId : uint32_t {};
 
 inline constexpr uint32_t kNormalEdge = 0;
 inline constexpr uint32_t kUnwindEdge = 1;
+inline constexpr uint32_t kNormalWeight = 1 << 20;
+inline constexpr uint32_t kUnwindWeight = 1;
 
 // A reason to enter a landing node. The selector that arrives there is a catch's type number, is
 // negative for a filter, and is zero for a cleanup.

@@ -217,6 +217,10 @@ struct Access {
   bool IsAlignedTo(uint64_t bytes) const { return uint64_t{1} << align_log2 >= bytes; }
   constexpr uint32_t Pack() const { return std::bit_cast<uint32_t>(*this); }
 
+  // A hint, which a plain load or store keeps in place of `rmw`. See Cfg::alias_tag.
+  uint8_t alias_tag() const { return IndexOf(rmw); }
+  Access WithAliasTag(uint8_t tag) const { return {align_log2, is_volatile, ordering, RmwOp{tag}}; }
+
   uint8_t align_log2 = 0;  // Of a copy, the lesser of its two alignments.
   bool is_volatile = false;
   Ordering ordering = Ordering::kNotAtomic;
@@ -280,6 +284,7 @@ class Inst {
   bool is_sum() const {
     return op() == Op::kAdd || (op() == Op::kOr && (fields_[2] & kDisjoint) != 0);
   }
+  bool is_plain_load_or_store() const { return (op() == Op::kLoad || op() == Op::kStore) && access().is_plain(); }
   bool is_floating() const { return info().family == OpInfo::kFloating; }
   bool is_terminator() const { return info().has_any(OpInfo::kTerminates); }
   // Whether it must run even if nothing uses its value.

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "src/abi/abi.h"
+#include "src/ir/attributes.h"
 #include "src/ir/limits.h"
 #include "src/ir/type.h"
 #include "src/support/arena.h"
@@ -79,6 +80,10 @@ struct FunctionAttributes {
   bool forbids_implicit_floats = false;  // Integers and copies stay out of vector registers.
   bool forbids_jump_tables = false;
   bool is_untracked = false;  // Its entry is no target for a tracked indirect call.
+  bool forbids_optimizing = false;
+  bool forbids_tail_calls = false;
+  bool has_strict_floats = false;
+  Inlining inlining = Inlining::kDefault;
   ZeroedRegisters zeroed = {};
   StackProtection protection = StackProtection::kNone;
 };
@@ -121,9 +126,12 @@ struct Global {
   Linkage linkage = Linkage::kExternal;
   Visibility visibility = Visibility::kDefault;
   TlsModel tls = TlsModel::kNone;
-  bool is_defined = false;  // False for available_externally.
+  bool is_defined = false;      // False for available_externally.
+  bool is_discardable = false;  // It may be left out if nothing in the module refers to it.
+  bool is_odr = false;          // A definition that takes its place must mean the same.
   bool is_dso_local = false;
   bool is_constant = false;
+  bool is_initialized_outside = false;  // Something may change it before the program starts.
   bool is_unnamed_addr = false;
   bool is_retained = false;  // Listed in llvm.used, so the linker must keep it.
   bool is_large = false;     // It may lie more than 2 GiB from the code.
@@ -143,7 +151,7 @@ struct Global {
   GlobalId target = kNo<GlobalId>;
   int64_t target_offset = 0;
 
-  const FunctionAttributes* function = nullptr;  // Of a defined function.
+  const FunctionAttributes* function = nullptr;  // Of a function that has a body to read.
 };
 
 // An entry of llvm.global_ctors or llvm.global_dtors.
@@ -171,6 +179,11 @@ struct ModuleSymbols {
 
 struct Module : ModuleSymbols {
   const AggregateType& aggregate(Type type) const { return aggregates[type.aggregate()]; }
+  // Whether a definition that means something else may take this one's place.
+  bool IsReplaceable(const Global& global) const {
+    if (global.is_odr || global.is_local()) return false;
+    return global.linkage != Linkage::kExternal || (allows_interposition && !global.is_dso_local);
+  }
   // For a module that has no data layout of its own.
   void SetAbi(const Abi& chosen) {
     abi = &chosen;
@@ -180,7 +193,8 @@ struct Module : ModuleSymbols {
   Limits limits;
   std::string triple;        // As the input gives it. It may be empty, or overruled.
   Type pointer_type = kI64;  // From its data layout. Nothing compiles unless that suits the ABI.
-  bool is_for_executable = false;  // Its producer promised that it won't go in a shared library.
+  bool allows_interposition = false;  // Of the definitions that aren't dso_local.
+  bool is_for_executable = false;     // Its producer promised that it won't go in a shared library.
   IdVector<AggregateId, AggregateType> aggregates;
   Arena arena;  // Holds what the spans and views refer to, unless the input itself does.
 };

@@ -35,6 +35,9 @@ enum class Request : uint8_t {
   kReadOnlySection, kRealignStack, kRelroSection, kRestriction, kReturnsTwice, kSaveAllRegisters,
   kShadowStack, kSignExtend, kSoftFloat, kStructReturn, kTextSection, kTrapFunction, kWarnIfCalled,
   kWeights, kWideCharSize, kZeroExtend, kZeroRegisters,
+  // For the optimiser.
+  kAliasTag, kAlwaysInline, kInlineHint, kInterposition, kMemoryEffects, kNoInline, kNoOptimizing,
+  kNoUnwind, kNoWrites, kStrictFloats,
   // clang-format on
 };
 

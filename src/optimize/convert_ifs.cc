@@ -9,8 +9,6 @@
 namespace floe {
 namespace {
 
-// The instructions of both sides and the selects, together: about what a misprediction wastes.
-constexpr size_t kBudget = 6;
 // A branch that goes one way this much more often than the other is well predicted.
 constexpr uint64_t kBias = 8;
 
@@ -28,7 +26,7 @@ struct Diamond {
   Edge arrivals[2];
 };
 
-std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId head) {
+std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId head, size_t budget) {
   const Inst branch = cfg[cfg.terminator(head)];
   if (branch.op() != Op::kBranch) return std::nullopt;
   Diamond diamond = {branch.a(), {kNo<NodeId>, kNo<NodeId>}, {}};
@@ -39,7 +37,7 @@ std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId hea
     if (order.in_edges(edge.to).size() != 1) continue;
     const std::span<const Value> body = cfg.body(edge.to);
     cost += body.size() - 1;
-    if (cost > kBudget || !cfg.IsUnconditional(edge.to) ||
+    if (cost > budget || !cfg.IsUnconditional(edge.to) ||
         !std::all_of(body.begin(), body.end() - 1, [&](Value v) { return IsCheap(cfg[v]); })) {
       return std::nullopt;
     }
@@ -48,9 +46,9 @@ std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId hea
   }
   if (diamond.arrivals[0].to != diamond.arrivals[1].to) return std::nullopt;
   const std::span<const Value> others = cfg.list(diamond.arrivals[1].args);
-  for (size_t i = 0; i < others.size() && cost <= kBudget; ++i)
+  for (size_t i = 0; i < others.size() && cost <= budget; ++i)
     cost += cfg.list(diamond.arrivals[0].args)[i] != others[i] ? 1 : 0;
-  return cost <= kBudget ? std::optional(diamond) : std::nullopt;
+  return cost <= budget ? std::optional(diamond) : std::nullopt;
 }
 
 // Adds the node's instructions to the current body, but for its phis and its terminator.
@@ -79,7 +77,7 @@ ValueList Flatten(Editor& editor, const Diamond& diamond, Vector<NodeId>& emptie
 
 // A join that has no other way in becomes part of the head, and may start the next diamond.
 void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<Diamond> diamond,
-                  Vector<NodeId>& emptied) {
+                  size_t budget, Vector<NodeId>& emptied) {
   Editor editor(cfg);
   editor.Reopen(head);
   NodeId join;
@@ -91,7 +89,7 @@ void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<
       cfg.Replace(cfg.phis(join)[i], cfg.list(args)[i]);
     TakeIn(editor, join);
     emptied.push_back(join);
-    diamond = Match(cfg, order, join);
+    diamond = Match(cfg, order, join, budget);
   } while (diamond.has_value());
   editor.Place(cfg.terminator(join));
   cfg.AdoptEdges(head, cfg.edges(join));
@@ -99,14 +97,14 @@ void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<
 
 }  // namespace
 
-bool ConvertIfs(Cfg& cfg, const BlockOrder& order) {
+bool ConvertIfs(Cfg& cfg, const BlockOrder& order, size_t budget) {
   if (!cfg.labels().empty()) return false;  // Such a node must stay, though no edge says so.
   bool has_changed = false;
   Vector<NodeId> emptied;
   for (const NodeId head : order.nodes()) {
-    const std::optional<Diamond> diamond = Match(cfg, order, head);
+    const std::optional<Diamond> diamond = Match(cfg, order, head, budget);
     if (!diamond.has_value()) continue;
-    ConvertChain(cfg, order, head, diamond, emptied);
+    ConvertChain(cfg, order, head, diamond, budget, emptied);
     for (const NodeId node : emptied) Editor(cfg).MakeUnreachable(node);
     emptied.clear();
     has_changed = true;

@@ -6,13 +6,17 @@
 #ifndef FLOE_SRC_OPTIMIZE_CONVERT_IFS_H_
 #define FLOE_SRC_OPTIMIZE_CONVERT_IFS_H_
 
+#include <cstddef>
+
 #include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
 
 namespace floe {
 
-// For legal code. Says whether it changed anything, which leaves the order out of date.
-bool ConvertIfs(Cfg& cfg, const BlockOrder& order);
+// `budget` bounds the instructions of both sides and the selects, together. The default is about
+// what a misprediction wastes. Returns whether it changed anything, which leaves the order out of
+// date.
+bool ConvertIfs(Cfg& cfg, const BlockOrder& order, size_t budget = 6);
 
 }  // namespace floe
 

@@ -19,25 +19,6 @@ using enum Op;
 // The rules below give the value to use instead, or this.
 constexpr Value kKeep = kNo<Value>;
 
-// Of two operands that may change places, the greater goes on the right.
-int Constancy(Inst inst) {
-  if (inst.op() == kParam || !inst.is_floating()) return 0;
-  return IsLiteral(inst.op()) ? 2 : 1;
-}
-
-void OrderOperands(const Cfg& cfg, Inst& inst) {
-  const Op op = inst.op();
-  if (Constancy(cfg[inst.a()]) <= Constancy(cfg[inst.b()])) return;
-  if (op == kICmp) {
-    inst.set_field(2, Swapped(inst.c<IntPredicate>()));
-  } else if (op == kFCmp) {
-    inst.set_field(2, Swapped(inst.c<FloatPredicate>()));
-  } else if (!Commutes(op)) {
-    return;
-  }
-  inst = {op, inst.type(), inst.b(), inst.a(), inst.c()};
-}
-
 // C widens each truth to an int, only to test it again.
 Value FoldRetest(const Cfg& cfg, Inst comparison) {
   const Inst x = cfg[comparison.a()];
@@ -79,15 +60,6 @@ Value Simplify(Cfg& cfg, Value value) {
   if (inst.op() == kIndex) return FoldIndex(cfg, cfg[value]);
   const Value folded = FoldConstants(cfg, inst);
   return folded == kKeep && inst.op() == kICmp ? FoldRetest(cfg, inst) : folded;
-}
-
-// Which edge a branch or a switch on `constant` takes.
-uint32_t TakenEdge(const Cfg& cfg, Inst terminator, int64_t constant) {
-  if (terminator.op() == kBranch) return constant != 0 ? 0 : 1;
-  const std::span<const Value> cases = cfg.list(terminator.list());
-  const auto found =
-      std::ranges::find_if(cases, [&](Value value) { return cfg.AsConst(value) == constant; });
-  return found == cases.end() ? 0 : found - cases.begin() + 1;
 }
 
 void FoldBranch(Cfg& cfg, NodeId node, Value terminator) {

@@ -30,19 +30,15 @@ Value Original(Cfg& cfg, Value value) {
   return original;
 }
 
-bool IsPlainAccess(Inst inst) {
-  return (inst.op() == Op::kLoad || inst.op() == Op::kStore) && inst.access().is_plain();
-}
-
 }  // namespace
 
-void PromoteAllocas::Run(Cfg& cfg) {
-  if (cfg.slots().empty()) return;
+bool PromoteAllocas::Run(Cfg& cfg) {
+  if (cfg.slots().empty()) return false;
   // A second return from setjmp takes a path that the graph doesn't show.
   for (const CallSite& site : cfg.call_sites()) {
-    if (site.returns_twice) return;
+    if (site.returns_twice) return false;
   }
-  if (!FindVariables(cfg)) return;
+  if (!FindVariables(cfg)) return false;
 
   order_.Compute(cfg);
   dominators_.Compute(cfg, order_);
@@ -72,6 +68,7 @@ void PromoteAllocas::Run(Cfg& cfg) {
     rest = rest.subspan(count);
   }
   cfg.RemoveCopies();
+  return true;
 }
 
 // In optimised input every slot escapes, and the search ends as soon as the last one has.
@@ -85,7 +82,7 @@ bool PromoteAllocas::FindVariables(const Cfg& cfg) {
   for (const NodeId node : cfg.nodes()) {
     for (const Value value : cfg.body(node)) {
       const Inst inst = cfg[value];
-      if (!IsPlainAccess(inst)) {
+      if (!inst.is_plain_load_or_store()) {
         cfg.ForEachOperand(inst, escape);
         continue;
       }
@@ -111,7 +108,7 @@ void PromoteAllocas::ListUses(const Cfg& cfg) {
     const std::span<const Value> body = cfg.body(node);
     for (size_t k = body.size(); k-- > 0;) {
       const Inst inst = cfg[body[k]];
-      if (!IsPlainAccess(inst) || cfg[inst.a()].op() != Op::kSlot) continue;
+      if (!inst.is_plain_load_or_store() || cfg[inst.a()].op() != Op::kSlot) continue;
       Variable& variable = variables_[cfg[inst.a()].a<SlotId>()];
       if (variable.is_promotable)
         variable.first_use = uses_.Add({body[k], node, variable.first_use});

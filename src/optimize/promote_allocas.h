@@ -17,7 +17,8 @@ namespace floe {
 // stays in the Cfg's table, unused.
 class PromoteAllocas {
  public:
-  void Run(Cfg& cfg);
+  // Returns whether it may have changed anything.
+  bool Run(Cfg& cfg);
 
  private:
   enum class UseId : uint32_t {};

@@ -35,6 +35,7 @@ FlagFault SetText(std::string_view value, CompileOptions& options) {
 }
 
 FlagFault SetLevel(std::string_view value, CompileOptions& options) {
+  options.runs_optimizer = value == "3";
   return Choose(value, {{"0", false}, {"1", true}, {"2", true}, {"3", true}}, options.optimize);
 }
 
@@ -116,7 +117,7 @@ FlagFault AddPasses(std::string_view list, const PassTable& table, bool must_be_
     if (must_be_optional && !table[*pass].has(Pass::kOptional)) {
       return Concat("the pass ", item, " is required");
     }
-    passes.set(*pass);
+    passes |= table.Named(table[*pass].name);
   }
   return {};
 }
@@ -133,7 +134,7 @@ FlagFault AddDisabled(std::string_view value, CompileOptions& options) {
 }
 
 constexpr Flag<CompileOptions> kFlags[] = {
-    {"-O LEVEL", SetLevel, "-O0, or -O2 (the default; -O1 and -O3 are the same)"},
+    {"-O LEVEL", SetLevel, "-O0, -O2 (the default, and -O1), or -O3 for unoptimised input"},
     {"-mtriple=TRIPLE", SetText<&CompileOptions::triple>, "Target, in place of the module's"},
     {"-mcpu=CPU", SetText<&CompileOptions::cpu>, "Processor, or native; help lists them"},
     {"-mattr=+A,-B", AddFeatures, "Features to add or remove in every function"},
@@ -153,7 +154,7 @@ constexpr Flag<CompileOptions> kFlags[] = {
      "Draw its dependences in FUNCTION.dag.dot"},
     {"--disable-pass=PASS", AddDisabled, "Skip a pass that is marked * below"},
     {"--time-passes", SetOption<&CompileOptions::time_passes>, "Report each pass's time"},
-    {"--verify", SetOption<&CompileOptions::verify>, "Check the IR and the register allocation"},
+    {"--verify", SetOption<&CompileOptions::verify>, "Check the code after each pass"},
 };
 
 }  // namespace

@@ -52,8 +52,13 @@ absl::Status FunctionCompiler::Compile(GlobalId function) {
   const Global& global = module_->globals[function];
   workspace_->StartFunction(function);
   absl::Status status = SetSubtarget(*global.function);
-  if (status.ok()) status = RunPasses();
+  if (status.ok()) status = RunPasses(/*stage=*/0);
   return status.ok() ? status : WithContext("in function " + Quoted(global.name), status);
+}
+
+absl::Status FunctionCompiler::RunStage(GlobalId function, Pass::Trait stage) {
+  workspace_->StartFunction(function);
+  return RunPasses(stage);
 }
 
 absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes) {
@@ -81,20 +86,21 @@ absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes
   return absl::OkStatus();
 }
 
-absl::Status FunctionCompiler::RunPasses() {
+absl::Status FunctionCompiler::RunPasses(unsigned stage) {
   const PassTable& passes = options_.passes;
   const bool inspects = options_.verify || options_.print_after.any();
   Stopwatch stopwatch(options_.time_passes);
   for (size_t i = 0; i < passes.size(); ++i) {
     const Pass& pass = passes[i];
-    if (!passes_[i] || (pass.applies != nullptr && !pass.applies(*workspace_))) continue;
+    const bool is_due = i == 0 ? stage != Pass::kBottomUp : (pass.traits & Pass::kStages) == stage;
+    if (!passes_[i] || !is_due || (pass.applies != nullptr && !pass.applies(*workspace_))) continue;
     if (absl::Status status = workspace_->Run(pass); !status.ok()) return status;
     timings_.passes_run.set(i);
     stopwatch.Lap(timings_.passes[i]);
     if (!inspects) continue;
     if (absl::Status status = Inspect(i, stopwatch); !status.ok()) return status;
   }
-  timings_.num_instructions += workspace_->reader->num_instructions();
+  if (stage != Pass::kBottomUp) timings_.num_instructions += workspace_->reader->num_instructions();
   return absl::OkStatus();
 }
 

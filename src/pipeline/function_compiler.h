@@ -31,6 +31,9 @@ class FunctionCompiler {
   void Start(const Module& module, FunctionReader& reader, Arena& results);
   // An error names the function.
   absl::Status Compile(GlobalId function);
+  // Runs only the passes of Pass::kOnArrival, which starts by reading, or of Pass::kBottomUp.
+  absl::Status RunStage(GlobalId function, Pass::Trait stage);
+  Workspace& workspace() { return *workspace_; }
   // Of the function last compiled.
   const FunctionCode& code() const;
   const FunctionText& text() const;
@@ -41,7 +44,7 @@ class FunctionCompiler {
 
  private:
   absl::Status SetSubtarget(const FunctionAttributes& attributes);
-  absl::Status RunPasses();
+  absl::Status RunPasses(unsigned stage);
   absl::Status Inspect(size_t pass, Stopwatch& stopwatch);
 
   const Module* module_ = nullptr;

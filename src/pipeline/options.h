@@ -28,6 +28,7 @@ struct CompileOptions {
   std::any pass_context;
 
   bool optimize = true;
+  bool runs_optimizer = false;  // Before the back end, for input that LLVM has not optimised.
   BlockOrdering block_order = BlockOrdering::kDefault;
   Policy::Relocation relocation = Policy::Relocation::kPic;
   SectionOptions sections;

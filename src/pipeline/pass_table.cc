@@ -8,17 +8,22 @@ namespace floe {
 
 PassTable::PassTable(std::span<const PassEdit> edits) {
   Check(StandardPasses().size() + edits.size() <= kMaxPasses, "there are too many passes");
-  for (const Pass& pass : StandardPasses()) rows_[size_++] = &pass;
-  for (const auto& [after, pass] : edits) {
-    size_t at = Find(after.empty() ? pass.name : after).value_or(size_);
-    Check(at < size_, "an edit names no pass");
-    if (!after.empty()) {
-      ++at;
-      ++size_;
-      std::shift_right(rows_.begin() + at, rows_.begin() + size_, 1);
+  size_t num_applied = 0;
+  for (const Pass& standard : StandardPasses()) {
+    const Pass*& row = rows_[size_++] = &standard;
+    for (const auto& [after, pass] : edits) {
+      if ((after.empty() ? pass.name : after) != standard.name) continue;
+      (after.empty() ? row : rows_[size_++]) = &pass;
+      ++num_applied;
     }
-    rows_[at] = &pass;
   }
+  Check(num_applied == edits.size(), "an edit names no standard pass");
+}
+
+PassSet PassTable::Named(std::string_view name) const {
+  PassSet named;
+  for (size_t i = 0; i < size_; ++i) named[i] = rows_[i]->name == name;
+  return named;
 }
 
 std::optional<size_t> PassTable::Find(std::string_view name) const {

@@ -59,7 +59,7 @@ struct PassOutput {
 extern const PassOutput kIr;
 
 struct Pass {
-  enum Trait : uint8_t {
+  enum Trait : uint16_t {
     kRequired = 0,
     kOptional = 1 << 0,    // --disable-pass can skip it.
     kOptimizing = 1 << 1,  // -O0 skips it.
@@ -69,6 +69,10 @@ struct Pass {
     // These are out of date if it has changed the function. --verify checks that no other is.
     kSpoilsFrequencies = 1 << 4,
     kSpoilsOrder = 1 << 5,  // The frequencies rest on it.
+    // The optimiser's two stages that all functions go through before any is compiled.
+    kOnArrival = 1 << 6,
+    kBottomUp = 1 << 7,
+    kStages = kOnArrival | kBottomUp,
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
@@ -87,11 +91,13 @@ struct Pass {
 std::span<const Pass> StandardPasses();
 
 struct PassEdit {
-  std::string_view after;  // Empty if the pass replaces the standard one of its name.
+  // A standard pass, which the edits that name it follow in their own order. Empty if the pass
+  // replaces the standard one of its name.
+  std::string_view after;
   Pass pass;
 };
 
-inline constexpr size_t kMaxPasses = 64;
+inline constexpr size_t kMaxPasses = 128;
 // Indexed like a PassTable.
 using PassSet = std::bitset<kMaxPasses>;
 
@@ -103,7 +109,9 @@ class PassTable {
   size_t size() const { return size_; }
   const Pass& operator[](size_t i) const { return *rows_[i]; }
   std::span<const Pass* const> rows() const { return {rows_.data(), size_}; }
+  // A pass may have several rows. These give the first, and all.
   std::optional<size_t> Find(std::string_view name) const;
+  PassSet Named(std::string_view name) const;
   PassSet Enabled(bool optimize, PassSet disabled) const;
 
  private:

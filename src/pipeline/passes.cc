@@ -152,13 +152,14 @@ std::string PrintOutput(const Workspace& w) {
 
 absl::Status VerifyIr(const Workspace& w) {
   if (absl::Status status = Verify(w.cfg); !status.ok() || !w.has_order) return status;
+  // A fresh order may differ, as it prefers some nodes for their contents.
   BlockOrder fresh;
   fresh.Compute(w.cfg);
   const auto has_same_edges = [&](NodeId node) {
-    return std::ranges::equal(fresh.in_edges(node), w.order.in_edges(node));
+    return std::ranges::is_permutation(fresh.in_edges(node), w.order.in_edges(node));
   };
-  if (std::ranges::equal(fresh.nodes(), w.order.nodes()) &&
-      std::ranges::all_of(fresh.nodes(), has_same_edges)) {
+  if (fresh.nodes().size() == w.order.nodes().size() &&
+      std::ranges::all_of(w.order.nodes(), has_same_edges)) {
     return absl::OkStatus();
   }
   return absl::InternalError("the pass spoils the order of the nodes, and doesn't say so");

@@ -31,6 +31,7 @@
 #include "src/optimize/promote_allocas.h"
 #include "src/optimize/reduce_strength.h"
 #include "src/optimize/share_slots.h"
+#include "src/optimize/simplify/body.h"
 #include "src/pipeline/options.h"
 #include "src/regalloc/allocator.h"
 #include "src/regalloc/flags_checker.h"
@@ -39,10 +40,13 @@
 
 namespace floe {
 
+struct Optimizer;
+
 struct Workspace {
   void StartFunction(GlobalId id) {
     function = id;
     has_order = has_frequencies = false;
+    is_simplified = true;
     warnings.clear();
   }
   // Computes the analyses that the pass needs, and marks those that it spoils.
@@ -62,6 +66,7 @@ struct Workspace {
   const AssemblyNames* assembly_names;  // Null unless the output is text.
   FunctionReader* reader = nullptr;
   Arena* results = nullptr;
+  const Bodies* bodies = nullptr;  // For inlining.
   GlobalId function = kNo<GlobalId>;
 
   // ----- The function, stage by stage -----
@@ -73,6 +78,7 @@ struct Workspace {
   Frequencies frequencies = {};
   bool has_order = false;  // Whether each is up to date.
   bool has_frequencies = false;
+  bool is_simplified = true;  // No pass has left the simplifier anything to do.
   MachineCfg machine = {};
   FunctionCode code = {};
   FunctionText text = {};
@@ -81,6 +87,8 @@ struct Workspace {
   // ----- The passes' own storage -----
 
   std::unique_ptr<Backend> backend;
+  // Made on first use, by code that a host links only if it can ask for the optimiser.
+  std::shared_ptr<Optimizer> optimizer = {};
   DominanceCheck dominance = {};
   Verifier verifier = {};
   PromoteAllocas promote_allocas = {};

@@ -9,7 +9,7 @@
 
 namespace floe {
 
-// Runs right after phi lowering, while the edges still have their arguments. It reads only the
+// Runs after phi lowering and each later pass that keeps SSA form, while the edges still have their arguments. It reads only the
 // code, and nothing of the allocator's own liveness or plans.
 absl::Status CheckAllocation(const MachineCfg& code, const BlockOrder& order);
 

@@ -47,7 +47,7 @@ TEST(PassesTest, AClientAddsAndReplacesRows) {
   constexpr auto kNothing = [](Workspace& /*w*/) {};
   const PassEdit edits[] = {{"emit", {"last", kIr, Pass::kRequired, kNothing}},
                             {"read", {"second", kIr, Pass::kRequired, kNothing}},
-                            {"second", {"third", kIr, Pass::kRequired, kNothing}},
+                            {"read", {"third", kIr, Pass::kRequired, kNothing}},
                             {{}, {"fold", kIr, Pass::kRequired, kNothing}}};
   const PassTable standard;
   const PassTable table(edits);

@@ -1,13 +1,17 @@
 #include "tools/floe/command_line.h"
 
+#include <algorithm>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "src/pipeline/flags.h"
+#include "src/pipeline/module_optimizer.h"
 #include "src/pipeline/pass_table.h"
 #include "src/sandbox/passes/passes.h"
 #include "src/support/strings.h"
@@ -148,6 +152,15 @@ void ChooseOutput(FileType type, CommandLine& command) {
   }
 }
 
+// Which client the flags are for may be said last.
+std::vector<PassEdit> AllPassEdits() {
+  std::vector<PassEdit> edits;
+  for (const std::span<const PassEdit> client : {OptimizerPasses(), sandbox::SandboxPasses()}) {
+    std::ranges::copy(client, std::back_inserter(edits));
+  }
+  return edits;
+}
+
 template <typename Settings>
 void Describe(std::span<const Flag<Settings>> flags, std::string& text) {
   for (const Flag<Settings>& flag : flags) {
@@ -161,7 +174,8 @@ void Describe(std::span<const Flag<Settings>> flags, std::string& text) {
 
 absl::StatusOr<CommandLine> ParseCommandLine(Arguments arguments) {
   Request request;
-  request.trial.passes = PassTable(sandbox::SandboxPasses());  // --sandbox may come later.
+  const std::vector<PassEdit> edits = AllPassEdits();
+  request.trial.passes = PassTable(edits);
   CommandLine& command = request.command;
   request.runs = !arguments.empty() && std::string_view(arguments[0]) == "run";
   if (request.runs) {
@@ -218,7 +232,11 @@ std::string HelpText() {
   Describe<Request>(kRunFlags, text);
   Describe<Request>(kSandboxFlags, text);
   std::string line = "\nPasses:";
-  for (const Pass& pass : StandardPasses()) {
+  const std::vector<PassEdit> edits = AllPassEdits();
+  const PassTable table(edits);
+  for (size_t i = 0; i < table.size(); ++i) {
+    const Pass& pass = table[i];
+    if (table.Find(pass.name) != i) continue;
     if (line.size() + pass.name.size() + 2 > kHelpWidth) text += std::exchange(line, "\n ");
     AppendTo(line, " ", pass.name, pass.has(Pass::kOptional) ? "*" : "");
   }

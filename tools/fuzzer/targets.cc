@@ -41,11 +41,12 @@ Options OptionsFor(uint8_t choices) {
                     kOrders[(choices & kOrder) >> 6]}};
 }
 
-absl::Status TranslateWith(std::string_view bitcode, uint8_t choices) {
+absl::Status TranslateWith(std::string_view bitcode, uint8_t choices, bool runs_optimizer = false) {
   const bool is_arm = (choices & kArm) != 0;
   Options options = OptionsFor(choices);
   options.flags.push_back(Concat("-mtriple=", is_arm ? "armv7-linux-gnueabihf" : "x86_64-linux"));
   options.flags.push_back(Concat("-mcpu=", kProcessors[is_arm][(choices & kProcessor) >> 2]));
+  if (runs_optimizer) options.flags.emplace_back("-O3");
   if ((choices & kStatic) != 0) {
     options.flags.insert(options.flags.end(),
                          {"-relocation-model=static", "-function-sections", "-data-sections"});
@@ -55,6 +56,8 @@ absl::Status TranslateWith(std::string_view bitcode, uint8_t choices) {
 }
 
 absl::Status RunBitcode(std::string_view input) { return TranslateWith(input, ChoicesOf(input)); }
+
+absl::Status RunOptimizer(std::string_view input) { return TranslateWith(input, ChoicesOf(input), /*runs_optimizer=*/true); }
 
 absl::Status RunAssembly(std::string_view input) {
   if (input.empty()) return absl::OkStatus();
@@ -103,7 +106,7 @@ absl::Status RunText(std::string_view input) {
 
 constexpr Target kTargets[] = {
     {"bitcode", RunBitcode, true}, {"sandbox", RunSandbox, true},    {"jit", RunJit, true},
-    {"text", RunText, false},      {"assembly", RunAssembly, false},
+    {"text", RunText, false},      {"assembly", RunAssembly, false}, {"optimizer", RunOptimizer, true},
 };
 
 }  // namespace

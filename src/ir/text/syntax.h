@@ -92,6 +92,7 @@ constexpr bool IsNumberField(Op op, unsigned field) {
   switch (op) {
     case kStrict:
     case kFrameAddress:
+    case kTypeNumber:
     case kReturnAddress: return field == 0;
     case kResult:
     case kOffset: return field == 1;
@@ -109,6 +110,7 @@ constexpr bool IsNumberField(Op op, unsigned field) {
     case kIndex:
     case kAlloca:
     case kSegmentLoad:
+    case kLifetime:
     case kTrap: return field == 2;
     default: return false;
   }

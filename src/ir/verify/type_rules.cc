@@ -305,6 +305,8 @@ class TypeChecker {
 
   bool CheckControl() const {
     switch (op_) {
+      case kTypeNumber: return type_ == kI32;
+      case kResume: return Is(kVoid, {pointer_, kI32});
       case kCall:
         return operand(0) == pointer_ && inst_.c<uint32_t>() < cfg_.call_sites().size() &&
                (type_ != kTuple || !cfg_.call_site(inst_).signature.result_parts.empty());

@@ -1,8 +1,8 @@
 // The sandbox's first pass, on a function as it has been read and verified.
 //
 // Afterwards each address is a number, each call either matches its callee or goes through the
-// function table, and what LLVM leaves undefined either traps or has a fixed value. The pass runs
-// before any other, so that none of them can reason from undefined behaviour.
+// function table, and what LLVM leaves undefined either traps or has a fixed value. Only the
+// expansion of intrinsics comes before it, so no pass can reason from undefined behaviour.
 
 #ifndef FLOE_SRC_SANDBOX_PASSES_CONFINE_H_
 #define FLOE_SRC_SANDBOX_PASSES_CONFINE_H_

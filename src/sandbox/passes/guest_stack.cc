@@ -21,15 +21,18 @@ class FrameBuilder {
     if (size_ == 0 && !moves_pointer_) return;
     // A leaf's frame lies below the stack pointer, where nothing else can come.
     moves_pointer_ |= makes_calls_;
+    // Each use computes the address afresh, so only the frame's own takes a register for long.
+    const auto locate = [this](Value value) {
+      return IsSlot(value) ? e_.Offset(frame_, offsets_[cfg_[value].a<SlotId>()]) : value;
+    };
     for (const NodeId node : nodes_to_edit_) {
       const Value exit = moves_pointer_ ? ExitOf(node) : kNo<Value>;
       e_.Open(node);
       if (node == NodeId::kEntry) EmitPrologue();
       for (const Value value : e_.Rest()) {
         if (value == exit) EmitEpilogue();
-        ReplaceOperands(value);
-        if (!e_.is_at_terminator()) continue;
-        for (const EdgeId edge : e_.edges()) cfg_.edge(edge).args = Replaced(cfg_.edge(edge).args);
+        e_.Redefine(MapOperands(cfg_, cfg_[value], locate));
+        if (e_.is_at_terminator()) MapEdgeArguments(cfg_, e_.edges(), locate);
       }
     }
     e_.WriteTrapNodes();
@@ -100,31 +103,6 @@ class FrameBuilder {
       if (inst.op() != Op::kResult) break;
     }
     return body.back();
-  }
-
-  // Each use computes the address afresh, so only the frame's own takes a register for long.
-  Value Replaced(Value value) {
-    return IsSlot(value) ? e_.Offset(frame_, offsets_[cfg_[value].a<SlotId>()]) : value;
-  }
-
-  ValueList Replaced(ValueList list) {
-    if (std::ranges::none_of(cfg_.list(list), [&](Value value) { return IsSlot(value); })) {
-      return list;
-    }
-    const ValueList copy = cfg_.AddList(cfg_.list(list).size());
-    for (size_t i = 0; i < cfg_.list(list).size(); ++i) {
-      cfg_.list(copy)[i] = Replaced(cfg_.list(list)[i]);
-    }
-    return copy;
-  }
-
-  void ReplaceOperands(Value value) {
-    Inst inst = cfg_[value];
-    for (unsigned i = 0; i < inst.info().num_fixed(); ++i) {
-      inst.set_field(i, Replaced(inst.operand(i)));
-    }
-    if (inst.info().has_list()) inst.set_field(1, Replaced(inst.list()));
-    cfg_[value] = inst;
   }
 
   GuestEditor& e_;

@@ -37,7 +37,7 @@ constexpr PassEdit kEdits[] = {
     {"legalize",
      {"guest-stack", kIr, Pass::kSpoilsOrder,
       [](Workspace& w) { MoveSlotsToGuestStack(w.cfg, LinkerOf(w).program().stack_floor); }}},
-    {"guest-stack",
+    {"legalize",
      {"check-helpers", kIr, Pass::kRequired,
       [](Workspace& w) { return CheckHelperCalls(w.cfg, LinkerOf(w)); }}},
 };

@@ -76,6 +76,9 @@ def _parse_arguments() -> argparse.Namespace:
                         help="more flags for clang, as in --cflags=-march=x86-64-v3")
     parser.add_argument("--untuned", action="store_true",
                         help=f"take programs that Floe was not tuned on: {', '.join(UNTUNED)}")
+    parser.add_argument("--unoptimized", action="store_const", dest="compilers",
+                        const=peers.WHOLE_COMPILERS, default=argparse.SUPPRESS,
+                        help="compare -O3 with clang -O2, on bitcode as the front end leaves it")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg",
                         help="draw compile time against run time, over the programs that all take")
     parser.add_argument("--instructions", action="store_true",

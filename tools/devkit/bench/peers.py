@@ -19,6 +19,9 @@ from devkit.system.process import Command, Failure, attempt, note, run
 BASELINE = "llc-O2"
 _TPDE = "tpde-llc"
 COMPILERS = ("floe-O2", "floe-O0", BASELINE, "llc-O0", _TPDE)
+# From bitcode that LLVM has not optimised.
+WHOLE_BASELINE = "clang-O2"
+WHOLE_COMPILERS = ("floe-O3", WHOLE_BASELINE)
 # A process that takes a millisecond needs many more tries to show its best.
 _START_UP_ROUNDS = 7
 
@@ -42,9 +45,17 @@ class Contest:
     unit: str  # The meter's.
     work: Path
 
+    @property
+    def optimized(self) -> bool:
+        return WHOLE_BASELINE not in self.compilers
+
     def _command(self, compiler: str, bitcode: Path, output: Path, llvm: int) -> Command | None:
         if compiler.startswith("floe"):
             return replace(self.floe, level=int(compiler[-1])).command(bitcode, output)
+        if compiler == WHOLE_BASELINE:
+            packages.require(f"clang-{llvm}")
+            return [f"clang-{llvm}", f"--target={self.floe.target.triple}", "-O2", "-w", "-fPIC",
+                    "-c", bitcode, "-o", output]
         if compiler.startswith("llc"):
             packages.require(f"llvm-{llvm}")
             return toolchain.llc_command(bitcode, output, self.floe.target, int(compiler[-1]), llvm)
@@ -58,7 +69,7 @@ class Contest:
 
     def prepare(self, program: Program) -> Subject:
         subject, target = Subject(program), self.floe.target
-        bitcode = program.bitcode(target)
+        bitcode = program.bitcode(target, self.optimized)
         for name in self.compilers:
             output = self.work / f"{program.name}.{name}.o"
             command = self._command(name, bitcode, output, program.llvm)
@@ -102,7 +113,8 @@ class Contest:
         runner = self.floe.target.runner
         title = title.format(unit=self.unit, emulated=f", under {runner[0]}" if runner else "")
         rows = {subject.program.name: figures(self, subject) for subject in subjects}
-        print_comparison(title, rows, BASELINE, as_speedup=name == "compile")
+        baseline = BASELINE if self.optimized else WHOLE_BASELINE
+        print_comparison(title, rows, baseline, as_speedup=name == "compile")
         return rows
 
     def print_passes(self, subjects: Sequence[Subject]) -> None:

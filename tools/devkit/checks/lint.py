@@ -97,7 +97,8 @@ def _checks(files: Sequence[Path]) -> Iterator[Check]:
     def with_suffix(*suffixes: str) -> list[Path]:
         return [file for file in files if file.suffix in suffixes]
 
-    formatted = [file for file in with_suffix(".c", ".cc", ".h") if file.parent != _UNFORMATTED]
+    formatted = [file for file in with_suffix(".c", ".cc", ".h")
+                 if not file.is_relative_to(_UNFORMATTED)]
     batches: list[tuple[Command, list[Path]]] = [
         (["clang-format-19", "--dry-run", "--Werror"], formatted),
         (["flake8", "--jobs=1"], with_suffix(".py")),

@@ -24,6 +24,8 @@ LLVM_LINK = "llvm-link-19"
 OPT = "opt-19"
 
 LEVELS = (0, 2)
+# For clang: bitcode as its optimiser would get it.
+UNOPTIMIZED = ("-O2", "-Xclang", "-disable-llvm-passes")
 
 OWN_FLOE = ROOT / "bazel-bin/floe"
 

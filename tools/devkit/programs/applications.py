@@ -6,7 +6,7 @@ from pathlib import Path
 
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
-from devkit.programs.catalog import DRIVERS, Program
+from devkit.programs.catalog import DRIVERS, Program, level_flags
 from devkit.system import packages
 from devkit.system.cache import cached, tool_stamp
 from devkit.system.paths import matching
@@ -21,9 +21,9 @@ _RUSTC = "/usr/bin/rustc"
 class CxxProgram(Program):
     package: str = ""
 
-    def bitcode(self, target: Target) -> Path:
+    def bitcode(self, target: Target, optimized: bool = True) -> Path:
         packages.require(self.package)
-        flags = ["-O2", "-std=c++17", "-DNDEBUG", *self.defines]
+        flags = [*level_flags(optimized), "-std=c++17", "-DNDEBUG", *self.defines]
         modules = [toolchain.compile_c(source, target, flags)
                    for source in [*self.sources(), DRIVERS / f"{self.name}_driver.cc"]]
         return toolchain.link_bitcode(self.name, modules)
@@ -65,16 +65,17 @@ class RustProgram(Program):
     llvm: int = 22
     compiler: Callable[[Target], list[str | Path]] = _rustc
 
-    def _build(self, target: Target) -> Path:
+    def _build(self, target: Target, optimized: bool = True) -> Path:
         # With "link", LTO makes one module of the program, its crates and the standard library.
         command = [*self.compiler(target), "--edition=2021", "-Clto=fat", "-Ccodegen-units=1",
-                   "--emit=llvm-bc,link", f"--crate-name={self.name}"]
+                   "--emit=llvm-bc,link", f"--crate-name={self.name}",
+                   *([] if optimized else ["-Cno-prepopulate-passes"])]
         driver = DRIVERS / f"{self.name}_driver.rs"
         return cached("bitcode", self.name, [tool_stamp(_RUSTC), *command, driver],
                       lambda folder: run([*command, driver, "--out-dir", folder]))
 
-    def bitcode(self, target: Target) -> Path:
-        return self._build(target) / f"{self.name}.bc"
+    def bitcode(self, target: Target, optimized: bool = True) -> Path:
+        return self._build(target, optimized) / f"{self.name}.bc"
 
     def libraries(self, target: Target) -> list[Path]:
         """LTO leaves out Rust's counterpart of libgcc."""

@@ -48,6 +48,10 @@ def _header_only(package: str) -> list[Path]:
     return []
 
 
+def level_flags(optimized: bool) -> tuple[str, ...]:
+    return ("-O2",) if optimized else toolchain.UNOPTIMIZED
+
+
 @dataclass(frozen=True)
 class Program:
     name: str
@@ -62,10 +66,10 @@ class Program:
     # The version of LLVM that makes its bitcode.
     llvm: int = toolchain.LLVM
 
-    def bitcode(self, target: Target) -> Path:
+    def bitcode(self, target: Target, optimized: bool = True) -> Path:
         sources = self.sources()
         includes = [f"-I{first.parent / self.headers}" for first in sources[:1]]
-        flags = ["-O2", *self.defines, *includes]
+        flags = [*level_flags(optimized), *self.defines, *includes]
         modules = [toolchain.compile_c(source, target, flags)
                    for source in [*sources, *matching(DRIVERS, f"{self.name}_driver.*")]]
         return toolchain.link_bitcode(self.name, modules)

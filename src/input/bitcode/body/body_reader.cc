@@ -40,9 +40,12 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   next_number_ = tables_.constants.end();
   values_.truncate(next_number_);
   metadata_.Reset(&tables_.metadata);
+  alias_tags_.StartFunction(tables_.metadata.size());
+  accesses_.clear();
   prologue_.clear();
   unexpanded_size_ = num_instructions_ = num_finished_nodes_ = 0;
   has_operand_bundle_ = false;
+  expectation_.reset();
   nodes_.Clear();
   previous_edge_in_.Clear();
   phis_.clear();
@@ -95,7 +98,7 @@ void BodyReader::ReadNestedBlock(const Block& block) {
     constants_.Read(tables_.stream, block, tables_.types, record_, errors_);
     next_number_ = constants_.end();
     values_.resize(next_number_, kNo<Value>);
-  } else if (block.id == BlockId::kMetadata && tables_.may_have_weights) {
+  } else if (block.id == BlockId::kMetadata && (tables_.may_have_weights || tables_.keeps_hints)) {
     metadata_.Read(tables_.stream, block, record_, errors_);
   } else if (block.id == BlockId::kAttachments) {
     ReadAttachments(block);
@@ -108,13 +111,16 @@ void BodyReader::ReadAttachments(const Block& block) {
   const bool wants_weights =
       nodes_.size() > 1 && metadata_.has_weights() && !tables_.ignores_weights;
   uint32_t node = 0;
+  const auto* access = accesses_.begin();
   for (Cursor cursor(tables_.stream, block, errors_); cursor.NextRecord(record_);) {
     if (record_.remaining() % 2 == 0) {
       CheckOwnAttachments();
       continue;
     }
-    if (!wants_weights) return;
+    if (!wants_weights && access == accesses_.end()) return;
     const uint64_t instruction = record_.Take();
+    while (access != accesses_.end() && access->first < instruction) ++access;
+    if (access != accesses_.end() && access->first == instruction) ReadAliasTag((access++)->second);
     while (node < nodes_.size() && nodes_[NodeId{node}].terminator_number < instruction) ++node;
     if (node == nodes_.size() || nodes_[NodeId{node}].terminator_number != instruction) continue;
     ReadWeights(cfg_->edges(NodeId{node++}));
@@ -129,6 +135,18 @@ void BodyReader::CheckOwnAttachments() {
     errors_.Unsupported(verdict->request == Request::kRefused
                             ? verdict->Describe()
                             : Concat("metadata !", verdict->name, " on a function"));
+  }
+}
+
+void BodyReader::ReadAliasTag(Value access) {
+  if (!InstOf(access).is_plain_load_or_store()) return;
+  while (record_.remaining() != 0) {
+    const Verdict* kind = tables_.attachment_kinds.Find(record_.Take());
+    const uint64_t number = record_.Take();
+    if (kind == nullptr || kind->request != Request::kAliasTag) continue;
+    if (const auto tag = alias_tags_.Read(metadata_, tables_.constants, constants_, number)) {
+      (*cfg_)[access].set_field(2, InstOf(access).access().WithAliasTag(cfg_->AddAliasTag(*tag)));
+    }
   }
 }
 
@@ -158,9 +176,20 @@ void BodyReader::Finish() {
   if (errors_.ok()) ConnectPads();
   if (!errors_.ok()) return;
   for (const EdgeId edge : certain_edges_) JumpAlong(edge);
+  if (tables_.keeps_hints && !cfg_->lifetime_marks().empty()) DropLifetimes();
   PlacePrologue();
   cfg_->RemoveCopies();
   DropUnusedPairs();
+}
+
+// Some life begins at an address that may be any slot's, so the other hints can't be believed.
+void BodyReader::DropLifetimes() {
+  Editor editor(*cfg_);
+  for (const NodeId node : cfg_->nodes()) {
+    for (const Value value : editor.Walk(node)) {
+      if (InstOf(value).op() == Op::kLifetime) editor.Remove();
+    }
+  }
 }
 
 void BodyReader::PlacePrologue() {

@@ -12,8 +12,11 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
+#include <utility>
 
+#include "src/input/bitcode/body/alias_tags.h"
 #include "src/input/bitcode/module/module_tables.h"
 #include "src/ir/cfg.h"
 #include "src/ir/inline_asm.h"
@@ -124,9 +127,11 @@ class BodyReader {
   void ReadNestedBlock(const Block& block);
   void ReadAttachments(const Block& block);
   void CheckOwnAttachments();
+  void ReadAliasTag(Value access);
   void ReadWeights(IdRange<EdgeId> edges);
   void Finish();
   void DropUnusedPairs();
+  void DropLifetimes();
   void PlacePrologue();
 
   // ----- control.cc: terminators and phis -----
@@ -135,6 +140,7 @@ class BodyReader {
   void AddEdge(NodeId to);
   void Terminate(Op op, Value operand = {}, ValueList list = ValueList::kEmpty);
   void ReadBranch();
+  void WeighByExpectation(Value condition);
   void JumpAlong(EdgeId id);
   void ReadSwitch();
   bool AreDistinct(std::span<const Value> constants);
@@ -287,6 +293,8 @@ class BodyReader {
   Vector<uint32_t> module_values_used_;
   ConstantPool constants_;
   Metadata metadata_;
+  AliasTagReader alias_tags_;
+  Vector<std::pair<uint32_t, Value>> accesses_;  // With their numbers, if hints are kept.
 
   // The code of constant expressions, which goes at the top of the entry node.
   Vector<Value> prologue_;
@@ -296,6 +304,8 @@ class BodyReader {
   uint64_t unexpanded_size_ = 0;  // Of what takes far more room than Cfg::size counts for it.
   uint32_t num_finished_nodes_ = 0;
   bool has_operand_bundle_ = false;
+  // Of the last llvm.expect: a value, and what it is likely to be.
+  std::optional<std::pair<Value, Value>> expectation_;
   IdVector<NodeId, NodeInfo> nodes_;
   IdVector<EdgeId, EdgeId> previous_edge_in_;
   Vector<Phi> phis_;

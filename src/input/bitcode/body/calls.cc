@@ -11,7 +11,7 @@ namespace floe::bitcode {
 namespace {
 
 // The flags of a call record, around its calling convention.
-constexpr uint64_t kTail = 1, kMustTail = 1 << 14, kHasFastMath = 1 << 17;
+constexpr uint64_t kTail = 1, kMustTail = 1 << 14, kNoTail = 1 << 16, kHasFastMath = 1 << 17;
 constexpr uint32_t ConventionOf(uint64_t flags) { return flags >> 1 & 1023; }
 
 // fastcc and coldcc leave the choice to the code generator.
@@ -65,11 +65,12 @@ void BodyReader::ReadCall() {
   const AttributeList& attributes = tables_.attributes.At(record_.Take(), errors_);
   const uint64_t flags = record_.Take();
   const uint64_t fast_math = (flags & kHasFastMath) != 0 ? record_.Take() : 0;
-  const bool may_jump = (flags & kTail) != 0 && !own_attributes_->forbids_tail_calls;
+  const bool may_jump = (flags & kTail) != 0 && !own_attributes_->function.forbids_tail_calls;
   const TailKind tail = (flags & kMustTail) != 0 ? TailKind::kMust
                         : may_jump               ? TailKind::kMay
                                                  : TailKind::kNone;
-  ReadCallee(attributes, ConventionOf(flags), fast_math, {.tail = tail});
+  ReadCallee(attributes, ConventionOf(flags), fast_math,
+             {.tail = tail, .forbids_tail_call = (flags & kNoTail) != 0});
 }
 
 // The records of a call and of an invoke end alike: a function's type, the callee, the arguments.
@@ -99,6 +100,9 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   site.never_returns = attributes.never_returns;
   site.returns_twice = attributes.returns_twice;
   site.is_cold = attributes.is_cold;
+  site.never_unwinds = attributes.never_unwinds;
+  site.never_writes = attributes.never_writes;
+  site.inlining = attributes.function.inlining;
   site.is_untracked = attributes.function.is_untracked;
   const Type result =
       type.element->kind == LlvmType::Kind::kVoid ? kVoid : ValueType(*type.element);
@@ -137,6 +141,9 @@ void BodyReader::MergeCallee(const Symbol& callee, const LlvmType& type, CallSit
   site.never_returns |= attributes.never_returns;
   site.returns_twice |= attributes.returns_twice;
   site.is_cold |= attributes.is_cold;
+  site.never_unwinds |= attributes.never_unwinds;
+  site.never_writes |= attributes.never_writes;
+  site.inlining = std::max(site.inlining, attributes.function.inlining);
   site.is_untracked |= attributes.function.is_untracked;
   if (attributes.notice) site.notice = &*attributes.notice;
   if (attributes.forbids_merging) cfg_->set_keeps_duplicates();

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <ranges>
+#include <utility>
 
 #include "src/input/bitcode/body/body_reader.h"
+#include "src/ir/constant_folder.h"
 
 namespace floe::bitcode {
 
@@ -42,7 +45,24 @@ void BodyReader::ReadBranch() {
   if (const Inst inst = InstOf(condition); inst.op() == Op::kConst) {
     certain_edges_.push_back(cfg_->edges(cfg_->current_node())[inst.unsigned_value() != 0 ? 0 : 1]);
   }
+  if (expectation_) WeighByExpectation(condition);
   Terminate(Op::kBranch, condition);
+}
+
+// Front ends branch on the expected value, or on its comparison with a constant.
+void BodyReader::WeighByExpectation(Value condition) {
+  constexpr uint32_t kLikelyWeight = 2000;  // As LLVM has it.
+  const auto [value, expected] = *std::exchange(expectation_, std::nullopt);
+  const std::optional<int64_t> number = cfg_->AsConst(expected);
+  if (!number) return;
+  bool is_likely = *number != 0;
+  if (const Inst test = InstOf(condition); condition != value) {
+    if (test.op() != Op::kICmp || test.a() != value || !cfg_->AsConst(test.b())) return;
+    is_likely = EvaluateComparison(test.c<IntPredicate>(), *number, *cfg_->AsConst(test.b()));
+  }
+  const IdRange<EdgeId> edges = cfg_->edges(cfg_->current_node());
+  cfg_->edge(edges[0]).weight = is_likely ? kLikelyWeight : 1;
+  cfg_->edge(edges[1]).weight = is_likely ? 1 : kLikelyWeight;
 }
 
 // Drops the other edges of its node. The phis must be connected, since they count those too.

@@ -11,13 +11,6 @@
 #include "src/ir/editor.h"
 
 namespace floe::bitcode {
-namespace {
-
-constexpr uint32_t kNormalWeight = 1 << 20;
-constexpr uint32_t kUnwindWeight = 1;
-
-}  // namespace
-
 // Before LLVM 15, a cast hides the global. Null is none.
 GlobalId BodyReader::GlobalNamedBy(Value value) {
   const Inst inst = InstOf(value);
@@ -117,7 +110,10 @@ std::array<Value, 2> BodyReader::AppendLandingPad() {
 // Under ARM's exception-handling ABI, the C++ runtime notes each cleanup that it starts, and must
 // be told of its end. It then resumes the exception itself.
 void BodyReader::ReadResume() {
-  const Value exception = Checked(ExtractField(TakeValue(), 0), pointer_type_);
+  const Value pair = TakeValue();
+  const Value exception = Checked(ExtractField(pair, 0), pointer_type_);
+  if (tables_.keeps_hints)
+    Emit({Op::kResume, kVoid, exception, Checked(ExtractField(pair, 1), kI32)});
   const GlobalId personality = Personality();
   if (!errors_.ok()) return;
   const bool ends_cleanup = module_.abi->unwinding == Unwinding::kArmIndex &&

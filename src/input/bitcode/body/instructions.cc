@@ -254,13 +254,17 @@ inline Access BodyReader::TakeAccess(Type type, bool is_atomic) {
 inline void BodyReader::ReadLoad(bool is_atomic) {
   const Value address = TakePointer();
   const Type type = TakeValueType();
-  Define(cfg_->Append({Op::kLoad, type, address, {}, TakeAccess(type, is_atomic)}));
+  const Value load = cfg_->Append({Op::kLoad, type, address, {}, TakeAccess(type, is_atomic)});
+  if (tables_.keeps_hints) accesses_.emplace_back(num_instructions_, load);
+  Define(load);
 }
 
 inline void BodyReader::ReadStore(bool is_atomic) {
   const Value address = TakePointer();
   const Value value = TakeValue();
-  cfg_->Append({Op::kStore, kVoid, address, value, TakeAccess(TypeOf(value), is_atomic)});
+  const Value store =
+      cfg_->Append({Op::kStore, kVoid, address, value, TakeAccess(TypeOf(value), is_atomic)});
+  if (tables_.keeps_hints) accesses_.emplace_back(num_instructions_, store);
 }
 
 void BodyReader::ReadAtomicRmw() {

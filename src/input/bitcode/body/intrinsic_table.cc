@@ -28,7 +28,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"pcmarker", "", kDrop},
     {"var.annotation", "", kDrop},
     {"codeview.annotation", "", kDrop},
-    {"expect", "III", kFirstArgument},
+    {"expect", "III", kExpect},
     {"expect.with.probability", "IIIF", kFirstArgument},
     {"launder.invariant.group", "pp", kFirstArgument},
     {"strip.invariant.group", "pp", kFirstArgument},

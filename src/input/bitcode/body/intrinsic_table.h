@@ -16,6 +16,7 @@ enum class Lowering : uint8_t {
   kDrop,
   kLifetime,  // It begins if `detail` is 1.
   kFirstArgument,
+  kExpect,
   kConstant,       // `detail`.
   kDirect,         // `op` on as many arguments as it takes, with `detail` in field c.
   kWithImmediate,  // `op` on the first argument, with the second in field c.

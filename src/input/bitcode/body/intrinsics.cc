@@ -59,7 +59,9 @@ void BodyReader::ReadLifetime(const LlvmType& type, bool begins) {
   if (WithoutMetadata(type.fields).size() > 1) record_.Take();
   const Value address = TakeValue(pointer_type_);
   const Inst inst = InstOf(address);
-  if (inst.op() == Op::kSlot) {
+  if (inst.op() == Op::kSlot && tables_.keeps_hints) {
+    Emit({Op::kLifetime, kVoid, address, {}, begins ? 1U : 0U});
+  } else if (inst.op() == Op::kSlot) {
     cfg_->lifetime_marks().push_back({cfg_->current_node(), address, begins});
   } else if (begins && !inst.is_floating() && inst.op() != Op::kAlloca) {
     cfg_->lifetime_marks().push_back({cfg_->current_node(), kNo<Value>, true});
@@ -134,8 +136,15 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
       const Value count = Emit({Op::kCttz, bits, Cast(IndexOf(CastCode::kBitcast), mask, bits)});
       return Resize(count, type, Op::kZExt);
     }
-    case Lowering::kTypeNumber:
-      return Resize(cfg_->Const(kI32, TypeNumber(GlobalNamedBy(args[0]))), type, Op::kZExt);
+    case Lowering::kTypeNumber: {
+      const uint32_t number = TypeNumber(GlobalNamedBy(args[0]));
+      return Resize(
+          tables_.keeps_hints ? Emit({Op::kTypeNumber, kI32, number}) : cfg_->Const(kI32, number),
+          type, Op::kZExt);
+    }
+    case Lowering::kExpect:
+      if (tables_.keeps_hints) expectation_ = {args[0], args[1]};
+      return args[0];
     case Lowering::kFirstArgument: return args[0];
     default: return LowerVectorIntrinsic(call);
   }

@@ -17,6 +17,9 @@ using Group = AttributeTable::Group;
 constexpr uint32_t kResultPosition = 0;  // The arguments follow it.
 constexpr uint32_t kFunctionPosition = ~uint32_t{0};
 
+// The attribute `memory` has two bits for each kind of place: it may be read, and written.
+constexpr uint64_t kWritesAnywhere = 0xaaaaaaaaaaaaaaaa;
+
 // How an attribute is written.
 enum class Form : uint64_t {
   kFlag = 0,
@@ -144,6 +147,14 @@ class GroupReader {
       case kReturnsTwice: own.returns_twice = true; break;
       case kCold: own.is_cold = true; break;
       case kDistrustLibrary: own.distrusts_library = true; break;
+      case kStrictFloats: own.distrusts_library = own.function.has_strict_floats = true; break;
+      case kInlineHint: Steer(Inlining::kHinted); break;
+      case kAlwaysInline: Steer(Inlining::kAlways); break;
+      case kNoInline: Steer(Inlining::kNever); break;
+      case kNoOptimizing: own.function.forbids_optimizing = true; break;
+      case kNoUnwind: own.never_unwinds = true; break;
+      case kNoWrites: own.never_writes = true; break;
+      case kMemoryEffects: own.never_writes = (value & kWritesAnywhere) == 0; break;
       case kNoMerge: own.forbids_merging = true; break;
       case kNoPlt: own.avoids_plt = true; break;
       case kNoBranchTracking: own.function.is_untracked = true; break;
@@ -180,7 +191,7 @@ class GroupReader {
         if (is_on) function.zeroed = ParseZeroedRegisters(value);
         break;
       case kDistrustLibrary: own.distrusts_library = true; break;
-      case kNoTailCalls: own.forbids_tail_calls = is_on; break;
+      case kNoTailCalls: function.forbids_tail_calls = is_on; break;
       case kTrapFunction: own.trap_function = text(); break;
       case kErrorIfCalled: own.notice = {true, text()}; break;
       case kWarnIfCalled:
@@ -210,6 +221,10 @@ class GroupReader {
     } else if (group_.own.refused_in_body == nullptr) {
       group_.own.refused_in_body = &verdict;
     }
+  }
+
+  void Steer(Inlining choice) {
+    group_.own.function.inlining = std::max(group_.own.function.inlining, choice);
   }
 
   void Protect(StackProtection level) {

@@ -28,9 +28,10 @@ struct OwnAttributes {
   bool never_returns = false;
   bool returns_twice = false;
   bool is_cold = false;
+  bool never_unwinds = false;
+  bool never_writes = false;
   // On a call or its callee, or on the caller: no function may be taken for the C library's.
   bool distrusts_library = false;
-  bool forbids_tail_calls = false;
   bool forbids_merging = false;
   bool avoids_plt = false;
   FunctionAttributes function;

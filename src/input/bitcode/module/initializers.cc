@@ -49,7 +49,8 @@ class InitializerReader {
       if (symbol.global == kNo<GlobalId>) {
         if (symbol.name == "llvm.global_ctors") ReadStructors(module_.constructors);
         if (symbol.name == "llvm.global_dtors") ReadStructors(module_.destructors);
-        if (symbol.name == "llvm.used") ReadRetained();
+        if (symbol.name == "llvm.used") ReadUsed(/*by_linker=*/true);
+        if (symbol.name == "llvm.compiler.used") ReadUsed(/*by_linker=*/false);
       } else if (global().kind == GlobalKind::kVariable) {
         ReadVariable();
       } else {
@@ -230,13 +231,15 @@ class InitializerReader {
     return list->operands;
   }
 
-  void ReadRetained() {
+  void ReadUsed(bool by_linker) {
     for (const uint64_t number : Elements()) {
       // The list may also name what is not emitted.
       if (number < tables_.symbols.size() && tables_.symbols[number].global == kNo<GlobalId>)
         continue;
       const GlobalId id = folder_.Fold(number).target;
-      if (id != kNo<GlobalId>) module_.globals[id].is_retained = true;
+      if (id == kNo<GlobalId>) continue;
+      module_.globals[id].is_discardable = false;
+      module_.globals[id].is_retained |= by_linker;
     }
   }
 

@@ -51,6 +51,8 @@ class Metadata {
   void Reset(const Metadata* outer);
   void Read(const Stream& stream, const Block& block, Record& record, FirstError& errors);
 
+  uint32_t size() const { return first_ + items_.size(); }
+
   // Each of these is empty if that metadata is something else.
   std::string_view StringAt(uint64_t number) const;
   std::optional<uint32_t> ValueAt(uint64_t number) const;

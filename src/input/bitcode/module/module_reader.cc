@@ -46,7 +46,7 @@ constexpr GlobalFormat kGlobalFormats[] = {
 
 // The other operands.
 constexpr uint32_t kNameOffset = 0, kNameSize = 1, kType = 2;
-constexpr uint32_t kVariableFlags = 3, kInitializer = 4, kVariableAttributes = 14,
+constexpr uint32_t kVariableFlags = 3, kInitializer = 4, kInitializedOutside = 11, kVariableAttributes = 14,
                    kVariablePartition = 17, kCodeModel = 19;
 constexpr uint32_t kConvention = 3, kIsDeclaration = 4, kAttributes = 6, kCollector = 10,
                    kPrologue = 12, kPrefix = 15, kPersonality = 16, kFunctionPartition = 20;
@@ -55,6 +55,7 @@ constexpr uint32_t kComdatSelection = 2;
 constexpr uint32_t kMaxGlobalOperands = 21;
 
 constexpr uint64_t kExternWeak = 7, kAvailableExternally = 12;
+constexpr uint64_t kWeakOdr = 17, kLinkOnce = 18, kLinkOnceOdr = 19;
 constexpr uint64_t kAnySelection = 1, kNoDeduplicate = 4;
 constexpr uint64_t kMaxAlignmentCode = 33;  // One more than its log2.
 
@@ -267,11 +268,13 @@ class ModuleReader {
                    "what is not a variable has common linkage");
     global.visibility = static_cast<Visibility>(record[format.visibility]);
     global.tls = static_cast<TlsModel>(record[format.tls]);
-    global.is_defined = record[format.linkage] != kAvailableExternally;
+    const uint64_t linkage = record[format.linkage];
+    global.is_defined = linkage != kAvailableExternally;
+    global.is_odr = linkage == kWeakOdr || linkage == kLinkOnceOdr || !global.is_defined;
+    global.is_discardable = global.is_local() || linkage == kLinkOnce || linkage == kLinkOnceOdr;
     // A missing weak symbol is at address zero, which is not local whatever its visibility.
-    global.is_dso_local =
-        record[format.dso_local] != 0 || global.is_local() ||
-        (global.visibility != Visibility::kDefault && record[format.linkage] != kExternWeak);
+    global.is_dso_local = record[format.dso_local] != 0 || global.is_local() ||
+                          (global.visibility != Visibility::kDefault && linkage != kExternWeak);
     global.is_unnamed_addr = record[format.unnamed_addr] == 1;
     global.align_log2 = std::clamp<uint64_t>(record[format.alignment], 1, kMaxAlignmentCode) - 1;
     global.comdat = Optional(comdats_, record[format.comdat], kNo<ComdatId>);
@@ -308,6 +311,7 @@ class ModuleReader {
     const uint64_t flags = record[kVariableFlags];
     if (flags >> 2 != 0) errors_.Unsupported("address space of the variable", global.name);
     global.is_constant = (flags & 1) != 0;
+    global.is_initialized_outside = record[kInitializedOutside] != 0;
     global.is_defined &= record[kInitializer] != 0;
     global.size = type.size;
     global.align_log2 = VariableAlignment(global, type, record[record.format->alignment] != 0);
@@ -343,7 +347,7 @@ class ModuleReader {
     const Vector<Block>& bodies = blocks(BlockId::kFunction);
     if (!errors_.Expect(num_bodies_taken_ < bodies.size(), "a function has no body")) return;
     symbol.body = bodies[num_bodies_taken_++];
-    if (!global.is_defined) return;
+    if (!global.is_defined && !tables_.keeps_hints) return;
     global.function = &symbol.attributes->function;
     if (std::max(global.function->cpu.size(), global.function->features.size()) >
         kMaxFeatureBytes) {

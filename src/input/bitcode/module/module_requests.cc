@@ -98,6 +98,7 @@ class RequestReader {
     ModuleFlags& flags = module_.flags;
     switch (verdict.request) {
       case kExecutable: module_.is_for_executable = number != 0; break;
+      case kInterposition: module_.allows_interposition = number != 0; break;
       case kBranchTracking: flags.tracks_branches = number != 0; break;
       case kShadowStack: flags.has_shadow_stack = number != 0; break;
       case kNoPlt: flags.avoids_plt = number != 0; break;

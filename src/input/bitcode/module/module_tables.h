@@ -54,6 +54,7 @@ struct ModuleTables {
   ConstantPool constants;
   bool may_have_weights = false;
   bool ignores_weights = false;
+  bool keeps_hints = false;
   AttachmentKinds attachment_kinds;
   Metadata metadata;
   // The globals that name blocks, by function and block number.

@@ -1,0 +1,30 @@
+// The storage of the optimiser's passes, which each thread reuses from function to function.
+
+#ifndef FLOE_SRC_OPTIMIZE_OPTIMIZER_H_
+#define FLOE_SRC_OPTIMIZE_OPTIMIZER_H_
+
+#include "src/optimize/loops/hoist_invariants.h"
+#include "src/optimize/loops/rotate_loops.h"
+#include "src/optimize/loops/widen_counters.h"
+#include "src/optimize/mark_tail_calls.h"
+#include "src/optimize/remove_dead_code.h"
+#include "src/optimize/simplify/copier.h"
+#include "src/optimize/split_aggregates.h"
+#include "src/optimize/thread_jumps.h"
+
+namespace floe {
+
+struct Optimizer {
+  SplitAggregates split_aggregates;
+  ThreadJumps thread_jumps;
+  Copier copier;
+  RemoveDeadCode remove_dead_code;
+  RotateLoops rotate_loops;
+  WidenCounters widen_counters;
+  HoistInvariants hoist_invariants;
+  MarkTailCalls mark_tail_calls;
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_OPTIMIZE_OPTIMIZER_H_

@@ -1,0 +1,126 @@
+#include "src/optimize/simplify/body.h"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "src/analysis/alias.h"
+#include "src/optimize/loops/loop_shape.h"
+
+namespace floe {
+namespace {
+
+using enum Op;
+
+constexpr uint32_t kCallCost = 4;
+constexpr uint32_t kMaxUnrolledNodes = 16;
+
+uint32_t CostOf(const Cfg& cfg, Inst inst) {
+  switch (inst.op()) {
+    case kPhi:
+    case kResult:
+    case kOffset:
+    case kTrunc:
+    case kBitcast:
+    case kBuild:
+    case kExtractField:
+    case kInsertField:
+    case kLifetime:
+    case kTypeNumber:
+    case kResume:
+    case kJump:
+    case kInvoke:
+    case kReturn:
+    case kUnreachable: return 0;
+    case kCall:
+      return (cfg.BuiltinCalled(inst) != nullptr ? 0 : kCallCost) + cfg.list(inst.list()).size();
+    default: return 1 + (inst.info().has_list() ? cfg.list(inst.list()).size() : 0);
+  }
+}
+
+bool PreventsInlining(const Cfg& cfg, Inst inst) {
+  if (inst.op() != kCall) return inst.op() == kSetJump || inst.op() == kVaStart;
+  const CallSite& site = cfg.call_site(inst);
+  return site.returns_twice || site.tail == TailKind::kMust;
+}
+
+bool IsIntoOwnSlot(const Cfg& cfg, Inst inst) {
+  if (inst.op() == kLifetime) return true;
+  if (inst.op() != kStore || !inst.access().is_plain()) return false;
+  const Value object = Locate(cfg, inst.a(), 0).object;
+  return object != kNo<Value> && cfg[object].op() == kSlot;
+}
+
+// Zero if there is a call.
+uint32_t SizeWithoutCalls(const Cfg& cfg, std::span<const NodeId> nodes) {
+  uint32_t size = 0;
+  for (const NodeId node : nodes) {
+    for (const Value value : cfg.body(node)) {
+      if (cfg[value].op() == kCall && cfg.BuiltinCalled(cfg[value]) == nullptr) return 0;
+      size += CostOf(cfg, cfg[value]);
+    }
+  }
+  return size;
+}
+
+Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
+  Summary summary = {.can_be_inlined = cfg.labels().empty() && !cfg.signature().is_variadic};
+  for (const Slot& slot : cfg.slots()) summary.frame_bytes += slot.size;
+  for (const NodeId node : order.nodes()) {
+    for (const Value value : cfg.body(node)) {
+      const Inst inst = cfg[value];
+      summary.cost += CostOf(cfg, inst);
+      if (PreventsInlining(cfg, inst)) summary.can_be_inlined = false;
+      summary.has_allocas |= inst.op() == kAlloca;
+      summary.uses_frame |= inst.op() == kAlloca || inst.op() == kFrameAddress || inst.op() == kReturnAddress;
+      if (MayWrite(cfg, inst) && !IsIntoOwnSlot(cfg, inst)) summary.never_writes = false;
+      if (inst.op() == kResume || MayUnwind(cfg, inst)) summary.never_unwinds = false;
+    }
+  }
+  return summary;
+}
+
+}  // namespace
+
+void CopyOrder::Compute(const Cfg& cfg, const BlockOrder& order) {
+  nodes.assign(order.nodes().begin(), order.nodes().end());
+  is_header.Assign(cfg.nodes().size(), false);
+  for (const Loop& loop : order.loops()) is_header[nodes[loop.begin]] = true;
+  is_irreducible = order.IsIrreducible(cfg);
+  small_loops.clear();
+  if (!HasPlainLoops(cfg, order)) return;
+  for (const Loop& loop : order.loops()) {
+    const uint32_t size = loop.end - loop.begin <= kMaxUnrolledNodes
+                              ? SizeWithoutCalls(cfg, NodesOf(order, loop))
+                              : 0;
+    if (size == 0 || size > kMaxUnrolledSize) continue;
+    const std::optional<CountedLoop> count = AsCountedLoop(cfg, order, loop);
+    if (count && cfg[count->counter.next].op() == kAdd)
+      small_loops.push_back({loop.begin, loop.end, size, *count});
+  }
+  std::ranges::sort(small_loops, {}, &SmallLoop::begin);
+}
+
+void Body::Finish(const Cfg& finished, const BlockOrder& finished_order) {
+  cfg = finished;
+  order.Compute(cfg, finished_order);
+  summary = Summarize(cfg, finished_order);
+  is_finished = true;
+  if (cfg.slots().empty()) return;
+
+  IdVector<SlotId, Value> unmarked;
+  unmarked.Assign(cfg.slots().size(), kNo<Value>);
+  for (const Value value : cfg.values()) {
+    if (cfg[value].op() == kSlot) unmarked[cfg[value].a<SlotId>()] = value;
+  }
+  for (const NodeId node : order.nodes) {
+    for (const Value value : cfg.body(node)) {
+      if (cfg[value].op() == kLifetime) unmarked[cfg[cfg[value].a()].a<SlotId>()] = kNo<Value>;
+    }
+  }
+  for (const Value slot : unmarked) {
+    if (slot != kNo<Value>) unmarked_slots.push_back(slot);
+  }
+}
+
+}  // namespace floe

@@ -1,0 +1,70 @@
+// A function that has been simplified, and is kept to be copied.
+
+#ifndef FLOE_SRC_OPTIMIZE_SIMPLIFY_BODY_H_
+#define FLOE_SRC_OPTIMIZE_SIMPLIFY_BODY_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "src/analysis/block_order.h"
+#include "src/ir/cfg.h"
+#include "src/optimize/loops/counted_loop.h"
+
+namespace floe {
+
+// Of all the turns of a loop that is unrolled, in the units of Summary::cost.
+inline constexpr uint32_t kMaxUnrolledSize = 200;
+
+// What copying needs of a BlockOrder.
+struct CopyOrder {
+  // A short counted loop without calls, which may be unrolled.
+  struct SmallLoop {
+    uint32_t begin;  // In `nodes`.
+    uint32_t end;
+    uint32_t size;
+    CountedLoop count;
+  };
+
+  void Compute(const Cfg& cfg, const BlockOrder& order);
+
+  Vector<NodeId> nodes;
+  IdVector<NodeId, bool> is_header;
+  Vector<SmallLoop> small_loops;  // In the order of their headers.
+  bool is_irreducible = false;
+};
+
+// What a function's callers may know of it.
+struct Summary {
+  uint32_t cost = 0;  // About the number of machine instructions.
+  uint64_t frame_bytes = 0;
+  bool can_be_inlined = true;
+  bool uses_frame = false;  // It is inlined only if it must be, as that changes what it sees.
+  bool has_allocas = false;
+  bool never_unwinds = true;
+  bool never_writes = true;
+};
+
+struct Body {
+  // Keeps a copy, and works out the rest.
+  void Finish(const Cfg& finished, const BlockOrder& finished_order);
+
+  Cfg cfg;
+  CopyOrder order = {};
+  Summary summary = {};
+  Vector<Value> unmarked_slots = {};  // Those that have no kLifetime.
+  uint32_t num_references = 0;        // In the module as it was read.
+  bool is_finished = false;  // It has taken in its own callees, and has its order and summary.
+};
+
+// Null for what is no function, or has not been reached.
+using Bodies = IdVector<GlobalId, std::unique_ptr<Body>>;
+
+// Builtins never do, and the compiler's helpers only where a kResume comes first.
+inline bool MayUnwind(const Cfg& cfg, Inst inst) {
+  if (inst.op() != Op::kCall || cfg.call_site(inst).never_unwinds) return false;
+  return cfg[inst.a()].op() != Op::kBuiltin && cfg[inst.a()].op() != Op::kHelper;
+}
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_OPTIMIZE_SIMPLIFY_BODY_H_

@@ -1,0 +1,208 @@
+#include "src/optimize/simplify/copier.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "src/support/check.h"
+
+namespace floe {
+
+using enum Op;
+
+void Copier::Run(Cfg& cfg, const BlockOrder& order, InlinePolicy* policy) {
+  mark_private_slots_.Run(cfg, order);
+  source_order_.Compute(cfg, order);
+  std::swap(cfg, source_);
+  cfg.Reset(source_.module(), source_.function());
+  Simplifier editor(cfg, storage_, source_.values().size());
+  out_ = &cfg;
+  editor_ = &editor;
+  policy_ = policy;
+  depth_ = 0;
+  is_cold_ = false;
+  unrolling_budget_ =
+      cfg.attributes().optimizes_for_size ? 0 : source_.values().size() + 4 * kMaxUnrolledSize;
+  pending_join_ = nullptr;
+  previous_edges_.Clear();
+  type_numbers_.clear();
+
+  cfg.signature() = CopyOf(source_.signature());
+  cfg.set_result_type(source_.result_type());
+  Frame& frame = frames_[0];
+  StartFrame(frame, source_);
+  for (const Value param : source_.params())
+    frame.values[param] = cfg.AddParam(source_.type(param));
+  for (const Label& label : source_.labels())
+    cfg.labels().Add({NodeOf(frame.joins[label.node]), label.symbol});
+  CopyNodes(frame, source_order_);
+  FlushJump();
+  for (const Label& label : cfg.labels()) {
+    if (cfg.body(label.node).empty()) editor.MakeUnreachable(label.node);
+  }
+}
+
+void Copier::StartFrame(Frame& frame, const Cfg& source) {
+  frame.source = &source;
+  frame.values.Assign(source.values().size(), kNo<Value>);
+  frame.joins.Assign(source.nodes().size(), {});
+  frame.handlers.Assign(source.exceptions().handlers.size(), kNo<HandlerId>);
+  frame.alias_tags = {};
+  frame.unmarked_slots.clear();
+  if (source.keeps_duplicates()) out_->set_keeps_duplicates();
+  if (source.exceptions().personality != kNo<GlobalId>)
+    out_->exceptions().personality = source.exceptions().personality;
+}
+
+void Copier::CopyNodes(Frame& frame, const CopyOrder& order) {
+  CopyBody(frame, NodeId::kEntry);
+  CopyRange(frame, order, 1, order.nodes.size());
+}
+
+void Copier::CopyRange(Frame& frame, const CopyOrder& order, uint32_t begin, uint32_t end) {
+  for (uint32_t i = begin; i < end; ++i) {
+    const NodeId node = order.nodes[i];
+    const bool is_header = order.is_header[node];
+    // A back edge may be the only way into an irreducible loop, and a label stays with its node.
+    const bool is_direct = is_header && (order.is_irreducible || !frame.source->labels().empty());
+    if (!is_direct && !EnterNode(frame, node)) continue;
+    if (is_header) {
+      const auto* small =
+          std::ranges::lower_bound(order.small_loops, i, {}, &CopyOrder::SmallLoop::begin);
+      if (small != order.small_loops.end() && small->begin == i &&
+          TryUnrolling(frame, order, *small)) {
+        i = small->end - 1;
+        continue;
+      }
+      if (!StartLoop(frame, node, is_direct, order.is_irreducible)) continue;
+    }
+    CopyBody(frame, node);
+  }
+}
+
+// A landing node is copied as a join of two values, which each invoke reaches through a new one.
+bool Copier::EnterNode(Frame& frame, NodeId node) {
+  const Cfg& source = *frame.source;
+  const std::span<const Value> body = source.body(node);
+  const std::span<const Value> inputs =
+      source[body[0]].op() == kLandingPad ? body.subspan(1, 2) : source.phis(node);
+  llvm::SmallVector<Type, 8> types;
+  for (const Value input : inputs) types.push_back(source.type(input));
+  Values values;
+  if (!Enter(frame.joins[node], types, values)) return false;
+  for (size_t i = 0; i < inputs.size(); ++i) frame.values[inputs[i]] = values[i];
+  return true;
+}
+
+// Unless `is_direct`, the loop's entries have been joined, and the current node is its preheader.
+// In an irreducible loop, nothing but the function's entry is sure to dominate the back edges.
+bool Copier::StartLoop(Frame& frame, NodeId header, bool is_direct, bool is_irreducible) {
+  Join& join = frame.joins[header];
+  const std::span<const Value> phis = frame.source->phis(header);
+  if (!is_direct) {
+    Values args;
+    for (const Value phi : phis) args.push_back(frame.values[phi]);
+    GoTo(join = {}, args);
+  }
+  if (pending_join_ != &join && join.last_edge == kNo<EdgeId> && !is_irreducible) return false;
+  FlushJump();
+  editor_->Enter(NodeOf(join), is_irreducible ? NodeId::kEntry : join.dominator, {});
+  join.is_entered = true;
+  is_cold_ = join.is_cold && !is_irreducible;
+  for (const Value phi : phis) frame.values[phi] = editor_->Append({kPhi, frame.source->type(phi)});
+  return true;
+}
+
+// The header has been entered. The counter is a constant in each turn, so the one exit is taken in
+// the last, and what follows the loop sees that turn's values.
+bool Copier::TryUnrolling(Frame& frame, const CopyOrder& order, const CopyOrder::SmallLoop& loop) {
+  const Cfg& source = *frame.source;
+  const CountedLoop& count = loop.count;
+  const NodeId header = order.nodes[loop.begin];
+  const std::optional<int64_t> start = out_->AsConst(frame.values[count.counter.phi]);
+  // A parameter may be an argument that is constant. Any other value might be a stale turn's.
+  if (!start || !source[count.bound].is_floating()) return false;
+  const std::optional<int64_t> end = out_->AsConst(Map(frame, count.bound));
+  const uint32_t limit = std::min(kMaxUnrolledSize, unrolling_budget_) / loop.size;
+  const std::optional<uint32_t> turns =
+      end ? count.CountTurns(source.type(count.bound), *start, *end, limit) : std::nullopt;
+  if (!turns) return false;
+  unrolling_budget_ -= *turns * loop.size;
+  uint32_t turn = 0;
+  do {
+    Check(turn++ <= *turns, "an unrolled loop runs on");
+    for (uint32_t i = loop.begin; i < loop.end; ++i) frame.joins[order.nodes[i]] = {};
+    CopyBody(frame, header);
+    CopyRange(frame, order, loop.begin + 1, loop.end);
+  } while (EnterNode(frame, header));
+  return true;
+}
+
+void Copier::CopyBody(Frame& frame, NodeId node) {
+  const Cfg& source = *frame.source;
+  const std::span<const Value> body = source.body(node);
+  const Inst terminator = source[body.back()];
+  is_cold_ |= terminator.op() == kUnreachable && (node != NodeId::kEntry || depth_ != 0);
+  const size_t first = source[body[0]].op() == kLandingPad ? 3 : source.phis(node).size();
+  for (const Value value : body.subspan(first, body.size() - 1 - first)) {
+    const Inst inst = source[value];
+    if (inst.op() == kCall) {
+      if (!CopyCall(frame, node, value)) return;
+    } else if (inst.op() == kResume && frame.catcher.pad != nullptr) {
+      const Value exception = Map(frame, inst.a());
+      return GoTo(*frame.catcher.pad, {{exception, Map(frame, inst.b())}});
+    } else {
+      frame.values[value] = editor_->Emit(CopyFields(frame, inst));
+    }
+  }
+  CopyTerminator(frame, node, terminator);
+}
+
+Inst Copier::CopyFields(Frame& frame, Inst inst) {
+  for (unsigned i = 0; i < inst.info().num_fixed(); ++i)
+    inst.set_field(i, Map(frame, inst.operand(i)));
+  if (inst.info().has_list()) inst.set_field(1, out_->AddList(MapList(frame, inst.list())));
+  if (inst.op() == kShuffle || inst.op() == kJumpTable)
+    inst.set_field(2, out_->AddNumbers(frame.source->numbers(inst.c<NumberList>())));
+  if (inst.is_plain_load_or_store() && inst.access().alias_tag() != 0) {
+    uint8_t& copy = frame.alias_tags[inst.access().alias_tag()];
+    if (copy == 0) copy = out_->AddAliasTag(*frame.source->alias_tag(inst.access()));
+    inst.set_field(2, inst.access().WithAliasTag(copy));
+  }
+  if (inst.op() == kSetJump) out_->AddCallSite({.returns_twice = true});  // As the reader has.
+  if (inst.op() == kTypeNumber)
+    inst.set_field(0, CopyTypeNumber(*frame.source, inst.a<uint32_t>()));
+  return inst;
+}
+
+Values Copier::MapList(Frame& frame, ValueList list) {
+  Values mapped;
+  for (const Value value : frame.source->list(list)) mapped.push_back(Map(frame, value));
+  return mapped;
+}
+
+Value Copier::CopyLeaf(const Cfg& source, Value value) {
+  const Inst inst = source[value];
+  switch (inst.op()) {
+    case kWords: return out_->Words(inst.type(), source.words(inst));
+    case kHelper: return out_->Helper(source.helper_name(inst));
+    case kSlot: return out_->AddSlot(source.slots()[inst.a<SlotId>()]);
+    case kBuiltin: {
+      const Builtin& builtin = source.builtins()[inst.a<BuiltinId>()];
+      Arena& arena = out_->arena();
+      return out_->AddBuiltin(
+          {builtin.kind, arena.CopyText(builtin.text), arena.CopyText(builtin.constraints)});
+    }
+    // Only an irreducible loop that nothing reaches can use what has not been copied.
+    default: return inst.is_floating() ? out_->New(inst) : out_->Undef(inst.type());
+  }
+}
+
+Signature Copier::CopyOf(Signature signature) {
+  if (!signature.args.empty()) signature.args = out_->arena().Copy(signature.args);
+  if (!signature.result_parts.empty())
+    signature.result_parts = out_->arena().Copy(signature.result_parts);
+  return signature;
+}
+
+}  // namespace floe

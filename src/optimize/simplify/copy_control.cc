@@ -1,0 +1,153 @@
+// Terminators and joins. A node is entered once all its forward edges are known, so it gets a phi
+// only where those disagree.
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "src/ir/constant_folder.h"
+#include "src/optimize/simplify/copier.h"
+
+namespace floe {
+
+using enum Op;
+
+void Copier::CopyTerminator(Frame& frame, NodeId node, Inst terminator) {
+  const Cfg& source = *frame.source;
+  const IdRange<EdgeId> edges = source.edges(node);
+  const Op op = terminator.op();
+  // An invoke's unwind edge has gone with its call.
+  if (op == kJump || op == kInvoke) return Follow(frame, edges[0]);
+  if (op == kReturn && depth_ != 0) return GoTo(*frame.exit, MapList(frame, terminator.list()));
+
+  if (op == kBranch || op == kSwitch) {
+    const Value key = Map(frame, terminator.a());
+    if (const std::optional<int64_t> constant =
+            out_->AsConst(op == kBranch ? editor_->Decide(key) : key)) {
+      return Follow(frame, edges[TakenEdge(source, terminator, *constant)]);
+    }
+  }
+  terminator = CopyFields(frame, terminator);
+  successors_.clear();
+  for (const EdgeId id : edges) {
+    const Edge& edge = source.edge(id);
+    Join& join = frame.joins[edge.to];
+    const bool repeats = op == kSwitch && std::exchange(join.last_source, node) == node;
+    if (!repeats) join.last_args = out_->AddList(MapList(frame, edge.args));
+    successors_.push_back({NodeOf(join), join.last_args, edge.weight});
+  }
+  bool is_swapped = false;
+  if (op == kBranch) {
+    const Inst condition = (*out_)[terminator.a()];
+    is_swapped = condition.op() == kXor && out_->AsConst(condition.b()) == -1;
+    if (is_swapped) {
+      terminator.set_field(0, condition.a());
+      std::swap(successors_[0], successors_[1]);
+    }
+  }
+  editor_->Terminate(terminator, successors_);
+  for (uint32_t i = 0; i < edges.size(); ++i) {
+    Link(out_->edges(editor_->node())[i],
+         frame.joins[source.edge(edges[is_swapped ? 1 - i : i]).to]);
+  }
+}
+
+void Copier::Follow(Frame& frame, EdgeId id) {
+  const Edge& edge = frame.source->edge(id);
+  GoTo(frame.joins[edge.to], MapList(frame, edge.args));
+}
+
+void Copier::GoTo(Join& join, std::span<const Value> args) {
+  pending_join_ = &join;
+  pending_args_.assign(args.begin(), args.end());
+}
+
+void Copier::FlushJump() {
+  if (pending_join_ == nullptr) return;
+  Join& join = *std::exchange(pending_join_, nullptr);
+  editor_->Jump({NodeOf(join), out_->AddList(pending_args_)});
+  Link(out_->edges(editor_->node())[0], join);
+}
+
+NodeId Copier::NodeOf(Join& join) {
+  if (join.node == kNo<NodeId>) join.node = out_->AddNode();
+  return join.node;
+}
+
+// The edge leaves the current node.
+void Copier::Link(EdgeId edge, Join& join) {
+  if (join.is_entered) return;
+  previous_edges_.Resize(out_->all_edges().size());
+  previous_edges_[edge] = std::exchange(join.last_edge, edge);
+  join.dominator = join.dominator == kNo<NodeId> ? editor_->node()
+                                                 : editor_->dominators().CommonWith(join.dominator);
+  join.is_cold &= is_cold_;
+}
+
+void Copier::EnterAfter(NodeId node, NodeId predecessor) {
+  editor_->Enter(node, predecessor, {{predecessor}});
+}
+
+void Copier::ListEdges(const Join& join) {
+  edges_.clear();
+  predecessors_.clear();
+  for (EdgeId edge = join.last_edge; edge != kNo<EdgeId>; edge = previous_edges_[edge]) {
+    edges_.push_back(edge);
+    predecessors_.push_back(out_->edge(edge).from);
+  }
+}
+
+// None if the edges disagree. A constant can stand for an undef.
+Value Copier::CommonArgument(uint32_t i) const {
+  const auto arg = [&](EdgeId edge) { return out_->list(out_->edge(edge).args)[i]; };
+  const auto is_undefined = [&](EdgeId edge) { return (*out_)[arg(edge)].op() == kUndef; };
+  const auto defined = std::ranges::find_if_not(edges_, is_undefined);
+  const Value common = arg(defined != edges_.end() ? *defined : edges_[0]);
+  const auto agrees = [&](EdgeId edge) {
+    return out_->AreSame(arg(edge), common) ||
+           ((*out_)[common].is_floating() && is_undefined(edge));
+  };
+  return std::ranges::all_of(edges_, agrees) ? common : kNo<Value>;
+}
+
+// Returns false if nothing leads there. Otherwise `values` are those that arrive.
+bool Copier::Enter(Join& join, std::span<const Type> types, Values& values) {
+  if (pending_join_ == &join && join.node == kNo<NodeId>) {
+    pending_join_ = nullptr;
+    values = pending_args_;
+    return true;
+  }
+  if (pending_join_ != &join && join.last_edge == kNo<EdgeId>) return false;
+  FlushJump();
+  ListEdges(join);
+  editor_->Enter(join.node, join.dominator, predecessors_);
+  join.is_entered = true;
+  is_cold_ = join.is_cold;
+
+  values.clear();
+  llvm::SmallVector<uint32_t, 8> kept;
+  for (uint32_t i = 0; i < types.size(); ++i) {
+    values.push_back(CommonArgument(i));
+    if (values.back() != kNo<Value>) continue;
+    values.back() = editor_->Append({kPhi, types[i]});
+    kept.push_back(i);
+  }
+  // The edges of one switch stand together, and share a list.
+  ValueList all = kNo<ValueList>;
+  ValueList few = ValueList::kEmpty;
+  for (size_t k = 0; k < edges_.size() && kept.size() != types.size(); ++k) {
+    if (const ValueList list = out_->edge(edges_[k]).args; std::exchange(all, list) != list) {
+      Values args;
+      for (const uint32_t i : kept) args.push_back(out_->list(list)[i]);
+      few = out_->AddList(args);
+    }
+    out_->edge(edges_[k]).args = few;
+  }
+  if (const Inst branch = (*out_)[out_->terminator(predecessors_[0])];
+      edges_.size() == 1 && branch.op() == kBranch) {
+    editor_->Assume(branch.a(), edges_[0] == out_->edges(predecessors_[0])[0]);
+  }
+  return true;
+}
+
+}  // namespace floe

@@ -1,0 +1,111 @@
+// A callee is inlined if it costs little more than its call, allowing for the arguments that are
+// likely to fold. The thresholds are close to those of LLVM's -O2.
+
+#include "src/optimize/simplify/inline_policy.h"
+
+#include <algorithm>
+
+namespace floe {
+namespace {
+
+constexpr uint32_t kColdThreshold = 5;
+constexpr uint32_t kThreshold = 40;
+constexpr uint32_t kHintedThreshold = 70;
+constexpr uint32_t kOnlyCallThreshold = 500;
+constexpr uint32_t kFoldableArgumentBonus = 8;
+// A recursion would take this much more stack at each level.
+constexpr uint64_t kMaxInlinedFrame = 1024;
+
+// A function may grow by this factor, and by this much besides.
+constexpr int64_t kGrowth = 8;
+constexpr int64_t kAllowance = 6000;
+
+// A call through a cast, as old C makes, may not.
+bool FitsPrototype(const Cfg& cfg, const Signature& signature, Type result,
+                   std::span<const Value> args, const Cfg& callee) {
+  if (result != callee.result_type() || args.size() != callee.params().size() ||
+      signature.is_variadic || signature.convention != callee.signature().convention) {
+    return false;
+  }
+  for (uint32_t i = 0; i < args.size(); ++i) {
+    if (cfg.type(args[i]) != callee.type(callee.params()[i]) ||
+        signature.arg(i).is_byval != callee.signature().arg(i).is_byval)
+      return false;
+  }
+  return true;
+}
+
+bool SharePersonality(const Cfg& caller, const Cfg& callee) {
+  const GlobalId ours = caller.exceptions().personality;
+  const GlobalId theirs = callee.exceptions().personality;
+  return ours == theirs || ours == kNo<GlobalId> || theirs == kNo<GlobalId>;
+}
+
+// Whether the caller's code would honour all that the callee asks of its own.
+bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& callee) {
+  return caller.cpu == callee.cpu && caller.features == callee.features &&
+         caller.has_strict_floats == callee.has_strict_floats && caller.protection >= callee.protection &&
+         caller.forbids_implicit_floats == callee.forbids_implicit_floats &&
+         caller.forbids_jump_tables == callee.forbids_jump_tables && !callee.forbids_optimizing && !caller.forbids_optimizing &&
+         !callee.zeroed.any && !callee.realigns_stack && !callee.saves_all_registers;
+}
+
+}  // namespace
+
+// The optimised function must stay within the limit, with room to be legalised.
+InlinePolicy::InlinePolicy(const Cfg& caller, const Bodies& bodies) : bodies_(bodies) {
+  const int64_t size = caller.size();
+  const int64_t room = caller.module().limits.function_size / 4 - size;
+  budget_ = std::min(kGrowth * size + kAllowance, room);
+  // A variable that lives in a register may be stale after a longjmp.
+  if (std::ranges::any_of(caller.call_sites(), &CallSite::returns_twice)) budget_ = 0;
+  overdraft_ = room - budget_;
+}
+
+bool InlinePolicy::HasKnownCallees(const Cfg& caller) const {
+  const bool only_forced = caller.attributes().forbids_optimizing;
+  for (const Value value : caller.values()) {
+    const Inst inst = caller[value];
+    if (inst.op() != Op::kCall || BodyOf(caller, inst.a()) == nullptr) continue;
+    if (!only_forced || caller.call_site(inst).inlining == Inlining::kAlways) return true;
+  }
+  return false;
+}
+
+const Body* InlinePolicy::BodyOf(const Cfg& cfg, Value callee) const {
+  const Inst inst = cfg[callee];
+  if (inst.op() != Op::kSymbol || inst.b<int32_t>() != 0) return nullptr;
+  const Body* body = bodies_[inst.a<GlobalId>()].get();
+  if (body == nullptr || !body->is_finished) return nullptr;
+  return cfg.module().IsReplaceable(cfg.module().globals[inst.a<GlobalId>()]) ? nullptr : body;
+}
+
+bool InlinePolicy::Wants(const Cfg& cfg, const CallSite& site, Type result,
+                         std::span<const Value> args, const Body& callee, bool is_cold) const {
+  const Inlining inlining = std::max(site.inlining, callee.cfg.attributes().inlining);
+  const auto size = static_cast<int64_t>(callee.cfg.size());
+  if (inlining == Inlining::kNever || !callee.summary.can_be_inlined ||
+      site.tail == TailKind::kMust || site.notice != nullptr || site.returns_twice ||
+      !FitsPrototype(cfg, site.signature, result, args, callee.cfg) ||
+      !SharePersonality(cfg, callee.cfg)) {
+    return false;
+  }
+  if (inlining == Inlining::kAlways) return size <= budget_ + overdraft_;
+  if (size > budget_ || callee.summary.frame_bytes > kMaxInlinedFrame ||
+      callee.summary.uses_frame || !AreCompatible(cfg.attributes(), callee.cfg.attributes()))
+    return false;
+
+  const Global& global = cfg.module().globals[callee.cfg.function()];
+  if (!site.is_cold && !is_cold && global.is_local() && global.is_discardable &&
+      callee.num_references == 1 && callee.summary.cost <= kOnlyCallThreshold) {
+    return true;
+  }
+  if (site.is_cold || is_cold || cfg.attributes().optimizes_for_size)
+    return callee.summary.cost <= kColdThreshold + args.size();
+  uint32_t threshold = inlining == Inlining::kHinted ? kHintedThreshold : kThreshold;
+  for (const Value arg : args)
+    threshold += cfg[arg].is_floating() && cfg[arg].op() != Op::kParam ? kFoldableArgumentBonus : 1;
+  return callee.summary.cost <= threshold;
+}
+
+}  // namespace floe

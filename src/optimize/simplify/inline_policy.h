@@ -1,0 +1,35 @@
+// Decides which calls of one function are inlined.
+
+#ifndef FLOE_SRC_OPTIMIZE_SIMPLIFY_INLINE_POLICY_H_
+#define FLOE_SRC_OPTIMIZE_SIMPLIFY_INLINE_POLICY_H_
+
+#include <cstdint>
+#include <span>
+
+#include "src/optimize/simplify/body.h"
+
+namespace floe {
+
+class InlinePolicy {
+ public:
+  InlinePolicy(const Cfg& caller, const Bodies& bodies);
+
+  // Whether a copy of the caller could inline a call, or learn something of one.
+  bool HasKnownCallees(const Cfg& caller) const;
+  // The finished body that a call's operand `callee` names, if no other can take its place.
+  const Body* BodyOf(const Cfg& cfg, Value callee) const;
+
+  // The call's operands are values of `cfg`. It is cold if an exception or an end is all but sure.
+  bool Wants(const Cfg& cfg, const CallSite& site, Type result, std::span<const Value> args,
+             const Body& callee, bool is_cold) const;
+  void Charge(const Body& callee) { budget_ -= callee.cfg.size(); }
+
+ private:
+  const Bodies& bodies_;
+  int64_t budget_;     // In the units of Cfg::size.
+  int64_t overdraft_;  // For the calls that must be inlined.
+};
+
+}  // namespace floe
+
+#endif  // FLOE_SRC_OPTIMIZE_SIMPLIFY_INLINE_POLICY_H_

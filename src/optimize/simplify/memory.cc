@@ -1,0 +1,152 @@
+// A load looks back through the writes before it, as far as the first that may touch its bytes. It
+// takes its value from that write, or from an earlier load that stopped at the same one.
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "src/optimize/simplify/simplifier.h"
+
+namespace floe {
+namespace {
+
+using enum Op;
+
+constexpr Value kNone = kNo<Value>;
+constexpr int kMaxWritesPassed = 40;
+
+bool IsSmallScalar(Type type) {
+  return FillsItsBytes(type) && !type.is_vector() && type.bits() <= 64;
+}
+
+}  // namespace
+
+// Gives `limit` if nothing since then writes to the location.
+Simplifier::MemoryId Simplifier::LastWrite(const MemoryLocation& location, MemoryId from,
+                                           MemoryId limit, int& budget) const {
+  for (; from != limit && --budget > 0; from = s_.memories[from].previous) {
+    const Storage::Memory& memory = s_.memories[from];
+    if (memory.previous == kNo<MemoryId>) break;
+    if (memory.write != kNone && MayWrite(cfg_, cfg_[memory.write], location)) break;
+    for (const MemoryId input :
+         std::span(s_.join_inputs).subspan(memory.first_input, memory.num_inputs)) {
+      if (--budget <= 0 || LastWrite(location, input, memory.previous, budget) != memory.previous)
+        return from;
+    }
+  }
+  return from;
+}
+
+// Such an aggregate is loaded and stored a field at a time.
+bool Simplifier::HasFewFields(Type type) const {
+  constexpr uint64_t kMaxFields = 4;
+  if (!type.is_aggregate()) return false;
+  const AggregateType& aggregate = cfg_.module().aggregate(type);
+  if (aggregate.num_fields == 0 || aggregate.num_fields > kMaxFields ||
+      !FitsSigned(aggregate.size, 16))
+    return false;
+  for (uint64_t i = 0; i < aggregate.num_fields; ++i) {
+    if (aggregate.field_type(i).is_aggregate() || aggregate.field_type(i).is_void()) return false;
+  }
+  return true;
+}
+
+Value Simplifier::EmitLoad(Inst load) {
+  const Type type = load.type();
+  if (!load.access().is_plain()) return AppendWithFacts(load);
+  if (HasFewFields(type)) {
+    const AggregateType& aggregate = cfg_.module().aggregate(type);
+    Values fields;
+    for (uint64_t i = 0; i < aggregate.num_fields; ++i) {
+      fields.push_back(
+          Load(aggregate.field_type(i), load.a(), load.access(), aggregate.field_offset(i)));
+    }
+    return EmitList(kBuild, type, fields);
+  }
+  const MemoryLocation location = Locate(cfg_, load);
+  if (const Value constant = LoadConstant(location, type); constant != kNone) return constant;
+  int budget = kMaxWritesPassed;
+  const MemoryId last = LastWrite(location, memory_, kNo<MemoryId>, budget);
+  if (const Value write = s_.memories[last].write; write != kNone) {
+    if (const Value stored = Forward(cfg_[write], location, type); stored != kNone) return stored;
+  }
+  ValueTable::Entry& entry = s_.values.Find(cfg_, {kLoad, type, load.a(), last});
+  if (entry.value == kNone || !s_.dominators.Holds(entry.node)) {
+    entry.value = Append(load);
+    entry.node = node();
+  }
+  return entry.value;
+}
+
+Value Simplifier::LoadConstant(const MemoryLocation& location, Type type) {
+  if (!IsSmallScalar(type) || cfg_[location.anchor].op() != kSymbol) return kNone;
+  const Global& global = cfg_.module().globals[cfg_[location.anchor].a<GlobalId>()];
+  if (!global.is_constant || global.is_initialized_outside || !IsDereferenceable(cfg_, location)) return kNone;
+  const uint64_t begin = location.offset;
+  const auto fixup = std::ranges::partition_point(
+      global.fixups, [&](const DataFixup& it) { return it.offset + it.size <= begin; });
+  if (fixup != global.fixups.end() && fixup->offset < begin + location.bytes) {
+    const bool is_address = fixup->offset == begin && fixup->size == location.bytes &&
+                            type == cfg_.pointer_type() && fixup->base == kNo<GlobalId> &&
+                            FitsSigned(fixup->addend, 32);
+    if (!is_address) return kNone;
+    const Global& target = cfg_.module().globals[fixup->target];
+    if (target.kind == GlobalKind::kLabel || target.tls != TlsModel::kNone) return kNone;
+    return cfg_.New({kSymbol, type, fixup->target, static_cast<uint32_t>(fixup->addend)});
+  }
+  uint64_t bits = 0;
+  for (uint64_t i = 0; i < location.bytes && begin + i < global.contents.size(); ++i) {
+    bits |= uint64_t{global.contents[begin + i]} << 8 * i;
+  }
+  return cfg_.Const(type, bits);
+}
+
+// What the write has left at the location, if it has written all of that.
+Value Simplifier::Forward(Inst write, const MemoryLocation& location, Type type) {
+  if ((write.op() != kStore && write.op() != kMemSet) || !write.access().is_plain()) return kNone;
+  const Values fill = write.op() == kMemSet ? ListOf(write) : Values();
+  const MemoryLocation written =
+      fill.empty() ? Locate(cfg_, write) : Locate(cfg_, fill[0], cfg_.AsConst(fill[2]).value_or(0));
+  const int64_t offset = location.offset - written.offset;
+  if (!ShareAnchor(cfg_, location, written) || offset < 0 ||
+      offset + location.bytes > written.bytes)
+    return kNone;
+  if (!fill.empty()) {
+    if (!IsSmallScalar(type) || !cfg_.AsConst(fill[1])) return kNone;
+    return cfg_.Const(type, cfg_[fill[1]].unsigned_value() * (~uint64_t{0} / 0xff));
+  }
+  const Type stored = TypeOf(write.b());
+  if (stored == type) return write.b();
+  if (!FillsItsBytes(stored) || !FillsItsBytes(type)) return kNone;
+  if (stored.bits() == type.bits()) return Bitcast(write.b(), type);
+  if (!stored.is_int() || stored.bits() > 64) return kNone;
+  return Bitcast(Trunc(LShr(write.b(), 8 * offset), Type::Int(type.bits())), type);
+}
+
+Value Simplifier::EmitStore(Inst store) {
+  const Type type = TypeOf(store.b());
+  if (!store.access().is_plain()) return AppendWithFacts(store);
+  if (cfg_[store.b()].op() == kUndef) return kNone;
+  if (!HasFewFields(type)) return AppendWithFacts(store);
+  const AggregateType& aggregate = cfg_.module().aggregate(type);
+  for (uint32_t i = 0; i < aggregate.num_fields; ++i) {
+    Store(Emit({kExtractField, aggregate.field_type(i), store.b(), {}, i}), store.a(),
+          store.access(), aggregate.field_offset(i));
+  }
+  return kNone;
+}
+
+// A copy of one word is a load and a store.
+Value Simplifier::EmitCopy(Inst copy) {
+  const Values operands = ListOf(copy);
+  const std::optional<int64_t> bytes = cfg_.AsConst(operands[2]);
+  if (!copy.access().is_plain() || !bytes) return AppendWithFacts(copy);
+  if (*bytes == 0) return kNone;
+  if (!std::has_single_bit<uint64_t>(*bytes) ||
+      static_cast<uint64_t>(*bytes) > cfg_.pointer_type().bytes())
+    return AppendWithFacts(copy);
+  Store(Load(Type::Int(8 * *bytes), operands[1], copy.access()), operands[0], copy.access());
+  return kNone;
+}
+
+}  // namespace floe

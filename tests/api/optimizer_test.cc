@@ -1,0 +1,167 @@
+// What -O3 does across a module: which calls it inlines, and which definitions it keeps.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "absl/strings/substitute.h"
+#include "src/api/translate.h"
+#include "src/support/strings.h"
+#include "tests/support/shell.h"
+
+namespace floe {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::string Assembly(const std::string& ir) {
+  Save("optimized.ll", "target triple = \"x86_64-linux-gnu\"\n" + ir);
+  const absl::StatusOr<std::string> text = Translate(
+      Shell("llvm-as-19 optimized.ll -o -"), FileFormat::kAssembly, {.flags = {"-O3", "--verify"}});
+  EXPECT_EQ(text.status(), absl::OkStatus());
+  return text.value_or("");
+}
+
+// The caller gives 42 at once if it has taken the callee in.
+std::string Calling(const char* linkage, const char* attributes = "", const char* more = "") {
+  return Assembly(Concat("define ", linkage, " i32 @callee(i32 %x) ", attributes, R"( {
+      %y = mul i32 %x, 7
+      ret i32 %y
+    }
+    define i32 @caller() {
+      %y = call i32 @callee(i32 6)
+      ret i32 %y
+    }
+  )",
+                         more));
+}
+
+TEST(OptimizerTest, ACalleeIsInlinedUnlessItSaysOtherwiseOrCanBeReplaced) {
+  for (const char* linkage : {"", "internal", "linkonce_odr", "weak_odr", "available_externally"}) {
+    EXPECT_THAT(Calling(linkage), HasSubstr("$42")) << linkage;
+  }
+  for (const char* linkage : {"weak", "linkonce"})
+    EXPECT_THAT(Calling(linkage), Not(HasSubstr("$42"))) << linkage;
+  for (const char* attributes :
+       {"noinline", "noinline optnone", "sspreq", R"("target-features"="+avx2")"}) {
+    EXPECT_THAT(Calling("internal", attributes), Not(HasSubstr("$42"))) << attributes;
+  }
+  const char* interposition =
+      "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"SemanticInterposition\", i32 1}";
+  EXPECT_THAT(Calling("", "", interposition), Not(HasSubstr("$42")));
+  EXPECT_THAT(Calling("dso_local", "", interposition), HasSubstr("$42"));
+}
+
+TEST(OptimizerTest, ADefinitionGoesOnlyIfNothingCanNeedIt) {
+  for (const char* linkage : {"internal", "linkonce_odr", "available_externally"}) {
+    EXPECT_THAT(Calling(linkage), Not(HasSubstr("callee"))) << linkage;
+  }
+  for (const char* linkage : {"", "weak_odr"})
+    EXPECT_THAT(Calling(linkage), HasSubstr("callee:")) << linkage;
+  for (
+      const char* use :
+      {"@table = global ptr @callee", "@other = alias i32 (i32), ptr @callee",
+       R"(@llvm.compiler.used = appending global [1 x ptr] [ptr @callee], section "llvm.metadata")"}) {
+    EXPECT_THAT(Calling("internal", "", use), HasSubstr("callee:")) << use;
+  }
+  EXPECT_THAT(Calling("internal", "", "@table = internal global ptr @callee"),
+              Not(HasSubstr("callee")));
+  EXPECT_THAT(Calling("linkonce_odr", "comdat($pair)",
+                      "$pair = comdat any\n@pair = weak_odr global i32 0, comdat"),
+              HasSubstr("callee:"));
+}
+
+TEST(OptimizerTest, TypesSayWhichAccessesAreApart) {
+  // Whether what the first tag stores is still there after the second has stored elsewhere.
+  const auto survives = [](const char* first, const char* second) {
+    const std::string text = Assembly(Concat(R"(
+      define i32 @f(ptr %p, ptr %q) {
+        store i32 6, ptr %p, !tbaa )",
+                                             first, R"(
+        store i32 0, ptr %q, !tbaa )",
+                                             second, R"(
+        %x = load i32, ptr %p, !tbaa )",
+                                             first, R"(
+        %y = mul i32 %x, 7
+        ret i32 %y
+      }
+      !0 = !{!"root"}
+      !1 = !{!"char", !0, i64 0}
+      !2 = !{!"int", !1, i64 0}
+      !3 = !{!"float", !1, i64 0}
+      !4 = !{!"pair", !2, i64 0, !2, i64 4}
+      !5 = !{!"outer", !3, i64 0, !4, i64 4}
+      !6 = !{!"float", !{!"another language"}, i64 0})"));
+    return text.find("$42") != std::string::npos;
+  };
+  const char* any_int = "!{!2, !2, i64 0}";
+  const char* second_of_pair = "!{!4, !2, i64 4}";
+  EXPECT_TRUE(survives(any_int, "!{!3, !3, i64 0}"));
+  EXPECT_TRUE(survives(second_of_pair, "!{!4, !2, i64 0}"));
+  EXPECT_TRUE(survives(second_of_pair, "!{!5, !2, i64 4}"));
+  EXPECT_FALSE(survives(second_of_pair, "!{!5, !2, i64 8}"));
+  EXPECT_FALSE(survives(second_of_pair, any_int));
+  EXPECT_FALSE(survives(any_int, "!{!1, !1, i64 0}"));
+  EXPECT_FALSE(survives(any_int, "!{!6, !6, i64 0}"));
+}
+
+TEST(OptimizerTest, AlwaysInlineHoldsAcrossAttributesAndCycles) {
+  for (const char* attributes : {"alwaysinline sspreq", R"(alwaysinline "target-features"="+sse3")"}) {
+    EXPECT_THAT(Calling("available_externally", attributes), Not(HasSubstr("callee"))) << attributes;
+  }
+  EXPECT_THAT(Assembly(R"(
+      define available_externally void @step() alwaysinline {
+        call void @walk()
+        ret void
+      }
+      define void @walk() {
+        call void @step()
+        ret void
+      })"), Not(HasSubstr("step")));
+}
+
+TEST(OptimizerTest, AConstantIsFoldedUnlessItIsInitializedFromOutside) {
+  const auto loading = [](const char* kind) {
+    return Assembly(Concat("@six = ", kind, R"( constant i32 6
+      define i32 @f() {
+        %x = load i32, ptr @six
+        %y = mul i32 %x, 7
+        ret i32 %y
+      })"));
+  };
+  EXPECT_THAT(loading(""), HasSubstr("$42"));
+  for (const char* kind : {"externally_initialized", "weak"}) EXPECT_THAT(loading(kind), Not(HasSubstr("$42"))) << kind;
+}
+
+TEST(OptimizerTest, ALongChainOfRewritesNeedsNoDeepStack) {
+  std::string ir = "declare i32 @h()\ndefine i16 @f(i32 %x0) {\n";
+  for (int i = 0; i < 1500; ++i) {
+    ir += absl::Substitute(R"(
+      %h$0 = call i32 @h()
+      %high$0 = shl i32 %h$0, 16
+      %low$0 = and i32 %x$0, 65535
+      %x$1 = or i32 %low$0, %high$0)", i, i + 1);
+  }
+  EXPECT_THAT(Assembly(ir + "\n%r = trunc i32 %x1500 to i16\nret i16 %r\n}"), HasSubstr("f:"));
+}
+
+TEST(OptimizerTest, DoublingAtEachLevelOfAlwaysInlineStaysWithinTheLimits) {
+  std::string ir =
+      "declare void @work()\ndefine internal void @f0() alwaysinline {\ncall void @work()\nret "
+      "void\n}\n";
+  for (int i = 1; i <= 40; ++i) {
+    AppendTo(ir, "define internal void @f", i, "() alwaysinline {\ncall void @f", i - 1,
+             "()\ncall void @f", i - 1, "()\nret void\n}\n");
+  }
+  ir += "define void @top() {\ncall void @f40()\nret void\n}";
+  Save("doubling.ll", ir);
+  EXPECT_EQ(Translate(Shell("llvm-as-19 doubling.ll -o -"), FileFormat::kObject,
+                      {.flags = {"-O3", "--limit=function-size=20000"}})
+                .status(),
+            absl::OkStatus());
+}
+
+}  // namespace
+}  // namespace floe
