@@ -67,7 +67,8 @@ void MapEdgeArguments(Cfg& cfg, IdRange<EdgeId> edges, Map map) {
   ValueList old = ValueList::kEmpty;
   ValueList mapped = old;
   for (const EdgeId id : edges) {
-    if (const ValueList args = cfg.edge(id).args; std::exchange(old, args) != args) mapped = MapList(cfg, args, map);
+    if (const ValueList args = cfg.edge(id).args; std::exchange(old, args) != args)
+      mapped = MapList(cfg, args, map);
     cfg.edge(id).args = mapped;
   }
 }

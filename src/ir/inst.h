@@ -284,7 +284,9 @@ class Inst {
   bool is_sum() const {
     return op() == Op::kAdd || (op() == Op::kOr && (fields_[2] & kDisjoint) != 0);
   }
-  bool is_plain_load_or_store() const { return (op() == Op::kLoad || op() == Op::kStore) && access().is_plain(); }
+  bool is_plain_load_or_store() const {
+    return (op() == Op::kLoad || op() == Op::kStore) && access().is_plain();
+  }
   bool is_floating() const { return info().family == OpInfo::kFloating; }
   bool is_terminator() const { return info().has_any(OpInfo::kTerminates); }
   // Whether it must run even if nothing uses its value.

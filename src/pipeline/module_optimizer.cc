@@ -113,13 +113,15 @@ class OptimizedModule final : public ModuleSource {
   }
 
   // A depth-first search, which finishes each function as it leaves it. Where a cycle closes at a
-  // function that must be inlined, that is finished at once, after only the callees that must be too.
+  // function that must be inlined, that is finished at once, after only the callees that must be
+  // too.
   void FinishWithCallees(FunctionCompiler& compiler, GlobalId root) {
     const auto visit = [this](GlobalId id, bool only_if_forced) {
       if (bodies_[id] == nullptr || bodies_[id]->is_finished) return;
       const bool is_forced = module().globals[id].function->inlining == Inlining::kAlways;
       uint8_t& visits = facts_[id].num_visits;
-      if (is_forced ? visits < 2 : visits == 0 && !only_if_forced) path_.push_back({id, visits++ != 0 || only_if_forced});
+      if (is_forced ? visits < 2 : visits == 0 && !only_if_forced)
+        path_.push_back({id, visits++ != 0 || only_if_forced});
     };
     for (visit(root, false); !path_.empty();) {
       Visit& top = path_.back();
@@ -150,7 +152,7 @@ class OptimizedModule final : public ModuleSource {
   Bodies bodies_;
   IdVector<GlobalId, Facts> facts_;
   Vector<Visit> path_;
-  int64_t room_ = 0;                            // For more IR.
+  int64_t room_ = 0;  // For more IR.
 };
 
 }  // namespace
@@ -159,7 +161,7 @@ absl::StatusOr<std::unique_ptr<ModuleSource>> OptimizeModule(ModuleFile& file,
                                                              const CompileOptions& options,
                                                              Timings& timings) {
   auto optimized = std::make_unique<OptimizedModule>(file);
-  const absl::Status status = OnOwnStack([&] {
+  absl::Status status = OnOwnStack([&] {
     optimized->Optimize(options, timings);
     return absl::OkStatus();
   });

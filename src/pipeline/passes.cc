@@ -290,7 +290,7 @@ constexpr Pass kPasses[] = {
 
 }  // namespace
 
-const PassOutput kIr = {[](const Workspace& w) { return PrintCfg(w.cfg); }, VerifyIr};
+constexpr PassOutput kIr = {[](const Workspace& w) { return PrintCfg(w.cfg); }, VerifyIr};
 
 std::span<const Pass> StandardPasses() { return kPasses; }
 

@@ -9,8 +9,8 @@
 
 namespace floe {
 
-// Runs after phi lowering and each later pass that keeps SSA form, while the edges still have their arguments. It reads only the
-// code, and nothing of the allocator's own liveness or plans.
+// Runs after phi lowering and each later pass that keeps SSA form, while the edges still have their
+// arguments. It reads only the code, and nothing of the allocator's own liveness or plans.
 absl::Status CheckAllocation(const MachineCfg& code, const BlockOrder& order);
 
 }  // namespace floe

@@ -108,8 +108,10 @@ TEST(OptimizerTest, TypesSayWhichAccessesAreApart) {
 }
 
 TEST(OptimizerTest, AlwaysInlineHoldsAcrossAttributesAndCycles) {
-  for (const char* attributes : {"alwaysinline sspreq", R"(alwaysinline "target-features"="+sse3")"}) {
-    EXPECT_THAT(Calling("available_externally", attributes), Not(HasSubstr("callee"))) << attributes;
+  for (const char* attributes :
+       {"alwaysinline sspreq", R"(alwaysinline "target-features"="+sse3")"}) {
+    EXPECT_THAT(Calling("available_externally", attributes), Not(HasSubstr("callee")))
+        << attributes;
   }
   EXPECT_THAT(Assembly(R"(
       define available_externally void @step() alwaysinline {
@@ -119,7 +121,8 @@ TEST(OptimizerTest, AlwaysInlineHoldsAcrossAttributesAndCycles) {
       define void @walk() {
         call void @step()
         ret void
-      })"), Not(HasSubstr("step")));
+      })"),
+              Not(HasSubstr("step")));
 }
 
 TEST(OptimizerTest, AConstantIsFoldedUnlessItIsInitializedFromOutside) {
@@ -132,7 +135,8 @@ TEST(OptimizerTest, AConstantIsFoldedUnlessItIsInitializedFromOutside) {
       })"));
   };
   EXPECT_THAT(loading(""), HasSubstr("$42"));
-  for (const char* kind : {"externally_initialized", "weak"}) EXPECT_THAT(loading(kind), Not(HasSubstr("$42"))) << kind;
+  for (const char* kind : {"externally_initialized", "weak"})
+    EXPECT_THAT(loading(kind), Not(HasSubstr("$42"))) << kind;
 }
 
 TEST(OptimizerTest, ALongChainOfRewritesNeedsNoDeepStack) {
@@ -142,7 +146,8 @@ TEST(OptimizerTest, ALongChainOfRewritesNeedsNoDeepStack) {
       %h$0 = call i32 @h()
       %high$0 = shl i32 %h$0, 16
       %low$0 = and i32 %x$0, 65535
-      %x$1 = or i32 %low$0, %high$0)", i, i + 1);
+      %x$1 = or i32 %low$0, %high$0)",
+                           i, i + 1);
   }
   EXPECT_THAT(Assembly(ir + "\n%r = trunc i32 %x1500 to i16\nret i16 %r\n}"), HasSubstr("f:"));
 }

@@ -57,7 +57,9 @@ absl::Status TranslateWith(std::string_view bitcode, uint8_t choices, bool runs_
 
 absl::Status RunBitcode(std::string_view input) { return TranslateWith(input, ChoicesOf(input)); }
 
-absl::Status RunOptimizer(std::string_view input) { return TranslateWith(input, ChoicesOf(input), /*runs_optimizer=*/true); }
+absl::Status RunOptimizer(std::string_view input) {
+  return TranslateWith(input, ChoicesOf(input), /*runs_optimizer=*/true);
+}
 
 absl::Status RunAssembly(std::string_view input) {
   if (input.empty()) return absl::OkStatus();
@@ -105,8 +107,12 @@ absl::Status RunText(std::string_view input) {
 }
 
 constexpr Target kTargets[] = {
-    {"bitcode", RunBitcode, true}, {"sandbox", RunSandbox, true},    {"jit", RunJit, true},
-    {"text", RunText, false},      {"assembly", RunAssembly, false}, {"optimizer", RunOptimizer, true},
+    {"bitcode", RunBitcode, true},
+    {"sandbox", RunSandbox, true},
+    {"jit", RunJit, true},
+    {"text", RunText, false},
+    {"assembly", RunAssembly, false},
+    {"optimizer", RunOptimizer, true},
 };
 
 }  // namespace

@@ -69,7 +69,8 @@ void RotateLoops::LoadAtUses(Editor& editor, NodeId node) {
     Definition& definition = definitions_[value];
     if (definition.header == kNo<NodeId> || definition.header == node) return value;
     if (definition.slot == kNo<Value>) definition.slot = cfg.AddSlot({cfg.type(value).bytes(), 0});
-    if (std::exchange(definition.last_user, node) != node) definition.load = editor.Load(cfg.type(value), definition.slot, Access());
+    if (std::exchange(definition.last_user, node) != node)
+      definition.load = editor.Load(cfg.type(value), definition.slot, Access());
     return definition.load;
   };
   for (const Value value : editor.Walk(node)) {

@@ -266,10 +266,8 @@ Value Simplifier::RewriteTruncation(Inst inst) {
   if (x.op() == kTrunc) return Trunc(x.a(), type);
   if (IsExtension(x))
     return Convert(TypeOf(x.a()).bits() < type.bits() ? x.op() : kTrunc, x.a(), type);
-  if (x.op() == kOr && (PossibleOnes(x.b()) & low) == 0)
-    return Trunc(x.a(), type);
-  if (x.op() == kOr && (PossibleOnes(x.a()) & low) == 0)
-    return Trunc(x.b(), type);
+  if (x.op() == kOr && (PossibleOnes(x.b()) & low) == 0) return Trunc(x.a(), type);
+  if (x.op() == kOr && (PossibleOnes(x.a()) & low) == 0) return Trunc(x.b(), type);
   if (x.op() == kAnd && cfg_[x.b()].op() == kConst && (~PossibleOnes(x.b()) & low) == 0)
     return Trunc(x.a(), type);
   // C widens narrow operands only to narrow the result.

@@ -72,7 +72,8 @@ Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
       summary.cost += CostOf(cfg, inst);
       if (PreventsInlining(cfg, inst)) summary.can_be_inlined = false;
       summary.has_allocas |= inst.op() == kAlloca;
-      summary.uses_frame |= inst.op() == kAlloca || inst.op() == kFrameAddress || inst.op() == kReturnAddress;
+      summary.uses_frame |=
+          inst.op() == kAlloca || inst.op() == kFrameAddress || inst.op() == kReturnAddress;
       if (MayWrite(cfg, inst) && !IsIntoOwnSlot(cfg, inst)) summary.never_writes = false;
       if (inst.op() == kResume || MayUnwind(cfg, inst)) summary.never_unwinds = false;
     }

@@ -65,7 +65,8 @@ bool Copier::InlineCall(const Body& callee, const CallSite& site, std::span<cons
   frame.catcher = catcher;
   frame.never_unwinds = site.never_unwinds;
 
-  const Value stack = callee.summary.has_allocas ? editor_->Emit({kStackSave, out_->pointer_type()}) : kNo<Value>;
+  const Value stack =
+      callee.summary.has_allocas ? editor_->Emit({kStackSave, out_->pointer_type()}) : kNo<Value>;
   const auto begin_life = [&](Value slot) {
     editor_->Emit({kLifetime, kVoid, slot, {}, 1U});
     frame.unmarked_slots.push_back(slot);

@@ -44,10 +44,12 @@ bool SharePersonality(const Cfg& caller, const Cfg& callee) {
 // Whether the caller's code would honour all that the callee asks of its own.
 bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& callee) {
   return caller.cpu == callee.cpu && caller.features == callee.features &&
-         caller.has_strict_floats == callee.has_strict_floats && caller.protection >= callee.protection &&
+         caller.has_strict_floats == callee.has_strict_floats &&
+         caller.protection >= callee.protection &&
          caller.forbids_implicit_floats == callee.forbids_implicit_floats &&
-         caller.forbids_jump_tables == callee.forbids_jump_tables && !callee.forbids_optimizing && !caller.forbids_optimizing &&
-         !callee.zeroed.any && !callee.realigns_stack && !callee.saves_all_registers;
+         caller.forbids_jump_tables == callee.forbids_jump_tables && !callee.forbids_optimizing &&
+         !caller.forbids_optimizing && !callee.zeroed.any && !callee.realigns_stack &&
+         !callee.saves_all_registers;
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ Value Simplifier::EmitLoad(Inst load) {
 Value Simplifier::LoadConstant(const MemoryLocation& location, Type type) {
   if (!IsSmallScalar(type) || cfg_[location.anchor].op() != kSymbol) return kNone;
   const Global& global = cfg_.module().globals[cfg_[location.anchor].a<GlobalId>()];
-  if (!global.is_constant || global.is_initialized_outside || !IsDereferenceable(cfg_, location)) return kNone;
+  if (!global.is_constant || global.is_initialized_outside || !IsDereferenceable(cfg_, location))
+    return kNone;
   const uint64_t begin = location.offset;
   const auto fixup = std::ranges::partition_point(
       global.fixups, [&](const DataFixup& it) { return it.offset + it.size <= begin; });

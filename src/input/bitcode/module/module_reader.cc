@@ -46,8 +46,8 @@ constexpr GlobalFormat kGlobalFormats[] = {
 
 // The other operands.
 constexpr uint32_t kNameOffset = 0, kNameSize = 1, kType = 2;
-constexpr uint32_t kVariableFlags = 3, kInitializer = 4, kInitializedOutside = 11, kVariableAttributes = 14,
-                   kVariablePartition = 17, kCodeModel = 19;
+constexpr uint32_t kVariableFlags = 3, kInitializer = 4, kInitializedOutside = 11,
+                   kVariableAttributes = 14, kVariablePartition = 17, kCodeModel = 19;
 constexpr uint32_t kConvention = 3, kIsDeclaration = 4, kAttributes = 6, kCollector = 10,
                    kPrologue = 12, kPrefix = 15, kPersonality = 16, kFunctionPartition = 20;
 constexpr uint32_t kAliasee = 4;
