@@ -10,7 +10,7 @@ bool MayBeModule(std::string_view start) { return MayBeBitcode(start); }
 absl::StatusOr<std::unique_ptr<ModuleFile>> OpenModule(std::string_view bytes,
                                                        const OpenOptions& options) {
   std::unique_ptr<ModuleFile> file;
-  const absl::Status status = OnOwnStack([&] { return ReadBitcode(bytes, options, file); });
+  absl::Status status = OnOwnStack([&] { return ReadBitcode(bytes, options, file); });
   if (!status.ok()) return status;
   return file;
 }

@@ -105,6 +105,8 @@ constexpr PassEdit kEdits[] = {
     RemoveDeadCodeIn(kWithBackEnd),
     Row("hoist-invariants", kSpoilsOrder,
         [](Workspace& w) { return OptimizerOf(w).hoist_invariants.Run(w.cfg, w.order); }),
+    Row("vectorize", kSpoilsOrder,
+        [](Workspace& w) { return OptimizerOf(w).vectorize.Run(w.cfg, w.order, w.legality()); }),
     Row("mark-tail-calls", kWithBackEnd,
         [](Workspace& w) { OptimizerOf(w).mark_tail_calls.Run(w.cfg, w.order); }),
     {"read", {"lower-hints", kIr, kRequired, [](Workspace& w) { LowerHints(w.cfg); }, IsOn}},

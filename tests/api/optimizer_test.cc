@@ -152,6 +152,47 @@ TEST(OptimizerTest, ALongChainOfRewritesNeedsNoDeepStack) {
   EXPECT_THAT(Assembly(ir + "\n%r = trunc i32 %x1500 to i16\nret i16 %r\n}"), HasSubstr("f:"));
 }
 
+TEST(OptimizerTest, ALoopIsVectorisedUnlessATurnNeedsTheOneBefore) {
+  const auto storing_at = [](int distance) {
+    return Assembly(absl::Substitute(R"(
+      define void @f(ptr %p, i64 %n) {
+      entry:
+        br label %loop
+      loop:
+        %i = phi i64 [0, %entry], [%next, %loop]
+        %from = getelementptr i32, ptr %p, i64 %i
+        %to = getelementptr i32, ptr %from, i64 $0
+        %x = load i32, ptr %from
+        %y = add i32 %x, 5
+        store i32 %y, ptr %to
+        %next = add i64 %i, 1
+        %more = icmp slt i64 %next, %n
+        br i1 %more, label %loop, label %out
+      out:
+        ret void
+      })",
+                                     distance));
+  };
+  for (const int distance : {-1, 0, 8})
+    EXPECT_THAT(storing_at(distance), HasSubstr("paddd")) << distance;
+  for (const int distance : {1, 7})
+    EXPECT_THAT(storing_at(distance), Not(HasSubstr("paddd"))) << distance;
+}
+
+TEST(OptimizerTest, AFunctionThatIsLeftAloneKeepsItsOwnAssembly) {
+  const std::string text = Assembly(R"(
+      define void @one() noinline optnone {
+        call void asm sideeffect "lfence", ""()
+        ret void
+      }
+      define void @two() noinline optnone {
+        call void asm sideeffect "mfence", ""()
+        ret void
+      })");
+  EXPECT_THAT(text, HasSubstr("lfence"));
+  EXPECT_THAT(text, HasSubstr("mfence"));
+}
+
 TEST(OptimizerTest, DoublingAtEachLevelOfAlwaysInlineStaysWithinTheLimits) {
   std::string ir =
       "declare void @work()\ndefine internal void @f0() alwaysinline {\ncall void @work()\nret "

@@ -13,6 +13,7 @@ namespace {
 using enum Op;
 
 constexpr uint32_t kCallCost = 4;
+constexpr uint32_t kBytesForEachAsmLine = 16;
 constexpr uint32_t kMaxUnrolledNodes = 16;
 
 uint32_t CostOf(const Cfg& cfg, Inst inst) {
@@ -32,8 +33,14 @@ uint32_t CostOf(const Cfg& cfg, Inst inst) {
     case kInvoke:
     case kReturn:
     case kUnreachable: return 0;
-    case kCall:
-      return (cfg.BuiltinCalled(inst) != nullptr ? 0 : kCallCost) + cfg.list(inst.list()).size();
+    case kCall: {
+      const Builtin* builtin = cfg.BuiltinCalled(inst);
+      const bool is_assembly = builtin != nullptr && builtin->kind != Builtin::Kind::kIntrinsic;
+      const uint32_t own = builtin == nullptr ? kCallCost
+                           : is_assembly      ? 1 + builtin->text.size() / kBytesForEachAsmLine
+                                              : 0;
+      return std::max<uint32_t>(own + cfg.list(inst.list()).size(), 1);
+    }
     default: return 1 + (inst.info().has_list() ? cfg.list(inst.list()).size() : 0);
   }
 }
@@ -51,16 +58,18 @@ bool IsIntoOwnSlot(const Cfg& cfg, Inst inst) {
   return object != kNo<Value> && cfg[object].op() == kSlot;
 }
 
-// Zero if there is a call.
+// Zero if there is a call. What costs nothing must still be copied.
 uint32_t SizeWithoutCalls(const Cfg& cfg, std::span<const NodeId> nodes) {
   uint32_t size = 0;
+  uint32_t count = 0;
   for (const NodeId node : nodes) {
+    count += cfg.body(node).size();
     for (const Value value : cfg.body(node)) {
       if (cfg[value].op() == kCall && cfg.BuiltinCalled(cfg[value]) == nullptr) return 0;
       size += CostOf(cfg, cfg[value]);
     }
   }
-  return size;
+  return std::max(size, count / 2);
 }
 
 Summary Summarize(const Cfg& cfg, const BlockOrder& order) {

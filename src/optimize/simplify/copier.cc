@@ -188,10 +188,9 @@ Value Copier::CopyLeaf(const Cfg& source, Value value) {
     case kHelper: return out_->Helper(source.helper_name(inst));
     case kSlot: return out_->AddSlot(source.slots()[inst.a<SlotId>()]);
     case kBuiltin: {
-      const Builtin& builtin = source.builtins()[inst.a<BuiltinId>()];
-      Arena& arena = out_->arena();
+      const auto& [kind, text, constraints] = source.builtins()[inst.a<BuiltinId>()];
       return out_->AddBuiltin(
-          {builtin.kind, arena.CopyText(builtin.text), arena.CopyText(builtin.constraints)});
+          {kind, out_->arena().CopyText(text), out_->arena().CopyText(constraints)});
     }
     // Only an irreducible loop that nothing reaches can use what has not been copied.
     default: return inst.is_floating() ? out_->New(inst) : out_->Undef(inst.type());

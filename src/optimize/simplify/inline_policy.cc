@@ -92,9 +92,14 @@ bool InlinePolicy::Wants(const Cfg& cfg, const CallSite& site, Type result,
       !SharePersonality(cfg, callee.cfg)) {
     return false;
   }
-  if (inlining == Inlining::kAlways) return size <= budget_ + overdraft_;
+  const bool is_compatible = AreCompatible(cfg.attributes(), callee.cfg.attributes());
+  // The front end has checked the features of a callee that says so itself.
+  if (inlining == Inlining::kAlways &&
+      (is_compatible || callee.cfg.attributes().inlining == inlining)) {
+    return size <= budget_ + overdraft_;
+  }
   if (size > budget_ || callee.summary.frame_bytes > kMaxInlinedFrame ||
-      callee.summary.uses_frame || !AreCompatible(cfg.attributes(), callee.cfg.attributes()))
+      callee.summary.uses_frame || !is_compatible)
     return false;
 
   const Global& global = cfg.module().globals[callee.cfg.function()];

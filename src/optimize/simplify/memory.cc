@@ -24,13 +24,15 @@ bool IsSmallScalar(Type type) {
 // Gives `limit` if nothing since then writes to the location.
 Simplifier::MemoryId Simplifier::LastWrite(const MemoryLocation& location, MemoryId from,
                                            MemoryId limit, int& budget) const {
-  for (; from != limit && --budget > 0; from = s_.memories[from].previous) {
+  for (; from != limit && budget > 0; from = s_.memories[from].previous) {
+    --budget;
     const Storage::Memory& memory = s_.memories[from];
     if (memory.previous == kNo<MemoryId>) break;
     if (memory.write != kNone && MayWrite(cfg_, cfg_[memory.write], location)) break;
     for (const MemoryId input :
          std::span(s_.join_inputs).subspan(memory.first_input, memory.num_inputs)) {
-      if (--budget <= 0 || LastWrite(location, input, memory.previous, budget) != memory.previous)
+      --budget;
+      if (budget <= 0 || LastWrite(location, input, memory.previous, budget) != memory.previous)
         return from;
     }
   }
@@ -74,6 +76,9 @@ Value Simplifier::EmitLoad(Inst load) {
   if (entry.value == kNone || !s_.dominators.Holds(entry.node)) {
     entry.value = Append(load);
     entry.node = node();
+  } else if (Inst& earlier = cfg_[entry.value];
+             earlier.access().alias_tag() != load.access().alias_tag()) {
+    earlier.set_field(2, earlier.access().WithAliasTag(0));
   }
   return entry.value;
 }

@@ -44,7 +44,8 @@ _FULL_CROSS_TESTS = {
              "|strict/f|ops/recent/(masks|halves)"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
-    "arm32-neon": "^(abi|schedules|random|cases/asm_templates|(asm|programs)/bzip2"
+    "arm32-neon": "^(abi|schedules|random|unoptimized/cases/vectors|cases/asm_templates"
+                  "|(asm|programs)/bzip2"
                   "|sandbox/audit/bzip2/O2|strict/(v4)?f32"
                   "|ops/(abi|bulk|neon|divide/i32|float-saturate/v3f16)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",

@@ -1,5 +1,6 @@
 #include "src/input/bitcode/body/alias_tags.h"
 
+#include <algorithm>
 #include <bit>
 #include <functional>
 #include <span>
@@ -44,6 +45,9 @@ uint64_t AliasTagReader::HashOf(uint32_t type, int depth) {
   const std::span<const uint32_t> operands = metadata_->TupleAt(type);
   if (depth == kMaxDepth || operands.size() % 2 == 0 || !metadata_->TupleAt(operands[0]).empty())
     return 0;
+  // What is kept for all functions can't rest on one's own metadata.
+  const auto is_local = [this](uint32_t number) { return number >= first_local_; };
+  if (!is_local(type) && std::ranges::any_of(operands, is_local)) return 0;
   uint64_t hash = std::hash<std::string_view>()(metadata_->StringAt(operands[0]));
   for (size_t i = 1; i < operands.size(); i += 2) {
     const uint64_t field = HashOf(operands[i], depth + 1);
@@ -65,10 +69,12 @@ AliasTag AliasTagReader::ReadPath(uint32_t number) {
     const std::span<const uint32_t> operands = metadata_->TupleAt(type);
     if (operands.size() == 1)
       return {offset == 0 ? arena_.Copy(path) : std::span<AliasTag::Step>()};
+    if (operands.size() % 2 == 0) break;
+    const auto offset_of = [&](size_t field) { return IntegerAt(operands[field + 1]).value_or(0); };
     size_t field = 1;
-    while (field + 2 < operands.size() && *IntegerAt(operands[field + 3]) <= offset) field += 2;
+    while (field + 2 < operands.size() && offset_of(field + 2) <= offset) field += 2;
     type = operands[field];
-    offset -= *IntegerAt(operands[field + 1]);
+    offset -= offset_of(field);
   }
   return {};
 }

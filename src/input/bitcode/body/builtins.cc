@@ -52,7 +52,11 @@ void BodyReader::ReadAsmCall(const Constant& callee, const LlvmType& type,
     parts.push_back(TypeOf(arguments[i]));
   }
   const CallSite site = {.signature = {.result_parts = cfg_->arena().Copy(parts)}};
-  const Value call = Emit({Op::kCall, parts.empty() ? kVoid : kTuple, cfg_->AddBuiltin(assembly),
+  // The function's constants, which hold the text, go when the next is read.
+  const std::string_view kept = cfg_->arena().CopyText(both);
+  const Value builtin =
+      cfg_->AddBuiltin({assembly.kind, kept.substr(0, callee.number), kept.substr(callee.number)});
+  const Value call = Emit({Op::kCall, parts.empty() ? kVoid : kTuple, builtin,
                            cfg_->AddList(arguments), cfg_->AddCallSite(site)});
   for (uint32_t i = 0, part = 0; i < given.size(); ++i) {
     if (!constraints->operands[i].is_result) continue;
