@@ -2,6 +2,7 @@
 // the widths of vectors, and with its arrays apart, the same, and overlapping either way.
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LOOPS(X) \
@@ -62,7 +63,22 @@ static void Fill(uint64_t *words, uint64_t seed) {
   }
 }
 
+// Each store gives allocated memory a new type, one turn after it was read as the old.
+__attribute__((noinline)) static int Retype(float *floats, const int *ints, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; ++i) {
+    floats[i] = 1;
+    sum += ints[i + 1];
+  }
+  return sum;
+}
+
 int main(void) {
+  int *volatile memory = malloc(65 * sizeof(int));
+  for (int i = 0; i < 65; ++i) memory[i] = i;
+  if (Retype((float *)memory, memory, 64) != 2080) return 2;
+  free(memory);
+
   static const int leads[] = {0, 1, -1, 2, -3, 4, 7, -8, 16, 17, 150};
   static const int lengths[] = {-1, 0, 1, 2, 4, 5, 8, 9, 15, 16, 17, 18, 32, 33, 34, 64, 65, 66, 131};
   static uint64_t actual[kWords], expected[kWords];

@@ -187,7 +187,8 @@ class Planner {
         const Inst first = cfg_[earlier];
         const Inst second = cfg_[accesses_[k]];
         if (first.op() == kLoad && second.op() == kLoad) continue;
-        const MemoryLocation x = Locate(cfg_, first);
+        MemoryLocation x = Locate(cfg_, first);
+        if (first.op() == kStore) x.tag = nullptr;  // It may give the memory a new type.
         const MemoryLocation y = Locate(cfg_, second);
         if (ShareAnchor(cfg_, x, y)) {
           const int64_t lead = SignExtend(y.offset - x.offset, cfg_.pointer_type().bits());
