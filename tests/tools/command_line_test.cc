@@ -82,7 +82,7 @@ TEST(CommandLineTest, AMistakeIsNamed) {
   EXPECT_THAT(Error({""}), HasSubstr("empty"));
   EXPECT_THAT(Error({"-filetype=exe"}), HasSubstr("obj, asm, null"));
   EXPECT_THAT(Error({"-relocation-model=ropi"}), HasSubstr("pic, static"));
-  EXPECT_THAT(Error({"--print-after=inline"}), HasSubstr("no such pass"));
+  EXPECT_THAT(Error({"--print-after=outline"}), HasSubstr("no such pass"));
   for (const char* count : {"-1", "two", "", "99999999999", "1025"}) {
     EXPECT_THAT(Error({"--threads", count}), HasSubstr("give a number"));
   }
