@@ -6,7 +6,7 @@ from functools import partial
 
 from crosstest.runner.jobs import Job, run_jobs
 from crosstest.runner.record import Record
-from crosstest.runner.suite import Test
+from crosstest.runner.suite import Test, for_back_end
 from crosstest.suites import (applications, command, conformance, harness, in_process, libraries,
                               limits, orders, producers, random_ir, schedules, self_hosting,
                               unoptimized, whole_programs)
@@ -44,6 +44,13 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "sandbox": sandbox.tests,
     "harness": harness.tests,
 }
+_BACK_END_SUITES = ("cases", "ops", "strict", "abi", "asm", "torture", "csmith", "random", "orders",
+                    "schedules", "limits", "harness")
+
+
+def _tests(suite: str, target: Target) -> Iterable[Test]:
+    tests = SUITES[suite](target)
+    return for_back_end(tests) if suite in _BACK_END_SUITES else tests
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -54,8 +61,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="run only the tests with a match in their name")
     parser.add_argument("--all", action="store_true",
                         help="run the whole of each long suite, not a seeded share")
-    parser.add_argument("-O", dest="levels", type=int, choices=(0, 2, 3), action="append",
-                        help="Floe's optimisation level (default: all that a test has)")
+    parser.add_argument("-O", dest="levels", type=int, choices=toolchain.ALL_LEVELS,
+                        action="append", help="Floe's level (default: all that a test has)")
     options.add_target(parser)
     options.add_floe(parser)
     parser.add_argument("-j", "--jobs", type=options.positive, help="default: one for each core")
@@ -71,7 +78,7 @@ def main() -> int:
     target = arguments.target
     selected = [(name, test, level)
                 for suite in arguments.suites or SUITES
-                for test in SUITES[suite](target) if arguments.all or not test.is_long
+                for test in _tests(suite, target) if arguments.all or not test.is_long
                 for level in test.levels if not arguments.levels or level in arguments.levels
                 if arguments.filter.search(name := f"{suite}/{test.name}/O{level}")]
     if not selected:

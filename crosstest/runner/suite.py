@@ -1,7 +1,7 @@
 """What every suite is made of."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from devkit.compilers import toolchain
@@ -17,6 +17,11 @@ class Test:
     is_long: bool = False
     # Floe's, each of which makes a job.
     levels: tuple[int, ...] = toolchain.LEVELS
+
+
+def for_back_end(tests: Iterable[Test]) -> Iterator[Test]:
+    """-O1 in place of -O2, whose optimiser would simplify away what such tests are made of."""
+    return (replace(test, levels=toolchain.BACK_END_LEVELS) for test in tests)
 
 
 class NoReference(Exception):

@@ -200,7 +200,8 @@ def tests(target: Target) -> Iterator[Test]:
                    is_long=bool(target.runner) and check is _gdb_names_frames_only_if_asked)
     for name, mode in _MODES.items():
         for case, source, bitcode in whole_programs.case_modules(target):
-            yield Test(f"{case}/{name}", partial(_check_case, source, bitcode, mode))
+            yield Test(f"{case}/{name}", partial(_check_case, source, bitcode, mode),
+                       levels=toolchain.BACK_END_LEVELS)
         for program in (PROGRAMS | LIBRARIES | APPLICATIONS).values():
             yield Test(f"{program.name}/{name}", partial(_check_program, program, mode),
                        is_long=program.name not in PROGRAMS)

@@ -50,4 +50,4 @@ def tests(target: Target) -> Iterator[Test]:
     }
     for group, members in groups.items():
         for test in members:
-            yield replace(test, name=f"{group}/{test.name}", levels=(3,))
+            yield replace(test, name=f"{group}/{test.name}", levels=(toolchain.OPTIMIZER_LEVEL,))

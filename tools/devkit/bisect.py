@@ -109,7 +109,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/bisect", description=__doc__)
     parser.add_argument("program", metavar="PROGRAM",
                         help=f"{', '.join(PROGRAMS)}, or a bitcode file with a main function")
-    parser.add_argument("-O", dest="level", type=int, choices=toolchain.LEVELS, default=2)
+    parser.add_argument("-O", dest="level", type=int, choices=toolchain.ALL_LEVELS, default=2)
     parser.add_argument("-o", dest="output", type=Path, metavar="FILE",
                         help="write the guilty function here, as .bc or .ll")
     parser.add_argument("--scale", type=options.positive, help="a real program's workload size")

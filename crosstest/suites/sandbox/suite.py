@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from crosstest.runner.suite import NoReference, Test
+from crosstest.runner.suite import NoReference, Test, for_back_end
 from crosstest.suites import conformance, whole_programs
 from crosstest.suites.command import expect_match
 from crosstest.suites.ops import suite as ops
@@ -135,16 +135,7 @@ def _expect_bad_call(floe: Floe, bitcode: Path, _: Path) -> None:
     _expect_message("trap: bad-call in ", floe, bitcode)
 
 
-def tests(target: Target) -> Iterator[Test]:
-    for name, program in guests.GUESTS.items():
-        is_long = name not in _QUICK_PROGRAMS
-        yield Test(f"programs/{name}", partial(_check_program, program), is_long)
-        yield Test(f"audit/{name}", partial(audit.check_program, program), is_long)
-    yield Test("audit/removed-guards", audit.check_removed_guards)
-    yield from endings.tests()
-    for source in matching(_FOLDER, "library/*.c*"):
-        for build, flags in _LIBRARY_BUILDS.items():
-            yield Test(f"library/{source.name}/{build}", partial(_check_library, source, flags))
+def _other_suites(target: Target) -> Iterator[Test]:
     for name, _, bitcode in whole_programs.case_modules(target):
         if _CASES.match(name):
             yield Test(f"cases/{name}", partial(_check_case, bitcode))
@@ -156,3 +147,16 @@ def tests(target: Target) -> Iterator[Test]:
         for test in conformance.torture(target, execute):
             if (test.name in _WRONG_CALLS) == must_trap:
                 yield Test(f"torture/{test.name}", test.check, test.is_long)
+
+
+def tests(target: Target) -> Iterator[Test]:
+    for name, program in guests.GUESTS.items():
+        is_long = name not in _QUICK_PROGRAMS
+        yield Test(f"programs/{name}", partial(_check_program, program), is_long)
+        yield Test(f"audit/{name}", partial(audit.check_program, program), is_long)
+    yield Test("audit/removed-guards", audit.check_removed_guards)
+    yield from endings.tests()
+    for source in matching(_FOLDER, "library/*.c*"):
+        for build, flags in _LIBRARY_BUILDS.items():
+            yield Test(f"library/{source.name}/{build}", partial(_check_library, source, flags))
+    yield from for_back_end(_other_suites(target))

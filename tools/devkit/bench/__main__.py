@@ -26,7 +26,7 @@ _MEASURES = (*peers.COMPARISONS, *peers.REPORTS)
 
 
 def _print_growth(arguments: argparse.Namespace) -> None:
-    for level in toolchain.LEVELS:
+    for level in *toolchain.BACK_END_LEVELS, toolchain.OPTIMIZER_LEVEL:
         floe = options.floe(arguments, arguments.target, level, "--threads=1")
         tables.print_table(
             f"Floe -O{level}: how many times each grows, and the larger module's cost",

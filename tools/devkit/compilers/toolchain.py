@@ -24,6 +24,10 @@ LLVM_LINK = "llvm-link-19"
 OPT = "opt-19"
 
 LEVELS = (0, 2)
+# Those at which Floe's optimiser never runs, and the one at which it always does.
+BACK_END_LEVELS = (0, 1)
+OPTIMIZER_LEVEL = 3
+ALL_LEVELS = (0, 1, 2, 3)
 # For clang: bitcode as its optimiser would get it.
 UNOPTIMIZED = ("-O2", "-Xclang", "-disable-llvm-passes")
 
