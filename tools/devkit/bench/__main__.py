@@ -22,6 +22,8 @@ from devkit.system.process import exit_with
 
 _BENCHMARKS = PROGRAMS | LIBRARIES | {name: APPLICATIONS[name]
                                       for name in ("json", "eigen", "rust")}
+_WHOLE_BENCHMARKS = _BENCHMARKS | {name: APPLICATIONS[name]
+                                   for name in ("containers", "stencil", "iterators")}
 _MEASURES = (*peers.COMPARISONS, *peers.REPORTS)
 
 
@@ -53,7 +55,7 @@ def _print_contest(arguments: argparse.Namespace, floe: Floe, scale: int) -> Non
     with scratch_folder() as work:
         contest = peers.Contest(floe, arguments.compilers, scale, *rounds, meter, unit, work)
         subjects = [contest.prepare(replace(program, defines=(*program.defines, *arguments.cflags)))
-                    for program in (UNTUNED.values() if arguments.untuned else arguments.programs)]
+                    for program in arguments.programs]
         figures = {}
         for name in arguments.measures:
             if name in peers.COMPARISONS:
@@ -68,17 +70,17 @@ def _print_contest(arguments: argparse.Namespace, floe: Floe, scale: int) -> Non
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
-    add_programs_argument(parser, _BENCHMARKS)
+    add_programs_argument(parser, _WHOLE_BENCHMARKS | UNTUNED)
+    parser.set_defaults(programs=[])
     for flag, names in (("--measures", _MEASURES), ("--compilers", peers.COMPILERS)):
-        parser.add_argument(flag, type=options.keys_of(names), default=names, metavar="A,B",
+        parser.add_argument(flag, type=options.keys_of(names), metavar="A,B",
                             help=f"{', '.join(names)} (default: all)")
     parser.add_argument("--cflags", type=shlex.split, default=[], metavar="FLAGS",
                         help="more flags for clang, as in --cflags=-march=x86-64-v3")
     parser.add_argument("--untuned", action="store_true",
                         help=f"take programs that Floe was not tuned on: {', '.join(UNTUNED)}")
-    parser.add_argument("--unoptimized", action="store_const", dest="compilers",
-                        const=peers.WHOLE_COMPILERS, default=argparse.SUPPRESS,
-                        help="compare -O3 with clang -O2, on bitcode as the front end leaves it")
+    parser.add_argument("--unoptimized", action="store_true",
+                        help="compare with clang -O2 instead, on bitcode as a front end leaves it")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg",
                         help="draw compile time against run time, over the programs that all take")
     parser.add_argument("--instructions", action="store_true",
@@ -97,6 +99,15 @@ def _parse_arguments() -> argparse.Namespace:
     options.add_target(parser)
     options.add_floe(parser)
     arguments = parser.parse_intermixed_args()
+    if arguments.unoptimized:
+        if arguments.compilers:
+            parser.error("--unoptimized chooses the compilers")
+        arguments.compilers = peers.WHOLE_COMPILERS
+        arguments.measures = arguments.measures or list(peers.COMPARISONS)
+    tuned = _WHOLE_BENCHMARKS if arguments.unoptimized else _BENCHMARKS
+    arguments.programs = arguments.programs or (UNTUNED if arguments.untuned else tuned).values()
+    arguments.compilers = arguments.compilers or peers.COMPILERS
+    arguments.measures = arguments.measures or _MEASURES
     if arguments.chart and not ({"compile", "run"} <= {*arguments.measures}
                                 and peers.BASELINE in arguments.compilers):
         parser.error(f"--chart needs the measures compile and run, and {peers.BASELINE}")

@@ -4,6 +4,7 @@ import re
 import resource
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -74,6 +75,19 @@ def peak_mebibytes(command: Command) -> float:
     packages.require("time")
     return _number_in_report(lambda report: ["time", "-f", "%M", "-o", report], command,
                              r"^(\d+)$") / 1024
+
+
+@dataclass(frozen=True)
+class Cost:
+    milliseconds: float
+    mebibytes: float
+
+
+def cost(command: Command) -> Cost:
+    """Both from one run. The time includes a millisecond or so of measuring the memory."""
+    peaks: list[float] = []
+    packages.require("time")
+    return Cost(cpu_milliseconds(command, lambda same: peaks.append(peak_mebibytes(same))), *peaks)
 
 
 def least_of(rounds: int, meter: Meter, commands: Mapping[str, Command]) -> dict[str, float]:

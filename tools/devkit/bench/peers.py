@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from devkit.bench import measure
@@ -24,14 +25,20 @@ WHOLE_BASELINE = "clang-O2"
 WHOLE_COMPILERS = ("floe-O3", WHOLE_BASELINE)
 # A process that takes a millisecond needs many more tries to show its best.
 _START_UP_ROUNDS = 7
+_SHORT_MILLISECONDS = 1000
 
 
 @dataclass
 class Subject:
-    """A program, with a command to compile it and an object for each compiler that accepts it."""
+    """A program, with a command to compile it for each compiler that accepts it."""
     program: Program
+    bitcode: Path
     commands: dict[str, Command] = field(default_factory=dict)
-    objects: dict[str, Path] = field(default_factory=dict)
+
+    @cached_property
+    def first_round(self) -> dict[str, measure.Cost]:
+        """LLVM takes most of the benchmark's time, so one run gives both figures and the object."""
+        return {name: measure.cost(command) for name, command in self.commands.items()}
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,7 @@ class Contest:
             return replace(self.floe, level=int(compiler[-1])).command(bitcode, output)
         if compiler == WHOLE_BASELINE:
             packages.require(f"clang-{llvm}")
-            return [f"clang-{llvm}", f"--target={self.floe.target.triple}", "-O2", "-w", "-fPIC",
-                    "-c", bitcode, "-o", output]
+            return [*toolchain.clang_command(self.floe.target, llvm), bitcode, "-o", output]
         if compiler.startswith("llc"):
             packages.require(f"llvm-{llvm}")
             return toolchain.llc_command(bitcode, output, self.floe.target, int(compiler[-1]), llvm)
@@ -67,41 +73,56 @@ class Contest:
         note(f"{_TPDE} refuses {bitcode.stem}")
         return None
 
+    def _output(self, program: Program, compiler: str) -> Path:
+        return self.work / f"{program.name}.{compiler}.o"
+
     def prepare(self, program: Program) -> Subject:
-        subject, target = Subject(program), self.floe.target
-        bitcode = program.bitcode(target, self.optimized)
+        subject = Subject(program, program.bitcode(self.floe.target, self.optimized))
         for name in self.compilers:
-            output = self.work / f"{program.name}.{name}.o"
-            command = self._command(name, bitcode, output, program.llvm)
-            if command is None:
-                continue
-            if name.startswith("llc"):
-                output = toolchain.llc_object(bitcode, target, int(name[-1]), program.llvm)
-            else:
-                run(command)
-            subject.commands[name], subject.objects[name] = command, output
+            output = self._output(program, name)
+            if command := self._command(name, subject.bitcode, output, program.llvm):
+                subject.commands[name] = command
         return subject
 
+    def _object(self, subject: Subject, compiler: str) -> Path:
+        """What an earlier measure has left, or else LLVM's from the cache."""
+        output, llvm = self._output(subject.program, compiler), subject.program.llvm
+        if output.exists():
+            return output
+        if compiler == WHOLE_BASELINE:
+            return toolchain.clang_object(subject.bitcode, self.floe.target, llvm)
+        if compiler.startswith("llc"):
+            return toolchain.llc_object(subject.bitcode, self.floe.target, int(compiler[-1]), llvm)
+        run(subject.commands[compiler])
+        return output
+
     def compile_cost(self, subject: Subject) -> Row:
-        return measure.least_of(self.rounds, self.meter, subject.commands)
+        if self.meter is not measure.cpu_milliseconds:
+            return measure.least_of(self.rounds, self.meter, subject.commands)
+        least = {name: cost.milliseconds for name, cost in subject.first_round.items()}
+        for done in range(1, self.short_rounds):
+            for name, command in subject.commands.items():
+                if done < self.rounds or least[name] < _SHORT_MILLISECONDS:
+                    least[name] = min(least[name], self.meter(command))
+        return least
 
     def peak_memory(self, subject: Subject) -> Row:
-        return measure.least_of(1, measure.peak_mebibytes, subject.commands)
+        return {name: cost.mebibytes for name, cost in subject.first_round.items()}
 
     def code_size(self, subject: Subject) -> Row:
         def text_bytes(code: Path) -> int:
             return sum(map(int, re.findall(r"(?m)^\.text\S*\s+(\d+)", run(["size", "-A", code]))))
 
-        return {name: text_bytes(code) / 1024 for name, code in subject.objects.items()}
+        return {name: text_bytes(self._object(subject, name)) / 1024 for name in subject.commands}
 
     def run_cost(self, subject: Subject) -> Row:
         program, target = subject.program, self.floe.target
         scale = self.scale * program.bench_factor
         expected = program.expected_output(target, scale)
         commands = {}
-        for name, code in subject.objects.items():
-            executable = toolchain.link([code, *program.libraries(target)], target,
-                                        self.work / f"{program.name}.{name}")
+        for name in subject.commands:
+            executable = toolchain.link([self._object(subject, name), *program.libraries(target)],
+                                        target, self.work / f"{program.name}.{name}")
             commands[name] = program.command(executable, target, scale)
             if run(commands[name], timeout=toolchain.TIMEOUT_SECONDS) != expected:
                 raise Failure(f"{program.name} prints the wrong output when {name} compiles it")

@@ -46,6 +46,8 @@ def print_comparison(title: str, rows: Mapping[str, Row], baseline: str,
             name: (figure / row[baseline]) ** (-1 if as_speedup else 1)
             for name, figure in row.items() if name != baseline}
 
-    relation = "speed-up on" if as_speedup else "ratio to"
-    print_table(f"{title}: {baseline}, and the others' {relation} it",
-                {label: relative(row) for label, row in lines.items()}, digits=2)
+    ratios = {label: relative(row) for label, row in lines.items()}
+    worst, relation = (min, "speed-up on") if as_speedup else (max, "ratio to")
+    ratios["worst"] = {name: worst(ratios[label][name] for label in rows)
+                       for name in lines["geomean"] if name != baseline}
+    print_table(f"{title}: {baseline}, and the others' {relation} it", ratios, digits=2)

@@ -10,7 +10,7 @@ from devkit.programs.catalog import DRIVERS, Program, level_flags
 from devkit.system import packages
 from devkit.system.cache import cached, tool_stamp
 from devkit.system.paths import matching
-from devkit.system.process import run
+from devkit.system.process import Command, run
 
 _GOOGLETEST = Path("/usr/src/googletest/googletest")
 _CRATES = Path("/usr/share/cargo/registry")
@@ -19,7 +19,7 @@ _RUSTC = "/usr/bin/rustc"
 
 @dataclass(frozen=True)
 class CxxProgram(Program):
-    package: str = ""
+    package: str = "g++"
 
     def bitcode(self, target: Target, optimized: bool = True) -> Path:
         packages.require(self.package)
@@ -29,9 +29,9 @@ class CxxProgram(Program):
         return toolchain.link_bitcode(self.name, modules)
 
 
-def _rustc(target: Target) -> list[str | Path]:
+def _rustc(target: Target, optimized: bool = True) -> list[str | Path]:
     packages.require("rustc-web", "librust-regex-dev")
-    command: list[str | Path] = [_RUSTC, "-O"]
+    command: list[str | Path] = [_RUSTC, "-O", *([] if optimized else ["-Cno-prepopulate-passes"])]
     if target.architecture == "arm32":
         sysroot = packages.foreign_files("libstd-rust-web-dev", "armhf") / "usr"
         command += [f"--target={target.triple}", f"--sysroot={sysroot}",
@@ -40,36 +40,36 @@ def _rustc(target: Target) -> list[str | Path]:
     return command + [f"-Ctarget-cpu={cpu}" for cpu in cpus]
 
 
-def _crate(name: str, target: Target, features: Sequence[str], *flags: str | Path) -> Path:
-    command = [*_rustc(target), "--edition=2018", "--crate-type=rlib", f"--crate-name={name}",
+def _crate(name: str, rustc: Command, features: Sequence[str], *flags: str | Path) -> Path:
+    command = [*rustc, "--edition=2018", "--crate-type=rlib", f"--crate-name={name}",
                "--cap-lints=allow", *(f'--cfg=feature="{feature}"' for feature in features), *flags,
                next(_CRATES.glob(f"{name.replace('_', '-')}-[0-9]*")) / "src/lib.rs"]
     return cached("bitcode", f"lib{name}.rlib", [tool_stamp(_RUSTC), *map(str, command)],
                   lambda output: run([*command, "-o", output]))
 
 
-def _with_regex(target: Target) -> list[str | Path]:
-    unicode = ["unicode-case", "unicode-perl"]
-    syntax = _crate("regex_syntax", target, unicode)
-    regex = _crate("regex", target, ["std", *unicode], f"--extern=regex_syntax={syntax}")
-    return [*_rustc(target), f"-L{syntax.parent}", f"--extern=regex={regex}"]
+def _with_regex(target: Target, optimized: bool) -> list[str | Path]:
+    rustc, unicode = _rustc(target, optimized), ["unicode-case", "unicode-perl"]
+    syntax = _crate("regex_syntax", rustc, unicode)
+    regex = _crate("regex", rustc, ["std", *unicode], f"--extern=regex_syntax={syntax}")
+    return [*rustc, f"-L{syntax.parent}", f"--extern=regex={regex}"]
 
 
-def _with_unstable_features(target: Target) -> list[str | Path]:
-    return ["env", "RUSTC_BOOTSTRAP=1", *_rustc(target)]
+def _with_unstable_features(target: Target, optimized: bool) -> list[str | Path]:
+    return ["env", "RUSTC_BOOTSTRAP=1", *_rustc(target, optimized)]
 
 
 @dataclass(frozen=True)
 class RustProgram(Program):
     """The reference for its output is rustc's own executable."""
     llvm: int = 22
-    compiler: Callable[[Target], list[str | Path]] = _rustc
+    compiler: Callable[[Target, bool], list[str | Path]] = _rustc
 
     def _build(self, target: Target, optimized: bool = True) -> Path:
         # With "link", LTO makes one module of the program, its crates and the standard library.
-        command = [*self.compiler(target), "--edition=2021", "-Clto=fat", "-Ccodegen-units=1",
-                   "--emit=llvm-bc,link", f"--crate-name={self.name}",
-                   *([] if optimized else ["-Cno-prepopulate-passes"])]
+        # The last of those comes optimised, whatever the flags.
+        command = [*self.compiler(target, optimized), "--edition=2021", "-Clto=fat",
+                   "-Ccodegen-units=1", "--emit=llvm-bc,link", f"--crate-name={self.name}"]
         driver = DRIVERS / f"{self.name}_driver.rs"
         return cached("bitcode", self.name, [tool_stamp(_RUSTC), *command, driver],
                       lambda folder: run([*command, driver, "--out-dir", folder]))
@@ -94,4 +94,8 @@ APPLICATIONS = {program.name: program for program in [
                defines=(f"-I{_GOOGLETEST}", f"-I{_GOOGLETEST}/include")),
     RustProgram("rust", list, compiler=_with_regex, bench_factor=8),
     RustProgram("quad", list, compiler=_with_unstable_features),
+    # These are made of small functions, so they show most of what an optimiser does.
+    CxxProgram("containers", list),
+    CxxProgram("stencil", list),
+    RustProgram("iterators", list),
 ]}
