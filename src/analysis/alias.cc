@@ -106,7 +106,7 @@ bool MayAlias(const Cfg& cfg, const MemoryLocation& x, const MemoryLocation& y) 
 }
 
 bool MayWrite(const Cfg& cfg, Inst inst) {
-  if (inst.op() == kCall) return !cfg.call_site(inst).never_writes;
+  if (inst.op() == kCall) return cfg.call_site(inst).effects.has_any(Effects::kWrites);
   return inst.has_effect() && !inst.is_terminator() && inst.op() != kPrefetch &&
          inst.op() != kResume;
 }

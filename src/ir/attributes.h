@@ -3,6 +3,7 @@
 #ifndef FLOE_SRC_IR_ATTRIBUTES_H_
 #define FLOE_SRC_IR_ATTRIBUTES_H_
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -63,6 +64,49 @@ struct CallNotice {
   std::string_view text;
 };
 
+// A bit for each argument. The last bit stands for all the rest too.
+using ArgumentSet = uint16_t;
+inline constexpr ArgumentSet kAllArguments = 0xffff;
+constexpr ArgumentSet ArgumentBit(uint32_t i) { return 1U << (i < 15 ? i : 15); }
+
+// What a call may do, other than unwind. Only the optimiser is told of less than everything.
+struct Effects {
+  enum Kind : uint8_t {
+    kNone = 0,
+    kReadsArguments = 1 << 0,  // The objects that they point into.
+    kWritesArguments = 1 << 1,
+    kReadsElsewhere = 1 << 2,
+    kWritesElsewhere = 1 << 3,
+    kChangesLibrary = 1 << 4,  // errno, and state that the module can't name, such as the heap's.
+    kNeverEnds = 1 << 5,
+
+    kReads = kReadsArguments | kReadsElsewhere,
+    kWrites = kWritesArguments | kWritesElsewhere | kChangesLibrary,
+    kAll = kReads | kWrites | kNeverEnds,
+  };
+
+  constexpr bool has_any(unsigned wanted) const { return (kinds & wanted) != 0; }
+  // Takes in another account of the same call.
+  constexpr void Narrow(Effects other) {
+    kinds &= other.kinds;
+    captured &= other.captured;
+    written &= other.written;
+  }
+
+  uint8_t kinds = kAll;
+  ArgumentSet captured = kAllArguments;  // A copy may outlast the call, or be its result.
+  ArgumentSet written = kAllArguments;   // The callee may write through it.
+};
+
+// What is promised of a parameter that is a pointer.
+struct Pointee {
+  uint32_t bytes = 0;  // That can be read.
+  uint8_t align_log2 = 0;
+  bool is_nonnull = false;
+};
+
+enum class LibraryFunction : uint8_t;  // See library.h.
+
 struct CallSite {
   Signature signature = {};
   TailKind tail = TailKind::kNone;
@@ -72,7 +116,12 @@ struct CallSite {
   bool returns_twice = false;
   bool is_cold = false;
   bool never_unwinds = false;
-  bool never_writes = false;  // To memory that the caller can see.
+  Effects effects = {};
+  bool returns_nonnull = false;
+  bool returns_new_object = false;
+  // The result has as many bytes as the product of these arguments. They count from 1; 0 is none.
+  std::array<uint8_t, 2> size_arguments = {};
+  LibraryFunction library = {};
   Inlining inlining = Inlining::kDefault;
   bool is_square_root = false;  // The callee is known to be the C library's sqrt or sqrtf,
   bool is_bcmp = false;         // or its bcmp.

@@ -11,6 +11,7 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   signature_ = {};
   result_type_ = kVoid;
   params_.clear();
+  uncaptured_params_ = 0;
   insts_.Clear();
   nodes_.Clear();
   ClearGraph();

@@ -44,7 +44,9 @@ struct Slot {
   uint32_t size;
   uint8_t align_log2;
   Rank rank = kPlain;
-  bool is_private = false;  // See MarkPrivateSlots.
+  // See MarkPrivateSlots.
+  bool is_private = false;
+  bool is_uncaptured = false;
 };
 
 // Where a variable's life begins or ends. Only the order of the marks matters, so they stand beside
@@ -83,6 +85,9 @@ class Cfg : public FlowGraph {
   std::span<const Value> params() const { return params_; }
   Value AddParam(Type type);
   void ClearParams() { params_.clear(); }
+  // See MarkPrivateSlots.
+  ArgumentSet uncaptured_params() const { return uncaptured_params_; }
+  void set_uncaptured_params(ArgumentSet params) { uncaptured_params_ = params; }
 
   // ----- Instructions -----
 
@@ -280,6 +285,7 @@ class Cfg : public FlowGraph {
   Signature signature_;
   Type result_type_;
   Vector<Value> params_;
+  ArgumentSet uncaptured_params_ = 0;
 
   IdVector<Value, Inst> insts_;
   IdVector<NodeId, CfgNode> nodes_;

@@ -94,6 +94,9 @@ constexpr bool MayBeStrict(Op op) { return InfoOf(op).has_any(OpInfo::kMayBeStri
 
 enum IntFlags : uint32_t { kNoUnsignedWrap = 1, kNoSignedWrap = 2, kExact = 4, kDisjoint = 8 };
 
+// Whether a kObjectSize asks for a lower bound, and whether the answer may be computed at run time.
+enum ObjectSizeFlags : uint32_t { kLowerBound = 1, kDynamicSize = 2 };
+
 enum class IntPredicate : uint8_t { kEq, kNe, kUlt, kUge, kUgt, kUle, kSlt, kSge, kSgt, kSle };
 
 constexpr bool IsEquality(IntPredicate p) {

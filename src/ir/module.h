@@ -86,6 +86,9 @@ struct FunctionAttributes {
   Inlining inlining = Inlining::kDefault;
   ZeroedRegisters zeroed = {};
   StackProtection protection = StackProtection::kNone;
+  // For the optimiser.
+  Effects effects = {};
+  std::span<const Pointee> pointees = {};  // May be shorter than the list of parameters.
 };
 inline constexpr FunctionAttributes kPlainAttributes = {};
 

@@ -37,7 +37,8 @@ enum class Request : uint8_t {
   kWeights, kWideCharSize, kZeroExtend, kZeroRegisters,
   // For the optimiser.
   kAliasTag, kAlwaysInline, kInlineHint, kInterposition, kMemoryEffects, kNoInline, kNoOptimizing,
-  kNoUnwind, kNoWrites, kStrictFloats,
+  kNoUnwind, kNoWrites, kStrictFloats, kAllocationSize, kArgumentMemory, kCaptures,
+  kDereferenceable, kNoAccess, kNonNull, kWillReturn,
   // clang-format on
 };
 

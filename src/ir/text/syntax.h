@@ -77,6 +77,7 @@ constexpr bool HasNumberList(Op op) { return op == Op::kShuffle || op == Op::kJu
 constexpr Names ChoicesOf(Op op) {
   switch (op) {
     case Op::kICmp:
+    case Op::kAssume:
     case Op::kCmpWide: return kIntPredicates;
     case Op::kFCmp: return kFloatPredicates;
     case Op::kMath: return kMathFunctions;
@@ -111,6 +112,7 @@ constexpr bool IsNumberField(Op op, unsigned field) {
     case kAlloca:
     case kSegmentLoad:
     case kLifetime:
+    case kObjectSize:
     case kTrap: return field == 2;
     default: return false;
   }

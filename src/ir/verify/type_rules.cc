@@ -306,6 +306,9 @@ class TypeChecker {
   bool CheckControl() const {
     switch (op_) {
       case kTypeNumber: return type_ == kI32;
+      case kAssume: return operand(0).is_int() && Is(kVoid, {operand(0), operand(0)});
+      case kIsConstant: return type_ == kI1;
+      case kObjectSize: return type_.is_int() && type_.bits() <= 64 && operand(0) == pointer_;
       case kResume: return Is(kVoid, {pointer_, kI32});
       case kCall:
         return operand(0) == pointer_ && inst_.c<uint32_t>() < cfg_.call_sites().size() &&

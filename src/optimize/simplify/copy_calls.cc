@@ -33,7 +33,7 @@ bool Copier::CopyCall(Frame& frame, NodeId node, Value value) {
   // Another definition of a linkonce function may do what this one has optimised away.
   if (body != nullptr && !out_->module().globals[body->cfg.function()].is_odr) {
     site.never_unwinds |= body->summary.never_unwinds;
-    site.never_writes |= body->summary.never_writes;
+    if (body->summary.never_writes) site.effects.kinds &= ~Effects::kWrites;
   }
   Catcher catcher;
   if (MayUnwind(source, call) && !site.never_unwinds)

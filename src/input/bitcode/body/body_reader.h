@@ -132,6 +132,9 @@ class BodyReader {
   void Finish();
   void DropUnusedPairs();
   void DropLifetimes();
+  void ReadAssumption();
+  void AssumeLoadsNonNull();
+  void LearnEffects(const AttributeList& attributes, CallSite& site) const;
   void PlacePrologue();
 
   // ----- control.cc: terminators and phis -----
@@ -295,6 +298,7 @@ class BodyReader {
   Metadata metadata_;
   AliasTagReader alias_tags_;
   Vector<std::pair<uint32_t, Value>> accesses_;  // With their numbers, if hints are kept.
+  Vector<Value> nonnull_loads_;
 
   // The code of constant expressions, which goes at the top of the entry node.
   Vector<Value> prologue_;

@@ -101,7 +101,7 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   site.returns_twice = attributes.returns_twice;
   site.is_cold = attributes.is_cold;
   site.never_unwinds = attributes.never_unwinds;
-  site.never_writes = attributes.never_writes;
+  site.effects = attributes.function.effects;
   site.inlining = attributes.function.inlining;
   site.is_untracked = attributes.function.is_untracked;
   const Type result =
@@ -142,7 +142,7 @@ void BodyReader::MergeCallee(const Symbol& callee, const LlvmType& type, CallSit
   site.returns_twice |= attributes.returns_twice;
   site.is_cold |= attributes.is_cold;
   site.never_unwinds |= attributes.never_unwinds;
-  site.never_writes |= attributes.never_writes;
+  site.effects.Narrow(attributes.function.effects);
   site.inlining = std::max(site.inlining, attributes.function.inlining);
   site.is_untracked |= attributes.function.is_untracked;
   if (attributes.notice) site.notice = &*attributes.notice;

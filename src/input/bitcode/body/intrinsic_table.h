@@ -29,6 +29,7 @@ enum class Lowering : uint8_t {
   kMasked,
   kPrefetch,
   kFrameQuery,
+  kAssume,
   kIsConstant,
   kObjectSize,
   kPointerMask,

@@ -153,8 +153,10 @@ class GroupReader {
       case kNoInline: Steer(Inlining::kNever); break;
       case kNoOptimizing: own.function.forbids_optimizing = true; break;
       case kNoUnwind: own.never_unwinds = true; break;
-      case kNoWrites: own.never_writes = true; break;
-      case kMemoryEffects: own.never_writes = (value & kWritesAnywhere) == 0; break;
+      case kNoWrites: own.function.effects.kinds &= ~Effects::kWrites; break;
+      case kMemoryEffects:
+        if ((value & kWritesAnywhere) == 0) own.function.effects.kinds &= ~Effects::kWrites;
+        break;
       case kNoMerge: own.forbids_merging = true; break;
       case kNoPlt: own.avoids_plt = true; break;
       case kNoBranchTracking: own.function.is_untracked = true; break;

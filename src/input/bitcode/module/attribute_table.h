@@ -29,7 +29,9 @@ struct OwnAttributes {
   bool returns_twice = false;
   bool is_cold = false;
   bool never_unwinds = false;
-  bool never_writes = false;
+  bool returns_nonnull = false;
+  bool returns_new_object = false;
+  std::array<uint8_t, 2> size_arguments = {};
   // On a call or its callee, or on the caller: no function may be taken for the C library's.
   bool distrusts_library = false;
   bool forbids_merging = false;
@@ -72,6 +74,8 @@ class AttributeTable {
     ArgAttributes arg;
     uint8_t align_log2 = 0;
     uint32_t pointee_size = 0;
+    Pointee pointee;
+    bool is_captured = true;
     OwnAttributes own;
     std::string_view refusal;
   };

@@ -35,6 +35,7 @@ struct Symbol {
   // A function.
   const AttributeList* attributes = nullptr;
   const Intrinsic* intrinsic = nullptr;
+  LibraryFunction library = {};  // Only if hints are kept.
   uint32_t convention = 0;
   uint32_t personality = kNoDefinition;  // A value number.
   Block body;
