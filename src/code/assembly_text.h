@@ -32,6 +32,7 @@ struct FunctionText {
   uint32_t features = 0;
   GlobalId personality = kNo<GlobalId>;
   std::string_view lsda = {};
+  const FunctionDebugInfo* debug = nullptr;
 };
 
 class AssemblyText {

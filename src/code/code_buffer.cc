@@ -208,7 +208,7 @@ FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena
   const std::span<std::string_view> helper_names = arena.Copy(helpers);
   for (std::string_view& name : helper_names) name = arena.CopyText(name);
   const ExceptionTable* const exceptions = lsda_source_.table;
-  const auto offset_of = [this](CodeLabel label) { return FinalOffset(labels_[label]); };
+  const auto offset_of = [this](CodeLabel label) { return OffsetOf(label); };
   return {.code = FinishCode(arena),
           .data = FinishData(arena),
           .personality = exceptions != nullptr ? exceptions->personality : kNo<GlobalId>,

@@ -62,6 +62,8 @@ class CodeBuffer {
   void Reset();
   // All of the result lives in `arena`. `helpers` are the names that the helper symbols stand for.
   FunctionCode Finish(std::span<const std::string_view> helpers, Arena& arena);
+  // Once it has finished.
+  uint32_t OffsetOf(CodeLabel label) const { return FinalOffset(labels_[label]); }
 
   // ----- Instructions -----
 

@@ -12,6 +12,8 @@
 
 namespace floe {
 
+struct FunctionDebugInfo;
+
 // Where a global of GlobalKind::kLabel lies in its function's code.
 struct LabelDefinition {
   GlobalId symbol;
@@ -46,6 +48,7 @@ struct FunctionCode {
   std::span<const uint8_t> frame_program;
   std::span<const LabelDefinition> labels;
   std::span<const std::string_view> helpers;  // Indexed by HelperIndex.
+  const FunctionDebugInfo* debug = nullptr;
 };
 
 // What one function adds to its module's unwind tables, in either format.

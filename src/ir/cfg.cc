@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/ir/debug_info.h"
+
 namespace floe {
 
 void Cfg::Reset(const Module& module, GlobalId function) {
@@ -28,11 +30,23 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   builtins_.Clear();
   alias_tags_.clear();
   exceptions_.Clear();
+  debug_.active = nullptr;
   if (arena_.use_count() == 1) {
     arena_->Clear();
   } else {
     arena_.reset();
   }
+}
+
+Cfg::OwnedDebugInfo::OwnedDebugInfo(const OwnedDebugInfo& other)
+    : storage(other.active != nullptr ? std::make_shared<DebugInfo>(*other.active) : nullptr),
+      active(storage.get()) {}
+
+DebugInfo& Cfg::AddDebugInfo() {
+  if (debug_.storage == nullptr) debug_.storage = std::make_shared<DebugInfo>();
+  debug_.active = debug_.storage.get();
+  debug_.active->Clear();
+  return *debug_.active;
 }
 
 Value Cfg::AddParam(Type type) {

@@ -26,6 +26,8 @@
 
 namespace floe {
 
+struct DebugInfo;
+
 enum class SlotId : uint32_t {};
 enum class CallSiteId : uint32_t {};
 enum class BuiltinId : uint32_t {};
@@ -258,6 +260,11 @@ class Cfg : public FlowGraph {
     return access.alias_tag() != 0 ? &alias_tags_[access.alias_tag() - 1] : nullptr;
   }
 
+  // Null unless the function has debug information. A reader adds it, empty, and fills it in.
+  DebugInfo* debug() { return debug_.active; }
+  const DebugInfo* debug() const { return debug_.active; }
+  DebugInfo& AddDebugInfo();
+
   ExceptionTable& exceptions() { return exceptions_; }
   const ExceptionTable& exceptions() const { return exceptions_; }
   // For what signatures and clauses refer to. Copies of the Cfg share it.
@@ -268,6 +275,22 @@ class Cfg : public FlowGraph {
 
  private:
   friend class Editor;
+
+  // It is copied with its Cfg, and keeps its storage while it is not in use.
+  struct OwnedDebugInfo {
+    OwnedDebugInfo() = default;
+    OwnedDebugInfo(const OwnedDebugInfo& other);
+    OwnedDebugInfo(OwnedDebugInfo&& other) noexcept { *this = std::move(other); }
+    OwnedDebugInfo& operator=(const OwnedDebugInfo& other) { return *this = OwnedDebugInfo(other); }
+    OwnedDebugInfo& operator=(OwnedDebugInfo&& other) noexcept {
+      storage.swap(other.storage);
+      std::swap(active, other.active);
+      return *this;
+    }
+
+    std::shared_ptr<DebugInfo> storage;
+    DebugInfo* active = nullptr;
+  };
 
   // A body that has been written anew stays in the pool.
   Value body_entry(uint32_t i) const { return bodies_[i]; }
@@ -306,6 +329,7 @@ class Cfg : public FlowGraph {
   IdVector<BuiltinId, Builtin> builtins_;
   Vector<AliasTag> alias_tags_;
   ExceptionTable exceptions_;
+  OwnedDebugInfo debug_;
   std::shared_ptr<Arena> arena_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "src/ir/debug_info.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -17,6 +18,11 @@ void Editor::CopyWhatIsBefore() {
 void Editor::PlaceCurrent() {
   if (!std::exchange(is_removed_, false)) cfg_.Place(current());
   if (is_at_terminator() && std::exchange(is_split_, false)) cfg_.AdoptEdges(node_, held_edges_);
+}
+
+void Editor::StampHere(Value value) {
+  DebugInfo& debug = *cfg_.debug();
+  debug.SetStamp(value, debug.StampOf(at_ != end_ ? current() : model_));
 }
 
 void Editor::Close() {
@@ -35,6 +41,7 @@ void Editor::Replace(Value with) {
 
 void Editor::Start(NodeId node) {
   assert(at_ == end_ || is_split_);
+  if (is_model_local_) StampLike(kNo<Value>);
   node_ = node;
   is_rewriting_ = true;
   cfg_.StartBody(node);
@@ -42,7 +49,8 @@ void Editor::Start(NodeId node) {
 
 Value Editor::Reopen(NodeId node) {
   OpenAtEnd(node);
-  const Value terminator = current();
+  const Value terminator = model_ = current();
+  is_model_local_ = true;
   Remove();
   Advance();
   cfg_.ClearEdges(node);
@@ -76,7 +84,10 @@ void Editor::SetEdges(std::span<const Successor> successors) {
 
 Value Editor::Append(Inst inst) {
   StartRewriting();
-  return cfg_.Append(inst);
+  const Value value = cfg_.Append(inst);
+  if (cfg_.debug() != nullptr) [[unlikely]]
+    StampHere(value);
+  return value;
 }
 
 Value Editor::Emit(Inst inst) { return Append(inst); }

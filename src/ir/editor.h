@@ -9,6 +9,9 @@
 // The node's body is written anew only once something changes. A Jump or a Branch in the middle of
 // a walk splits the node. The rest of its instructions, and its edges, go to the node that was
 // started last.
+//
+// In a function with debug information, what is written or placed takes the stamp of the
+// instruction at the cursor. Where there is none, it takes that of the model.
 
 #ifndef FLOE_SRC_IR_EDITOR_H_
 #define FLOE_SRC_IR_EDITOR_H_
@@ -179,8 +182,20 @@ class Editor {
   // Exactly what is given.
   Value Append(Inst inst);
   void Place(Value value) {
+    PlaceWithOwnStamp(value);
+    if (cfg_.debug() != nullptr) [[unlikely]]
+      StampHere(value);
+  }
+  // For an instruction that still runs exactly when it did, as when two nodes are merged.
+  void PlaceWithOwnStamp(Value value) {
     StartRewriting();
     cfg_.Place(value);
+  }
+  // The model is an instruction, or none for code that belongs to no line. Reopen makes it the
+  // terminator, for as long as it writes in that node.
+  void StampLike(Value model) {
+    model_ = model;
+    is_model_local_ = false;
   }
 
   // ----- Nodes -----
@@ -266,6 +281,7 @@ class Editor {
   }
   void CopyWhatIsBefore();
   void PlaceCurrent();
+  void StampHere(Value value);
   void SetEdges(std::span<const Successor> successors);
   Value ValueOf(Operand operand, Type type);
 
@@ -277,6 +293,8 @@ class Editor {
   bool is_rewriting_ = false;
   bool is_removed_ = false;
   bool is_split_ = false;
+  bool is_model_local_ = false;
+  Value model_ = kNo<Value>;
   IdRange<EdgeId> held_edges_;  // Of a node that has been split, until its terminator is placed.
 };
 

@@ -1,5 +1,7 @@
 #include "src/machine/layout_walk.h"
 
+#include "src/machine/ir/machine_debug_info.h"
+
 namespace floe {
 namespace {
 
@@ -14,10 +16,19 @@ CodeLabel Here(CodeOutput& out) {
 void LayoutWalk::BeginWalk(const MachineCfg& code, CodeOutput& out) {
   code_ = &code;
   cfg_ = &code.cfg();
+  debug_labels_ = {};
+  if (const MachineDebugInfo* debug = code.debug()) {
+    debug_labels_ = {debug->labels.begin(), debug->labels.end()};
+    out.Bind(out.NewLabels(debug->end_label + 1)[0]);
+  }
   node_labels_ = out.NewLabels(code_->nodes().size());
   is_bound_.Assign(code_->nodes().size(), false);
   regions_.clear();
   if (code.has_invokes()) start_ = Here(out);
+}
+
+void LayoutWalk::BindEndLabel(CodeOutput& out) const {
+  if (code_->debug() != nullptr) out.Bind(CodeLabel{code_->debug()->end_label});
 }
 
 void LayoutWalk::NoteCall(NodeId node, bool is_invoked, CodeOutput& out) {

@@ -23,6 +23,16 @@ class LayoutWalk {
     out.Bind(LabelOf(node));
     is_bound_[node] = true;
   }
+  // Debug information may want a label before any instruction. Label 0 is none.
+  CodeLabel DebugLabelOf(MachineInstId id) const {
+    return CodeLabel{debug_labels_.empty() ? 0 : debug_labels_[IndexOf(id)]};
+  }
+  void BindDebugLabel(MachineInstId id, CodeOutput& out) const {
+    if (const CodeLabel label = DebugLabelOf(id); label != CodeLabel{0}) [[unlikely]]
+      out.Bind(label);
+  }
+  // Comes after all the code, and any literals.
+  void BindEndLabel(CodeOutput& out) const;
   // Comes before each call in a function that has invokes. A call that the exception table doesn't
   // list ends the program if it throws, so even those that land nowhere count.
   void NoteCall(NodeId node, bool is_invoked, CodeOutput& out);
@@ -47,6 +57,7 @@ class LayoutWalk {
 
   const MachineCfg* code_ = nullptr;
   const Cfg* cfg_ = nullptr;
+  std::span<const uint32_t> debug_labels_;
 
  private:
   IdRange<CodeLabel> node_labels_;

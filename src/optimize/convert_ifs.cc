@@ -51,11 +51,12 @@ std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId hea
   return cost <= budget ? std::optional(diamond) : std::nullopt;
 }
 
-// Adds the node's instructions to the current body, but for its phis and its terminator.
-void TakeIn(Editor& editor, NodeId node) {
+// Adds the node's instructions to the current body, but for its phis and its terminator. Those that
+// are speculated count as part of the branch's line.
+void TakeIn(Editor& editor, NodeId node, bool speculates) {
   const Cfg& cfg = editor.cfg();
   for (size_t i = cfg.phis(node).size(); i + 1 < cfg.body(node).size(); ++i)
-    editor.Place(cfg.body(node)[i]);
+    speculates ? editor.Place(cfg.body(node)[i]) : editor.PlaceWithOwnStamp(cfg.body(node)[i]);
 }
 
 // Returns what the join's phis get.
@@ -63,7 +64,7 @@ ValueList Flatten(Editor& editor, const Diamond& diamond, Vector<NodeId>& emptie
   Cfg& cfg = editor.cfg();
   for (const NodeId side : diamond.sides) {
     if (side == kNo<NodeId>) continue;
-    TakeIn(editor, side);
+    TakeIn(editor, side, /*speculates=*/true);
     emptied.push_back(side);
   }
   const ValueList merged = cfg.AddList(cfg.list(diamond.arrivals[0].args).size());
@@ -87,11 +88,12 @@ void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<
     if (order.in_edges(join).size() != 2) return editor.Jump({join, args});
     for (size_t i = 0; i < cfg.list(args).size(); ++i)
       cfg.Replace(cfg.phis(join)[i], cfg.list(args)[i]);
-    TakeIn(editor, join);
+    TakeIn(editor, join, /*speculates=*/false);
+    editor.StampLike(cfg.terminator(join));
     emptied.push_back(join);
     diamond = Match(cfg, order, join, budget);
   } while (diamond.has_value());
-  editor.Place(cfg.terminator(join));
+  editor.PlaceWithOwnStamp(cfg.terminator(join));
   cfg.AdoptEdges(head, cfg.edges(join));
 }
 

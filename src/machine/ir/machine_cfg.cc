@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/machine/ir/machine_debug_info.h"
+
 namespace floe {
 
 void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers, const FormTable& forms) {
@@ -24,6 +26,14 @@ void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers, const Form
   layout_.clear();
   has_invokes_ = false;
   bare_clobbers_.clear();
+  debug_ = nullptr;
+  if (cfg.debug() != nullptr) {
+    if (debug_storage_ == nullptr) debug_storage_ = std::make_shared<MachineDebugInfo>();
+    debug_ = debug_storage_.get();
+    debug_->stamps.Clear();
+    debug_->vregs.Assign(cfg.values().size(), kNo<VReg>);
+    debug_->unused_parameters.clear();
+  }
   // Growing costs no copy while they are empty. Few functions need more than this.
   insts_.Reserve(2 * cfg.values().size());
   operands_.reserve(4 * cfg.values().size());
@@ -41,6 +51,16 @@ void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers, const Form
       default: break;
     }
   }
+}
+
+void MachineCfg::NoteSelected(Value value) {
+  debug_->stamps.Resize(insts_.size(), cfg_->debug()->StampOf(value));
+}
+
+void MachineCfg::NoteVReg(Value value, VReg vreg) { debug_->vregs[value] = vreg; }
+
+void MachineCfg::NoteUnusedParameter(Value param, Reg reg) {
+  debug_->unused_parameters.emplace_back(param, reg);
 }
 
 PoolId MachineCfg::AddToPool(const PoolEntry& entry) {

@@ -15,6 +15,7 @@
 #include <span>
 
 #include <initializer_list>
+#include <memory>
 #include <string_view>
 #include "src/ir/cfg.h"
 #include "src/ir/symbol.h"
@@ -24,6 +25,8 @@
 #include "src/support/id.h"
 
 namespace floe {
+
+struct MachineDebugInfo;
 
 enum class PoolId : uint32_t {};
 
@@ -112,6 +115,17 @@ class MachineCfg : public FlowGraph {
   const Cfg& cfg() const { return *cfg_; }
   const RegisterFile& registers() const { return *registers_; }
 
+  // ----- Debug information -----
+
+  // Null unless the IR has any.
+  MachineDebugInfo* debug() { return debug_; }
+  const MachineDebugInfo* debug() const { return debug_; }
+  // For the selector. The first stamps the instructions made since it was last called.
+  void NoteSelected(Value value);
+  void NoteVReg(Value value, VReg vreg);
+  // A parameter that nothing uses is still in its register, until that is written.
+  void NoteUnusedParameter(Value param, Reg reg);
+
   // ----- The frame -----
 
   FrameNeeds& frame() { return frame_; }
@@ -172,6 +186,7 @@ class MachineCfg : public FlowGraph {
     return operands(inst)[0].reg == operands(inst)[1].reg;
   }
 
+  IdRange<MachineInstId> insts() const { return insts_.ids(); }
   // Makes an instruction without placing it. AddOperand adds to the one made last.
   MachineInstId New(const MachineInst& inst) {
     const MachineInstId id = insts_.Add(inst);
@@ -341,6 +356,8 @@ class MachineCfg : public FlowGraph {
   Vector<Placement> layout_;
   bool has_invokes_ = false;
   Vector<MachineInstId> bare_clobbers_;
+  std::shared_ptr<MachineDebugInfo> debug_storage_;
+  MachineDebugInfo* debug_ = nullptr;
 };
 
 // The form that every target has for a statement of inline assembly. Its immediate counts the

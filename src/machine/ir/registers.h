@@ -23,6 +23,12 @@ inline constexpr unsigned kMaxUnits = 64;
 // An index into RegisterFile::classes. The first holds the integers.
 enum class RegClass : uint8_t {};
 
+// What a debugger calls a register.
+struct DwarfRegister {
+  uint16_t number;
+  uint8_t half_bytes = 0;  // If it has no number of its own, and is this one and the next.
+};
+
 struct RegisterFile {
   struct Register {
     std::string_view name;
@@ -43,6 +49,7 @@ struct RegisterFile {
   std::span<const Register> registers;
   std::span<const Class> classes;
   Units callee_saved;
+  DwarfRegister (*dwarf)(Reg reg) = nullptr;
 };
 
 }  // namespace floe

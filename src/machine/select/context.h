@@ -134,6 +134,9 @@ class SelectionContext {
       code.extent(node) = {size - code.extent(node).end, size - code.extent(node).begin};
     }
     code.slots() = cfg_->slots();
+    if (code.debug() != nullptr) {
+      for (const Value value : bindings_.ids()) code.NoteVReg(value, bindings_[value].vreg);
+    }
     // Each alloca moves the outgoing arguments to just below itself, and they stay aligned.
     FrameNeeds& frame = code.frame();
     if (frame.moves_stack_pointer)
@@ -347,6 +350,8 @@ class SelectionContext {
       } else if (inst.has_effect() || !results_.empty() || bindings_[current_].needs_code) {
         EmitGroup([&] { select(current_); });
         results_.clear();
+        if (code_->debug() != nullptr) [[unlikely]]
+          code_->NoteSelected(current_);
       }
     }
 
@@ -354,6 +359,8 @@ class SelectionContext {
     for (const Value phi : body.first(num_phis)) header_.push_back({Use(phi), {Role::kDef}});
     code_->Place(code_->New({.opcode = Opcode::kHeader}));
     for (const Operand& operand : header_) code_->AddOperand(operand);
+    if (code_->debug() != nullptr) [[unlikely]]
+      code_->NoteSelected(kNo<Value>);
     code_->EndBody(node);
   }
 

@@ -22,6 +22,7 @@ void Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput
 
   const std::span<const Placement> layout = code.layout();
   blocks_.clear();
+  pending_labels_.clear();
   uint64_t num_table_entries = 0;
   for (const Placement& placement : layout) {
     blocks_.push_back(LowerNode(placement.node, UINT32_MAX));
@@ -45,12 +46,14 @@ void Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput
   }
   EndWalk(out_, Unwinding::kArmIndex, [&] { out_.Emit({kUdf}); });
   out_.Finish();
+  BindEndLabel(out_);
 }
 
 std::span<const Instr> Emitter::Preview(const MachineCfg& code, const Subtarget& subtarget,
                                         NodeId node, uint32_t limit) {
   code_ = &code;
   cfg_ = &code.cfg();
+  debug_labels_ = {};
   list_.Reset(Features(subtarget.features), nullptr);
   return list_.Slice(0, LowerNode(node, limit).end);
 }
@@ -60,7 +63,8 @@ std::span<const Instr> Emitter::Preview(const MachineCfg& code, const Subtarget&
 Emitter::Block Emitter::LowerNode(NodeId node, uint32_t limit) {
   node_ = node;
   list_.BeginRun(Condition::kAlways);
-  Block block = {.begin = list_.size()};
+  Block block = {.begin = list_.size(),
+                 .first_debug_label = static_cast<uint32_t>(pending_labels_.size())};
   const MachineInstId invoked = code_->invoked_call(node);
   const Insts body = code_->body(node);
   Condition predicate = Condition::kAlways;
@@ -68,13 +72,21 @@ Emitter::Block Emitter::LowerNode(NodeId node, uint32_t limit) {
     const MachineInst& inst = (*code_)[body[i]];
     const Condition its = inst.is_predicated ? ConditionOf(inst) : Condition::kAlways;
     if (its != predicate) list_.BeginRun(predicate = its);
+    NoteDebugLabel(body[i]);
     LowerInst(inst);
     if (body[i] == invoked) block.invoke_end = list_.size();
   }
   if (predicate != Condition::kAlways) list_.BeginRun(Condition::kAlways);
+  NoteDebugLabel(body.back());
   LowerTerminator(code_->terminator(node));
   block.end = list_.size();
+  block.num_debug_labels = pending_labels_.size() - block.first_debug_label;
   return block;
+}
+
+inline void Emitter::NoteDebugLabel(MachineInstId id) {
+  if (const CodeLabel label = DebugLabelOf(id); label != CodeLabel{0}) [[unlikely]]
+    pending_labels_.push_back({list_.size(), label});
 }
 
 void Emitter::LowerTerminator(const MachineInst& inst) {
@@ -98,13 +110,20 @@ void Emitter::WriteBlock(NodeId node, const Block& block) {
   BindNode(node, out_);
   out_.NoteEntrance();
   uint32_t end = block.begin;
+  auto labels = std::span(pending_labels_).subspan(block.first_debug_label, block.num_debug_labels);
+  const auto bind_labels = [&] {
+    for (; !labels.empty() && labels.front().before <= end; labels = labels.subspan(1))
+      out_.Bind(labels.front().label);
+  };
   for (const Instr& instr : list_.Slice(block.begin, block.end)) {
+    bind_labels();
     ++end;
     if (code_->has_invokes() && DescriptorOf(instr.opcode).has(Descriptor::kCalls)) {
       NoteCall(node, end == block.invoke_end, out_);
     }
     out_.Emit(instr);
   }
+  bind_labels();
 }
 
 void Emitter::WriteBranches(const Placement& placement, NodeId next) {

@@ -40,12 +40,20 @@ class Emitter : private LayoutWalk {
     uint32_t begin = 0;
     uint32_t end = 0;
     uint32_t invoke_end = 0;  // Just past the call that its unwind edge leaves from.
+    uint32_t first_debug_label = 0;
+    uint32_t num_debug_labels = 0;
+  };
+  // These stand beside the list, whose size must not depend on them.
+  struct DebugLabel {
+    uint32_t before;
+    CodeLabel label;
   };
 
   // ----- emitter.cc -----
 
   Block LowerNode(NodeId node, uint32_t limit);
   void LowerTerminator(const MachineInst& inst);
+  void NoteDebugLabel(MachineInstId id);
   void WriteBlock(NodeId node, const Block& block);
   void WriteBranches(const Placement& placement, NodeId next);
 
@@ -86,7 +94,8 @@ class Emitter : private LayoutWalk {
   const Policy& policy_;
   InstrList list_;
   Assembler out_;
-  Vector<Block> blocks_;       // In the order of the layout.
+  Vector<Block> blocks_;  // In the order of the layout.
+  Vector<DebugLabel> pending_labels_;
   NodeId node_ = kNo<NodeId>;  // The one being expanded.
   uint32_t prologue_end_ = 0;
   FrameShape shape_;                 // As the unwind directives give it.

@@ -59,12 +59,22 @@ constexpr RegisterFile::Class kClasses[] = {
     {kQuadOrder, kSingleUnits | kUpperDoubleUnits, 16},
 };
 
+// The numbers of the single registers are obsolescent, but GCC gives them too.
+DwarfRegister AsDwarf(Reg reg) {
+  constexpr unsigned kFirstSingle = 64;
+  constexpr unsigned kFirstDouble = 256;
+  if (IsQuad(reg)) return {AsDwarf(HalfOf(reg, 0)).number, 8};
+  const unsigned first = IsCore(reg) ? 0 : IsSingle(reg) ? kFirstSingle : kFirstDouble;
+  return {static_cast<uint16_t>(first + NumberOf(reg))};
+}
+
 }  // namespace
 
 constexpr RegisterFile kRegisterFile = {
     .registers = kRegisters,
     .classes = kClasses,
     .callee_saved = UnitsOf(kR4, kR5, kR6, kR7, kR8, kR9, kR10, kR11, Q(4), Q(5), Q(6), Q(7)),
+    .dwarf = AsDwarf,
 };
 
 }  // namespace floe::arm32

@@ -53,8 +53,10 @@ void Emitter::EmitBody() {
     if (has_invokes && code_->descriptor(inst).has(Descriptor::kCalls)) {
       NoteCall(node_, id == code_->invoked_call(node_), *out_);
     }
+    BindDebugLabel(id, *out_);
     EmitInst(inst);
   }
+  BindDebugLabel(body.back(), *out_);
 }
 
 void Emitter::EmitMarker(Opcode marker) {
@@ -169,6 +171,7 @@ void Emitter::EmitData() {
     out_->Emit({.opcode = kUd2});
   }
   EndWalk(*out_, Unwinding::kEhFrame, [&] { out_->Emit({.opcode = kUd2}); });
+  BindEndLabel(*out_);
   for (const PoolId id : code_->pool().ids()) {
     const PoolEntry& entry = code_->pool()[id];
     out_->AddConstant(pool_labels_[IndexOf(id)],

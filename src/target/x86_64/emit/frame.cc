@@ -9,11 +9,6 @@
 namespace floe::x86_64 {
 namespace {
 
-constexpr uint16_t DwarfNumber(Reg reg) {
-  constexpr uint16_t kLegacy[] = {0, 2, 1, 3, 7, 6, 4, 5};
-  return IndexOf(reg) < 8 ? kLegacy[IndexOf(reg)] : IndexOf(reg);
-}
-
 void Touch(Assembler& out, int32_t below = 0) {
   out.Emit(
       {.opcode = kTestMR, .size = 4, .regs = {kRax}, .memory = MemoryOperand::At(kRsp, -below)});

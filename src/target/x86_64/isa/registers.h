@@ -76,14 +76,20 @@ inline constexpr RegisterFile::Class kRegisterClasses[] = {
 inline constexpr RegisterFile::Class kAvxRegisterClasses[] = {
     kRegisterClasses[0], {kXmmOrder, kRegisterClasses[1].units, 32}};
 
+constexpr uint16_t DwarfNumber(Reg reg) {
+  constexpr uint16_t kLegacy[] = {0, 2, 1, 3, 7, 6, 4, 5};
+  return IndexOf(reg) < 8 ? kLegacy[IndexOf(reg)] : IndexOf(reg) + (IsXmm(reg) ? 1 : 0);
+}
+
 inline constexpr RegisterFile kRegisterFile = {
     .registers = kRegisters,
     .classes = kRegisterClasses,
     .callee_saved = UnitsOf(kRbx, kRbp, kR12, kR13, kR14, kR15),
+    .dwarf = [](Reg reg) { return DwarfRegister{DwarfNumber(reg)}; },
 };
 
 inline constexpr RegisterFile kAvxRegisterFile = {kRegisters, kAvxRegisterClasses,
-                                                  kRegisterFile.callee_saved};
+                                                  kRegisterFile.callee_saved, kRegisterFile.dwarf};
 
 // Numbered as encoded, so each stands beside its negation.
 enum class Condition : uint8_t {
