@@ -20,6 +20,7 @@ void Cfg::Reset(const Module& module, GlobalId function) {
   bodies_.clear();
   current_ = kNo<NodeId>;
   has_copies_ = keeps_duplicates_ = has_variables_ = moves_guest_stack_ = false;
+  loop_hints_ = {};
   lists_.assign(1, Value{0});  // ValueList::kEmpty.
   numbers_.clear();
   words_.clear();

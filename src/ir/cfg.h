@@ -59,6 +59,12 @@ struct LifetimeMark {
   bool begins;
 };
 
+// What some loop of a function asks. It holds for them all, since a loop has no lasting identity.
+struct LoopHints {
+  bool forbids_vectorizing = false;
+  bool forbids_unrolling = false;
+};
+
 // A span that the Cfg returns is valid until the next addition to the same pool, and a reference
 // to an Inst until the next instruction is made.
 class Cfg : public FlowGraph {
@@ -254,6 +260,9 @@ class Cfg : public FlowGraph {
   bool moves_guest_stack() const { return moves_guest_stack_; }
   void set_moves_guest_stack() { moves_guest_stack_ = true; }
 
+  LoopHints& loop_hints() { return loop_hints_; }
+  const LoopHints& loop_hints() const { return loop_hints_; }
+
   // For an Access. It is 0, which says nothing, once the function has too many.
   uint8_t AddAliasTag(AliasTag tag);
   const AliasTag* alias_tag(Access access) const {
@@ -318,6 +327,7 @@ class Cfg : public FlowGraph {
   bool keeps_duplicates_ = false;
   bool has_variables_ = false;
   bool moves_guest_stack_ = false;
+  LoopHints loop_hints_;
 
   Vector<Value> lists_;  // Each list follows its size; so does each in numbers_.
   Vector<uint32_t> numbers_;

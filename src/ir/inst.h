@@ -97,6 +97,12 @@ enum IntFlags : uint32_t { kNoUnsignedWrap = 1, kNoSignedWrap = 2, kExact = 4, k
 // Whether a kObjectSize asks for a lower bound, and whether the answer may be computed at run time.
 enum ObjectSizeFlags : uint32_t { kLowerBound = 1, kDynamicSize = 2 };
 
+// A hint in field c of these operations: fast-math's `reassoc`.
+inline constexpr uint32_t kReassociates = 1;
+constexpr bool MayReassociate(Op op) {
+  return op == Op::kFAdd || op == Op::kFSub || op == Op::kFMul;
+}
+
 enum class IntPredicate : uint8_t { kEq, kNe, kUlt, kUge, kUgt, kUle, kSlt, kSge, kSgt, kSle };
 
 constexpr bool IsEquality(IntPredicate p) {

@@ -83,6 +83,8 @@ struct FunctionAttributes {
   bool forbids_optimizing = false;
   bool forbids_tail_calls = false;
   bool has_strict_floats = false;
+  bool forbids_builtins = false;        // The C library's names mean nothing special in it.
+  bool prefers_narrow_vectors = false;  // Of 128 bits.
   Inlining inlining = Inlining::kDefault;
   ZeroedRegisters zeroed = {};
   StackProtection protection = StackProtection::kNone;

@@ -11,6 +11,8 @@ void LowerHints(Cfg& cfg) {
       const Inst inst = cfg[value];
       if (inst.is_plain_load_or_store()) {
         cfg[value].set_field(2, inst.access().WithAliasTag(0));
+      } else if (MayReassociate(inst.op())) {
+        cfg[value].set_field(2, 0U);
       } else if (inst.op() == Op::kTypeNumber) {
         editor.Replace(cfg.Const(kI32, inst.a<uint32_t>()));
       } else if (inst.op() == Op::kLifetime || inst.op() == Op::kResume) {

@@ -32,6 +32,7 @@ struct BinaryOperation {
   uint8_t flag_shift = 0;
 };
 
+inline constexpr uint64_t kFastReassociate = 1 << 7;  // Among the fast-math flags.
 inline constexpr uint8_t kNoWrap = kNoUnsignedWrap | kNoSignedWrap;
 // Indexed by BinaryCode.
 inline constexpr BinaryOperation kBinaryOperations[] = {

@@ -341,6 +341,8 @@ class FunctionParser {
       while (const std::optional<uint32_t> bit = tokens_.AcceptOneOf(kIntFlagBits)) {
         inst.set_field(2, inst.c<uint32_t>() | 1 << *bit);
       }
+    } else if (MayReassociate(op)) {
+      if (tokens_.Accept("reassoc")) inst.set_field(2, kReassociates);
     } else if (HasAccess(op)) {
       Access access;
       if (syntax::HasRmwOp(op)) {

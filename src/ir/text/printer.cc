@@ -245,6 +245,8 @@ class CfgPrinter {
       for (unsigned bit = 0; bit < std::size(syntax::kIntFlagBits); ++bit) {
         if ((inst.c<uint32_t>() >> bit & 1) != 0) out_.Word(syntax::kIntFlagBits[bit]);
       }
+    } else if (MayReassociate(op)) {
+      if (inst.c<uint32_t>() == kReassociates) out_.Word("reassoc");
     } else if (HasAccess(op)) {
       if (syntax::HasRmwOp(op)) out_.Choice(syntax::kRmwOps, inst.access().rmw);
       if (inst.access().is_volatile) out_.Word("volatile");

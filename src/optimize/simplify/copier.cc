@@ -49,6 +49,8 @@ void Copier::StartFrame(Frame& frame, const Cfg& source) {
   frame.handlers.Assign(source.exceptions().handlers.size(), kNo<HandlerId>);
   frame.alias_tags = {};
   frame.unmarked_slots.clear();
+  out_->loop_hints().forbids_vectorizing |= source.loop_hints().forbids_vectorizing;
+  out_->loop_hints().forbids_unrolling |= source.loop_hints().forbids_unrolling;
   if (source.keeps_duplicates()) out_->set_keeps_duplicates();
   if (source.exceptions().personality != kNo<GlobalId>)
     out_->exceptions().personality = source.exceptions().personality;

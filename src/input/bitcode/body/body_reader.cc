@@ -110,6 +110,7 @@ void BodyReader::ReadNestedBlock(const Block& block) {
 void BodyReader::ReadAttachments(const Block& block) {
   const bool wants_weights =
       nodes_.size() > 1 && metadata_.has_weights() && !tables_.ignores_weights;
+  const bool wants_loop_hints = tables_.keeps_hints && metadata_.has_loop_hints();
   uint32_t node = 0;
   const auto* access = accesses_.begin();
   for (Cursor cursor(tables_.stream, block, errors_); cursor.NextRecord(record_);) {
@@ -117,12 +118,13 @@ void BodyReader::ReadAttachments(const Block& block) {
       CheckOwnAttachments();
       continue;
     }
-    if (!wants_weights && access == accesses_.end()) return;
+    if (!wants_weights && !wants_loop_hints && access == accesses_.end()) return;
     const uint64_t instruction = record_.Take();
     while (access != accesses_.end() && access->first < instruction) ++access;
     if (access != accesses_.end() && access->first == instruction) ReadAliasTag((access++)->second);
     while (node < nodes_.size() && nodes_[NodeId{node}].terminator_number < instruction) ++node;
     if (node == nodes_.size() || nodes_[NodeId{node}].terminator_number != instruction) continue;
+    if (wants_loop_hints) ReadLoopHints();
     ReadWeights(cfg_->edges(NodeId{node++}));
   }
 }
@@ -146,6 +148,28 @@ void BodyReader::ReadAliasTag(Value access) {
     if (kind == nullptr || kind->request != Request::kAliasTag) continue;
     if (const auto tag = alias_tags_.Read(metadata_, tables_.constants, constants_, number)) {
       (*cfg_)[access].set_field(2, InstOf(access).access().WithAliasTag(cfg_->AddAliasTag(*tag)));
+    }
+  }
+}
+
+// A loop's node lists its properties, each a name and perhaps a number.
+void BodyReader::ReadLoopHints() {
+  constexpr size_t kMaxProperties = 16;
+  LoopHints& hints = cfg_->loop_hints();
+  for (uint32_t i = 0; i + 1 < record_.remaining(); i += 2) {
+    const Verdict* kind = tables_.attachment_kinds.Find(record_[i]);
+    if (kind == nullptr || kind->request != Request::kLoopHints) continue;
+    const std::span<const uint32_t> properties = metadata_.TupleAt(record_[i + 1]);
+    for (const uint32_t property : properties.first(std::min(properties.size(), kMaxProperties))) {
+      const std::span<const uint32_t> tuple = metadata_.TupleAt(property);
+      if (tuple.empty()) continue;
+      const std::string_view name = metadata_.StringAt(tuple.front());
+      const std::optional<uint64_t> number = metadata_.IntegerAt(tuple.back(), tables_.constants);
+      hints.forbids_vectorizing |= name == "llvm.loop.isvectorized" ||
+                                   (name == "llvm.loop.vectorize.width" && number == 1U) ||
+                                   (name == "llvm.loop.vectorize.enable" && number == 0U);
+      hints.forbids_unrolling |=
+          name == "llvm.loop.unroll.disable" || name == "llvm.loop.unroll.runtime.disable";
     }
   }
 }

@@ -128,6 +128,7 @@ class BodyReader {
   void ReadAttachments(const Block& block);
   void CheckOwnAttachments();
   void ReadAliasTag(Value access);
+  void ReadLoopHints();
   void ReadWeights(IdRange<EdgeId> edges);
   void Finish();
   void DropUnusedPairs();

@@ -11,8 +11,6 @@
 namespace floe::bitcode {
 namespace {
 
-constexpr uint64_t kReassociate = 1 << 7;  // Among the fast-math flags.
-
 struct MathRoutine {
   std::string_view intrinsic;
   Type type;
@@ -45,7 +43,7 @@ void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& at
   }
   if (intrinsic.lowering == Lowering::kLifetime)
     return ReadLifetime(*callee.type, intrinsic.detail != 0);
-  const IntrinsicCall call = {intrinsic, type, attributes, (fast_math & kReassociate) != 0};
+  const IntrinsicCall call = {intrinsic, type, attributes, (fast_math & kFastReassociate) != 0};
   if (WithoutMetadata(callee.type->fields).size() != callee.type->fields.size())
     return ReadConstrainedCall(*callee.type, call);
   TakeArguments(*callee.type);
@@ -81,6 +79,10 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
   const Type type = call.type;
   switch (call.intrinsic.lowering) {
     case Lowering::kDirect: {
+      if (op == Op::kFMulAdd && call.may_reassociate &&
+          tables_.keeps_hints)  // It has no room for that.
+        return Emit(
+            {Op::kFAdd, type, Emit({Op::kFMul, type, args[0], args[1]}), args[2], kReassociates});
       Inst inst(op, type, {}, {}, call.intrinsic.detail);
       for (unsigned i = 0; i < inst.info().num_fixed(); ++i) inst.set_field(i, args[i]);
       return Emit(inst);

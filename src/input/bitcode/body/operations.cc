@@ -44,7 +44,9 @@ Value BodyReader::Binary(uint64_t code, Value left, Value right, uint64_t flags)
                    static_cast<uint32_t>(flags << op.flag_shift & op.flag_mask)});
     }
     if (type.lane().is_float() && op.on_floats != Op::kUndef) {
-      return Emit({op.on_floats, type, left, right});
+      const bool reassociates =
+          (flags & kFastReassociate) != 0 && tables_.keeps_hints && MayReassociate(op.on_floats);
+      return Emit({op.on_floats, type, left, right, reassociates ? kReassociates : 0});
     }
   }
   return Fail("bad binary operation");

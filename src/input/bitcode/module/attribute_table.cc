@@ -192,7 +192,8 @@ class GroupReader {
       case kZeroRegisters:
         if (is_on) function.zeroed = ParseZeroedRegisters(value);
         break;
-      case kDistrustLibrary: own.distrusts_library = true; break;
+      case kDistrustLibrary: own.distrusts_library = function.forbids_builtins = true; break;
+      case kVectorWidth: function.prefers_narrow_vectors = value == "128"; break;
       case kNoTailCalls: function.forbids_tail_calls = is_on; break;
       case kTrapFunction: own.trap_function = text(); break;
       case kErrorIfCalled: own.notice = {true, text()}; break;

@@ -68,7 +68,7 @@ void Metadata::Reset(const Metadata* outer) {
   lists_.clear();
   named_lists_.clear();
   attachments_.clear();
-  has_weights_ = false;
+  has_weights_ = has_loop_hints_ = false;
 }
 
 void Metadata::Read(const Stream& stream, const Block& block, Record& record, FirstError& errors) {
@@ -131,6 +131,7 @@ void Metadata::AddString(std::string_view string) {
   items_.push_back({Item::Kind::kString, static_cast<uint32_t>(strings_.size())});
   strings_.push_back(string);
   has_weights_ |= string == kWeightsTag;
+  has_loop_hints_ |= string.starts_with("llvm.loop.") && string != "llvm.loop.mustprogress";
 }
 
 uint32_t Metadata::AddList(std::span<const uint64_t> operands, uint64_t bias) {

@@ -63,6 +63,9 @@ class Metadata {
   std::span<const uint32_t> FindWeights(uint64_t number, uint32_t count) const;
 
   bool has_weights() const { return has_weights_ || (outer_ != nullptr && outer_->has_weights_); }
+  bool has_loop_hints() const {
+    return has_loop_hints_ || (outer_ != nullptr && outer_->has_loop_hints_);
+  }
   // Those that ask for something.
   std::span<const NamedList> named_lists() const { return named_lists_; }
   std::span<const uint32_t> NodesOf(const NamedList& list) const { return ListAt(list.start); }
@@ -93,6 +96,7 @@ class Metadata {
   Vector<NamedList> named_lists_;
   Vector<GlobalAttachment> attachments_;
   bool has_weights_ = false;
+  bool has_loop_hints_ = false;
 };
 
 }  // namespace floe::bitcode
