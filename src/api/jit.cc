@@ -20,14 +20,14 @@ using floe::api::ViewOf;
 namespace floe {
 namespace {
 
-absl::Status Open(std::string_view bitcode, const Limits& limits, bool keeps_copy,
-                  ModuleInput& input) {
-  if (keeps_copy && bitcode.size() <= limits.file_bytes) {
+absl::Status Open(std::string_view bitcode, const floe_jit& jit, ModuleInput& input) {
+  const CompileOptions& options = jit.options();
+  if (jit.is_lazy() && bitcode.size() <= options.limits.file_bytes) {
     input.bytes = std::make_unique_for_overwrite<char[]>(bitcode.size());
     std::ranges::copy(bitcode, input.bytes.get());
     bitcode = {input.bytes.get(), bitcode.size()};
   }
-  auto file = OpenToRun(host::target(), bitcode, limits);
+  auto file = OpenToRun(host::target(), bitcode, options.limits, options.optimizer_use());
   if (!file.ok()) return file.status();
   input.source = *std::move(file);
   return absl::OkStatus();
@@ -40,7 +40,7 @@ floe_error* AddBitcode(floe_jit& jit, size_t count,
   for (size_t i = 0; i < count; ++i) {
     const floe_named_bitcode module = module_at(i);
     inputs[i].name = ViewOf(module.name);
-    const absl::Status status = Open(ViewOf(module.bytes), jit.limits(), jit.is_lazy(), inputs[i]);
+    const absl::Status status = Open(ViewOf(module.bytes), jit, inputs[i]);
     if (!status.ok()) return ToError(inputs[i].WithName(status));
   }
   return jit.AddUnit(host::target(), std::move(inputs), handle);

@@ -21,6 +21,8 @@ floe_error* floe_jit_add_module(floe_jit* jit, floe_module* module, floe_handle*
   return api::AtEdge([&] {
     auto source = FinishModule(api::DraftOf(module));
     if (!source.ok()) return api::ToError(source.status());
+    if (jit->options().optimizer_use() != floe::OptimizerUse::kOnlyForcedInlining)
+      (*source)->mutable_module().optimization = floe::Optimization::kFull;
     std::vector<floe::ModuleInput> inputs(1);
     inputs[0].source = *std::move(source);
     return jit->AddUnit(floe::host::core_target(), std::move(inputs), handle);

@@ -41,21 +41,19 @@ absl::Status WriteFile(std::string_view bitcode, floe_format format, const Compi
   Stopwatch stopwatch(chosen.time_passes);
   const bool uses_weights = chosen.optimize || chosen.block_order == BlockOrdering::kFrequency;
   auto file =
-      OpenModule(bitcode, {chosen.triple, chosen.limits, uses_weights, chosen.runs_optimizer});
+      OpenModule(bitcode, {chosen.triple, chosen.limits, uses_weights, chosen.optimizer_use()});
   if (!file.ok()) return file.status();
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, chosen);
   if (!target.ok()) return target.status();
   if (absl::Status status = CheckDrawnFunctions({{&module}}, chosen); !status.ok()) return status;
-  std::unique_ptr<ModuleSource> optimized;
-  if (chosen.runs_optimizer) {
-    stopwatch.Lap(timings.read_module);
-    auto result = OptimizeModule(**file, chosen, timings);
-    if (!result.ok()) return result.status();
-    optimized = *std::move(result);
-    stopwatch.Restart();
-  }
-  const ModuleSource& source = optimized != nullptr ? *optimized : **file;
+  stopwatch.Lap(timings.read_module);
+  Compiler compiler(**target, PolicyFor(module, chosen), chosen);
+  auto optimized = OptimizeModule(**file, compiler, timings);
+  if (!optimized.ok()) return optimized.status();
+  const ModuleSource& source = *optimized != nullptr ? **optimized : **file;
+
+  stopwatch.Restart();
   CompiledModule compiled;
   if (format == FLOE_OBJECT) compiled.CopySymbols(module);
   ObjectPlan plan(format == FLOE_OBJECT ? compiled : static_cast<const ModuleSymbols&>(module),
@@ -65,12 +63,11 @@ absl::Status WriteFile(std::string_view bitcode, floe_format format, const Compi
   if (format == FLOE_ASSEMBLY) names.emplace(AssemblyNamesFor(plan));
   stopwatch.Lap(timings.read_module);
 
-  Compiler compiler(**target, PolicyFor(module, chosen), chosen, names ? &*names : nullptr);
   CompiledText text;
-  absl::Status status = names ? compiler.Compile(source, plan.functions(), text, timings)
+  absl::Status status = names ? compiler.Compile(source, plan.functions(), *names, text, timings)
                               : compiler.Compile(source, plan.functions(), compiled, timings);
   if (!status.ok()) return status;
-  optimized.reset();
+  optimized->reset();
   if (!names) file->reset();
 
   stopwatch.Restart();
@@ -92,15 +89,13 @@ floe_error* floe_translate(const void* bitcode, size_t size, floe_format format,
                            const floe_options* options, floe_writer write, void* context) {
   if (floe_error* error = api::CheckArguments(__func__, {{"write", write != nullptr}}))
     return error;
-  return api::AtEdge(options, floe::OptimizerPasses(),
-                     [&](const floe_options&, const floe::CompileOptions& chosen) {
-                       if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
-                         return api::ToError(absl::InvalidArgumentError(
-                             floe::Concat("there is no format ", format)));
-                       }
-                       return api::ToError(floe::WriteFile(
-                           api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
-                             floe::CallBack(write, context, piece.data(), piece.size());
-                           }));
-                     });
+  return api::AtEdge(options, {}, [&](const floe_options&, const floe::CompileOptions& chosen) {
+    if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
+      return api::ToError(absl::InvalidArgumentError(floe::Concat("there is no format ", format)));
+    }
+    return api::ToError(
+        floe::WriteFile(api::ViewOf(bitcode, size), format, chosen, [&](std::string_view piece) {
+          floe::CallBack(write, context, piece.data(), piece.size());
+        }));
+  });
 }

@@ -18,21 +18,20 @@ namespace floe {
 
 class ModuleFile : public ModuleSource {
  public:
-  using ModuleSource::module;
-  // For a linker, before any body is read.
-  virtual Module& module() = 0;
   // Shows each function that is defined or declared as a Cfg without nodes, if Floe has its types.
   virtual void ForEachPrototype(
       absl::FunctionRef<void(const Cfg&, bool never_returns)> visit) const = 0;
 };
+
+// What the user allows. Module::optimization says what that comes to.
+enum class OptimizerUse : uint8_t { kNever, kOnlyForcedInlining, kIfUnoptimized, kAlways };
 
 struct OpenOptions {
   // The target that it will be compiled for. If empty, the module's own, or else the default.
   std::string_view triple = {};
   Limits limits = {};
   bool reads_weights = true;  // Of branches. Finding them takes time.
-  // For the optimiser: the hints of ops.def, and the bodies that are available_externally.
-  bool keeps_hints = false;
+  OptimizerUse optimizer = OptimizerUse::kNever;
 };
 
 // Whether a file that starts so is worth reading to its end.

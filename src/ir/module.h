@@ -133,6 +133,7 @@ struct Global {
   TlsModel tls = TlsModel::kNone;
   bool is_defined = false;      // False for available_externally.
   bool is_discardable = false;  // It may be left out if nothing in the module refers to it.
+  bool is_discarded = false;    // It has been, so it is neither a definition nor an import.
   bool is_odr = false;          // A definition that takes its place must mean the same.
   bool is_dso_local = false;
   bool is_constant = false;
@@ -182,6 +183,9 @@ struct ModuleSymbols {
   Vector<Structor> destructors;
 };
 
+// How much of the optimiser a module goes through, before the back end.
+enum class Optimization : uint8_t { kNone, kForcedInlining, kFull };
+
 struct Module : ModuleSymbols {
   const AggregateType& aggregate(Type type) const { return aggregates[type.aggregate()]; }
   // Whether a definition that means something else may take this one's place.
@@ -196,6 +200,7 @@ struct Module : ModuleSymbols {
   }
 
   Limits limits;
+  Optimization optimization = Optimization::kNone;  // With any other, the bodies have hints.
   std::string triple;        // As the input gives it. It may be empty, or overruled.
   Type pointer_type = kI64;  // From its data layout. Nothing compiles unless that suits the ABI.
   bool allows_interposition = false;  // Of the definitions that aren't dso_local.

@@ -33,6 +33,8 @@ class ModuleSource {
   virtual ~ModuleSource() = default;
 
   virtual const Module& module() const = 0;
+  // For the optimiser or a linker, while no body is being read.
+  Module& mutable_module() { return const_cast<Module&>(module()); }
   // The size that a function's body has or would have as bitcode, about 6 bytes an instruction.
   // It predicts the cost of compiling it.
   virtual uint64_t body_bytes(GlobalId function) const = 0;

@@ -38,7 +38,7 @@ enum class Request : uint8_t {
   // For the optimiser.
   kAliasTag, kAlwaysInline, kInlineHint, kInterposition, kMemoryEffects, kNoInline, kNoOptimizing,
   kNoUnwind, kNoWrites, kStrictFloats, kAllocationSize, kArgumentMemory, kCaptures,
-  kDereferenceable, kNoAccess, kNonNull, kWillReturn, kLoopHints, kVectorWidth,
+  kDereferenceable, kInferred, kNoAccess, kNonNull, kWillReturn, kLoopHints, kVectorWidth,
   // clang-format on
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cassert>
 #include <cerrno>
 #include <cstdint>
 #include <functional>
@@ -35,10 +34,12 @@ class Compiler::Job {
   using Collector = absl::FunctionRef<void(uint32_t index, const FunctionCompiler& worker)>;
 
   Job(Compiler& compiler, const ModuleSource& source, std::span<const GlobalId> functions,
-      std::forward_list<Arena>& storage, Timings& timings, Collector collect)
+      const AssemblyNames* names, std::forward_list<Arena>& storage, Timings& timings,
+      Collector collect)
       : compiler_(compiler),
         source_(source),
         functions_(functions),
+        names_(names),
         storage_(storage),
         timings_(timings),
         collect_(collect) {}
@@ -51,7 +52,7 @@ class Compiler::Job {
     for (const GlobalId function : functions_) bytes += source_.body_bytes(function);
     const uint64_t max_size = source_.module().limits.function_size + 8 * bytes;
     room_ = max_size;
-    const unsigned threads = ChooseThreadCount(bytes);
+    const unsigned threads = compiler_.CountThreads(functions_.size(), bytes);
     if (threads > 1) {
       // A large function that started last would keep every other thread waiting.
       std::ranges::sort(queue_, std::greater(),
@@ -74,19 +75,6 @@ class Compiler::Job {
  private:
   static constexpr size_t kMaxFunctionsWarned = 64;
 
-  unsigned ChooseThreadCount(uint64_t bytes) const {
-    // The host hears of dumps and pictures in order, and while no other thread of Floe's runs.
-    const CompileOptions& options = compiler_.options_;
-    const bool draws = !options.dot_cfg.empty() || !options.dot_dag.empty();
-    if (options.print_after.any() || draws || functions_.size() == 1) return 1;
-    uint64_t count = options.threads;
-    if (count == 0) {
-      count = bytes / kBodyBytesPerThread;
-      if (count > 1) count = std::min<uint64_t>(count, AvailableCores());
-    }
-    return std::clamp<uint64_t>(count, 1, functions_.size());
-  }
-
   void WorkOrStopAll() {
     try {
       Work();
@@ -97,15 +85,14 @@ class Compiler::Job {
   }
 
   // After a failure, the functions before it are still compiled, as one of them may fail too. So
-  // the error that stands doesn't depend on which thread got there first. After an exception the
-  // worker's storage is in no known state, so it is not given back.
+  // the error that stands doesn't depend on which thread got there first.
   void Work() {
     std::unique_lock lock(mutex_);
     Arena& results = storage_.emplace_front();
     lock.unlock();
     const std::unique_ptr<FunctionReader> reader = source_.NewReader();
     std::unique_ptr<FunctionCompiler> worker = compiler_.Borrow();
-    worker->Start(source_.module(), *reader, results);
+    worker->Start(source_.module(), *reader, &results, names_);
     for (uint32_t turn = next_in_queue_++; turn < queue_.size(); turn = next_in_queue_++) {
       const uint32_t index = queue_[turn];
       if (index > first_failure_ || room_ < 0) continue;
@@ -132,6 +119,7 @@ class Compiler::Job {
   Compiler& compiler_;
   const ModuleSource& source_;
   const std::span<const GlobalId> functions_;
+  const AssemblyNames* const names_;
   std::forward_list<Arena>& storage_;
   Timings& timings_;
   const Collector collect_;
@@ -146,41 +134,35 @@ class Compiler::Job {
   std::map<uint32_t, std::string> warnings_;  // They are printed in the functions' order.
 };
 
-Compiler::Compiler(const Target& target, const Policy& policy, CompileOptions options,
-                   const AssemblyNames* assembly_names)
-    : target_(target),
-      policy_(policy),
-      options_(std::move(options)),
-      assembly_names_(assembly_names) {}
+Compiler::Compiler(const Target& target, const Policy& policy, CompileOptions options)
+    : target_(target), policy_(policy), options_(std::move(options)) {}
 
 Compiler::~Compiler() = default;
 
 absl::Status Compiler::Compile(const ModuleSource& source, std::span<const GlobalId> functions,
                                CompiledModule& out, Timings& timings) {
-  assert(assembly_names_ == nullptr);
   const size_t first = out.functions.size();
   out.functions.resize(first + functions.size());
   const auto collect = [&](uint32_t index, const FunctionCompiler& worker) {
     out.functions[first + index] = CodeOf(worker, source.module(), functions[index]);
   };
-  return Job(*this, source, functions, out.code_storage, timings, collect).Run();
+  return Job(*this, source, functions, nullptr, out.code_storage, timings, collect).Run();
 }
 
 absl::Status Compiler::Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                               CompiledText& out, Timings& timings) {
-  assert(assembly_names_ != nullptr);
+                               const AssemblyNames& names, CompiledText& out, Timings& timings) {
   const size_t first = out.functions.size();
   out.functions.resize(first + functions.size());
   const auto collect = [&](uint32_t index, const FunctionCompiler& worker) {
     out.functions[first + index] = worker.text();
   };
-  return Job(*this, source, functions, out.storage, timings, collect).Run();
+  return Job(*this, source, functions, &names, out.storage, timings, collect).Run();
 }
 
 absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, FunctionReader& reader,
                                                   GlobalId function, Arena& storage) {
   std::unique_ptr<FunctionCompiler> worker = Borrow();
-  worker->Start(module, reader, storage);
+  worker->Start(module, reader, &storage);
   absl::Status status = worker->Compile(function);
   const FunctionCode code = CodeOf(*worker, module, function);
   if (!worker->warnings().empty()) options_.print(worker->warnings());
@@ -203,14 +185,25 @@ FunctionCode Compiler::CodeOf(const FunctionCompiler& worker, const Module& modu
   return result;
 }
 
+unsigned Compiler::CountThreads(size_t num_functions, uint64_t bytes) const {
+  // The host hears of dumps and pictures in order, and while no other thread of Floe's runs.
+  const bool draws = !options_.dot_cfg.empty() || !options_.dot_dag.empty();
+  if (options_.print_after.any() || draws || num_functions <= 1) return 1;
+  uint64_t count = options_.threads;
+  if (count == 0) {
+    count = bytes / kBodyBytesPerThread;
+    if (count > 1) count = std::min<uint64_t>(count, AvailableCores());
+  }
+  return std::clamp<uint64_t>(count, 1, num_functions);
+}
+
 std::unique_ptr<FunctionCompiler> Compiler::Borrow() {
   if (const ProcessLock lock; !idle_.empty()) {
     std::unique_ptr<FunctionCompiler> compiler = std::move(idle_.back());
     idle_.pop_back();
     return compiler;
   }
-  return std::make_unique<FunctionCompiler>(target_.new_backend(policy_), options_,
-                                            assembly_names_);
+  return std::make_unique<FunctionCompiler>(target_.new_backend(policy_), options_);
 }
 
 void Compiler::GiveBack(std::unique_ptr<FunctionCompiler> compiler) {

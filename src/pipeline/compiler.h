@@ -37,9 +37,7 @@ struct CompiledText {
 // reaches the caller whichever thread it arose on, and leaves the compiler fit for use.
 class Compiler {
  public:
-  // The output is text if there are `assembly_names`.
-  Compiler(const Target& target, const Policy& policy, CompileOptions options,
-           const AssemblyNames* assembly_names = nullptr);
+  Compiler(const Target& target, const Policy& policy, CompileOptions options);
   ~Compiler();
 
   const Target& target() const { return target_; }
@@ -50,7 +48,7 @@ class Compiler {
   absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
                        CompiledModule& out, Timings& timings);
   absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                       CompiledText& out, Timings& timings);
+                       const AssemblyNames& names, CompiledText& out, Timings& timings);
   // For a caller that keeps a reader, and is on one of Floe's own stacks. The code lives in
   // `storage`.
   absl::StatusOr<FunctionCode> CompileOne(const Module& module, FunctionReader& reader,
@@ -58,18 +56,23 @@ class Compiler {
   // Prints them, if the options ask for that.
   void Report(const Timings& timings) const;
 
+  // ----- For the optimiser's own stages -----
+
+  // How many threads are worth starting for that many functions, of that many bytes in all.
+  unsigned CountThreads(size_t num_functions, uint64_t bytes) const;
+  // After an exception a worker's storage is in no known state, so it is not given back.
+  std::unique_ptr<FunctionCompiler> Borrow();
+  void GiveBack(std::unique_ptr<FunctionCompiler> compiler);
+
  private:
   class Job;
 
   FunctionCode CodeOf(const FunctionCompiler& worker, const Module& module,
                       GlobalId function) const;
-  std::unique_ptr<FunctionCompiler> Borrow();
-  void GiveBack(std::unique_ptr<FunctionCompiler> compiler);
 
   const Target& target_;
   const Policy policy_;
   const CompileOptions options_;
-  const AssemblyNames* const assembly_names_;
 
   std::vector<std::unique_ptr<FunctionCompiler>> idle_;  // Under the ProcessLock.
 };

@@ -35,7 +35,8 @@ FlagFault SetText(std::string_view value, CompileOptions& options) {
 }
 
 FlagFault SetLevel(std::string_view value, CompileOptions& options) {
-  options.runs_optimizer = value == "3";
+  using enum OptimizerUse;
+  options.optimizer = value == "3" ? kAlways : value == "2" ? kIfUnoptimized : kOnlyForcedInlining;
   return Choose(value, {{"0", false}, {"1", true}, {"2", true}, {"3", true}}, options.optimize);
 }
 
@@ -134,7 +135,7 @@ FlagFault AddDisabled(std::string_view value, CompileOptions& options) {
 }
 
 constexpr Flag<CompileOptions> kFlags[] = {
-    {"-O LEVEL", SetLevel, "-O0, -O2 (the default, and -O1), or -O3 for unoptimised input"},
+    {"-O LEVEL", SetLevel, "0; 1, the back end; 2 (the default), optimising raw input; 3, any"},
     {"-mtriple=TRIPLE", SetText<&CompileOptions::triple>, "Target, in place of the module's"},
     {"-mcpu=CPU", SetText<&CompileOptions::cpu>, "Processor, or native; help lists them"},
     {"-mattr=+A,-B", AddFeatures, "Features to add or remove in every function"},

@@ -19,19 +19,30 @@ absl::Status WithContext(std::string_view context, const absl::Status& status) {
 
 }  // namespace
 
-FunctionCompiler::FunctionCompiler(std::unique_ptr<Backend> backend, const CompileOptions& options,
-                                   const AssemblyNames* assembly_names)
+FunctionCompiler::FunctionCompiler(std::unique_ptr<Backend> backend, const CompileOptions& options)
     : options_(options),
-      passes_(options.EnabledPasses()),
-      workspace_(new Workspace{
-          .options = options, .assembly_names = assembly_names, .backend = std::move(backend)}) {}
+      workspace_(new Workspace{.options = options, .backend = std::move(backend)}) {
+  const PassSet enabled = options.EnabledPasses();
+  on_arrival_.push_back(0);
+  for (size_t i = 0; i < options.passes.size(); ++i) {
+    if (!enabled[i]) continue;
+    switch (options.passes[i].traits & Pass::kStages) {
+      case Pass::kOnArrival: on_arrival_.push_back(i); break;
+      case Pass::kBottomUp: bottom_up_.push_back(i); break;
+      default: back_end_.push_back(i); [[fallthrough]];
+      case Pass::kWithBackEnd: with_back_end_.push_back(i);
+    }
+  }
+}
 
 FunctionCompiler::~FunctionCompiler() = default;
 
-void FunctionCompiler::Start(const Module& module, FunctionReader& reader, Arena& results) {
+void FunctionCompiler::Start(const Module& module, FunctionReader& reader, Arena* results,
+                             const AssemblyNames* assembly_names) {
   module_ = &module;
   workspace_->reader = &reader;
-  workspace_->results = &results;
+  workspace_->results = results;
+  workspace_->assembly_names = assembly_names;
   timings_ = {};
 }
 
@@ -52,13 +63,18 @@ absl::Status FunctionCompiler::Compile(GlobalId function) {
   const Global& global = module_->globals[function];
   workspace_->StartFunction(function);
   absl::Status status = SetSubtarget(*global.function);
-  if (status.ok()) status = RunPasses(/*stage=*/0);
+  if (status.ok())
+    status = RunPasses(module_->optimization == Optimization::kNone ? back_end_ : with_back_end_);
+  if (status.ok()) timings_.num_instructions += workspace_->reader->num_instructions();
   return status.ok() ? status : WithContext("in function " + Quoted(global.name), status);
 }
 
 absl::Status FunctionCompiler::RunStage(GlobalId function, Pass::Trait stage) {
   workspace_->StartFunction(function);
-  return RunPasses(stage);
+  if (stage == Pass::kBottomUp) return RunPasses(bottom_up_);
+  absl::Status status = RunPasses(on_arrival_);
+  timings_.num_instructions += workspace_->reader->num_instructions();
+  return status;
 }
 
 absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes) {
@@ -86,21 +102,18 @@ absl::Status FunctionCompiler::SetSubtarget(const FunctionAttributes& attributes
   return absl::OkStatus();
 }
 
-absl::Status FunctionCompiler::RunPasses(unsigned stage) {
-  const PassTable& passes = options_.passes;
+absl::Status FunctionCompiler::RunPasses(const Rows& rows) {
   const bool inspects = options_.verify || options_.print_after.any();
   Stopwatch stopwatch(options_.time_passes);
-  for (size_t i = 0; i < passes.size(); ++i) {
-    const Pass& pass = passes[i];
-    const bool is_due = i == 0 ? stage != Pass::kBottomUp : (pass.traits & Pass::kStages) == stage;
-    if (!passes_[i] || !is_due || (pass.applies != nullptr && !pass.applies(*workspace_))) continue;
+  for (const size_t i : rows) {
+    const Pass& pass = options_.passes[i];
+    if (pass.applies != nullptr && !pass.applies(*workspace_)) continue;
     if (absl::Status status = workspace_->Run(pass); !status.ok()) return status;
     timings_.passes_run.set(i);
     stopwatch.Lap(timings_.passes[i]);
     if (!inspects) continue;
     if (absl::Status status = Inspect(i, stopwatch); !status.ok()) return status;
   }
-  if (stage != Pass::kBottomUp) timings_.num_instructions += workspace_->reader->num_instructions();
   return absl::OkStatus();
 }
 

@@ -22,13 +22,13 @@ namespace floe {
 
 class FunctionCompiler {
  public:
-  // The output is text if there are `assembly_names`.
-  FunctionCompiler(std::unique_ptr<Backend> backend, const CompileOptions& options,
-                   const AssemblyNames* assembly_names);
+  FunctionCompiler(std::unique_ptr<Backend> backend, const CompileOptions& options);
   ~FunctionCompiler();
 
-  // Turns to a module, and clears the timings. The output lives in `results`.
-  void Start(const Module& module, FunctionReader& reader, Arena& results);
+  // Turns to a module, and clears the timings. The output lives in `results`, and is text if there
+  // are `assembly_names`.
+  void Start(const Module& module, FunctionReader& reader, Arena* results = nullptr,
+             const AssemblyNames* assembly_names = nullptr);
   // An error names the function.
   absl::Status Compile(GlobalId function);
   // Runs only the passes of Pass::kOnArrival, which starts by reading, or of Pass::kBottomUp.
@@ -43,13 +43,16 @@ class FunctionCompiler {
   const Timings& timings() const { return timings_; }
 
  private:
+  using Rows = Vector<uint8_t>;  // Of the table.
+
   absl::Status SetSubtarget(const FunctionAttributes& attributes);
-  absl::Status RunPasses(unsigned stage);
+  absl::Status RunPasses(const Rows& rows);
   absl::Status Inspect(size_t pass, Stopwatch& stopwatch);
 
   const Module* module_ = nullptr;
   const CompileOptions& options_;
-  PassSet passes_;
+  // The passes that are enabled, by stage.
+  Rows on_arrival_, bottom_up_, with_back_end_, back_end_;
   std::unique_ptr<Workspace> workspace_;
   // The attributes that the back end is set for, if it is.
   std::optional<std::string> cpu_;

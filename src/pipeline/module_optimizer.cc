@@ -1,170 +1,155 @@
+// Functions are read in waves, outwards from the module's roots, and finished in levels, upwards
+// from the leaves of the call graph. A function sees only the levels below its own, so the threads
+// that share a level can't affect each other.
+
 #include "src/pipeline/module_optimizer.h"
-
 #include <algorithm>
+#include <atomic>
 #include <utility>
-
+#include <vector>
 #include "src/optimize/module/references.h"
-#include "src/pipeline/function_compiler.h"
-#include "src/pipeline/workspace.h"
+#include "src/pipeline/body_table.h"
+#include "src/pipeline/threads.h"
 #include "src/support/process/own_stack.h"
 
 namespace floe {
 namespace {
 
+// However many threads were asked for, a wave or a level with less for each would only wait on
+// them.
+constexpr uint64_t kLeastBytesPerThread = 2 << 10;
+
 class OptimizedModule final : public ModuleSource {
  public:
-  explicit OptimizedModule(ModuleFile& file) : file_(file), reader_(file.NewReader()) {
-    const uint32_t size = module().globals.size();
-    for (uint32_t i = 0; i < size; ++i) bodies_.Add(nullptr);
-    facts_.Resize(size);
-  }
+  OptimizedModule(ModuleSource& source, Compiler& compiler)
+      : source_(source), compiler_(compiler), table_(source) {}
 
-  void Optimize(const CompileOptions& options, Timings& timings) {
-    FunctionCompiler compiler(nullptr, options, nullptr);
-    Arena unused;
-    compiler.Start(module(), *reader_, unused);
-    compiler.workspace().bodies = &bodies_;
-    room_ = module().limits.function_size;
-    const IdVector<GlobalId, bool> is_read = FindReached(module(), [&](GlobalId function) {
-      Read(compiler, function);
-      return std::span<const GlobalId>(facts_[function].references);
-    });
-    CountReferences(is_read);
-    for (const GlobalId id : module().globals.ids()) FinishWithCallees(compiler, id);
-    timings.Add(compiler.timings());
-
-    const IdVector<GlobalId, bool> is_needed = FindReached(module(), [&](GlobalId function) {
-      return module().globals[function].is_defined
-                 ? std::span<const GlobalId>(facts_[function].references)
-                 : std::span<const GlobalId>();
-    });
-    DiscardUnreached(file_.module(), is_needed);
-    for (const GlobalId id : module().globals.ids()) {
-      if (!module().globals[id].is_defined) bodies_[id].reset();
+  absl::Status Optimize(Timings& timings) {
+    const IdVector<GlobalId, bool> is_read = FindReached(
+        module(), [this](std::span<const GlobalId> wave) { RunOnEach(wave, &BodyTable::Read); },
+        [this](GlobalId id) { return table_.references(id); });
+    absl::Status status = table_.CheckSize();
+    if (status.ok()) {
+      CountReferences(is_read);
+      status = FinishBottomUp();
     }
+    for (Worker& worker : workers_) {
+      timings.Add(worker.compiler->timings());
+      compiler_.GiveBack(std::move(worker.compiler));
+    }
+    if (status.ok()) DiscardUnneeded();
+    return status;
   }
 
-  const Module& module() const override { return file_.module(); }
+  const Module& module() const override { return source_.module(); }
   uint64_t body_bytes(GlobalId function) const override {
-    return bodies_[function] != nullptr
-               ? std::max<uint64_t>(facts_[function].bytes, bodies_[function]->cfg.size())
-               : 0;
+    const Body* body = table_.body(function);
+    return body != nullptr ? std::max<uint64_t>(source_.body_bytes(function), body->cfg.size()) : 0;
   }
   std::unique_ptr<FunctionReader> NewReader() const override {
-    return std::make_unique<Reader>(*this);
+    return std::make_unique<Reader>(table_);
   }
 
  private:
-  // Inlining may make the module's IR this much larger than its bitcode.
-  static constexpr uint64_t kSizeForEachByte = 16;
-
-  struct Facts {
-    absl::Status status;
-    Vector<GlobalId> references;
-    uint64_t bytes = 0;
-    uint8_t num_visits = 0;
-  };
-
-  struct Visit {
-    GlobalId function;
-    bool is_hurried;
-    uint32_t next = 0;  // Among its references.
+  struct Worker {
+    std::unique_ptr<FunctionCompiler> compiler;
+    std::unique_ptr<FunctionReader> reader;  // It owns the alias tags of the bodies that it reads.
   };
 
   class Reader final : public FunctionReader {
    public:
-    explicit Reader(const OptimizedModule& source) : source_(source) {}
+    explicit Reader(const BodyTable& table) : table_(table) {}
 
-    absl::Status Read(GlobalId function, Cfg& cfg) override {
-      const absl::Status& status = source_.facts_[function].status;
-      if (status.ok()) cfg = source_.bodies_[function]->cfg;
-      return status;
-    }
+    absl::Status Read(GlobalId function, Cfg& cfg) override { return table_.CopyTo(function, cfg); }
     // They were counted as the file was read.
     uint32_t num_instructions() const override { return 0; }
 
    private:
-    const OptimizedModule& source_;
+    const BodyTable& table_;
   };
 
-  void Read(FunctionCompiler& compiler, GlobalId function) {
-    Facts& facts = facts_[function];
-    facts.bytes = file_.body_bytes(function);
-    facts.status = compiler.RunStage(function, Pass::kOnArrival);
-    const Cfg& cfg = compiler.workspace().cfg;
-    room_ += kSizeForEachByte * facts.bytes - cfg.size();
-    if (facts.status.ok() && room_ < 0)
-      facts.status = absl::ResourceExhaustedError("the functions are too large to optimise");
-    if (!facts.status.ok()) return;
-    bodies_[function] = std::make_unique<Body>(Body{cfg});
-    ListReferences(cfg, facts.references);
+  void RunOnEach(std::span<const GlobalId> functions,
+                 void (BodyTable::*step)(FunctionCompiler&, GlobalId)) {
+    uint64_t bytes = 0;
+    for (const GlobalId id : functions) bytes += source_.body_bytes(id);
+    const unsigned threads = std::clamp<uint64_t>(bytes / kLeastBytesPerThread, 1,
+                                                  compiler_.CountThreads(functions.size(), bytes));
+    while (workers_.size() < threads) {
+      const Worker& worker = workers_.emplace_back(Worker{compiler_.Borrow(), source_.NewReader()});
+      worker.compiler->Start(module(), *worker.reader);
+    }
+    std::atomic<size_t> next = 0;
+    const auto work = [&](const Worker& worker) {
+      for (size_t i = next++; i < functions.size(); i = next++)
+        (table_.*step)(*worker.compiler, functions[i]);
+    };
+    if (std::atomic<size_t> num_started = 0; threads > 1)
+      RunOnThreads(threads, [&] { TryOnOwnStack([&] { work(workers_[num_started++]); }); });
+    work(workers_[0]);
   }
 
   void CountReferences(const IdVector<GlobalId, bool>& is_read) {
     const auto count = [this](GlobalId id) {
-      if (id != kNo<GlobalId> && bodies_[id] != nullptr) ++bodies_[id]->num_references;
+      if (id != kNo<GlobalId> && table_.body(id) != nullptr) ++table_.body(id)->num_references;
     };
     for (const GlobalId id : module().globals.ids()) {
       if (!is_read[id]) continue;
-      std::ranges::for_each(facts_[id].references, count);
+      std::ranges::for_each(table_.references(id), count);
       for (const DataFixup& fixup : module().globals[id].fixups) count(fixup.target);
       count(module().globals[id].target);
     }
   }
 
-  // A depth-first search, which finishes each function as it leaves it. Where a cycle closes at a
-  // function that must be inlined, that is finished at once, after only the callees that must be
-  // too.
-  void FinishWithCallees(FunctionCompiler& compiler, GlobalId root) {
-    const auto visit = [this](GlobalId id, bool only_if_forced) {
-      if (bodies_[id] == nullptr || bodies_[id]->is_finished) return;
-      const bool is_forced = module().globals[id].function->inlining == Inlining::kAlways;
-      uint8_t& visits = facts_[id].num_visits;
-      if (is_forced ? visits < 2 : visits == 0 && !only_if_forced)
-        path_.push_back({id, visits++ != 0 || only_if_forced});
+  absl::Status FinishBottomUp() {
+    IdVector<GlobalId, uint32_t> levels;  // From 1.
+    levels.Assign(module().globals.size(), 0);
+    Vector<GlobalId> order;
+    const auto has_body = [this](GlobalId id) { return table_.body(id) != nullptr; };
+    const auto add = [&](GlobalId id) {
+      uint32_t below = 0;
+      for (const GlobalId callee : table_.references(id)) below = std::max(below, levels[callee]);
+      levels[id] = below + 1;
+      order.push_back(id);
+      table_.MakeRoomFor(id);
     };
-    for (visit(root, false); !path_.empty();) {
-      Visit& top = path_.back();
-      if (top.next < facts_[top.function].references.size()) {
-        visit(facts_[top.function].references[top.next++], top.is_hurried);
-      } else {
-        Finish(compiler, path_.pop_back_val().function);
-      }
+    for (const GlobalId id : module().globals.ids()) table_.Search(id, has_body, add);
+    const auto level_of = [&](GlobalId id) { return levels[id]; };
+    std::ranges::sort(order, {}, [&](GlobalId id) { return std::pair(levels[id], id); });
+    for (std::span<const GlobalId> rest = order; !rest.empty();) {
+      const std::span<const GlobalId> level =
+          std::ranges::equal_range(rest, level_of(rest.front()), {}, level_of);
+      RunOnEach(level, &BodyTable::Finish);
+      if (absl::Status status = table_.CheckSize(); !status.ok()) return status;
+      for (const GlobalId id : level) table_.Publish(id);
+      rest = rest.subspan(level.size());
+    }
+    return absl::OkStatus();
+  }
+
+  // A body that is only there to be inlined needs nothing.
+  void DiscardUnneeded() {
+    const auto needs_of = [this](GlobalId id) {
+      return module().globals[id].is_defined ? table_.references(id) : std::span<const GlobalId>();
+    };
+    DiscardUnreached(source_.mutable_module(), FindReached(module(), [](auto) {}, needs_of));
+    for (const GlobalId id : module().globals.ids()) {
+      if (!module().globals[id].is_defined) table_.Forget(id);
     }
   }
 
-  void Finish(FunctionCompiler& compiler, GlobalId function) {
-    Body& body = *bodies_[function];
-    Facts& facts = facts_[function];
-    if (room_ < 0 || body.is_finished || !facts.status.ok()) return;
-    Workspace& w = compiler.workspace();
-    w.cfg = body.cfg;
-    facts.status = compiler.RunStage(function, Pass::kBottomUp);
-    if (!facts.status.ok()) return;
-    room_ -= static_cast<int64_t>(w.cfg.size()) - static_cast<int64_t>(body.cfg.size());
-    w.UpdateOrder();
-    body.Finish(w.cfg, w.order);
-    ListReferences(body.cfg, facts.references);
-  }
-
-  ModuleFile& file_;
-  const std::unique_ptr<FunctionReader> reader_;  // It owns the bodies' alias tags.
-  Bodies bodies_;
-  IdVector<GlobalId, Facts> facts_;
-  Vector<Visit> path_;
-  int64_t room_ = 0;  // For more IR.
+  ModuleSource& source_;
+  Compiler& compiler_;
+  std::vector<Worker> workers_;
+  BodyTable table_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ModuleSource>> OptimizeModule(ModuleFile& file,
-                                                             const CompileOptions& options,
-                                                             Timings& timings) {
-  auto optimized = std::make_unique<OptimizedModule>(file);
-  absl::Status status = OnOwnStack([&] {
-    optimized->Optimize(options, timings);
-    return absl::OkStatus();
-  });
+absl::StatusOr<std::unique_ptr<ModuleSource>> OptimizeModule(ModuleSource& source,
+                                                             Compiler& compiler, Timings& timings) {
+  if (source.module().optimization == Optimization::kNone) return nullptr;
+  auto optimized = std::make_unique<OptimizedModule>(source, compiler);
+  absl::Status status = OnOwnStack([&] { return optimized->Optimize(timings); });
   if (!status.ok()) return status;
   return optimized;
 }

@@ -1,29 +1,26 @@
-// Runs the optimiser's two stages that need the whole module, and keeps the bodies for the rest.
+// Puts the optimiser's first two stages between a module and the compiler.
 //
-// Each function that is reached is read and simplified. Then, bottom-up over the call graph, each
-// takes in its callees. A call that closes a cycle is left as it is.
+// Each gives a source of the same module, whose bodies have been through those stages, or null if
+// the module needs none. The original must outlive it. A fault in a function is reported when that
+// is compiled.
 
 #ifndef FLOE_SRC_PIPELINE_MODULE_OPTIMIZER_H_
 #define FLOE_SRC_PIPELINE_MODULE_OPTIMIZER_H_
 
 #include <memory>
-#include <span>
-
 #include "absl/status/statusor.h"
-#include "src/input/module_file.h"
-#include "src/pipeline/options.h"
+#include "src/ir/module_source.h"
+#include "src/pipeline/compiler.h"
 #include "src/pipeline/timings.h"
 
 namespace floe {
 
-// The translator's edits to the table of passes, which apply at -O3.
-std::span<const PassEdit> OptimizerPasses();
+// Does it all now, in parallel. The module loses the definitions that nothing needs any more.
+absl::StatusOr<std::unique_ptr<ModuleSource>> OptimizeModule(ModuleSource& source,
+                                                             Compiler& compiler, Timings& timings);
 
-// The file must keep its hints, and outlive the result. Its module loses the definitions that
-// nothing needs any more. A fault in a function is reported when that is compiled.
-absl::StatusOr<std::unique_ptr<ModuleSource>> OptimizeModule(ModuleFile& file,
-                                                             const CompileOptions& options,
-                                                             Timings& timings);
+// Does a function when it is asked for, with just those callees that are small enough to inline.
+std::unique_ptr<ModuleSource> OptimizeOnDemand(const ModuleSource& source, Compiler& compiler);
 
 }  // namespace floe
 

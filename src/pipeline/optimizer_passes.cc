@@ -5,7 +5,7 @@
 #include "src/lower/lower_hints.h"
 #include "src/optimize/convert_ifs.h"
 #include "src/optimize/optimizer.h"
-#include "src/pipeline/module_optimizer.h"
+#include "src/pipeline/pass_table.h"
 #include "src/pipeline/workspace.h"
 
 namespace floe {
@@ -26,19 +26,27 @@ bool Unsettles(Workspace& w, bool has_changed) {
   return has_changed;
 }
 
-bool IsOn(const Workspace& w) { return w.options.runs_optimizer; }
-bool Optimizes(const Workspace& w) { return IsOn(w) && !w.cfg.attributes().forbids_optimizing; }
+bool Inline(Workspace& w, InlinePolicy::Scope scope) {
+  w.has_inlined = true;
+  return OptimizerOf(w).copier.Inline(w.cfg, w.order, *w.bodies, scope);
+}
+
+bool Optimizes(const Workspace& w) {
+  return w.cfg.module().optimization == Optimization::kFull && w.options.optimize &&
+         !w.cfg.attributes().forbids_optimizing;
+}
 bool HasSlots(const Workspace& w) { return Optimizes(w) && !w.cfg.slots().empty(); }
 bool IsUnsettled(const Workspace& w) { return Optimizes(w) && !w.is_simplified; }
 
-constexpr PassEdit Row(std::string_view name, unsigned traits, PassFunction run,
-                       bool (*applies)(const Workspace&) = Optimizes) {
-  return {"read", {name, kIr, traits | kOptimizing | kOptional | kNeedsOrder, run, applies}};
+constexpr Pass Row(std::string_view name, unsigned traits, PassFunction run,
+                   bool (*applies)(const Workspace&) = Optimizes) {
+  if ((traits & kStages) == 0) traits |= kWithBackEnd;
+  return {name, kIr, traits | kOptimizing | kOptional | kNeedsOrder, run, applies};
 }
 
 // ----- The passes that run in several stages -----
 
-constexpr PassEdit SplitAggregatesIn(unsigned stage) {
+constexpr Pass SplitAggregatesIn(unsigned stage) {
   return Row(
       "split-aggregates", stage,
       [](Workspace& w) {
@@ -46,44 +54,44 @@ constexpr PassEdit SplitAggregatesIn(unsigned stage) {
       },
       HasSlots);
 }
-constexpr PassEdit PromoteAllocasIn(unsigned stage) {
+constexpr Pass PromoteAllocasIn(unsigned stage) {
   return Row(
       "promote-allocas", stage | kSpoilsOrder,
       [](Workspace& w) { return Unsettles(w, w.promote_allocas.Run(w.cfg)); }, HasSlots);
 }
-constexpr PassEdit ThreadJumpsIn(unsigned stage) {
+constexpr Pass ThreadJumpsIn(unsigned stage) {
   return Row("thread-jumps", stage | kSpoilsOrder, [](Workspace& w) {
     return Unsettles(w, OptimizerOf(w).thread_jumps.Run(w.cfg, w.order));
   });
 }
-constexpr PassEdit FormSelectsIn(unsigned stage) {
+constexpr Pass FormSelectsIn(unsigned stage) {
   return Row("form-selects", stage | kSpoilsOrder,
              [](Workspace& w) { return Unsettles(w, ConvertIfs(w.cfg, w.order, kSelectBudget)); });
 }
-constexpr PassEdit SimplifyIn(unsigned stage, bool (*applies)(const Workspace&) = IsUnsettled) {
+constexpr Pass SimplifyIn(unsigned stage, bool (*applies)(const Workspace&) = IsUnsettled) {
   constexpr auto kRun = [](Workspace& w) {
     OptimizerOf(w).copier.Simplify(w.cfg, w.order);
     w.is_simplified = true;
   };
   return Row("simplify", stage | kSpoilsOrder, kRun, applies);
 }
-constexpr PassEdit RemoveDeadCodeIn(unsigned stage) {
+constexpr Pass RemoveDeadCodeIn(unsigned stage) {
   return Row("remove-dead-code", stage,
              [](Workspace& w) { OptimizerOf(w).remove_dead_code.Run(w.cfg, w.order); });
 }
 
-constexpr unsigned kWithBackEnd = 0;
-
-constexpr PassEdit kEdits[] = {
+constexpr Pass kPasses[] = {
     SplitAggregatesIn(kOnArrival),
     PromoteAllocasIn(kOnArrival),
     ThreadJumpsIn(kOnArrival),
     SimplifyIn(kOnArrival, Optimizes),
     RemoveDeadCodeIn(kOnArrival),
 
-    Row(
-        "inline", kBottomUp | kSpoilsOrder,
-        [](Workspace& w) { return OptimizerOf(w).copier.Inline(w.cfg, w.order, *w.bodies); }, IsOn),
+    Row("inline", kBottomUp | kSpoilsOrder,
+        [](Workspace& w) { return Inline(w, InlinePolicy::Scope::kAll); }),
+    {"always-inline", kIr, kBottomUp | kNeedsOrder | kSpoilsOrder,
+     [](Workspace& w) { return Inline(w, InlinePolicy::Scope::kOnlyForced); },
+     [](const Workspace& w) { return !w.has_inlined; }},
     SplitAggregatesIn(kBottomUp),
     PromoteAllocasIn(kBottomUp),
     ThreadJumpsIn(kBottomUp),
@@ -109,11 +117,11 @@ constexpr PassEdit kEdits[] = {
         [](Workspace& w) { return OptimizerOf(w).vectorize.Run(w.cfg, w.order, w.legality()); }),
     Row("mark-tail-calls", kWithBackEnd,
         [](Workspace& w) { OptimizerOf(w).mark_tail_calls.Run(w.cfg, w.order); }),
-    {"read", {"lower-hints", kIr, kRequired, [](Workspace& w) { LowerHints(w.cfg); }, IsOn}},
+    {"lower-hints", kIr, kWithBackEnd, [](Workspace& w) { LowerHints(w.cfg); }},
 };
 
 }  // namespace
 
-std::span<const PassEdit> OptimizerPasses() { return kEdits; }
+std::span<const Pass> OptimizerPasses() { return kPasses; }
 
 }  // namespace floe

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "src/code/section_options.h"
+#include "src/input/module_file.h"
 #include "src/ir/limits.h"
 #include "src/machine/policy.h"
 #include "src/pipeline/pass_table.h"
@@ -22,13 +23,16 @@ enum class BlockOrdering : uint8_t { kDefault, kDominator, kStructured, kFrequen
 
 struct CompileOptions {
   PassSet EnabledPasses() const { return passes.Enabled(optimize, disabled); }
+  OptimizerUse optimizer_use() const {
+    return optimize ? optimizer : OptimizerUse::kOnlyForcedInlining;
+  }
 
   // The client's table, which the flags refer to, and whatever its own passes need to know.
   PassTable passes = PassTable();
   std::any pass_context;
 
   bool optimize = true;
-  bool runs_optimizer = false;  // Before the back end, for input that LLVM has not optimised.
+  OptimizerUse optimizer = OptimizerUse::kIfUnoptimized;  // When optimising.
   BlockOrdering block_order = BlockOrdering::kDefault;
   Policy::Relocation relocation = Policy::Relocation::kPic;
   SectionOptions sections;

@@ -7,7 +7,8 @@
 namespace floe {
 
 PassTable::PassTable(std::span<const PassEdit> edits) {
-  Check(StandardPasses().size() + edits.size() <= kMaxPasses, "there are too many passes");
+  Check(StandardPasses().size() + OptimizerPasses().size() + edits.size() <= kMaxPasses,
+        "there are too many passes");
   size_t num_applied = 0;
   for (const Pass& standard : StandardPasses()) {
     const Pass*& row = rows_[size_++] = &standard;
@@ -16,6 +17,8 @@ PassTable::PassTable(std::span<const PassEdit> edits) {
       (after.empty() ? row : rows_[size_++]) = &pass;
       ++num_applied;
     }
+    if (&standard != StandardPasses().data()) continue;
+    for (const Pass& pass : OptimizerPasses()) rows_[size_++] = &pass;
   }
   Check(num_applied == edits.size(), "an edit names no standard pass");
 }
@@ -27,9 +30,10 @@ PassSet PassTable::Named(std::string_view name) const {
 }
 
 std::optional<size_t> PassTable::Find(std::string_view name) const {
-  const size_t at =
-      std::ranges::find(rows_.begin(), rows_.begin() + size_, name, &Pass::name) - rows_.begin();
-  return at < size_ ? std::optional(at) : std::nullopt;
+  for (size_t i = size_; i-- != 0;) {
+    if (rows_[i]->name == name) return i;
+  }
+  return std::nullopt;
 }
 
 PassSet PassTable::Enabled(bool optimize, PassSet disabled) const {

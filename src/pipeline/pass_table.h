@@ -1,7 +1,7 @@
 // A table of passes. Running, printing, verifying, timing and disabling all come from it.
 //
-// passes.cc has the standard rows. A client, such as the JIT or the sandbox, adds and replaces
-// some.
+// passes.cc has the standard rows, and optimizer_passes.cc the optimiser's. A client, such as the
+// JIT or the sandbox, adds and replaces some.
 
 #ifndef FLOE_SRC_PIPELINE_PASS_TABLE_H_
 #define FLOE_SRC_PIPELINE_PASS_TABLE_H_
@@ -69,10 +69,11 @@ struct Pass {
     // These are out of date if it has changed the function. --verify checks that no other is.
     kSpoilsFrequencies = 1 << 4,
     kSpoilsOrder = 1 << 5,  // The frequencies rest on it.
-    // The optimiser's two stages that all functions go through before any is compiled.
+    // The optimiser's stages. A function's callees go through the first two before it is compiled.
     kOnArrival = 1 << 6,
     kBottomUp = 1 << 7,
-    kStages = kOnArrival | kBottomUp,
+    kWithBackEnd = 1 << 8,
+    kStages = kOnArrival | kBottomUp | kWithBackEnd,
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }
@@ -89,6 +90,8 @@ struct Pass {
 
 // In the order that they run on each function.
 std::span<const Pass> StandardPasses();
+// These follow the first of those, for a module that goes through the optimiser.
+std::span<const Pass> OptimizerPasses();
 
 struct PassEdit {
   // A standard pass, which the edits that name it follow in their own order. Empty if the pass
@@ -109,7 +112,7 @@ class PassTable {
   size_t size() const { return size_; }
   const Pass& operator[](size_t i) const { return *rows_[i]; }
   std::span<const Pass* const> rows() const { return {rows_.data(), size_}; }
-  // A pass may have several rows. These give the first, and all.
+  // A pass may have several rows. These give the last, and all.
   std::optional<size_t> Find(std::string_view name) const;
   PassSet Named(std::string_view name) const;
   PassSet Enabled(bool optimize, PassSet disabled) const;

@@ -87,8 +87,10 @@ absl::Status CheckCpu(const Target& target, std::string_view cpu) {
 }
 
 absl::StatusOr<std::unique_ptr<ModuleFile>> OpenToRun(const Target& host, std::string_view bytes,
-                                                      const Limits& limits) {
-  auto file = OpenModule(bytes, {.triple = host.abi.triple, .limits = limits});
+                                                      const Limits& limits,
+                                                      OptimizerUse optimizer) {
+  auto file =
+      OpenModule(bytes, {.triple = host.abi.triple, .limits = limits, .optimizer = optimizer});
   if (!file.ok()) return file;
   absl::Status status = CheckRunsOn(host, (*file)->module().triple);
   if (status.ok()) status = CheckPointers(host, (*file)->module());

@@ -45,7 +45,7 @@ struct Optimizer;
 struct Workspace {
   void StartFunction(GlobalId id) {
     function = id;
-    has_order = has_frequencies = false;
+    has_order = has_frequencies = has_inlined = false;
     is_simplified = true;
     warnings.clear();
   }
@@ -63,7 +63,7 @@ struct Workspace {
   // ----- The task -----
 
   const CompileOptions& options;
-  const AssemblyNames* assembly_names;  // Null unless the output is text.
+  const AssemblyNames* assembly_names = nullptr;  // Null unless the output is text.
   FunctionReader* reader = nullptr;
   Arena* results = nullptr;
   const Bodies* bodies = nullptr;  // For inlining.
@@ -78,6 +78,7 @@ struct Workspace {
   Frequencies frequencies = {};
   bool has_order = false;  // Whether each is up to date.
   bool has_frequencies = false;
+  bool has_inlined = false;
   bool is_simplified = true;  // No pass has left the simplifier anything to do.
   MachineCfg machine = {};
   FunctionCode code = {};
@@ -87,8 +88,7 @@ struct Workspace {
   // ----- The passes' own storage -----
 
   std::unique_ptr<Backend> backend;
-  // Made on first use, by code that a host links only if it can ask for the optimiser.
-  std::shared_ptr<Optimizer> optimizer = {};
+  std::shared_ptr<Optimizer> optimizer = {};  // Made on first use.
   DominanceCheck dominance = {};
   Verifier verifier = {};
   PromoteAllocas promote_allocas = {};

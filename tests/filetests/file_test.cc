@@ -67,6 +67,7 @@ class Runner {
  public:
   Runner(const Target& target, const CompileOptions& options)
       : target_(target),
+ table_(options.passes),
         w_{.options = options,
            .assembly_names = nullptr,
            .reader = &reader_,
@@ -74,7 +75,7 @@ class Runner {
            .backend = target.new_backend(
                {.optimize = options.optimize, .relocation = options.relocation})} {}
 
-  // IR goes through the pipeline until `first_pass`.
+  // IR goes through the back end's passes until `first_pass`. The optimiser's come before those.
   absl::Status LoadIr(const std::string& text, size_t first_pass) {
     auto parsed = ParseModule(text, &w_.cfg);
     if (!parsed.ok()) return parsed.status();
@@ -88,22 +89,26 @@ class Runner {
     w_.assembly_names = &names_.emplace(module_->module, target_.elf);
 
     status = kIr.verify(w_);
+    if (table_[first_pass].has(Pass::kStages)) {
+      module_->module.optimization = Optimization::kFull;
+      w_.is_simplified = false;
+    }
     const PassSet passes = w_.options.EnabledPasses();
     for (size_t i = 1; i < first_pass && status.ok(); ++i) {
-      if (passes[i]) status = Run(StandardPasses()[i]);
+      if (passes[i] && !table_[i].has(Pass::kStages)) status = Run(table_[i]);
     }
     return status;
   }
 
   // Machine code takes the place of an empty function's, and gets nothing but its analyses.
   absl::Status LoadMachineCode(const std::string& text) {
-    absl::Status status = LoadIr(ModuleAround(text, target_), *PassTable().Find("select") + 1);
+    absl::Status status = LoadIr(ModuleAround(text, target_), *table_.Find("select") + 1);
     if (status.ok()) status = ParseMachineCfg(text, w_.cfg, w_.machine);
     if (!status.ok()) return status;
     w_.order.Compute(w_.machine);
     w_.frequencies.Compute(w_.machine, w_.order);
     w_.has_order = w_.has_frequencies = true;
-    return StandardPasses()[*PassTable().Find("select")].output.verify(w_);
+    return table_[*table_.Find("select")].output.verify(w_);
   }
 
   absl::Status Run(const Pass& pass) {
@@ -115,6 +120,7 @@ class Runner {
 
  private:
   const Target& target_;
+  const PassTable& table_;
   std::unique_ptr<TextModule> module_;
   std::optional<AssemblyNames> names_;
   NoReader reader_;
@@ -131,7 +137,7 @@ absl::StatusOr<std::string> OutputFor(const std::string& input, bool is_machine_
   if (!target.ok()) return target.status();
   std::vector<size_t> passes;
   for (const std::string& name : Setting(input, "passes")) {
-    passes.push_back(PassTable().Find(name).value_or(0));
+    passes.push_back(options.passes.Find(name).value_or(0));
     if (passes.back() == 0) return absl::InvalidArgumentError("can't run " + Quoted(name));
   }
   if (passes.empty()) return absl::InvalidArgumentError("no line says '; passes: PASS...'");
@@ -140,10 +146,10 @@ absl::StatusOr<std::string> OutputFor(const std::string& input, bool is_machine_
   absl::Status status = CheckCpu(**target, options.cpu);
   status.Update(is_machine_code ? runner.LoadMachineCode(input) : runner.LoadIr(input, passes[0]));
   for (const size_t pass : passes) {
-    if (status.ok()) status = runner.Run(StandardPasses()[pass]);
+    if (status.ok()) status = runner.Run(options.passes[pass]);
   }
   if (!status.ok()) return status;
-  return runner.Print(StandardPasses()[passes.back()]);
+  return runner.Print(options.passes[passes.back()]);
 }
 
 std::vector<std::string> FileNames() {

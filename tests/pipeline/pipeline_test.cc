@@ -19,11 +19,11 @@
 namespace floe {
 namespace {
 
-TEST(PassesTest, NamesAreDistinctAndPrerequisitesComeFirst) {
+TEST(PassesTest, OnlyTheOptimizerRepeatsNamesAndPrerequisitesComeFirst) {
   const PassTable table;
   for (size_t i = 0; i < table.size(); ++i) {
     const Pass& pass = table[i];
-    EXPECT_EQ(table.Find(pass.name), i);
+    EXPECT_TRUE(table.Find(pass.name) == i || pass.has(Pass::kStages)) << pass.name;
     if (pass.prerequisite.empty()) continue;
     EXPECT_LT(table.Find(pass.prerequisite).value(), i);
     EXPECT_TRUE(pass.has(Pass::kOptional));

@@ -11,7 +11,6 @@
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "src/pipeline/flags.h"
-#include "src/pipeline/module_optimizer.h"
 #include "src/pipeline/pass_table.h"
 #include "src/sandbox/passes/passes.h"
 #include "src/support/strings.h"
@@ -152,15 +151,6 @@ void ChooseOutput(FileType type, CommandLine& command) {
   }
 }
 
-// Which client the flags are for may be said last.
-std::vector<PassEdit> AllPassEdits() {
-  std::vector<PassEdit> edits;
-  for (const std::span<const PassEdit> client : {OptimizerPasses(), sandbox::SandboxPasses()}) {
-    std::ranges::copy(client, std::back_inserter(edits));
-  }
-  return edits;
-}
-
 template <typename Settings>
 void Describe(std::span<const Flag<Settings>> flags, std::string& text) {
   for (const Flag<Settings>& flag : flags) {
@@ -174,8 +164,7 @@ void Describe(std::span<const Flag<Settings>> flags, std::string& text) {
 
 absl::StatusOr<CommandLine> ParseCommandLine(Arguments arguments) {
   Request request;
-  const std::vector<PassEdit> edits = AllPassEdits();
-  request.trial.passes = PassTable(edits);
+  request.trial.passes = PassTable(sandbox::SandboxPasses());
   CommandLine& command = request.command;
   request.runs = !arguments.empty() && std::string_view(arguments[0]) == "run";
   if (request.runs) {
@@ -232,8 +221,7 @@ std::string HelpText() {
   Describe<Request>(kRunFlags, text);
   Describe<Request>(kSandboxFlags, text);
   std::string line = "\nPasses:";
-  const std::vector<PassEdit> edits = AllPassEdits();
-  const PassTable table(edits);
+  const PassTable table(sandbox::SandboxPasses());
   for (size_t i = 0; i < table.size(); ++i) {
     const Pass& pass = table[i];
     if (table.Find(pass.name) != i) continue;

@@ -30,7 +30,7 @@ void RequireDrawnFunctions(const Options& options, std::span<const NamedBitcode>
   std::forward_list<std::unique_ptr<ModuleFile>> files;
   Vector<const Module*> modules;
   for (const NamedBitcode& input : inputs) {
-    auto file = OpenToRun(host::target(), input.bytes, resolved->limits);
+    auto file = OpenToRun(host::target(), input.bytes, resolved->limits, OptimizerUse::kNever);
     Require(file.status(), input.name);
     modules.push_back(&files.emplace_front(*std::move(file))->module());
   }

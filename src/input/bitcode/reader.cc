@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "src/input/bitcode/body/body_reader.h"
+#include "src/input/bitcode/choose_optimization.h"
 #include "src/input/bitcode/module/module_tables.h"
 
 namespace floe {
@@ -25,16 +26,17 @@ class BitcodeFile final : public ModuleFile {
  public:
   absl::Status Read(std::string_view bytes, const OpenOptions& options) {
     module_.limits = options.limits;
-    tables_.keeps_hints = options.keeps_hints;
     tables_.ignores_weights = !options.reads_weights;
     bitcode::FirstError errors;
     ReadModule({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, options.triple,
                module_, tables_, errors);
-    return errors.status();
+    if (!errors.ok()) return errors.status();
+    module_.optimization = ChooseOptimization(module_, tables_, options.optimizer);
+    tables_.keeps_hints = module_.optimization != Optimization::kNone;
+    return absl::OkStatus();
   }
 
   const Module& module() const override { return module_; }
-  Module& module() override { return module_; }
 
   uint64_t body_bytes(GlobalId function) const override {
     if (module_.globals[function].function == nullptr) return 0;

@@ -77,6 +77,7 @@ GlobalId ModuleDraft::AddGlobal(std::string_view name, GlobalKind kind, bool is_
   global.kind = kind;
   global.linkage = name.empty() ? Linkage::kPrivate : Linkage::kExternal;
   global.is_defined = global.is_dso_local = is_defined;
+  global.is_discardable = name.empty();
   const GlobalId id = module_.globals.Add(global);
   symbols_.Add({});
   if (name.empty()) {

@@ -10,6 +10,7 @@
 #include "src/jit/link/unresolved.h"
 #include "src/link/fixups.h"
 #include "src/link/symbols.h"
+#include "src/pipeline/module_optimizer.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
 
@@ -65,6 +66,7 @@ CodePart::CodePart(std::string_view section, uint64_t head_bytes, const ModuleSy
 
 struct LinkedModule::Linking {
   CompiledModule compiled;
+  Timings timings;
   Vector<GlobalId> lazy;
   size_t num_stubs = 0;
   bool has_thread_destructors = false;
@@ -77,20 +79,29 @@ struct LinkedModule::Linking {
 };
 
 LinkedModule::LinkedModule(ModuleInput input, const ModuleContext& context)
-    : input_(std::move(input)), context_(context), linking_(std::make_unique<Linking>()) {
-  linking_->compiled.CopySymbols(input_.source->module());
-}
+    : input_(std::move(input)), context_(context), linking_(std::make_unique<Linking>()) {}
 
 LinkedModule::~LinkedModule() = default;
 
 const CompiledModule& LinkedModule::module() const { return linking_->compiled; }
 
+absl::Status LinkedModule::Optimize() {
+  if (context_.settings.lazy) {
+    optimized_ = OptimizeOnDemand(*input_.source, context_.compiler);
+  } else {
+    auto optimized = OptimizeModule(*input_.source, context_.compiler, linking_->timings);
+    if (!optimized.ok()) return optimized.status();
+    optimized_ = *std::move(optimized);
+  }
+  linking_->compiled.CopySymbols(source().module());
+  return absl::OkStatus();
+}
+
 // A function can't be lazy if its code's place must be known now: for a label that is named outside
 // it, for the boundaries of its section, or since it wants more alignment than a stub has. Nor can
 // one that must keep every register, since a stub uses some.
 absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
-  const ModuleSource& source = *input_.source;
-  const auto& globals = source.module().globals;
+  const auto& globals = source().module().globals;
   Vector<GlobalId> eager;
   IdVector<GlobalId, bool> may_be_lazy;
   may_be_lazy.Assign(globals.size(), context_.settings.lazy);
@@ -114,13 +125,14 @@ absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   });
   linking_->num_stubs += linking_->lazy.size();
   if (!linking_->lazy.empty()) {
-    lazy_.emplace(source, linking_->lazy, addresses_, context_.helpers, context_.lazy_compiler,
+    lazy_.emplace(source(), linking_->lazy, addresses_, context_.helpers, context_.lazy_compiler,
                   context_.settings);
   }
-  Timings timings;
-  absl::Status status = context_.compiler.Compile(source, eager, linking_->compiled, timings);
+  Timings& timings = linking_->timings;
+  absl::Status status = context_.compiler.Compile(source(), eager, linking_->compiled, timings);
   if (status.ok() && !eager.empty()) context_.compiler.Report(timings);
   if (!lazy_) {
+    optimized_.reset();
     input_.source.reset();
     input_.bytes.reset();
   }
@@ -275,10 +287,17 @@ bool LinkedModule::Provides(GlobalId id) const {
   return module().globals[id].is_defined && !linking_->is_overridden[id];
 }
 
-absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) const {
+// A missing function that has a body to inline is common, and is no reason to read every lazy one.
+absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) {
   if (missing.empty()) return absl::OkStatus();
   UsedGlobals used(module());
-  if (lazy_) used.AddBodies(*input_.source, linking_->lazy);
+  if (lazy_) {
+    lazy_->SetMissing(missing);
+    const auto has_body = [&](GlobalId id) { return source().module().globals[id].function; };
+    if (optimized_ == nullptr || !std::ranges::all_of(missing, has_body)) {
+      used.AddBodies(source(), linking_->lazy);
+    }
+  }
   return used.RefuseAnyOf(missing);
 }
 

@@ -1,7 +1,7 @@
 // One module in memory.
 //
-// Its owner calls Compile, has PlaceTogether give it addresses, binds the symbols that it takes
-// from elsewhere, and calls Link.
+// Its owner calls Optimize and Compile, has PlaceTogether give it addresses, binds the symbols that
+// it takes from elsewhere, and calls Link.
 
 #ifndef FLOE_SRC_JIT_LINK_LINKED_MODULE_H_
 #define FLOE_SRC_JIT_LINK_LINKED_MODULE_H_
@@ -38,7 +38,7 @@ struct ModuleInput {
 
   std::string name;
   std::unique_ptr<char[]> bytes;  // What the source reads, if it is lazy bitcode.
-  std::unique_ptr<const ModuleSource> source;
+  std::unique_ptr<ModuleSource> source;
 };
 
 // What the modules of a unit share.
@@ -73,6 +73,8 @@ class LinkedModule {
   LinkedModule(ModuleInput input, const ModuleContext& context);
   ~LinkedModule();
 
+  // The first step, before anything may look at the module. It leaves out what nothing needs.
+  absl::Status Optimize();
   // Compiles all but the lazy functions, and lets the source go unless there are some. This depends
   // on no other unit.
   absl::Status Compile(const SectionBounds& bounds);
@@ -97,7 +99,7 @@ class LinkedModule {
   bool Provides(GlobalId id) const;
   uintptr_t KeepTlsIndex(TlsIndex index) { return AddressOf(&tls_indexes_.emplace_front(index)); }
   // Names those of `missing` that it uses: like a linker, the JIT lets a bare declaration pass.
-  absl::Status RefuseIfUsed(std::span<const GlobalId> missing) const;
+  absl::Status RefuseIfUsed(std::span<const GlobalId> missing);
   // What a static link would add to the module: atexit and its kin, and __dso_handle.
   std::optional<uintptr_t> FindSupplied(GlobalId declaration) const;
 
@@ -109,12 +111,14 @@ class LinkedModule {
     uintptr_t resolver;
   };
 
+  const ModuleSource& source() const { return optimized_ ? *optimized_ : *input_.source; }
   void PlaceStubs(uint8_t* stubs);
   absl::Status PlaceThreadLocals();
   void PlaceLabels();
   absl::Status PlaceAliases();
 
   ModuleInput input_;
+  std::unique_ptr<ModuleSource> optimized_;
   const ModuleContext context_;
 
   std::unique_ptr<Linking> linking_;

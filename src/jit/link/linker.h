@@ -38,7 +38,7 @@ class Linker {
   static bool IsUsable();
 
   bool is_lazy() const { return settings_.lazy; }
-  const Limits& limits() const { return options_.limits; }
+  const CompileOptions& options() const { return options_; }
 
   absl::Status Define(std::string_view name, const void* address);
   absl::Status Load(std::string_view library);

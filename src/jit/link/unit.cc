@@ -19,14 +19,16 @@ bool IsExported(const Global& global) {
 // The reader leaves LLVM's own names undefined, and no code refers to them.
 bool IsImported(const Global& global) {
   return global.is_defined ? IsExported(global) && IsWeakForLinker(global)
-                           : !global.name.starts_with("llvm.");
+                           : !global.is_discarded && !global.name.starts_with("llvm.");
 }
 
 }  // namespace
 
 absl::Status Unit::Compile(std::vector<ModuleInput> inputs) {
   for (ModuleInput& input : inputs) {
-    bounds_.NoteDeclarations(modules_.emplace_back(std::move(input), context_).module());
+    LinkedModule& module = modules_.emplace_back(std::move(input), context_);
+    if (absl::Status status = module.Optimize(); !status.ok()) return module.WithName(status);
+    bounds_.NoteDeclarations(module.module());
   }
   for (LinkedModule& module : modules_) {
     if (absl::Status status = module.Compile(bounds_); !status.ok()) return module.WithName(status);

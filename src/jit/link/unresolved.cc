@@ -3,6 +3,8 @@
 #include <memory>
 #include <string>
 
+#include <algorithm>
+#include <utility>
 #include "src/ir/cfg.h"
 #include "src/support/strings.h"
 
@@ -36,15 +38,21 @@ UsedGlobals::UsedGlobals(const CompiledModule& module) : module_(module) {
 }
 
 void UsedGlobals::Add(GlobalId id) {
-  if (id != kNo<GlobalId>) is_used_[id] = true;
+  if (id != kNo<GlobalId> && !std::exchange(is_used_[id], true)) unread_.push_back(id);
 }
 
 void UsedGlobals::AddBodies(const ModuleSource& source, std::span<const GlobalId> functions) {
   const std::unique_ptr<FunctionReader> reader = source.NewReader();
   Cfg cfg;
   BlockOrder order;
+  const bool discards = source.module().optimization != Optimization::kNone;
   for (const GlobalId id : functions) {
-    if (!reader->Read(id, cfg).ok()) continue;  // It will never run.
+    if (!discards || !module_.globals[id].is_discardable) Add(id);
+  }
+  while (!unread_.empty()) {
+    const GlobalId id = unread_.pop_back_val();
+    // A faulty one will never run.
+    if (!std::ranges::binary_search(functions, id) || !reader->Read(id, cfg).ok()) continue;
     order.Compute(cfg);
     AddBody(cfg, order);
   }

@@ -17,7 +17,8 @@ class UsedGlobals {
   // Starts with those that the module's code and data refer to. The module must outlive it.
   explicit UsedGlobals(const CompiledModule& module);
 
-  // For functions that have no code yet. It reads each of them.
+  // For functions that have no code yet. It reads all but those that nothing
+  // needs, as the optimiser would leave them out.
   void AddBodies(const ModuleSource& source, std::span<const GlobalId> functions);
 
   // The error names those that are used.
@@ -29,6 +30,7 @@ class UsedGlobals {
 
   const CompiledModule& module_;
   IdVector<GlobalId, bool> is_used_;
+  Vector<GlobalId> unread_;  // Those that are used, and that AddBodies has yet to look at.
 };
 
 }  // namespace floe

@@ -12,6 +12,7 @@
 #include "src/support/process/fork_delay.h"
 #include "src/support/process/host_exceptions.h"
 #include "src/support/process/own_stack.h"
+#include "src/support/strings.h"
 
 namespace floe {
 namespace {
@@ -176,13 +177,18 @@ absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code
   }
   uint8_t* start = pages.data() + extent.StartOf(num_bodies_);
 
+  absl::Status status;
   const auto find_global = [&](GlobalId id, bool is_call) {
+    if (addresses_[id] == 0 && std::ranges::binary_search(missing_, id)) {
+      status.Update(absl::NotFoundError(
+          Concat("unresolved symbol ", Quoted(source_.module().globals[id].name))));
+    }
     if (!is_call) return addresses_[id];
     const bool is_self = addresses_[id] == stubs_ + (&function - &functions_[0]) * host::kStubBytes;
     return is_self ? AddressOf(start) : CallAddress(id);
   };
   const auto find_helper = [&](std::string_view name) { return helpers_.FindHelper(name); };
-  absl::Status status = block.Link(start, {find_global, find_helper});
+  status.Update(block.Link(start, {find_global, find_helper}));
   if (status.ok()) status = body.code.Start(block, pages, settings_);
   if (!status.ok()) return status;
 

@@ -69,6 +69,8 @@ class LazyFunctions {
   uint64_t WantedReserve() const;
   // Writes a stub for each function, in their order.
   void Place(std::span<uint8_t> reserve, uint8_t* stubs);
+  // The symbols that nobody defines, in order. A function that uses one fails at its first call.
+  void SetMissing(std::span<const GlobalId> ids) { missing_.assign(ids.begin(), ids.end()); }
 
  private:
   struct Function : host::JumpSlot {
@@ -97,6 +99,7 @@ class LazyFunctions {
   const size_t num_functions_;
   const std::unique_ptr<Function[]> functions_;
   uintptr_t stubs_ = 0;
+  Vector<GlobalId> missing_;
 
   // It guards the functions' faults and the rest, which change under the ProcessLock too.
   ForkSafeMutex mutex_;

@@ -1,5 +1,6 @@
 #include "src/optimize/module/references.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace floe {
@@ -50,7 +51,8 @@ void ListReferences(const Cfg& cfg, Vector<GlobalId>& references) {
 }
 
 IdVector<GlobalId, bool> FindReached(
-    const Module& module, absl::FunctionRef<std::span<const GlobalId>(GlobalId)> references_of) {
+    const Module& module, absl::FunctionRef<void(std::span<const GlobalId>)> read,
+    absl::FunctionRef<std::span<const GlobalId>(GlobalId)> references_of) {
   IdVector<GlobalId, bool> is_reached;
   is_reached.Assign(module.globals.size(), false);
   Vector<GlobalId> queue;
@@ -67,6 +69,7 @@ IdVector<GlobalId, bool> FindReached(
     }
   }
   const IdVector<GlobalId, GlobalId> next_in_comdat = LinkComdats(module);
+  Vector<GlobalId> wave;
   for (size_t i = 0; i < queue.size(); ++i) {
     const GlobalId id = queue[i];
     const Global& global = module.globals[id];
@@ -76,8 +79,11 @@ IdVector<GlobalId, bool> FindReached(
       reach(fixup.target);
       reach(fixup.base);
     }
-    if (global.function == nullptr) continue;
-    for (const GlobalId other : references_of(id)) reach(other);
+    if (global.function != nullptr) wave.push_back(id);
+    if (i + 1 < queue.size()) continue;
+    read(wave);
+    for (const GlobalId function : wave) std::ranges::for_each(references_of(function), reach);
+    wave.clear();
   }
   return is_reached;
 }
@@ -85,13 +91,12 @@ IdVector<GlobalId, bool> FindReached(
 void DiscardUnreached(Module& module, const IdVector<GlobalId, bool>& is_reached) {
   for (const GlobalId id : module.globals.ids()) {
     Global& global = module.globals[id];
-    if (!global.is_defined) {
-      global.function = nullptr;
-    } else if (!is_reached[global.kind == GlobalKind::kLabel ? global.target : id]) {
-      const std::string_view name = global.name;
-      global = {};
-      global.name = name;
-    }
+    if (!global.is_defined || is_reached[global.kind == GlobalKind::kLabel ? global.target : id])
+      continue;
+    const std::string_view name = global.name;
+    global = {};
+    global.name = name;
+    global.is_discarded = true;
   }
 }
 

@@ -14,11 +14,13 @@ namespace floe {
 // Once for each use.
 void ListReferences(const Cfg& cfg, Vector<GlobalId>& references);
 
-// `references_of` is called once for each function that is reached and has a body.
+// The search goes in waves. It shows `read` the functions of each that have bodies, and then asks
+// for their references.
 IdVector<GlobalId, bool> FindReached(
-    const Module& module, absl::FunctionRef<std::span<const GlobalId>(GlobalId)> references_of);
+    const Module& module, absl::FunctionRef<void(std::span<const GlobalId>)> read,
+    absl::FunctionRef<std::span<const GlobalId>(GlobalId)> references_of);
 
-// Leaves the other globals, and the bodies that were only there to be inlined, as declarations.
+// Marks the other definitions as discarded.
 void DiscardUnreached(Module& module, const IdVector<GlobalId, bool>& is_reached);
 
 }  // namespace floe

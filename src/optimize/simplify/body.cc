@@ -115,7 +115,6 @@ void Body::Finish(const Cfg& finished, const BlockOrder& finished_order) {
   cfg = finished;
   order.Compute(cfg, finished_order);
   summary = Summarize(cfg, finished_order);
-  is_finished = true;
   if (cfg.slots().empty()) return;
 
   IdVector<SlotId, Value> unmarked;

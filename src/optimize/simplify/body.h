@@ -53,7 +53,7 @@ struct Body {
   Summary summary = {};
   Vector<Value> unmarked_slots = {};  // Those that have no kLifetime.
   uint32_t num_references = 0;        // In the module as it was read.
-  bool is_finished = false;  // It has taken in its own callees, and has its order and summary.
+  bool is_finished = false;           // Its callers may use its order and summary, and copy it.
 };
 
 // Null for what is no function, or has not been reached.

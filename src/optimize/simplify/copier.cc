@@ -21,8 +21,9 @@ void Copier::Run(Cfg& cfg, const BlockOrder& order, InlinePolicy* policy) {
   policy_ = policy;
   depth_ = 0;
   is_cold_ = false;
-  unrolling_budget_ =
-      cfg.attributes().optimizes_for_size ? 0 : source_.values().size() + 4 * kMaxUnrolledSize;
+  const bool unrolls =
+      !cfg.attributes().optimizes_for_size && (policy == nullptr || !policy->only_forced());
+  unrolling_budget_ = !unrolls ? 0 : source_.values().size() + 4 * kMaxUnrolledSize;
   pending_join_ = nullptr;
   previous_edges_.Clear();
   type_numbers_.clear();

@@ -22,8 +22,8 @@ class Copier {
  public:
   void Simplify(Cfg& cfg, const BlockOrder& order) { Run(cfg, order, nullptr); }
   // Also tells the other calls what is known of their callees. Returns whether it has copied.
-  bool Inline(Cfg& cfg, const BlockOrder& order, const Bodies& bodies) {
-    InlinePolicy policy(cfg, bodies);
+  bool Inline(Cfg& cfg, const BlockOrder& order, const Bodies& bodies, InlinePolicy::Scope scope) {
+    InlinePolicy policy(cfg, bodies, scope);
     if (!policy.HasKnownCallees(cfg)) return false;
     Run(cfg, order, &policy);
     return true;

@@ -16,9 +16,10 @@ constexpr uint32_t kFoldableArgumentBonus = 8;
 // A recursion would take this much more stack at each level.
 constexpr uint64_t kMaxInlinedFrame = 1024;
 
-// A function may grow by this factor, and by this much besides.
+// A function may grow by this factor, and by this much besides; a tiny one by the second factor.
 constexpr int64_t kGrowth = 8;
 constexpr int64_t kAllowance = 6000;
+constexpr int64_t kTinyGrowth = 160;
 
 // A call through a cast, as old C makes, may not.
 bool FitsPrototype(const Cfg& cfg, const Signature& signature, Type result,
@@ -54,22 +55,26 @@ bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& c
 
 }  // namespace
 
+int64_t InlinePolicy::MaxGrowth(int64_t size) {
+  return std::min(kGrowth * size + kAllowance, kTinyGrowth * size);
+}
+
 // The optimised function must stay within the limit, with room to be legalised.
-InlinePolicy::InlinePolicy(const Cfg& caller, const Bodies& bodies) : bodies_(bodies) {
+InlinePolicy::InlinePolicy(const Cfg& caller, const Bodies& bodies, Scope scope)
+    : bodies_(bodies), only_forced_(scope == Scope::kOnlyForced) {
   const int64_t size = caller.size();
   const int64_t room = caller.module().limits.function_size / 4 - size;
-  budget_ = std::min(kGrowth * size + kAllowance, room);
+  budget_ = std::min(MaxGrowth(size), room);
   // A variable that lives in a register may be stale after a longjmp.
   if (std::ranges::any_of(caller.call_sites(), &CallSite::returns_twice)) budget_ = 0;
   overdraft_ = room - budget_;
 }
 
 bool InlinePolicy::HasKnownCallees(const Cfg& caller) const {
-  const bool only_forced = caller.attributes().forbids_optimizing;
   for (const Value value : caller.values()) {
     const Inst inst = caller[value];
     if (inst.op() != Op::kCall || BodyOf(caller, inst.a()) == nullptr) continue;
-    if (!only_forced || caller.call_site(inst).inlining == Inlining::kAlways) return true;
+    if (!only_forced_ || caller.call_site(inst).inlining == Inlining::kAlways) return true;
   }
   return false;
 }
@@ -98,7 +103,7 @@ bool InlinePolicy::Wants(const Cfg& cfg, const CallSite& site, Type result,
       (is_compatible || callee.cfg.attributes().inlining == inlining)) {
     return size <= budget_ + overdraft_;
   }
-  if (size > budget_ || callee.summary.frame_bytes > kMaxInlinedFrame ||
+  if (only_forced_ || size > budget_ || callee.summary.frame_bytes > kMaxInlinedFrame ||
       callee.summary.uses_frame || !is_compatible)
     return false;
 

@@ -12,7 +12,14 @@ namespace floe {
 
 class InlinePolicy {
  public:
-  InlinePolicy(const Cfg& caller, const Bodies& bodies);
+  enum class Scope : uint8_t { kAll, kOnlyForced };
+
+  InlinePolicy(const Cfg& caller, const Bodies& bodies, Scope scope);
+
+  // How much a function of that Cfg::size may grow, but for the calls that must be inlined.
+  static int64_t MaxGrowth(int64_t size);
+
+  bool only_forced() const { return only_forced_; }
 
   // Whether a copy of the caller could inline a call, or learn something of one.
   bool HasKnownCallees(const Cfg& caller) const;
@@ -26,6 +33,7 @@ class InlinePolicy {
 
  private:
   const Bodies& bodies_;
+  const bool only_forced_;
   int64_t budget_;     // In the units of Cfg::size.
   int64_t overdraft_;  // For the calls that must be inlined.
 };

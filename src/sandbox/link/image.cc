@@ -11,6 +11,7 @@
 #include "src/machine/confinement.h"
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/host.h"
+#include "src/pipeline/module_optimizer.h"
 #include "src/pipeline/pictures.h"
 #include "src/pipeline/targets.h"
 #include "src/sandbox/guest_library.h"
@@ -51,12 +52,13 @@ class ImageBuilder {
         stubs_(program_) {}
 
   // Compiling a function shows what else is needed, so this goes on until nothing is.
-  absl::Status Run() {
+  absl::Status Run(const Timings& so_far) {
+    timings_ = so_far;
     image_.entries.Assign(program_.signatures.size(), FunctionId::kNull);
     for (size_t done = ~size_t{0}; std::exchange(done, functions_.size()) != functions_.size();) {
-      absl::Status status = CompileReached(*linker_.guest().file, &linker_.guest());
+      absl::Status status = CompileReached(linker_.guest().source(), &linker_.guest());
       if (status.ok()) {
-        status = CompileReached(*linker_.library().file, &linker_.library());
+        status = CompileReached(linker_.library().source(), &linker_.library());
       }
       stubs_.Update();
       if (status.ok()) status = CompileReached(stubs_, nullptr);
@@ -214,24 +216,29 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   image.region_bits =
       std::clamp<unsigned>(wanted_bits, kHostAbi.min_region_bits, kHostAbi.max_region_bits);
   if (absl::Status status = CheckCpu(host::target(), options.cpu); !status.ok()) return status;
-  auto guest = OpenToRun(host::target(), bitcode, options.limits);
+  auto guest = OpenToRun(host::target(), bitcode, options.limits, options.optimizer_use());
   if (!guest.ok()) return guest.status();
   if (absl::Status status = CheckDrawnFunctions({{&(*guest)->module()}}, options); !status.ok())
     return status;
-  auto library = OpenToRun(host::target(), GuestLibraryBitcode(), {});
+  auto library = OpenToRun(host::target(), GuestLibraryBitcode(), {}, OptimizerUse::kNever);
   if (!library.ok()) return library.status();
   ChooseProcessor((*guest)->module(), options);
+  Timings timings;
+  Compiler optimizer(host::target(), {}, options);
+  auto optimized = OptimizeModule(**guest, optimizer, timings);
+  if (!optimized.ok()) return optimized.status();
 
   Linker linker(image.program, (uint64_t{1} << image.region_bits) - 2 * kNullBytes);
   const auto link = [&] {
-    return linker.Link(*std::move(guest), *std::move(library), library_exports);
+    return linker.Link({*std::move(guest), *std::move(optimized)}, {*std::move(library)},
+                       library_exports);
   };
   if (absl::Status status = OnOwnStack(link); !status.ok()) return status;
   const Policy policy = {.optimize = options.optimize,
                          .region_bits = static_cast<uint8_t>(image.region_bits),
                          .table_size = kNumViews * image.program.table_size};
   options.pass_context = &std::as_const(linker);
-  return ImageBuilder(image, linker, policy, std::move(options)).Run();
+  return ImageBuilder(image, linker, policy, std::move(options)).Run(timings);
 }
 
 }  // namespace floe::sandbox

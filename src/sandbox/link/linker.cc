@@ -73,12 +73,6 @@ constexpr Need kNeeds[] = {
     {"_ZNSt6thread15_M_start_thread", "threads"},
 };
 
-// A guest's frames need no canary or frame pointer, all its code is for one processor, and the
-// sandbox's own checks take the place of any hardening that it asks for.
-constexpr FunctionAttributes kPlainFunction;
-constexpr FunctionAttributes kSmallFunction = {
-    .cpu = {}, .features = {}, .optimizes_for_size = true};
-
 absl::Status Refuse(std::string_view what, const Global& global) {
   return UnsupportedInSandbox(Concat(what, " (", Quoted(global.name), ")"));
 }
@@ -141,10 +135,9 @@ uint32_t SignedValuesOf(const Signature& signature) {
 
 }  // namespace
 
-absl::Status Linker::Link(std::unique_ptr<ModuleFile> guest, std::unique_ptr<ModuleFile> library,
-                          std::span<const std::string> library_exports) {
-  guest_.file = std::move(guest);
-  library_.file = std::move(library);
+absl::Status Linker::Link(Unit guest, Unit library, std::span<const std::string> library_exports) {
+  guest_ = std::move(guest);
+  library_ = std::move(library);
   AddFunction({});
   AddBuiltins();
   absl::Status status = PlaceVariables();
@@ -252,10 +245,17 @@ void Linker::AddBoundary(std::string_view name, uint64_t address) {
   externals_.Add(program_.arena.CopyText(name), {address});
 }
 
+// A guest's frames need no canary or frame pointer, all its code is for one processor, and the
+// sandbox's own checks take the place of any hardening that it asks for.
 void Linker::BindFunction(Unit& unit, GlobalId id, Origin origin) {
-  Global& global = unit.file->module().globals[id];
-  unit.file->module().flags = {};
-  global.function = global.function->optimizes_for_size ? &kSmallFunction : &kPlainFunction;
+  Module& module = unit.file->mutable_module();
+  Global& global = module.globals[id];
+  module.flags = {};
+  const FunctionAttributes plain = {.cpu = {},
+                                    .features = {},
+                                    .optimizes_for_size = global.function->optimizes_for_size,
+                                    .forbids_optimizing = global.function->forbids_optimizing};
+  global.function = module.arena.Copy(std::span(&plain, 1)).data();
   const FunctionId function = AddFunction({.name = global.name, .origin = origin, .body = id});
   unit.bindings[id] = {IndexOf(function), function};
 }

@@ -26,10 +26,14 @@ namespace floe::sandbox {
 
 // The guest or the library.
 struct Unit {
+  const ModuleSource& source() const { return optimized ? *optimized : *file; }
+
   std::unique_ptr<ModuleFile> file;
-  SignatureSpeller speller;
+  std::unique_ptr<ModuleSource> optimized =
+      {};  // Its bodies, if it has been through the optimiser.
+  SignatureSpeller speller = {};
   // A label's address is its number among those of its function, from 1.
-  IdVector<GlobalId, Binding> bindings;
+  IdVector<GlobalId, Binding> bindings = {};
 };
 
 class Linker {
@@ -38,8 +42,7 @@ class Linker {
   Linker(Program& program, uint64_t max_address) : program_(program), max_address_(max_address) {}
 
   // A host that has __floe_construct among `library_exports` must call it, to run the constructors.
-  absl::Status Link(std::unique_ptr<ModuleFile> guest, std::unique_ptr<ModuleFile> library,
-                    std::span<const std::string> library_exports);
+  absl::Status Link(Unit guest, Unit library, std::span<const std::string> library_exports);
 
   const Program& program() const { return program_; }
   const Unit& guest() const { return guest_; }

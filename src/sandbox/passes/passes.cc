@@ -19,10 +19,11 @@ const Linker& LinkerOf(const Workspace& w) {
 const Unit* UnitOf(const Workspace& w) { return LinkerOf(w).UnitOf(w.cfg.module()); }
 
 // Every later pass relies on these checks, so they run whatever the flags say. A use that its
-// definition doesn't dominate would read whatever a register or a slot had held.
+// definition doesn't dominate would read whatever a register or a slot had held. A guest that is
+// optimised is read twice: before it is linked, and again as the optimiser has left it.
 absl::Status ReadAndVerify(Workspace& w) {
   absl::Status status = w.reader->Read(w.function, w.cfg);
-  if (!status.ok() || UnitOf(w) == nullptr) return status;
+  if (!status.ok() || (w.options.pass_context.has_value() && UnitOf(w) == nullptr)) return status;
   status = w.verifier.Run(w.cfg);
   return status.ok() ? status
                      : absl::InvalidArgumentError(Concat("invalid IR: ", status.message()));

@@ -157,6 +157,7 @@ class GroupReader {
       case kMemoryEffects:
         if ((value & kWritesAnywhere) == 0) own.function.effects.kinds &= ~Effects::kWrites;
         break;
+      case kInferred: own.is_inferred = true; break;
       case kNoMerge: own.forbids_merging = true; break;
       case kNoPlt: own.avoids_plt = true; break;
       case kNoBranchTracking: own.function.is_untracked = true; break;

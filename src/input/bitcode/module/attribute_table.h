@@ -34,6 +34,7 @@ struct OwnAttributes {
   std::array<uint8_t, 2> size_arguments = {};
   // On a call or its callee, or on the caller: no function may be taken for the C library's.
   bool distrusts_library = false;
+  bool is_inferred = false;  // It has attributes that only LLVM's optimiser gives.
   bool forbids_merging = false;
   bool avoids_plt = false;
   FunctionAttributes function;
@@ -67,6 +68,8 @@ class AttributeTable {
   const AttributeList& At(uint64_t id, FirstError& errors) const {
     return lists_[errors.Expect(id < lists_.size(), "bad attribute list number") ? id : 0];
   }
+
+  std::span<const AttributeList> lists() const { return lists_; }
 
   // The attributes of one position: the function, its result or an argument.
   struct Group {

@@ -287,6 +287,7 @@ class ModuleReader {
     Symbol& symbol = tables_.symbols.emplace_back();
     symbol.name = global.name;
     symbol.is_thread_local = global.tls != TlsModel::kNone;
+    symbol.is_local_unnamed_addr = record[record.format->unnamed_addr] == 2;
     symbol.type = &tables_.types.At(record[kType], errors_);
     if (global.kind == GlobalKind::kVariable) {
       ReadVariable(record, global, symbol);
@@ -347,7 +348,8 @@ class ModuleReader {
     const Vector<Block>& bodies = blocks(BlockId::kFunction);
     if (!errors_.Expect(num_bodies_taken_ < bodies.size(), "a function has no body")) return;
     symbol.body = bodies[num_bodies_taken_++];
-    if (!global.is_defined && !tables_.keeps_hints) return;
+    if (!global.is_defined && (record[kPrologue] | record[kPrefix] | record[kCollector]) != 0)
+      return;
     global.function = &symbol.attributes->function;
     if (std::max(global.function->cpu.size(), global.function->features.size()) >
         kMaxFeatureBytes) {

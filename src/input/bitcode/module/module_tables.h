@@ -25,6 +25,7 @@ struct Symbol {
   std::string_view name;
   GlobalId global = kNo<GlobalId>;  // None for the llvm.* names, which are not emitted.
   bool is_thread_local = false;
+  bool is_local_unnamed_addr = false;
   const LlvmType* type = &kNoType;      // Of the variable or the function.
   uint32_t definition = kNoDefinition;  // The value number of its initialiser, aliasee or resolver.
 
