@@ -203,6 +203,8 @@ struct Module : ModuleSymbols {
   Optimization optimization = Optimization::kNone;  // With any other, the bodies have hints.
   std::string triple;        // As the input gives it. It may be empty, or overruled.
   Type pointer_type = kI64;  // From its data layout. Nothing compiles unless that suits the ABI.
+  // It has no atomics, so its loops may talk to other threads through plain loads and stores.
+  bool may_poll_memory = false;
   bool allows_interposition = false;  // Of the definitions that aren't dso_local.
   bool is_for_executable = false;     // Its producer promised that it won't go in a shared library.
   IdVector<AggregateId, AggregateType> aggregates;

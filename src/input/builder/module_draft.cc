@@ -43,7 +43,10 @@ const char* CheckExtent(uint64_t size, uint64_t alignment, uint64_t max_size) {
   return nullptr;
 }
 
-ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) { module_.SetAbi(kHostAbi); }
+ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) {
+ module_.SetAbi(kHostAbi);
+ module_.may_poll_memory = true;
+}
 
 ModuleDraft::~ModuleDraft() = default;
 

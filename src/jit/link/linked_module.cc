@@ -287,14 +287,17 @@ bool LinkedModule::Provides(GlobalId id) const {
   return module().globals[id].is_defined && !linking_->is_overridden[id];
 }
 
-// A missing function that has a body to inline is common, and is no reason to read every lazy one.
+// C++ libraries have no code for their alwaysinline functions. That is no reason to read every body.
 absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) {
   if (missing.empty()) return absl::OkStatus();
   UsedGlobals used(module());
   if (lazy_) {
     lazy_->SetMissing(missing);
-    const auto has_body = [&](GlobalId id) { return source().module().globals[id].function; };
-    if (optimized_ == nullptr || !std::ranges::all_of(missing, has_body)) {
+    const auto is_inlined = [&](GlobalId id) {
+      const FunctionAttributes* body = source().module().globals[id].function;
+      return body != nullptr && body->inlining == Inlining::kAlways;
+    };
+    if (!std::ranges::all_of(missing, is_inlined)) {
       used.AddBodies(source(), linking_->lazy);
     }
   }
