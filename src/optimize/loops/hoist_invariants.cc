@@ -118,6 +118,7 @@ bool HoistInvariants::IsSafe(Inst inst, const LoopFacts& loop, bool surely_runs)
     return surely_runs || (divisor != 0 && divisor != -1);
   }
   if (inst.op() != kLoad) return true;
+  if (cfg_->module().may_poll_memory) return false;
   const MemoryLocation location = Locate(*cfg_, inst);
   // A load that may not run might also claim an alignment that its address lacks.
   if (!surely_runs && !(IsDereferenceable(*cfg_, location) &&
