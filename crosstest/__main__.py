@@ -15,6 +15,7 @@ from crosstest.suites.ops import suite as ops
 from crosstest.suites.requests import suite as requests
 from crosstest.suites.sandbox import suite as sandbox
 from crosstest.suites.strict import suite as strict
+from crosstest.suites.tracing import suite as tracing
 from devkit.compilers import options, toolchain
 from devkit.compilers.targets import Target
 from devkit.system.process import Failure, exit_with
@@ -25,6 +26,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "strict": strict.tests,
     "abi": lambda target: [*signatures.tests(target), *vectors.tests(target)],
     "requests": requests.tests,
+    "tracing": tracing.tests,
     "programs": whole_programs.programs,
     "libraries": libraries.tests,
     "asm": whole_programs.assembly,

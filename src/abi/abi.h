@@ -100,6 +100,9 @@ struct Abi {
   // A sandbox's region has 2^n bytes, for some n in this range.
   uint8_t min_region_bits;
   uint8_t max_region_bits;
+  // The profiler's routine that is called ahead of the prologue, and keeps the arguments.
+  std::string_view early_hook;
+  std::string_view nop;  // The bytes of the shortest one. Every instruction's size is a multiple.
 };
 
 // By the triple's architecture alone. Null if Floe has no such target.

@@ -45,6 +45,8 @@ inline constexpr Abi kArm32Abi = {
     .stack_guard_offset = std::nullopt,
     .min_region_bits = 20,
     .max_region_bits = 30,
+    .early_hook = "__gnu_mcount_nc",
+    .nop = {"\x00\xf0\x20\xe3", 4},
 };
 
 }  // namespace floe

@@ -41,6 +41,8 @@ inline constexpr Abi kX8664Abi = {
     // An access is confined by its 32-bit address.
     .min_region_bits = 32,
     .max_region_bits = 32,
+    .early_hook = "__fentry__",
+    .nop = "\x90",
 };
 
 }  // namespace floe

@@ -24,12 +24,20 @@ constexpr CfiSyntax kCfiSyntax[] = {
     {"restore_state", false, false},
 };
 
+void AppendField(unsigned size, std::string_view base, bool is_distance, int32_t addend,
+                 std::string& text) {
+  AppendTo(text, "\t.", size, "byte ", base, is_distance ? "-." : "",
+           base.empty() || addend < 0 ? "" : "+", addend, "\n");
+}
+
 }  // namespace
 
 void AssemblyText::Reset(const AssemblyNames& names, const Cfg& cfg) {
   names_ = &names;
   cfg_ = &cfg;
-  num_labels_ = features_ = 0;
+  num_labels_ = features_ = unaligned_prefix_bytes_ = 0;
+  prefix_.clear();
+  tables_.clear();
   code_.clear();
   data_.clear();
   lsda_.clear();
@@ -38,13 +46,19 @@ void AssemblyText::Reset(const AssemblyNames& names, const Cfg& cfg) {
 }
 
 FunctionText AssemblyText::Finish(Arena& arena) const {
+  const std::span<FunctionText::Table> tables = arena.NewArray<FunctionText::Table>(tables_.size());
+  for (size_t i = 0; i < tables.size(); ++i)
+    tables[i] = {tables_[i].first, arena.CopyText(tables_[i].second)};
   return {arena.CopyText(code_),
           arena.CopyText(data_),
           arena.Copy(imports_),
           arena.Copy(labels_),
           features_,
           lsda_.empty() ? kNo<GlobalId> : cfg_->exceptions().personality,
-          arena.CopyText(lsda_)};
+          arena.CopyText(lsda_),
+          arena.CopyText(prefix_),
+          unaligned_prefix_bytes_,
+          tables};
 }
 
 std::string AssemblyText::NameOf(CodeLabel label) const {
@@ -99,6 +113,36 @@ void AssemblyText::AddJumpTable(CodeLabel label, std::span<const CodeLabel> targ
   for (const CodeLabel target : targets) {
     AppendTo(data_, "\t.4byte ", NameOf(target), "-", table, "\n");
   }
+}
+
+void AssemblyText::AppendPart(const FunctionCode::Part& part, std::string& text) {
+  size_t done = 0;
+  for (const Relocation& item : part.relocations) {
+    AppendByteDirectives(part.bytes.subspan(done, item.offset - done), text);
+    AppendField(DataFieldSize(item.kind), Mention(GlobalOf(item.symbol)), IsDataDistance(item.kind),
+                item.addend, text);
+    done = item.offset + DataFieldSize(item.kind);
+  }
+  AppendByteDirectives(part.bytes.subspan(done), text);
+}
+
+void AssemblyText::SetPrefix(const FunctionCode::Part& prefix, bool is_aligned) {
+  AppendPart(prefix, prefix_);
+  unaligned_prefix_bytes_ = is_aligned ? 0 : prefix.bytes.size();
+}
+
+void AssemblyText::AddBytes(const FunctionCode::Part& part) { AppendPart(part, code_); }
+
+void AssemblyText::AddTable(TableSection section, std::span<const TableWord> words,
+                            uint8_t word_bytes) {
+  std::string text;
+  if (tables_.empty()) text = NameOf(first_table_ = NewLabel()) + ":\n";
+  for (const TableWord& word : words) {
+    const CodeLabel label = word.base == TableWord::Base::kLabel ? word.label : first_table_;
+    AppendField(word_bytes, word.base == TableWord::Base::kNone ? "" : NameOf(label),
+                word.is_distance, word.number, text);
+  }
+  tables_.emplace_back(section, std::move(text));
 }
 
 void AssemblyText::AddLsda(const LsdaSource& source) {

@@ -10,6 +10,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "src/code/cfi.h"
 #include "src/code/code_buffer.h"
@@ -25,6 +27,11 @@ class AssemblyNames;
 
 // Lines for the function's code section and for its read-only data section.
 struct FunctionText {
+  struct Table {
+    TableSection section;
+    std::string_view lines;
+  };
+
   std::string_view code;
   std::string_view data;
   std::span<const GlobalId> imports;  // The declarations that it mentions, with repeats.
@@ -32,6 +39,9 @@ struct FunctionText {
   uint32_t features = 0;
   GlobalId personality = kNo<GlobalId>;
   std::string_view lsda = {};
+  std::string_view prefix = {};
+  uint32_t unaligned_prefix_bytes = 0;  // Its size, if it is the entry that must be aligned.
+  std::span<const Table> tables = {};
   const FunctionDebugInfo* debug = nullptr;
 };
 
@@ -69,10 +79,14 @@ class AssemblyText {
   void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
   void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
   void AddLsda(const LsdaSource& source);
+  void SetPrefix(const FunctionCode::Part& prefix, bool is_aligned);
+  void AddBytes(const FunctionCode::Part& part);
+  void AddTable(TableSection section, std::span<const TableWord> words, uint8_t word_bytes);
 
  private:
   std::string NameOf(CodeLabel label) const;
   std::string Mention(GlobalId global);
+  void AppendPart(const FunctionCode::Part& part, std::string& text);
   void BindInData(CodeLabel label, unsigned align_log2);
 
   const AssemblyNames* names_ = nullptr;
@@ -82,6 +96,10 @@ class AssemblyText {
   std::string code_;
   std::string data_;
   std::string lsda_;
+  std::string prefix_;
+  uint32_t unaligned_prefix_bytes_ = 0;
+  std::vector<std::pair<TableSection, std::string>> tables_;
+  CodeLabel first_table_ = {};
   LsdaBuilder lsda_builder_;
   Vector<GlobalId> imports_;
   Vector<GlobalId> labels_;

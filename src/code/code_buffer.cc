@@ -37,6 +37,8 @@ void CodeBuffer::Reset() {
   data_.clear();
   table_entries_.clear();
   lsda_source_ = {};
+  prefix_ = {};
+  tables_.clear();
 }
 
 void CodeBuffer::Grow() {
@@ -55,6 +57,13 @@ void CodeBuffer::Align(unsigned align_log2, unsigned max_skip, PadFunction pad) 
       {.offset = PositionOf(cursor_).offset,
        .align_log2 = static_cast<uint8_t>(align_log2),
        .max_skip = static_cast<uint8_t>(std::min<uint64_t>(max_skip, LowMask(align_log2)))});
+}
+
+void CodeBuffer::AddBytes(const FunctionCode::Part& part) {
+  while (static_cast<size_t>(limit_ - cursor_) < part.bytes.size()) Grow();
+  for (const Relocation& item : part.relocations)
+    Relocate(cursor_ + item.offset, item.kind, item.symbol, item.addend);
+  cursor_ = std::ranges::copy(part.bytes, cursor_).out;
 }
 
 void CodeBuffer::BindInData(CodeLabel label, unsigned align_log2) {
@@ -188,6 +197,32 @@ FunctionCode::Part CodeBuffer::FinishData(Arena& arena) const {
   return {arena.Copy(data_), relocations, data_align_log2_};
 }
 
+std::span<const FunctionCode::Table> CodeBuffer::FinishTables(Arena& arena) {
+  const std::span<FunctionCode::Table> tables = arena.NewArray<FunctionCode::Table>(tables_.size());
+  for (size_t i = 0; i < tables.size(); ++i) {
+    const auto& [section, words, size] = tables_[i];
+    const std::span<uint8_t> bytes = arena.NewArray<uint8_t>(words.size() * size);
+    relocations_.clear();
+    uint32_t offset = 0;
+    for (const TableWord& word : words) {
+      const RelocKind kind = DataRelocKind(size, word.is_distance);
+      if (word.base == TableWord::Base::kNone) {
+        StoreNumber(&bytes[offset], word.number, size);
+      } else if (word.base == TableWord::Base::kLabel) {
+        const auto addend = static_cast<int32_t>(FinalOffset(labels_[word.label]) + word.number);
+        relocations_.push_back({offset, addend, kNo<SymbolId>, kind, Relocation::Base::kCode});
+      } else {
+        relocations_.push_back(
+            {offset, word.number, kNo<SymbolId>, kind, Relocation::Base::kFirstTable});
+      }
+      offset += size;
+    }
+    tables[i] = {{arena.CopyText(section.name), section.is_writable},
+                 {bytes, arena.Copy(relocations_), static_cast<uint8_t>(Log2(size))}};
+  }
+  return tables;
+}
+
 std::span<const uint8_t> CodeBuffer::FinishFrameProgram(Arena& arena) {
   uint32_t reached = 0;
   for (const FrameStep& step : frame_steps_) {
@@ -218,7 +253,10 @@ FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena
           .features = features_,
           .frame_program = FinishFrameProgram(arena),
           .labels = labels,
-          .helpers = helper_names};
+          .helpers = helper_names,
+          .prefix = {arena.Copy(prefix_.bytes), arena.Copy(prefix_.relocations)},
+          .aligns_prefix = aligns_prefix_,
+          .tables = FinishTables(arena)};
 }
 
 }  // namespace floe

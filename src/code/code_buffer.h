@@ -49,6 +49,16 @@ using PadFunction = void (*)(std::span<uint8_t> bytes);
 // Puts a distance into an instruction's own kind of field.
 using FieldWriter = void (*)(int32_t distance, uint8_t* field);
 
+// A word of a FunctionCode::Table: `number`, plus an address if it has a base.
+struct TableWord {
+  enum class Base : uint8_t { kNone, kLabel, kFirstTable };
+
+  int32_t number = 0;
+  Base base = Base::kNone;
+  CodeLabel label = {};
+  bool is_distance = false;  // From the word itself.
+};
+
 class CodeBuffer {
  public:
   static constexpr size_t kReservedBytes = 64;
@@ -132,6 +142,19 @@ class CodeBuffer {
   // Gives the function an exception table. What `source` refers to must last until Finish.
   void AddLsda(const LsdaSource& source) { lsda_source_ = source; }
 
+  // ----- Instrumentation. What each is given must last until Finish. -----
+
+  // The parts' relocations are in order, and are those of plain data against globals.
+  void SetPrefix(const FunctionCode::Part& prefix, bool is_aligned) {
+    prefix_ = prefix;
+    aligns_prefix_ = is_aligned;
+  }
+  // Appends to the code.
+  void AddBytes(const FunctionCode::Part& part);
+  void AddTable(TableSection section, std::span<const TableWord> words, uint8_t word_bytes) {
+    tables_.push_back({section, words, word_bytes});
+  }
+
  private:
   // A place in the buffer. It follows exactly `num_fragments` fragments, which orders those at one
   // offset.
@@ -177,6 +200,11 @@ class CodeBuffer {
     Position position;
     Cfi directive;
   };
+  struct Table {
+    TableSection section;
+    std::span<const TableWord> words;
+    uint8_t word_bytes;
+  };
   struct Export {
     GlobalId symbol;
     CodeLabel label;
@@ -210,6 +238,7 @@ class CodeBuffer {
   void WriteFragment(uint32_t index, uint8_t* at) const;
   FunctionCode::Part FinishCode(Arena& arena);
   FunctionCode::Part FinishData(Arena& arena) const;
+  std::span<const FunctionCode::Table> FinishTables(Arena& arena);
   std::span<const uint8_t> FinishFrameProgram(Arena& arena);
 
   Vector<uint8_t> bytes_;  // Its size is the room; the code ends at cursor_.
@@ -233,6 +262,9 @@ class CodeBuffer {
   uint8_t data_align_log2_ = 0;
   Vector<TableEntry> table_entries_;
   LsdaSource lsda_source_;
+  FunctionCode::Part prefix_;
+  bool aligns_prefix_ = false;
+  Vector<Table> tables_;
 
   // Scratch for Finish.
   Vector<Relocation> relocations_;

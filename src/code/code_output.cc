@@ -45,4 +45,17 @@ void CodeOutput::AddLsda(const LsdaSource& source) {
   OnOutput([&](auto& out) { out.AddLsda(source); });
 }
 
+void CodeOutput::SetPrefix(const FunctionCode::Part& prefix, bool is_aligned) {
+  OnOutput([&](auto& out) { out.SetPrefix(prefix, is_aligned); });
+}
+
+void CodeOutput::AddBytes(const FunctionCode::Part& part) {
+  OnOutput([&](auto& out) { out.AddBytes(part); });
+}
+
+void CodeOutput::AddTable(TableSection section, std::span<const TableWord> words,
+                          uint8_t word_bytes) {
+  OnOutput([=](auto& out) { out.AddTable(section, words, word_bytes); });
+}
+
 }  // namespace floe

@@ -31,6 +31,9 @@ class CodeOutput {
   void AddConstant(CodeLabel label, std::span<const uint8_t> bytes, unsigned align_log2);
   void AddJumpTable(CodeLabel label, std::span<const CodeLabel> targets);
   void AddLsda(const LsdaSource& source);
+  void SetPrefix(const FunctionCode::Part& prefix, bool is_aligned);
+  void AddBytes(const FunctionCode::Part& part);
+  void AddTable(TableSection section, std::span<const TableWord> words, uint8_t word_bytes);
 
  protected:
   CodeOutput() = default;

@@ -26,6 +26,12 @@ struct DataRun {
   uint32_t size;
 };
 
+// Where a function adds a table that a patcher finds by the bounds of its section.
+struct TableSection {
+  std::string_view name;
+  bool is_writable;  // It holds addresses, which the loader relocates.
+};
+
 // Refers to storage that it doesn't own.
 struct FunctionCode {
   // Bytes that may be placed anywhere. The fields that relocations name hold zero.
@@ -33,6 +39,11 @@ struct FunctionCode {
     std::span<const uint8_t> bytes = {};
     std::span<const Relocation> relocations = {};
     uint8_t align_log2 = 0;
+  };
+
+  struct Table {
+    TableSection section;
+    Part part;
   };
 
   GlobalId symbol = kNo<GlobalId>;  // The function itself.
@@ -48,6 +59,9 @@ struct FunctionCode {
   std::span<const uint8_t> frame_program;
   std::span<const LabelDefinition> labels;
   std::span<const std::string_view> helpers;  // Indexed by HelperIndex.
+  Part prefix = {};                           // It lies just before the code.
+  bool aligns_prefix = false;                 // See Instrumentation.
+  std::span<const Table> tables = {};
   const FunctionDebugInfo* debug = nullptr;
 };
 

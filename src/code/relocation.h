@@ -34,6 +34,18 @@ enum class RelocKind : uint8_t {
   kTlsGeneralDynamic,   // GOT(S's module and its offset there) + A - P
 };
 
+// For a field of plain data, of 4 or 8 bytes.
+constexpr RelocKind DataRelocKind(unsigned size, bool is_distance) {
+  if (is_distance) return size == 8 ? RelocKind::kRelative64 : RelocKind::kRelative32;
+  return size == 8 ? RelocKind::kAbsolute64 : RelocKind::kAbsolute32;
+}
+constexpr bool IsDataDistance(RelocKind kind) {
+  return kind == RelocKind::kRelative32 || kind == RelocKind::kRelative64;
+}
+constexpr uint8_t DataFieldSize(RelocKind kind) {
+  return kind == RelocKind::kAbsolute64 || kind == RelocKind::kRelative64 ? 8 : 4;
+}
+
 struct Relocation {
   // What S is.
   enum class Base : uint8_t {
@@ -43,6 +55,7 @@ struct Relocation {
     kCode,
     kData,
     kUnwindTable,
+    kFirstTable,  // Of FunctionCode::tables.
   };
 
   uint32_t offset;

@@ -161,6 +161,13 @@ void Editor::Store(Value value, Value address, Access access, uint64_t offset) {
   Emit({Op::kStore, kVoid, Offset(address, offset), value, AtOffset(access, offset)});
 }
 
+void Editor::OpenAtExit(NodeId node) {
+  const std::span<const Value> body = cfg_.body(node);
+  const Inst before = cfg_[body[body.size() - std::min<size_t>(body.size(), 2)]];
+  const bool jumps = before.op() == Op::kCall && cfg_.call_site(before).tail == TailKind::kMust;
+  OpenAtEnd(node, jumps ? 1 : 0);
+}
+
 Value Editor::CallHelper(std::string_view name, Type result, std::span<const Value> arguments,
                          CallingConvention convention) {
   const CallSiteId site = cfg_.AddCallSite({.signature = {.convention = convention}});

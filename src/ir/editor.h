@@ -134,6 +134,8 @@ class Editor {
     Open(node);
     at_ = end_ - 1 - distance;
   }
+  // Puts it where a node that returns gives up the frame: at the return, or at a musttail call.
+  void OpenAtExit(NodeId node);
   Cursor Walk(NodeId node) {
     Open(node);
     return Rest();

@@ -67,6 +67,8 @@ struct ZeroedRegisters {
   bool only_arguments = false;
 };
 
+struct Instrumentation;
+
 // What a function definition asks of its code.
 struct FunctionAttributes {
   std::string_view cpu;
@@ -88,6 +90,7 @@ struct FunctionAttributes {
   Inlining inlining = Inlining::kDefault;
   ZeroedRegisters zeroed = {};
   StackProtection protection = StackProtection::kNone;
+  const Instrumentation* instrumentation = nullptr;  // Null if it asks for none.
   // For the optimiser.
   Effects effects = {};
   std::span<const Pointee> pointees = {};  // May be shorter than the list of parameters.

@@ -35,6 +35,10 @@ enum class Request : uint8_t {
   kReadOnlySection, kRealignStack, kRelroSection, kRestriction, kReturnsTwice, kSaveAllRegisters,
   kShadowStack, kSignExtend, kSoftFloat, kStructReturn, kTextSection, kTrapFunction, kWarnIfCalled,
   kWeights, kWideCharSize, kZeroExtend, kZeroRegisters,
+  // Instrumentation.
+  kEntryHook, kExitHook, kFentry, kFunctionType, kLateEntryHook, kLateExitHook, kPatchableEntry,
+  kPatchablePrefix, kPatchableSection, kXRayChoice, kXRayIgnoreLoops, kXRayLogArgument,
+  kXRaySkipEntry, kXRaySkipExit, kXRayThreshold,
   // For the optimiser.
   kAliasTag, kAlwaysInline, kInlineHint, kInterposition, kMemoryEffects, kNoInline, kNoOptimizing,
   kNoUnwind, kNoWrites, kStrictFloats, kAllocationSize, kArgumentMemory, kCaptures,

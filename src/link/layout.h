@@ -35,6 +35,17 @@ struct SectionContents {
     return Append(part.bytes, part.bytes.size(), part.align_log2);
   }
 
+  // Returns the offset of the code, which its prefix lies just before.
+  uint64_t AppendCode(const FunctionCode& function) {
+    const FunctionCode::Part& code = function.code;
+    const uint64_t prefix_size = function.prefix.bytes.size();
+    if (prefix_size == 0) return Append(code);
+    Append({}, function.aligns_prefix ? 0 : -prefix_size & LowMask(code.align_log2),
+           code.align_log2);
+    Append(function.prefix);
+    return Append(code.bytes, code.bytes.size(), 0);
+  }
+
   uint8_t align_log2 = 0;
   uint64_t size = 0;
   Vector<Chunk> chunks = {};

@@ -79,12 +79,8 @@ class Protector {
 
   Value Load(Value address) { return editor_.Load(word_, address, access_); }
 
-  // The frame is given up at the return, or at a musttail call just before it.
   void CheckBeforeLeaving(NodeId node) {
-    const std::span<const Value> body = cfg_.body(node);
-    const Inst before = cfg_[body[body.size() - std::min<size_t>(body.size(), 2)]];
-    const bool jumps = before.op() == Op::kCall && cfg_.call_site(before).tail == TailKind::kMust;
-    editor_.OpenAtEnd(node, jumps ? 1 : 0);
+    editor_.OpenAtExit(node);
 
     const NodeId intact = cfg_.AddNode();
     const bool is_first = failure_ == kNo<NodeId>;

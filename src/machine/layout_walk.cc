@@ -24,6 +24,7 @@ void LayoutWalk::BeginWalk(const MachineCfg& code, CodeOutput& out) {
   node_labels_ = out.NewLabels(code_->nodes().size());
   is_bound_.Assign(code_->nodes().size(), false);
   regions_.clear();
+  if (cfg_->attributes().instrumentation != nullptr) probes_.Start(*cfg_, out);
   if (code.has_invokes()) start_ = Here(out);
 }
 
@@ -47,6 +48,7 @@ void LayoutWalk::EndWalk(CodeOutput& out, Unwinding abi, absl::FunctionRef<void(
     }
     if (label.symbol != kNo<GlobalId>) out.BindSymbol(label.symbol, LabelOf(label.node));
   }
+  if (cfg_->attributes().instrumentation != nullptr) probes_.Finish(out);
   if (code_->has_invokes()) out.AddLsda({&cfg_->exceptions(), abi, start_, Here(out), regions_});
 }
 

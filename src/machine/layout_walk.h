@@ -10,6 +10,7 @@
 #include "absl/functional/function_ref.h"
 #include "src/code/code_output.h"
 #include "src/machine/ir/machine_cfg.h"
+#include "src/machine/probes.h"
 #include "src/support/id.h"
 
 namespace floe {
@@ -57,6 +58,7 @@ class LayoutWalk {
 
   const MachineCfg* code_ = nullptr;
   const Cfg* cfg_ = nullptr;
+  ProbeTables probes_;
   std::span<const uint32_t> debug_labels_;
 
  private:

@@ -111,6 +111,13 @@ struct InstRules {
   static constexpr uint8_t kNoLoad = 0xff;
 };
 
+// For instrumentation.
+struct ProbeRules {
+  Opcode form = Opcode::kNop;  // Its immediate is a Probe.
+  bool supports_xray = false;
+  bool (*is_return)(const MachineInst& exit) = nullptr;  // Rather than a tail call.
+};
+
 struct Subtarget {
   // Applies those of a list such as "+neon,-use-aa" that name a Tuning.
   void Tune(std::string_view list);
@@ -135,6 +142,7 @@ struct Subtarget {
   // Corrects the latency that the model's table gives for one dependence. May be null.
   int (*adjust_latency)(const MachineCfg& code, const Dependence& dependence,
                         int latency) = nullptr;
+  ProbeRules probes = {};
 };
 
 // The operand that receives the new base of an access that steps its pointer, or null.

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "src/lower/call_hooks.h"
 #include "src/lower/lower_hints.h"
 #include "src/optimize/convert_ifs.h"
 #include "src/optimize/optimizer.h"
@@ -81,6 +82,9 @@ constexpr Pass RemoveDeadCodeIn(unsigned stage) {
 }
 
 constexpr Pass kPasses[] = {
+    {"call-hooks", kIr, kOnArrival,
+     [](Workspace& w) { CallHooks(w.cfg, &Instrumentation::before_inlining); },
+     [](const Workspace& w) { return HasHooks(w.cfg, &Instrumentation::before_inlining); }},
     SplitAggregatesIn(kOnArrival),
     PromoteAllocasIn(kOnArrival),
     ThreadJumpsIn(kOnArrival),

@@ -10,11 +10,13 @@
 #include "absl/status/status.h"
 #include "src/analysis/verifier.h"
 #include "src/ir/text/text.h"
+#include "src/lower/call_hooks.h"
 #include "src/lower/call_notices.h"
 #include "src/lower/protect_stack.h"
 #include "src/machine/ir/cfg_picture.h"
 #include "src/machine/ir/printer.h"
 #include "src/machine/ir/verifier.h"
+#include "src/machine/passes/instrument.h"
 #include "src/machine/select/asm_statement.h"
 #include "src/optimize/combine.h"
 #include "src/optimize/convert_ifs.h"
@@ -195,6 +197,8 @@ bool TargetHas(const Workspace& w) {
   return w.backend->Has(kPass);
 }
 
+bool IsInstrumented(const Workspace& w) { return w.cfg.attributes().instrumentation != nullptr; }
+
 constexpr PassOutput kSelectedCode = {PrintMachine, VerifyMachine<VerifySelection>};
 constexpr PassOutput kMachineCode = {PrintMachine, VerifyMachine<VerifyFlags>};
 constexpr PassOutput kAllocatedCode = {PrintMachine, VerifyMachine<VerifyAllocation>};
@@ -209,6 +213,16 @@ constexpr unsigned kOptimization = kOptimizing | kOptional;
 
 constexpr Pass kPasses[] = {
     {"read", kIr, kRequired, [](Workspace& w) { return Read(w); }},
+    // The optimiser has a row of its own for this.
+    {"call-hooks", kIr, kRequired,
+     [](Workspace& w) { CallHooks(w.cfg, &Instrumentation::before_inlining); },
+     [](const Workspace& w) {
+       return HasHooks(w.cfg, &Instrumentation::before_inlining) &&
+              w.cfg.module().optimization == Optimization::kNone;
+     }},
+    {"call-late-hooks", kIr, kRequired,
+     [](Workspace& w) { CallHooks(w.cfg, &Instrumentation::after_inlining); },
+     [](const Workspace& w) { return HasHooks(w.cfg, &Instrumentation::after_inlining); }},
     {"expand-intrinsics", kIr, kRequired, [](Workspace& w) { w.backend->ExpandIntrinsics(w.cfg); },
      [](const Workspace& w) {
        return !w.cfg.builtins().empty() && w.backend->Has(Backend::kExpandIntrinsics);
@@ -273,6 +287,11 @@ constexpr Pass kPasses[] = {
      [](const Workspace& w) -> bool { return w.cfg.attributes().zeroed.any; }},
     {"merge-accesses", kLateCode, kOptional,
      [](Workspace& w) { w.backend->MergeAccesses(w.machine); }, TargetHas<Backend::kMergeAccesses>},
+    {"place-probes", kLateCode, kRequired,
+     [](Workspace& w) {
+       return PlaceProbes(w.machine, w.backend->subtarget(), !w.order.loops().empty());
+     },
+     IsInstrumented},
     {"predicate", kLateCode, kOptimization, [](Workspace& w) { w.backend->Predicate(w.machine); },
      TargetHas<Backend::kPredicate>},
     {"duplicate-tails", kLateCode, kOptimization,
@@ -284,6 +303,11 @@ constexpr Pass kPasses[] = {
      [](Workspace& w) { w.backend->MarkBranchTargets(w.machine); },
      [](const Workspace& w) {
        return w.cfg.module().flags.tracks_branches && w.backend->Has(Backend::kMarkBranchTargets);
+     }},
+    {"attach-data", kLateCode, kRequired,
+     [](Workspace& w) { AttachInlineData(w.machine, w.backend->subtarget()); },
+     [](const Workspace& w) {
+       return IsInstrumented(w) && w.cfg.attributes().instrumentation->has_inline_data();
      }},
     {"emit", kOutput, kRequired, [](Workspace& w) { return Emit(w); }},
 };

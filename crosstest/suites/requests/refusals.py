@@ -59,8 +59,7 @@ def a_distinct_node_asks_as_any_other_does(shell: Shell) -> None:
 
 def only_a_definition_is_refused_for_what_its_body_needs(shell: Shell) -> None:
     for attribute, naming in (("naked", "naked"), ("safestack", "-fsanitize=safe-stack"),
-                              ('"interrupt"="IRQ"', "interrupt"), ('gc "ocaml"', "collector"),
-                              ('"xray-instruction-threshold"="0"', "-fxray-instrument")):
+                              ('"interrupt"="IRQ"', "interrupt"), ('gc "ocaml"', "collector")):
         shell.add_module("b.bc", f"define void @f() {attribute} {{\nunreachable\n}}")
         shell.fails(f"unsupported .*{naming}", "b.bc")
         shell.add_module("b.bc", f"declare void @f() {attribute}\n"

@@ -28,7 +28,7 @@ from devkit.system.process import run
 _CASES = Path(__file__).parent / "cases"
 
 
-def _bitcode(source: Path, target: Target, clang_flags: list[str]) -> Path:
+def bitcode_of(source: Path, target: Target, clang_flags: list[str]) -> Path:
     if source.suffix != ".ll":
         return toolchain.compile_c(source, target, ["-O2", "-w", *clang_flags], flags.CLANG)
     text = source.read_text().replace("WORD", f"i{target.pointer_bits}")
@@ -36,7 +36,7 @@ def _bitcode(source: Path, target: Target, clang_flags: list[str]) -> Path:
     return toolchain.assemble_ir(own)
 
 
-def _check(source: Path, translate: Translate, floe: Floe, work: Path) -> None:
+def check_case(source: Path, translate: Translate, floe: Floe, work: Path) -> None:
     packages.require(flags.CLANG, "lld-19")
     target, text = floe.target, source.read_text()
 
@@ -47,7 +47,7 @@ def _check(source: Path, translate: Translate, floe: Floe, work: Path) -> None:
         return " ".join(said(key)).split()
 
     floe = replace(floe, flags=(*floe.flags, *words("Floe")))
-    bitcode = _bitcode(source, target, words("Flags"))
+    bitcode = bitcode_of(source, target, words("Flags"))
     objects = [translate(floe, bitcode, work)]
     assembly = floe.compile(bitcode, work / "case.s", "asm").read_text()
     for key, is_wanted in ("Text has", True), ("Text lacks", False):
@@ -61,10 +61,14 @@ def _check(source: Path, translate: Translate, floe: Floe, work: Path) -> None:
     run([*target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
 
 
+def cases_in(folder: Path, target: Target) -> list[Path]:
+    return [source for source in sorted(folder.iterdir())
+            if source.suffixes[:-1] in ([], [f".{target.architecture}"])]
+
+
 def tests(target: Target) -> Iterator[Test]:
-    for source in sorted(_CASES.iterdir()):
-        if source.suffixes[:-1] in ([], [f".{target.architecture}"]):
-            for form, translate in ("obj", directly), ("asm", through_assembler):
-                yield Test(f"{source.name}/{form}", partial(_check, source, translate))
+    for source in cases_in(_CASES, target):
+        for form, translate in ("obj", directly), ("asm", through_assembler):
+            yield Test(f"{source.name}/{form}", partial(check_case, source, translate))
     yield from flags.tests(target)
     yield from refusals.tests(target)

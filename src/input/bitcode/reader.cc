@@ -50,7 +50,7 @@ class BitcodeFile final : public ModuleFile {
   void ForEachPrototype(absl::FunctionRef<void(const Cfg&, bool)> visit) const override {
     bitcode::BodyReader reader(module_, tables_);
     Cfg cfg;
-    for (const GlobalId id : module_.globals.ids()) {
+    for (const GlobalId id : tables_.value_numbers.ids()) {
       if (module_.globals[id].kind == GlobalKind::kFunction && reader.ReadPrototype(id, cfg)) {
         visit(cfg, tables_.symbol(id).attributes->never_returns);
       }

@@ -7,9 +7,11 @@
 #include <utility>
 
 #include "src/code/bytes.h"
+#include "src/ir/instrumentation.h"
 #include "src/jit/link/unresolved.h"
 #include "src/link/fixups.h"
 #include "src/link/symbols.h"
+#include "src/link/table_variables.h"
 #include "src/pipeline/module_optimizer.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
@@ -99,7 +101,8 @@ absl::Status LinkedModule::Optimize() {
 
 // A function can't be lazy if its code's place must be known now: for a label that is named outside
 // it, for the boundaries of its section, or since it wants more alignment than a stub has. Nor can
-// one that must keep every register, since a stub uses some.
+// one that must keep every register, since a stub uses some, or one whose code others read or
+// patch.
 absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   const auto& globals = source().module().globals;
   Vector<GlobalId> eager;
@@ -115,9 +118,11 @@ absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   }
   for (const GlobalId id : globals.ids()) {
     if (globals[id].kind != GlobalKind::kFunction || !globals[id].is_defined) continue;
+    const Instrumentation* added = globals[id].function->instrumentation;
     const bool is_lazy = may_be_lazy[id] && globals[id].section.empty() &&
                          globals[id].align_log2 <= Log2(host::kStubBytes) &&
-                         !globals[id].function->saves_all_registers;
+                         !globals[id].function->saves_all_registers &&
+                         (added == nullptr || !added->exposes_code());
     (is_lazy ? linking_->lazy : eager).push_back(id);
   }
   std::ranges::sort(eager, {}, [&](GlobalId id) {
@@ -131,6 +136,7 @@ absl::Status LinkedModule::Compile(const SectionBounds& bounds) {
   Timings& timings = linking_->timings;
   absl::Status status = context_.compiler.Compile(source(), eager, linking_->compiled, timings);
   if (status.ok() && !eager.empty()) context_.compiler.Report(timings);
+  if (status.ok()) AddTableVariables(linking_->compiled);
   if (!lazy_) {
     optimized_.reset();
     input_.source.reset();

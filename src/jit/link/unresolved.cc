@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 #include "src/ir/cfg.h"
+#include "src/ir/instrumentation.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -28,7 +29,8 @@ UsedGlobals::UsedGlobals(const CompiledModule& module) : module_(module) {
   }
   for (const FunctionCode& function : module.functions) {
     Add(function.personality);
-    for (const FunctionCode::Part& part : {function.code, function.data, function.lsda}) {
+    for (const FunctionCode::Part& part :
+         {function.prefix, function.code, function.data, function.lsda}) {
       for (const Relocation& item : part.relocations) {
         if (item.base == Relocation::Base::kSymbol && !IsHelper(item.symbol))
           Add(GlobalOf(item.symbol));
@@ -73,6 +75,8 @@ void UsedGlobals::AddBody(const Cfg& cfg, const BlockOrder& order) {
       for (const Value arg : cfg.list(cfg.edge(edge).args)) mark(arg);
     }
   }
+  if (const Instrumentation* added = cfg.attributes().instrumentation)
+    added->ForEachReference([this](GlobalId id) { Add(id); });
   Add(cfg.exceptions().personality);
   for (const GlobalId type : cfg.exceptions().types) Add(type);
 }

@@ -189,7 +189,10 @@ class AssemblyWriter {
 
   void WriteFunction(GlobalId id, const FunctionText& function) {
     Line();
-    Enter(plan_.place(id).section, target_.AlignLog2Of(module_.globals[id]));
+    const unsigned align_log2 = target_.AlignLog2Of(module_.globals[id]);
+    Enter(plan_.place(id).section, align_log2);
+    WriteBytes({}, 0, -uint64_t{function.unaligned_prefix_bytes} & LowMask(align_log2));
+    out_.Write(function.prefix);
     const std::string label = DefinitionName(id);
     const bool has_cfi = target_.abi->unwinding == Unwinding::kEhFrame;
     Line(label, has_cfi ? ":\n\t.cfi_startproc" : ":\n\t.fnstart");
@@ -210,6 +213,10 @@ class AssemblyWriter {
       Line(LsdaOf(id), ":");
       out_.Write(function.lsda);
       WritePointerTo(function.personality);
+    }
+    for (const FunctionText::Table& table : function.tables) {
+      Enter(plan_.AddTableSectionOf(id, table.section), Log2(target_.abi->pointer_bytes));
+      out_.Write(table.lines);
     }
     if (function.data.empty()) return;
     Enter(plan_.AddDataSectionOf(id), 0);

@@ -78,6 +78,7 @@ class ObjectBuilder {
   struct FunctionState {
     Location data;
     Location unwind_table;
+    Location first_table;
   };
 
   // What is to be relocated. `bytes` is what it holds now; null means zero.
@@ -97,6 +98,8 @@ class ObjectBuilder {
         function_states_[i].unwind_table.section = plan_.AddLsdaSectionOf(functions_[i].symbol);
         personality_section_ = plan_.AddPersonalitySection();
       }
+      for (const FunctionCode::Table& table : functions_[i].tables)
+        plan_.AddTableSectionOf(functions_[i].symbol, table.section);
       if (functions_[i].data.bytes.empty()) continue;
       function_states_[i].data.section = plan_.AddDataSectionOf(functions_[i].symbol);
     }
@@ -160,7 +163,8 @@ class ObjectBuilder {
     const FunctionCode& function = functions_[index];
     assert(function.symbol == id);
     globals_[id].size = function.code.bytes.size();
-    globals_[id].location = Append(plan_.place(id).section, function.code);
+    const SectionId section = plan_.place(id).section;
+    globals_[id].location = {section, file_.sections[section].contents.AppendCode(function)};
     Location& data = function_states_[index].data;
     if (!function.data.bytes.empty()) data = Append(data.section, function.data);
   }
@@ -334,6 +338,7 @@ class ObjectBuilder {
       case Base::kPointerToSymbol: return AddPointer(personality_section_, GlobalOf(item.symbol));
       case Base::kData: return function_states_[index].data;
       case Base::kUnwindTable: return function_states_[index].unwind_table;
+      case Base::kFirstTable: return function_states_[index].first_table;
       default: return CodeOf(index);
     }
   }
@@ -344,6 +349,13 @@ class ObjectBuilder {
     const FunctionCode& function = functions_[index];
     Relocate(index, function.code, CodeOf(index), function.helpers);
     Relocate(index, function.data, function_states_[index].data, function.helpers);
+    Relocate(index, function.prefix, CodeOf(index) + -std::ssize(function.prefix.bytes), {});
+    for (const FunctionCode::Table& table : function.tables) {
+      const Location start =
+          Append(plan_.AddTableSectionOf(function.symbol, table.section), table.part);
+      if (&table == function.tables.data()) function_states_[index].first_table = start;
+      Relocate(index, table.part, start, {});
+    }
   }
 
   void RelocateVariable(GlobalId id) {
@@ -357,7 +369,7 @@ class ObjectBuilder {
         AddPatch(location, FixupValue(fixup, offset_of), fixup.size);
       } else {
         // The base lies in this section, at a known distance from the field.
-        const RelocKind kind = fixup.size == 8 ? RelocKind::kRelative64 : RelocKind::kRelative32;
+        const RelocKind kind = DataRelocKind(fixup.size, /*is_distance=*/true);
         Refer({location, target_.relocation_type(kind)}, fixup.target,
               location.offset - offset_of(fixup.base) + fixup.addend);
       }
@@ -365,8 +377,7 @@ class ObjectBuilder {
   }
 
   Field AbsoluteField(Location location, unsigned size) const {
-    return {location,
-            target_.relocation_type(size == 8 ? RelocKind::kAbsolute64 : RelocKind::kAbsolute32)};
+    return {location, target_.relocation_type(DataRelocKind(size, /*is_distance=*/false))};
   }
 
   static void SortPatches(ElfSection& section) {

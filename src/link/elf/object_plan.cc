@@ -283,6 +283,15 @@ SectionId ObjectPlan::AddLsdaSectionOf(GlobalId function) {
   return StandardSection(kExceptionTables, function, options_.function_sections);
 }
 
+SectionId ObjectPlan::AddTableSectionOf(GlobalId function, TableSection table) {
+  const SectionId code = places_[function].section;
+  return Intern({.name = table.name,
+                 .type = SHT_PROGBITS,
+                 .flags = (table.is_writable ? kWritable : SHF_ALLOC) | SHF_LINK_ORDER,
+                 .comdat = sections_[code].comdat,
+                 .associated = first_with_table_.try_emplace(code, function).first->second});
+}
+
 // Only .eh_frame refers to it, so gold's --gc-sections keeps it for its name alone.
 SectionId ObjectPlan::AddPersonalitySection() {
   return Intern({".data.rel.ro.personality", SHT_PROGBITS, kWritable});

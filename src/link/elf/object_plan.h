@@ -16,6 +16,7 @@
 
 #include "absl/status/status.h"
 #include "src/code/elf_target.h"
+#include "src/code/function_code.h"
 #include "src/code/section_options.h"
 #include "src/ir/module.h"
 #include "src/support/arena.h"
@@ -102,6 +103,8 @@ class ObjectPlan {
   // Likewise for its exception table, and for the pointers to personality routines.
   SectionId AddLsdaSectionOf(GlobalId function);
   SectionId AddPersonalitySection();
+  // Likewise for one of its tables, which the linker keeps for as long as its code.
+  SectionId AddTableSectionOf(GlobalId function, TableSection table);
 
   // An error about a global.
   absl::Status Refuse(GlobalId global, std::string_view cause) const;
@@ -128,6 +131,7 @@ class ObjectPlan {
   Vector<std::pair<const char*, SectionId>> shared_sections_;
   IdVector<GlobalId, std::string_view> names_;
   IdVector<GlobalId, Place> places_;
+  HashMap<SectionId, GlobalId> first_with_table_;  // By the section of its code.
   Vector<GlobalId> functions_;
   Vector<Initializer> initializers_;
 };

@@ -25,7 +25,10 @@ CodeBlock::CodeBlock(const ElfTarget& target, const ModuleSymbols& module,
   if (functions.empty()) return;
   const size_t count = functions.size();
   contents_.chunks.reserve(3 * count + 1);
-  for (size_t i = 0; i < count; ++i) layouts_[i].code = Append(functions[i].code);
+  for (size_t i = 0; i < count; ++i) {
+    CountSlots(functions[i].code);
+    layouts_[i].code = contents_.AppendCode(functions[i]);
+  }
   code_end_ = contents_.size;
   for (size_t i = 0; i < count; ++i) layouts_[i].data = Append(functions[i].data);
 
@@ -41,12 +44,16 @@ CodeBlock::CodeBlock(const ElfTarget& target, const ModuleSymbols& module,
   contents_.Append({}, 0, Log2(target.stub_size));
 }
 
-uint64_t CodeBlock::Append(const FunctionCode::Part& part) {
+void CodeBlock::CountSlots(const FunctionCode::Part& part) {
   for (const Relocation& item : part.relocations) {
     const Operand operand = target_.relocation_type(item.kind).operand;
     const bool may_need_slot = operand != Operand::kAddress && operand != Operand::kNone;
     if (may_need_slot || item.base == Base::kPointerToSymbol) ++max_num_slots_;
   }
+}
+
+uint64_t CodeBlock::Append(const FunctionCode::Part& part) {
+  CountSlots(part);
   return contents_.Append(part);
 }
 
@@ -63,6 +70,7 @@ absl::Status CodeBlock::Link(uint8_t* memory, const SymbolResolver& resolver) {
     const FunctionCode& function = functions_[i];
     const auto& [code, data, unwind_entry, unwind_table, unwind] = layouts_[i];
     absl::Status status = Relocate(i, function.code, code, function.helpers, resolver);
+    status.Update(Relocate(i, function.prefix, code - function.prefix.bytes.size(), {}, resolver));
     status.Update(Relocate(i, function.data, data, function.helpers, resolver));
     status.Update(Relocate(i, unwind.entry, unwind_entry, unwind.helpers, resolver));
     status.Update(Relocate(i, unwind.table, unwind_table, unwind.helpers, resolver));

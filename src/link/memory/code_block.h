@@ -77,6 +77,7 @@ class CodeBlock {
   std::span<uint8_t> Between(uint64_t start, uint64_t end) const {
     return {memory_ + start, memory_ + end};
   }
+  void CountSlots(const FunctionCode::Part& part);
   uint64_t Append(const FunctionCode::Part& part);
   absl::Status Relocate(size_t i, const FunctionCode::Part& part, uint64_t start,
                         std::span<const std::string_view> helpers, const SymbolResolver& resolver);

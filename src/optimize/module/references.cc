@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/ir/instrumentation.h"
+
 namespace floe {
 namespace {
 
@@ -43,6 +45,8 @@ void ListReferences(const Cfg& cfg, Vector<GlobalId>& references) {
       for (const Value arg : cfg.list(cfg.edge(edge).args)) note(arg);
     }
   }
+  if (const Instrumentation* added = cfg.attributes().instrumentation)
+    added->ForEachReference([&](GlobalId id) { references.push_back(id); });
   for (const GlobalId type : cfg.exceptions().types) {
     if (type != kNo<GlobalId>) references.push_back(type);
   }

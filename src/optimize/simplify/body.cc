@@ -74,6 +74,8 @@ uint32_t SizeWithoutCalls(const Cfg& cfg, std::span<const NodeId> nodes) {
 
 Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
   Summary summary = {.can_be_inlined = cfg.labels().empty() && !cfg.signature().is_variadic};
+  // A hook or a patch may do anything.
+  if (cfg.attributes().instrumentation != nullptr) summary.never_writes = false;
   for (const Slot& slot : cfg.slots()) summary.frame_bytes += slot.size;
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "src/ir/instrumentation.h"
+
 namespace floe {
 namespace {
 
@@ -42,6 +44,13 @@ bool SharePersonality(const Cfg& caller, const Cfg& callee) {
   return ours == theirs || ours == kNo<GlobalId> || theirs == kNo<GlobalId>;
 }
 
+// Prologue data runs, and a function that must always be traced must have calls to trace. As in
+// LLVM, other instrumentation is for the calls that are left.
+bool NeedsOwnEntry(const Instrumentation* added) {
+  return added != nullptr &&
+         (!added->prologue.bytes.empty() || (added->xray && added->xray->is_forced));
+}
+
 // Whether the caller's code would honour all that the callee asks of its own.
 bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& callee) {
   return caller.cpu == callee.cpu && caller.features == callee.features &&
@@ -50,7 +59,7 @@ bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& c
          caller.forbids_implicit_floats == callee.forbids_implicit_floats &&
          caller.forbids_jump_tables == callee.forbids_jump_tables && !callee.forbids_optimizing &&
          !caller.forbids_optimizing && !callee.zeroed.any && !callee.realigns_stack &&
-         !callee.saves_all_registers;
+         !callee.saves_all_registers && !NeedsOwnEntry(callee.instrumentation);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/code/bytes.h"
+#include "src/ir/instrumentation.h"
 #include "src/link/fixups.h"
 #include "src/link/layout.h"
 #include "src/link/symbols.h"
@@ -79,6 +80,9 @@ absl::Status Refuse(std::string_view what, const Global& global) {
 
 absl::Status CheckSupported(const Global& global) {
   if (global.kind == GlobalKind::kIfunc) return Refuse("ifunc", global);
+  // A guest can neither see nor patch its code, nor learn where it was called from.
+  if (global.function != nullptr && global.function->instrumentation != nullptr)
+    return Refuse(global.function->instrumentation->origin, global);
   if (global.is_defined) return absl::OkStatus();
   for (const Need& need : kNeeds) {
     if (global.name.starts_with(need.prefix) && global.linkage != Linkage::kWeak) {

@@ -188,6 +188,10 @@ constexpr std::string_view kOtherInOrderCpus =
     "cortex-r4f cortex-r5 cortex-a5 cortex-a7 cortex-a8 cortex-a32 cortex-a35 cortex-a53 "
     "cortex-a55 cortex-a510";
 
+bool IsReturn(const MachineInst& exit) {
+  return exit.opcode == kReturn || exit.opcode == kPopAndReturn;
+}
+
 }  // namespace
 
 Subtarget MakeSubtarget(std::string_view cpu, std::string_view features) {
@@ -195,7 +199,8 @@ Subtarget MakeSubtarget(std::string_view cpu, std::string_view features) {
   Subtarget subtarget = {.features = Features::OfCpu(cpu).With(features).bits(),
                          .tuning = cpu == "cortex-a9" ? kNarrowTuning : kGenericTuning,
                          .model = &kA9Model,
-                         .rules = &kRules};
+                         .rules = &kRules,
+                         .probes = {.form = kProbe, .supports_xray = true, .is_return = IsReturn}};
   const bool is_r52 = IsAmong(cpu, "cortex-r52 cortex-r52plus");
   if (is_r52 || IsAmong(cpu, kOtherInOrderCpus)) {
     subtarget.tuning = kNarrowTuning | kSchedulesAfter |

@@ -217,6 +217,8 @@ constexpr InstRules kRules = {
 constexpr uint32_t kCommonTuning = kSchedulesBefore | kUsesAliasAnalysis | kFusesPairs |
                                    kKnowsIdioms | kReducesStrength | kPrefersIndices;
 
+bool IsReturn(const MachineInst& exit) { return exit.opcode == kReturn; }
+
 }  // namespace
 
 Subtarget MakeSubtarget(std::string_view cpu, std::string_view features) {
@@ -225,7 +227,8 @@ Subtarget MakeSubtarget(std::string_view cpu, std::string_view features) {
       .features = Features::OfCpu(cpu).value_or(Features()).With(features).bits(),
       .tuning = kCommonTuning | (is_zen3 ? kEliminatesMoves : kCountsWaitForResult),
       .model = is_zen3 ? &kZen3Model : &kGenericModel,
-      .rules = &kRules};
+      .rules = &kRules,
+      .probes = {.form = kProbe, .supports_xray = true, .is_return = IsReturn}};
   subtarget.Tune(features);
   return subtarget;
 }

@@ -22,13 +22,13 @@ from devkit.system.process import Command, exit_with
 # cache, and need no build for an ARM32 host. SQLite's and Duktape's references take longest.
 _CROSS_TESTS = {
     "x86_64": "^(cases|strict|abi|requests|gc-sections|torture|random|schedules|command|limits"
-              "|unoptimized/(cases|random|programs)"
+              "|tracing|unoptimized/(cases|random|programs)"
               "|(programs|asm)/(lua|bzip2)|orders/.*[.]|run/(command|lua|[^/]*[.](ll|cc?/clang-O2))"
               "|sandbox/(programs|audit|command|library|cases)"
               "|ops/(abi|aggregate|bulk|environment|recent|x86)"
               "|ops/.*/(i1|i8|i24|i32|i64|i128|f32|f64|ptr|v16i8|v4i32|v4f32|v8i32[+]avx2)/)",
     "arm32": "^(cases|abi|requests/.*/obj|random|programs/(lua|bzip2)|strict/f"
-             "|unoptimized/cases"
+             "|tracing/.*/obj|unoptimized/cases"
              "|ops/(abi|aggregate|bulk|environment)|ops/.*/(i32|i64|f64)/)",
     "arm32-neon": "^(abi/vectors|schedules/.*/kernels|random|programs/bzip2|ops/neon"
                   "|ops/.*/(v16i8|v4i32|v4f32)/)",
@@ -38,7 +38,7 @@ _CROSS_TESTS = {
 _FULL_CROSS_TESTS = {
     "x86_64": "",
     "arm32": "^(cases|abi|requests|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
-             "|unoptimized/(cases|random|programs)"
+             "|tracing|unoptimized/(cases|random|programs)"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|sandbox/(command|audit/removed|programs/bzip2|library/runtime).*/O2"
              "|strict/f|ops/recent/(masks|halves)"

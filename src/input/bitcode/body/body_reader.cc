@@ -134,6 +134,9 @@ void BodyReader::CheckOwnAttachments() {
   for (uint32_t i = 0; i < record_.remaining(); i += 2) {
     const Verdict* verdict = tables_.attachment_kinds.Find(record_[i]);
     if (verdict == nullptr || verdict->request == Request::kWeights) continue;
+    if (verdict->request == Request::kFunctionType &&
+        tables_.symbol(cfg_->function()).has_type_check)
+      continue;
     errors_.Unsupported(verdict->request == Request::kRefused
                             ? verdict->Describe()
                             : Concat("metadata !", verdict->name, " on a function"));

@@ -58,7 +58,7 @@ constexpr std::string_view kKeywords[] = {
 // clang-format on
 
 // The values with which a string attribute withdraws its request.
-constexpr std::string_view kNegatives[] = {"false", "none", "skip", "xray-never"};
+constexpr std::string_view kNegatives[] = {"false", "none", "skip"};
 
 // Of "all-gpr-arg" and its kin.
 ZeroedRegisters ParseZeroedRegisters(std::string_view choice) {
@@ -82,6 +82,7 @@ class GroupReader {
     std::string_view& features = group_.own.function.features;
     if (uses_soft_float_) features = arena_.CopyText(Concat(features, ",+soft-float"));
     if (const Verdict* refused = FindRefusedFeature(features)) Refuse(*refused);
+    group_.own.instrumentation = arena_.Copy(instrumentation_);
     return group_;
   }
 
@@ -179,8 +180,7 @@ class GroupReader {
         Judge(Subject::kAttribute, key.starts_with(kNoBuiltin) ? kNoBuiltin : key);
     OwnAttributes& own = group_.own;
     FunctionAttributes& function = own.function;
-    const bool is_on = std::ranges::count(kNegatives, value) == 0 &&
-                       !(value == "0" && key.starts_with("patchable-function-"));
+    const bool is_on = std::ranges::count(kNegatives, value) == 0;
     const auto text = [&] { return arena_.CopyText(value); };
     switch (verdict.request) {
       case kCpu: function.cpu = text(); break;
@@ -206,6 +206,23 @@ class GroupReader {
       case kRelroSection: own.sections[IndexOf(Storage::kRelro)] = text(); break;
       case kDataSection: own.sections[IndexOf(Storage::kData)] = text(); break;
       case kBssSection: own.sections[IndexOf(Storage::kBss)] = text(); break;
+      case kEntryHook:
+      case kExitHook:
+      case kFentry:
+      case kLateEntryHook:
+      case kLateExitHook:
+      case kPatchableEntry:
+      case kPatchablePrefix:
+      case kPatchableSection:
+      case kXRayChoice:
+      case kXRayIgnoreLoops:
+      case kXRayLogArgument:
+      case kXRaySkipEntry:
+      case kXRaySkipExit:
+      case kXRayThreshold:
+        if (std::ranges::count(instrumentation_, verdict.request, &TextAttribute::request) == 0)
+          instrumentation_.push_back({verdict.request, text()});
+        break;
       case kRefused:
         if (is_on) Refuse(verdict);
         break;
@@ -252,6 +269,7 @@ class GroupReader {
   std::optional<uint8_t> align_log2_;
   std::optional<uint8_t> stack_align_log2_;
   bool uses_soft_float_ = false;
+  Vector<TextAttribute> instrumentation_;
 };
 
 void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& args,

@@ -23,6 +23,12 @@ namespace floe::bitcode {
 // doesn't quote. It is so if C could.
 bool IsHelperName(std::string_view name);
 
+// A request for instrumentation, which is interpreted once the module's globals are known.
+struct TextAttribute {
+  Request request;
+  std::string_view value;
+};
+
 // What a list says of the function, the call or the variable as a whole.
 struct OwnAttributes {
   bool never_returns = false;
@@ -40,6 +46,7 @@ struct OwnAttributes {
   FunctionAttributes function;
   std::optional<CallNotice> notice;
   std::string_view trap_function;
+  std::span<const TextAttribute> instrumentation;  // Each request at most once.
   // Where a definition goes if it names no section, for each Storage that isn't a thread's.
   std::array<std::string_view, IndexOf(Storage::kBss) + 1> sections;
   const Verdict* refused_in_body = nullptr;  // A declaration may carry it.

@@ -61,6 +61,20 @@ class InitializerReader {
     LabelForeignBlocks();
   }
 
+  InlineData ReadInlineData(const Symbol& function, uint32_t number) {
+    folder_.set_subject(function.name);
+    const Constant* constant = tables_.constants.Find(number);
+    LlvmType pointer;
+    pointer.ir = module_.pointer_type;
+    pointer.size = pointer.ir.bytes();
+    pointer.is_sized = true;
+    const LlvmType& type = constant != nullptr ? *constant->type : pointer;
+    if (!type.is_sized) errors_.Unsupported(type.refusal);
+    BytesAt(0, type.size);
+    if (errors_.ok()) Write(number, type, 0, 0);
+    return {module_.arena.Copy(bytes_), module_.arena.Copy(fixups_)};
+  }
+
  private:
   // Making a label moves the globals, so no reference to one is kept.
   Global& global() { return module_.globals[symbol_->global]; }
@@ -273,6 +287,11 @@ class InitializerReader {
 
 void ReadInitializers(Module& module, ModuleTables& tables, FirstError& errors) {
   InitializerReader(module, tables, errors).Read();
+}
+
+InlineData ReadInlineData(Module& module, ModuleTables& tables, const Symbol& function,
+                          uint32_t number, FirstError& errors) {
+  return InitializerReader(module, tables, errors).ReadInlineData(function, number);
 }
 
 }  // namespace floe::bitcode

@@ -116,6 +116,7 @@ class ModuleReader {
                    "a body has no function");
     if (errors_.ok()) ReadInitializers(module_, tables_, errors_);
     if (errors_.ok()) ReadRequests(module_, tables_, errors_);
+    if (errors_.ok()) ReadInstrumentation(module_, tables_, errors_);
     // Last, since the flag that gave rise to it may have a refusal of its own.
     if (!IsBlankAssembly(assembly_, own->asm_comment)) {
       errors_.Unsupported("module-level assembly " + QuotedStart(assembly_));
@@ -359,10 +360,8 @@ class ModuleReader {
     if (padding_ > module_.limits.data_bytes) {
       errors_.PastLimit("the padding that aligns functions", module_.limits.data_bytes);
     }
-    if (record[kPrologue] != 0 || record[kPrefix] != 0) {
-      errors_.Unsupported("prefix or prologue data, as from -fsanitize=function, on the function",
-                          global.name);
-    }
+    symbol.prefix = record[kPrefix] - 1;
+    symbol.prologue = record[kPrologue] - 1;
     if (record[kCollector] != 0) errors_.Unsupported("garbage collector of", global.name);
     CheckPartition(record[kFunctionPartition], global);
   }

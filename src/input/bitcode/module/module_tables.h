@@ -16,6 +16,7 @@
 #include "src/input/bitcode/module/metadata.h"
 #include "src/input/bitcode/module/type_table.h"
 #include "src/input/bitcode/stream/bitstream.h"
+#include "src/ir/instrumentation.h"
 #include "src/ir/module.h"
 
 namespace floe::bitcode {
@@ -39,6 +40,9 @@ struct Symbol {
   LibraryFunction library = {};  // Only if hints are kept.
   uint32_t convention = 0;
   uint32_t personality = kNoDefinition;  // A value number.
+  uint32_t prefix = kNoDefinition;       // So are these.
+  uint32_t prologue = kNoDefinition;
+  bool has_type_check = false;  // Its !func_sanitize has been honoured.
   Block body;
 
   static constexpr uint32_t kNoDefinition = ~uint32_t{0};
@@ -52,7 +56,7 @@ struct ModuleTables {
   TypeTable types;
   AttributeTable attributes;
   Vector<Symbol> symbols;
-  IdVector<GlobalId, uint32_t> value_numbers;  // Labels have none.
+  IdVector<GlobalId, uint32_t> value_numbers;  // Labels and added declarations have none.
   ConstantPool constants;
   bool may_have_weights = false;
   bool ignores_weights = false;
@@ -69,6 +73,13 @@ void ReadModule(std::span<const uint8_t> file, std::string_view triple, Module& 
 
 // Works out variables' contents, the targets of aliases, and constructors and destructors.
 void ReadInitializers(Module& module, ModuleTables& tables, FirstError& errors);
+
+// The bytes of a function's prefix or prologue data, which is the constant of that number.
+InlineData ReadInlineData(Module& module, ModuleTables& tables, const Symbol& function,
+                          uint32_t number, FirstError& errors);
+
+// Gives each function that asks for instrumentation its own attributes, and declares its hooks.
+void ReadInstrumentation(Module& module, ModuleTables& tables, FirstError& errors);
 
 // Honours or refuses the module's flags and metadata, once its globals are known.
 void ReadRequests(Module& module, const ModuleTables& tables, FirstError& errors);

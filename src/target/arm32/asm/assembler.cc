@@ -67,6 +67,7 @@ void Assembler::Emit(const Instr& instr) {
     case kCallSymbol:
     case kTailCallSymbol: return PutCall(instr);
     case kLoadAddress: return PutAddress(instr);
+    case kSled: return PutSled(CodeLabel{instr.id});
     case kConstant:
       return PutLoad(instr.regs[0], instr.condition,
                      {.anchor = Anchor::kNone,
@@ -148,6 +149,17 @@ void Assembler::PutCall(const Instr& instr) {
         .Append("\n");
   }
   PutWord(EncodeBranch(instr.condition, links));
+}
+
+// A branch over six words, with which the runtime makes a call of seven instructions.
+void Assembler::PutSled(CodeLabel start) {
+  constexpr uint32_t kNops = 6;
+  MakeRoom(kInstrBytes * (1 + kNops));
+  const CodeLabel end = NewLabel();
+  Bind(start);
+  PutBranch(Condition::kAlways, end);
+  for (uint32_t i = 0; i < kNops; ++i) Put({kNopHint});
+  Bind(end);
 }
 
 void Assembler::PutAddress(const Instr& instr) {

@@ -24,6 +24,7 @@ class Assembler : public CodeOutput {
   using Printer = void (*)(const Instr& instr, AssemblyText& text);
 
   // The most that one Instr turns into, with its literals and its share of branches round them.
+  // A sled takes more, but less than the branches that each exit has to spare.
   static constexpr uint32_t kMaxInstrBytes = 20;
 
   explicit Assembler(Printer print = Print) : print_(print) {}
@@ -72,6 +73,7 @@ class Assembler : public CodeOutput {
   void PutWord(uint32_t word);
   void PutBranch(Condition condition, CodeLabel target);
   void PutCall(const Instr& instr);
+  void PutSled(CodeLabel start);
   void PutAddress(const Instr& instr);
   void PutLoad(Reg reg, Condition condition, Literal literal);
   void PutDistance(CodeLabel target, uint32_t addend, CodeLabel user, uint32_t user_position);

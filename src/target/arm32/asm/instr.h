@@ -24,7 +24,7 @@ struct MemoryOperand {
 
 // Besides the real forms, the assembler knows these, whose `id` is a CodeLabel or a SymbolId:
 //
-//   kLabel, kBranch, kLoopBranch, kCallSymbol, kTailCallSymbol
+//   kLabel, kBranch, kLoopBranch, kCallSymbol, kTailCallSymbol, kSled
 //   kConstant     loads an S or D register with a literal, whose high word is `id`
 //   kLoadAddress  for an anchor outside the frame
 struct Instr {

@@ -72,6 +72,12 @@ class Emitter : private LayoutWalk {
   // Turns the size in `reg` into the address of that many new bytes.
   void LowerAlloca(Reg reg, unsigned align_log2);
 
+  // ----- probes.cc -----
+
+  void LowerProbe(Probe probe);
+  void LowerSled(Probe probe);
+  CodeLabel NoteProbe(Probe probe);
+
   // ----- inst.cc -----
 
   void LowerInst(const MachineInst& inst);

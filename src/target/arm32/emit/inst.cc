@@ -120,6 +120,7 @@ void Emitter::LowerPseudo(const MachineInst& inst) {
     case kWriteStackPointer: return list_.AddOffset(kSp, reg(0), -code_->frame().outgoing_bytes);
     case kSetJump: return LowerSetJump(Locate(inst));
     case kLongJump: return LowerLongJump();
+    case kProbe: return LowerProbe(static_cast<Probe>(inst.immediate));
     case kReadFramePointer: return list_.Move(reg(0), kFramePointer);
     default:
       if (!LowerFramePseudo(inst)) Expand(list_, inst, operands, policy_.region_bits);

@@ -37,6 +37,7 @@ class InstrList {
   void BeginRun(Condition condition);
   CodeLabel NewLabel() { return out_ != nullptr ? out_->NewLabel() : kNo<CodeLabel>; }
   void Bind(CodeLabel label);
+  CodeOutput* output() const { return out_; }
 
   // ----- None of these changes the flags -----
 

@@ -66,6 +66,10 @@ class Emitter : private LayoutWalk {
   void EmitLongJump();
   void UnwindShadowStack();
 
+  // ----- probes.cc -----
+
+  void EmitProbe(Probe probe);
+
   // ----- avx.cc -----
 
   void Write(const Instr& instr) { has_avx_ ? WriteWithAvx(instr) : out_->Emit(instr); }

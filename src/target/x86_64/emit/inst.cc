@@ -170,6 +170,7 @@ void Emitter::EmitPseudo(const MachineInst& inst, Instr instr) {
     case kWriteStackPointer: return EmitOffset(kRsp, first, -code_->frame().outgoing_bytes);
     case kSetJump: return EmitSetJump(instr.memory);
     case kLongJump: return EmitLongJump();
+    case kProbe: return EmitProbe(static_cast<Probe>(inst.immediate));
     default: return EmitFramePseudo(instr);
   }
 }

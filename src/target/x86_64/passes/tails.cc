@@ -25,7 +25,7 @@ bool IsWorthCopying(const MachineCfg& code, NodeId tail) {
     return std::ssize(insts) - count(insts, Opcode::kNop);
   };
   if (!code.edges(tail).empty()) return length_before(body.size() - 1) <= kMaxDispatch;
-  return code.terminator(tail).opcode == kReturn &&
+  return code.terminator(tail).opcode == kReturn && count(body, kProbe) == 0 &&
          length_before(EpilogueIndex(code, tail)) <= kMaxBeforeReturn &&
          count(body, kPopR) <= kMaxPops + (code.frame().needs_frame_pointer ? 1 : 0);
 }

@@ -1,0 +1,1 @@
+"""Instrumentation, and the tools that read what it gives."""
