@@ -96,7 +96,7 @@ def what_cannot_be_honoured_is_refused(shell: Shell) -> None:
             ('"fentry-call"="true"' if is_arm else
              '"instrument-function-entry-inlined"="llvm.arm.gnu.eabi.mcount"', "instrumentation function"),
             ('"patchable-function-entry"="65536"', "no-ops"),
-            ('"patchable-function-prefix"="-1"', "number in an attribute"),
+            ('"xray-instruction-threshold"="many"', "number in an attribute"),
             ("prefix [100000000 x i8] zeroinitializer", "limit"),
             ("prefix i8 1" if is_arm else "prefix i16 ptrtoint (ptr @x to i16)", "data .*of main"),
             ("!func_sanitize !{i32 1, i32 2}", "func_sanitize")):

@@ -33,7 +33,7 @@ static uint32_t half(uint32_t opcode, uint32_t bits) {
 
 __attribute__((xray_never_instrument)) int main(int argc, char** argv) {
   for (const int32_t* sled = __start_xray_instr_map; sled < __stop_xray_instr_map; sled += 4) {
-    uint32_t* code = (uint32_t*)((char*)sled + *sled);
+    uint32_t* code = (uint32_t*)((uint32_t)sled + *sled);
     const uint32_t target = (uint32_t)trampoline;
     mprotect((void*)((uint32_t)code & -4096), (uint32_t)code % 4096 + 28,
              PROT_READ | PROT_WRITE | PROT_EXEC);
@@ -45,6 +45,6 @@ __attribute__((xray_never_instrument)) int main(int argc, char** argv) {
   }
   if (chooses(argc, 2) != 7 || chooses(3, argc + 1) != 6) return 1;
   if (one(argc) + two(argc) != 5 || jumps(argc, 2, 3, 4) != 10) return 2;
-  return aligned_calls != 12;
+  return aligned_calls == 12 ? 0 : 100 + aligned_calls;
 }
 #endif

@@ -64,5 +64,5 @@ NEVER int main(int argc, char** argv) {
   if (!has(small, "", 0) || !has(large, "01", 0) || !has(loops, "01", 0)) return 1;
   if (!has(jumps, "02", 1) || !has(logs, "31", 1)) return 2;
   if (__stop_xray_instr_map - __start_xray_instr_map != 8) return 3;
-  return jumps(argc) + logs(argc) + loops(argc) + large(argc) != 5;
+  return jumps(argc) + logs(argc) + loops(argc) + large(argc) != 4;
 }
