@@ -35,13 +35,13 @@ Policy PolicyFor(const Module& module, const CompileOptions& options) {
       .may_be_shared = options.relocation == Policy::Relocation::kPic && !module.is_for_executable};
 }
 
-absl::Status WriteFile(std::string_view bitcode, floe_format format, const CompileOptions& chosen,
+absl::Status WriteFile(std::string_view bytes, floe_format format, const CompileOptions& chosen,
                        absl::FunctionRef<void(std::string_view)> write) {
   Timings timings;
   Stopwatch stopwatch(chosen.time_passes);
   const bool uses_weights = chosen.optimize || chosen.block_order == BlockOrdering::kFrequency;
-  auto file =
-      OpenModule(bitcode, {chosen.triple, chosen.limits, uses_weights, chosen.optimizer_use()});
+  auto file = OpenModule(bytes, {chosen.triple, chosen.limits, uses_weights, chosen.optimizer_use(),
+                                 chosen.strips_debug ? nullptr : &bitcode::kDebugReader});
   if (!file.ok()) return file.status();
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, chosen);

@@ -26,12 +26,19 @@ class ModuleFile : public ModuleSource {
 // What the user allows. Module::optimization says what that comes to.
 enum class OptimizerUse : uint8_t { kNever, kOnlyForcedInlining, kIfUnoptimized, kAlways };
 
+namespace bitcode {
+struct DebugReader;
+// A host that never names it doesn't link it.
+extern const DebugReader kDebugReader;
+}  // namespace bitcode
+
 struct OpenOptions {
   // The target that it will be compiled for. If empty, the module's own, or else the default.
   std::string_view triple = {};
   Limits limits = {};
   bool reads_weights = true;  // Of branches. Finding them takes time.
   OptimizerUse optimizer = OptimizerUse::kNever;
+  const bitcode::DebugReader* debug_reader = nullptr;  // Null drops debug information.
 };
 
 // Whether a file that starts so is worth reading to its end.

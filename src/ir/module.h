@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include <memory>
 #include "src/abi/abi.h"
 #include "src/ir/attributes.h"
 #include "src/ir/limits.h"
@@ -18,6 +19,8 @@
 #include "src/support/id.h"
 
 namespace floe {
+
+class DebugMetadata;
 
 enum class GlobalId : uint32_t {};
 enum class ComdatId : uint32_t {};
@@ -184,6 +187,7 @@ struct ModuleSymbols {
   IdVector<ComdatId, Comdat> comdats;
   Vector<Structor> constructors;
   Vector<Structor> destructors;
+  std::shared_ptr<const DebugMetadata> debug;  // Null if it has none, or nobody wants it.
 };
 
 // How much of the optimiser a module goes through, before the back end.

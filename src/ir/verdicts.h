@@ -43,6 +43,8 @@ enum class Request : uint8_t {
   kAliasTag, kAlwaysInline, kInlineHint, kInterposition, kMemoryEffects, kNoInline, kNoOptimizing,
   kNoUnwind, kNoWrites, kStrictFloats, kAllocationSize, kArgumentMemory, kCaptures,
   kDereferenceable, kInferred, kNoAccess, kNonNull, kWillReturn, kLoopHints, kVectorWidth,
+  // For debug information.
+  kDebug, kDebugVersion, kDwarfVersion,
   // clang-format on
 };
 

@@ -144,6 +144,7 @@ constexpr Flag<CompileOptions> kFlags[] = {
      "Give each function its own section"},
     {"-data-sections", SetSectionOption<&SectionOptions::data_sections>,
      "Give each variable its own section"},
+    {"--strip-debug", SetOption<&CompileOptions::strips_debug>, "Drop debug information"},
     {"--block-order=ORDER", SetBlockOrder, "dominator, structured or frequency (-O2's)"},
     {"--scheduler=STRATEGY", SetScheduler, "balanced (the default), or random[:SEED] for testing"},
     {"--threads=N", SetThreads, "Default: the available cores"},

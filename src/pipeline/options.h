@@ -36,6 +36,7 @@ struct CompileOptions {
   BlockOrdering block_order = BlockOrdering::kDefault;
   Policy::Relocation relocation = Policy::Relocation::kPic;
   SectionOptions sections;
+  bool strips_debug = false;
 
   // Each is empty to follow the module. A cpu replaces a function's own cpu and features;
   // `features` are applied last.

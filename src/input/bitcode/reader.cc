@@ -26,6 +26,7 @@ class BitcodeFile final : public ModuleFile {
  public:
   absl::Status Read(std::string_view bytes, const OpenOptions& options) {
     module_.limits = options.limits;
+    tables_.debug_reader = options.debug_reader;
     tables_.ignores_weights = !options.reads_weights;
     bitcode::FirstError errors;
     ReadModule({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()}, options.triple,

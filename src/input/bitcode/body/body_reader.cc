@@ -133,6 +133,7 @@ void BodyReader::ReadAttachments(const Block& block) {
 void BodyReader::CheckOwnAttachments() {
   for (uint32_t i = 0; i < record_.remaining(); i += 2) {
     const Verdict* verdict = tables_.attachment_kinds.Find(record_[i]);
+    if (verdict != nullptr && verdict->request == Request::kDebug) continue;
     if (verdict == nullptr || verdict->request == Request::kWeights) continue;
     if (verdict->request == Request::kFunctionType &&
         tables_.symbol(cfg_->function()).has_type_check)

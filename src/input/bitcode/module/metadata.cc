@@ -71,19 +71,18 @@ void Metadata::Reset(const Metadata* outer) {
   has_weights_ = has_loop_hints_ = false;
 }
 
-void Metadata::Read(const Stream& stream, const Block& block, Record& record, FirstError& errors) {
+void Metadata::Read(const Stream& stream, const Block& block, Record& record, FirstError& errors,
+                    absl::FunctionRef<void()> on_other) {
   const Verdict* name = nullptr;  // Of the list that comes next.
   for (Cursor cursor(stream, block, errors); cursor.NextRecord(record);) {
     switch (record.code<Code>()) {
       case Code::kString: AddString(lone_strings_.emplace_front(record.TakeText())); break;
       case Code::kStrings: ReadStrings(record, errors); break;
-      case Code::kValue:
-        items_.push_back({Item::Kind::kValue, static_cast<uint32_t>(record[1])});
-        break;
+      case Code::kValue: items_.push_back({Kind::kValue, static_cast<uint32_t>(record[1])}); break;
       // A tuple's operands count from one, which leaves zero for null.
       case Code::kNode:
       case Code::kDistinctNode:
-        items_.push_back({Item::Kind::kTuple, AddList(record.TakeRest(), 1)});
+        items_.push_back({Kind::kTuple, AddList(record.TakeRest(), 1)});
         break;
 
       // These take no number.
@@ -100,7 +99,7 @@ void Metadata::Read(const Stream& stream, const Block& block, Record& record, Fi
       case Code::kIndexOffset:
       case Code::kIndex: break;
 
-      default: items_.emplace_back();
+      default: on_other(); items_.emplace_back();
     }
     // Literals take no room in the file, but each operand of a real tuple takes some bits.
     const uint64_t operands = lists_.size() + 3 * attachments_.size();
@@ -128,7 +127,7 @@ void Metadata::ReadStrings(Record& record, FirstError& errors) {
 }
 
 void Metadata::AddString(std::string_view string) {
-  items_.push_back({Item::Kind::kString, static_cast<uint32_t>(strings_.size())});
+  items_.push_back({Kind::kString, static_cast<uint32_t>(strings_.size())});
   strings_.push_back(string);
   has_weights_ |= string == kWeightsTag;
   has_loop_hints_ |= string.starts_with("llvm.loop.") && string != "llvm.loop.mustprogress";
@@ -141,7 +140,7 @@ uint32_t Metadata::AddList(std::span<const uint64_t> operands, uint64_t bias) {
   return start;
 }
 
-std::optional<uint32_t> Metadata::Find(uint64_t number, Item::Kind kind) const {
+std::optional<uint32_t> Metadata::Find(uint64_t number, Kind kind) const {
   const Metadata& owner = OwnerOf(number);
   const uint64_t i = number - owner.first_;
   if (i >= owner.items_.size() || owner.items_[i].kind != kind) return std::nullopt;
@@ -149,12 +148,12 @@ std::optional<uint32_t> Metadata::Find(uint64_t number, Item::Kind kind) const {
 }
 
 std::string_view Metadata::StringAt(uint64_t number) const {
-  const std::optional<uint32_t> index = Find(number, Item::Kind::kString);
+  const std::optional<uint32_t> index = Find(number, Kind::kString);
   return index ? OwnerOf(number).strings_[*index] : std::string_view();
 }
 
 std::optional<uint32_t> Metadata::ValueAt(uint64_t number) const {
-  return Find(number, Item::Kind::kValue);
+  return Find(number, Kind::kValue);
 }
 
 std::optional<uint64_t> Metadata::IntegerAt(uint64_t number, const ConstantPool& constants) const {
@@ -165,7 +164,7 @@ std::optional<uint64_t> Metadata::IntegerAt(uint64_t number, const ConstantPool&
 }
 
 std::span<const uint32_t> Metadata::TupleAt(uint64_t number) const {
-  const std::optional<uint32_t> start = Find(number, Item::Kind::kTuple);
+  const std::optional<uint32_t> start = Find(number, Kind::kTuple);
   return start ? OwnerOf(number).ListAt(*start) : std::span<const uint32_t>();
 }
 

@@ -1,5 +1,5 @@
 // Metadata, as far as it can matter to the code: strings, values and plain tuples. The nodes of
-// debug information only take up their numbers.
+// debug information only take up their numbers here; debug_reader.cc reads them.
 
 #ifndef FLOE_SRC_INPUT_BITCODE_MODULE_METADATA_H_
 #define FLOE_SRC_INPUT_BITCODE_MODULE_METADATA_H_
@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "src/input/bitcode/first_error.h"
 #include "src/input/bitcode/module/constant_pool.h"
 #include "src/input/bitcode/stream/bitstream.h"
@@ -48,10 +49,17 @@ class Metadata {
     uint64_t node;
   };
 
+  enum class Kind : uint8_t { kOther, kString, kValue, kTuple };
+
   void Reset(const Metadata* outer);
-  void Read(const Stream& stream, const Block& block, Record& record, FirstError& errors);
+  // Calls `on_other` while the record is a node of any other kind, whose number will be size().
+  void Read(
+      const Stream& stream, const Block& block, Record& record, FirstError& errors,
+      absl::FunctionRef<void()> on_other = [] {});
 
   uint32_t size() const { return first_ + items_.size(); }
+
+  Kind KindOf(uint32_t own_number) const { return items_[own_number - first_].kind; }
 
   // Each of these is empty if that metadata is something else.
   std::string_view StringAt(uint64_t number) const;
@@ -73,13 +81,12 @@ class Metadata {
 
  private:
   struct Item {
-    enum class Kind : uint8_t { kOther, kString, kValue, kTuple };
     Kind kind = Kind::kOther;
     uint32_t index = 0;  // In strings_, among LLVM's values, or in lists_.
   };
 
   const Metadata& OwnerOf(uint64_t number) const { return number < first_ ? *outer_ : *this; }
-  std::optional<uint32_t> Find(uint64_t number, Item::Kind kind) const;
+  std::optional<uint32_t> Find(uint64_t number, Kind kind) const;
   std::span<const uint32_t> ListAt(uint32_t start) const {
     return {&lists_[start] + 1, lists_[start]};
   }

@@ -114,6 +114,7 @@ class ModuleReader {
     }
     errors_.Expect(num_bodies_taken_ == blocks(BlockId::kFunction).size(),
                    "a body has no function");
+    if (errors_.ok()) ReadMetadata();
     if (errors_.ok()) ReadInitializers(module_, tables_, errors_);
     if (errors_.ok()) ReadRequests(module_, tables_, errors_);
     if (errors_.ok()) ReadInstrumentation(module_, tables_, errors_);
@@ -197,7 +198,6 @@ class ModuleReader {
     for (const Block& block : blocks(BlockId::kConstants)) {
       tables_.constants.Read(stream_, block, tables_.types, record_, errors_);
     }
-    if (errors_.ok()) ReadMetadata();
   }
 
   void ReadMetadata() {
@@ -206,6 +206,8 @@ class ModuleReader {
     for (const Block& block : blocks(BlockId::kAttachmentKinds)) {
       tables_.attachment_kinds.Read(stream_, block, record_, errors_);
     }
+    if (tables_.debug_reader != nullptr)
+      return tables_.debug_reader->read(blocks(BlockId::kMetadata), module_, tables_, errors_);
     for (const Block& block : blocks(BlockId::kMetadata)) {
       tables_.metadata.Read(stream_, block, record_, errors_);
     }

@@ -126,17 +126,9 @@ class RequestReader {
     }
   }
 
-  GlobalId GlobalNumbered(uint64_t value_number) const {
-    // With typed pointers, a cast may stand for it.
-    const Constant* cast = tables_.constants.Find(value_number);
-    if (cast != nullptr && cast->kind == Constant::Kind::kCast) value_number = cast->operands[0];
-    return value_number < tables_.symbols.size() ? tables_.symbols[value_number].global
-                                                 : kNo<GlobalId>;
-  }
-
   void ReadAttachment(const Metadata::GlobalAttachment& attachment) {
     const Verdict* verdict = tables_.attachment_kinds.Find(attachment.kind);
-    const GlobalId id = GlobalNumbered(attachment.value_number);
+    const GlobalId id = tables_.GlobalNumbered(attachment.value_number);
     if (verdict == nullptr || id == kNo<GlobalId>) return;
     Global& global = module_.globals[id];
     const std::span<const uint32_t> tuple = metadata_.TupleAt(attachment.node);
@@ -146,7 +138,7 @@ class RequestReader {
       case Request::kAbsoluteSymbol: global.is_dso_local &= global.is_defined; break;
       case Request::kAssociated:
         if (const auto value = tuple.empty() ? std::nullopt : metadata_.ValueAt(tuple[0]))
-          global.associated = GlobalNumbered(*value);
+          global.associated = tables_.GlobalNumbered(*value);
         break;
       case Request::kRefused:
         if (global.is_defined) errors_.Unsupported(verdict->Describe());

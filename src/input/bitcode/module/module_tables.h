@@ -16,10 +16,13 @@
 #include "src/input/bitcode/module/metadata.h"
 #include "src/input/bitcode/module/type_table.h"
 #include "src/input/bitcode/stream/bitstream.h"
+#include "src/ir/debug_metadata.h"
 #include "src/ir/instrumentation.h"
 #include "src/ir/module.h"
 
 namespace floe::bitcode {
+
+struct DebugReader;
 
 // A global as the bitcode has it. These take the first value numbers.
 struct Symbol {
@@ -44,12 +47,26 @@ struct Symbol {
   uint32_t prologue = kNoDefinition;
   bool has_type_check = false;  // Its !func_sanitize has been honoured.
   Block body;
+  IdRange<MetadataId> metadata;  // What its body defines.
 
   static constexpr uint32_t kNoDefinition = ~uint32_t{0};
 };
 
 struct ModuleTables {
   const Symbol& symbol(GlobalId id) const { return symbols[value_numbers[id]]; }
+  // None if that value is no global.
+  GlobalId GlobalNumbered(uint64_t value_number) const {
+    // With typed pointers, a cast may stand for it.
+    const Constant* cast = constants.Find(value_number);
+    if (cast != nullptr && cast->kind == Constant::Kind::kCast) value_number = cast->operands[0];
+    return value_number < symbols.size() ? symbols[value_number].global : kNo<GlobalId>;
+  }
+  // What a number in a function's body names in Module::debug.
+  MetadataId MetadataIdOf(const Symbol& function, uint64_t number) const {
+    if (number < metadata.size()) return static_cast<MetadataId>(number);
+    number -= metadata.size();
+    return number < function.metadata.size() ? function.metadata[number] : kNoMetadata;
+  }
 
   Stream stream;
   DataLayout layout;
@@ -61,10 +78,17 @@ struct ModuleTables {
   bool may_have_weights = false;
   bool ignores_weights = false;
   bool keeps_hints = false;
+  const DebugReader* debug_reader = nullptr;
   AttachmentKinds attachment_kinds;
   Metadata metadata;
   // The globals that name blocks, by function and block number.
   std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
+};
+
+// Reads the module's metadata blocks as Metadata::Read does, and sets Module::debug as well.
+struct DebugReader {
+  void (*read)(std::span<const Block> blocks, Module& module, ModuleTables& tables,
+               FirstError& errors);
 };
 
 // OpenOptions explains `triple`.
