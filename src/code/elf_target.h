@@ -45,6 +45,7 @@ struct ElfTarget {
   std::string_view code_mapping_symbol = {};
   // In assembly text, what turns a symbol into a word with a RelocKind::kGot.
   std::string_view got_suffix;
+  std::string_view tls_block_suffix = {};  // Likewise for RelocKind::kTlsBlockOffset.
   // Each takes the union of the functions' features, and may be null. They give the contents of
   // the section of build attributes, and the directives that say the same in assembly text.
   std::string (*attributes)(uint32_t features, const ModuleFlags& flags) = nullptr;
@@ -54,7 +55,7 @@ struct ElfTarget {
   // The contents of .note.gnu.property, which may be empty. May be null.
   std::string (*properties)(const ModuleFlags& flags) = nullptr;
 
-  // For .eh_frame: the return address's DWARF number, and the frame at a function's entry.
+  // For call-frame information: the return address's DWARF number, and the frame at an entry.
   uint32_t eh_frame_type = 0;
   uint8_t return_address_column = 0;
   std::span<const Cfi> entry_frame = {};

@@ -57,6 +57,8 @@ struct FunctionCode {
   // How to unwind: DWARF call-frame instructions with the factors of src/code/cfi.h, or ARM's
   // unwinding instructions, as Abi::unwinding says.
   std::span<const uint8_t> frame_program;
+  // With ARM's, and debug information: DWARF's as well.
+  std::span<const uint8_t> debug_frame_program = {};
   std::span<const LabelDefinition> labels;
   std::span<const std::string_view> helpers;  // Indexed by HelperIndex.
   Part prefix = {};                           // It lies just before the code.

@@ -32,6 +32,7 @@ enum class RelocKind : uint8_t {
   kTlsOffset,           // S's offset from the thread pointer, + A.
   kTlsGot,              // GOT(that offset) + A - P
   kTlsGeneralDynamic,   // GOT(S's module and its offset there) + A - P
+  kTlsBlockOffset,      // That offset + A, as wide as a pointer.
 };
 
 // For a field of plain data, of 4 or 8 bytes.

@@ -19,6 +19,10 @@
 namespace floe::arm32 {
 namespace {
 
+constexpr uint16_t kDwarfSp = 13;
+constexpr uint16_t kDwarfLr = 14;
+constexpr Cfi kEntryFrame[] = {Cfi::DefCfa(kDwarfSp, 0)};
+
 // Addresses wrap around at 32 bits, so a word reaches everywhere.
 bool ApplyAbsolute(uint8_t* field, uint64_t value, uint64_t /*place*/) {
   StoreNumber(field, value, 4);
@@ -55,6 +59,8 @@ RelocationType TypeOf(RelocKind kind) {
     case RelocKind::kTlsGeneralDynamic:
       return {R_ARM_TLS_GD32, 4, Operand::kTlsIndex, true, ApplyRelative};
     case RelocKind::kTlsOffset: return {R_ARM_TLS_LE32, 4, Operand::kOther, false, ApplyAbsolute};
+    case RelocKind::kTlsBlockOffset:
+      return {R_ARM_TLS_LDO32, 4, Operand::kOther, false, ApplyAbsolute};
     case RelocKind::kTlsGot: return {R_ARM_TLS_IE32, 4, Operand::kOther, true, ApplyRelative};
     default: Bug("ARM32 has no relocation of this kind");
   }
@@ -155,10 +161,13 @@ constexpr ElfTarget kElfTarget = {
     .write_stub = WriteStub,
     .code_mapping_symbol = "$a",
     .got_suffix = "(GOT_PREL)",
+    .tls_block_suffix = "(tlsldo)",
     .attributes = AttributesSection,
     .preamble = Preamble,
     .attributes_section = ".ARM.attributes",
     .attributes_type = SHT_ARM_ATTRIBUTES,
+    .return_address_column = kDwarfLr,
+    .entry_frame = kEntryFrame,
 };
 
 }  // namespace floe::arm32

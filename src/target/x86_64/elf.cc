@@ -59,6 +59,7 @@ RelocationType TypeOf(RelocKind kind) {
     case RelocKind::kFromGot64: return {R_X86_64_GOTOFF64, 8, Operand::kOther};
     case RelocKind::kGotIndex64: return {R_X86_64_GOT64, 8, Operand::kOther};
     case RelocKind::kTlsOffset: return {R_X86_64_TPOFF32, 4, Operand::kOther};
+    case RelocKind::kTlsBlockOffset: return {R_X86_64_DTPOFF64, 8, Operand::kOther};
     case RelocKind::kTlsGot: return {R_X86_64_GOTTPOFF, 4, Operand::kOther};
     default: Bug("x86-64 has no relocation of this kind");
   }
@@ -95,6 +96,7 @@ constexpr ElfTarget kElfTarget = {
     .write_stub = WriteStub,
     .large_section_flag = 0x10000000,  // SHF_X86_64_LARGE
     .got_suffix = "@GOTPCREL",
+    .tls_block_suffix = "@DTPOFF",
     .properties = Properties,
     .eh_frame_type = SHT_X86_64_UNWIND,
     .return_address_column = kDwarfReturnAddress,
