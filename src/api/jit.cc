@@ -8,11 +8,13 @@
 #include "src/api/jit_access.h"
 #include "src/api/options_access.h"
 #include "src/jit/passes.h"
+#include "src/jit/runtime/gdb_support.h"
 #include "src/pipeline/host.h"
 #include "src/pipeline/targets.h"
 
 using floe::api::AtEdge;
 using floe::api::CheckArguments;
+using floe::api::IsMade;
 using floe::api::TextOf;
 using floe::api::ToError;
 using floe::api::ViewOf;
@@ -27,7 +29,8 @@ absl::Status Open(std::string_view bitcode, const floe_jit& jit, ModuleInput& in
     std::ranges::copy(bitcode, input.bytes.get());
     bitcode = {input.bytes.get(), bitcode.size()};
   }
-  auto file = OpenToRun(host::target(), bitcode, options.limits, options.optimizer_use());
+  auto file = OpenToRun(host::target(), bitcode, options.limits, options.optimizer_use(),
+                        jit.debug_reader());
   if (!file.ok()) return file.status();
   input.source = *std::move(file);
   return absl::OkStatus();
@@ -73,6 +76,10 @@ floe_error* Find(const char* call, const floe_jit* jit, floe_text name, Pointer*
 
 }  // namespace
 }  // namespace floe
+
+void floe_options_set_gdb(floe_options* options, bool gdb) {
+  if (IsMade(options)) options->gdb = gdb ? &floe::kGdbSupport : nullptr;
+}
 
 floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {
   if (floe_error* error = CheckArguments(__func__, {{"jit", jit != nullptr}})) return error;

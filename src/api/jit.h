@@ -45,7 +45,7 @@ struct JitOptions {
   // Whether a name that the JIT doesn't hold is sought in the process, and in the C, maths, C++ and
   // unwinder libraries. The routines that Floe itself calls, such as memcpy, always are.
   bool search_process = true;
-  // Tells GDB of each function.
+  // Tells GDB of each function, and of its lines and variables if its module has them.
   bool gdb = false;
   // Lists each function in /tmp/perf-PID.map, for perf.
   bool perf = false;
@@ -103,6 +103,7 @@ class Jit {
 
  private:
   struct State;
+  static absl::StatusOr<Jit> Make(JitOptions&& options, void (*set_gdb)(floe_options*, bool));
   explicit Jit(std::unique_ptr<State> state);
   floe_jit* get() const;
 

@@ -112,10 +112,6 @@ void floe_options_set_search_process(floe_options* options, bool search_process)
   if (IsMade(options)) options->search_process = search_process;
 }
 
-void floe_options_set_gdb(floe_options* options, bool gdb) {
-  if (IsMade(options)) options->gdb = gdb;
-}
-
 void floe_options_set_perf(floe_options* options, bool perf) {
   if (IsMade(options)) options->perf = perf;
 }

@@ -16,12 +16,16 @@
 #include "src/api/options.h"
 #include "src/pipeline/options.h"
 
+namespace floe {
+struct GdbSupport;
+}  // namespace floe
+
 struct floe_options {  // NOLINT(readability-identifier-naming)
   floe::Options compile;
 
   bool lazy = false;
   bool search_process = true;
-  bool gdb = false;
+  const floe::GdbSupport* gdb = nullptr;
   bool perf = false;
   char** argv = nullptr;
   std::function<void*(std::string_view, const absl::Status&)> on_lazy_failure;

@@ -8,6 +8,7 @@
 #include "src/api/options_access.h"
 #include "src/code/assembly_names.h"
 #include "src/input/module_file.h"
+#include "src/link/dwarf/writer.h"
 #include "src/link/elf/assembly_writer.h"
 #include "src/link/elf/elf_writer.h"
 #include "src/link/elf/object_plan.h"
@@ -33,6 +34,17 @@ Policy PolicyFor(const Module& module, const CompileOptions& options) {
       .optimize = options.optimize,
       .relocation = options.relocation,
       .may_be_shared = options.relocation == Policy::Relocation::kPic && !module.is_for_executable};
+}
+
+// One of the two has the functions.
+absl::StatusOr<dwarf::Sections> DescribeCode(std::unique_ptr<dwarf::Writer> writer,
+                                             const ObjectPlan& plan, const CompiledModule& compiled,
+                                             const CompiledText& text) {
+  if (writer == nullptr) return dwarf::Sections();
+  for (const FunctionCode& function : compiled.functions) writer->AddFunction(function);
+  for (size_t i = 0; i < text.functions.size(); ++i)
+    writer->AddFunction(plan.functions()[i], text.functions[i].debug);
+  return writer->Finish();
 }
 
 absl::Status WriteFile(std::string_view bytes, floe_format format, const CompileOptions& chosen,
@@ -64,15 +76,29 @@ absl::Status WriteFile(std::string_view bytes, floe_format format, const Compile
   stopwatch.Lap(timings.read_module);
 
   CompiledText text;
-  absl::Status status = names ? compiler.Compile(source, plan.functions(), *names, text, timings)
-                              : compiler.Compile(source, plan.functions(), compiled, timings);
+  std::unique_ptr<dwarf::Writer> debug;
+  const auto describe_source = [&] {
+    if (module.debug == nullptr) return;
+    stopwatch.Restart();
+    debug = std::make_unique<dwarf::Writer>(
+        plan.module(), plan.target(), names ? dwarf::Output::kAssembly : dwarf::Output::kObject);
+    debug->AddGlobals();
+    debug->AddDefinitions();
+    stopwatch.Lap(timings.write);
+  };
+  absl::Status status =
+      names ? compiler.Compile(source, plan.functions(), *names, text, timings, describe_source)
+            : compiler.Compile(source, plan.functions(), compiled, timings, describe_source);
   if (!status.ok()) return status;
   optimized->reset();
   if (!names) file->reset();
 
   stopwatch.Restart();
-  status = names ? WriteAssembly(plan, *names, text.functions, write)
-                 : WriteObject(compiled, plan, write);
+  const absl::StatusOr<dwarf::Sections> sections =
+      DescribeCode(std::move(debug), plan, compiled, text);
+  if (!sections.ok()) return sections.status();
+  status = names ? WriteAssembly(plan, *names, text.functions, write, *sections)
+                 : WriteObject(compiled, plan, write, *sections);
   stopwatch.Lap(timings.write);
   if (status.ok()) compiler.Report(timings);
   return status;

@@ -224,6 +224,7 @@ std::span<const FunctionCode::Table> CodeBuffer::FinishTables(Arena& arena) {
 }
 
 std::span<const uint8_t> CodeBuffer::FinishFrameProgram(Arena& arena) {
+  frame_program_.clear();
   uint32_t reached = 0;
   for (const FrameStep& step : frame_steps_) {
     const uint32_t offset = FinalOffset(step.position);
@@ -244,6 +245,8 @@ FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena
   for (std::string_view& name : helper_names) name = arena.CopyText(name);
   const ExceptionTable* const exceptions = lsda_source_.table;
   const auto offset_of = [this](CodeLabel label) { return OffsetOf(label); };
+  const std::span<const uint8_t> own_program = arena.Copy(frame_program_);
+  const std::span<const uint8_t> dwarf_program = FinishFrameProgram(arena);
   return {.code = FinishCode(arena),
           .data = FinishData(arena),
           .personality = exceptions != nullptr ? exceptions->personality : kNo<GlobalId>,
@@ -251,7 +254,8 @@ FunctionCode CodeBuffer::Finish(std::span<const std::string_view> helpers, Arena
                                         : FunctionCode::Part(),
           .data_runs = arena.Copy(data_runs_),
           .features = features_,
-          .frame_program = FinishFrameProgram(arena),
+          .frame_program = own_program.empty() ? dwarf_program : own_program,
+          .debug_frame_program = dwarf_program,
           .labels = labels,
           .helpers = helper_names,
           .prefix = {arena.Copy(prefix_.bytes), arena.Copy(prefix_.relocations)},

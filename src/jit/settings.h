@@ -10,10 +10,12 @@
 
 namespace floe {
 
+struct GdbSupport;
+
 struct JitSettings {
   bool lazy;
   bool search_process;
-  bool gdb;
+  const GdbSupport* gdb;  // May be null.
   bool perf;
   char** argv;
   std::function<void*(std::string_view, const absl::Status&)> on_lazy_failure;

@@ -44,8 +44,11 @@ class Compiler::Job {
         timings_(timings),
         collect_(collect) {}
 
-  absl::Status Run() {
-    if (functions_.empty()) return absl::OkStatus();
+  absl::Status Run(absl::FunctionRef<void()> side_job) {
+    if (functions_.empty()) {
+      side_job();
+      return absl::OkStatus();
+    }
     queue_.resize(functions_.size());
     std::iota(queue_.begin(), queue_.end(), 0);
     uint64_t bytes = 0;
@@ -60,7 +63,9 @@ class Compiler::Job {
     }
     // A thread that can get no stack leaves the work to the others.
     std::atomic<int> stack_error = 0;
+    std::atomic<bool> is_side_job_taken = false;
     RunOnThreads(threads, [&] {
+      if (!is_side_job_taken.exchange(true)) side_job();
       if (!TryOnOwnStack([this] { WorkOrStopAll(); })) stack_error = errno;
     });
     if (next_in_queue_ == 0) return MappingError("map a stack", stack_error);
@@ -140,23 +145,25 @@ Compiler::Compiler(const Target& target, const Policy& policy, CompileOptions op
 Compiler::~Compiler() = default;
 
 absl::Status Compiler::Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                               CompiledModule& out, Timings& timings) {
+                               CompiledModule& out, Timings& timings,
+                               absl::FunctionRef<void()> side_job) {
   const size_t first = out.functions.size();
   out.functions.resize(first + functions.size());
   const auto collect = [&](uint32_t index, const FunctionCompiler& worker) {
     out.functions[first + index] = CodeOf(worker, source.module(), functions[index]);
   };
-  return Job(*this, source, functions, nullptr, out.code_storage, timings, collect).Run();
+  return Job(*this, source, functions, nullptr, out.code_storage, timings, collect).Run(side_job);
 }
 
 absl::Status Compiler::Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                               const AssemblyNames& names, CompiledText& out, Timings& timings) {
+                               const AssemblyNames& names, CompiledText& out, Timings& timings,
+                               absl::FunctionRef<void()> side_job) {
   const size_t first = out.functions.size();
   out.functions.resize(first + functions.size());
   const auto collect = [&](uint32_t index, const FunctionCompiler& worker) {
     out.functions[first + index] = worker.text();
   };
-  return Job(*this, source, functions, &names, out.storage, timings, collect).Run();
+  return Job(*this, source, functions, &names, out.storage, timings, collect).Run(side_job);
 }
 
 absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, FunctionReader& reader,

@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "src/code/assembly_text.h"
@@ -45,10 +46,13 @@ class Compiler {
 
   // Each appends the functions to `out`, in their order, and adds to `timings`: with several
   // threads, a pass's time is their sum. Of several faulty functions, the error names the first.
-  absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                       CompiledModule& out, Timings& timings);
-  absl::Status Compile(const ModuleSource& source, std::span<const GlobalId> functions,
-                       const AssemblyNames& names, CompiledText& out, Timings& timings);
+  // One of the threads first runs `side_job`.
+  absl::Status Compile(
+      const ModuleSource& source, std::span<const GlobalId> functions, CompiledModule& out,
+      Timings& timings, absl::FunctionRef<void()> side_job = [] {});
+  absl::Status Compile(
+      const ModuleSource& source, std::span<const GlobalId> functions, const AssemblyNames& names,
+      CompiledText& out, Timings& timings, absl::FunctionRef<void()> side_job = [] {});
   // For a caller that keeps a reader, and is on one of Floe's own stacks. The code lives in
   // `storage`.
   absl::StatusOr<FunctionCode> CompileOne(const Module& module, FunctionReader& reader,

@@ -87,10 +87,12 @@ absl::Status CheckCpu(const Target& target, std::string_view cpu) {
 }
 
 absl::StatusOr<std::unique_ptr<ModuleFile>> OpenToRun(const Target& host, std::string_view bytes,
-                                                      const Limits& limits,
-                                                      OptimizerUse optimizer) {
-  auto file =
-      OpenModule(bytes, {.triple = host.abi.triple, .limits = limits, .optimizer = optimizer});
+                                                      const Limits& limits, OptimizerUse optimizer,
+                                                      const bitcode::DebugReader* debug_reader) {
+  auto file = OpenModule(bytes, {.triple = host.abi.triple,
+                                 .limits = limits,
+                                 .optimizer = optimizer,
+                                 .debug_reader = debug_reader});
   if (!file.ok()) return file;
   absl::Status status = CheckRunsOn(host, (*file)->module().triple);
   if (status.ok()) status = CheckPointers(host, (*file)->module());

@@ -21,8 +21,9 @@ absl::Status CheckPointers(const Target& target, const Module& module);
 absl::Status CheckCpu(const Target& target, std::string_view cpu);
 
 // Opens a module to run in this process, whose target is `host`. This links no other target.
-absl::StatusOr<std::unique_ptr<ModuleFile>> OpenToRun(const Target& host, std::string_view bytes,
-                                                      const Limits& limits, OptimizerUse optimizer);
+absl::StatusOr<std::unique_ptr<ModuleFile>> OpenToRun(
+    const Target& host, std::string_view bytes, const Limits& limits, OptimizerUse optimizer,
+    const bitcode::DebugReader* debug_reader = nullptr);
 
 // What -mcpu and -mattr take, for the triple's target, or for every target if it is empty.
 absl::StatusOr<std::string> ListProcessors(std::string_view triple);

@@ -49,7 +49,13 @@ absl::StatusOr<ModuleHandle> Added(Add add) {
 
 }  // namespace binding
 
-inline absl::StatusOr<Jit> Jit::Create(JitOptions options) {
+// Where the compiler sees that GDB isn't wanted, the host links nothing that writes DWARF.
+[[gnu::always_inline]] inline absl::StatusOr<Jit> Jit::Create(JitOptions options) {
+  const auto set_gdb = options.gdb ? floe_options_set_gdb : nullptr;
+  return Make(std::move(options), set_gdb);
+}
+
+inline absl::StatusOr<Jit> Jit::Make(JitOptions&& options, void (*set_gdb)(floe_options*, bool)) {
   std::unique_ptr<State> state;
   if (!binding::Fits([&] { state = std::make_unique<State>(std::move(options)); })) {
     return binding::OutOfMemory();
@@ -58,7 +64,7 @@ inline absl::StatusOr<Jit> Jit::Create(JitOptions options) {
   const binding::OwnedOptions chosen = binding::OptionsOf(kept.compile);
   floe_options_set_lazy(chosen.get(), kept.lazy);
   floe_options_set_search_process(chosen.get(), kept.search_process);
-  floe_options_set_gdb(chosen.get(), kept.gdb);
+  if (set_gdb != nullptr) set_gdb(chosen.get(), true);
   floe_options_set_perf(chosen.get(), kept.perf);
   floe_options_set_argv(chosen.get(), kept.argv);
   if (kept.on_lazy_failure) {

@@ -293,7 +293,8 @@ bool LinkedModule::Provides(GlobalId id) const {
   return module().globals[id].is_defined && !linking_->is_overridden[id];
 }
 
-// C++ libraries have no code for their alwaysinline functions. That is no reason to read every body.
+// C++ libraries have no code for their alwaysinline functions. That is no reason to read every
+// body.
 absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) {
   if (missing.empty()) return absl::OkStatus();
   UsedGlobals used(module());
@@ -336,7 +337,9 @@ absl::Status LinkedModule::Link() {
     const std::span<uint8_t> pages(linking_->code + part.offset, part.size());
     if (status.ok())
       status = part.block.Link(pages.data() + part.block_offset, {find_global, find_helper});
-    if (status.ok()) status = code_.emplace_front().Start(part.block, pages, context_.settings);
+    if (!status.ok()) break;
+    status = code_.emplace_front().Start(
+        {part.block, {find_global, find_helper}, part.section.empty()}, pages, context_.settings);
   }
   return status;
 }

@@ -19,6 +19,7 @@
 #include "absl/status/statusor.h"
 #include "src/jit/link/host_symbols.h"
 #include "src/jit/link/unit.h"
+#include "src/jit/runtime/gdb_support.h"
 #include "src/jit/runtime/lazy_functions.h"
 #include "src/jit/settings.h"
 #include "src/pipeline/compiler.h"
@@ -39,6 +40,10 @@ class Linker {
 
   bool is_lazy() const { return settings_.lazy; }
   const CompileOptions& options() const { return options_; }
+  // Null unless something wants modules' debug information.
+  const bitcode::DebugReader* debug_reader() const {
+    return settings_.gdb != nullptr && !options_.strips_debug ? settings_.gdb->reader : nullptr;
+  }
 
   absl::Status Define(std::string_view name, const void* address);
   absl::Status Load(std::string_view library);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "src/link/elf/debug_sections.h"
 #include "src/link/elf/elf_file.h"
 #include "src/link/elf/module_sections.h"
 #include "src/link/memory/pages.h"
@@ -40,8 +41,8 @@ void Announce(JitDescriptor::Action action, DebuggerEntry::Link& link) {
 }
 
 // An executable whose sections have their addresses in this process. GDB reads the code itself from
-// memory, so the file holds only the symbols and the unwind tables.
-std::string SymbolFileOf(const CodeBlock& block) {
+// memory, so the file holds only the symbols, the unwind tables and any DWARF.
+std::string SymbolFileOf(const CodeBlock& block, const dwarf::Sections& debug) {
   ElfFile file;
   file.is_executable = true;
   const auto add_section = [&](const SectionSpec& spec, std::span<const uint8_t> bytes) {
@@ -55,6 +56,10 @@ std::string SymbolFileOf(const CodeBlock& block) {
   const SectionId index = add_section(specs.index, block.unwind_index());
   if ((specs.index.flags & SHF_LINK_ORDER) != 0) file.sections[index].link = text;
   add_section(specs.tables, block.unwind_tables());
+  for (const dwarf::Section section : dwarf::kSections) {
+    if (debug[section].size() == 0) continue;
+    file.sections[add_section(SpecOf(debug, section), debug[section].bytes)].address = 0;
+  }
   for (size_t i = 0; i < block.functions().size(); ++i) {
     file.symbols.Add({.name = block.name_of(i),
                       .value = block.address_of(i),
@@ -73,7 +78,8 @@ std::string SymbolFileOf(const CodeBlock& block) {
 
 }  // namespace
 
-DebuggerEntry::DebuggerEntry(const CodeBlock& block) : file_(SymbolFileOf(block)) {
+DebuggerEntry::DebuggerEntry(const CodeBlock& block, const dwarf::Sections& debug)
+    : file_(SymbolFileOf(block, debug)) {
   const ProcessLock lock;
   link_ = {__jit_debug_descriptor.first, nullptr, file_.data(), file_.size()};
   if (link_.next != nullptr) link_.next->previous = &link_;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "src/link/dwarf/sections.h"
 #include "src/link/memory/code_block.h"
 
 namespace floe {
@@ -23,7 +24,7 @@ class DebuggerEntry {
   };
 
   // The block has been linked.
-  explicit DebuggerEntry(const CodeBlock& block);
+  DebuggerEntry(const CodeBlock& block, const dwarf::Sections& debug);
   DebuggerEntry(const DebuggerEntry&) = delete;
   DebuggerEntry& operator=(const DebuggerEntry&) = delete;
   ~DebuggerEntry();

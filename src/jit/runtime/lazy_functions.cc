@@ -189,7 +189,7 @@ absl::Status LazyFunctions::Install(Function& function, const FunctionCode& code
   };
   const auto find_helper = [&](std::string_view name) { return helpers_.FindHelper(name); };
   status.Update(block.Link(start, {find_global, find_helper}));
-  if (status.ok()) status = body.code.Start(block, pages, settings_);
+  if (status.ok()) status = body.code.Start({block, {find_global, find_helper}}, pages, settings_);
   if (!status.ok()) return status;
 
   const ProcessLock lock;

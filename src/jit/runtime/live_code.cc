@@ -5,13 +5,18 @@
 
 namespace floe {
 
-absl::Status LiveCode::Start(const CodeBlock& block, std::span<uint8_t> pages,
+absl::Status LiveCode::Start(const LinkedBlock& linked, std::span<uint8_t> pages,
                              const JitSettings& settings) {
-  absl::Status status = MakeExecutable(pages);
-  if (!status.ok() || block.code().empty()) return status;
+  if (absl::Status status = MakeExecutable(pages); !status.ok()) return status;
+  const CodeBlock& block = linked.block;
+  if (settings.gdb != nullptr && block.module().debug != nullptr) {
+    debugger_entry_.emplace(block, settings.gdb->describe(linked));
+  } else if (settings.gdb != nullptr && !block.code().empty()) {
+    debugger_entry_.emplace(block, dwarf::Sections());
+  }
+  if (block.code().empty()) return absl::OkStatus();
   unwinder_entry_.emplace(block);
-  if (settings.gdb) debugger_entry_.emplace(block);
-  return settings.perf ? AddToPerfMap(block) : status;
+  return settings.perf ? AddToPerfMap(block) : absl::OkStatus();
 }
 
 }  // namespace floe

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "src/jit/runtime/debugger.h"
+#include "src/jit/runtime/gdb_support.h"
 #include "src/jit/runtime/unwinder.h"
 #include "src/jit/settings.h"
 #include "src/link/memory/code_block.h"
@@ -18,8 +19,9 @@ namespace floe {
 // It must end before the block's memory does.
 class LiveCode {
  public:
-  // The block has been linked, somewhere in `pages`, which become executable.
-  absl::Status Start(const CodeBlock& block, std::span<uint8_t> pages, const JitSettings& settings);
+  // The block is somewhere in `pages`, which become executable.
+  absl::Status Start(const LinkedBlock& linked, std::span<uint8_t> pages,
+                     const JitSettings& settings);
 
  private:
   std::optional<UnwinderEntry> unwinder_entry_;

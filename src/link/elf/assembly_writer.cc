@@ -15,6 +15,7 @@
 
 #include "absl/status/status.h"
 #include "src/ir/module.h"
+#include "src/link/elf/debug_sections.h"
 #include "src/link/elf/module_sections.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
@@ -57,7 +58,7 @@ class AssemblyWriter {
         target_(plan.target()),
         out_(sink) {}
 
-  absl::Status Write() {
+  absl::Status Write(const dwarf::Sections& debug) {
     FindNeeded();
     for (const GlobalId id : module_.globals.ids()) {
       if (absl::Status status = CheckName(id); !status.ok()) return status;
@@ -68,6 +69,7 @@ class AssemblyWriter {
       for (const FunctionText& function : functions_) features |= function.features;
       out_.Write(target_.preamble(features, module_.flags));
     }
+    if (has_debug_frames()) Line("\t.cfi_sections .debug_frame");
     for (const GlobalId id : module_.globals.ids()) Declare(id);
     size_t next_function = 0;
     for (const GlobalId id : module_.globals.ids()) {
@@ -88,6 +90,7 @@ class AssemblyWriter {
       if (section.align_log2 != 0) Line("\t.p2align ", int{section.align_log2});
       WriteBytes(AsBytes(section.contents), 0, section.contents.size());
     }
+    WriteDebugText(debug, names_, target_, [this](const SectionSpec& spec) { Open(spec); }, out_);
     out_.Flush();
     return absl::OkStatus();
   }
@@ -96,6 +99,10 @@ class AssemblyWriter {
   template <typename... Pieces>
   void Line(const Pieces&... pieces) {
     out_.Write(Concat(pieces..., "\n"));
+  }
+
+  bool has_debug_frames() const {
+    return module_.debug != nullptr && target_.abi->unwinding != Unwinding::kEhFrame;
   }
 
   // ----- Symbols -----
@@ -201,7 +208,9 @@ class AssemblyWriter {
       Line("\t.cfi_personality ", kIndirectPointer, ", ", PointerTo(function.personality));
       Line("\t.cfi_lsda ", kRelativePointer, ", ", LsdaOf(id));
     }
+    if (has_debug_frames()) Line("\t.cfi_startproc");
     out_.Write(function.code);
+    if (has_debug_frames()) Line("\t.cfi_endproc");
     if (has_lsda && !has_cfi) {
       Line("\t.personality ", names_.Operand(function.personality), "\n\t.handlerdata");
       out_.Write(function.lsda);
@@ -308,8 +317,9 @@ AssemblyNames AssemblyNamesFor(const ObjectPlan& plan) {
 }
 
 absl::Status WriteAssembly(ObjectPlan& plan, const AssemblyNames& names,
-                           std::span<const FunctionText> functions, ByteSink sink) {
-  return AssemblyWriter(plan, names, functions, sink).Write();
+                           std::span<const FunctionText> functions, ByteSink sink,
+                           const dwarf::Sections& debug) {
+  return AssemblyWriter(plan, names, functions, sink).Write(debug);
 }
 
 }  // namespace floe

@@ -9,6 +9,7 @@
 #include "src/code/assembly_names.h"
 #include "src/code/assembly_text.h"
 #include "src/code/bytes.h"
+#include "src/link/dwarf/sections.h"
 #include "src/link/elf/object_plan.h"
 
 namespace floe {
@@ -18,7 +19,8 @@ AssemblyNames AssemblyNamesFor(const ObjectPlan& plan);
 
 // `functions` matches plan.functions(). On failure, nothing has been written.
 absl::Status WriteAssembly(ObjectPlan& plan, const AssemblyNames& names,
-                           std::span<const FunctionText> functions, ByteSink sink);
+                           std::span<const FunctionText> functions, ByteSink sink,
+                           const dwarf::Sections& debug = {});
 
 }  // namespace floe
 

@@ -12,11 +12,13 @@
 #include <span>
 #include <string_view>
 
+#include <array>
 #include "absl/status/status.h"
 #include "src/code/assembly_names.h"
 #include "src/ir/limits.h"
 #include "src/ir/module.h"
 #include "src/ir/symbol.h"
+#include "src/link/elf/debug_sections.h"
 #include "src/link/elf/elf_file.h"
 #include "src/link/elf/module_sections.h"
 #include "src/link/fixups.h"
@@ -46,7 +48,7 @@ class ObjectBuilder {
         target_(plan.target()),
         function_states_(functions_.size()) {}
 
-  absl::Status Write(ByteSink sink) {
+  absl::Status Write(ByteSink sink, const dwarf::Sections& debug) {
     AddSections();
     if (absl::Status status = LayOut(); !status.ok()) return status;
     AddSymbols();
@@ -54,6 +56,7 @@ class ObjectBuilder {
     for (const GlobalId id : module_.globals.ids()) RelocateVariable(id);
     AddInitializers();
     AddUnwindTables();
+    AddDebugSections(debug);
     if (!target_.code_mapping_symbol.empty()) AddMappingSymbols();
     if (target_.attributes != nullptr) AddAttributes();
     if (!addends_fit_) return absl::OutOfRangeError("the object would be too large");
@@ -443,6 +446,30 @@ class ObjectBuilder {
     return AddSection(spec);
   }
 
+  void AddDebugSections(const dwarf::Sections& debug) {
+    std::array<Location, std::size(dwarf::kSections)> starts;
+    for (const dwarf::Section section : dwarf::kSections) {
+      const std::span<const uint8_t> bytes = debug[section].bytes;
+      if (bytes.empty()) continue;
+      starts[IndexOf(section)] = Append(AddSection(SpecOf(debug, section)), bytes, bytes.size(), 0);
+    }
+    for (const dwarf::Section section : dwarf::kSections) {
+      for (const dwarf::Field& item : debug[section].fields) {
+        using enum dwarf::Field::Kind;
+        Field field = AbsoluteField(starts[IndexOf(section)] + item.offset, item.size);
+        switch (item.kind) {
+          case kOffset: Refer(field, starts[IndexOf(item.section)] + item.to); break;
+          case kCodeAddress: Refer(field, globals_[item.global].location + item.to); break;
+          case kTlsOffset:
+            field.type = target_.relocation_type(RelocKind::kTlsBlockOffset);
+            [[fallthrough]];
+          case kAddress: Refer(field, item.global, 0); break;
+          default: break;
+        }
+      }
+    }
+  }
+
   void AddMappingSymbols() {
     for (size_t i = 0; i < functions_.size(); ++i) {
       const Location code = CodeOf(i);
@@ -485,9 +512,10 @@ class ObjectBuilder {
 
 }  // namespace
 
-absl::Status WriteObject(const CompiledModule& module, ObjectPlan& plan, ByteSink sink) {
+absl::Status WriteObject(const CompiledModule& module, ObjectPlan& plan, ByteSink sink,
+                         const dwarf::Sections& debug) {
   assert(&plan.module() == &module);
-  return ObjectBuilder(module, plan).Write(sink);
+  return ObjectBuilder(module, plan).Write(sink, debug);
 }
 
 }  // namespace floe

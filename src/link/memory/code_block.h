@@ -45,6 +45,7 @@ class CodeBlock {
   // The most that it can need.
   uint64_t max_size() const { return contents_.size + max_num_slots_ * target_.stub_size; }
   unsigned align_log2() const { return contents_.align_log2; }
+  const ModuleSymbols& module() const { return module_; }
   const ElfTarget& target() const { return target_; }
   std::span<const FunctionCode> functions() const { return functions_; }
   std::string_view name_of(size_t i) const { return module_.globals[functions_[i].symbol].name; }

@@ -2,6 +2,7 @@
 
 #include "src/target/arm32/emit/emitter.h"
 #include <utility>
+#include "src/target/arm32/emit/prologue.h"
 
 namespace floe::arm32 {
 namespace {
@@ -33,7 +34,11 @@ void Emitter::Run(const MachineCfg& code, const Subtarget& subtarget, CodeOutput
   out_.Start(out, Assembler::kMaxInstrBytes * max_instrs + kInstrBytes * num_table_entries,
              policy_.is_sandboxed());
   if (features.has(kLongCalls)) out_.MakeCallsLong();
-  for (const Instr& instr : list_.Slice(0, prologue_end_)) out_.Emit(instr);
+  if (cfg_->module().debug != nullptr) {
+    WriteDescribedPrologue(list_.Slice(0, prologue_end_), shape_, out_);
+  } else {
+    for (const Instr& instr : list_.Slice(0, prologue_end_)) out_.Emit(instr);
+  }
   out_.Describe(shape_);
   blocks_.front().begin = prologue_end_;
   for (size_t i = 0; i < layout.size(); ++i) {
