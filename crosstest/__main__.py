@@ -11,6 +11,7 @@ from crosstest.suites import (applications, command, conformance, harness, in_pr
                               limits, orders, producers, random_ir, schedules, self_hosting,
                               unoptimized, whole_programs)
 from crosstest.suites.abi import signatures, vectors
+from crosstest.suites.debug import sessions as debug_sessions, tools as debug_tools
 from crosstest.suites.ops import suite as ops
 from crosstest.suites.requests import suite as requests
 from crosstest.suites.sandbox import suite as sandbox
@@ -31,6 +32,7 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "libraries": libraries.tests,
     "asm": whole_programs.assembly,
     "gc-sections": whole_programs.collected,
+    "debug": lambda target: [*debug_sessions.tests(target), *debug_tools.tests(target)],
     "applications": applications.tests,
     "producers": producers.tests,
     "torture": conformance.torture,

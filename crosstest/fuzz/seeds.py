@@ -95,9 +95,16 @@ def _cases(target: Target) -> Iterator[bytes]:
             yield from (piece.read_bytes() for piece in sorted(work.iterdir()))
 
 
+def _debug_cases(target: Target) -> Iterator[bytes]:
+    for source in matching(ROOT, "crosstest/fuzz/debug/*"):
+        for clang in "clang-14", "clang-22":
+            for flags in ("-O0", "-gdwarf-4"), ("-O2", "-g"), (*toolchain.UNOPTIMIZED, "-g"):
+                yield toolchain.compile_c(source, target, flags, clang).read_bytes()
+
+
 def bitcode(rng: random.Random) -> Iterator[bytes]:
     for target in _TARGETS:
-        for module in (*_operations(target, rng), *_cases(target)):
+        for module in (*_operations(target, rng), *_cases(target), *_debug_cases(target)):
             yield module + b"\0" + _choices(target, rng)
     for text in filter(re.compile(r"define |= .*global ").search, _raw_strings("tests")):
         for version in (14, 22):

@@ -2,12 +2,12 @@
 
 import os
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from subprocess import DEVNULL, CompletedProcess, Popen
+from subprocess import CompletedProcess
 
+from crosstest.runner import gdb
 from crosstest.runner.suite import Test
 from crosstest.suites import whole_programs
 from crosstest.suites.command import expect, expect_match
@@ -20,7 +20,6 @@ from devkit.system import packages
 from devkit.system.process import attempt, run
 
 _MODES = {"eager": (), "lazy": ("--lazy",)}
-_POLL_SECONDS = 0.05
 
 
 def _check_case(source: Path, bitcode: Callable[[], Path], mode: Sequence[str], floe: Floe,
@@ -145,30 +144,8 @@ def _perf_gets_a_map_only_if_asked(folder: _Folder) -> None:
 
 
 def _debug(folder: _Folder, script: Sequence[str], *arguments: str) -> str:
-    """What GDB prints. Its script starts with the program about to run."""
-    command = folder.floe.run_command(*arguments)
-    runner = folder.floe.target.runner
-    gdb = "gdb-multiarch" if runner else "gdb"
-    packages.require(gdb)
-
-    def session(setup: Sequence[str], *program: str | Path) -> str:
-        lines = ["set breakpoint pending on", *setup, *script]
-        return attempt([gdb, "-batch", "-nx", *(f"-ex={line}" for line in lines), *program],
-                       cwd=folder.work).stdout
-
-    if not runner:
-        return session(["starti"], "--args", *command)
-    # GDB can't start an emulated program, so it joins the emulator through a socket.
-    socket = folder.work / "gdb.socket"
-    socket.unlink(missing_ok=True)
-    with Popen([runner[0], "-g", socket, *command[1:]], cwd=folder.work, stderr=DEVNULL) as stub:
-        try:
-            while not socket.exists() and stub.poll() is None:
-                time.sleep(_POLL_SECONDS)
-            return session([f"set sysroot {runner[-1]}", f"target remote {socket}"],
-                           command[len(runner)])
-        finally:
-            stub.kill()
+    return gdb.transcript(folder.floe.run_command(*arguments), folder.floe.target, script,
+                          folder.work)
 
 
 def _gdb_names_frames_only_if_asked(folder: _Folder) -> None:

@@ -87,5 +87,70 @@ TEST(MutatorTest, MutantsDifferAndManyStillCompile) {
   EXPECT_GT(compiled.size(), 30);
 }
 
+// A global whose type is !10.
+absl::Status TryWithType(std::string_view nodes) {
+  return Try("bitcode", Assemble(Concat(R"(
+    @v = global i32 0, !dbg !4
+    !llvm.dbg.cu = !{!0}
+    !llvm.module.flags = !{!2}
+    !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug,
+                                 globals: !{!4})
+    !1 = !DIFile(filename: "a.c", directory: "/")
+    !2 = !{i32 2, !"Debug Info Version", i32 3}
+    !3 = distinct !DIGlobalVariable(name: "v", scope: !0, type: !10, isDefinition: true)
+    !4 = !DIGlobalVariableExpression(var: !3, expr: !DIExpression(DW_OP_constu, 1,
+                                                                  DW_OP_stack_value))
+  )",
+                                        nodes)));
+}
+
+TEST(DebugMetadataTest, AScopeWithinItselfIsRefused) {
+  EXPECT_THAT(TryWithType(R"(
+    !10 = distinct !DICompositeType(tag: DW_TAG_structure_type, scope: !11)
+    !11 = distinct !DINamespace(name: "n", scope: !10))")
+                  .ToString(),
+              HasSubstr("within itself"));
+}
+
+TEST(DebugMetadataTest, ATypeMayBeDerivedFromItself) {
+  EXPECT_EQ(TryWithType("!10 = distinct !DIDerivedType(tag: DW_TAG_typedef, baseType: !10)"),
+            absl::OkStatus());
+}
+
+TEST(DebugMetadataTest, AnEndlessDescriptionIsRefused) {
+  EXPECT_THAT(
+      TryWithType("!10 = distinct !DICompositeType(tag: DW_TAG_variant_part, elements: !{!10})")
+          .ToString(),
+      HasSubstr("out of all proportion"));
+}
+
+TEST(DebugMetadataTest, LongChainsOfScopesAndTypesAreDescribed) {
+  constexpr int kEnd = 20000;
+  std::string nodes = Concat("!", kEnd, " = !DIBasicType(name: \"int\")\n");
+  for (int i = kEnd - 1; i >= 10; --i) {
+    AppendTo(nodes, "!", i, " = distinct !DIDerivedType(tag: DW_TAG_typedef, scope: !", i + 1,
+             ", baseType: !", i + 1, ")\n");
+  }
+  EXPECT_EQ(TryWithType(nodes), absl::OkStatus());
+}
+
+TEST(DebugMetadataTest, MutantsAreCompiledOrRefused) {
+  Save("input.cc", R"(
+    namespace n { enum E { kA }; template <int N> struct S { E e : 2; static int s; int a[N]; }; }
+    static int Inner(n::S<2>& s, int i) { int j = s.a[i]; return j * s.e; }
+    thread_local n::S<2> t;
+    int Outer(int i, ...) { for (int k = 0; k < i; ++k) i ^= Inner(t, k); return i; })");
+  const std::string bitcode = Shell("clang-19 -O1 -g -emit-llvm -c input.cc -o -");
+  int compiled = 0;
+  for (uint32_t seed = 0; seed < 400; ++seed) {
+    std::string mutant = bitcode;
+    MutateBitcode(mutant, seed, [](std::string&) {});
+    const absl::Status status = Try("bitcode", mutant);
+    EXPECT_FALSE(IsFinding(status)) << seed << ": " << status;
+    compiled += status.ok() ? 1 : 0;
+  }
+  EXPECT_GT(compiled, 40);
+}
+
 }  // namespace
 }  // namespace floe::fuzzer

@@ -9,7 +9,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from devkit.bench import chart, growth, jit, kernels, measure, peers, sandbox, tables
+from devkit.bench import chart, debug, growth, jit, kernels, measure, peers, sandbox, tables
 from devkit.bench.shapes import SHAPES
 from devkit.compilers import options, toolchain
 from devkit.compilers.targets import X86_64
@@ -93,6 +93,8 @@ def _parse_arguments() -> argparse.Namespace:
                         help=f"instead, grow extreme modules tenfold: {', '.join(SHAPES)}")
     parser.add_argument("--sandbox", action="store_true",
                         help="instead, compare the sandbox with the plain JIT")
+    parser.add_argument("--debug", action="store_true",
+                        help="instead, compile with -g, and compare the debug information")
     parser.add_argument("--rounds", type=options.positive, default=5, help="default: 5")
     parser.add_argument("--scale", type=options.positive,
                         help="the workloads' size (default: the target's own)")
@@ -125,6 +127,8 @@ def main() -> int:
         _print_growth(arguments)
     elif arguments.jit:
         jit.report(options.floe(arguments, X86_64, 2), arguments.rounds)
+    elif arguments.debug:
+        debug.report(list(arguments.programs), options.floe(arguments, target, 2), arguments.rounds)
     elif arguments.sandbox:
         sandbox.report(options.floe(arguments, target, 2, "--threads=1"), scale, arguments.rounds)
     else:

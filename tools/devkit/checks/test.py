@@ -23,6 +23,7 @@ from devkit.system.process import Command, exit_with
 _CROSS_TESTS = {
     "x86_64": "^(cases|strict|abi|requests|gc-sections|torture|random|schedules|command|limits"
               "|tracing|unoptimized/(cases|random|programs)"
+              "|debug/(gdb/structs|addr2line|strip)"
               "|(programs|asm)/(lua|bzip2)|orders/.*[.]|run/(command|lua|[^/]*[.](ll|cc?/clang-O2))"
               "|sandbox/(programs|audit|command|library|cases)"
               "|ops/(abi|aggregate|bulk|environment|recent|x86)"
@@ -39,6 +40,7 @@ _FULL_CROSS_TESTS = {
     "x86_64": "",
     "arm32": "^(cases|abi|requests|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
              "|tracing|unoptimized/(cases|random|programs)"
+             "|debug/(gdb/structs|addr2line|verify)"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|sandbox/(command|audit/removed|programs/bzip2|library/runtime).*/O2"
              "|strict/f|ops/recent/(masks|halves)"

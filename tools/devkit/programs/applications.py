@@ -1,7 +1,7 @@
 """Real C++ and Rust programs, as one bitcode module each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from devkit.compilers import toolchain
@@ -84,6 +84,27 @@ class RustProgram(Program):
 
     def expected_output(self, target: Target, scale: int) -> str:
         return run(self.command(self._build(target) / self.name, target, scale))
+
+
+def with_debug_info(program: Program) -> Program:
+    if not isinstance(program, RustProgram):
+        return replace(program, defines=(*program.defines, "-g"))
+    plain = program.compiler
+    return replace(program, compiler=lambda target, optimized: [*plain(target, optimized), "-g"])
+
+
+def rust_debug_bitcode(source: Path, target: Target) -> Path:
+    """One crate, unoptimised, which is to be linked with rust_libraries."""
+    command = [*(word for word in _rustc(target) if word != "-O"), "-g", "--edition=2021",
+               "-Cprefer-dynamic", "-Ccodegen-units=1", "--emit=llvm-bc", source]
+    return cached("bitcode", f"{source.stem}.bc", [tool_stamp(_RUSTC), *command],
+                  lambda output: run([*command, "-o", output]))
+
+
+def rust_libraries(target: Target) -> list[str | Path]:
+    folder = Path(run([*_rustc(target), "--print=target-libdir"]).strip())
+    library = matching(folder, "libstd-*.so")[0].resolve()
+    return [library, f"-Wl,-rpath,{library.parent}"]
 
 
 APPLICATIONS = {program.name: program for program in [

@@ -1,0 +1,1 @@
+"""Debug information, as GDB and the other tools read it."""
