@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 #include "src/ir/dwarf.h"
+#include "src/support/strings.h"
 
 namespace floe::dwarf {
 namespace {
@@ -17,6 +18,11 @@ constexpr uint32_t kMaxSpecialAdvance = (256 - kOpcodeBase) / kLineRange - 1;
 
 constexpr size_t kMd5Digits = 32;
 
+std::string PathOf(const DebugMetadata& debug, const DiFile& file) {
+  const std::string_view name = debug.Text(file.name);
+  return name.starts_with('/') ? std::string(name) : Concat(debug.Text(file.directory), "/", name);
+}
+
 void AddHex(std::string_view digits, Bytes& out) {
   for (size_t i = 0; i < digits.size(); i += 2) {
     uint8_t byte = 0;
@@ -27,18 +33,25 @@ void AddHex(std::string_view digits, Bytes& out) {
 
 }  // namespace
 
-LineTable::LineTable(Context& context, MetadataId unit_file)
-    : context_(&context), files_({&context.debug.Get<DiFile>(unit_file)}), last_file_(unit_file) {
-  numbers_[unit_file] = 1;
+LineTable::LineTable(Context& context, MetadataId unit_file) : context_(&context) {
+  LookUp(unit_file);
+  if (files_.empty()) files_.push_back(&context.debug.Get<DiFile>(unit_file));
 }
 
 void LineTable::LookUp(MetadataId file) {
   last_file_ = file;
-  last_number_ = 1;
+  last_number_ = first_number();
   const DiFile* node = context_->debug.Find<DiFile>(file);
   if (node == nullptr) return;
-  const auto [known, is_new] = numbers_.try_emplace(file, files_.size() + 1);
-  if (is_new) files_.push_back(node);
+  const auto [known, is_new] = numbers_.try_emplace(file, first_number());
+  if (is_new && context_->Spend(0)) {
+    std::string path = PathOf(context_->debug, *node);
+    context_->Spend(path.size() / 16);
+    const auto [same, is_first] =
+        numbers_by_path_.try_emplace(std::move(path), first_number() + files_.size());
+    if (is_first) files_.push_back(node);
+    known->second = same->second;
+  }
   last_number_ = known->second;
 }
 
@@ -105,7 +118,7 @@ void LineTable::Write() const {
   out.EndLength(length);
 }
 
-// Version 5 spells out the unit's own directory and file, as number zero. Its lists have counts and
+// Version 5 spells out the unit's own directory, as number zero. Its lists have counts and
 // formats, where those of version 4 end with an empty name.
 void LineTable::WriteFiles(Bytes& out) const {
   const DebugMetadata& debug = context_->debug;
@@ -142,8 +155,7 @@ void LineTable::WriteFiles(Bytes& out) const {
     out.AddByte(has_md5 ? 3 : 2);
     out.bytes.append({DW_LNCT_path, DW_FORM_string, DW_LNCT_directory_index, DW_FORM_udata});
     if (has_md5) out.bytes.append({DW_LNCT_MD5, DW_FORM_data16});
-    out.AddUleb(files_.size() + 1);
-    add_file(files_[0]);
+    out.AddUleb(files_.size());
   } else {
     out.AddByte(0);
   }

@@ -4,6 +4,7 @@
 #define FLOE_SRC_LINK_DWARF_LINE_TABLE_H_
 
 #include <cstdint>
+#include <string>
 #include "src/link/dwarf/compiled_function.h"
 #include "src/link/dwarf/context.h"
 #include "src/support/hash_map.h"
@@ -14,7 +15,7 @@ class LineTable {
  public:
   LineTable(Context& context, MetadataId unit_file);
 
-  // From one. What is not a file counts as the unit's own.
+  // What is not a file counts as the unit's own, which is the first.
   uint32_t NumberOf(MetadataId file) {
     if (file != last_file_) LookUp(file);
     return last_number_;
@@ -32,6 +33,7 @@ class LineTable {
     bool is_statement = true;
   };
 
+  uint32_t first_number() const { return context_->version >= 5 ? 0 : 1; }
   void LookUp(MetadataId file);
   void AddRow(GlobalId function, const State& row);
   void Advance(GlobalId function, uint32_t position);
@@ -40,8 +42,9 @@ class LineTable {
   Context* context_;
   Vector<const DiFile*> files_;
   HashMap<MetadataId, uint32_t> numbers_;
-  MetadataId last_file_;
-  uint32_t last_number_ = 1;
+  HashMap<std::string, uint32_t> numbers_by_path_;  // Nodes may spell one path differently.
+  MetadataId last_file_ = kNoMetadata;
+  uint32_t last_number_ = first_number();
   Bytes program_;
   State state_;
 };
