@@ -1,12 +1,8 @@
-# The only program that links LLVM. `tools/bench --jit` runs it.
-cc_binary(
-    name = "jit_benchmark",
-    srcs = [
-        "jit_benchmark.cc",
-        "scale_benchmark.cc",
-        # This one keeps its few LLVM symbols to itself.
-        "//tools/packaging:libfloe.a",
-    ],
+# The only programs that link LLVM. `tools/bench --jit` runs them.
+[cc_binary(
+    name = name,
+    # That library keeps its few LLVM symbols to itself.
+    srcs = sources + ["//tools/packaging:libfloe.a"],
     linkopts = ["-lbenchmark"],
     tags = ["manual"],
     deps = [
@@ -14,4 +10,10 @@ cc_binary(
         "//third_party:absl",
         "@installed_whole_llvm//:llvm",
     ],
-)
+) for name, sources in {
+    "jit_benchmark": [
+        "jit_benchmark.cc",
+        "scale_benchmark.cc",
+    ],
+    "optimizer_benchmark": ["optimizer_benchmark.cc"],
+}.items()]

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from devkit.bench import chart, debug, growth, jit, kernels, measure, peers, sandbox, tables
+from devkit.bench.optimizer_shapes import OPTIMIZER_SHAPES
 from devkit.bench.shapes import SHAPES
 from devkit.compilers import options, toolchain
 from devkit.compilers.targets import X86_64
@@ -24,16 +25,18 @@ _BENCHMARKS = PROGRAMS | LIBRARIES | {name: APPLICATIONS[name]
                                       for name in ("json", "eigen", "rust")}
 _WHOLE_BENCHMARKS = _BENCHMARKS | {name: APPLICATIONS[name]
                                    for name in ("containers", "stencil", "iterators")}
+_SHAPES = SHAPES | OPTIMIZER_SHAPES
 _MEASURES = (*peers.COMPARISONS, *peers.REPORTS)
 
 
 def _print_growth(arguments: argparse.Namespace) -> None:
-    for level in *toolchain.BACK_END_LEVELS, toolchain.OPTIMIZER_LEVEL:
+    levels = () if arguments.unoptimized else toolchain.BACK_END_LEVELS
+    for level in *levels, toolchain.OPTIMIZER_LEVEL:
         floe = options.floe(arguments, arguments.target, level, "--threads=1")
         tables.print_table(
             f"Floe -O{level}: how many times each grows, and the larger module's cost",
             {shape.name: growth.factors(shape, floe, arguments.rounds, arguments.instructions)
-             for shape in arguments.growth or SHAPES.values()})
+             for shape in arguments.growth or _SHAPES.values()})
 
 
 def _print_kernels(floe: Floe) -> None:
@@ -80,7 +83,8 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--untuned", action="store_true",
                         help=f"take programs that Floe was not tuned on: {', '.join(UNTUNED)}")
     parser.add_argument("--unoptimized", action="store_true",
-                        help="compare with clang -O2 instead, on bitcode as a front end leaves it")
+                        help="compare with clang -O2 instead, on bitcode as a front end leaves it; "
+                             "with --jit or --growth, measure only the optimiser")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg",
                         help="draw compile time against run time, over the programs that all take")
     parser.add_argument("--instructions", action="store_true",
@@ -89,8 +93,8 @@ def _parse_arguments() -> argparse.Namespace:
                         help="instead, measure the host's JIT beside LLVM's LLJIT and lli")
     parser.add_argument("--kernels", action="store_true",
                         help="instead, count llvm-mca's Cortex-R52 cycles over the numeric kernels")
-    parser.add_argument("--growth", nargs="*", type=options.entry_of(SHAPES), metavar="SHAPE",
-                        help=f"instead, grow extreme modules tenfold: {', '.join(SHAPES)}")
+    parser.add_argument("--growth", nargs="*", type=options.entry_of(_SHAPES), metavar="SHAPE",
+                        help=f"instead, grow extreme modules tenfold: {', '.join(_SHAPES)}")
     parser.add_argument("--sandbox", action="store_true",
                         help="instead, compare the sandbox with the plain JIT")
     parser.add_argument("--debug", action="store_true",
@@ -126,7 +130,9 @@ def main() -> int:
     elif arguments.growth is not None:
         _print_growth(arguments)
     elif arguments.jit:
-        jit.report(options.floe(arguments, X86_64, 2), arguments.rounds)
+        if not arguments.unoptimized:
+            jit.report(options.floe(arguments, X86_64, 2), arguments.rounds)
+        jit.report_optimizer(arguments.rounds)
     elif arguments.debug:
         debug.report(list(arguments.programs), options.floe(arguments, target, 2), arguments.rounds)
     elif arguments.sandbox:

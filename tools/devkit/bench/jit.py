@@ -7,14 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from devkit.bench import measure
+from devkit.bench.tables import Row, print_comparison
 from devkit.compilers import toolchain
+from devkit.compilers.targets import X86_64
 from devkit.compilers.toolchain import Floe
 from devkit.programs.catalog import PROGRAMS
 from devkit.system import packages
 from devkit.system.cache import scratch_folder
+from devkit.system.paths import ROOT
 from devkit.system.process import Command, Failure, run, show
 
 _LLI = "lli-19"
+_FOLDER = "tools/jit_benchmark"
+_FUNCTIONS = ("Query", "Norm", "Dynamic", "Shade")
 
 
 def _print_times(title: str, times: Mapping[str, float], baseline: str) -> None:
@@ -22,6 +27,11 @@ def _print_times(title: str, times: Mapping[str, float], baseline: str) -> None:
     for name, time in times.items():
         print(f"{name:24}{time:12.1f}{times[baseline] / time:10.1f} times as fast as {baseline}",
               flush=True)
+
+
+def _built(name: str) -> Path:
+    packages.require("llvm-19-runtime", "libbenchmark-dev")
+    return toolchain.bazel_build(f"//{_FOLDER}:{name}") / _FOLDER / name
 
 
 def _results(program: Path, *flags: str) -> list[dict[str, Any]]:
@@ -82,8 +92,29 @@ def _first_answer(floe: Floe, rounds: int) -> None:
 
 
 def report(floe: Floe, rounds: int) -> None:
-    packages.require("llvm-19-runtime", "libbenchmark-dev")
-    program = toolchain.bazel_build("//tools/jit_benchmark") / "tools/jit_benchmark/jit_benchmark"
+    program = _built("jit_benchmark")
     _small_function(program, rounds)
     _scale(program, rounds)
     _first_answer(floe, rounds)
+
+
+def report_optimizer(rounds: int) -> None:
+    def bitcode(name: str) -> Path:
+        # The builder's code is for the host's own processor, so the others' is too.
+        flags = [*toolchain.UNOPTIMIZED, "-march=native", f"-DFUNCTION={name}"]
+        return toolchain.compile_c(ROOT / _FOLDER / "functions.c", X86_64, flags)
+
+    times: dict[str, dict[str, Row]] = {"compile": {}, "run": {}}
+    answers: dict[str, str] = {}
+    for result in _results(_built("optimizer_benchmark"), f"--benchmark_repetitions={rounds}",
+                           "--benchmark_min_time=0.1",
+                           *(f"{name}={bitcode(name)}" for name in _FUNCTIONS)):
+        if result["run_type"] == "iteration":
+            phase, name, column = result["name"].split("/")
+            row, microseconds = times[phase].setdefault(name, {}), result["cpu_time"] / 1000
+            row[column] = min(microseconds, row.get(column, microseconds))
+            if phase == "run" and answers.setdefault(name, result["label"]) != result["label"]:
+                raise Failure(f"{name} gives {result['label']} from {column}, not {answers[name]}")
+    print_comparison("An unoptimised function, from module to address (µs of CPU time)",
+                     times["compile"], "ORC", as_speedup=True)
+    print_comparison("Calling it on 12,000 words (µs of CPU time)", times["run"], "ORC")

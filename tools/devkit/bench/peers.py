@@ -20,7 +20,7 @@ from devkit.system.process import Command, Failure, attempt, note, run
 BASELINE = "llc-O2"
 _TPDE = "tpde-llc"
 COMPILERS = ("floe-O2", "floe-O0", BASELINE, "llc-O0", _TPDE)
-# From bitcode that LLVM has not optimised.
+# From bitcode that LLVM has not optimised. Rust's library has been, which would mislead -O2.
 WHOLE_BASELINE = "clang-O2"
 WHOLE_COMPILERS = ("floe-O3", WHOLE_BASELINE)
 # A process that takes a millisecond needs many more tries to show its best.
@@ -61,7 +61,7 @@ class Contest:
             return replace(self.floe, level=int(compiler[-1])).command(bitcode, output)
         if compiler == WHOLE_BASELINE:
             packages.require(f"clang-{llvm}")
-            return [*toolchain.clang_command(self.floe.target, llvm), bitcode, "-o", output]
+            return [*toolchain.clang_command(self.floe.target, 2, llvm), bitcode, "-o", output]
         if compiler.startswith("llc"):
             packages.require(f"llvm-{llvm}")
             return toolchain.llc_command(bitcode, output, self.floe.target, int(compiler[-1]), llvm)
@@ -90,7 +90,7 @@ class Contest:
         if output.exists():
             return output
         if compiler == WHOLE_BASELINE:
-            return toolchain.clang_object(subject.bitcode, self.floe.target, llvm)
+            return toolchain.clang_object(subject.bitcode, self.floe.target, 2, llvm)
         if compiler.startswith("llc"):
             return toolchain.llc_object(subject.bitcode, self.floe.target, int(compiler[-1]), llvm)
         run(subject.commands[compiler])

@@ -11,7 +11,7 @@ Lines = Iterator[str]
 
 _DOUBLINGS = 100
 _SHARED_VALUES = 16
-_OPEN = "define i32 @f(ptr %p, i32 %x) {"
+OPEN = "define i32 @f(ptr %p, i32 %x) {"
 
 
 def _store(value: object) -> str:
@@ -36,28 +36,28 @@ def _diamonds(n: int, effect: Callable[[int], str] = _store) -> Lines:
 
 
 def wide_phi(n: int) -> Lines:
-    yield f"{_OPEN}\nbr label %b0"
+    yield f"{OPEN}\nbr label %b0"
     yield from (f"b{i}:\n{_load(f'%v{i}')}\n{_test(str(i), 'join', f'b{i + 1}')}" for i in range(n))
     inputs = ", ".join(f"[%v{i}, %b{i}]" for i in range(n))
     yield f"b{n}:\nret i32 0\njoin:\n%r = phi i32 {inputs}\nret i32 %r }}"
 
 
 def block_chain(n: int) -> Lines:
-    yield f"{_OPEN}\nbr label %b0"
+    yield f"{OPEN}\nbr label %b0"
     yield from (f"b{i}:\n{_store(i) if i % 16 == 0 else ''}\nbr label %b{i + 1}" for i in range(n))
     yield f"b{n}:\nret i32 %x }}"
 
 
 def huge_block(n: int) -> Lines:
     """Half of its values live to the end."""
-    yield f"{_OPEN}\n%s0 = add i32 %x, 1"
+    yield f"{OPEN}\n%s0 = add i32 %x, 1"
     yield from (f"{_load(f'%v{i}')}\n%m{i} = mul i32 %v{i}, {i + 3}" for i in range(n))
     yield from (f"%s{i + 1} = xor i32 %s{i}, %m{n - 1 - i}" for i in range(n))
     yield f"ret i32 %s{n} }}"
 
 
 def calls(n: int) -> Lines:
-    yield f"declare i32 @g(i32, i32)\n{_OPEN}\n%v0 = add i32 %x, 1"
+    yield f"declare i32 @g(i32, i32)\n{OPEN}\n%v0 = add i32 %x, 1"
     yield from (f"%v{i + 1} = call i32 @g(i32 %v{i}, i32 %v{i // 2})" for i in range(n))
     yield f"ret i32 %v{n} }}"
 
@@ -73,7 +73,7 @@ def invokes(n: int) -> Lines:
 
 
 def live_across(n: int) -> Lines:
-    yield _OPEN
+    yield OPEN
     yield from (_load(f"%v{i}") for i in range(n))
     yield from _diamonds(n)
     yield from (_store(f"%v{i}") for i in range(n))
@@ -81,7 +81,7 @@ def live_across(n: int) -> Lines:
 
 
 def live_across_loops(n: int) -> Lines:
-    yield _OPEN
+    yield OPEN
     yield from (_load(f"%v{i}") for i in range(n))
     yield "br label %b0"
     for i in range(n):
@@ -91,7 +91,7 @@ def live_across_loops(n: int) -> Lines:
 
 def shared_by_loops(n: int) -> Lines:
     """A few values and one constant, too many for the registers that a call spares."""
-    yield f"declare void @g()\n{_OPEN}"
+    yield f"declare void @g()\n{OPEN}"
     yield from (_load(f"%v{i}") for i in range(_SHARED_VALUES))
     yield "br label %b0"
     for i in range(n):
@@ -105,14 +105,14 @@ def shuffled_phis(n: int) -> Lines:
     """Half of them change places in pairs, and the rest in long cycles."""
     sources = [i ^ 1 for i in range(n // 4 * 2)]
     sources += random.Random(1).sample(range(len(sources), n), n - len(sources))
-    yield f"{_OPEN}\nentry:\nbr label %loop\nloop:"
+    yield f"{OPEN}\nentry:\nbr label %loop\nloop:"
     yield from (f"%v{i} = phi i32 [{i}, %entry], [%v{j}, %loop]" for i, j in enumerate(sources))
     yield from (_store(f"%v{i}") for i in range(n))
     yield f"{_test('again', 'loop', 'out')}\nout:\nret i32 0 }}"
 
 
 def allocas_across(n: int) -> Lines:
-    yield _OPEN
+    yield OPEN
     yield from (f"%a{i} = alloca i32\nstore i32 %x, ptr %a{i}" for i in range(n))
     yield from _diamonds(n, lambda i: f"store i32 {i}, ptr %a{i}")
     yield from (f"%v{i} = load i32, ptr %a{i}\n{_store(f'%v{i}')}" for i in range(n))
@@ -121,7 +121,7 @@ def allocas_across(n: int) -> Lines:
 
 def phis_by_edges(n: int) -> Lines:
     side = math.isqrt(n)
-    yield _OPEN
+    yield OPEN
     yield from (_load(f"%v{i}") for i in range(side))
     cases = " ".join(f"i32 {i}, label %b{i}" for i in range(side))
     yield f"switch i32 %x, label %b0 [{cases}]"
@@ -135,7 +135,7 @@ def phis_by_edges(n: int) -> Lines:
 
 def sparse_switch(n: int) -> Lines:
     cases = " ".join(f"i32 {i * 2654435761 % 2**31}, label %b{i}" for i in range(n))
-    yield f"{_OPEN}\nswitch i32 %x, label %b0 [{cases}]"
+    yield f"{OPEN}\nswitch i32 %x, label %b0 [{cases}]"
     yield from (f"b{i}:\nret i32 {i}" for i in range(n))
     yield "}"
 
@@ -145,7 +145,7 @@ def computed_gotos(n: int) -> Lines:
     labels = ", ".join(f"label %b{i}" for i in range(n))
     yield f"@table = global [{n} x ptr] ["
     yield ", ".join(f"ptr blockaddress(@f, %b{i})" for i in range(n))
-    yield f"]\n{_OPEN}\nentry:\nbr label %next\nnext:"
+    yield f"]\n{OPEN}\nentry:\nbr label %next\nnext:"
     yield "%s = phi i32 [0, %entry], " + ", ".join(f"[{i}, %b{i}]" for i in range(n))
     yield f"%to = load volatile ptr, ptr %p\nindirectbr ptr %to, [{labels}]"
     yield from (f"b{i}:\n{_store('%s')}\nbr label %next" for i in range(n))
@@ -163,7 +163,7 @@ def parameters_by_returns(n: int) -> Lines:
 
 def lifetimes(n: int) -> Lines:
     """Each life reaches the others' beginnings only by edges that lead backwards."""
-    yield f"declare void @g(ptr)\n{_OPEN}"
+    yield f"declare void @g(ptr)\n{OPEN}"
     yield from (f"%a{i} = alloca [{1 + i % 99} x i8]" for i in range(n))
     yield "br label %b1\nb0:\nret i32 0"
     for i in range(1, n):
@@ -173,7 +173,7 @@ def lifetimes(n: int) -> Lines:
 
 
 def _nest(n: int, way_in: Callable[[int], str]) -> Lines:
-    yield f"{_OPEN}\nbr label %h0"
+    yield f"{OPEN}\nbr label %h0"
     yield from (f"h{i}:\n{way_in(i)}" for i in range(n))
     yield f"h{n}:\nbr label %l{n - 1}"
     for i in reversed(range(n)):
@@ -192,7 +192,7 @@ def irreducible_nest(n: int) -> Lines:
 
 def relaxation(n: int) -> Lines:
     """Each branch leaps the next with no room to spare, so each that grows makes another grow."""
-    yield f"{_OPEN}\nbr label %b0"
+    yield f"{OPEN}\nbr label %b0"
     for i in range(n):
         padding = "\n".join([_store("%x")] * (27 + i % 5))
         yield f"b{i}:\n{padding}\n{_test(str(i), f'b{i + 1}', f'b{i + 2}')}"
@@ -202,7 +202,7 @@ def relaxation(n: int) -> Lines:
 
 def literals(n: int) -> Lines:
     yield from (f"@g{i} = external global double" for i in range(n))
-    yield _OPEN
+    yield OPEN
     yield from _diamonds(n, lambda i: f"%k{i} = load double, ptr %p\n"
                          f"%m{i} = fmul double %k{i}, {i}.5e-3\nstore double %m{i}, ptr @g{i}")
     yield "ret i32 0 }"
@@ -217,7 +217,7 @@ def globals_by_functions(n: int) -> Lines:
 def aggregates(n: int) -> Lines:
     whole = f"[{n} x i32]"
     yield f"@full = global {whole} [" + ", ".join(f"i32 {i}" for i in range(n)) + "]"
-    yield f"@zeros = global [{n} x [999 x i8]] zeroinitializer\n{_OPEN}"
+    yield f"@zeros = global [{n} x [999 x i8]] zeroinitializer\n{OPEN}"
     yield f"store {whole} zeroinitializer, ptr %p\n%a0 = load {whole}, ptr @full"
     yield from (f"%a{i + 1} = insertvalue {whole} %a{i}, i32 %x, {i}" for i in range(n))
     yield f"store {whole} %a{n}, ptr %p\nret i32 0 }}"

@@ -102,14 +102,15 @@ def llc_object(bitcode: Path, target: Target, level: int = 2, llvm: int = LLVM) 
     return _cached_output("reference", bitcode.stem + ".o", command, [bitcode])
 
 
-def clang_command(target: Target, llvm: int = LLVM) -> Command:
+def clang_command(target: Target, level: int, llvm: int = LLVM) -> Command:
     """LLVM's optimiser and then its back end; the bitcode and the output are left to add."""
-    return [f"clang-{llvm}", f"--target={target.triple}", *target.clang_flags, "-O2", "-w", "-fPIC",
-            "-c"]
+    return [f"clang-{llvm}", f"--target={target.triple}", *target.clang_flags, f"-O{level}", "-w",
+            "-fPIC", "-c"]
 
 
-def clang_object(bitcode: Path, target: Target, llvm: int = LLVM) -> Path:
-    return _cached_output("reference", bitcode.stem + ".o", clang_command(target, llvm), [bitcode])
+def clang_object(bitcode: Path, target: Target, level: int, llvm: int = LLVM) -> Path:
+    command = clang_command(target, level, llvm)
+    return _cached_output("reference", bitcode.stem + ".o", command, [bitcode])
 
 
 @dataclass(frozen=True)
