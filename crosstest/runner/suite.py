@@ -21,7 +21,8 @@ class Test:
 
 def for_back_end(tests: Iterable[Test]) -> Iterator[Test]:
     """-O1 in place of -O2, whose optimiser would simplify away what such tests are made of."""
-    return (replace(test, levels=toolchain.BACK_END_LEVELS) for test in tests)
+    for test in tests:
+        yield replace(test, levels=tuple(1 if level == 2 else level for level in test.levels))
 
 
 class NoReference(Exception):

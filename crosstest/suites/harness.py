@@ -14,9 +14,12 @@ from crosstest.runner.record import Record
 from crosstest.runner.suite import CannotRun, NoReference, Test
 from crosstest.suites import conformance, whole_programs
 from crosstest.suites.command import expect, expect_match
+from crosstest.suites.generated import suite as generated
 from crosstest.suites.ops import suite as ops
 from crosstest.suites.strict import suite as strict
-from devkit.bisect import Mixer
+from devkit.bisect.mixer import Mixer
+from devkit.bisect.optimizer import Search
+from devkit.bisect.trials import Trials
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
 from devkit.compilers.toolchain import Floe
@@ -55,10 +58,50 @@ def _expect_report(test: Test, fault: Fault, report: str, floe: Floe, work: Path
 def _bisect_names_the_faulty_function(floe: Floe, work: Path) -> None:
     program, target = PROGRAMS["bzip2"], floe.target
     fault = (r"(?s)(define [^\n]*@BZ2_hbAssignCodes\(.*?)\bshl\b[a-z ]* i32", r"\1lshr i32")
-    mixer = Mixer(program.bitcode(target), lambda file: program.command(file, target, 1),
-                  _sabotaged(floe, fault), work)
+    bitcode = program.bitcode(target)
+    trials = Trials(toolchain.llc_object(bitcode, target),
+                    lambda file: program.command(file, target, 1), target, work)
+    mixer = Mixer(bitcode, trials, _sabotaged(floe, fault))
     if (guilty := mixer.first_guilty()) != "BZ2_hbAssignCodes":
         raise Failure(f"the search blames {guilty}")
+
+
+@dataclass(frozen=True)
+class _FaultyPass(Saboteur):
+    """Plants its fault only where both of these passes run."""
+    passes = ["inline", "hoist-invariants"]
+
+    def compile(self, bitcode: Path, output: Path, filetype: str = "obj") -> Path:
+        is_off = any(f"--disable-pass={name}" in self.flags for name in self.passes)
+        return (Floe if is_off else Saboteur).compile(self, bitcode, output, filetype)
+
+
+def _search(floe: Floe, work: Path, argument: str) -> Search:
+    """Given &x, the program breaks a promise, which only counts once `read` is inlined."""
+    source, target = work / "planted.c", floe.target
+    source.write_text(f"""
+        static int read(const int* p);
+        __attribute__((noinline)) int before(int x) {{ return x + 41; }}
+        __attribute__((noinline)) int stale(int* restrict p, int* q) {{
+          *p = 1, *q = 2;
+          return read(p);
+        }}
+        int x, y, printf(const char*, ...);
+        int main(void) {{ printf("%d %d", before(1), stale(&x, {argument})); }}
+        static int read(const int* p) {{ return *p; }}""")
+    bitcode = toolchain.compile_c(source, target, [*toolchain.UNOPTIMIZED, "-w"])
+    trials = Trials(toolchain.clang_object(bitcode, target, level=0),
+                    lambda file: [*target.runner, file], target, work)
+    return Search(bitcode, trials, floe)
+
+
+def _bisect_names_the_faulty_passes(floe: Floe, work: Path) -> None:
+    faulty = _FaultyPass(floe.path, floe.target, floe.level, floe.flags, fault=(", 41", ", 40"))
+    expect(_search(faulty, work, "&y").needed_passes(), faulty.passes, "the passes")
+
+
+def _bisect_names_the_caller_that_is_optimized_wrongly(floe: Floe, work: Path) -> None:
+    expect(_search(floe, work, "&x").guilty_function(), "stale", "the guilty function")
 
 
 def _expect_failures(count: int, report: str, jobs: list[Job]) -> None:
@@ -222,6 +265,10 @@ def tests(target: Target) -> Iterator[Test]:
     yield reports("missing-exception", strict.tests(target), "f32",
                   (r"(call i1 \S*\.fcmp)s", r"\1"), r"fcmps.oeq.*\n.*expected .* invalid")
     yield Test("bisect", _bisect_names_the_faulty_function)
+    yield Test("bisect-passes", _bisect_names_the_faulty_passes, levels=(3,))
+    yield Test("bisect-optimized", _bisect_names_the_caller_that_is_optimized_wrongly, levels=(3,))
+    yield reports("wrong-hash", generated.tests(target), "strings/1",
+                  ("call i32 @strn?cmp.*", "add i32 0, 0"), "wrong in .*: case")
     yield Test("broken-tools", _broken_tools_fail)
     yield Test("uncached-verdicts", _verdicts_are_not_cached)
     yield Test("ceilings", _ceilings_hold)

@@ -17,13 +17,13 @@ from devkit.compilers.toolchain import TIMEOUT_SECONDS, Floe
 from devkit.programs.applications import APPLICATIONS
 from devkit.programs.catalog import LIBRARIES, PROGRAMS, Program
 from devkit.system import packages
-from devkit.system.process import attempt, run
+from devkit.system.process import Command, attempt, run
 
-_MODES = {"eager": (), "lazy": ("--lazy",)}
+MODES = {"eager": (), "lazy": ("--lazy",)}
 
 
-def _check_case(source: Path, bitcode: Callable[[], Path], mode: Sequence[str], floe: Floe,
-                work: Path) -> None:
+def check_case(source: Path, bitcode: Callable[[], Path], mode: Sequence[str], floe: Floe,
+               work: Path) -> None:
     """A case's second half is a module too, since the two may refer to each other."""
     peers = []
     if "#ifdef PEER" in source.read_text():
@@ -42,9 +42,10 @@ def _quad_routines(archive: Path, target: Target, work: Path) -> Path:
     return work / "libquad.so"
 
 
-def _check_program(program: Program, mode: Sequence[str], floe: Floe, work: Path) -> None:
+def check_program(program: Program, mode: Sequence[str], floe: Floe, work: Path,
+                  optimized: bool = True) -> None:
     target = floe.target
-    arguments: list[str | Path] = [program.bitcode(target), str(target.scale), *program.scripts()]
+    arguments: Command = [program.bitcode(target, optimized), str(target.scale), *program.scripts()]
     loads = [f"--load={_quad_routines(archive, target, work)}"
              for archive in program.libraries(target) if target.architecture == "arm32"]
     command = floe.run_command(*mode, *loads, *arguments)
@@ -159,7 +160,7 @@ def _gdb_names_frames_only_if_asked(folder: _Folder) -> None:
                         "a.bc")
         return re.findall(r"(?m)^(?:#\d+ |Breakpoint 1,).* in (inner|outer|main) \(\)$", output)
 
-    for mode in _MODES.values():
+    for mode in MODES.values():
         expect(frames("--gdb", *mode)[:4], ["outer", "inner", "outer", "main"], "what GDB shows")
     expect("outer" in frames(), False, "whether GDB knows the function unasked")
 
@@ -175,10 +176,10 @@ def tests(target: Target) -> Iterator[Test]:
     for check in checks:
         yield Test(f"command/{check.__name__[1:].replace('_', '-')}", partial(_in_folder, check),
                    is_long=bool(target.runner) and check is _gdb_names_frames_only_if_asked)
-    for name, mode in _MODES.items():
+    for name, mode in MODES.items():
         for case, source, bitcode in whole_programs.case_modules(target):
-            yield Test(f"{case}/{name}", partial(_check_case, source, bitcode, mode),
+            yield Test(f"{case}/{name}", partial(check_case, source, bitcode, mode),
                        levels=toolchain.BACK_END_LEVELS)
         for program in (PROGRAMS | LIBRARIES | APPLICATIONS).values():
-            yield Test(f"{program.name}/{name}", partial(_check_program, program, mode),
+            yield Test(f"{program.name}/{name}", partial(check_program, program, mode),
                        is_long=program.name not in PROGRAMS)

@@ -13,16 +13,17 @@ from devkit.programs.catalog import LIBRARIES, Program
 from devkit.programs.untuned import UNTUNED
 
 
-def _check_with_avx2(library: Program, floe: Floe, work: Path) -> None:
+def _check_with_avx2(library: Program, optimized: bool, floe: Floe, work: Path) -> None:
     require_host_feature("avx2")
     # Whether a product and a sum are fused is each code generator's own choice.
     flags = (*library.defines, "-march=x86-64-v3", "-ffp-contract=off")
-    check_program(replace(library, defines=flags), directly, floe, work)
+    check_program(replace(library, defines=flags), directly, floe, work, optimized)
 
 
-def tests(target: Target) -> Iterator[Test]:
+def tests(target: Target, optimized: bool = True) -> Iterator[Test]:
     for library in (LIBRARIES | UNTUNED).values():
-        yield Test(library.name, partial(check_program, library, directly), is_long=True)
+        yield Test(library.name, partial(check_program, library, directly, optimized=optimized),
+                   is_long=True)
         if target.architecture == "x86_64":
-            yield Test(f"{library.name}/x86-64-v3", partial(_check_with_avx2, library),
+            yield Test(f"{library.name}/x86-64-v3", partial(_check_with_avx2, library, optimized),
                        is_long=True)

@@ -6,14 +6,14 @@ Compiling that source takes minutes, so this runs only under --all.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from crosstest.runner.suite import Test
 from devkit.compilers import toolchain
 from devkit.compilers.targets import ARM32_NEON, X86_64, Target
 from devkit.compilers.toolchain import Floe
-from devkit.programs.catalog import PROGRAMS
+from devkit.programs.catalog import PROGRAMS, level_flags
 from devkit.system import packages
 from devkit.system.cache import cached, digest, tool_stamp
 from devkit.system.paths import ROOT, matching
@@ -60,11 +60,11 @@ def _part_of(bitcode: Path, is_assembly: bool) -> Path:
 
 
 @cache
-def _own_code() -> tuple[list[Path], list[Path]]:
+def _own_code(optimized: bool) -> tuple[list[Path], list[Path]]:
     """The bitcode of all the C++, and objects of the gates that are written in assembly."""
     files = _own_files()
     # The cache knows nothing of headers, unless the command names their contents.
-    flags = [*_FLAGS, f"-I{ROOT}", f"-I{ROOT}/bazel-bin", "-include-pch",
+    flags = [*_FLAGS, *level_flags(optimized), f"-I{ROOT}", f"-I{ROOT}/bazel-bin", "-include-pch",
              str(_precompiled_headers(files)),
              f"-DHEADERS={digest(file for file in files if file.suffix != '.cc')}"]
     modules, gates = [], []
@@ -83,8 +83,8 @@ def _libraries() -> list[str | Path]:
             _LLVM / "lib/libLLVMSupport.a", _LLVM / "lib/libLLVMDemangle.a"]
 
 
-def _check(floe: Floe, work: Path) -> None:
-    modules, gates = _own_code()
+def _check(optimized: bool, floe: Floe, work: Path) -> None:
+    modules, gates = _own_code(optimized)
     own = {bitcode: floe.compile(bitcode, work / f"{i}.o") for i, bitcode in enumerate(modules)}
     second = toolchain.link([*own.values(), *gates, *_libraries()], X86_64, work / "floe")
 
@@ -100,10 +100,10 @@ def _check(floe: Floe, work: Path) -> None:
         toolchain.prepare(target)
         first = replace(floe, target=target)
         for program in PROGRAMS.values():
-            bitcode = program.bitcode(target)
+            bitcode = program.bitcode(target, optimized)
             expect_same(first, bitcode, first.compile(bitcode, work / "first.o"))
 
 
-def tests(target: Target) -> Iterator[Test]:
+def tests(target: Target, optimized: bool = True) -> Iterator[Test]:
     if target == X86_64:
-        yield Test("floe", _check, is_long=True)
+        yield Test("floe", partial(_check, optimized), is_long=True)

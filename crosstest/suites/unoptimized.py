@@ -6,47 +6,93 @@ from functools import partial
 from pathlib import Path
 
 from crosstest.runner.suite import Test, directly
-from crosstest.suites import conformance, random_ir, whole_programs
+from crosstest.suites import (conformance, in_process, libraries, random_ir, self_hosting,
+                              whole_programs)
+from crosstest.suites.generated import suite as generated
+from crosstest.suites.sandbox import suite as sandbox
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
 from devkit.compilers.toolchain import Floe
-from devkit.programs.applications import APPLICATIONS
+from devkit.programs.applications import APPLICATIONS, RustProgram
 from devkit.programs.catalog import LIBRARIES, PROGRAMS, Program
+from devkit.programs.guests import GUESTS
+from devkit.system.process import Failure
 
-_QUICK_PROGRAMS = ("lua", "bzip2")
+_QUICK_PROGRAMS = ("lua", "bzip2", "containers", "stencil")
 # Only LLVM's own passes lower coroutines.
 _NEED_LLVM = ("coroutines.cc",)
+_TORTURE_FLAVOURS = {"clang": toolchain.UNOPTIMIZED}
 
 
-def _check_program(program: Program, floe: Floe, work: Path) -> None:
-    target = floe.target
-    code = directly(floe, program.bitcode(target, optimized=False), work)
-    whole_programs.compare_output(program, program.output([code], target, target.scale, work), floe)
+def _case_modules(target: Target) -> Iterator[tuple[Path, Callable[[], Path]]]:
+    own = whole_programs.case_sources(target, "unoptimized")
+    for source in [*whole_programs.case_sources(target), *own]:
+        if source.suffix == ".ll":
+            yield source, partial(toolchain.assemble_ir, source)
+        elif source.name not in _NEED_LLVM:
+            yield source, partial(whole_programs.compile_case, source, target,
+                                  toolchain.UNOPTIMIZED)
 
 
 def _cases(target: Target) -> Iterator[Test]:
-    own = whole_programs.case_sources(target, "unoptimized")
-    for source in [*whole_programs.case_sources(target), *own]:
-        if source.name in _NEED_LLVM:
-            continue
-        bitcode: Callable[[], Path] = partial(toolchain.assemble_ir, source)
-        if source.suffix != ".ll":
-            bitcode = partial(whole_programs.compile_case, source, target, toolchain.UNOPTIMIZED)
+    for source, bitcode in _case_modules(target):
         yield Test(source.name, partial(whole_programs.check_case, source, bitcode, directly))
 
 
-def _programs() -> Iterator[Test]:
-    for name, program in (PROGRAMS | LIBRARIES | APPLICATIONS).items():
-        yield Test(name, partial(_check_program, program), is_long=name not in _QUICK_PROGRAMS)
+def _program(program: Program, check: Callable[..., None], *arguments: object) -> Test:
+    return Test(program.name, partial(check, program, *arguments, optimized=False),
+                is_long=program.name not in _QUICK_PROGRAMS)
+
+
+def _check_default(program: Program, floe: Floe, work: Path, optimized: bool) -> None:
+    """-O2 must do as -O3 does if LLVM hasn't optimised the module, and as -O1 does if it has."""
+    bitcode, level = program.bitcode(floe.target, optimized), 1 if optimized else floe.level
+    objects = {replace(floe, level=n).compile(bitcode, work / "a.o").read_bytes()
+               for n in (2, level)}
+    if len(objects) > 1:
+        raise Failure(f"-O2 and -O{level} differ on {bitcode}")
+
+
+def _defaults() -> Iterator[Test]:
+    for program in (PROGRAMS | LIBRARIES | APPLICATIONS).values():
+        kinds = {"before-llvm": False, "after-llvm": True}
+        if isinstance(program, RustProgram):  # With its library it is a mixture, which needs -O3.
+            del kinds["before-llvm"]
+        for name, optimized in kinds.items():
+            yield Test(f"{program.name}/{name}",
+                       partial(_check_default, program, optimized=optimized),
+                       is_long=program.name not in _QUICK_PROGRAMS)
+
+
+def _in_process(target: Target, mode: tuple[str, ...]) -> Iterator[Test]:
+    for source, bitcode in _case_modules(target):
+        yield Test(source.name, partial(in_process.check_case, source, bitcode, mode))
+    for program in (PROGRAMS | LIBRARIES | APPLICATIONS).values():
+        yield _program(program, in_process.check_program, mode)
+
+
+def _guests(target: Target) -> Iterator[Test]:
+    for source, bitcode in _case_modules(target):
+        if sandbox.CASES.match(source.name):
+            yield Test(source.name, partial(sandbox.check_case, bitcode))
+    for program in GUESTS.values():
+        yield _program(program, sandbox.check_program)
 
 
 def tests(target: Target) -> Iterator[Test]:
     groups = {
         "cases": _cases(target),
-        "programs": _programs(),
-        "torture": conformance.torture(target, flavours={"clang": toolchain.UNOPTIMIZED}),
+        "programs": (_program(program, whole_programs.check_program, directly)
+                     for program in (PROGRAMS | APPLICATIONS).values()),
+        "libraries": libraries.tests(target, optimized=False),
+        "self-hosting": self_hosting.tests(target, optimized=False),
+        "torture": conformance.torture(target, flavours=_TORTURE_FLAVOURS),
         "csmith": conformance.csmith(target, flavours=[toolchain.UNOPTIMIZED]),
         "random": random_ir.tests(target),
+        "generated": generated.tests(target),
+        "default": _defaults(),
+        **{name: _in_process(target, mode) for name, mode in in_process.MODES.items()},
+        "sandbox": _guests(target),
     }
     for group, members in groups.items():
         for test in members:

@@ -56,9 +56,10 @@ def check_case(source: Path, bitcode: Callable[[], Path], translate: Translate, 
         run([*floe.target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
 
 
-def check_program(program: Program, translate: Translate, floe: Floe, work: Path) -> None:
+def check_program(program: Program, translate: Translate, floe: Floe, work: Path,
+                  optimized: bool = True) -> None:
     target = floe.target
-    code = translate(floe, program.bitcode(target), work)
+    code = translate(floe, program.bitcode(target, optimized), work)
     compare_output(program, program.output([code], target, target.scale, work), floe)
 
 
@@ -71,8 +72,9 @@ def expect_output(actual: str, expected: str, advice: str = "") -> None:
 
 
 def compare_output(program: Program, actual: str, floe: Floe) -> None:
+    flag = " --unoptimized" if floe.level == toolchain.OPTIMIZER_LEVEL else ""
     expect_output(actual, program.expected_output(floe.target, floe.target.scale),
-                  f"; try tools/bisect {program.name} -O{floe.level}")
+                  f"; try tools/bisect {program.name} -O{floe.level}{flag}")
 
 
 def cases(target: Target, translate: Translate = directly) -> Iterator[Test]:

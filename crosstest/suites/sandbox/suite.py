@@ -29,11 +29,11 @@ _QUICK_OPS_MODULES = 6
 _LIBRARY_BUILDS = {"plain": ["-fno-builtin"], "fortified": ["-D_FORTIFY_SOURCE=2"]}
 
 # The other cases need what a guest lacks: threads, exceptions, assembly or the system.
-_CASES = re.compile(r"fcmp_nan|first_lane|foreign_block|half_fma|huge_frame|i128|indirect_jumps"
-                    r"|literal_pool|musttail|narrow_|overaligned|phi_cycles|unsigned_float"
-                    r"|va_arg|varargs|vector_index|wide_atomic_access|constant_branch|retained"
-                    r"|setjmp_values|subvectors|vectorised_math"
-                    r"|copied_dispatch|frozen_values|misaligned_atomics")
+CASES = re.compile(r"fcmp_nan|first_lane|foreign_block|half_fma|huge_frame|i128|indirect_jumps"
+                   r"|literal_pool|musttail|narrow_|overaligned|phi_cycles|unsigned_float"
+                   r"|va_arg|varargs|vector_index|wide_atomic_access|constant_branch|retained"
+                   r"|setjmp_values|subvectors|vectorised_math"
+                   r"|copied_dispatch|frozen_values|misaligned_atomics")
 
 # The modules of operations that need what a guest lacks, and how they must end.
 _LACKING = {"float-intrinsic/f128": "trap: missing-import in sqrtf128",
@@ -55,9 +55,9 @@ def _output(floe: Floe, bitcode: Path, *flags: str, arguments: Sequence[str] = (
                timeout=toolchain.TIMEOUT_SECONDS)
 
 
-def _check_program(program: Program, floe: Floe, _: Path) -> None:
+def check_program(program: Program, floe: Floe, _: Path, optimized: bool = True) -> None:
     target = floe.target
-    actual = _output(floe, guests.bitcode(program, target),
+    actual = _output(floe, guests.bitcode(program, target, optimized),
                      arguments=guests.arguments(program, target.scale))
     expect_output(actual, program.expected_output(target, target.scale))
 
@@ -76,7 +76,7 @@ def _native_output(objects: Sequence[Path], target: Target) -> str:
     return cached("reference", "native.out", objects, record).read_text()
 
 
-def _check_case(bitcode: Callable[[], Path], floe: Floe, _: Path) -> None:
+def check_case(bitcode: Callable[[], Path], floe: Floe, _: Path) -> None:
     _output(floe, bitcode())
 
 
@@ -137,8 +137,8 @@ def _expect_bad_call(floe: Floe, bitcode: Path, _: Path) -> None:
 
 def _other_suites(target: Target) -> Iterator[Test]:
     for name, _, bitcode in whole_programs.case_modules(target):
-        if _CASES.match(name):
-            yield Test(f"cases/{name}", partial(_check_case, bitcode))
+        if CASES.match(name):
+            yield Test(f"cases/{name}", partial(check_case, bitcode))
     modules = dict(ops.modules(target))
     quick = random.Random(1).sample(list(modules), _QUICK_OPS_MODULES)
     for name, generate in modules.items():
@@ -152,7 +152,7 @@ def _other_suites(target: Target) -> Iterator[Test]:
 def tests(target: Target) -> Iterator[Test]:
     for name, program in guests.GUESTS.items():
         is_long = name not in _QUICK_PROGRAMS
-        yield Test(f"programs/{name}", partial(_check_program, program), is_long)
+        yield Test(f"programs/{name}", partial(check_program, program), is_long)
         yield Test(f"audit/{name}", partial(audit.check_program, program), is_long)
     yield Test("audit/removed-guards", audit.check_removed_guards)
     yield from endings.tests()

@@ -22,8 +22,8 @@ from devkit.system.process import Command, exit_with
 # cache, and need no build for an ARM32 host. SQLite's and Duktape's references take longest.
 _CROSS_TESTS = {
     "x86_64": "^(cases|strict|abi|requests|gc-sections|torture|random|schedules|command|limits"
-              "|tracing|unoptimized/(cases|random|programs)"
-              "|debug/(gdb/structs|addr2line|strip)"
+              "|unoptimized/(cases|random|generated/.*/1/|sandbox|.*/(lua|bzip2|stencil))"
+              "|tracing|debug/(gdb/structs|addr2line|strip)"
               "|(programs|asm)/(lua|bzip2)|orders/.*[.]|run/(command|lua|[^/]*[.](ll|cc?/clang-O2))"
               "|sandbox/(programs|audit|command|library|cases)"
               "|ops/(abi|aggregate|bulk|environment|recent|x86)"
@@ -32,6 +32,7 @@ _CROSS_TESTS = {
              "|tracing/.*/obj|unoptimized/cases"
              "|ops/(abi|aggregate|bulk|environment)|ops/.*/(i32|i64|f64)/)",
     "arm32-neon": "^(abi/vectors|schedules/.*/kernels|random|programs/bzip2|ops/neon"
+                  "|unoptimized/generated/vectors/1/"
                   "|ops/.*/(v16i8|v4i32|v4f32)/)",
 }
 # Under --full. The emulated targets leave out the operations that only the shared legaliser sees,
@@ -39,15 +40,15 @@ _CROSS_TESTS = {
 _FULL_CROSS_TESTS = {
     "x86_64": "",
     "arm32": "^(cases|abi|requests|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
-             "|tracing|unoptimized/(cases|random|programs)"
-             "|debug/(gdb/structs|addr2line|verify)"
+             "|unoptimized/(cases|random|programs|generated/.*/1/|(lazy|sandbox)/bzip2)"
+             "|tracing|debug/(gdb/structs|addr2line|verify)"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|sandbox/(command|audit/removed|programs/bzip2|library/runtime).*/O2"
              "|strict/f|ops/recent/(masks|halves)"
              "|ops/(abi|aggregate|bulk|environment|select-phi/v[48]f)"
              "|ops/.*/(i1|i8|i16|i32|i64|f32|f64|ptr)/)",
     "arm32-neon": "^(abi|schedules|random|unoptimized/cases/vectors|cases/asm_templates"
-                  "|(asm|programs)/bzip2"
+                  "|unoptimized/generated/(vectors|idioms|counters)|(asm|programs)/bzip2"
                   "|sandbox/audit/bzip2/O2|strict/(v4)?f32"
                   "|ops/(abi|bulk|neon|divide/i32|float-saturate/v3f16)"
                   "|ops/.*/(v16i8|v4i16|v4i32|v2i64|v4f32|v2f64)/)",

@@ -19,9 +19,9 @@ GUESTS = {
 _PRELUDES = {"sqlite": "PRAGMA temp_store = MEMORY;\n"}
 
 
-def bitcode(program: Program, target: Target) -> Path:
+def bitcode(program: Program, target: Target, optimized: bool = True) -> Path:
     system = toolchain.compile_c(DRIVERS / "guest_system.c", target, ["-O2"])
-    return toolchain.link_bitcode(program.name, [program.bitcode(target), system])
+    return toolchain.link_bitcode(program.name, [program.bitcode(target, optimized), system])
 
 
 def arguments(program: Program, scale: int) -> list[str]:
