@@ -10,7 +10,7 @@ from crosstest.suites.whole_programs import check_program
 from devkit.compilers.targets import Target
 from devkit.compilers.toolchain import Floe
 from devkit.programs.catalog import LIBRARIES, Program
-from devkit.programs.untuned import UNTUNED
+from devkit.programs.untuned import UNTUNED, WHOLE_UNTUNED
 
 
 def _check_with_avx2(library: Program, optimized: bool, floe: Floe, work: Path) -> None:
@@ -21,7 +21,7 @@ def _check_with_avx2(library: Program, optimized: bool, floe: Floe, work: Path) 
 
 
 def tests(target: Target, optimized: bool = True) -> Iterator[Test]:
-    for library in (LIBRARIES | UNTUNED).values():
+    for library in (LIBRARIES | (UNTUNED if optimized else WHOLE_UNTUNED)).values():
         yield Test(library.name, partial(check_program, library, directly, optimized=optimized),
                    is_long=True)
         if target.architecture == "x86_64":

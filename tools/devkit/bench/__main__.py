@@ -17,7 +17,7 @@ from devkit.compilers.targets import X86_64
 from devkit.compilers.toolchain import Floe
 from devkit.programs.applications import APPLICATIONS
 from devkit.programs.catalog import LIBRARIES, PROGRAMS, add_programs_argument
-from devkit.programs.untuned import UNTUNED
+from devkit.programs.untuned import UNTUNED, WHOLE_UNTUNED
 from devkit.system.cache import scratch_folder
 from devkit.system.process import exit_with
 
@@ -73,7 +73,7 @@ def _print_contest(arguments: argparse.Namespace, floe: Floe, scale: int) -> Non
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
-    add_programs_argument(parser, _WHOLE_BENCHMARKS | UNTUNED)
+    add_programs_argument(parser, _WHOLE_BENCHMARKS | WHOLE_UNTUNED)
     parser.set_defaults(programs=[])
     for flag, names in (("--measures", _MEASURES), ("--compilers", peers.COMPILERS)):
         parser.add_argument(flag, type=options.keys_of(names), metavar="A,B",
@@ -110,8 +110,9 @@ def _parse_arguments() -> argparse.Namespace:
             parser.error("--unoptimized chooses the compilers")
         arguments.compilers = peers.WHOLE_COMPILERS
         arguments.measures = arguments.measures or list(peers.COMPARISONS)
-    tuned = _WHOLE_BENCHMARKS if arguments.unoptimized else _BENCHMARKS
-    arguments.programs = arguments.programs or (UNTUNED if arguments.untuned else tuned).values()
+    tuned, untuned = ((_WHOLE_BENCHMARKS, WHOLE_UNTUNED) if arguments.unoptimized else
+                      (_BENCHMARKS, UNTUNED))
+    arguments.programs = arguments.programs or (untuned if arguments.untuned else tuned).values()
     arguments.compilers = arguments.compilers or peers.COMPILERS
     arguments.measures = arguments.measures or _MEASURES
     if arguments.chart and not ({"compile", "run"} <= {*arguments.measures}

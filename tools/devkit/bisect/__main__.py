@@ -10,11 +10,11 @@ from devkit.bisect.trials import Trials
 from devkit.compilers import options, toolchain
 from devkit.programs.applications import APPLICATIONS
 from devkit.programs.catalog import LIBRARIES, PROGRAMS
-from devkit.programs.untuned import UNTUNED
+from devkit.programs.untuned import WHOLE_UNTUNED
 from devkit.system.cache import scratch_folder
 from devkit.system.process import Command, exit_with, note
 
-_PROGRAMS = PROGRAMS | LIBRARIES | APPLICATIONS | UNTUNED
+_PROGRAMS = PROGRAMS | LIBRARIES | APPLICATIONS | WHOLE_UNTUNED
 
 
 def _blame_back_end(mixer: Mixer, output: Path | None) -> None:

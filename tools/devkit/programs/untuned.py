@@ -6,6 +6,7 @@ They do so only while nobody tunes Floe on them. Once one has guided a change, r
 from collections.abc import Callable
 from pathlib import Path
 
+from devkit.programs.applications import CxxProgram
 from devkit.programs.catalog import Program
 from devkit.system import packages
 from devkit.system.paths import matching
@@ -27,4 +28,10 @@ UNTUNED = {program.name: program for program in [
                      *(f"-DYAML_VERSION_{part}=0" for part in ("MAJOR", "MINOR", "PATCH")))),
     Program("kissfft", _files("kissfft", "kiss_fft.c", "kiss_fftr.c")),
     Program("pugixml", _files("pugixml", "src/pugixml.cpp"), defines=("-DNDEBUG",)),
+]}
+
+# For the optimiser, whose work is greatest on templates.
+WHOLE_UNTUNED = UNTUNED | {program.name: program for program in [
+    CxxProgram("fmt", list, defines=("-DFMT_HEADER_ONLY",), package="libfmt-dev"),
+    CxxProgram("glm", list, package="libglm-dev"),
 ]}
