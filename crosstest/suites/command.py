@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from crosstest.runner.suite import CannotRun, Test
+from crosstest.runner.suite import CannotRun, Test, for_back_end
 from devkit.compilers import toolchain
 from devkit.compilers.targets import X86_64, Target
 from devkit.compilers.toolchain import Floe
@@ -264,17 +264,31 @@ def pipes_and_open_files_are_written_in_place(shell: Shell) -> None:
     os.close(write_end)
 
 
-def passes_can_be_printed_disabled_and_timed(shell: Shell) -> None:
-    header, *lines = shell.report("--time-passes").splitlines()
+def _timed_passes(shell: Shell) -> list[str]:
+    header, *lines, last = shell.report("--time-passes").splitlines()
     expect_match(header, "ms")
-    times = {name: float(ms) for name, ms, _ in map(str.split, lines)}
-    expect(abs(times.pop("total") - sum(times.values())) < 0.02, True, "the total is the sum")
+    total = sum(float(line.split()[1]) for line in lines)
+    expect(last.split()[0], "total", "the last line")
+    expect(abs(float(last.split()[1]) - total) < 0.02, True, "the total is the sum")
+    return [line.split()[0] for line in lines]
+
+
+def passes_can_be_printed_and_timed(shell: Shell) -> None:
     printed = re.findall(r"(?m)^; 'count' after (.*)$", shell.report("--print-after=all"))
-    expect(["read-module", *printed, "write"], list(times), "passes")
+    expect(["read-module", *printed, "write"], _timed_passes(shell), "passes")
 
     if shell.floe.level != 0:
         expect_match(shell.report("--print-after=fold"), r"\bstore\b", matches=False)
         expect_match(shell.report("--print-after=fold", "--disable-pass=promote-allocas"), "store")
+
+
+def the_optimizers_passes_are_printed_and_timed_too(shell: Shell) -> None:
+    is_on = shell.floe.level != 0
+    expect("simplify" in _timed_passes(shell), is_on, "whether simplify is timed")
+    expect_match(shell.report("--print-after=simplify"), "'count' after simplify", is_on)
+
+
+def each_optional_pass_can_be_disabled(shell: Shell) -> None:
     for name in re.findall(r"([a-z-]+)\*", shell.output("--help").decode()):
         shell.output("a.bc", "--verify", f"--disable-pass={name}")
         target = shell.floe.target
@@ -382,8 +396,8 @@ CHECKS = (
     a_failure_leaves_the_old_output,
     links_are_followed_and_kept,
     pipes_and_open_files_are_written_in_place,
-    passes_can_be_printed_disabled_and_timed,
-    each_block_order_has_its_own_layout,
+    the_optimizers_passes_are_printed_and_timed_too,
+    each_optional_pass_can_be_disabled,
     a_function_is_drawn_whatever_its_name,
     variables_whose_lives_are_apart_share_the_frame,
     text_does_not_repeat_a_long_name_at_each_use,
@@ -399,6 +413,8 @@ def shell_test(check: Callable[[Shell], None]) -> Test:
 
 def tests(target: Target) -> Iterator[Test]:
     yield from map(shell_test, CHECKS)
+    yield from for_back_end(map(shell_test, (passes_can_be_printed_and_timed,
+                                             each_block_order_has_its_own_layout)))
     if target == X86_64:
         yield shell_test(the_command_line_overrides_a_functions_processor)
         yield shell_test(the_readmes_program_is_small)

@@ -16,7 +16,6 @@ from devkit.compilers.targets import Target
 from devkit.compilers.toolchain import TIMEOUT_SECONDS, Floe
 from devkit.programs.applications import APPLICATIONS
 from devkit.programs.catalog import LIBRARIES, PROGRAMS, Program
-from devkit.system import packages
 from devkit.system.process import Command, attempt, run
 
 MODES = {"eager": (), "lazy": ("--lazy",)}

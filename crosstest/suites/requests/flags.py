@@ -142,7 +142,6 @@ _FLAGS: dict[str, dict[str, Outcome]] = {
         "-fno-asynchronous-unwind-tables": Harmless("uwtable"),
         "-mno-tls-direct-seg-refs": Harmless("indirect-tls-seg-refs"),
         "-mtune=atom": Harmless("tune-cpu"),
-        "-mprefer-vector-width=128": Harmless("prefer-vector-width"),
         "-mskip-rax-setup": Harmless("SkipRaxSetup"),
         "-mindirect-branch-cs-prefix": Harmless("indirect_branch_cs_prefix"),
         "-mno-vzeroupper": Harmless("vzeroupper"),

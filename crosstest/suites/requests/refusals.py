@@ -89,7 +89,7 @@ def a_helper_is_named_as_in_c(shell: Shell) -> None:
         return f"define void @f() {{\n{calls}ret void\n}}"
 
     shell.add_module("b.bc", trapping([f"trap{i}" for i in range(16)]))
-    expect_match(shell.text(name="b.bc"), r"\t(call|bl) trap15")
+    expect_match(shell.text("-O0", name="b.bc"), r"\t(call|bl) trap15")
     shell.add_module("b.bc", trapping([f"trap{i}" for i in range(17)]))
     shell.fails("number of trap functions", "b.bc")
     shell.add_module("b.bc", trapping([r"a\0A.byte 0"]))

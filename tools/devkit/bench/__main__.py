@@ -74,7 +74,6 @@ def _print_contest(arguments: argparse.Namespace, floe: Floe, scale: int) -> Non
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     add_programs_argument(parser, _WHOLE_BENCHMARKS | WHOLE_UNTUNED)
-    parser.set_defaults(programs=[])
     for flag, names in (("--measures", _MEASURES), ("--compilers", peers.COMPILERS)):
         parser.add_argument(flag, type=options.keys_of(names), metavar="A,B",
                             help=f"{', '.join(names)} (default: all)")

@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -144,10 +145,13 @@ class Contest:
             rows: dict[str, Row] = {}
             for subject in [*subjects] * self.rounds:
                 report = attempt([*subject.commands[compiler], "--time-passes"]).stderr
+                totals: Row = defaultdict(float)  # Some passes run more than once.
                 for line in report.splitlines()[1:]:
                     name, _, nanoseconds = line.split()[:3]
+                    totals[name] += float(nanoseconds)
+                for name, total in totals.items():
                     row, column = rows.setdefault(name, {}), subject.program.name
-                    row[column] = min(float(nanoseconds), row.get(column, math.inf))
+                    row[column] = min(total, row.get(column, math.inf))
             print_table(f"Passes of {compiler} (ns an IR instruction)", rows)
 
     def print_threads(self, subjects: Sequence[Subject]) -> None:

@@ -121,7 +121,7 @@ LIBRARIES = {program.name: program for program in [
 
 def add_programs_argument(parser: argparse.ArgumentParser, known: Mapping[str, Program]) -> None:
     parser.add_argument("programs", nargs="*", type=options.entry_of(known), metavar="PROGRAM",
-                        default=list(known.values()), help=f"{', '.join(known)} (default: all)")
+                        help=f"{', '.join(known)} (default: all)")
 
 
 def main() -> int:
@@ -131,7 +131,8 @@ def main() -> int:
     arguments = parser.parse_args()
     target = arguments.target
     toolchain.prepare(target)
-    for module in in_parallel(partial(Program.bitcode, target=target), arguments.programs):
+    programs = arguments.programs or (PROGRAMS | LIBRARIES).values()
+    for module in in_parallel(partial(Program.bitcode, target=target), programs):
         print(module, flush=True)
     return 0
 
