@@ -12,6 +12,7 @@ from crosstest.suites import (applications, command, conformance, harness, in_pr
                               unoptimized, whole_programs)
 from crosstest.suites.abi import signatures, vectors
 from crosstest.suites.debug import sessions as debug_sessions, tools as debug_tools
+from crosstest.suites.debug import values as debug_values
 from crosstest.suites.ops import suite as ops
 from crosstest.suites.requests import suite as requests
 from crosstest.suites.sandbox import suite as sandbox
@@ -32,7 +33,8 @@ SUITES: dict[str, Callable[[Target], Iterable[Test]]] = {
     "libraries": libraries.tests,
     "asm": whole_programs.assembly,
     "gc-sections": whole_programs.collected,
-    "debug": lambda target: [*debug_sessions.tests(target), *debug_tools.tests(target)],
+    "debug": lambda target: [*debug_sessions.tests(target), *debug_tools.tests(target),
+                             *debug_values.tests(target)],
     "applications": applications.tests,
     "producers": producers.tests,
     "torture": conformance.torture,

@@ -11,6 +11,7 @@
 #define FLOE_SRC_IR_DEBUG_INFO_H_
 
 #include <cstdint>
+#include <utility>
 
 #include "src/ir/inst.h"
 #include "src/ir/source_location.h"
@@ -33,8 +34,10 @@ struct DebugVariable {
   MetadataId metadata;
   LocationId inlined_at = kNo<LocationId>;
   uint32_t offset_bits = 0;
-  uint32_t size_bits = 0;   // 0 for all of it.
+  uint32_t size_bits = 0;   // 0 for all of a variable of unknown size.
+  uint32_t whole_bits = 0;  // Of the variable.
   Value home = kNo<Value>;  // What it is where nothing has been assigned to it.
+  bool stays_home = false;  // Its assignments only say where its slot's life begins and ends.
 };
 
 struct DebugAssignment {
@@ -50,6 +53,8 @@ struct DebugInfo {
     variables.Clear();
     states.Assign(1, {});
     ghosts.clear();
+    stale_addresses.clear();
+    stand_ins.clear();
   }
 
   Stamp StampOf(Value value) const {
@@ -61,10 +66,10 @@ struct DebugInfo {
   }
 
   // A ghost is an instruction that only a debugger evaluates. Its operands are the function's
-  // values or earlier ghosts. Two operations have a meaning of their own:
+  // values, or ghosts. Two operations have a meaning of their own:
   //
   //   kLoad of type void   The object at that address, whatever its size.
-  //   kParts a, b, c       The first c bits are a's, and the rest are b's. Either may be none.
+  //   kFromWords a, b, c   The first c bits are a's, and the rest are b's. Either may be none.
   static bool IsGhost(Value value) { return IndexOf(value) >= kFirstGhost; }
   Value AddGhost(Inst inst) {
     ghosts.push_back(inst);
@@ -81,6 +86,12 @@ struct DebugInfo {
   IdVector<VariableId, DebugVariable> variables;
   IdVector<StateId, DebugAssignment> states;
   Vector<Inst> ghosts;
+
+  // ----- What a pass leaves for the VariableUpdater -----
+
+  Vector<Value> stale_addresses;  // Of the stores that it has dropped.
+  // Each is a value, and a slot that holds it wherever its definition has ceased to dominate.
+  Vector<std::pair<Value, Value>> stand_ins;
 };
 
 }  // namespace floe

@@ -9,7 +9,7 @@ namespace {
 constexpr PassEdit kEdits[] = {
     {{},
      {"promote-allocas", kIr, Pass::kOptional | Pass::kSpoilsOrder,
-      [](Workspace& w) { w.promote_allocas.Run(w.cfg); },
+      [](Workspace& w) { w.promote_allocas.Run(w.cfg, w.UpdaterIfNeeded()); },
       [](const Workspace& w) { return w.options.optimize || w.cfg.has_variables(); }}},
 };
 

@@ -62,7 +62,9 @@ void LowerSwitches::Run(Cfg& cfg, SwitchPolicy policy) {
 
 void LowerSwitches::Lower(NodeId node) {
   const IdRange<EdgeId> edges = cfg_->edges(node);
-  const Inst inst = (*cfg_)[editor_->Reopen(node)];
+  const Value original = editor_->Reopen(node);
+  editor_->StampLike(original);
+  const Inst inst = (*cfg_)[original];
   ReadCases(inst, edges);
   const KeyRange bounds = ChooseKeys(inst.a());
   MergeRanges(bounds);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "src/ir/debug_values.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -202,6 +203,7 @@ void JoinStores(Editor& editor, Type word) {
   for (const Value store : whole.accesses()) {
     if (store != editor.current()) cfg.Replace(store, address);  // Nothing uses it, so it goes.
   }
+  NoteDroppedStore(cfg, address);
   editor.Redefine({kStore, kVoid, address, number, Access()});
 }
 

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "src/ir/editor.h"
+#include "src/optimize/debug/variable_updater.h"
 
 namespace floe {
 namespace {
@@ -32,7 +33,8 @@ Value Original(Cfg& cfg, Value value) {
 
 }  // namespace
 
-bool PromoteAllocas::Run(Cfg& cfg) {
+bool PromoteAllocas::Run(Cfg& cfg, VariableUpdater* updater) {
+  updater_ = updater;
   if (cfg.slots().empty()) return false;
   // A second return from setjmp takes a path that the graph doesn't show.
   for (const CallSite& site : cfg.call_sites()) {
@@ -48,7 +50,9 @@ bool PromoteAllocas::Run(Cfg& cfg) {
   }
   budget_ = kBudgetForEachValue * cfg.values().size();
   ListUses(cfg);
-  FindFrontiers(cfg);
+  frontiers_.Compute(cfg, order_, dominators_, budget_);
+  debug_budget_ = budget_;
+  if (updater_ != nullptr) updater_->Start(cfg);
 
   phis_.clear();
   args_.clear();
@@ -67,6 +71,7 @@ bool PromoteAllocas::Run(Cfg& cfg) {
     AttachPhis(cfg, rest.first(count));
     rest = rest.subspan(count);
   }
+  if (updater_ != nullptr) updater_->Finish(order_, dominators_);
   cfg.RemoveCopies();
   return true;
 }
@@ -116,23 +121,6 @@ void PromoteAllocas::ListUses(const Cfg& cfg) {
   }
 }
 
-void PromoteAllocas::FindFrontiers(const Cfg& cfg) {
-  frontiers_.Assign(cfg.nodes().size(), kNo<FrontierId>);
-  frontier_entries_.Clear();
-  for (const NodeId join : order_.nodes()) {
-    if (budget_ < 0) return;
-    for (const EdgeId id : order_.in_edges(join)) {
-      for (NodeId node = cfg.edge(id).from; node != dominators_.immediate(join);
-           node = dominators_.immediate(node)) {
-        FrontierId& first = frontiers_[node];
-        if (first != kNo<FrontierId> && frontier_entries_[first].node == join) break;
-        first = frontier_entries_.Add({join, first});
-        --budget_;
-      }
-    }
-  }
-}
-
 // Changes nothing in the function until it knows that the variable fits the budget.
 void PromoteAllocas::Promote(Cfg& cfg, SlotId slot) {
   slot_ = slot;
@@ -140,6 +128,7 @@ void PromoteAllocas::Promote(Cfg& cfg, SlotId slot) {
   definers_.clear();
   const size_t num_phis = phis_.size();
   if (!ResolveWithinNodes(cfg) && !ResolveAcrossNodes(cfg)) return phis_.truncate(num_phis);
+  if (updater_ != nullptr) ListContents(cfg, *updater_);
   for (UseId id = variables_[slot].first_use; id != kNo<UseId>; id = uses_[id].next) {
     // A store becomes a copy that nothing uses.
     cfg.Replace(uses_[id].inst, uses_[id].reaching == kNo<Value> ? undef_ : uses_[id].reaching);
@@ -173,7 +162,7 @@ bool PromoteAllocas::ResolveWithinNodes(const Cfg& cfg) {
 
 // Returns false if the budget runs out.
 bool PromoteAllocas::ResolveAcrossNodes(Cfg& cfg) {
-  FindJoins();
+  FindJoins(budget_);
   if (budget_ < 0) return false;
   BuildSegments();
   size_t next_phi = phis_.size();
@@ -194,13 +183,23 @@ bool PromoteAllocas::ResolveAcrossNodes(Cfg& cfg) {
   return budget_ >= 0;
 }
 
-void PromoteAllocas::FindJoins() {
-  for (size_t i = 0; i < definers_.size() && budget_ >= 0; ++i) {
-    for (FrontierId id = frontiers_[definers_[i]]; id != kNo<FrontierId>;
-         id = frontier_entries_[id].next) {
-      Touch(frontier_entries_[id].node).is_join = true;
-      --budget_;
-    }
+void PromoteAllocas::FindJoins(int64_t& budget) {
+  for (size_t i = 0; i < definers_.size() && budget >= 0; ++i)
+    frontiers_.ForEach(definers_[i], budget, [this](NodeId join) { Touch(join).is_join = true; });
+}
+
+// A debugger would look at the variable where no load does, so it needs all the joins. Where they
+// have no phi, the variable is optimised out.
+void PromoteAllocas::ListContents(const Cfg& cfg, VariableUpdater& updater) {
+  if (!updater.Promote(slot_)) return;
+  FindJoins(debug_budget_);
+  if (debug_budget_ < 0) return;
+  for (const NodeId node : definers_) {
+    if (states_[node].is_join) updater.NoteJoin(node, slot_, states_[node].phi);
+  }
+  for (UseId id = variables_[slot_].first_use; id != kNo<UseId>; id = uses_[id].next) {
+    const Value inst = uses_[id].inst;
+    if (cfg[inst].op() == Op::kStore) updater.NoteStore(inst, slot_, cfg[inst].b());
   }
 }
 

@@ -8,21 +8,23 @@
 
 #include "src/analysis/block_order.h"
 #include "src/analysis/dominators.h"
+#include "src/analysis/frontiers.h"
 #include "src/ir/cfg.h"
 #include "src/support/id.h"
 
 namespace floe {
 
+class VariableUpdater;
+
 // Promotes each slot that is only ever the address of plain loads and stores of one type. The slot
 // stays in the Cfg's table, unused.
 class PromoteAllocas {
  public:
-  // Returns whether it may have changed anything.
-  bool Run(Cfg& cfg);
+  // Returns whether it may have changed anything. A function with debug variables needs `updater`.
+  bool Run(Cfg& cfg, VariableUpdater* updater = nullptr);
 
  private:
   enum class UseId : uint32_t {};
-  enum class FrontierId : uint32_t {};
 
   struct Variable {
     Type type = kVoid;
@@ -36,11 +38,6 @@ class PromoteAllocas {
     NodeId node;
     UseId next;
     Value reaching = kNo<Value>;  // What a load gives.
-  };
-
-  struct FrontierEntry {
-    NodeId node;
-    FrontierId next;
   };
 
   // What the variable at hand does in a node; stale unless `variable` matches.
@@ -66,13 +63,13 @@ class PromoteAllocas {
 
   bool FindVariables(const Cfg& cfg);
   void ListUses(const Cfg& cfg);
-  void FindFrontiers(const Cfg& cfg);
 
   void Promote(Cfg& cfg, SlotId slot);
   NodeState& Touch(NodeId node);
   bool ResolveWithinNodes(const Cfg& cfg);
   bool ResolveAcrossNodes(Cfg& cfg);
-  void FindJoins();
+  void FindJoins(int64_t& budget);
+  void ListContents(const Cfg& cfg, VariableUpdater& updater);
   void BuildSegments();
   Value PhiAt(Cfg& cfg, NodeId node);
   Value ValueAfter(Cfg& cfg, NodeId node);
@@ -84,11 +81,12 @@ class PromoteAllocas {
   Dominators dominators_;
   IdVector<SlotId, Variable> variables_;
   IdVector<UseId, Use> uses_;
-  IdVector<NodeId, FrontierId> frontiers_;
-  IdVector<FrontierId, FrontierEntry> frontier_entries_;
+  Frontiers frontiers_;
   Vector<NewPhi> phis_;
   Vector<Value> args_;
   int64_t budget_ = 0;
+  VariableUpdater* updater_ = nullptr;
+  int64_t debug_budget_ = 0;
 
   // Of the variable at hand.
   SlotId slot_ = kNo<SlotId>;

@@ -50,6 +50,7 @@ void SplitBranch(Cfg& cfg, NodeId node, NodeId origin, unsigned depth) {
     return Successor{edge.to, edge.args, edge.weight};
   };
   Editor editor(cfg);
+  editor.StampLike(branch);
   editor.Start(rest);
   editor.Branch(junction->second, successor(0), successor(1), cfg[branch].b<WeightSource>());
   cfg[branch].set_field(0, junction->first);

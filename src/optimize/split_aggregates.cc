@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "src/analysis/alias.h"
+#include "src/optimize/debug/variable_updater.h"
 #include "src/support/bits.h"
 
 namespace floe {
@@ -36,6 +37,13 @@ bool SplitAggregates::Run(Cfg& cfg, const BlockOrder& order) {
   SpreadCuts();
   MakePieces();
   ChooseTypes();
+  if (cfg.debug() != nullptr) {
+    SplitDebugObjects(cfg, [this](SlotId slot, PieceVisitor visit) {
+      if (IndexOf(slot) >= variables_.size() || !variables_[slot].can_split) return;
+      for (const Piece& piece : PiecesAt({slot, 0}, kMaxBytes))
+        visit(piece.offset, piece.bytes, piece.slot);
+    });
+  }
   Editor editor(cfg);
   for (const NodeId node : order.nodes()) {
     for (const Value value : editor.Walk(node)) {

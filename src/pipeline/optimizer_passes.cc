@@ -57,8 +57,9 @@ constexpr Pass SplitAggregatesIn(unsigned stage) {
 }
 constexpr Pass PromoteAllocasIn(unsigned stage) {
   return Row(
-      "promote-allocas", stage | kSpoilsOrder,
-      [](Workspace& w) { return Unsettles(w, w.promote_allocas.Run(w.cfg)); }, HasSlots);
+      "promote-allocas", stage | kSpoilsOrder | kKeepsDominance,
+      [](Workspace& w) { return Unsettles(w, w.promote_allocas.Run(w.cfg, w.UpdaterIfNeeded())); },
+      HasSlots);
 }
 constexpr Pass ThreadJumpsIn(unsigned stage) {
   return Row("thread-jumps", stage | kSpoilsOrder, [](Workspace& w) {
@@ -66,7 +67,7 @@ constexpr Pass ThreadJumpsIn(unsigned stage) {
   });
 }
 constexpr Pass FormSelectsIn(unsigned stage) {
-  return Row("form-selects", stage | kSpoilsOrder,
+  return Row("form-selects", stage | kSpoilsOrder | kKeepsDominance,
              [](Workspace& w) { return Unsettles(w, ConvertIfs(w.cfg, w.order, kSelectBudget)); });
 }
 constexpr Pass SimplifyIn(unsigned stage, bool (*applies)(const Workspace&) = IsUnsettled) {
@@ -74,7 +75,7 @@ constexpr Pass SimplifyIn(unsigned stage, bool (*applies)(const Workspace&) = Is
     OptimizerOf(w).copier.Simplify(w.cfg, w.order);
     w.is_simplified = true;
   };
-  return Row("simplify", stage | kSpoilsOrder, kRun, applies);
+  return Row("simplify", stage | kSpoilsOrder | kKeepsDominance, kRun, applies);
 }
 constexpr Pass RemoveDeadCodeIn(unsigned stage) {
   return Row("remove-dead-code", stage,
@@ -91,7 +92,7 @@ constexpr Pass kPasses[] = {
     SimplifyIn(kOnArrival, Optimizes),
     RemoveDeadCodeIn(kOnArrival),
 
-    Row("inline", kBottomUp | kSpoilsOrder,
+    Row("inline", kBottomUp | kSpoilsOrder | kKeepsDominance,
         [](Workspace& w) { return Inline(w, InlinePolicy::Scope::kAll); }),
     {"always-inline", kIr, kBottomUp | kNeedsOrder | kSpoilsOrder,
      [](Workspace& w) { return Inline(w, InlinePolicy::Scope::kOnlyForced); },
@@ -115,7 +116,7 @@ constexpr Pass kPasses[] = {
     FormSelectsIn(kWithBackEnd),
     SimplifyIn(kWithBackEnd),
     RemoveDeadCodeIn(kWithBackEnd),
-    Row("hoist-invariants", kSpoilsOrder,
+    Row("hoist-invariants", kSpoilsOrder | kKeepsDominance,
         [](Workspace& w) { return OptimizerOf(w).hoist_invariants.Run(w.cfg, w.order); }),
     Row("vectorize", kSpoilsOrder,
         [](Workspace& w) { return OptimizerOf(w).vectorize.Run(w.cfg, w.order, w.legality()); }),

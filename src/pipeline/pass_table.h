@@ -74,6 +74,9 @@ struct Pass {
     kBottomUp = 1 << 7,
     kWithBackEnd = 1 << 8,
     kStages = kOnArrival | kBottomUp | kWithBackEnd,
+    // Of a pass of the optimiser's that spoils the order: each value still dominates all the code
+    // that it did. After any other, debug information's variables are checked.
+    kKeepsDominance = 1 << 9,
   };
 
   bool has(Trait trait) const { return (traits & trait) != 0; }

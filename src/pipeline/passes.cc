@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,7 @@
 #include "src/lower/call_hooks.h"
 #include "src/lower/call_notices.h"
 #include "src/lower/protect_stack.h"
+#include "src/machine/debug/describer.h"
 #include "src/machine/ir/cfg_picture.h"
 #include "src/machine/ir/printer.h"
 #include "src/machine/ir/verifier.h"
@@ -63,6 +65,13 @@ void Schedule(Workspace& w, Phase phase, std::string_view picture) {
   if (dags.has_value() && !dags->empty()) SavePicture(w.options, w.cfg, picture, dags->Finish());
 }
 
+bool HasDebugInfo(const Workspace& w) { return w.cfg.debug() != nullptr; }
+
+void TrackValues(Workspace& w) {
+  if (w.describer == nullptr) w.describer = std::make_shared<Describer>();
+  w.describer->Survey(w.machine);
+}
+
 void ChooseLayout(Workspace& w) {
   switch (w.options.block_order) {
     case BlockOrdering::kDefault:
@@ -87,7 +96,8 @@ void PlaceBlocks(Workspace& w) {
 }
 
 absl::Status LayOutFrame(Workspace& w) {
-  const absl::StatusOr<uint32_t> local_bytes = w.slot_layout.Run(w.machine);
+  const bool keeps_unused = !w.options.optimize && !w.cfg.has_variables();
+  const absl::StatusOr<uint32_t> local_bytes = w.slot_layout.Run(w.machine, keeps_unused);
   return local_bytes.ok() ? w.backend->LayOutFrame(w.machine, *local_bytes) : local_bytes.status();
 }
 
@@ -101,16 +111,25 @@ bool HasTooManyInsts(const Workspace& w) {
 
 absl::Status Emit(Workspace& w) {
   if (HasTooManyInsts(w)) return absl::ResourceExhaustedError("there is too much code");
+  FunctionDebugInfo* const debug =
+      HasDebugInfo(w) ? &w.describer->Describe(w.machine, *w.results) : nullptr;
   if (w.assembly_names != nullptr) {
     w.assembly_text.Reset(*w.assembly_names, w.cfg);
     absl::Status status = w.backend->Emit(w.machine, CodeOutput(w.assembly_text));
     if (status.ok()) w.text = w.assembly_text.Finish(*w.results);
+    w.text.debug = debug;
     return status;
   }
   w.code_buffer.Reset();
   w.code_buffer.SetFeatures(w.backend->subtarget().features);
   absl::Status status = w.backend->Emit(w.machine, CodeOutput(w.code_buffer));
-  if (status.ok()) w.code = w.code_buffer.Finish(w.cfg.helpers(), *w.results);
+  if (!status.ok()) return status;
+  w.code = w.code_buffer.Finish(w.cfg.helpers(), *w.results);
+  if (debug == nullptr) return status;
+  const std::span<uint32_t> offsets = w.results->NewArray<uint32_t>(debug->end_label + 1);
+  for (uint32_t i = 0; i < offsets.size(); ++i) offsets[i] = w.code_buffer.OffsetOf(CodeLabel{i});
+  debug->offsets = offsets;
+  w.code.debug = debug;
   return status;
 }
 
@@ -228,7 +247,7 @@ constexpr Pass kPasses[] = {
        return !w.cfg.builtins().empty() && w.backend->Has(Backend::kExpandIntrinsics);
      }},
     {"promote-allocas", kIr, kOptimization | kSpoilsOrder,
-     [](Workspace& w) { w.promote_allocas.Run(w.cfg); }},
+     [](Workspace& w) { w.promote_allocas.Run(w.cfg, w.UpdaterIfNeeded()); }},
     {"share-slots", kIr, kOptimization, [](Workspace& w) { w.share_slots.Run(w.cfg); }},
     {"fold", kIr, kOptimization | kSpoilsOrder, [](Workspace& w) { w.fold.Run(w.cfg); }},
     {"narrow-lanes", kIr, kOptimization, [](Workspace& w) { NarrowLanes(w.cfg, w.legality()); }},
@@ -273,6 +292,7 @@ constexpr Pass kPasses[] = {
     {"break-false-dependences", kAllocatedCode, kOptional,
      [](Workspace& w) { w.backend->BreakFalseDependences(w.machine); },
      TargetHas<Backend::kBreakFalseDependences>},
+    {"track-values", kAllocatedCode, kRequired, [](Workspace& w) { TrackValues(w); }, HasDebugInfo},
     {"merge-blocks", kLateCode, kOptional,
      [](Workspace& w) { w.merge_blocks.Run(w.machine, w.order); }},
     {"remove-empty-blocks", kLateCode, kOptional,

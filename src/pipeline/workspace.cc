@@ -1,6 +1,19 @@
 #include "src/pipeline/workspace.h"
 
+#include "src/optimize/debug/variable_updater.h"
+
 namespace floe {
+namespace {
+
+void UpdateVariables(Workspace& w, const Pass& pass) {
+  VariableUpdater* const updater = w.UpdaterIfNeeded();
+  if (updater == nullptr) return;
+  if (!w.cfg.debug()->stale_addresses.empty()) updater->ForgetStaleSlots(w.cfg);
+  if (pass.has(Pass::kStages) && pass.has(Pass::kSpoilsOrder) && !pass.has(Pass::kKeepsDominance))
+    updater->Repair(w.cfg);
+}
+
+}  // namespace
 
 absl::Status Workspace::Run(const Pass& pass) {
   if (pass.has(Pass::kNeedsOrder)) UpdateOrder();
@@ -9,8 +22,16 @@ absl::Status Workspace::Run(const Pass& pass) {
   if (pass.run(*this, status)) {
     if (pass.has(Pass::kSpoilsOrder)) has_order = has_frequencies = false;
     if (pass.has(Pass::kSpoilsFrequencies)) has_frequencies = false;
+    if (cfg.debug() != nullptr) [[unlikely]]
+      UpdateVariables(*this, pass);
   }
   return status;
+}
+
+VariableUpdater* Workspace::UpdaterIfNeeded() {
+  if (cfg.debug() == nullptr || cfg.debug()->variables.empty()) return nullptr;
+  if (variable_updater == nullptr) variable_updater = std::make_shared<VariableUpdater>();
+  return variable_updater.get();
 }
 
 void Workspace::UpdateOrder() {

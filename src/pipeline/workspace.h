@@ -40,6 +40,7 @@
 
 namespace floe {
 
+class Describer;
 struct Optimizer;
 
 struct Workspace {
@@ -54,6 +55,8 @@ struct Workspace {
   // Each does nothing if the analysis is up to date.
   void UpdateOrder();
   void UpdateFrequencies();
+  // Null unless the function has debug information for variables.
+  VariableUpdater* UpdaterIfNeeded();
 
   const Legality& legality() const { return backend->legality(); }
   const Frequencies* frequencies_if_any() const {
@@ -88,7 +91,10 @@ struct Workspace {
   // ----- The passes' own storage -----
 
   std::unique_ptr<Backend> backend;
-  std::shared_ptr<Optimizer> optimizer = {};  // Made on first use.
+  // These three are made on first use.
+  std::shared_ptr<Optimizer> optimizer = {};
+  std::shared_ptr<Describer> describer = {};
+  std::shared_ptr<VariableUpdater> variable_updater = {};
   DominanceCheck dominance = {};
   Verifier verifier = {};
   PromoteAllocas promote_allocas = {};

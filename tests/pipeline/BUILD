@@ -3,6 +3,7 @@ cc_test(
     srcs = glob(["*.cc"]),
     deps = [
         "//src/pipeline",
+        "//tests/support:shell",
         "//third_party:gtest_main",
     ],
 )

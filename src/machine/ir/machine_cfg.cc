@@ -33,6 +33,8 @@ void MachineCfg::Reset(const Cfg& cfg, const RegisterFile& registers, const Form
     debug_->stamps.Clear();
     debug_->vregs.Assign(cfg.values().size(), kNo<VReg>);
     debug_->unused_parameters.clear();
+    debug_->stack_parameters.clear();
+    debug_->models.clear();
   }
   // Growing costs no copy while they are empty. Few functions need more than this.
   insts_.Reserve(2 * cfg.values().size());

@@ -7,7 +7,7 @@
 
 namespace floe {
 
-absl::StatusOr<uint32_t> SlotLayout::Run(MachineCfg& code) {
+absl::StatusOr<uint32_t> SlotLayout::Run(MachineCfg& code, bool keeps_unused) {
   const IdVector<SlotId, Slot>& slots = code.slots();
   IdVector<SlotId, uint32_t>& offsets = code.frame_layout().offsets;
   IdVector<SlotId, uint32_t>& uses = offsets;  // Until the offsets are known.
@@ -21,6 +21,11 @@ absl::StatusOr<uint32_t> SlotLayout::Run(MachineCfg& code) {
       if (uses[SlotId{address.id}]++ == 0) used_.push_back(SlotId{address.id});
     }
   }
+  if (keeps_unused) {
+    for (const SlotId slot : code.cfg().slots().ids()) {
+      if (uses[slot] == 0) used_.push_back(slot);
+    }
+  }
   std::ranges::sort(used_, [&](SlotId a, SlotId b) {
     if (slots[a].rank != slots[b].rank) return slots[a].rank < slots[b].rank;
     const uint64_t a_density = uint64_t{uses[a]} * std::max(slots[b].size, 1U);
@@ -28,6 +33,7 @@ absl::StatusOr<uint32_t> SlotLayout::Run(MachineCfg& code) {
     return a_density != b_density ? a_density > b_density : a < b;
   });
 
+  if (code.debug() != nullptr) offsets.Assign(slots.size(), kUnused);
   uint64_t size = code.frame().outgoing_bytes;
   for (const SlotId slot : used_) {
     size = AlignUp(size, uint64_t{1} << slots[slot].align_log2);

@@ -18,9 +18,12 @@ namespace floe {
 // arguments. Those that are used most for their size come first, where displacements are short.
 class SlotLayout {
  public:
+  // The offset of a slot that has no place, in a function with debug information.
+  static constexpr uint32_t kUnused = ~uint32_t{0};
+
   // Returns the size of the outgoing arguments and the locals. Their bottom must be aligned for
-  // every slot.
-  absl::StatusOr<uint32_t> Run(MachineCfg& code);
+  // every slot. With `keeps_unused`, a debugger finds even a variable that the code ignores.
+  absl::StatusOr<uint32_t> Run(MachineCfg& code, bool keeps_unused = false);
 
  private:
   Vector<SlotId> used_;

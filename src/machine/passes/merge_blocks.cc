@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "src/machine/ir/machine_debug_info.h"
+
 namespace floe {
 namespace {
 
@@ -30,6 +32,21 @@ uint32_t Hash(const MachineCfg& code, std::span<const MachineInstId> insts) {
     for (const Operand& operand : code.operands(code[id])) mix(IndexOf(operand.reg));
   }
   return hash;
+}
+
+// The instructions of `kept` now stand for those of `merged` too.
+void MergeStamps(MachineCfg& code, NodeId kept, NodeId merged) {
+  if (code.debug() == nullptr) return;
+  IdVector<MachineInstId, Stamp>& stamps = code.debug()->stamps;
+  const auto& locations = code.cfg().debug()->locations;
+  for (size_t i = 1; i < code.body(kept).size(); ++i) {
+    const MachineInstId id = code.OriginOf(code.body(kept)[i]);
+    const MachineInstId other = code.OriginOf(code.body(merged)[i]);
+    if (IndexOf(id) >= stamps.size()) continue;
+    const LocationId a = stamps[id].location;
+    const LocationId b = IndexOf(other) < stamps.size() ? stamps[other].location : kNoLine;
+    stamps[id] = {a < kNoLine && b < kNoLine && locations[a] == locations[b] ? a : kNoLine};
+  }
 }
 
 }  // namespace
@@ -60,6 +77,7 @@ void MergeBlocks::MergeDeadEnds(MachineCfg& code, const BlockOrder& order) {
     }
     replacements_[node] = kept;
     code.DropPhis(kept);
+    MergeStamps(code, kept, node);
   }
   for (const EdgeId edge : code.all_edges()) {
     const NodeId replacement = replacements_[code.edge(edge).to];
@@ -78,6 +96,7 @@ void MergeBlocks::MergeLandings(MachineCfg& code, const BlockOrder& order) {
     NodeId& last = last_landings_[code.Successor(landing, 0)];
     if (last != kNo<NodeId> && AreAlike(code, code.body(last), code.body(landing))) {
       code.Repoint(edge, last);
+      MergeStamps(code, last, landing);
     } else {
       last = landing;
     }

@@ -17,6 +17,7 @@
 #include "src/ir/limits.h"
 #include "src/ir/symbol.h"
 #include "src/machine/confinement.h"
+#include "src/machine/ir/machine_debug_info.h"
 #include "src/machine/select/asm_statement.h"
 #include "src/machine/select/context.h"
 #include "src/support/bits.h"
@@ -34,6 +35,17 @@ void ReserveOutgoing(auto& s, uint64_t bytes, uint32_t alignment) {
   CheckStackArguments(s, bytes);
   uint32_t& reserved = s.code().frame().outgoing_bytes;
   reserved = std::max<uint32_t>(reserved, AlignUp(bytes, alignment));
+}
+
+// Tells debug information where parameter `i` arrives: in `reg`, or else among the stack arguments.
+void NoteParameter(auto& s, uint32_t i, Reg reg, int32_t offset) {
+  const Value param = s.cfg().params()[i];
+  if (reg != kNo<Reg>) {
+    if (!s.IsNeeded(param)) s.code().NoteUnusedParameter(param, reg);
+  } else if (s.keeps_arguments()) {
+    s.code().debug()->stack_parameters.push_back(
+        {param, offset, s.cfg().signature().arg(i).is_byval});
+  }
 }
 
 VReg Widened(auto& s, Value value, Extension extension) {

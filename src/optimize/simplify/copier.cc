@@ -32,12 +32,19 @@ void Copier::Run(Cfg& cfg, const BlockOrder& order, InlinePolicy* policy) {
   cfg.set_result_type(source_.result_type());
   Frame& frame = frames_[0];
   StartFrame(frame, source_);
+  if (source_.debug() != nullptr) {
+    cfg.AddDebugInfo().subprogram = source_.debug()->subprogram;
+    frame.stamps.Start(source_, cfg, std::nullopt);
+    stamp_ = {};
+    num_stamped_ = 0;
+  }
   for (const Value param : source_.params())
     frame.values[param] = cfg.AddParam(source_.type(param));
   for (const Label& label : source_.labels())
     cfg.labels().Add({NodeOf(frame.joins[label.node]), label.symbol});
   CopyNodes(frame, source_order_);
   FlushJump();
+  if (HasStamps()) StampWith({});
   for (const Label& label : cfg.labels()) {
     if (cfg.body(label.node).empty()) editor.MakeUnreachable(label.node);
   }
@@ -60,6 +67,17 @@ void Copier::StartFrame(Frame& frame, const Cfg& source) {
 void Copier::CopyNodes(Frame& frame, const CopyOrder& order) {
   CopyBody(frame, NodeId::kEntry);
   CopyRange(frame, order, 1, order.nodes.size());
+  if (HasStamps()) frame.stamps.Finish(CopiesIn(frame));
+}
+
+void Copier::StampWith(Stamp stamp) {
+  IdVector<Value, Stamp>& stamps = out_->debug()->stamps;
+  stamps.Resize(out_->values().size());
+  for (; num_stamped_ < stamps.size(); ++num_stamped_) {
+    const Value value{num_stamped_};
+    if ((*out_)[value].op() != kPhi) stamps[value] = stamp_;
+  }
+  stamp_ = stamp;
 }
 
 void Copier::CopyRange(Frame& frame, const CopyOrder& order, uint32_t begin, uint32_t end) {
@@ -93,6 +111,8 @@ bool Copier::EnterNode(Frame& frame, NodeId node) {
   for (const Value input : inputs) types.push_back(source.type(input));
   Values values;
   if (!Enter(frame.joins[node], types, values)) return false;
+  // The last stamp may be that of just one of the ways in.
+  if (HasStamps() && frame.joins[node].is_entered) StampWith(frame.stamps.base());
   for (size_t i = 0; i < inputs.size(); ++i) frame.values[inputs[i]] = values[i];
   return true;
 }
@@ -132,11 +152,13 @@ bool Copier::TryUnrolling(Frame& frame, const CopyOrder& order, const CopyOrder:
   if (!turns) return false;
   unrolling_budget_ -= *turns * loop.size;
   uint32_t turn = 0;
+  const uint32_t mark = frame.stamps.Mark();
   do {
     Check(turn++ <= *turns, "an unrolled loop runs on");
     for (uint32_t i = loop.begin; i < loop.end; ++i) frame.joins[order.nodes[i]] = {};
     CopyBody(frame, header);
     CopyRange(frame, order, loop.begin + 1, loop.end);
+    if (HasStamps()) frame.stamps.Repeat(mark, CopiesIn(frame));
   } while (EnterNode(frame, header));
   return true;
 }
@@ -149,6 +171,7 @@ void Copier::CopyBody(Frame& frame, NodeId node) {
   const size_t first = source[body[0]].op() == kLandingPad ? 3 : source.phis(node).size();
   for (const Value value : body.subspan(first, body.size() - 1 - first)) {
     const Inst inst = source[value];
+    if (HasStamps()) StampWith(frame.stamps.Copy(value));
     if (inst.op() == kCall) {
       if (!CopyCall(frame, node, value)) return;
     } else if (inst.op() == kResume && frame.catcher.pad != nullptr) {
@@ -158,6 +181,7 @@ void Copier::CopyBody(Frame& frame, NodeId node) {
       frame.values[value] = editor_->Emit(CopyFields(frame, inst));
     }
   }
+  if (HasStamps()) StampWith(frame.stamps.Copy(body.back()));
   CopyTerminator(frame, node, terminator);
 }
 

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "src/analysis/alias.h"
+#include "src/optimize/debug/stamp_copier.h"
 #include "src/optimize/simplify/body.h"
 #include "src/optimize/simplify/inline_policy.h"
 #include "src/optimize/simplify/simplifier.h"
@@ -58,6 +59,7 @@ class Copier {
     IdVector<NodeId, Join> joins;
     IdVector<HandlerId, HandlerId> handlers;
     std::array<uint8_t, UINT8_MAX + 1> alias_tags = {};
+    StampCopier stamps;
     // Of an inlined call.
     Join* exit = nullptr;
     Catcher catcher;
@@ -83,6 +85,12 @@ class Copier {
   Values MapList(Frame& frame, ValueList list);
   Value CopyLeaf(const Cfg& source, Value value);
   Signature CopyOf(Signature signature);
+  // What is written from now on gets this stamp. Only for a function with debug information.
+  void StampWith(Stamp stamp);
+  bool HasStamps() const { return out_->debug() != nullptr; }
+  static auto CopiesIn(const Frame& frame) {
+    return [&frame](Value value) { return frame.values[value]; };
+  }
 
   // ----- copy_control.cc -----
 
@@ -114,6 +122,8 @@ class Copier {
   uint32_t depth_ = 0;
   bool is_cold_ = false;  // The current node.
   uint32_t unrolling_budget_ = 0;
+  Stamp stamp_;
+  uint32_t num_stamped_ = 0;
 
   // The jump that ends the current node waits here, in case its target can simply go on there.
   Join* pending_join_ = nullptr;

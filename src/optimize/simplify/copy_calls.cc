@@ -61,6 +61,8 @@ bool Copier::InlineCall(const Body& callee, const CallSite& site, std::span<cons
   Join exit;
   Frame& frame = frames_[++depth_];
   StartFrame(frame, source);
+  const Stamp call = stamp_;
+  if (HasStamps()) frame.stamps.Start(source, *out_, call);
   frame.exit = &exit;
   frame.catcher = catcher;
   frame.never_unwinds = site.never_unwinds;
@@ -88,6 +90,7 @@ bool Copier::InlineCall(const Body& callee, const CallSite& site, std::span<cons
   const Type type = source.result_type();
   Values results;
   if (!Enter(exit, {&type, type.is_void() ? 0U : 1U}, results)) return false;
+  if (HasStamps()) StampWith(call);
   if (!type.is_void()) result = results[0];
   if (stack != kNo<Value>) editor_->Emit({kStackRestore, kVoid, stack});
   for (const Value slot : frame.unmarked_slots) editor_->Emit({kLifetime, kVoid, slot});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "src/ir/debug_info.h"
 #include "src/ir/limits.h"
 #include "src/sandbox/passes/guest_editor.h"
 #include "src/support/bits.h"
@@ -124,6 +125,8 @@ void MoveSlotsToGuestStack(Cfg& cfg, uint64_t floor) {
   GuestEditor editor(cfg);
   if (cfg.moves_guest_stack() || !cfg.slots().empty()) FrameBuilder(editor, floor).Run();
   cfg.slots().Clear();
+  // A debugger would take the guest's addresses for its own.
+  if (cfg.debug() != nullptr) cfg.debug()->variables.Clear();
   for (const Value value : cfg.values()) {
     if (cfg[value].op() == Op::kUndef) editor.MakeZero(value);
   }

@@ -19,12 +19,20 @@ _COVERED = "sum_all_variables(#bytes in parent scope covered by DW_AT_location)"
 _IN_SCOPE = "sum_all_variables(#bytes in parent scope)"
 
 
-def _contents(code: Path) -> dict[str, float]:
-    """Coverage is a share, since the two compilers' code differs in size."""
+def _statistics(code: Path) -> dict[str, float]:
     packages.require("llvm-22")
-    figures = json.loads(run(["llvm-dwarfdump-22", "--statistics", code]))
-    return {"Bytes in scope where a variable has a location (%)":
-            100 * figures[_COVERED] / figures[_IN_SCOPE],
+    return dict(json.loads(run(["llvm-dwarfdump-22", "--statistics", code])))
+
+
+def coverage(code: Path) -> float:
+    """A percentage, since the two compilers' code differs in size."""
+    figures = _statistics(code)
+    return 100 * figures[_COVERED] / figures[_IN_SCOPE]
+
+
+def _contents(code: Path) -> dict[str, float]:
+    figures = _statistics(code)
+    return {"Bytes in scope where a variable has a location (%)": coverage(code),
             "Variables that have a location": figures["#source variables with location"],
             "Debug sections (KiB)": sum(size for name, size in figures.items()
                                         if name.startswith("#bytes in .debug")) / 1024}

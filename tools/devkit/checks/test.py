@@ -23,7 +23,7 @@ from devkit.system.process import Command, exit_with
 _CROSS_TESTS = {
     "x86_64": "^(cases|strict|abi|requests|gc-sections|torture|random|schedules|command|limits"
               "|unoptimized/(cases|random|generated/.*/1/|sandbox|.*/(lua|bzip2|stencil))"
-              "|tracing|debug/(gdb/structs|addr2line|strip)"
+              "|tracing|debug/(gdb/structs|addr2line|strip|values/0/|same-code)"
               "|(programs|asm)/(lua|bzip2)|orders/.*[.]|run/(command|lua|[^/]*[.](ll|cc?/clang-O2))"
               "|sandbox/(programs|audit|command|library|cases)"
               "|ops/(abi|aggregate|bulk|environment|recent|x86)"
@@ -41,7 +41,7 @@ _FULL_CROSS_TESTS = {
     "x86_64": "",
     "arm32": "^(cases|abi|requests|orders|schedules|random|asm/[^/]*[.]|asm/lua|programs"
              "|unoptimized/(cases|random|programs|generated/.*/1/|(lazy|sandbox)/bzip2)"
-             "|tracing|debug/(gdb/structs|addr2line|verify)"
+             "|tracing|debug/(gdb/structs|addr2line|verify|values|same-code)"
              "|run/(command|bzip2/lazy|[^/]*[.](ll/eager|cc?/clang-O2/lazy))"
              "|sandbox/(command|audit/removed|programs/bzip2|library/runtime).*/O2"
              "|strict/f|ops/recent/(masks|halves)"

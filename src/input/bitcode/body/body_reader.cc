@@ -14,7 +14,9 @@ BodyReader::BodyReader(const Module& module, const ModuleTables& tables)
     : module_(module),
       tables_(tables),
       pointer_type_(module.pointer_type),
-      values_(tables.constants.end(), kNo<Value>) {}
+      values_(tables.constants.end(), kNo<Value>) {
+  if (module.debug != nullptr) locations_.emplace(*module.debug, tables);
+}
 
 absl::Status BodyReader::Read(GlobalId function, Cfg& cfg) {
   assert(module_.globals[function].function != nullptr);
@@ -26,6 +28,7 @@ absl::Status BodyReader::Read(GlobalId function, Cfg& cfg) {
   const Block& body = tables_.symbol(function).body;
   Cursor cursor(tables_.stream, body, errors_);
   if (cursor.NextRecord(record_)) DeclareNodes(body);
+  if (locations_) locations_->Start(cfg);
   ReadRecords(cursor);
   Finish();
   return errors_.status();
@@ -118,7 +121,12 @@ void BodyReader::ReadAttachments(const Block& block) {
       CheckOwnAttachments();
       continue;
     }
-    if (!wants_weights && !wants_loop_hints && access == accesses_.end()) return;
+    const bool wants_links = locations_ && locations_->has_assignments();
+    if (wants_links) locations_->ReadAttachments(record_);
+    if (!wants_weights && !wants_loop_hints && access == accesses_.end()) {
+      if (wants_links) continue;
+      return;
+    }
     const uint64_t instruction = record_.Take();
     while (access != accesses_.end() && access->first < instruction) ++access;
     if (access != accesses_.end() && access->first == instruction) ReadAliasTag((access++)->second);
@@ -133,8 +141,11 @@ void BodyReader::ReadAttachments(const Block& block) {
 void BodyReader::CheckOwnAttachments() {
   for (uint32_t i = 0; i < record_.remaining(); i += 2) {
     const Verdict* verdict = tables_.attachment_kinds.Find(record_[i]);
-    if (verdict != nullptr && verdict->request == Request::kDebug) continue;
     if (verdict == nullptr || verdict->request == Request::kWeights) continue;
+    if (verdict->request == Request::kDebug) {
+      if (locations_) locations_->SetSubprogram(record_[i + 1]);
+      continue;
+    }
     if (verdict->request == Request::kFunctionType &&
         tables_.symbol(cfg_->function()).has_type_check)
       continue;
@@ -204,6 +215,8 @@ void BodyReader::Finish() {
   if (errors_.ok()) ConnectPads();
   if (!errors_.ok()) return;
   for (const EdgeId edge : certain_edges_) JumpAlong(edge);
+  if (locations_)
+    locations_->Finish({values_, [this](uint32_t number) { return FindConstant(number); }});
   if (tables_.keeps_hints && !cfg_->lifetime_marks().empty()) DropLifetimes();
   PlacePrologue();
   cfg_->RemoveCopies();

@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "src/input/bitcode/body/alias_tags.h"
+#include "src/input/bitcode/body/debug/location_reader.h"
 #include "src/input/bitcode/module/module_tables.h"
 #include "src/ir/cfg.h"
 #include "src/ir/inline_asm.h"
@@ -173,6 +174,7 @@ class BodyReader {
   // ----- instructions.cc: the records of ordinary instructions -----
 
   void ReadRecords(Cursor& cursor);
+  void ReadDebugRecord();
   inline void ReadInstruction();
   void ReadGep();
   void ReadAlloca();
@@ -298,6 +300,7 @@ class BodyReader {
   ConstantPool constants_;
   Metadata metadata_;
   AliasTagReader alias_tags_;
+  std::optional<LocationReader> locations_;      // If the module has debug information.
   Vector<std::pair<uint32_t, Value>> accesses_;  // With their numbers, if hints are kept.
   Vector<Value> nonnull_loads_;
 

@@ -50,7 +50,7 @@ enum class Code : uint64_t {
   kLastDebugRecord = 66,
 };
 
-constexpr bool IsIgnored(Code code) {
+constexpr bool IsNoInstruction(Code code) {
   return code == Code::kLocation || code == Code::kSameLocation ||
          (code >= Code::kBlockAddressUsers && code <= Code::kLastDebugRecord);
 }
@@ -77,11 +77,22 @@ void BodyReader::ReadRecords(Cursor& cursor) {
       ReadNestedBlock(cursor.block());
     } else if (record_.code<Code>() == Code::kOperandBundle) {
       has_operand_bundle_ = true;
-    } else if (!IsIgnored(record_.code<Code>()) &&
-               errors_.Expect(num_finished_nodes_ < nodes_.size(), "an instruction has no block")) {
+    } else if (IsNoInstruction(record_.code<Code>())) {
+      if (locations_) ReadDebugRecord();
+    } else if (errors_.Expect(num_finished_nodes_ < nodes_.size(), "an instruction has no block")) {
+      if (locations_) [[unlikely]]
+        locations_->BeginInstruction();
       ReadInstruction();
       if (++num_instructions_ % kSizeCheckPeriod == 0) CheckSize();
     }
+  }
+}
+
+void BodyReader::ReadDebugRecord() {
+  switch (record_.code<Code>()) {
+    case Code::kLocation: return locations_->ReadLocation(record_);
+    case Code::kSameLocation: return locations_->RepeatLocation();
+    default: return locations_->ReadRecord(record_, next_number_);
   }
 }
 

@@ -35,6 +35,8 @@ void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& at
   const Intrinsic& intrinsic = *callee.intrinsic;
   const LlvmType& result = *callee.type->element;
   const Type type = result.kind == LlvmType::Kind::kVoid ? kVoid : ValueType(result);
+  if (locations_ && intrinsic.lowering == Lowering::kDrop && callee.name.starts_with("llvm.dbg."))
+    locations_->ReadIntrinsic(callee.name, record_, next_number_);
   // The arguments of these may be metadata, so they are not even read.
   if (intrinsic.lowering == Lowering::kDrop || intrinsic.lowering == Lowering::kConstant) {
     if (type.is_void()) return;
@@ -57,6 +59,7 @@ void BodyReader::ReadLifetime(const LlvmType& type, bool begins) {
   if (WithoutMetadata(type.fields).size() > 1) record_.Take();
   const Value address = TakeValue(pointer_type_);
   const Inst inst = InstOf(address);
+  if (locations_ && inst.op() == Op::kSlot) locations_->NoteLifetime(address, begins);
   if (inst.op() == Op::kSlot && tables_.keeps_hints) {
     Emit({Op::kLifetime, kVoid, address, {}, begins ? 1U : 0U});
   } else if (inst.op() == Op::kSlot) {

@@ -1,5 +1,6 @@
 #include "src/target/arm32/passes/predicate.h"
 #include <algorithm>
+#include "src/machine/ir/machine_debug_info.h"
 #include "src/target/arm32/isa/forms.h"
 
 namespace floe::arm32 {
@@ -117,6 +118,7 @@ void Predicator::Convert(Placement& head, Expander expand) {
 }
 
 // Each copy is made from the branch, so the checker holds it to the flags that the branch read.
+// It counts as part of the branch's line too, but for a call, which is seen only if it runs.
 void Predicator::Absorb(NodeId head, const Arm& arm) {
   MachineCfg& code = *code_;
   for (const MachineInstId id : code.body(arm.node).subspan(1)) {
@@ -126,6 +128,8 @@ void Predicator::Absorb(NodeId head, const Arm& arm) {
     inst.condition = IndexOf(arm.condition);
     insts_.push_back(code.NewFrom(code.body(head).back(), inst));
     for (uint32_t i = 0; i < inst.num_operands; ++i) code.AddOperand(code.operands(inst)[i]);
+    if (code.debug() != nullptr && code.descriptor(inst).has(Descriptor::kCalls))
+      code.debug()->models.emplace_back(insts_.back(), code.OriginOf(id));
   }
   --nodes_[arm.node].num_entries;
 }

@@ -178,9 +178,13 @@ void CallLowering::SelectParameters() {
       StoreCoreArguments(s_, location.offset,
                          location.offset + std::min(attributes.byval_size, 16U));
     }
+    const Reg reg = attributes.is_byval ? kNo<Reg> : RegisterFor(s_.TypeOf(param), location);
+    if (s_.code().debug() != nullptr &&
+        (attributes.is_byval || reg != kNo<Reg> || !location.starts_in_core())) {
+      NoteParameter(s_, i, reg, location.offset);
+    }
     if (!s_.IsNeeded(param) || s_.code()[s_.Use(param)].is_constant()) continue;
 
-    const Reg reg = RegisterFor(s_.TypeOf(param), location);
     if (s_.TypeOf(param) == kI1 && (reg == kNo<Reg> || attributes.extension != Extension::kZero)) {
       if (reg != kNo<Reg>) s_.header().push_back(FixedDef(s_.New(kCore), reg));
       const VReg word =

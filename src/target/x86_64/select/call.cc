@@ -101,8 +101,9 @@ void CallLowering::SelectParameters() {
       wide_defs.push_back(ReceiveUpperHalf(s_, s_.header(), s_.parameters()[i].reg, high));
       continue;
     }
-    if (!s_.IsNeeded(param) || s_.code()[s_.Use(param)].is_constant()) continue;
     const ArgLocation location = s_.parameters()[i];
+    if (s_.code().debug() != nullptr) NoteParameter(s_, i, location.reg, location.offset);
+    if (!s_.IsNeeded(param) || s_.code()[s_.Use(param)].is_constant()) continue;
     const bool is_ready =
         s_.TypeOf(param) != kI1 ||
         (location.reg != kNo<Reg> && s_.cfg().signature().arg(i).extension == Extension::kZero);

@@ -1,0 +1,161 @@
+"""A variable may be optimised out, and is never wrong. Nor does describing it change the code."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from crosstest.runner import gdb
+from crosstest.runner.suite import Test, Translate, directly, through_assembler
+from crosstest.suites.debug import random_programs
+from devkit.bench.debug import coverage
+from devkit.compilers import toolchain
+from devkit.compilers.targets import Target
+from devkit.compilers.toolchain import Floe
+from devkit.programs.applications import with_debug_info
+from devkit.programs.catalog import PROGRAMS, Program
+from devkit.system import packages
+from devkit.system.process import Failure, run
+
+_RECORDER = Path(__file__).with_name("record_stops.py")
+_DWARFDUMP = "llvm-dwarfdump-22"
+_NUM_SEEDS, _NUM_QUICK_SEEDS = 60, 3
+_PRODUCERS = (19, 14, 22)
+_QUICK_PROGRAMS = ("bzip2",)
+# Of the values that the -O0 build shows at the same stops. A build that showed none would pass.
+_LEAST_SHOWN = 0.2
+_LEAST_COVERAGE = 0.9
+
+
+class _Frame(NamedTuple):
+    function: str
+    line: int
+    values: dict[str, str]
+
+
+class _Stop(NamedTuple):
+    ticks: int
+    frames: list[_Frame]
+
+
+def _stops(code: Path, wanted: Callable[[int, bool], bool], target: Target,
+           work: Path) -> list[_Stop]:
+    """Stops at each row of the line table that is wanted, given its line and statement mark."""
+    executable = toolchain.link([code], target, work / "case")
+    main = re.findall(r"(?m)^(\w+) T main$", run([target.tool("nm"), executable]))[0]
+    rows = re.findall(r"(?m)^0x(\w+) +(\d+) (.*)", run([_DWARFDUMP, "--debug-line", executable]))
+    # Of several rows at one address, the last is the one that has code.
+    last_rows = {int(address, 16) - int(main, 16): (int(line), "is_stmt" in flags)
+                 for address, line, flags in rows if "end_sequence" not in flags}
+    offsets = [offset for offset, row in last_rows.items() if wanted(*row)]
+    (work / "stops.json").write_text(json.dumps(offsets))
+    seen = work / "seen.json"
+    seen.unlink(missing_ok=True)
+    output = gdb.transcript([*target.runner, executable], target, [f"source {_RECORDER}"], work)
+    if not seen.exists() or "Python Exception" in output:
+        raise Failure(f"GDB failed:\n{output}")
+    return [_Stop(ticks, [_Frame(*frame) for frame in frames])
+            for ticks, frames in json.loads(seen.read_text())]
+
+
+def _differences(stop: _Stop, truth: _Stop) -> list[str]:
+    """A frame may be missing, as a tail call's is."""
+    true_frames = {frame.function: frame for frame in truth.frames}
+    found = []
+    for function, line, values in stop.frames:
+        true = true_frames.get(function)
+        if true is None or line not in (true.line, 0):
+            found.append(f"{function} is not at line {line}")
+            continue
+        found += [f"{name} in {function} is {true.values[name]}, and not {value}"
+                  for name, value in values.items() if true.values.get(name, value) != value]
+    return found
+
+
+def _mistakes(stops: Sequence[_Stop], truths: Sequence[_Stop]) -> Iterator[str]:
+    """Each stop must agree with some one visit of the -O0 build's, between the same two probes."""
+    visits = defaultdict(list)
+    for truth in truths:
+        visits[truth.ticks, truth.frames[0].line].append(truth)
+    for stop in stops:
+        line = stop.frames[0].line
+        found = [_differences(stop, truth) for truth in visits[stop.ticks, line]]
+        for difference in min(found, key=len, default=["the program doesn't come here"]):
+            yield f"at line {line}, after {stop.ticks} ticks, {difference}"
+
+
+def _mean_shown(stops: Sequence[_Stop]) -> float:
+    return sum(len(stop.frames[0].values) for stop in stops) / max(len(stops), 1)
+
+
+def _check_values(seed: int, translate: Translate, floe: Floe, work: Path) -> None:
+    """At -O3 the optimiser is Floe's, and at -O2 it is LLVM's.
+
+    LLVM moves code between lines, so its bitcode stops only at the probes. It also makes mistakes
+    of its own, which llc's code then shows too.
+    """
+    target, llvm = floe.target, _PRODUCERS[seed % len(_PRODUCERS)]
+    packages.require("llvm-22", f"clang-{llvm}", f"llvm-{llvm}")
+    source = work / f"random{seed}.c"
+    source.write_text(random_programs.program(seed))
+    lines = ["", *source.read_text().splitlines()]
+    is_raw = floe.level == toolchain.OPTIMIZER_LEVEL
+
+    def bitcode(*flags: str) -> Path:
+        return toolchain.compile_c(source, target, [*flags, "-g", "-ffp-contract=off"],
+                                   f"clang-{llvm}")
+
+    def is_stop(line: int, is_statement: bool) -> bool:
+        if not is_raw:
+            return is_statement and lines[line] == random_programs.PROBE
+        return is_statement and lines[line].endswith((";", random_programs.CALL))
+
+    def is_visit(line: int, is_statement: bool) -> bool:
+        return is_stop(line, is_statement or lines[line].endswith(random_programs.CALL))
+
+    truths = _stops(directly(replace(floe, level=0), bitcode("-O0"), work), is_visit, target, work)
+    optimized = bitcode(*toolchain.UNOPTIMIZED) if is_raw else bitcode("-O2")
+    stops = _stops(translate(floe, optimized, work), is_stop, target, work)
+    mistakes = list(_mistakes(stops, truths))
+    if mistakes and not is_raw:
+        peer = _stops(toolchain.llc_object(optimized, target, 2, llvm), is_stop, target, work)
+        excused = set(_mistakes(peer, truths))
+        mistakes = [mistake for mistake in mistakes if mistake not in excused]
+    if mistakes:
+        raise Failure("\n".join(mistakes[:20]))
+    if _mean_shown(stops) < _LEAST_SHOWN * _mean_shown(truths):
+        raise Failure(f"only {_mean_shown(stops):.1f} values are shown at each stop")
+
+
+def _check_same_code(program: Program, floe: Floe, work: Path) -> None:
+    def code(bitcode: Path) -> list[str]:
+        return run([floe.target.tool("objdump"), "-s", "-j", ".text", "-j", ".rodata",
+                    floe.compile(bitcode, work / "case.o")]).splitlines()
+
+    described = with_debug_info(program).bitcode(floe.target, optimized=floe.level != 3)
+    run([toolchain.OPT, "--strip-debug", described, "-o", work / "bare.bc"])
+    if code(described) != code(work / "bare.bc"):
+        raise Failure("debug information changes the code")
+
+
+def _check_coverage(program: Program, floe: Floe, work: Path) -> None:
+    bitcode = with_debug_info(program).bitcode(floe.target)
+    own = coverage(directly(floe, bitcode, work))
+    peer = coverage(toolchain.llc_object(bitcode, floe.target))
+    if own < _LEAST_COVERAGE * peer:
+        raise Failure(f"locations cover {own:.1f}% of their scopes, and llc's {peer:.1f}%")
+
+
+def tests(target: Target) -> Iterator[Test]:
+    for seed in range(_NUM_SEEDS):
+        translate = through_assembler if seed % 4 == 1 else directly
+        yield Test(f"values/{seed}", partial(_check_values, seed, translate),
+                   is_long=seed >= _NUM_QUICK_SEEDS, levels=(2, 3))
+    for name, program in PROGRAMS.items():
+        is_long = name not in _QUICK_PROGRAMS
+        yield Test(f"same-code/{name}", partial(_check_same_code, program), is_long, (0, 2, 3))
+        yield Test(f"coverage/{name}", partial(_check_coverage, program), is_long, (2,))
