@@ -10,6 +10,7 @@
 #include <initializer_list>
 #include <utility>
 
+#include <bit>
 #include "llvm/ADT/SmallVector.h"
 #include "src/ir/editor.h"
 #include "src/support/bits.h"
@@ -53,6 +54,10 @@ Bounds BoundsOf(Op op, Bounds x, Bounds y) {
     case kSub: return Bounds::Of({x.low - y.high, x.high - y.low});
     case kMul: return Bounds::Of({x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high});
     case kAnd: return y.low >= 0 ? Bounds{0, y.high} : Bounds();
+    case kOr:
+    case kXor:
+      if (x.low < 0 || y.low < 0) return {};
+      return {0, static_cast<int64_t>(LowMask(std::bit_width<uint64_t>(x.high | y.high)))};
     case kSMin: return {std::min(x.low, y.low), std::min(x.high, y.high)};
     case kSMax: return {std::max(x.low, y.low), std::max(x.high, y.high)};
     default: return {};
@@ -121,6 +126,7 @@ class LaneNarrower {
       if (inst.type().lanes() == 1 || inst.type().lanes() > kMaxNarrowedLanes) continue;
       Value better = kNo<Value>;
       if (inst.op() == kTrunc) better = Truncated(inst);
+      if (inst.op() == kICmp && IsWordVector(cfg_.type(inst.a()))) better = Compared(inst);
       if (IsWordVector(inst.type())) {
         twins_[value] = MakeTwin(value, inst);
         if (better == kNo<Value> && summands_.Has(value)) better = Summed(inst);
@@ -141,6 +147,14 @@ class LaneNarrower {
     const uint32_t bits = inst.type().lane_bits();
     if (twin.exact_bits < bits) return kNo<Value>;
     return bits == kNarrowBits ? twin.value : editor_.Append({kTrunc, inst.type(), twin.value});
+  }
+
+  // Sign extension keeps both orders.
+  Value Compared(Inst inst) {
+    const Twin x = TwinOf(inst.a());
+    const Twin y = TwinOf(inst.b());
+    if (!x.IsSigned() || !y.IsSigned()) return kNo<Value>;
+    return editor_.Append({kICmp, inst.type(), x.value, y.value, inst.c<IntPredicate>()});
   }
 
   bool IsOne(Value value) const {
@@ -214,6 +228,13 @@ class LaneNarrower {
         // A splat, which stands outside its loop.
         if (std::ranges::any_of(cfg_.numbers(inst.c<NumberList>()), std::identity())) return {};
         return {editor_.Append({kTrunc, narrow, value}), kNarrowBits};
+      case kSplat: {
+        const Value lane = editor_.Trunc(inst.a(), kI16);
+        return {editor_.Splat(lane, narrow), kNarrowBits};
+      }
+      case kSelect: return Selected(inst, narrow);
+      case kUDiv:
+      case kSDiv: return Divided(inst, narrow);
       case kShl:
       case kLShr:
       case kAShr: return Shifted(inst, narrow);
@@ -253,6 +274,24 @@ class LaneNarrower {
     if (exact_bits == 0) return {};
     return {editor_.Append({inst.op(), narrow, x.value, y.value}), exact_bits,
             BoundsOf(inst.op(), x.bounds, y.bounds)};
+  }
+
+  Twin Selected(Inst inst, Type narrow) {
+    const Twin x = TwinOf(inst.b());
+    const Twin y = TwinOf(inst.c());
+    const uint32_t exact_bits = std::min(x.exact_bits, y.exact_bits);
+    if (exact_bits == 0) return {};
+    return {editor_.Append({kSelect, narrow, inst.a(), x.value, y.value}), exact_bits,
+            Bounds::Of({x.bounds.low, x.bounds.high, y.bounds.low, y.bounds.high})};
+  }
+
+  Twin Divided(Inst inst, Type narrow) {
+    const Twin x = TwinOf(inst.a());
+    const Twin y = TwinOf(inst.b());
+    if (!x.IsUnsigned() || !y.IsUnsigned() || cfg_.AsSplat(inst.b()).value_or(0) == 0) return {};
+    return {editor_.Append({kUDiv, narrow, x.value, y.value}),
+            kNarrowBits,
+            {0, x.bounds.high / y.bounds.low}};
   }
 
   // Saturation keeps the order, so it can come before a minimum or a maximum as well as after.

@@ -4,8 +4,8 @@
 #define FLOE_SRC_OPTIMIZE_OPTIMIZER_H_
 
 #include "src/optimize/loops/hoist_invariants.h"
+#include "src/optimize/loops/inner_loop.h"
 #include "src/optimize/loops/rotate_loops.h"
-#include "src/optimize/loops/vectorize.h"
 #include "src/optimize/loops/widen_counters.h"
 #include "src/optimize/mark_tail_calls.h"
 #include "src/optimize/remove_dead_code.h"
@@ -23,7 +23,7 @@ struct Optimizer {
   RotateLoops rotate_loops;
   WidenCounters widen_counters;
   HoistInvariants hoist_invariants;
-  Vectorize vectorize;
+  InnerLoop inner_loop;
   MarkTailCalls mark_tail_calls;
 };
 

@@ -5,6 +5,11 @@
 #include "src/lower/call_hooks.h"
 #include "src/lower/lower_hints.h"
 #include "src/optimize/convert_ifs.h"
+#include "src/optimize/loops/promote_memory.h"
+#include "src/optimize/loops/replace_loops.h"
+#include "src/optimize/loops/unroll_loops.h"
+#include "src/optimize/loops/unswitch_loops.h"
+#include "src/optimize/loops/vectorize.h"
 #include "src/optimize/optimizer.h"
 #include "src/pipeline/pass_table.h"
 #include "src/pipeline/workspace.h"
@@ -55,11 +60,11 @@ constexpr Pass SplitAggregatesIn(unsigned stage) {
       },
       HasSlots);
 }
-constexpr Pass PromoteAllocasIn(unsigned stage) {
+constexpr Pass PromoteAllocasIn(unsigned stage, bool (*applies)(const Workspace&) = HasSlots) {
   return Row(
       "promote-allocas", stage | kSpoilsOrder | kKeepsDominance,
       [](Workspace& w) { return Unsettles(w, w.promote_allocas.Run(w.cfg, w.UpdaterIfNeeded())); },
-      HasSlots);
+      applies);
 }
 constexpr Pass ThreadJumpsIn(unsigned stage) {
   return Row("thread-jumps", stage | kSpoilsOrder, [](Workspace& w) {
@@ -77,9 +82,35 @@ constexpr Pass SimplifyIn(unsigned stage, bool (*applies)(const Workspace&) = Is
   };
   return Row("simplify", stage | kSpoilsOrder | kKeepsDominance, kRun, applies);
 }
-constexpr Pass RemoveDeadCodeIn(unsigned stage) {
-  return Row("remove-dead-code", stage,
-             [](Workspace& w) { OptimizerOf(w).remove_dead_code.Run(w.cfg, w.order); });
+constexpr Pass RemoveDeadCodeIn(unsigned stage, bool (*applies)(const Workspace&) = Optimizes) {
+  return Row(
+      "remove-dead-code", stage,
+      [](Workspace& w) { OptimizerOf(w).remove_dead_code.Run(w.cfg, w.order); }, applies);
+}
+
+// ----- The passes over inner loops, which leave slots and repeats for the others to tidy -----
+
+bool HasRewrittenLoops(const Workspace& w) { return w.has_rewritten_loops; }
+bool RewritesLoops(Workspace& w, bool has_changed) {
+  w.has_rewritten_loops |= has_changed;
+  return has_changed;
+}
+
+constexpr Pass HoistInvariantsIf(bool (*applies)(const Workspace&)) {
+  constexpr auto kRun = [](Workspace& w) {
+    HoistInvariants& pass = OptimizerOf(w).hoist_invariants;
+    const bool has_changed = pass.Run(w.cfg, w.order);
+    w.has_rewritten_loops = pass.has_left_repeats();
+    return has_changed;
+  };
+  return Row("hoist-invariants", kSpoilsOrder | kKeepsDominance, kRun, applies);
+}
+
+template <bool (*kRewrite)(Cfg&, const BlockOrder&, InnerLoop&)>
+constexpr Pass LoopRow(std::string_view name) {
+  return Row(name, kSpoilsOrder, [](Workspace& w) {
+    return RewritesLoops(w, kRewrite(w.cfg, w.order, OptimizerOf(w).inner_loop));
+  });
 }
 
 constexpr Pass kPasses[] = {
@@ -116,10 +147,23 @@ constexpr Pass kPasses[] = {
     FormSelectsIn(kWithBackEnd),
     SimplifyIn(kWithBackEnd),
     RemoveDeadCodeIn(kWithBackEnd),
-    Row("hoist-invariants", kSpoilsOrder | kKeepsDominance,
-        [](Workspace& w) { return OptimizerOf(w).hoist_invariants.Run(w.cfg, w.order); }),
+    HoistInvariantsIf(Optimizes),
+    LoopRow<PromoteMemory>("promote-memory"),
+    LoopRow<UnswitchLoops>("unswitch-loops"),
+    PromoteAllocasIn(kWithBackEnd, HasRewrittenLoops),
+    SimplifyIn(kWithBackEnd, HasRewrittenLoops),
+    RemoveDeadCodeIn(kWithBackEnd, HasRewrittenLoops),
+    HoistInvariantsIf(HasRewrittenLoops),
+    LoopRow<ReplaceLoops>("replace-loops"),
     Row("vectorize", kSpoilsOrder,
-        [](Workspace& w) { return OptimizerOf(w).vectorize.Run(w.cfg, w.order, w.legality()); }),
+        [](Workspace& w) {
+          return RewritesLoops(w,
+                               Vectorize(w.cfg, w.order, w.legality(), OptimizerOf(w).inner_loop));
+        }),
+    LoopRow<UnrollLoops>("unroll-loops"),
+    PromoteAllocasIn(kWithBackEnd, HasRewrittenLoops),
+    SimplifyIn(kWithBackEnd, HasRewrittenLoops),
+    RemoveDeadCodeIn(kWithBackEnd, HasRewrittenLoops),
     Row("mark-tail-calls", kWithBackEnd,
         [](Workspace& w) { OptimizerOf(w).mark_tail_calls.Run(w.cfg, w.order); }),
     {"lower-hints", kIr, kWithBackEnd, [](Workspace& w) { LowerHints(w.cfg); }},

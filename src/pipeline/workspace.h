@@ -48,6 +48,7 @@ struct Workspace {
     function = id;
     has_order = has_frequencies = has_inlined = false;
     is_simplified = true;
+    has_rewritten_loops = false;
     warnings.clear();
   }
   // Computes the analyses that the pass needs, and marks those that it spoils.
@@ -82,7 +83,8 @@ struct Workspace {
   bool has_order = false;  // Whether each is up to date.
   bool has_frequencies = false;
   bool has_inlined = false;
-  bool is_simplified = true;  // No pass has left the simplifier anything to do.
+  bool is_simplified = true;         // No pass has left the simplifier anything to do.
+  bool has_rewritten_loops = false;  // Since they were last tidied.
   MachineCfg machine = {};
   FunctionCode code = {};
   FunctionText text = {};

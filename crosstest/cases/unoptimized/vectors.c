@@ -29,7 +29,38 @@
   X(last, uint32_t, uint32_t, { sum = b[i]; a[i] = 1; }) \
   X(to_floats, float, int16_t, a[i] = b[i] * 0.5F + k) \
   X(to_doubles, double, int32_t, a[i] = b[i] / 4.0) \
-  X(through_pointers, uint32_t, uint32_t, *a++ = *b++ + 1)
+  X(through_pointers, uint32_t, uint32_t, *a++ = *b++ + 1) \
+  X(either_store, uint8_t, uint8_t, if (b[i] > 99) a[i] = k; else a[i] = b[i] + 1) \
+  X(one_store, uint32_t, uint32_t, if (b[i] & 4) a[i] = i) \
+  X(three_ways, uint16_t, uint16_t, a[i] = b[i] < 9000 ? a[i] * 3 : b[i] & 1 ? a[i] >> 2 : b[i] * k) \
+  X(some_total, uint32_t, uint32_t, if (a[i] & 8) sum += a[i] * 3 + (b[i] >> 5); else sum -= 2) \
+  X(most, int32_t, int16_t, if (b[i] * 999 > (int)sum) sum = b[i] * 999) \
+  X(product, uint32_t, uint32_t, sum *= b[i] | 1) \
+  X(taken_from, uint32_t, uint32_t, sum = b[i] - sum) \
+  X(restarted, uint32_t, uint32_t, sum = b[i] & 7 ? sum + b[i] : 0) \
+  X(reversed, uint32_t, uint32_t, a[i] = b[n - i] + 1) \
+  X(backwards, uint16_t, uint16_t, a[n - i] = b[n - i] + i) \
+  X(moved_up, uint32_t, uint32_t, a[n - i + 1] = a[n - i]) \
+  X(moved_down, uint32_t, uint32_t, a[i] = a[i + 2]) \
+  X(smeared, uint8_t, uint8_t, a[i + 2] = a[i]) \
+  X(cleared, uint32_t, uint32_t, a[n - i] = 0x01010101) \
+  X(pairs, uint32_t, uint32_t, a[i] = b[2 * i] * 3 + (b[2 * i + 1] >> 2)) \
+  X(evens, uint32_t, uint32_t, a[i] = (b[2 * i] ^ k) + (b[2 * i] >> 3)) \
+  X(zipped, uint32_t, uint32_t, { a[2 * i + 1] = (b[i] >> 3) + i; a[2 * i] = (b[i] << 2) ^ k; }) \
+  X(swapped, uint32_t, uint32_t, { uint32_t x = a[2 * i]; a[2 * i] = (a[2 * i + 1] ^ x) >> 3; a[2 * i + 1] = (x + k) ^ (x >> 2); }) \
+  X(grey, uint8_t, uint8_t, a[i] = (b[3 * i] * 77 + b[3 * i + 1] * 150 + b[3 * i + 2] * 29) >> 8) \
+  X(by_one_load, uint32_t, uint32_t, a[i] += b[9]) \
+  X(load_after_store, uint32_t, uint32_t, { a[i] = i; sum += b[9]; }) \
+  X(into_one, uint32_t, uint32_t, a[9] += b[i]) \
+  X(two_values, uint8_t, uint8_t, if (b[i] > 99) a[i] = k; else a[i] = 3) \
+  X(some_backwards, uint32_t, uint32_t, if (b[n - i] & 2) a[n - i] = i * 7) \
+  X(blurred, uint8_t, uint8_t, a[i] = (b[i] + 7 * b[i + 1] + 9 * b[i + 2]) / 17) \
+  X(compared, uint8_t, int8_t, a[i] = ((b[i] + b[i + 1]) ^ a[i]) > (a[i] | 3) + 9 ? b[i] * 5 >> 2 : k) \
+  X(ninths, uint16_t, uint16_t, a[i] = b[i] / 9) \
+  X(stopped, uint32_t, uint32_t, { if (i >= 3 * k) return sum + i; sum += a[i] = b[i] + 1; }) \
+  X(stopped_late, uint32_t, uint32_t, { a[i] = b[i] + 1; if (i + k == 40) break; sum ^= a[i]; }) \
+  X(unswitched, uint32_t, uint32_t, { if (k & 1) a[i] = b[i] * 5; else sum += a[i]; if (k & 2) b[i] = sum; }) \
+  X(hashed, uint32_t, uint8_t, sum = sum * 31 + b[i])
 
 #define DEFINE(name, attribute, A, B, statement) \
   __attribute__((attribute)) static uint32_t name(void *x, void *y, int start, int n, int k) { \

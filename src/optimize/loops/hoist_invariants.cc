@@ -25,6 +25,7 @@ bool IsMovable(Inst inst) {
 }  // namespace
 
 bool HoistInvariants::Run(Cfg& cfg, const BlockOrder& order) {
+  has_left_repeats_ = false;
   if (!HasPlainLoops(cfg, order)) return false;
   cfg_ = &cfg;
   order_ = &order;
@@ -89,6 +90,10 @@ void HoistInvariants::HoistFrom(Editor& editor, NodeId node) {
     const NodeId to = cfg_->edge(edge).to;
     if (Contains(*order_, loop, to))
       facts.furthest = std::max(facts.furthest, order_->position(to));
+    if (order_->position(to) == loop.begin) {
+      for (const Value arg : cfg_->list(cfg_->edge(edge).args))
+        has_left_repeats_ |= ranks_[arg] != 0 && ranks_[arg] % 2 == 0;
+    }
     facts.may_have_left |= !Contains(*order_, loop, to) || order_->IsHeader(to);
   }
 }

@@ -14,6 +14,9 @@ namespace floe {
 class HoistInvariants {
  public:
   bool Run(Cfg& cfg, const BlockOrder& order);
+  // Whether a phi now gets a hoisted value from its back edge. After rotation that is often a
+  // repeat of what it gets on entry, and the simplifier can tell.
+  bool has_left_repeats() const { return has_left_repeats_; }
 
  private:
   static constexpr size_t kMaxWrites = 24;
@@ -35,6 +38,7 @@ class HoistInvariants {
 
   Cfg* cfg_ = nullptr;
   const BlockOrder* order_ = nullptr;
+  bool has_left_repeats_ = false;
   MarkPrivateSlots mark_private_slots_;
   IdVector<LoopId, LoopFacts> loops_;
   // Twice the position of each value's node, plus one; or twice that of the loop that it precedes.

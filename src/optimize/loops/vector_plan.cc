@@ -1,240 +1,291 @@
 #include "src/optimize/loops/vector_plan.h"
-
 #include <algorithm>
-#include <bit>
+#include <cstdlib>
 #include <span>
-
-#include "src/analysis/alias.h"
+#include <utility>
+#include "src/optimize/loops/vector_cost.h"
 
 namespace floe {
 namespace {
 
 using enum Op;
+using Role = VectorPlan::Role;
 
-constexpr size_t kMaxBodySize = 100;
-constexpr size_t kMaxChecks = 12;
-constexpr unsigned kMaxStrideBits = 20;
+constexpr int64_t kMaxFields = 4;
+constexpr uint32_t kBranchCost = 3;
+// A longer body has enough to do at once without interleaving, and would run out of registers.
+constexpr uint32_t kMaxCostToInterleave = 24;
+constexpr uint32_t kMinLanesForEpilogue = 16;
 
-bool IsReducing(Op op) {
-  return op == kAdd || op == kAnd || op == kOr || op == kXor || op == kSMin || op == kSMax ||
-         op == kUMin || op == kUMax;
+// What joins the partial results, if this may take them in any order.
+std::optional<Op> ReductionFor(Inst inst, bool is_left) {
+  const Op op = inst.op();
+  if (MayReassociate(op) && inst.c<uint32_t>() != kReassociates) return std::nullopt;
+  if (op == kSub || op == kFSub)
+    return is_left ? std::optional(op == kSub ? kAdd : kFAdd) : std::nullopt;
+  constexpr Op kAssociative[] = {kAdd,  kMul,  kAnd,  kOr,   kXor,    kSMin,  kSMax,
+                                 kUMin, kUMax, kFAdd, kFMul, kMinNum, kMaxNum};
+  return std::ranges::count(kAssociative, op) != 0 ? std::optional(op) : std::nullopt;
 }
 
 class Planner {
  public:
-  Planner(const Cfg& cfg, const Legality& legality, VectorPlan& plan)
-      : cfg_(cfg), legality_(legality), plan_(plan) {}
+  Planner(InnerLoop& loop, const Inductions& inductions, const Legality& legality, VectorPlan& plan)
+      : cfg_(loop.cfg()),
+        loop_(loop),
+        body_(loop.body()),
+        inductions_(inductions),
+        legality_(legality),
+        plan_(plan) {}
 
   bool Run() {
-    plan_.roles.resize(plan_.body.size());
-    for (uint32_t i = 0; i < plan_.body.size(); ++i) {
-      if (!Classify(i)) return false;
+    plan_.roles.resize(body_.size());
+    if (!FindReductions()) return false;
+    std::optional<LoopAccesses> accesses = ListAccesses(loop_, inductions_);
+    if (!accesses) return false;
+    plan_.accesses = std::move(*accesses);
+    plan_.runs_backwards =
+        std::ranges::none_of(plan_.accesses, [](const LoopAccess& x) { return x.stride > 0; });
+    if (!std::ranges::all_of(plan_.accesses, [this](const LoopAccess& x) { return PlanAccess(x); }))
+      return false;
+    for (const NodeId node : loop_.nodes()) PlanBranch(node);
+    for (uint32_t place = body_.size(); place-- > 0;) {
+      if (!PlanStep(place)) return false;
     }
-    for (uint32_t i = plan_.body.size(); i-- > 0;) {
-      if (plan_.roles[i].is_vector && !Widen(plan_.body[i])) return false;
+    if (widest_ < 8 || !ChooseLanes()) return false;
+
+    loop_.PrepareAliasAnalysis();
+    std::optional<OverlapChecks> checks = FindOverlapChecks(cfg_, plan_.accesses, plan_.lanes);
+    if (!checks) return false;
+    plan_.checks = std::move(*checks);
+
+    loop_.FindUsesOutside();
+    for (uint32_t place = 0; place < body_.size(); ++place) {
+      const Value value = body_[place].value;
+      const uint8_t phi = plan_.roles[place].reduction;
+      const bool is_total = phi != VectorPlan::kNoReduction && NextOf(phi) == value;
+      plan_.spares_last_turn |= loop_.IsUsedOutside(value) && !body_[place].is_conditional &&
+                                !inductions_.StrideOf(value) && !is_total;
     }
-    if (accesses_.empty()) return false;
-    // Two registers of the widest lanes at least, which hides some latency, and at most four.
-    const uint32_t bits = legality_.computes_on_wide_registers ? 2 * kVectorBits : kVectorBits;
-    plan_.lanes = std::clamp(bits / narrowest_, 2 * bits / widest_, 4 * bits / widest_);
-    return FindChecks();
+    return true;
   }
 
  private:
-  std::optional<int64_t> StrideOf(Value value) const {
-    const std::optional<uint32_t> place = plan_.PlaceOf(value);
-    return place ? plan_.roles[*place].stride : 0;
-  }
+  Value NextOf(uint32_t phi) const { return loop_.Argument(loop_.back_edge(), phi); }
 
-  std::optional<int64_t> StrideOf(Inst inst) const {
-    const Op op = inst.op();
-    if (op == kOffset) return StrideOf(inst.a());
-    if (op != kAdd && op != kSub && op != kIndex && op != kMul && op != kShl) return std::nullopt;
-    const std::optional<int64_t> x = StrideOf(inst.a());
-    const std::optional<int64_t> y = StrideOf(inst.b());
-    if (!x || !y) return std::nullopt;
-    if (op == kIndex) return *x + *y * inst.c<int32_t>();
-    if (op == kAdd || op == kSub) return op == kAdd ? *x + *y : *x - *y;
-    const int64_t number = cfg_.AsConst(inst.b()).value_or(INT64_MAX);
-    if (op == kMul)
-      return FitsSigned(number, kMaxStrideBits) ? std::optional(*x * number) : std::nullopt;
-    return number >= 0 && number < kMaxStrideBits ? std::optional(*x * (1 << number))
-                                                  : std::nullopt;
-  }
+  // ----- Reductions -----
 
-  // Finds the strides, and marks what the vector loop is for: the accesses and the reductions.
-  bool Classify(uint32_t i) {
-    const Inst inst = cfg_[plan_.body[i]];
-    VectorPlan::Role& role = plan_.roles[i];
-    if (inst.op() == kPhi) return ClassifyPhi(i);
-    if (inst.is_plain_load_or_store()) {
-      const Type element = ElementOf(cfg_, inst);
-      if (!HasLanesOf(element) || StrideOf(inst.a()) != element.bytes()) return false;
-      accesses_.push_back(plan_.body[i]);
-      narrowest_ = std::min(narrowest_, element.bits());
-      return role.is_vector = true;
+  uint8_t ReductionOf(Value value) const {
+    const std::optional<uint32_t> place = loop_.PlaceOf(value);
+    return place ? plan_.roles[*place].reduction : VectorPlan::kNoReduction;
+  }
+  bool IsPartial(Value value) const { return ReductionOf(value) != VectorPlan::kNoReduction; }
+
+  bool FindReductions() {
+    plan_.reductions.assign(loop_.num_phis(), kUndef);
+    for (uint32_t place = 0; place < body_.size(); ++place) {
+      if (inductions_.StrideOf(body_[place].value)) continue;
+      if (place < loop_.num_phis()) {
+        plan_.roles[place].reduction = place;
+      } else if (!FollowReduction(place)) {
+        return false;
+      }
     }
-    if (inst.type() == cfg_.pointer_type()) role.stride = StrideOf(inst);
-    if (role.stride && !FitsSigned(*role.stride, kMaxStrideBits)) role.stride.reset();
-    return inst.info().is_pure();
-  }
-
-  bool ClassifyPhi(uint32_t i) {
-    const Value phi = plan_.body[i];
-    if (const std::optional<Counter> counter = AsCounter(cfg_, plan_.back_edge, i)) {
-      if (cfg_.type(phi) == cfg_.pointer_type()) plan_.roles[i].stride = counter->step;
-      return FitsSigned(counter->step, kMaxStrideBits);
+    for (uint32_t phi = 0; phi < loop_.num_phis(); ++phi) {
+      if (!IsPartial(body_[phi].value)) continue;
+      if (ReductionOf(NextOf(phi)) != phi || plan_.reductions[phi] == kUndef) return false;
+      Need(NextOf(phi));
     }
-    // Nothing else in the loop may see a partial result.
-    const Value next = cfg_.list(cfg_.edge(plan_.back_edge).args)[i];
-    const Inst inst = cfg_[next];
-    if (!plan_.PlaceOf(next) || !IsReducing(inst.op()) || (inst.a() != phi && inst.b() != phi) ||
-        CountUses(phi) != 1 || CountUses(next) != 1)
-      return false;
-    return plan_.roles[*plan_.PlaceOf(next)].is_vector = true;
+    return std::ranges::none_of(loop_.nodes(), [this](NodeId node) {
+      const Inst branch = cfg_[cfg_.terminator(node)];
+      return branch.op() == kBranch && IsPartial(branch.a());
+    });
   }
 
-  // In the loop.
-  uint32_t CountUses(Value value) const {
-    uint32_t count = std::ranges::count(cfg_.list(cfg_.edge(plan_.back_edge).args), value);
-    const auto note = [&](Value operand) { count += operand == value ? 1 : 0; };
-    for (const Value user : plan_.body) cfg_.ForEachOperand(cfg_[user], note);
-    note(cfg_[cfg_.terminator(cfg_.edge(plan_.back_edge).from)].a());
-    return count;
-  }
-
-  static Type RegisterOf(Type lane) { return Type::VectorOf(lane, kVectorBits / lane.bits()); }
-
-  bool HasLanesOf(Type type) const {
-    if (type.is_vector() || !FillsItsBytes(type) || !std::has_single_bit(type.bits()) ||
-        type.bits() > 64)
-      return false;
-    return legality_.types.Has(RegisterOf(type)) &&
-           !(type.is_float() && legality_.flushes_subnormal_lanes);
-  }
-
-  // Whether the target does that to a vector about as quickly as to a scalar.
-  bool IsQuick(Inst inst) const {
-    const Type type = inst.type();
-    const auto is_narrow = [](Type integer) { return integer.bits() <= 32; };
-    switch (inst.op()) {
-      case kPhi:
-      case kLoad:
-      case kStore:
-      case kSelect:
-      case kAnd:
-      case kOr:
-      case kXor:
-      case kFCmp:
-      case kFNeg:
-      case kFAbs:
-      case kFMulAdd:
-      case kFpExt:
-      case kFpTrunc:
-      case kZExt:
-      case kSExt: return true;
-      case kTrunc: return type != kI1;
-      case kSiToFp: return is_narrow(cfg_.type(inst.a()));
-      case kFpToSi: return type == kI32;
-      case kICmp: return cfg_.type(inst.a()) != kI1 && is_narrow(cfg_.type(inst.a()));
-      case kShl:
-      case kLShr:
-      case kAShr: return !plan_.PlaceOf(inst.b()) && (inst.op() != kAShr || is_narrow(type));
-      case kMul:
-      case kAbs:
-      case kSMin:
-      case kSMax:
-      case kUMin:
-      case kUMax: return type != kI1 && is_narrow(type);
-      case kAdd:
-      case kSub:
-      case kFAdd:
-      case kFSub:
-      case kFMul:
-      case kFDiv:
-      case kSqrt: return type != kI1 && legality_.Allows(inst.op(), RegisterOf(type));
-      default: return false;
+  // A partial result may only be added to, or chosen from among its like.
+  bool FollowReduction(uint32_t place) {
+    const Inst inst = cfg_[body_[place].value];
+    uint8_t& phi = plan_.roles[place].reduction;
+    uint32_t count = 0;
+    cfg_.ForEachOperand(inst, [&](Value operand) { count += IsPartial(operand) ? 1 : 0; });
+    if (inst.op() == kPhi || inst.op() == kSelect) {
+      const Values choices = inst.op() == kPhi ? loop_.InputsOf(place) : Values{inst.b(), inst.c()};
+      phi = ReductionOf(choices[0]);
+      return (inst.op() == kPhi || !IsPartial(inst.a())) &&
+             std::ranges::all_of(choices, [&](Value choice) { return ReductionOf(choice) == phi; });
     }
+    if (count != 1) return count == 0;
+    const bool is_left = inst.info().num_fixed() != 0 && IsPartial(inst.a());
+    const std::optional<Op> op = ReductionFor(inst, is_left);
+    if (!op) return false;
+    phi = ReductionOf(is_left ? inst.a() : inst.b());
+    const Op known = std::exchange(plan_.reductions[phi], *op);
+    return known == kUndef || known == *op;
+  }
+
+  // ----- Accesses -----
+
+  // Whether each path through a turn touches those bytes, and by a store if the access is one.
+  bool IsOnAllPaths(const LoopAccess& access) const {
+    const std::span<const NodeId> nodes = loop_.nodes();
+    uint64_t covered = 0;  // A bit for each node: whether it is so by the node's end.
+    for (const LoopAccess& other : plan_.accesses) {
+      if (other.stream == access.stream && other.offset == access.offset &&
+          other.bytes >= access.bytes && (other.stores || !access.stores))
+        covered |= uint64_t{1} << body_[other.place].node;
+    }
+    const auto brings_it = [&](EdgeId edge) {
+      return (covered >> loop_.IndexOfNode(cfg_.edge(edge).from) & 1) != 0;
+    };
+    for (size_t i = 1; i < nodes.size(); ++i) {
+      if (std::ranges::all_of(loop_.in_edges(nodes[i]), brings_it)) covered |= uint64_t{1} << i;
+    }
+    return (covered >> (nodes.size() - 1) & 1) != 0;
+  }
+
+  bool PlanAccess(const LoopAccess& access) {
+    const Inst inst = cfg_[access.value];
+    const Type element = access.element;
+    Role& role = plan_.roles[access.place];
+    if (inductions_.StrideOf(access.value)) return true;  // It is done before the loop.
+    if (!HasLanesOf(legality_, element)) return false;
+    role.is_vector = true;
+    narrowest_ = std::min(narrowest_, element.bits());
+    NoteType(element);
+    if (access.stores) Need(inst.b());
+    const bool is_conditional = body_[access.place].is_conditional;
+    role.is_masked = is_conditional && !IsOnAllPaths(access);
+    if (access.stride == 0) return !access.stores && !role.is_masked;
+    if (access.is_interleaved()) return !is_conditional && PlanField(access, element);
+    if (std::abs(access.stride) != access.bytes) return false;
+
+    uint32_t cost = is_conditional && access.stores ? 4 : 1;
+    const bool is_reversed = (access.stride < 0) != plan_.runs_backwards;
+    if (is_reversed) cost += ShuffleCost(legality_, element, -1);
+    Charge(cost, element);
+    return !role.is_masked || (!is_reversed && legality_.masked_accesses.Has(RegisterOf(element)));
+  }
+
+  // A store must be one of a whole record's. A load takes the whole record in any case.
+  bool PlanField(const LoopAccess& access, Type element) {
+    const int64_t count = access.stride / access.bytes;
+    if (access.stride % access.bytes != 0 || count > kMaxFields) return false;
+    uint32_t fields = 0;
+    bool is_first = true;
+    for (const LoopAccess& other : plan_.accesses) {
+      if (!other.SharesRecord(access)) continue;
+      fields |= 1U << other.field();
+      is_first &= other.place >= access.place;
+    }
+    has_records_ = true;
+    Charge((is_first ? count : 0) + (count - 1) * ShuffleCost(legality_, element, count), element);
+    if (access.stores) return fields == LowMask(count);
+    plan_.spares_last_turn |= fields >> (count - 1) == 0;
+    return true;
+  }
+
+  // ----- Costs -----
+
+  void Need(Value value) {
+    if (const std::optional<uint32_t> place = loop_.PlaceOf(value))
+      plan_.roles[*place].is_vector = true;
+  }
+  bool NoteType(Type type) {
+    if (type != kI1 && !HasLanesOf(legality_, type)) return false;
+    widest_ = std::max(widest_, type.bits());
+    return true;
+  }
+  void Charge(uint32_t cost, Type lane) { costs_.emplace_back(cost, lane.bits()); }
+
+  void PlanBranch(NodeId node) {
+    if (!loop_.BranchesInside(node)) return;
+    Need(cfg_[cfg_.terminator(node)].a());
+    scalar_cost_ += kBranchCost;
+    Charge(1, kI1);
   }
 
   // Asks for the vectors of its operands in turn.
-  bool Widen(Value value) {
+  bool PlanStep(uint32_t place) {
+    const Value value = body_[place].value;
     const Inst inst = cfg_[value];
-    bool has_lanes = true;
-    const auto note_type = [&](Type type) {
-      has_lanes &= type == kI1 || HasLanesOf(type);
-      if (has_lanes) widest_ = std::max(widest_, type.bits());
-    };
-    const auto need = [&](Value operand) {
-      note_type(cfg_.type(operand));
-      if (const std::optional<uint32_t> place = plan_.PlaceOf(operand))
-        plan_.roles[*place].is_vector = true;
-    };
-    if (inst.op() == kStore) {
-      need(inst.b());
-    } else {
-      note_type(inst.type());
-      if (inst.op() != kLoad) cfg_.ForEachOperand(inst, need);
+    if (!plan_.roles[place].is_vector) return true;
+    if (const std::optional<int64_t> stride = inductions_.StrideOf(value)) {
+      if (*stride != 0) Charge(1, inst.type());
+      return NoteType(inst.type());
     }
-    return has_lanes && IsQuick(inst);
+    // What a branch skips runs in about half of the turns.
+    const uint32_t scalar_cost = ScalarCost(cfg_, inst);
+    scalar_cost_ += body_[place].is_conditional ? (scalar_cost + 1) / 2 : scalar_cost;
+    if (inst.is_plain_load_or_store()) return true;
+    Values operands;
+    cfg_.ForEachOperand(inst, [&](Value operand) { operands.push_back(operand); });
+    if (inst.op() == kPhi && place >= loop_.num_phis()) {
+      operands = loop_.InputsOf(place);
+      Charge(2 * (operands.size() - 1), inst.type());
+    }
+    Type widest = inst.type();
+    if (!NoteType(widest)) return false;
+    for (const Value operand : operands) {
+      if (!NoteType(cfg_.type(operand))) return false;
+      if (cfg_.type(operand).bits() > widest.bits()) widest = cfg_.type(operand);
+      Need(operand);
+    }
+    const bool has_uniform_count = IsShift(inst.op()) && inductions_.StrideOf(inst.b()) == 0;
+    const std::optional<uint32_t> cost = VectorCost(cfg_, legality_, inst, has_uniform_count);
+    if (cost) Charge(*cost, widest);
+    return cost.has_value();
   }
 
-  // The vector loop does all its lanes of one access before any of the next. That is wrong only if
-  // the second touches, in one turn, what the first touches in a later one.
-  bool FindChecks() {
-    for (size_t k = 0; k < accesses_.size(); ++k) {
-      for (const Value earlier : std::span(accesses_).first(k)) {
-        const Inst first = cfg_[earlier];
-        const Inst second = cfg_[accesses_[k]];
-        if (first.op() == kLoad && second.op() == kLoad) continue;
-        MemoryLocation x = Locate(cfg_, first);
-        if (first.op() == kStore) x.tag = nullptr;  // It may give the memory a new type.
-        const MemoryLocation y = Locate(cfg_, second);
-        if (ShareAnchor(cfg_, x, y)) {
-          const int64_t lead = SignExtend(y.offset - x.offset, cfg_.pointer_type().bits());
-          if (lead > 0 && static_cast<uint64_t>(lead) < plan_.lanes * x.bytes) return false;
-        } else if (MayAlias(cfg_, x, y)) {
-          plan_.checks.emplace_back(earlier, accesses_[k]);
-        }
-      }
-    }
-    return plan_.checks.size() <= kMaxChecks;
+  uint32_t CostOf(uint32_t lanes, uint32_t register_bits) const {
+    uint32_t total = 0;
+    for (const auto& [cost, bits] : costs_)
+      total += cost * std::max(1U, lanes * (bits == 1 ? narrowest_ : bits) / register_bits);
+    return total;
+  }
+
+  // The legaliser splits a long vector into registers, which is what interleaves the turns.
+  bool ChooseLanes() {
+    const bool stays_narrow =
+        legality_.computes_on_wide_registers && cfg_.attributes().prefers_narrow_vectors;
+    const uint32_t bits =
+        legality_.computes_on_wide_registers && !stays_narrow ? 2 * kVectorBits : kVectorBits;
+    const uint32_t least = bits / widest_;
+    const bool sums_floats = std::ranges::any_of(
+        plan_.reductions, [](Op op) { return InfoOf(op).family == OpInfo::kFloat; });
+    const bool is_short = CostOf(least, bits) <= kMaxCostToInterleave && !has_records_;
+    const uint32_t interleaving = !is_short ? 1 : sums_floats ? 4 : 2;
+    plan_.lanes = stays_narrow
+                      ? least
+                      : std::min(interleaving * bits / std::min(narrowest_, widest_), 4 * least);
+    // Each loop has a step and a test of its own. The scalar one could be unrolled.
+    const auto pays = [&](uint32_t lanes) {
+      return 5 * (CostOf(lanes, bits) + 2) < 4 * lanes * (scalar_cost_ + 1);
+    };
+    if (plan_.lanes >= kMinLanesForEpilogue && pays(plan_.lanes / 4))
+      plan_.epilogue_lanes = plan_.lanes / 4;
+    return pays(plan_.lanes);
   }
 
   const Cfg& cfg_;
+  InnerLoop& loop_;
+  std::span<const InnerLoop::Step> body_;
+  const Inductions& inductions_;
   const Legality& legality_;
   VectorPlan& plan_;
-  llvm::SmallVector<Value, 8> accesses_;
   uint32_t narrowest_ = 64;  // Of the lanes in memory.
-  uint32_t widest_ = 8;
+  uint32_t widest_ = 1;
+  bool has_records_ = false;
+  uint32_t scalar_cost_ = 0;
+  llvm::SmallVector<std::pair<uint32_t, uint32_t>, 32>
+      costs_;  // For a register, and its lanes' bits.
 };
 
 }  // namespace
 
-std::optional<uint32_t> VectorPlan::PlaceOf(Value value) const {
-  const auto* found = std::ranges::find(body, value);
-  return found != body.end() ? std::optional<uint32_t>(found - body.begin()) : std::nullopt;
-}
-
-std::optional<VectorPlan> PlanVectors(const Cfg& cfg, const BlockOrder& order, const Loop& loop,
+std::optional<VectorPlan> PlanVectors(InnerLoop& loop, const Inductions& inductions,
                                       const Legality& legality) {
-  using enum IntPredicate;
-  const NodeId node = order.nodes()[loop.begin];
-  const std::span<const Value> body = cfg.body(node);
-  if (loop.end - loop.begin != 1 || body.size() > kMaxBodySize || order.in_edges(node).size() != 2)
-    return std::nullopt;
-  const std::optional<CountedLoop> count = AsCountedLoop(cfg, order, loop);
-  if (!count || !count->tests_next ||
-      (count->predicate != kSlt && count->predicate != kUlt && count->predicate != kNe))
-    return std::nullopt;
-  const Type type = cfg.type(count->bound);
-  if (count->counter.step <= 0 || !std::has_single_bit<uint64_t>(count->counter.step) ||
-      (type != kI32 && type != cfg.pointer_type()))
-    return std::nullopt;
-
-  VectorPlan plan = {order.in_edges(node)[0], order.in_edges(node)[1], *count};
-  plan.body.assign(body.begin(), body.end() - 1);
-  if (plan.PlaceOf(count->bound) || !Planner(cfg, legality, plan).Run()) return std::nullopt;
+  VectorPlan plan;
+  if (!Planner(loop, inductions, legality, plan).Run()) return std::nullopt;
   return plan;
 }
 

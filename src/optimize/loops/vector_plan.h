@@ -1,49 +1,41 @@
-// Decides whether a loop can be vectorised, with how many lanes, and under which checks.
+// Decides whether a loop can be vectorised, whether that pays, and with how many lanes.
 
 #ifndef FLOE_SRC_OPTIMIZE_LOOPS_VECTOR_PLAN_H_
 #define FLOE_SRC_OPTIMIZE_LOOPS_VECTOR_PLAN_H_
 
 #include <cstdint>
 #include <optional>
-#include <utility>
-
-#include "src/analysis/block_order.h"
-#include "src/ir/cfg.h"
 #include "src/ir/legality.h"
-#include "src/optimize/loops/counted_loop.h"
+#include "src/optimize/loops/inductions.h"
+#include "src/optimize/loops/inner_loop.h"
+#include "src/optimize/loops/loop_accesses.h"
 
 namespace floe {
 
-// The loop is one node. Its phis are counters and integer reductions, and its accesses go through
-// memory one element after another.
+// The loop's phis are counters and reductions, and its addresses have strides.
 struct VectorPlan {
-  // Of one instruction of the loop.
+  static constexpr uint8_t kNoReduction = UINT8_MAX;
+
+  // Of one step of the loop's body.
   struct Role {
-    std::optional<int64_t>
-        stride;              // What it gains in each turn, if it is a word that steps evenly.
     bool is_vector = false;  // The vector loop needs its value in each lane.
+    // Of a conditional access: other turns need not touch those bytes, or need not store to them.
+    bool is_masked = false;
+    uint8_t reduction = kNoReduction;  // The phi of which it is a partial result.
   };
 
-  // Its place in the loop's body; none for a value from outside.
-  std::optional<uint32_t> PlaceOf(Value value) const;
-
-  EdgeId entry;
-  EdgeId back_edge;
-  CountedLoop count;
-  llvm::SmallVector<Value, 32> body = {};
+  LoopAccesses accesses = {};
   llvm::SmallVector<Role, 32> roles = {};
+  llvm::SmallVector<Op, 8> reductions = {};  // For each phi that is one, what joins its lanes.
   uint32_t lanes = 0;
-  // The pairs of accesses, in the body's order, that must be shown apart before the loop starts.
-  llvm::SmallVector<std::pair<Value, Value>, 8> checks = {};
+  uint32_t epilogue_lanes = 0;  // Of a second vector loop, if the first can leave many turns.
+  bool runs_backwards = false;  // All its arrays do, so the first turn takes the last lane.
+  OverlapChecks checks = {};
+  // The last turn must be scalar: to give some value, or so that a load stays within its array.
+  bool spares_last_turn = false;
 };
 
-// The type that a load or a store moves.
-inline Type ElementOf(const Cfg& cfg, Inst access) {
-  return access.op() == Op::kLoad ? access.type() : cfg.type(access.b());
-}
-
-// The slots' marks of privacy must be up to date.
-std::optional<VectorPlan> PlanVectors(const Cfg& cfg, const BlockOrder& order, const Loop& loop,
+std::optional<VectorPlan> PlanVectors(InnerLoop& loop, const Inductions& inductions,
                                       const Legality& legality);
 
 }  // namespace floe

@@ -1,0 +1,111 @@
+#include "src/optimize/loops/loop_cloner.h"
+#include <algorithm>
+#include <utility>
+
+namespace floe {
+
+using enum Op;
+
+bool LoopCloner::CanClone(Inst inst) {
+  const Op op = inst.op();
+  return !inst.type().is_aggregate() &&
+         (inst.info().is_pure() || op == kLoad || op == kStore || op == kLifetime || op == kJump ||
+          op == kBranch || op == kSwitch);
+}
+
+void LoopCloner::Start(Cfg& cfg) {
+  cfg_ = &cfg;
+  num_old_nodes_ = cfg.nodes().size();
+  originals_.Clear();
+  headers_.Clear();
+  definitions_.clear();
+}
+
+void LoopCloner::Adopt(std::span<const NodeId> nodes) {
+  header_ = nodes.front();
+  headers_.Resize(num_old_nodes_, kNo<NodeId>);
+  if (headers_[header_] == header_) return;
+  originals_.Resize(cfg_->values().size());
+  for (const NodeId node : nodes) {
+    headers_[node] = header_;
+    for (const Value value : cfg_->body(node)) {
+      originals_[value].header = header_;
+      definitions_.push_back({value, node, value});
+    }
+  }
+}
+
+Value LoopCloner::CopyOf(Value value) const {
+  const bool is_inside = IndexOf(value) < originals_.size() && originals_[value].header == header_;
+  return is_inside ? originals_[value].copy : value;
+}
+
+void LoopCloner::Clone(std::span<const NodeId> nodes, NodeId first, NodeId next, Exits exits) {
+  Adopt(nodes);
+  Cfg& cfg = *cfg_;
+  llvm::SmallVector<NodeId, 8> copies = {first};
+  while (copies.size() < nodes.size()) copies.push_back(cfg.AddNode());
+  const auto copy_of = [this](Value value) { return CopyOf(value); };
+  Editor editor(cfg);
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Values body(cfg.body(nodes[i]).begin(), cfg.body(nodes[i]).end() - 1);
+    editor.Start(copies[i]);
+    for (const Value value : body) {
+      originals_[value].copy = editor.Append(MapOperands(cfg, cfg[value], copy_of));
+      if (exits == Exits::kKept) definitions_.push_back({value, copies[i], CopyOf(value)});
+    }
+    llvm::SmallVector<Successor, 2> successors;
+    for (const EdgeId id : cfg.edges(nodes[i])) {
+      Edge edge = cfg.edge(id);
+      if (const size_t k = std::ranges::find(nodes, edge.to) - nodes.begin(); k < nodes.size()) {
+        edge.to = k == 0 ? next : copies[k];
+      } else if (exits == Exits::kDropped) {
+        continue;
+      }
+      successors.push_back({edge.to, MapList(cfg, edge.args, copy_of), edge.weight});
+    }
+    if (successors.size() == cfg.edges(nodes[i]).size()) {
+      editor.Terminate(MapOperands(cfg, cfg[cfg.terminator(nodes[i])], copy_of), successors);
+    } else {
+      editor.Jump({successors[0].to, successors[0].args});
+    }
+  }
+}
+
+void LoopCloner::Redefine(std::span<const NodeId> nodes, Value original, NodeId node, Value value) {
+  Adopt(nodes);
+  definitions_.push_back({original, node, value});
+}
+
+void LoopCloner::RepairSsa(const BlockOrder& order) {
+  if (definitions_.empty()) return;
+  originals_.Resize(cfg_->values().size());
+  headers_.Resize(cfg_->nodes().size(), kNo<NodeId>);
+  Editor editor(*cfg_);
+  for (const NodeId node : order.nodes()) LoadAtUses(editor, node);
+  for (uint32_t i = num_old_nodes_; i < cfg_->nodes().size(); ++i) LoadAtUses(editor, NodeId{i});
+  for (const auto& [original, node, value] : definitions_) {
+    if (originals_[original].slot == kNo<Value>) continue;
+    editor.OpenAtEnd(node);
+    editor.Store(value, originals_[original].slot, Access());
+    editor.Close();
+  }
+}
+
+void LoopCloner::LoadAtUses(Editor& editor, NodeId node) {
+  Cfg& cfg = *cfg_;
+  const auto reload = [&](Value value) {
+    Original& original = originals_[value];
+    if (original.header == kNo<NodeId> || original.header == headers_[node]) return value;
+    if (original.slot == kNo<Value>) original.slot = cfg.AddSlot({cfg.type(value).bytes(), 0});
+    if (std::exchange(original.last_user, node) != node)
+      original.load = editor.Load(cfg.type(value), original.slot, Access());
+    return original.load;
+  };
+  for (const Value value : editor.Walk(node)) {
+    editor.Redefine(MapOperands(cfg, cfg[value], reload));
+    if (editor.is_at_terminator()) MapEdgeArguments(cfg, editor.edges(), reload);
+  }
+}
+
+}  // namespace floe

@@ -1,0 +1,60 @@
+#include "src/optimize/loops/unswitch_loops.h"
+#include <algorithm>
+#include <span>
+
+namespace floe {
+namespace {
+
+// Of the copies of one loop together. A function's may add this, and a quarter of its size.
+constexpr size_t kMaxGrowth = 120;
+constexpr size_t kMaxConditions = 2;
+
+// An exit is no reason for a copy: it is well predicted, and a main loop drops it.
+Values InvariantConditions(const InnerLoop& loop) {
+  const Cfg& cfg = loop.cfg();
+  Values conditions;
+  for (const NodeId node : loop.nodes()) {
+    const Inst branch = cfg[cfg.terminator(node)];
+    if (loop.BranchesInside(node) && !loop.PlaceOf(branch.a()) &&
+        conditions.size() < kMaxConditions && std::ranges::count(conditions, branch.a()) == 0) {
+      conditions.push_back(branch.a());
+    }
+  }
+  return conditions;
+}
+
+// Returns the way into a tree of tests, which has a loop at each leaf.
+Successor Specialize(InnerLoop& loop, std::span<const Value> conditions, bool takes_original) {
+  Cfg& cfg = loop.cfg();
+  const ValueList starts = cfg.edge(loop.entry()).args;
+  if (conditions.empty() && takes_original) return {loop.nodes().front(), starts};
+  const NodeId node = cfg.AddNode();
+  if (conditions.empty()) {
+    loop.cloner().Clone(loop.nodes(), node, node, LoopCloner::Exits::kKept);
+    return {node, starts};
+  }
+  const Successor if_true = Specialize(loop, conditions.subspan(1), takes_original);
+  const Successor if_false = Specialize(loop, conditions.subspan(1), false);
+  Editor editor(cfg);
+  editor.Start(node);
+  editor.Branch(conditions.front(), if_true, if_false);
+  return {node};
+}
+
+}  // namespace
+
+bool UnswitchLoops(Cfg& cfg, const BlockOrder& order, InnerLoop& loop) {
+  if (cfg.attributes().optimizes_for_size) return false;
+  size_t budget = kMaxGrowth + cfg.values().size() / 4;
+  return loop.TransformEach(cfg, order, [&] {
+    Values conditions = InvariantConditions(loop);
+    const auto growth = [&] { return loop.body().size() * LowMask(conditions.size()); };
+    while (growth() > std::min(budget, kMaxGrowth)) conditions.pop_back();
+    if (conditions.empty() || loop.HasFewTurns()) return false;
+    budget -= growth();
+    cfg.Repoint(loop.entry(), Specialize(loop, conditions, true).to);
+    return true;
+  });
+}
+
+}  // namespace floe
