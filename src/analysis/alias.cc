@@ -11,34 +11,42 @@ namespace {
 using enum Op;
 
 constexpr int kMaxChain = 12;
+constexpr size_t kMaxArgumentsToSearch = 16;
 
 enum class ObjectKind : uint8_t {
-  kUnknown,    // Any object but a private slot.
-  kParameter,  // Nor any other slot.
-  kDistinct,   // No other parameter or distinct object overlaps it.
-  kPrivate,
+  kUnknown,     // Any object that is captured.
+  kParameter,   // Nor one that this function makes.
+  kDistinct,    // No other parameter or distinct object overlaps it.
+  kUncaptured,  // Only the accesses and the calls that name it reach it.
+  kPrivate,     // No call names it.
 };
 
-bool IsOwnSlot(const Cfg& cfg, Value object) { return cfg[object].op() == kSlot; }
+bool IsUnaliased(const ArgAttributes& param) { return param.is_noalias || param.is_byval; }
 
 ObjectKind KindOf(const Cfg& cfg, Value object) {
+  using enum ObjectKind;
+  if (object == kNo<Value>) return kUnknown;
   const Inst inst = cfg[object];
   switch (inst.op()) {
-    case kSlot:
-      return cfg.slots()[inst.a<SlotId>()].is_private ? ObjectKind::kPrivate
-                                                      : ObjectKind::kDistinct;
+    case kSlot: {
+      const Slot& slot = cfg.slots()[inst.a<SlotId>()];
+      return slot.is_private ? kPrivate : slot.is_uncaptured ? kUncaptured : kDistinct;
+    }
     case kSymbol:
     case kTlsAddress:
-      return cfg.module().globals[inst.a<GlobalId>()].kind == GlobalKind::kVariable
-                 ? ObjectKind::kDistinct
-                 : ObjectKind::kUnknown;
+      return cfg.module().globals[inst.a<GlobalId>()].kind == GlobalKind::kVariable ? kDistinct
+                                                                                    : kUnknown;
     case kParam: {
-      const ArgAttributes& attributes = cfg.signature().arg(inst.a<uint32_t>());
-      return attributes.is_noalias ? ObjectKind::kDistinct : ObjectKind::kParameter;
+      const auto i = inst.a<uint32_t>();
+      if (!IsUnaliased(cfg.signature().arg(i))) return kParameter;
+      return (cfg.uncaptured_params() & ArgumentBit(i)) != 0 ? kUncaptured : kDistinct;
     }
-    default: return ObjectKind::kUnknown;
+    case kCall: return cfg.call_site(inst).returns_new_object ? kDistinct : kUnknown;
+    default: return kUnknown;
   }
 }
+
+bool IsGlobal(Inst object) { return object.op() == kSymbol || object.op() == kTlsAddress; }
 
 // A kSymbol's own offset is no part of its object.
 bool IsSameObject(const Cfg& cfg, Value x, Value y) {
@@ -50,16 +58,63 @@ bool IsSameObject(const Cfg& cfg, Value x, Value y) {
 bool MayBeSameObject(const Cfg& cfg, Value x, Value y) {
   using enum ObjectKind;
   if (x == kNo<Value> || y == kNo<Value> || IsSameObject(cfg, x, y)) return true;
-  if (KindOf(cfg, x) > KindOf(cfg, y)) std::swap(x, y);
-  const ObjectKind lesser = KindOf(cfg, x);
-  if (KindOf(cfg, y) != kDistinct) return KindOf(cfg, y) != kPrivate;
-  if (lesser == kParameter) return !IsOwnSlot(cfg, y) && cfg[y].op() != kParam;
-  return lesser == kUnknown;
+  const ObjectKind of_x = KindOf(cfg, x);
+  const ObjectKind of_y = KindOf(cfg, y);
+  const auto [lesser, greater] = std::minmax(of_x, of_y);
+  if (greater != kDistinct) return greater < kDistinct;
+  return lesser == kUnknown || (lesser == kParameter && IsGlobal(cfg[of_x == kDistinct ? x : y]));
 }
 
+// Nothing writes to what a `noalias readonly` parameter points at while its function runs.
 bool IsConstant(const Cfg& cfg, Value object) {
-  return object != kNo<Value> && cfg[object].op() == kSymbol &&
-         cfg.module().globals[cfg[object].a<GlobalId>()].is_constant;
+  if (object == kNo<Value>) return false;
+  const Inst inst = cfg[object];
+  if (inst.op() == kSymbol) return cfg.module().globals[inst.a<GlobalId>()].is_constant;
+  return inst.op() == kParam && cfg.signature().arg(inst.a<uint32_t>()).is_noalias &&
+         (cfg.attributes().effects.written & ArgumentBit(inst.a<uint32_t>())) == 0;
+}
+
+// Whether one of these arguments of the call may point into the object.
+bool MayPass(const Cfg& cfg, Inst call, ArgumentSet among, Value object) {
+  constexpr uint64_t kFirstAddress = 4096;
+  const std::span<const Value> args = cfg.list(call.list());
+  if (args.size() > kMaxArgumentsToSearch) return true;
+  for (uint32_t i = 0; i < args.size(); ++i) {
+    const Inst arg = cfg[args[i]];
+    const bool is_address = arg.op() == kConst ? arg.unsigned_value() >= kFirstAddress
+                                               : arg.type().lane() == cfg.pointer_type();
+    if ((among & ArgumentBit(i)) != 0 && is_address &&
+        MayBeSameObject(cfg, Locate(cfg, args[i], 0).object, object))
+      return true;
+  }
+  return false;
+}
+
+// Some C libraries make errno a plain variable.
+bool MayBeErrno(const Cfg& cfg, const MemoryLocation& location) {
+  if (location.bytes > kI32.bytes() && location.bytes != MemoryLocation::kUnknownSize) return false;
+  if (KindOf(cfg, location.object) < ObjectKind::kDistinct) return true;
+  const Inst object = cfg[location.object];
+  return IsGlobal(object) && cfg.module().globals[object.a<GlobalId>()].name == "errno";
+}
+
+// `kinds` is Effects::kReads or Effects::kWrites.
+bool CallMayTouch(const Cfg& cfg, Inst call, const MemoryLocation& location, unsigned kinds) {
+  const Effects effects = cfg.call_site(call).effects;
+  const ObjectKind kind = KindOf(cfg, location.object);
+  if (kind == ObjectKind::kPrivate) return false;
+  if (kind != ObjectKind::kUncaptured &&
+      effects.has_any(kinds & (Effects::kReadsElsewhere | Effects::kWritesElsewhere)))
+    return true;
+  if (effects.has_any(Effects::kChangesLibrary) && MayBeErrno(cfg, location)) return true;
+  return effects.has_any(kinds & (Effects::kReadsArguments | Effects::kWritesArguments)) &&
+         MayPass(cfg, call, kinds == Effects::kWrites ? effects.written : kAllArguments,
+                 location.object);
+}
+
+Pointee PointeeOf(const Cfg& cfg, Inst param) {
+  const std::span<const Pointee> pointees = cfg.attributes().pointees;
+  return param.a<uint32_t>() < pointees.size() ? pointees[param.a<uint32_t>()] : Pointee();
 }
 
 }  // namespace
@@ -88,12 +143,24 @@ MemoryLocation Locate(const Cfg& cfg, Inst access) {
   return location;
 }
 
+MemoryLocation LocateBlock(const Cfg& cfg, Inst inst, unsigned operand) {
+  const std::span<const Value> operands = cfg.list(inst.list());
+  const Inst size = cfg[operands[2]];
+  return Locate(cfg, operands[operand],
+                size.op() == kConst ? size.unsigned_value() : MemoryLocation::kUnknownSize);
+}
+
 uint64_t BytesOf(const Cfg& cfg, Type type) {
   return type.is_aggregate() ? cfg.module().aggregate(type).size : type.bytes();
 }
 
 bool ShareAnchor(const Cfg& cfg, const MemoryLocation& x, const MemoryLocation& y) {
   return x.object != kNo<Value> && y.object != kNo<Value> && IsSameObject(cfg, x.anchor, y.anchor);
+}
+
+bool Covers(const Cfg& cfg, const MemoryLocation& outer, const MemoryLocation& inner) {
+  return inner.offset >= outer.offset && outer.bytes != MemoryLocation::kUnknownSize &&
+         inner.offset - outer.offset + inner.bytes <= outer.bytes && ShareAnchor(cfg, outer, inner);
 }
 
 bool MayAlias(const Cfg& cfg, const MemoryLocation& x, const MemoryLocation& y) {
@@ -108,7 +175,7 @@ bool MayAlias(const Cfg& cfg, const MemoryLocation& x, const MemoryLocation& y) 
 bool MayWrite(const Cfg& cfg, Inst inst) {
   if (inst.op() == kCall) return cfg.call_site(inst).effects.has_any(Effects::kWrites);
   return inst.has_effect() && !inst.is_terminator() && inst.op() != kPrefetch &&
-         inst.op() != kResume;
+         inst.op() != kResume && inst.op() != kAssume;
 }
 
 bool MayWrite(const Cfg& cfg, Inst inst, const MemoryLocation& location) {
@@ -121,15 +188,47 @@ bool MayWrite(const Cfg& cfg, Inst inst, const MemoryLocation& location) {
       return MayAlias(cfg, location, Locate(cfg, inst));
     case kMemCopy:
     case kMemMove:
-    case kMemSet: {
+    case kMemSet:
       if (!inst.access().is_plain()) break;
-      const std::span<const Value> operands = cfg.list(inst.list());
-      const uint64_t bytes = cfg.AsConst(operands[2]).value_or(MemoryLocation::kUnknownSize);
-      return MayAlias(cfg, location, Locate(cfg, operands[0], bytes));
-    }
+      return MayAlias(cfg, location, LocateBlock(cfg, inst, 0));
+    case kCall: return CallMayTouch(cfg, inst, location, Effects::kWrites);
     default: break;
   }
-  return location.object == kNo<Value> || KindOf(cfg, location.object) != ObjectKind::kPrivate;
+  return KindOf(cfg, location.object) < ObjectKind::kUncaptured;
+}
+
+bool MayRead(const Cfg& cfg, Inst inst, const MemoryLocation& location) {
+  if (inst.info().is_pure() || inst.op() == kLifetime || inst.op() == kAssume) return false;
+  if (inst.is_plain_load_or_store())
+    return inst.op() == kLoad && MayAlias(cfg, location, Locate(cfg, inst));
+  if (IsPlainCopyOrFill(inst))
+    return inst.op() != kMemSet && MayAlias(cfg, location, LocateBlock(cfg, inst, 1));
+  const bool is_in_frame = location.object != kNo<Value> && cfg[location.object].op() == kSlot;
+  if (inst.op() != kCall)
+    return !is_in_frame || KindOf(cfg, location.object) < ObjectKind::kUncaptured;
+  const CallSite& site = cfg.call_site(inst);
+  const bool may_leave = !site.never_unwinds || site.effects.has_any(Effects::kNeverEnds);
+  return site.unwinds || (may_leave && !is_in_frame) ||
+         CallMayTouch(cfg, inst, location, Effects::kReads);
+}
+
+bool IsRemovable(const Cfg& cfg, Inst inst) {
+  if (inst.op() != kCall) return false;
+  const CallSite& site = cfg.call_site(inst);
+  return !site.effects.has_any(Effects::kWrites | Effects::kNeverEnds) && site.never_unwinds &&
+         !site.unwinds && !site.never_returns && !site.returns_twice &&
+         site.tail != TailKind::kMust;
+}
+
+bool IsPureCall(const Cfg& cfg, Inst inst) {
+  return IsRemovable(cfg, inst) && !cfg.call_site(inst).effects.has_any(Effects::kReads);
+}
+
+bool IsNonNull(const Cfg& cfg, Value address) {
+  const Inst inst = cfg[address];
+  if (inst.op() == kCall) return cfg.call_site(inst).returns_nonnull;
+  if (inst.op() == kParam && PointeeOf(cfg, inst).is_nonnull) return true;
+  return IsDereferenceable(cfg, Locate(cfg, address, 1));
 }
 
 bool IsDereferenceable(const Cfg& cfg, const MemoryLocation& location) {
@@ -137,39 +236,72 @@ bool IsDereferenceable(const Cfg& cfg, const MemoryLocation& location) {
   const Inst object = cfg[location.object];
   const uint64_t end = location.offset + location.bytes;
   if (object.op() == kSlot) return end <= cfg.slots()[object.a<SlotId>()].size;
+  if (object.op() == kParam) return end <= PointeeOf(cfg, object).bytes;
   if (object.op() != kSymbol) return false;
   const Global& global = cfg.module().globals[object.a<GlobalId>()];
   return global.kind == GlobalKind::kVariable && global.is_defined &&
          !cfg.module().IsReplaceable(global) && end <= global.size;
 }
 
+const Global* ConstantAt(const Cfg& cfg, const MemoryLocation& location) {
+  if (cfg[location.anchor].op() != kSymbol) return nullptr;
+  const Global& global = cfg.module().globals[cfg[location.anchor].a<GlobalId>()];
+  return global.is_constant && !global.is_initialized_outside && IsDereferenceable(cfg, location)
+             ? &global
+             : nullptr;
+}
+
 unsigned AlignLog2Of(const Cfg& cfg, const MemoryLocation& location) {
   const Inst object = cfg[location.object];
   const uint8_t own = object.op() == kSlot ? cfg.slots()[object.a<SlotId>()].align_log2
-                                           : cfg.module().globals[object.a<GlobalId>()].align_log2;
+                      : object.op() == kParam
+                          ? PointeeOf(cfg, object).align_log2
+                          : cfg.module().globals[object.a<GlobalId>()].align_log2;
   return std::min<unsigned>(own, std::countr_zero<uint64_t>(location.offset));
 }
 
 void MarkPrivateSlots::Run(Cfg& cfg, const BlockOrder& order) {
-  if (cfg.slots().empty()) return;
-  for (Slot& slot : cfg.slots()) slot.is_private = true;
-  slots_.Assign(cfg.values().size(), kNo<SlotId>);
-  const auto slot_of = [&](Value value) {
-    return cfg[value].op() == kSlot ? cfg[value].a<SlotId>() : slots_[value];
+  ArgumentSet uncaptured = 0;
+  for (uint32_t i = 0; i < cfg.signature().args.size(); ++i) {
+    if (IsUnaliased(cfg.signature().args[i])) uncaptured |= ArgumentBit(i);
+  }
+  cfg.set_uncaptured_params(uncaptured);
+  if (cfg.slots().empty() && uncaptured == 0) return;
+  for (Slot& slot : cfg.slots()) slot.is_private = slot.is_uncaptured = true;
+  objects_.Assign(cfg.values().size(), kNo<Value>);
+  const auto object_of = [&](Value value) {
+    return cfg[value].op() == kSlot || cfg[value].op() == kParam ? value : objects_[value];
   };
-  const auto escape = [&](Value value) {
-    if (const SlotId slot = slot_of(value); slot != kNo<SlotId>)
-      cfg.slots()[slot].is_private = false;
+  const auto pass_on = [&](Value value, bool is_captured) {
+    if (object_of(value) == kNo<Value>) return;
+    const Inst object = cfg[object_of(value)];
+    if (object.op() == kSlot) {
+      Slot& slot = cfg.slots()[object.a<SlotId>()];
+      slot.is_private = false;
+      slot.is_uncaptured &= !is_captured;
+    } else if (is_captured) {
+      uncaptured &= ~ArgumentBit(object.a<uint32_t>());
+    }
   };
+  const auto escape = [&](Value value) { pass_on(value, true); };
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {
       const Inst inst = cfg[value];
-      if (inst.op() == kOffset || inst.op() == kIndex) slots_[value] = slot_of(inst.a());
-      ForEachEscapingOperand(cfg, inst, escape);
+      if (inst.op() == kOffset || inst.op() == kIndex) objects_[value] = object_of(inst.a());
+      if (inst.op() == kCall) {
+        escape(inst.a());
+        const ArgumentSet captured = cfg.call_site(inst).effects.captured;
+        uint32_t i = 0;
+        for (const Value arg : cfg.list(inst.list()))
+          pass_on(arg, (captured & ArgumentBit(i++)) != 0);
+      } else {
+        ForEachEscapingOperand(cfg, inst, escape);
+      }
     }
     for (const EdgeId edge : cfg.edges(node))
       std::ranges::for_each(cfg.list(cfg.edge(edge).args), escape);
   }
+  cfg.set_uncaptured_params(uncaptured);
 }
 
 }  // namespace floe

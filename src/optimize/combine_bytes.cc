@@ -16,7 +16,6 @@ using enum Op;
 
 constexpr uint32_t kMaxBytes = 8;
 constexpr int32_t kMaxDistance = 48;  // Between the first access and the last.
-constexpr uint32_t kMaxComparedWords = 4;
 
 // base + index * scale + offset.
 struct Location {

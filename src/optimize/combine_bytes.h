@@ -4,6 +4,8 @@
 #ifndef FLOE_SRC_OPTIMIZE_COMBINE_BYTES_H_
 #define FLOE_SRC_OPTIMIZE_COMBINE_BYTES_H_
 
+#include <cstdint>
+
 #include "src/ir/editor.h"
 #include "src/ir/type.h"
 
@@ -16,7 +18,8 @@ namespace floe {
 void JoinLoads(Editor& editor, Type word, Value first_new);
 // The first of a run of stores that lay out one number's bytes. Advances to the last.
 void JoinStores(Editor& editor, Type word);
-// A call of bcmp, if it compares a few words.
+// A call of bcmp, if it compares at most this many words.
+inline constexpr uint32_t kMaxComparedWords = 4;
 void CompareInline(Editor& editor, Type word);
 
 }  // namespace floe

@@ -9,6 +9,7 @@
 #include "src/optimize/loops/widen_counters.h"
 #include "src/optimize/mark_tail_calls.h"
 #include "src/optimize/remove_dead_code.h"
+#include "src/optimize/remove_dead_stores.h"
 #include "src/optimize/simplify/copier.h"
 #include "src/optimize/split_aggregates.h"
 #include "src/optimize/thread_jumps.h"
@@ -20,6 +21,7 @@ struct Optimizer {
   ThreadJumps thread_jumps;
   Copier copier;
   RemoveDeadCode remove_dead_code;
+  RemoveDeadStores remove_dead_stores;
   RotateLoops rotate_loops;
   WidenCounters widen_counters;
   HoistInvariants hoist_invariants;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/ir/editor.h"
+#include "src/analysis/alias.h"
 
 namespace floe {
 
@@ -18,7 +18,15 @@ void RemoveDeadCode::Run(Cfg& cfg, const BlockOrder& order) {
   for (const NodeId node : order.nodes()) {
     KeepArguments(cfg, order, node, [this](Value phi) { return is_live_[phi]; });
     for (const Value value : editor.Walk(node)) {
-      if (!IsNeeded(cfg, value)) editor.Remove();
+      const Inst inst = cfg[value];
+      if (!IsNeeded(cfg, value)) {
+        editor.Remove();
+      } else if (ChecksOverflow(inst.op()) && IsFlagDead(editor)) {
+        const Value result = editor.Nearby(1);
+        cfg[result] = {UncheckedOf(inst.op()), cfg.type(result), inst.a(), inst.b()};
+        is_live_[value] = false;
+        editor.Remove();
+      }
     }
   }
 }
@@ -54,7 +62,9 @@ void RemoveDeadCode::MarkLive(const Cfg& cfg, const BlockOrder& order) {
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {
       const Inst inst = cfg[value];
-      if ((inst.has_effect() && inst.op() != Op::kLifetime) || inst.op() == Op::kLandingPad)
+      if (inst.has_effect()
+              ? inst.op() != Op::kLifetime && inst.op() != Op::kAssume && !IsRemovable(cfg, inst)
+              : inst.op() == Op::kLandingPad)
         mark(value);
     }
   }
@@ -67,10 +77,22 @@ void RemoveDeadCode::MarkLive(const Cfg& cfg, const BlockOrder& order) {
   }
 }
 
-// A tuple keeps all its results, and a slot the marks of its life.
+// A tuple keeps all its results, a slot the marks of its life, and values what is assumed of them.
 bool RemoveDeadCode::IsNeeded(const Cfg& cfg, Value value) const {
   const Inst inst = cfg[value];
+  if (inst.op() == Op::kAssume)
+    return is_live_[inst.a()] && (is_live_[inst.b()] || cfg[inst.b()].op() == Op::kConst);
   return is_live_[inst.op() == Op::kResult || inst.op() == Op::kLifetime ? inst.a() : value];
+}
+
+// Of the tuple at the cursor, if the value and then the flag follow it.
+bool RemoveDeadCode::IsFlagDead(const Editor& editor) const {
+  const auto is_result = [&](uint32_t i) {
+    const Inst inst = editor.cfg()[editor.Nearby(1 + i)];
+    return inst.op() == Op::kResult && inst.b<uint32_t>() == i;
+  };
+  return is_result(0) && is_result(1) && editor.cfg()[editor.Nearby(3)].op() != Op::kResult &&
+         !is_live_[editor.Nearby(2)];
 }
 
 // Edges may share a list, and then share the new one.

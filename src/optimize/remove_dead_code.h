@@ -1,5 +1,5 @@
 // Removes the instructions and the phis that nothing with an effect needs, and the phis that can
-// have only one value.
+// have only one value. Arithmetic whose overflow nothing asks about goes unchecked.
 
 #ifndef FLOE_SRC_OPTIMIZE_REMOVE_DEAD_CODE_H_
 #define FLOE_SRC_OPTIMIZE_REMOVE_DEAD_CODE_H_
@@ -8,9 +8,15 @@
 
 #include "absl/functional/function_ref.h"
 #include "src/analysis/block_order.h"
-#include "src/ir/cfg.h"
+#include "src/ir/editor.h"
 
 namespace floe {
+
+// Of an operation that checks for overflow, the one that only wraps.
+constexpr Op UncheckedOf(Op op) {
+  if (!ChecksSumOverflow(op)) return Op::kMul;
+  return op == Op::kSAddOverflow || op == Op::kUAddOverflow ? Op::kAdd : Op::kSub;
+}
 
 class RemoveDeadCode {
  public:
@@ -26,6 +32,7 @@ class RemoveDeadCode {
   void BypassTrivialPhis(Cfg& cfg, const BlockOrder& order, NodeId node);
   void MarkLive(const Cfg& cfg, const BlockOrder& order);
   bool IsNeeded(const Cfg& cfg, Value value) const;
+  bool IsFlagDead(const Editor& editor) const;
   void KeepArguments(Cfg& cfg, const BlockOrder& order, NodeId node,
                      absl::FunctionRef<bool(Value phi)> is_kept);
 

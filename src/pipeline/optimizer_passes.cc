@@ -11,6 +11,8 @@
 #include "src/optimize/loops/unswitch_loops.h"
 #include "src/optimize/loops/vectorize.h"
 #include "src/optimize/optimizer.h"
+#include "src/optimize/settle_hints.h"
+#include "src/optimize/tabulate_switches.h"
 #include "src/pipeline/pass_table.h"
 #include "src/pipeline/workspace.h"
 
@@ -43,6 +45,9 @@ bool Optimizes(const Workspace& w) {
 }
 bool HasSlots(const Workspace& w) { return Optimizes(w) && !w.cfg.slots().empty(); }
 bool IsUnsettled(const Workspace& w) { return Optimizes(w) && !w.is_simplified; }
+bool HasThreadedCopies(const Workspace& w) {
+  return Optimizes(w) && w.optimizer != nullptr && w.optimizer->thread_jumps.has_copied();
+}
 
 constexpr Pass Row(std::string_view name, unsigned traits, PassFunction run,
                    bool (*applies)(const Workspace&) = Optimizes) {
@@ -120,6 +125,7 @@ constexpr Pass kPasses[] = {
     SplitAggregatesIn(kOnArrival),
     PromoteAllocasIn(kOnArrival),
     ThreadJumpsIn(kOnArrival),
+    PromoteAllocasIn(kOnArrival, HasThreadedCopies),
     SimplifyIn(kOnArrival, Optimizes),
     RemoveDeadCodeIn(kOnArrival),
 
@@ -131,12 +137,18 @@ constexpr Pass kPasses[] = {
     SplitAggregatesIn(kBottomUp),
     PromoteAllocasIn(kBottomUp),
     ThreadJumpsIn(kBottomUp),
+    PromoteAllocasIn(kBottomUp, HasThreadedCopies),
     FormSelectsIn(kBottomUp),
     SimplifyIn(kBottomUp),
     RemoveDeadCodeIn(kBottomUp),
 
+    {"settle-hints", kIr, kWithBackEnd | kNeedsOrder,
+     [](Workspace& w) { Unsettles(w, SettleHints(w.cfg, w.order)); },
+     [](const Workspace& w) { return HasUnsettledHints(w.cfg); }},
     SplitAggregatesIn(kWithBackEnd),
     ThreadJumpsIn(kWithBackEnd),
+    PromoteAllocasIn(kWithBackEnd, HasThreadedCopies),
+    SimplifyIn(kWithBackEnd, HasThreadedCopies),
     Row("widen-counters", kWithBackEnd,
         [](Workspace& w) {
           return Unsettles(w, OptimizerOf(w).widen_counters.Run(w.cfg, w.order));
@@ -146,6 +158,8 @@ constexpr Pass kPasses[] = {
     PromoteAllocasIn(kWithBackEnd),
     FormSelectsIn(kWithBackEnd),
     SimplifyIn(kWithBackEnd),
+    Row("remove-dead-stores", kWithBackEnd,
+        [](Workspace& w) { OptimizerOf(w).remove_dead_stores.Run(w.cfg, w.order); }),
     RemoveDeadCodeIn(kWithBackEnd),
     HoistInvariantsIf(Optimizes),
     LoopRow<PromoteMemory>("promote-memory"),
@@ -164,6 +178,8 @@ constexpr Pass kPasses[] = {
     PromoteAllocasIn(kWithBackEnd, HasRewrittenLoops),
     SimplifyIn(kWithBackEnd, HasRewrittenLoops),
     RemoveDeadCodeIn(kWithBackEnd, HasRewrittenLoops),
+    Row("tabulate-switches", kSpoilsOrder,
+        [](Workspace& w) { return TabulateSwitches(w.cfg, w.order); }),
     Row("mark-tail-calls", kWithBackEnd,
         [](Workspace& w) { OptimizerOf(w).mark_tail_calls.Run(w.cfg, w.order); }),
     {"lower-hints", kIr, kWithBackEnd, [](Workspace& w) { LowerHints(w.cfg); }},

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "src/ir/constant_folder.h"
+#include "src/optimize/remove_dead_code.h"
+#include "src/optimize/settle_hints.h"
 #include "src/optimize/simplify/simplifier.h"
 
 namespace floe {
@@ -35,6 +37,18 @@ std::optional<Op> ExtremeFor(IntPredicate predicate) {
   return IsSigned(predicate) ? (is_least ? kSMin : kSMax) : (is_least ? kUMin : kUMax);
 }
 
+uint64_t EvaluateUnary(Op op, Inst x) {
+  const uint64_t bits = x.unsigned_value();
+  const uint32_t width = x.type().bits();
+  switch (op) {
+    case kAbs: return x.signed_value() < 0 ? -bits : bits;
+    case kCtpop: return std::popcount(bits);
+    case kCtlz: return width - std::bit_width(bits);
+    case kCttz: return std::min<uint32_t>(std::countr_zero(bits), width);
+    default: return __builtin_bswap64(bits) >> (64 - width);
+  }
+}
+
 }  // namespace
 
 Value Simplifier::Rewrite(Inst inst) {
@@ -48,6 +62,11 @@ Value Simplifier::Rewrite(Inst inst) {
   switch (op) {
     case kICmp: return RewriteComparison(inst);
     case kSelect: return RewriteSelect(inst);
+    case kIsConstant: return IsLiteral(cfg_[inst.a()].op()) ? cfg_.Const(kI1, 1) : kNone;
+    case kObjectSize: {
+      const std::optional<uint64_t> size = ExactObjectSize(cfg_, inst);
+      return size ? cfg_.Const(inst.type(), *size) : kNone;
+    }
     case kZExt:
     case kSExt: return RewriteExtension(inst);
     case kTrunc: return RewriteTruncation(inst);
@@ -56,6 +75,27 @@ Value Simplifier::Rewrite(Inst inst) {
       const Op base = cfg_[inst.a()].op();
       return base == kOffset || base == kSymbol ? RewriteOffset(inst.a(), inst.b<int32_t>())
                                                 : kNone;
+    }
+    case kAbs:
+    case kCtpop:
+    case kCtlz:
+    case kCttz:
+    case kBswap:
+      if (cfg_[inst.a()].op() != kConst) return kNone;
+      return cfg_.Const(inst.type(), EvaluateUnary(op, cfg_[inst.a()]));
+    case kUSubSat:
+      if (Holds(kUle, inst.a(), inst.b()) == true) return cfg_.Zero(inst.type());
+      return Holds(kUge, inst.a(), inst.b()) == true ? Sub(inst.a(), inst.b()) : kNone;
+    case kSMin:
+    case kSMax:
+    case kUMin:
+    case kUMax: {
+      const IntPredicate picks_first = op == kSMin   ? kSle
+                                       : op == kSMax ? kSge
+                                       : op == kUMin ? kUle
+                                                     : kUge;
+      if (Holds(picks_first, inst.a(), inst.b()) == true) return inst.a();
+      return Holds(picks_first, inst.b(), inst.a()) == true ? inst.b() : kNone;
     }
     default: break;
   }
@@ -143,6 +183,11 @@ Value Simplifier::RewriteSubtraction(Inst inst) {
   const Value term = inst.b();
   if (sum.op() == kAdd && (sum.a() == term || sum.b() == term))
     return sum.a() == term ? sum.b() : sum.a();
+  if (const Inst other = cfg_[term]; other.op() == kSub && other.a() == inst.a()) return other.b();
+  if (const Inst other = cfg_[term];
+      other.op() == kAdd && cfg_[other.b()].op() == kConst &&
+      (other.a() == inst.a() || (sum.op() == kAdd && sum.a() == other.a())))
+    return Sub(Sub(inst.a(), other.a()), other.b());
   if (sum.op() == kIndex && cfg_.AreSame(sum.a(), term)) return Mul(sum.b(), sum.c<uint32_t>());
   const MemoryLocation x = Locate(cfg_, inst.a(), 0);
   const MemoryLocation y = Locate(cfg_, term, 0);
@@ -171,12 +216,32 @@ Value Simplifier::RewriteRotation(Inst inst) {
              : kNone;
 }
 
+// A constant, or none. Nothing may be written between a tuple and its results.
+Value Simplifier::FoldResult(Inst result) {
+  const Inst tuple = cfg_[result.a()];
+  if (!ChecksOverflow(tuple.op()) || !cfg_.AsConst(tuple.a()) || !cfg_.AsConst(tuple.b()))
+    return kNone;
+  const Op op = tuple.op();
+  const bool is_signed = op == kSAddOverflow || op == kSSubOverflow || op == kSMulOverflow;
+  const auto exact = [&](Inst x) {
+    return is_signed ? absl::int128(x.signed_value()) : absl::int128(x.unsigned_value());
+  };
+  const absl::int128 whole =
+      *EvaluateBinary(UncheckedOf(op), exact(cfg_[tuple.a()]), exact(cfg_[tuple.b()]), 128);
+  const Value wrapped = cfg_.Const(TypeOf(tuple.a()), absl::Int128Low64(whole));
+  return result.b<uint32_t>() == 0 ? wrapped
+                                   : cfg_.Const(kI1, exact(cfg_[wrapped]) != whole ? 1 : 0);
+}
+
 // ----- Comparisons -----
 
 Value Simplifier::RewriteComparison(Inst inst) {
   const auto predicate = inst.c<IntPredicate>();
   const Inst x = cfg_[inst.a()];
   const Inst y = cfg_[inst.b()];
+  if (x.type().bits() > 64) return kNone;
+  if (const std::optional<bool> holds = Holds(predicate, inst.a(), inst.b()))
+    return cfg_.Const(kI1, *holds ? 1 : 0);
   if (y.op() == kConst) return RewriteComparison(predicate, inst.a(), y);
   if (IsExtension(x) && x.op() == y.op() && TypeOf(x.a()) == TypeOf(y.a())) {
     return Compare(x.op() == kZExt ? AsUnsigned(predicate) : predicate, x.a(), y.a());
@@ -192,36 +257,48 @@ Value Simplifier::RewriteComparison(IntPredicate predicate, Value value, Inst co
   const Inst x = cfg_[value];
   const int64_t number = constant.signed_value();
   const uint64_t bits = constant.unsigned_value();
-  const auto as_for = [&](int64_t example) {
-    return cfg_.Const(kI1, EvaluateComparison(predicate, example, number) ? 1 : 0);
-  };
-  // A comparison is decided if the value's whole range lies on one side of the constant.
-  if (IsEquality(predicate) ? (bits & ~PossibleOnes(value)) != 0
-                            : IsNonNegative(value) && bits > PossibleOnes(value)) {
-    return as_for(0);
-  }
+  const auto truth = [this](bool holds) { return cfg_.Const(kI1, holds ? 1 : 0); };
   if (IsExtension(x)) {
     const uint32_t width = TypeOf(x.a()).bits();
     if (x.op() == kZExt && FitsUnsigned(bits, width))
       return Compare(AsUnsigned(predicate), x.a(), number);
     if (x.op() == kSExt && FitsSigned(number, width)) return Compare(predicate, x.a(), number);
   }
+  if (x.op() == kSelect && (cfg_[x.b()].op() == kConst || cfg_[x.c()].op() == kConst)) {
+    const Value other = cfg_.New(constant);
+    const std::optional<bool> if_true = Holds(predicate, x.b(), other);
+    const std::optional<bool> if_false = Holds(predicate, x.c(), other);
+    if (if_true && if_false)
+      return *if_true == *if_false ? truth(*if_true) : *if_true ? x.a() : Not(x.a());
+  }
+  if (x.op() == kSCmp || x.op() == kUCmp) {
+    // By the sum of 1 if it holds for less, 2 if for equal, and 4 if for greater.
+    constexpr IntPredicate kSigned[] = {kSlt, kEq, kSle, kSgt, kNe, kSge};
+    unsigned cases = 0;
+    for (const int64_t order : {-1, 0, 1})
+      cases |= EvaluateComparison(predicate, order, number) ? 1U << (order + 1) : 0;
+    if (cases == 0 || cases == 7) return truth(cases != 0);
+    const IntPredicate direct = kSigned[cases - 1];
+    return Compare(x.op() == kSCmp ? direct : AsUnsigned(direct), x.a(), x.b());
+  }
   if (!IsEquality(predicate)) return kNone;
   if (x.type() == kI1) return (bits != 0) == (predicate == kEq) ? value : Not(value);
-  if (x.op() == kSelect && cfg_[x.b()].op() == kConst && cfg_[x.c()].op() == kConst) {
-    const Value if_true = as_for(cfg_[x.b()].signed_value());
-    return Select(x.a(), if_true, as_for(cfg_[x.c()].signed_value()));
-  }
   if (bits != 0) return kNone;
   if (x.op() == kSub || x.op() == kXor) return Compare(predicate, x.a(), x.b());
-  return x.type() == cfg_.pointer_type() && IsDereferenceable(cfg_, Locate(cfg_, value, 1))
-             ? as_for(1)
-             : kNone;
+  const Value test = x.op() == kCall ? AsEqualityTest(value) : kNone;
+  return test != kNone ? Compare(predicate, test, 0) : kNone;
 }
 
 Value Simplifier::RewriteSelect(Inst inst) {
   const Value condition = Decide(inst.a());
   if (cfg_[condition].op() == kConst) return Select(condition, inst.b(), inst.c());
+  // Each side may choose again by the same condition.
+  for (const unsigned side : {1, 2}) {
+    const Inst inner = cfg_[inst.operand(side)];
+    if (inner.op() != kSelect || inner.a() != inst.a()) continue;
+    inst.set_field(side, inner.operand(side));
+    return Emit(inst);
+  }
   const std::optional<int64_t> if_true = cfg_.AsConst(inst.b());
   const std::optional<int64_t> if_false = cfg_.AsConst(inst.c());
   const int64_t one = inst.type() == kI1 ? -1 : 1;
@@ -229,6 +306,20 @@ Value Simplifier::RewriteSelect(Inst inst) {
   if (if_true == 0 && if_false == one) return Resize(Not(inst.a()), inst.type());
   const Inst test = cfg_[inst.a()];
   if (test.op() != kICmp) return kNone;
+  // `x == y ? y : x` is x.
+  if (IsEquality(test.c<IntPredicate>()) && cfg_[test.b()].op() == kConst) {
+    const bool is_equal = test.c<IntPredicate>() == kEq;
+    if (cfg_.AreSame(is_equal ? inst.b() : inst.c(), test.b()) &&
+        (is_equal ? inst.c() : inst.b()) == test.a())
+      return test.a();
+  }
+  // The second half of a clamp, whose test is of the value before the first.
+  if (const Inst inner = cfg_[inst.c()];
+      if_true && cfg_.AreSame(test.b(), inst.b()) && inner.a() == test.a() &&
+      ExtremeFor(test.c<IntPredicate>()) == inner.op() && cfg_.AsConst(inner.b()) &&
+      EvaluateComparison(test.c<IntPredicate>(), *if_true, *cfg_.AsConst(inner.b()))) {
+    return Binary(*ExtremeFor(Swapped(test.c<IntPredicate>())), inst.c(), inst.b());
+  }
   std::optional<Op> extreme;
   if (cfg_.AreSame(test.a(), inst.b()) && cfg_.AreSame(test.b(), inst.c())) {
     extreme = ExtremeFor(test.c<IntPredicate>());

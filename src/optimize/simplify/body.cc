@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <utility>
 
-#include "src/analysis/alias.h"
+#include "src/analysis/effects.h"
 #include "src/optimize/loops/loop_shape.h"
 
 namespace floe {
@@ -27,6 +28,9 @@ uint32_t CostOf(const Cfg& cfg, Inst inst) {
     case kExtractField:
     case kInsertField:
     case kLifetime:
+    case kAssume:
+    case kIsConstant:
+    case kObjectSize:
     case kTypeNumber:
     case kResume:
     case kJump:
@@ -51,13 +55,6 @@ bool PreventsInlining(const Cfg& cfg, Inst inst) {
   return site.returns_twice || site.tail == TailKind::kMust;
 }
 
-bool IsIntoOwnSlot(const Cfg& cfg, Inst inst) {
-  if (inst.op() == kLifetime) return true;
-  if (inst.op() != kStore || !inst.access().is_plain()) return false;
-  const Value object = Locate(cfg, inst.a(), 0).object;
-  return object != kNo<Value> && cfg[object].op() == kSlot;
-}
-
 // Zero if there is a call. What costs nothing must still be copied.
 uint32_t SizeWithoutCalls(const Cfg& cfg, std::span<const NodeId> nodes) {
   uint32_t size = 0;
@@ -72,10 +69,22 @@ uint32_t SizeWithoutCalls(const Cfg& cfg, std::span<const NodeId> nodes) {
   return std::max(size, count / 2);
 }
 
+void FindTrends(const Cfg& cfg, const BlockOrder& order, const Loop& loop,
+                Vector<CopyOrder::Trend>& trends) {
+  const EdgeId back_edge = BackEdgeOf(cfg, order, loop);
+  if (back_edge == kNo<EdgeId>) return;
+  for (uint32_t i = 0; i < cfg.phis(order.nodes()[loop.begin]).size(); ++i) {
+    const std::optional<Counter> counter = AsCounter(cfg, back_edge, i);
+    if (!counter || cfg[counter->next].op() != kAdd || cfg.type(counter->phi).bits() > 64) continue;
+    const auto flags = cfg[counter->next].c<uint32_t>();
+    if ((flags & kNoUnsignedWrap) != 0) trends.push_back({counter->phi, IntPredicate::kUge});
+    if ((flags & kNoSignedWrap) != 0)
+      trends.push_back({counter->phi, counter->step > 0 ? IntPredicate::kSge : IntPredicate::kSle});
+  }
+}
+
 Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
   Summary summary = {.can_be_inlined = cfg.labels().empty() && !cfg.signature().is_variadic};
-  // A hook or a patch may do anything.
-  if (cfg.attributes().instrumentation != nullptr) summary.never_writes = false;
   for (const Slot& slot : cfg.slots()) summary.frame_bytes += slot.size;
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {
@@ -85,9 +94,14 @@ Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
       summary.has_allocas |= inst.op() == kAlloca;
       summary.uses_frame |=
           inst.op() == kAlloca || inst.op() == kFrameAddress || inst.op() == kReturnAddress;
-      if (MayWrite(cfg, inst) && !IsIntoOwnSlot(cfg, inst)) summary.never_writes = false;
       if (inst.op() == kResume || MayUnwind(cfg, inst)) summary.never_unwinds = false;
     }
+  }
+  // Another definition of a linkonce function may do what this one has optimised away,
+  // and a hook or a patch may do anything.
+  if (cfg.attributes().instrumentation == nullptr && !summary.uses_frame &&
+      !cfg.attributes().forbids_optimizing && !cfg.module().globals[cfg.function()].is_odr) {
+    summary.effects = EffectsOfBody(cfg, order);
   }
   return summary;
 }
@@ -100,8 +114,10 @@ void CopyOrder::Compute(const Cfg& cfg, const BlockOrder& order) {
   for (const Loop& loop : order.loops()) is_header[nodes[loop.begin]] = true;
   is_irreducible = order.IsIrreducible(cfg);
   small_loops.clear();
+  trends.clear();
   if (!HasPlainLoops(cfg, order)) return;
   for (const Loop& loop : order.loops()) {
+    FindTrends(cfg, order, loop, trends);
     const uint32_t size = loop.end - loop.begin <= kMaxUnrolledNodes
                               ? SizeWithoutCalls(cfg, NodesOf(order, loop))
                               : 0;
@@ -111,6 +127,7 @@ void CopyOrder::Compute(const Cfg& cfg, const BlockOrder& order) {
       small_loops.push_back({loop.begin, loop.end, size, *count});
   }
   std::ranges::sort(small_loops, {}, &SmallLoop::begin);
+  std::ranges::sort(trends, {}, [](const Trend& it) { return std::pair(it.phi, it.predicate); });
 }
 
 void Body::Finish(const Cfg& finished, const BlockOrder& finished_order) {

@@ -25,11 +25,18 @@ struct CopyOrder {
     CountedLoop count;
   };
 
+  // A loop's counter that can't wrap, and so always compares thus with its first value.
+  struct Trend {
+    Value phi;
+    IntPredicate predicate;
+  };
+
   void Compute(const Cfg& cfg, const BlockOrder& order);
 
   Vector<NodeId> nodes;
   IdVector<NodeId, bool> is_header;
   Vector<SmallLoop> small_loops;  // In the order of their headers.
+  Vector<Trend> trends;           // In the order of their phis' ids.
   bool is_irreducible = false;
 };
 
@@ -41,7 +48,7 @@ struct Summary {
   bool uses_frame = false;  // It is inlined only if it must be, as that changes what it sees.
   bool has_allocas = false;
   bool never_unwinds = true;
-  bool never_writes = true;
+  Effects effects = {};
 };
 
 struct Body {

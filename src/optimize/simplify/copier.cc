@@ -30,6 +30,7 @@ void Copier::Run(Cfg& cfg, const BlockOrder& order, InlinePolicy* policy) {
 
   cfg.signature() = CopyOf(source_.signature());
   cfg.set_result_type(source_.result_type());
+  if (policy == nullptr) cfg.set_uncaptured_params(source_.uncaptured_params());
   Frame& frame = frames_[0];
   StartFrame(frame, source_);
   if (source_.debug() != nullptr) {
@@ -95,7 +96,7 @@ void Copier::CopyRange(Frame& frame, const CopyOrder& order, uint32_t begin, uin
         i = small->end - 1;
         continue;
       }
-      if (!StartLoop(frame, node, is_direct, order.is_irreducible)) continue;
+      if (!StartLoop(frame, order, node, is_direct)) continue;
     }
     CopyBody(frame, node);
   }
@@ -119,7 +120,8 @@ bool Copier::EnterNode(Frame& frame, NodeId node) {
 
 // Unless `is_direct`, the loop's entries have been joined, and the current node is its preheader.
 // In an irreducible loop, nothing but the function's entry is sure to dominate the back edges.
-bool Copier::StartLoop(Frame& frame, NodeId header, bool is_direct, bool is_irreducible) {
+bool Copier::StartLoop(Frame& frame, const CopyOrder& order, NodeId header, bool is_direct) {
+  const bool is_irreducible = order.is_irreducible;
   Join& join = frame.joins[header];
   const std::span<const Value> phis = frame.source->phis(header);
   if (!is_direct) {
@@ -132,7 +134,14 @@ bool Copier::StartLoop(Frame& frame, NodeId header, bool is_direct, bool is_irre
   editor_->Enter(NodeOf(join), is_irreducible ? NodeId::kEntry : join.dominator, {});
   join.is_entered = true;
   is_cold_ = join.is_cold && !is_irreducible;
-  for (const Value phi : phis) frame.values[phi] = editor_->Append({kPhi, frame.source->type(phi)});
+  for (const Value phi : phis) {
+    const Value first = frame.values[phi];
+    frame.values[phi] = editor_->Append({kPhi, frame.source->type(phi)});
+    if (is_direct) continue;
+    for (const auto& trend :
+         std::ranges::equal_range(order.trends, phi, {}, &CopyOrder::Trend::phi))
+      editor_->Assume(trend.predicate, frame.values[phi], first);
+  }
   return true;
 }
 
@@ -213,7 +222,12 @@ Value Copier::CopyLeaf(const Cfg& source, Value value) {
   switch (inst.op()) {
     case kWords: return out_->Words(inst.type(), source.words(inst));
     case kHelper: return out_->Helper(source.helper_name(inst));
-    case kSlot: return out_->AddSlot(source.slots()[inst.a<SlotId>()]);
+    case kSlot: {
+      Slot slot = source.slots()[inst.a<SlotId>()];
+      slot.is_uncaptured &=
+          policy_ == nullptr;  // A callee's body may do more with it than its call.
+      return out_->AddSlot(slot);
+    }
     case kBuiltin: {
       const auto& [kind, text, constraints] = source.builtins()[inst.a<BuiltinId>()];
       return out_->AddBuiltin(

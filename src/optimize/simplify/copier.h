@@ -74,7 +74,7 @@ class Copier {
   void CopyNodes(Frame& frame, const CopyOrder& order);
   void CopyRange(Frame& frame, const CopyOrder& order, uint32_t begin, uint32_t end);
   bool EnterNode(Frame& frame, NodeId node);
-  bool StartLoop(Frame& frame, NodeId header, bool is_direct, bool is_irreducible);
+  bool StartLoop(Frame& frame, const CopyOrder& order, NodeId header, bool is_direct);
   bool TryUnrolling(Frame& frame, const CopyOrder& order, const CopyOrder::SmallLoop& loop);
   void CopyBody(Frame& frame, NodeId node);
   Inst CopyFields(Frame& frame, Inst inst);

@@ -33,7 +33,10 @@ bool Copier::CopyCall(Frame& frame, NodeId node, Value value) {
   // Another definition of a linkonce function may do what this one has optimised away.
   if (body != nullptr && !out_->module().globals[body->cfg.function()].is_odr) {
     site.never_unwinds |= body->summary.never_unwinds;
-    if (body->summary.never_writes) site.effects.kinds &= ~Effects::kWrites;
+    const auto type_here = [this](Value arg) { return out_->type(arg); };
+    const auto type_there = [&](Value param) { return body->cfg.type(param); };
+    if (std::ranges::equal(args, body->cfg.params(), {}, type_here, type_there))
+      site.effects.Narrow(body->summary.effects);
   }
   Catcher catcher;
   if (MayUnwind(source, call) && !site.never_unwinds)

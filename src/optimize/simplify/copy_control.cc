@@ -22,8 +22,7 @@ void Copier::CopyTerminator(Frame& frame, NodeId node, Inst terminator) {
 
   if (op == kBranch || op == kSwitch) {
     const Value key = Map(frame, terminator.a());
-    if (const std::optional<int64_t> constant =
-            out_->AsConst(op == kBranch ? editor_->Decide(key) : key)) {
+    if (const std::optional<int64_t> constant = out_->AsConst(editor_->Decide(key))) {
       return Follow(frame, edges[TakenEdge(source, terminator, *constant)]);
     }
   }
@@ -143,10 +142,12 @@ bool Copier::Enter(Join& join, std::span<const Type> types, Values& values) {
     }
     out_->edge(edges_[k]).args = few;
   }
-  if (const Inst branch = (*out_)[out_->terminator(predecessors_[0])];
-      edges_.size() == 1 && branch.op() == kBranch) {
-    editor_->Assume(branch.a(), edges_[0] == out_->edges(predecessors_[0])[0]);
-  }
+  if (edges_.size() != 1) return true;
+  const Inst choice = (*out_)[out_->terminator(predecessors_[0])];
+  const uint32_t taken = IndexOf(edges_[0]) - IndexOf(out_->edges(predecessors_[0])[0]);
+  if (choice.op() == kBranch) editor_->Assume(choice.a(), taken == 0);
+  if (choice.op() == kSwitch && taken != 0 && out_->type(choice.a()).bits() <= 64)
+    editor_->Assume(IntPredicate::kEq, choice.a(), out_->list(choice.list())[taken - 1]);
   return true;
 }
 

@@ -14,6 +14,7 @@ using enum Op;
 
 constexpr Value kNone = kNo<Value>;
 constexpr int kMaxWritesPassed = 40;
+constexpr uint32_t kMaxCopiesPassed = 4;
 
 bool IsSmallScalar(Type type) {
   return FillsItsBytes(type) && !type.is_vector() && type.bits() <= 64;
@@ -37,6 +38,29 @@ Simplifier::MemoryId Simplifier::LastWrite(const MemoryLocation& location, Memor
     }
   }
   return from;
+}
+
+bool Simplifier::IsUnchangedSince(MemoryId state, const MemoryLocation& location) const {
+  int budget = kMaxWritesPassed;
+  return LastWrite(location, memory_, state, budget) == state;
+}
+
+// If the state's write has copied the location's bytes, the address of the original, where they
+// still are. Reading that is worth while if it is a constant, or may leave a temporary unread.
+Value Simplifier::OriginalOf(MemoryId state, const MemoryLocation& location) {
+  const Inst copy = cfg_[s_.memories[state].write];
+  if (copy.op() != kMemCopy || !copy.access().is_plain() || depth_ >= kMaxCopiesPassed)
+    return kNone;
+  const MemoryLocation target = LocateBlock(cfg_, copy, 0);
+  if (!Covers(cfg_, target, location) || !FitsUnsigned(target.bytes, 31)) return kNone;
+  MemoryLocation source = LocateBlock(cfg_, copy, 1);
+  source.offset += location.offset - target.offset;
+  source.bytes = location.bytes;
+  const Inst object = cfg_[location.object];
+  const bool is_temporary = object.op() == kSlot && cfg_.slots()[object.a<SlotId>()].is_private;
+  if ((!is_temporary && ConstantAt(cfg_, source) == nullptr) || !IsUnchangedSince(state, source))
+    return kNone;
+  return Offset(cfg_.list(copy.list())[1], location.offset - target.offset);
 }
 
 // Such an aggregate is loaded and stored a field at a time.
@@ -71,6 +95,14 @@ Value Simplifier::EmitLoad(Inst load) {
   const MemoryId last = LastWrite(location, memory_, kNo<MemoryId>, budget);
   if (const Value write = s_.memories[last].write; write != kNone) {
     if (const Value stored = Forward(cfg_[write], location, type); stored != kNone) return stored;
+    if (const Value original = OriginalOf(last, location); original != kNone) {
+      const Access copy = cfg_[write].access();
+      const int64_t offset = location.offset - LocateBlock(cfg_, cfg_[write], 0).offset;
+      ++depth_;
+      const Value value = Load(type, original, AtOffset(copy, offset));
+      --depth_;
+      return value;
+    }
   }
   ValueTable::Entry& entry = s_.values.Find(cfg_, {kLoad, type, load.a(), last});
   if (entry.value == kNone || !s_.dominators.Holds(entry.node)) {
@@ -84,10 +116,9 @@ Value Simplifier::EmitLoad(Inst load) {
 }
 
 Value Simplifier::LoadConstant(const MemoryLocation& location, Type type) {
-  if (!IsSmallScalar(type) || cfg_[location.anchor].op() != kSymbol) return kNone;
-  const Global& global = cfg_.module().globals[cfg_[location.anchor].a<GlobalId>()];
-  if (!global.is_constant || global.is_initialized_outside || !IsDereferenceable(cfg_, location))
-    return kNone;
+  const Global* constant = ConstantAt(cfg_, location);
+  if (constant == nullptr || !IsSmallScalar(type)) return kNone;
+  const Global& global = *constant;
   const uint64_t begin = location.offset;
   const auto fixup = std::ranges::partition_point(
       global.fixups, [&](const DataFixup& it) { return it.offset + it.size <= begin; });
@@ -110,16 +141,14 @@ Value Simplifier::LoadConstant(const MemoryLocation& location, Type type) {
 // What the write has left at the location, if it has written all of that.
 Value Simplifier::Forward(Inst write, const MemoryLocation& location, Type type) {
   if ((write.op() != kStore && write.op() != kMemSet) || !write.access().is_plain()) return kNone;
-  const Values fill = write.op() == kMemSet ? ListOf(write) : Values();
-  const MemoryLocation written =
-      fill.empty() ? Locate(cfg_, write) : Locate(cfg_, fill[0], cfg_.AsConst(fill[2]).value_or(0));
+  const bool fills = write.op() == kMemSet;
+  const MemoryLocation written = fills ? LocateBlock(cfg_, write, 0) : Locate(cfg_, write);
+  if (!Covers(cfg_, written, location)) return kNone;
   const int64_t offset = location.offset - written.offset;
-  if (!ShareAnchor(cfg_, location, written) || offset < 0 ||
-      offset + location.bytes > written.bytes)
-    return kNone;
-  if (!fill.empty()) {
-    if (!IsSmallScalar(type) || !cfg_.AsConst(fill[1])) return kNone;
-    return cfg_.Const(type, cfg_[fill[1]].unsigned_value() * (~uint64_t{0} / 0xff));
+  if (fills) {
+    const Inst byte = cfg_[cfg_.list(write.list())[1]];
+    if (!IsSmallScalar(type) || byte.op() != kConst) return kNone;
+    return cfg_.Const(type, byte.unsigned_value() * (~uint64_t{0} / 0xff));
   }
   const Type stored = TypeOf(write.b());
   if (stored == type) return write.b();
@@ -133,6 +162,13 @@ Value Simplifier::EmitStore(Inst store) {
   const Type type = TypeOf(store.b());
   if (!store.access().is_plain()) return AppendWithFacts(store);
   if (cfg_[store.b()].op() == kUndef) return kNone;
+  // Putting back what was loaded changes nothing. Types say nothing here: a store may change those.
+  if (const Inst load = cfg_[store.b()]; load.op() == kLoad && cfg_.AreSame(load.a(), store.a())) {
+    int budget = kMaxWritesPassed;
+    const MemoryId last =
+        LastWrite(Locate(cfg_, store.a(), BytesOf(cfg_, type)), memory_, kNo<MemoryId>, budget);
+    if (s_.values.Peek(cfg_, {kLoad, type, load.a(), last}).value == store.b()) return kNone;
+  }
   if (!HasFewFields(type)) return AppendWithFacts(store);
   const AggregateType& aggregate = cfg_.module().aggregate(type);
   for (uint32_t i = 0; i < aggregate.num_fields; ++i) {
@@ -142,17 +178,37 @@ Value Simplifier::EmitStore(Inst store) {
   return kNone;
 }
 
-// A copy of one word is a load and a store.
+// A copy of one word is a load and a store, and a copy of a copy or a fill does without that.
 Value Simplifier::EmitCopy(Inst copy) {
   const Values operands = ListOf(copy);
   const std::optional<int64_t> bytes = cfg_.AsConst(operands[2]);
   if (!copy.access().is_plain() || !bytes) return AppendWithFacts(copy);
-  if (*bytes == 0) return kNone;
-  if (!std::has_single_bit<uint64_t>(*bytes) ||
-      static_cast<uint64_t>(*bytes) > cfg_.pointer_type().bytes())
+  if (*bytes == 0 || cfg_.AreSame(operands[0], operands[1])) return kNone;
+  if (std::has_single_bit<uint64_t>(*bytes) &&
+      static_cast<uint64_t>(*bytes) <= cfg_.pointer_type().bytes()) {
+    Store(Load(Type::Int(8 * *bytes), operands[1], copy.access()), operands[0], copy.access());
+    return kNone;
+  }
+  const MemoryLocation source = LocateBlock(cfg_, copy, 1);
+  int budget = kMaxWritesPassed;
+  const MemoryId last = LastWrite(source, memory_, kNo<MemoryId>, budget);
+  if (s_.memories[last].write == kNone) return AppendWithFacts(copy);
+  const Inst write = cfg_[s_.memories[last].write];
+  if (!IsPlainCopyOrFill(write)) return AppendWithFacts(copy);
+  const MemoryLocation written = LocateBlock(cfg_, write, 0);
+  if (write.op() == kMemSet && Covers(cfg_, written, source)) {
+    const Value byte = cfg_.list(write.list())[1];
+    return EmitList(kMemSet, kVoid, {{operands[0], byte, operands[2]}}, copy.access());
+  }
+  const Value original = OriginalOf(last, source);
+  if (original == kNone ||
+      MayAlias(cfg_, LocateBlock(cfg_, copy, 0), Locate(cfg_, original, *bytes)))
     return AppendWithFacts(copy);
-  Store(Load(Type::Int(8 * *bytes), operands[1], copy.access()), operands[0], copy.access());
-  return kNone;
+  const uint8_t align_log2 =
+      std::min(copy.access().align_log2,
+               AtOffset(write.access(), source.offset - written.offset).align_log2);
+  const ValueList direct = cfg_.AddList({{operands[0], original, operands[2]}});
+  return AppendWithFacts({kMemCopy, kVoid, {}, direct, Access{align_log2}});
 }
 
 }  // namespace floe

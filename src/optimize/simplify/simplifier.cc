@@ -23,6 +23,8 @@ Simplifier::Simplifier(Cfg& cfg, Storage& storage, uint32_t expected_size)
   s_.dominators.Reset();
   s_.values.Reset(expected_size);
   s_.possible_ones.Clear();
+  s_.last_facts.Clear();
+  s_.facts.Clear();
   s_.memories.Assign(1, {});
   s_.join_inputs.clear();
   Start(cfg.AddNode());
@@ -49,36 +51,23 @@ void Simplifier::Enter(NodeId next, NodeId dominator, std::span<const NodeId> pr
       {kNo<Value>, after(dominator), first, static_cast<uint32_t>(predecessors.size())});
 }
 
-void Simplifier::Assume(Value condition, bool holds) {
-  const auto record = [this](Inst key, bool truth) {
-    const Value constant = cfg_.Const(kI1, truth ? 1 : 0);
-    s_.values.Find(cfg_, key) = {key, constant, node()};
-  };
-  Inst inst = cfg_[condition];
-  if (inst.op() != kICmp) return record({kCopy, kI1, condition}, holds);
-  record(inst, holds);
-  inst.set_field(2, Negated(inst.c<IntPredicate>()));
-  record(inst, !holds);
-}
-
-Value Simplifier::Decide(Value condition) {
-  const Inst inst = cfg_[condition];
-  const ValueTable::Entry& entry =
-      s_.values.Peek(cfg_, inst.op() == kICmp ? inst : Inst(kCopy, kI1, condition));
-  return entry.value != kNo<Value> && s_.dominators.Holds(entry.node) ? entry.value : condition;
-}
-
 Value Simplifier::Emit(Inst inst) {
   switch (inst.op()) {
     case kLoad: return EmitLoad(inst);
     case kStore: return EmitStore(inst);
     case kMemCopy:
     case kMemMove: return EmitCopy(inst);
+    case kCall: return EmitCall(inst);
+    case kResult: {
+      const Value result = AppendWithFacts(inst);
+      const Value constant = FoldResult(inst);
+      return constant != kNo<Value> ? constant : result;
+    }
+    case kAssume: return EmitAssumption(inst);
     default: break;
   }
   // A tuple and its results must stay together.
-  if (!inst.info().is_pure() || inst.info().has_list() || inst.type() == kTuple ||
-      inst.op() == kResult) {
+  if (!inst.info().is_pure() || inst.info().has_list() || inst.type() == kTuple) {
     return AppendWithFacts(inst);
   }
   if (inst.info().num_fixed() == 2) OrderOperands(cfg_, inst);

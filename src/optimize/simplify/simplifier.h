@@ -7,6 +7,7 @@
 #define FLOE_SRC_OPTIMIZE_SIMPLIFY_SIMPLIFIER_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "src/analysis/alias.h"
@@ -20,6 +21,7 @@ class Simplifier final : public Editor {
  public:
   // The state of memory at some point, as in LLVM's MemorySSA.
   enum class MemoryId : uint32_t { kAtEntry };
+  enum class FactId : uint32_t {};
 
   // What a simplifier reuses from function to function.
   struct Storage {
@@ -31,9 +33,19 @@ class Simplifier final : public Editor {
       uint32_t num_inputs = 0;
     };
 
+    // A value's relation to another, throughout what the node dominates.
+    struct Fact {
+      Value other;
+      NodeId node;
+      FactId previous;  // Of the same value.
+      IntPredicate predicate;
+    };
+
     DominatorPath dominators;
     ValueTable values;
     IdVector<Value, uint64_t> possible_ones;
+    IdVector<Value, FactId> last_facts;
+    IdVector<FactId, Fact> facts;
     IdVector<MemoryId, Memory> memories;
     Vector<MemoryId> join_inputs;
     IdVector<NodeId, MemoryId> memory_after;
@@ -47,8 +59,9 @@ class Simplifier final : public Editor {
   void Enter(NodeId node, NodeId dominator, std::span<const NodeId> predecessors);
   // The condition has this value throughout what the current node dominates.
   void Assume(Value condition, bool holds);
-  // The condition itself, or the constant that it is known to be.
-  Value Decide(Value condition);
+  void Assume(IntPredicate predicate, Value x, Value y);
+  // The value itself, or the constant that it is known to be.
+  Value Decide(Value value);
 
   Value Emit(Inst inst) override;
 
@@ -62,6 +75,21 @@ class Simplifier final : public Editor {
   uint64_t PossibleOnes(Inst inst) const;
   bool IsNonNegative(Value value) const;
 
+  // ----- ranges.cc -----
+
+  struct Range;
+  // A set of the ways in which two integers may compare.
+  using Outcomes = uint8_t;
+
+  std::optional<bool> Holds(IntPredicate predicate, Value x, Value y) const;
+  Range RangeOf(Value value, int depth = 1) const;
+  Outcomes Recall(Value x, Value y) const;
+  Outcomes Derive(Value x, Value y) const;
+  Outcomes Infer(Value x, Value y) const;
+  template <typename Visitor>
+  void ForEachFact(Value value, Visitor visit) const;
+  Value EmitAssumption(Inst assumption);
+
   // ----- algebra.cc. Each gives none if it finds nothing better. -----
 
   Value Rewrite(Inst inst);
@@ -69,6 +97,7 @@ class Simplifier final : public Editor {
   Value RewriteShift(Inst inst, uint32_t count);
   Value RewriteSubtraction(Inst inst);
   Value RewriteRotation(Inst inst);
+  Value FoldResult(Inst result);
   Value RewriteComparison(Inst inst);
   Value RewriteComparison(IntPredicate predicate, Value x, Inst constant);
   Value RewriteSelect(Inst inst);
@@ -89,6 +118,19 @@ class Simplifier final : public Editor {
   MemoryId LastWrite(const MemoryLocation& location, MemoryId from, MemoryId limit,
                      int& budget) const;
   bool HasFewFields(Type type) const;
+  bool IsUnchangedSince(MemoryId state, const MemoryLocation& location) const;
+  Value OriginalOf(MemoryId state, const MemoryLocation& location);
+
+  // ----- calls.cc -----
+
+  Value EmitCall(Inst call);
+  Value NumberCall(Inst call);
+  Value FoldLibraryCall(Inst call);
+  Value FoldCopy(LibraryFunction function, std::span<const Value> args);
+  Value FoldSearch(LibraryFunction function, std::span<const Value> args);
+  Value FoldOrder(LibraryFunction function, std::span<const Value> args);
+  Value AsEqualityTest(Value call);
+  Inst KeyOfCall(Inst call) const;
 
   Storage& s_;
   MemoryId memory_ = MemoryId::kAtEntry;

@@ -45,6 +45,7 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   metadata_.Reset(&tables_.metadata);
   alias_tags_.StartFunction(tables_.metadata.size());
   accesses_.clear();
+  nonnull_loads_.clear();
   prologue_.clear();
   unexpanded_size_ = num_instructions_ = num_finished_nodes_ = 0;
   has_operand_bundle_ = false;
@@ -157,9 +158,16 @@ void BodyReader::CheckOwnAttachments() {
 
 void BodyReader::ReadAliasTag(Value access) {
   if (!InstOf(access).is_plain_load_or_store()) return;
+  const Verdict* promise = nullptr;
   while (record_.remaining() != 0) {
     const Verdict* kind = tables_.attachment_kinds.Find(record_.Take());
     const uint64_t number = record_.Take();
+    // Without `noundef` beside it, `nonnull` only makes a null poison.
+    if (kind != nullptr && kind->request == Request::kNonNull) {
+      if (promise != nullptr && promise != kind && TypeOf(access) == pointer_type_)
+        nonnull_loads_.push_back(access);
+      promise = kind;
+    }
     if (kind == nullptr || kind->request != Request::kAliasTag) continue;
     if (const auto tag = alias_tags_.Read(metadata_, tables_.constants, constants_, number)) {
       (*cfg_)[access].set_field(2, InstOf(access).access().WithAliasTag(cfg_->AddAliasTag(*tag)));
@@ -218,6 +226,7 @@ void BodyReader::Finish() {
   if (locations_)
     locations_->Finish({values_, [this](uint32_t number) { return FindConstant(number); }});
   if (tables_.keeps_hints && !cfg_->lifetime_marks().empty()) DropLifetimes();
+  if (!nonnull_loads_.empty()) AssumeLoadsNonNull();
   PlacePrologue();
   cfg_->RemoveCopies();
   DropUnusedPairs();
@@ -229,6 +238,21 @@ void BodyReader::DropLifetimes() {
   for (const NodeId node : cfg_->nodes()) {
     for (const Value value : editor.Walk(node)) {
       if (InstOf(value).op() == Op::kLifetime) editor.Remove();
+    }
+  }
+}
+
+// The promise then outlives the load. The loads were made in order, so the list is sorted.
+void BodyReader::AssumeLoadsNonNull() {
+  const Value null = cfg_->Zero(pointer_type_);
+  Editor editor(*cfg_);
+  for (const NodeId node : cfg_->nodes()) {
+    for (auto rest = editor.Walk(node); rest != rest.end(); ++rest) {
+      const Value last = editor.Nearby(-1);
+      if (last != kNo<Value> && InstOf(last).op() == Op::kLoad &&
+          std::ranges::binary_search(nonnull_loads_, last)) {
+        editor.Append({Op::kAssume, kVoid, last, null, IntPredicate::kNe});
+      }
     }
   }
 }

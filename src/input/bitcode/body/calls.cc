@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/input/bitcode/body/body_reader.h"
+#include "src/ir/library.h"
 #include "src/ir/limits.h"
 
 namespace floe::bitcode {
@@ -101,27 +102,41 @@ void BodyReader::ReadCallee(const AttributeList& attributes, uint32_t convention
   site.returns_twice = attributes.returns_twice;
   site.is_cold = attributes.is_cold;
   site.never_unwinds = attributes.never_unwinds;
-  site.effects = attributes.function.effects;
+  LearnEffects(attributes, site);
   site.inlining = attributes.function.inlining;
   site.is_untracked = attributes.function.is_untracked;
   const Type result =
       type.element->kind == LlvmType::Kind::kVoid ? kVoid : ValueType(*type.element);
   const Inst target = InstOf(callee);
+  LibraryFunction library = LibraryFunction::kUnknown;
   if (target.op() == Op::kSymbol && target.b<uint32_t>() == 0 &&
       target.a<uint32_t>() < tables_.value_numbers.size()) {
     const Symbol& symbol = tables_.symbol(target.a<GlobalId>());
     MergeCallee(symbol, type, site);
     const bool is_root =
         (result == kF64 && symbol.name == "sqrt") || (result == kF32 && symbol.name == "sqrtf");
-    if ((is_root || symbol.name == "bcmp") && !attributes.distrusts_library &&
-        IsFromLibrary(*cfg_, symbol, *own_attributes_)) {
-      (is_root ? site.is_square_root : site.is_bcmp) = true;
+    const bool is_bcmp = symbol.name == "bcmp";
+    if ((is_root || is_bcmp || symbol.library != LibraryFunction::kUnknown) &&
+        !attributes.distrusts_library && IsFromLibrary(*cfg_, symbol, *own_attributes_)) {
+      site.is_square_root = is_root;
+      site.is_bcmp = is_bcmp;
+      library = symbol.library;
     }
   }
   CheckPointerArguments(site.signature, operands_);
   const Value call =
       cfg_->Append({Op::kCall, result, callee, cfg_->AddList(operands_), cfg_->AddCallSite(site)});
+  if (library != LibraryFunction::kUnknown && errors_.ok())
+    NoteLibraryCall(*cfg_, InstOf(call), library);
   if (!result.is_void()) Define(call);
+}
+
+void BodyReader::LearnEffects(const AttributeList& attributes, CallSite& site) const {
+  if (!tables_.keeps_hints) return;
+  site.effects.Narrow(attributes.function.effects);
+  site.returns_nonnull |= attributes.returns_nonnull;
+  site.returns_new_object |= attributes.returns_new_object;
+  if (attributes.size_arguments[0] != 0) site.size_arguments = attributes.size_arguments;
 }
 
 void BodyReader::TakeArguments(const LlvmType& type) {
@@ -142,12 +157,12 @@ void BodyReader::MergeCallee(const Symbol& callee, const LlvmType& type, CallSit
   site.returns_twice |= attributes.returns_twice;
   site.is_cold |= attributes.is_cold;
   site.never_unwinds |= attributes.never_unwinds;
-  site.effects.Narrow(attributes.function.effects);
   site.inlining = std::max(site.inlining, attributes.function.inlining);
   site.is_untracked |= attributes.function.is_untracked;
   if (attributes.notice) site.notice = &*attributes.notice;
   if (attributes.forbids_merging) cfg_->set_keeps_duplicates();
   if (callee.type != &type) return;
+  LearnEffects(attributes, site);
   if (!attributes.refusal.empty()) errors_.Unsupported(attributes.refusal);
 
   Signature& signature = site.signature;

@@ -16,7 +16,7 @@ constexpr Intrinsic kIntrinsics[] = {
     {"dbg.label", "", kDrop},
     {"dbg.assign", "", kDrop},
     {"dbg.addr", "", kDrop},
-    {"assume", "", kDrop},
+    {"assume", "-b", kAssume},
     {"experimental.noalias.scope.decl", "", kDrop},
     {"invariant.start", "", kDrop},
     {"invariant.end", "", kDrop},

@@ -45,6 +45,7 @@ void BodyReader::ReadIntrinsicCall(const Symbol& callee, const AttributeList& at
   }
   if (intrinsic.lowering == Lowering::kLifetime)
     return ReadLifetime(*callee.type, intrinsic.detail != 0);
+  if (intrinsic.lowering == Lowering::kAssume) return ReadAssumption();
   const IntrinsicCall call = {intrinsic, type, attributes, (fast_math & kFastReassociate) != 0};
   if (WithoutMetadata(callee.type->fields).size() != callee.type->fields.size())
     return ReadConstrainedCall(*callee.type, call);
@@ -67,6 +68,12 @@ void BodyReader::ReadLifetime(const LlvmType& type, bool begins) {
   } else if (begins && !inst.is_floating() && inst.op() != Op::kAlloca) {
     cfg_->lifetime_marks().push_back({cfg_->current_node(), kNo<Value>, true});
   }
+}
+
+void BodyReader::ReadAssumption() {
+  if (!tables_.keeps_hints) return;
+  const Inst test = InstOf(TakeValue(kI1));
+  if (test.op() == Op::kICmp) Emit({Op::kAssume, kVoid, test.a(), test.b(), test.c()});
 }
 
 uint32_t BodyReader::Immediate(Value argument) {
@@ -120,11 +127,17 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
       unexpanded_size_ += levels;
       return Emit({op, type, levels});
     }
-    case Lowering::kIsConstant: return cfg_->Const(kI1, InstOf(args[0]).op() == Op::kConst ? 1 : 0);
-    case Lowering::kObjectSize:
-      // Unknown: zero as a lower bound, and all ones as an upper one.
+    case Lowering::kIsConstant:
+      if (tables_.keeps_hints) return Emit({Op::kIsConstant, kI1, args[0]});
+      return cfg_->Const(kI1, InstOf(args[0]).op() == Op::kConst ? 1 : 0);
+    case Lowering::kObjectSize: {
       if (type.bits() > 64) return Fail("bad llvm.objectsize");
-      return cfg_->Const(type, Immediate(args[1]) != 0 ? 0 : -1);
+      const uint32_t flags = (Immediate(args[1]) != 0 ? uint32_t{kLowerBound} : 0) |
+                             (Immediate(args[3]) != 0 ? uint32_t{kDynamicSize} : 0);
+      if (tables_.keeps_hints) return Emit({Op::kObjectSize, type, args[0], {}, flags});
+      // Unknown: zero as a lower bound, and all ones as an upper one.
+      return cfg_->Const(type, (flags & kLowerBound) != 0 ? 0 : -1);
+    }
     case Lowering::kPointerMask:
       return Emit({Op::kAnd, type, args[0], Resize(args[1], type, Op::kZExt)});
     case Lowering::kLoadRelative: {

@@ -1,6 +1,7 @@
 #include "src/input/bitcode/module/attribute_table.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <string>
 
@@ -17,8 +18,26 @@ using Group = AttributeTable::Group;
 constexpr uint32_t kResultPosition = 0;  // The arguments follow it.
 constexpr uint32_t kFunctionPosition = ~uint32_t{0};
 
-// The attribute `memory` has two bits for each kind of place: it may be read, and written.
-constexpr uint64_t kWritesAnywhere = 0xaaaaaaaaaaaaaaaa;
+// The attribute `memory` has two bits for each kind of place: it may be read, and written. The
+// arguments' objects come first, and then what the module can't name.
+uint8_t EffectsOfMemory(uint64_t bits) {
+  constexpr uint64_t kRead = 0x5555555555555555;
+  unsigned kinds = Effects::kNeverEnds;
+  if ((bits & 1) != 0) kinds |= Effects::kReadsArguments;
+  if ((bits & 2) != 0) kinds |= Effects::kWritesArguments;
+  if ((bits & 12) == 4 || (bits >> 4 & kRead) != 0) kinds |= Effects::kReadsElsewhere;
+  if ((bits >> 4 & ~kRead) != 0) kinds |= Effects::kWritesElsewhere;
+  if ((bits >> 2 & ~kRead) != 0) kinds |= Effects::kChangesLibrary;
+  return kinds;
+}
+
+// The attribute `allocsize` numbers one argument in its upper half, and maybe one in its lower.
+std::array<uint8_t, 2> SizeArguments(uint64_t bits) {
+  const uint32_t first = (bits >> 32) + 1;
+  const uint32_t second = bits + 1;
+  if (first == 0 || std::max(first, second) > UINT8_MAX) return {};
+  return {static_cast<uint8_t>(first), static_cast<uint8_t>(second)};
+}
 
 // How an attribute is written.
 enum class Form : uint64_t {
@@ -76,7 +95,7 @@ class GroupReader {
   Group Read(std::string_view producer) {
     group_.position = record_.Take();
     while (record_.remaining() != 0 && errors_.ok()) ReadAttribute(producer);
-    group_.align_log2 = align_log2_.value_or(0);
+    group_.align_log2 = group_.pointee.align_log2 = align_log2_.value_or(0);
     if (group_.arg.is_byval && align_log2_) group_.arg.align_log2 = *align_log2_;
     if (stack_align_log2_) group_.arg.align_log2 = *stack_align_log2_;
     std::string_view& features = group_.own.function.features;
@@ -129,6 +148,7 @@ class GroupReader {
     using enum Request;
     ArgAttributes& arg = group_.arg;
     OwnAttributes& own = group_.own;
+    uint8_t& kinds = own.function.effects.kinds;
     switch (verdict.request) {
       case kAlign: align_log2_ = AlignmentOf(value); break;
       case kAlignStack:
@@ -154,10 +174,15 @@ class GroupReader {
       case kNoInline: Steer(Inlining::kNever); break;
       case kNoOptimizing: own.function.forbids_optimizing = true; break;
       case kNoUnwind: own.never_unwinds = true; break;
-      case kNoWrites: own.function.effects.kinds &= ~Effects::kWrites; break;
-      case kMemoryEffects:
-        if ((value & kWritesAnywhere) == 0) own.function.effects.kinds &= ~Effects::kWrites;
-        break;
+      case kNoAccess: kinds &= Effects::kNeverEnds; break;
+      case kNoWrites: kinds &= ~Effects::kWrites; break;
+      case kArgumentMemory: kinds &= EffectsOfMemory(3); break;
+      case kMemoryEffects: kinds &= EffectsOfMemory(value); break;
+      case kWillReturn: kinds &= ~Effects::kNeverEnds; break;
+      case kCaptures: group_.is_captured = value != 0; break;
+      case kAllocationSize: own.size_arguments = SizeArguments(value); break;
+      case kDereferenceable: group_.pointee.bytes = std::min<uint64_t>(value, INT32_MAX); break;
+      case kNonNull: group_.pointee.is_nonnull = true; break;
       case kInferred: own.is_inferred = true; break;
       case kNoMerge: own.forbids_merging = true; break;
       case kNoPlt: own.avoids_plt = true; break;
@@ -272,6 +297,37 @@ class GroupReader {
   Vector<TextAttribute> instrumentation_;
 };
 
+// What a list promises of the result and of the first arguments. Its groups come in any order.
+class Promises {
+ public:
+  void Add(const Group& group) {
+    if (group.position == kResultPosition) result_ = &group;
+    const uint32_t i = group.position - 1;
+    if (i >= pointees_.size()) return;
+    if (!group.is_captured) effects_.captured &= ~ArgumentBit(i);
+    if (!group.own.function.effects.has_any(Effects::kWrites)) effects_.written &= ~ArgumentBit(i);
+    if (group.arg.is_byval) copies_argument_ = true;
+    if (group.pointee.bytes == 0 && !group.pointee.is_nonnull) return;
+    pointees_[i] = group.pointee;
+    num_pointees_ = std::max(num_pointees_, i + 1);
+  }
+
+  void WriteTo(AttributeList& list, Arena& arena) const {
+    list.function.effects.Narrow(effects_);
+    if (copies_argument_) list.function.effects.kinds |= Effects::kReadsArguments;
+    list.function.pointees = arena.Copy(std::span(pointees_).first(num_pointees_));
+    list.returns_nonnull = result_ != nullptr && result_->pointee.is_nonnull;
+    list.returns_new_object = result_ != nullptr && result_->arg.is_noalias;
+  }
+
+ private:
+  const Group* result_ = nullptr;
+  Effects effects_;
+  bool copies_argument_ = false;
+  std::array<Pointee, std::numeric_limits<ArgumentSet>::digits - 1> pointees_ = {};
+  uint32_t num_pointees_ = 0;
+};
+
 void AddGroup(const Group& group, AttributeList& list, Vector<ArgAttributes>& args,
               Vector<uint32_t>& pointee_sizes, FirstError& errors) {
   if (!group.refusal.empty()) list.refusal = group.refusal;
@@ -325,11 +381,14 @@ void AttributeTable::ReadLists(const Stream& stream, const Block& block, Arena& 
     AttributeList& list = lists_.emplace_back();
     args.clear();
     pointee_sizes.clear();
+    Promises promises;
     for (const uint64_t id : record.TakeRest()) {
       const auto group = groups_.find(id);
       if (!errors.Expect(group != groups_.end(), "bad attribute group number")) return;
       AddGroup(group->second, list, args, pointee_sizes, errors);
+      promises.Add(group->second);
     }
+    promises.WriteTo(list, arena);
     // Each argument of a real call or function takes some bits of the file.
     num_args_ += args.size() + pointee_sizes.size();
     if (!errors.Expect(num_args_ / 8 <= stream.bytes.size(), "attributes for absent arguments")) {
