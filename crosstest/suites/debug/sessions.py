@@ -1,7 +1,7 @@
 """GDB must see in Floe's code what it sees in llc's.
 
 A case's comments are its script: "gdb:" gives a command, and "shows:" something that must come of
-it, so that two sessions can't agree by failing alike.
+it, so that two sessions can't agree by failing alike. "shows natively:" doesn't hold in the JIT.
 """
 
 import difflib
@@ -46,10 +46,9 @@ def _expect_shown(seen: str, wanted: Sequence[str]) -> None:
 def _compare(source: Path, bitcode: Callable[[], Path], llvm: int, translate: Translate, floe: Floe,
              work: Path) -> None:
     target = floe.target
-    libraries = applications.rust_libraries(target) if source.suffix == ".rs" else []
 
     def session(code: Path) -> str:
-        executable = toolchain.link([code, *libraries], target, work / "case")
+        executable = toolchain.link([code], target, work / "case")
         return _session(source, [*target.runner, executable], target, work)
 
     code = translate(floe, bitcode(), work)
@@ -60,7 +59,7 @@ def _compare(source: Path, bitcode: Callable[[], Path], llvm: int, translate: Tr
         lines = difflib.unified_diff(expected.splitlines(), seen.splitlines(), "llc", "floe",
                                      lineterm="")
         raise Failure("\n".join(lines))
-    _expect_shown(seen, _comments(source, "shows"))
+    _expect_shown(seen, _comments(source, "shows(?: natively)?"))
 
 
 def _compile(source: Path, target: Target, llvm: int, dwarf: int) -> Path:
@@ -70,10 +69,8 @@ def _compile(source: Path, target: Target, llvm: int, dwarf: int) -> Path:
 
 
 def _check_jit(source: Path, mode: Sequence[str], floe: Floe, work: Path) -> None:
-    """No debugger can find the JIT's thread-local variables."""
     command = floe.run_command("--gdb", *mode, _compile(source, floe.target, toolchain.LLVM, 5))
-    _expect_shown(_session(source, command, floe.target, work),
-                  [text for text in _comments(source, "shows") if text != "= 42"])
+    _expect_shown(_session(source, command, floe.target, work), _comments(source, "shows"))
 
 
 def tests(target: Target) -> Iterator[Test]:
@@ -92,4 +89,4 @@ def tests(target: Target) -> Iterator[Test]:
     bitcode = partial(applications.rust_debug_bitcode, rust, target)
     for form, translate in _FORMS.items():
         yield Test(f"gdb/{rust.name}/{form}", partial(_compare, rust, bitcode, 22, translate),
-                   is_long=bool(target.runner) or form == "asm", levels=(0,))
+                   levels=(0,))

@@ -9,6 +9,9 @@ namespace {
 
 using enum DiEntity::Flag;
 
+// A chain of typedefs, qualifiers and the like may go round in a circle.
+constexpr int kMaxDerivations = 64;
+
 // The input chooses some tags, and the abbreviations have no use for thousands.
 uint16_t Checked(uint16_t tag) {
   const bool is_known = (tag != 0 && tag <= DW_TAG_atomic_type && tag != DW_TAG_compile_unit) ||
@@ -39,6 +42,7 @@ UnitId Declarations::UnitOf(MetadataId unit) {
 }
 
 EntryId Declarations::Need(MetadataId id, UnitId unit) {
+  if (!context_.Spend(0)) return kNo<EntryId>;
   // Outwards, to a scope that has an entry. Each unit has its own for a namespace.
   EntryId parent = kNo<EntryId>;
   while (const DiEntity* entity = debug_.Find<DiEntity>(id)) {
@@ -146,9 +150,7 @@ void Declarations::DescribeNode(MetadataId id) {
   }
   if (const auto* subrange = debug_.Find<DiSubrange>(id)) {
     tree_.Start(entry_, DW_TAG_subrange_type);
-    DescribeBound(DW_AT_lower_bound, subrange->lower);
-    DescribeBound(DW_AT_count, subrange->count);
-    return DescribeBound(DW_AT_upper_bound, subrange->upper);
+    return DescribeSubrange(*subrange);
   }
   if (const auto* parameter = debug_.Find<DiTemplateParameter>(id))
     return DescribeTemplateParameter(*parameter);
@@ -336,11 +338,49 @@ void Declarations::DescribeTemplateParameter(const DiTemplateParameter& paramete
 }
 
 // A count of -1 is that of an array without a size.
-void Declarations::DescribeBound(DwarfAttribute attribute, MetadataId bound) {
-  const auto* value = debug_.Find<DiValue>(bound);
-  if (value == nullptr) return AddEntity(attribute, bound);
-  if (attribute != DW_AT_count || value->words[0] != UINT64_MAX)
-    AddConstant(attribute, *value, /*is_signed=*/attribute != DW_AT_count);
+void Declarations::DescribeSubrange(const DiSubrange& subrange) {
+  AddConstant(DW_AT_lower_bound, debug_.Get<DiValue>(subrange.lower), /*is_signed=*/true);
+  AddConstant(DW_AT_upper_bound, debug_.Get<DiValue>(subrange.upper), /*is_signed=*/true);
+  const auto& count = debug_.Get<DiValue>(subrange.count);
+  if (count.words[0] != UINT64_MAX) AddConstant(DW_AT_count, count, /*is_signed=*/false);
+}
+
+// ----- Arrays of variable length -----
+
+bool Declarations::IsVariablyModified(MetadataId id) const {
+  for (int i = 0; i < kMaxDerivations && id != kNoMetadata; ++i) {
+    const DiType& type = debug_.Get<DiType>(id);
+    const std::span<const MetadataId> subranges = debug_.Items(type.elements);
+    const auto is_variable = [&](MetadataId subrange) {
+      return debug_.Find<DiVariable>(debug_.Get<DiSubrange>(subrange).count) != nullptr;
+    };
+    if (type.tag == DW_TAG_array_type && context_.Spend(subranges.size()) &&
+        std::ranges::any_of(subranges, is_variable)) {
+      return true;
+    }
+    id = type.type;
+  }
+  return false;
+}
+
+void Declarations::DescribeCopy(MetadataId id, EntryId entry, EntryId scope,
+                                absl::FunctionRef<EntryId(MetadataId)> variable) {
+  for (bool is_last = false; !is_last;) {
+    const DiType& type = debug_.Get<DiType>(id);
+    id = type.type;
+    is_last = !IsVariablyModified(id) || !context_.Spend(kMaxDerivations);
+    const EntryId base = is_last ? Need(id, tree_.unit(scope)) : tree_.NewChild(scope);
+    tree_.Start(entry, Checked(type.tag));
+    tree_.AddString(DW_AT_name, type.name);
+    tree_.AddReference(DW_AT_type, base);
+    for (const MetadataId element : ItemsOf(type.elements)) {
+      const auto& subrange = debug_.Get<DiSubrange>(element);
+      tree_.StartChild(entry, DW_TAG_subrange_type);
+      DescribeSubrange(subrange);
+      tree_.AddReference(DW_AT_count, variable(subrange.count));
+    }
+    entry = base;
+  }
 }
 
 // ----- Attributes and children -----
@@ -394,8 +434,7 @@ void Declarations::AddLocals(const DiLocalScope& scope) {
 }
 
 bool Declarations::IsSigned(MetadataId id) const {
-  constexpr int kMaxTypedefs = 256;  // They may go round in a circle.
-  for (int i = 0; i < kMaxTypedefs; ++i) {
+  for (int i = 0; i < kMaxDerivations; ++i) {
     const DiType& type = debug_.Get<DiType>(id);
     if (type.tag == DW_TAG_base_type)
       return type.encoding == DW_ATE_signed || type.encoding == DW_ATE_signed_char;

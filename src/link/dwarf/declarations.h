@@ -17,6 +17,7 @@
 #include "src/link/dwarf/line_table.h"
 #include "src/support/hash_map.h"
 #include "src/support/id.h"
+#include "absl/functional/function_ref.h"
 
 namespace floe::dwarf {
 
@@ -44,6 +45,13 @@ class Declarations {
   // Describes all that is needed, and all that that needs.
   void Describe();
 
+  // Whether it is, or is derived from, an array whose length is in a variable.
+  bool IsVariablyModified(MetadataId id) const;
+  // Only a concrete variable has a location, so each instance of a scope has its own copy of such a
+  // type. `variable` gives the entry of a variable in that instance, or none.
+  void DescribeCopy(MetadataId id, EntryId entry, EntryId scope,
+                    absl::FunctionRef<EntryId(MetadataId)> variable);
+
  private:
   struct Task {
     MetadataId id;
@@ -65,7 +73,7 @@ class Declarations {
   void DescribeInterface(const DiSubprogram& subprogram);
   void DescribeGlobal(const DiGlobalVariable& variable);
   void DescribeTemplateParameter(const DiTemplateParameter& parameter);
-  void DescribeBound(DwarfAttribute attribute, MetadataId bound);
+  void DescribeSubrange(const DiSubrange& subrange);
 
   void AddEntity(DwarfAttribute attribute, MetadataId id);
   void AddBasics(const DiEntity& entity);

@@ -26,6 +26,7 @@ EntryId EntryTree::NewChild(EntryId parent) {
 }
 
 void EntryTree::Place(EntryId id) {
+  if (id == kNo<EntryId>) return;
   Entry& entry = entries_[id];
   if (entry.next != kNo<EntryId> || entry.parent == kNo<EntryId>) return;
   const EntryId last = std::exchange(entries_[entry.parent].last_child, id);

@@ -29,7 +29,7 @@ class EntryTree {
   UnitId unit(EntryId entry) const { return entries_[entry].unit; }
   // It has no place among its parent's children yet.
   EntryId NewChild(EntryId parent);
-  // Makes it the last child, unless it has its place.
+  // Makes it the last child, unless it has its place or is none.
   void Place(EntryId entry);
 
   // ----- Attributes. They go to the entry that was last started. -----

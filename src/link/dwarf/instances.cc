@@ -11,7 +11,7 @@ void Instances::Describe(const CompiledFunction& function, UnitId unit, uint32_t
   unit_ = unit;
   address_index_ = address_index;
   scopes_.Clear();
-  scope_ids_.clear();
+  if (!scope_ids_.empty()) scope_ids_ = decltype(scope_ids_)();  // clear() visits every bucket.
   ranges_.Clear();
   scopes_.Add({.key = {function.info.subprogram, kNo<LocationId>}});
   FindRanges();
@@ -28,9 +28,10 @@ void Instances::Describe(const CompiledFunction& function, UnitId unit, uint32_t
       DescribeScope(scope);
     }
     for (; variable != variables_.end() && variable->order >> 16 == IndexOf(id); ++variable)
-      DescribeVariable(*variable, scope.entry);
+      DescribeVariable(*variable, scope);
     if (scope.key.second == kNo<LocationId>) DescribeDeadBlocks(scope);
   }
+  DescribeTypeCopies();
 
   // GDB takes a function's type from the children of this instance.
   const MetadataId signature = debug_.Get<DiSubprogram>(function.info.subprogram).type;
@@ -107,11 +108,15 @@ void Instances::Move(ScopeId from, ScopeId to, uint32_t position) {
 // takes the parameters' order from the instance, so all of those are listed.
 void Instances::FindVariables() {
   variables_.clear();
+  if (!lengths_.empty()) lengths_ = decltype(lengths_)();
   for (const VariableLocations& locations : function_->info.variables) {
     const auto* variable = debug_.Find<DiVariable>(locations.variable);
     if (variable == nullptr || locations.ranges.empty()) continue;
     const ScopeId scope = Find(KeyOf(variable->scope, locations.inlined_at));
-    if (scope != kNo<ScopeId>) AddVariable(scope, locations.variable, &locations);
+    if (scope == kNo<ScopeId>) continue;
+    AddVariable(scope, locations.variable, &locations);
+    if (variable->has(DiEntity::kArtificial) && variable->argument == 0)
+      lengths_[{locations.variable, locations.inlined_at}] = kNo<EntryId>;
   }
   for (const ScopeId scope : scopes_.ids()) {
     MetadataId id = debug_.Get<DiSubprogram>(scopes_[scope].key.first).first_local;
@@ -185,9 +190,18 @@ void Instances::DescribeScope(Scope& scope) {
   tree_.AddUnlessZero(DW_AT_call_column, call.column);
 }
 
-void Instances::DescribeVariable(const Variable& variable, EntryId scope) {
-  StartInstance(scope, debug_.Get<DiVariable>(variable.id).tag, variable.id);
+void Instances::DescribeVariable(const Variable& variable, const Scope& scope) {
+  const auto& node = debug_.Get<DiVariable>(variable.id);
+  const EntryId entry = StartInstance(scope.entry, node.tag, variable.id);
   if (variable.locations == nullptr) return;
+  if (!lengths_.empty()) {
+    if (const auto length = lengths_.find({variable.id, scope.key.second}); length != lengths_.end())
+      length->second = entry;
+    if (declarations_.IsVariablyModified(node.type)) {
+      type_copies_.push_back({node.type, tree_.NewChild(scope.entry), &scope});
+      tree_.AddReference(DW_AT_type, type_copies_.back().entry);
+    }
+  }
   const std::span<const LocationRange> ranges = variable.locations->ranges;
   if (variable.locations->is_fixed) {
     expression_.Clear();
@@ -202,6 +216,16 @@ void Instances::DescribeVariable(const Variable& variable, EntryId scope) {
   }
   list.End();
   tree_.AddOffset(DW_AT_location, Section::kLocations, list.offset());
+}
+
+void Instances::DescribeTypeCopies() {
+  for (const TypeCopy& copy : type_copies_) {
+    declarations_.DescribeCopy(copy.type, copy.entry, copy.scope->entry, [&](MetadataId variable) {
+      const auto length = lengths_.find({variable, copy.scope->key.second});
+      return length != lengths_.end() ? length->second : kNo<EntryId>;
+    });
+  }
+  type_copies_.clear();
 }
 
 // If a block had no instance, GDB would give its variables to the scope around it, where they could

@@ -50,6 +50,11 @@ class Instances {
     MetadataId id;
     const VariableLocations* locations;  // May be null.
   };
+  struct TypeCopy {
+    MetadataId type;
+    EntryId entry;
+    const Scope* scope;
+  };
 
   Key KeyOf(MetadataId scope, LocationId inlined_at) const {
     return {debug_.Get<DiLocalScope>(scope).declaring_scope, inlined_at};
@@ -63,7 +68,8 @@ class Instances {
 
   void DescribeFunction(Scope& scope);
   void DescribeScope(Scope& scope);
-  void DescribeVariable(const Variable& variable, EntryId scope);
+  void DescribeVariable(const Variable& variable, const Scope& scope);
+  void DescribeTypeCopies();
   void DescribeDeadBlocks(const Scope& scope);
   EntryId StartInstance(EntryId parent, uint16_t tag, MetadataId origin);
   void AddExtent(uint32_t begin, uint32_t end);
@@ -81,6 +87,8 @@ class Instances {
   Vector<Key> chain_;
   IdVector<RangeId, Range> ranges_;
   Vector<Variable> variables_;
+  HashMap<Key, EntryId> lengths_;  // The variables that may hold an array's length.
+  Vector<TypeCopy> type_copies_;
   Bytes expression_;
 };
 

@@ -94,17 +94,11 @@ def with_debug_info(program: Program) -> Program:
 
 
 def rust_debug_bitcode(source: Path, target: Target) -> Path:
-    """One crate, unoptimised, which is to be linked with rust_libraries."""
+    """One crate, unoptimised, which needs nothing of Rust's libraries."""
     command = [*(word for word in _rustc(target) if word != "-O"), "-g", "--edition=2021",
-               "-Cprefer-dynamic", "-Ccodegen-units=1", "--emit=llvm-bc", source]
+               "-Cpanic=abort", "-Cdebug-assertions=off", "-Ccodegen-units=1", "--emit=llvm-bc", source]
     return cached("bitcode", f"{source.stem}.bc", [tool_stamp(_RUSTC), *command],
                   lambda output: run([*command, "-o", output]))
-
-
-def rust_libraries(target: Target) -> list[str | Path]:
-    folder = Path(run([*_rustc(target), "--print=target-libdir"]).strip())
-    library = matching(folder, "libstd-*.so")[0].resolve()
-    return [library, f"-Wl,-rpath,{library.parent}"]
 
 
 APPLICATIONS = {program.name: program for program in [

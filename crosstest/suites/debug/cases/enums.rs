@@ -20,7 +20,14 @@
 // gdb: print enums::COUNT
 // gdb: ptype enums::Shape
 
+#![no_std]
+#![no_main]
 #![allow(dead_code, unused_variables)]
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    loop {}
+}
 
 enum Shape {
     Circle(u32),
@@ -48,7 +55,8 @@ impl Shape {
 
 fn stop() {}
 
-fn main() {
+#[no_mangle]
+extern "C" fn main() -> i32 {
     let shapes = [Shape::Circle(2), Shape::Rectangle { width: 3, height: 4 }, Shape::Empty];
     let some = Some('x');
     let none: Option<&u8> = None;
@@ -61,4 +69,5 @@ fn main() {
     let area = area + shapes[1].area();
     unsafe { COUNT += 1 };
     stop();
+    0
 }

@@ -2,7 +2,7 @@
 
 static int* volatile escaped;
 
-__attribute__((noinline)) void reach(int* items, int i) {
+__attribute__((noinline)) void reach(volatile int* items, int i) {
   items[i] = 1;  // reach
 }
 

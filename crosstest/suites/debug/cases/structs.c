@@ -16,21 +16,26 @@
 // gdb: break stop
 // gdb: continue
 // gdb: up
-// gdb: info locals
-// shows: squares = {0, 1, 4}
+// gdb: print squares
+// shows: = {0, 1, 4}
+// gdb: print *rows
+// gdb: print sizeof *rows
 // gdb: print total
 // shows: = 77
 // gdb: print calls
 // gdb: print grid
 // gdb: print per_thread
-// shows: = 42
+// shows natively: = 42
 // gdb: print *operation
-// gdb: print name
+// gdb: print motto
+// shows: = "floe"
 // gdb: print lanes
 // gdb: print (enum color)-1
 // gdb: continue
 // gdb: backtrace
 // shows: far_frame (seed=5 '\005') at
+// gdb: up 2
+// gdb: info locals
 
 enum color { kRed = -1, kGreen, kBlue = 7 };
 typedef int lanes_t __attribute__((vector_size(16)));
@@ -47,7 +52,7 @@ struct node {
   const struct node* next;
 };
 
-static const char name[] = "floe";
+static char motto[] = "floe";
 short grid[2][3] = {{1, 2, 3}, {4, 5, 6}};
 _Thread_local long long per_thread = 41;
 lanes_t lanes = {1, 2, 3, 4};
@@ -70,6 +75,7 @@ int walk(const struct node* list, int count) {
     int total = 77;
     int squares[count];
     for (int i = 0; i < count; ++i) squares[i] = i * i;
+    const int (*rows)[count] = &squares;
     stop();
   }
   return total;
@@ -85,7 +91,7 @@ int far_frame(char seed) {
 int main(void) {
   struct node second = {2, kBlue, -3, 1000, {1.5F}, 0};
   struct node first = {1, kRed, 1, 1, {0}, &second};
-  ++per_thread;
+  per_thread += operation(1) - 1;
   int total = walk(&first, 3);
-  return total + far_frame(5) - sum(11, 1);
+  return total + far_frame(5) - sum(11, motto);
 }
