@@ -14,15 +14,22 @@ class RangeList {
  public:
   // Starts one at the end of that section.
   RangeList(Context& context, Section section)
-      : context_(context), out_(context.sections[section]), offset_(out_.size()) {}
+      : context_(context),
+        section_(section),
+        out_(context.sections[section]),
+        offset_(out_.size()) {}
 
   uint32_t offset() const { return offset_; }
 
   // Comes before a function's ranges. Version 5 has its address in .debug_addr, at that index.
+  // GNU addr2line reads no range list that uses an index.
   void SetBase(GlobalId function, uint32_t address_index) {
     function_ = function;
-    if (context_.version >= 5) {
-      out_.AddByte(DW_RLE_base_addressx);
+    if (context_.version >= 5 && section_ == Section::kRanges) {
+      out_.AddByte(DW_RLE_base_address);
+      context_.AddAddress(function, 0, out_);
+    } else if (context_.version >= 5) {
+      out_.AddByte(DW_LLE_base_addressx);
       out_.AddUleb(address_index);
     } else if (context_.output != Output::kAssembly) {
       out_.AddNumber(~uint64_t{0}, context_.address_bytes);
@@ -61,6 +68,7 @@ class RangeList {
 
  private:
   Context& context_;
+  Section section_;
   Bytes& out_;
   uint32_t offset_;
   GlobalId function_ = kNo<GlobalId>;

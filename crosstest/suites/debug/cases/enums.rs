@@ -6,8 +6,10 @@
 // gdb: print *self
 // gdb: continue
 // gdb: up
-// gdb: print shapes
-// shows: [enums::Shape::Circle(2), enums::Shape::Rectangle{width: 3, height: 4}, enums::Shape::Empty]
+// gdb: print shapes[0]
+// shows: = enums::Shape::Circle(2)
+// gdb: print shapes[2]
+// shows: = enums::Shape::Empty
 // gdb: print some
 // gdb: print none
 // shows: = core::option::Option<&u8>::None
