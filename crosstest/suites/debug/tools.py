@@ -23,12 +23,14 @@ _DWARFDUMP = "llvm-dwarfdump-22"
 _INLINED = CASES / "inlined.c"
 _QUICK_PROGRAMS = ("bzip2",)
 _QUOTED_LINES = 40
+# It says this of llc's objects too, if they have thread-local variables.
+_UNKNOWN_RELOCATION = "warning: failed to compute relocation: R_ARM_TLS_LDO32"
 
 
 def verify(code: Path) -> None:
     packages.require("llvm-22")
     result = attempt([_DWARFDUMP, "--verify", code])
-    report = result.stdout + result.stderr
+    report = result.stdout + result.stderr.replace(_UNKNOWN_RELOCATION, "")
     if result.returncode != 0 or "warning:" in report or "Verifying unit: 1" not in report:
         raise Failure("\n".join(report.splitlines()[:_QUOTED_LINES]))
 

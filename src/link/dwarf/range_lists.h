@@ -31,20 +31,18 @@ class RangeList {
     } else if (context_.version >= 5) {
       out_.AddByte(DW_LLE_base_addressx);
       out_.AddUleb(address_index);
-    } else if (context_.output != Output::kAssembly) {
+    } else if (!has_whole_addresses()) {
       out_.AddNumber(~uint64_t{0}, context_.address_bytes);
       context_.AddAddress(function, 0, out_);
     }
   }
 
-  // In version 4, two zeros would end the list. Only the assembler knows whether two labels are
-  // both at the function's start, so text has whole addresses.
   void Add(uint32_t begin, uint32_t end) {
     if (context_.version >= 5) out_.AddByte(DW_RLE_offset_pair);
     for (const uint32_t position : {begin, end}) {
       if (context_.version >= 5) {
         context_.AddDistance(function_, 0, position, 0, out_);
-      } else if (context_.output == Output::kAssembly) {
+      } else if (has_whole_addresses()) {
         context_.AddAddress(function_, position, out_);
       } else {
         out_.AddNumber(position, context_.address_bytes);
@@ -67,6 +65,13 @@ class RangeList {
   }
 
  private:
+  // In version 4, two zeros end a list, and only the assembler knows whether two labels are both at
+  // the function's start. And GNU addr2line overlooks a range list's 32-bit base address.
+  bool has_whole_addresses() const {
+    return context_.output == Output::kAssembly ||
+           (section_ == Section::kRanges && context_.address_bytes == 4);
+  }
+
   Context& context_;
   Section section_;
   Bytes& out_;

@@ -11,6 +11,12 @@ namespace {
 using dwarf::Field;
 using dwarf::Section;
 
+// On ARM, .4byte takes no suffix for a relocation.
+std::string_view DirectiveOf(const Field& field) {
+  if (field.kind == Field::Kind::kLebDistance) return "\t.uleb128 ";
+  return field.size == 8 ? "\t.8byte " : "\t.long ";
+}
+
 // Only the assembler knows how long a distance is as a ULEB128 number, so whatever names an offset
 // in a section names a label.
 class DebugText {
@@ -48,10 +54,7 @@ class DebugText {
     };
     for (const Field& field : sections_[section].fields) {
       advance(field.offset);
-      AppendTo(
-          text_, "\t.",
-          field.kind == Field::Kind::kLebDistance ? "uleb128" : Concat(int{field.size}, "byte"),
-          " ", ValueOf(field, section), "\n");
+      AppendTo(text_, DirectiveOf(field), ValueOf(field, section), "\n");
       done += field.size;
     }
     advance(bytes.size());
