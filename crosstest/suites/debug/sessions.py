@@ -1,7 +1,8 @@
 """GDB must see in Floe's code what it sees in llc's.
 
 A case's comments are its script: "gdb:" gives a command, and "shows:" something that must come of
-it, so that two sessions can't agree by failing alike. "shows natively:" doesn't hold in the JIT.
+it, so that two sessions can't agree by failing alike. Those that add "natively" are not for
+the JIT or an emulator.
 """
 
 import difflib
@@ -26,16 +27,18 @@ _FORMS = {"obj": directly, "asm": through_assembler}
 _PRODUCERS = ((14, 4), (19, 5), (22, 4), (22, 5))
 _START = "-- start --"
 # What differs from run to run, or with where in a line a call returns.
-_NOISE = re.compile(r"0x[0-9a-f]+ in |0x[0-9a-f]+|process \d+|(?m:^(\[|Using host|warning: ).*\n)")
+_NOISE = re.compile(r"0x[0-9a-f]+ in |0x[0-9a-f]{3,}|process \d+"
+                    r"|(?m:^(\[|Using host|warning: ).*\n)")
 
 
-def _comments(source: Path, label: str) -> list[str]:
-    return re.findall(rf"(?m)^// {label}: (.*)", source.read_text())
+def _comments(source: Path, label: str, is_native: bool) -> list[str]:
+    return re.findall(rf"(?m)^// {label}{'(?: natively)?' if is_native else ''}: (.*)",
+                      source.read_text())
 
 
-def _session(source: Path, command: Command, target: Target, work: Path) -> str:
-    script = [f"echo {_START}\\n", *_comments(source, "gdb")]
-    return _NOISE.sub("", gdb.transcript(command, target, script, work).partition(_START)[2])
+def _session(script: Sequence[str], command: Command, target: Target, work: Path) -> str:
+    seen = gdb.transcript(command, target, [f"echo {_START}\\n", *script], work)
+    return _NOISE.sub("", seen.partition(_START)[2])
 
 
 def _expect_shown(seen: str, wanted: Sequence[str]) -> None:
@@ -46,10 +49,11 @@ def _expect_shown(seen: str, wanted: Sequence[str]) -> None:
 def _compare(source: Path, bitcode: Callable[[], Path], llvm: int, translate: Translate, floe: Floe,
              work: Path) -> None:
     target = floe.target
+    script, shown = (_comments(source, label, not target.runner) for label in ("gdb", "shows"))
 
     def session(code: Path) -> str:
         executable = toolchain.link([code], target, work / "case")
-        return _session(source, [*target.runner, executable], target, work)
+        return _session(script, [*target.runner, executable], target, work)
 
     code = translate(floe, bitcode(), work)
     verify(code)
@@ -59,7 +63,7 @@ def _compare(source: Path, bitcode: Callable[[], Path], llvm: int, translate: Tr
         lines = difflib.unified_diff(expected.splitlines(), seen.splitlines(), "llc", "floe",
                                      lineterm="")
         raise Failure("\n".join(lines))
-    _expect_shown(seen, _comments(source, "shows(?: natively)?"))
+    _expect_shown(seen, shown)
 
 
 def _compile(source: Path, target: Target, llvm: int, dwarf: int) -> Path:
@@ -70,7 +74,8 @@ def _compile(source: Path, target: Target, llvm: int, dwarf: int) -> Path:
 
 def _check_jit(source: Path, mode: Sequence[str], floe: Floe, work: Path) -> None:
     command = floe.run_command("--gdb", *mode, _compile(source, floe.target, toolchain.LLVM, 5))
-    _expect_shown(_session(source, command, floe.target, work), _comments(source, "shows"))
+    script, shown = (_comments(source, label, is_native=False) for label in ("gdb", "shows"))
+    _expect_shown(_session(script, command, floe.target, work), shown)
 
 
 def tests(target: Target) -> Iterator[Test]:

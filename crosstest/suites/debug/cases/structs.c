@@ -24,7 +24,8 @@
 // shows: = 77
 // gdb: print calls
 // gdb: print grid
-// gdb: print per_thread
+// gdb: info address per_thread
+// gdb natively: print per_thread
 // shows natively: = 42
 // gdb: print *operation
 // gdb: print motto
@@ -54,6 +55,7 @@ struct node {
 
 static char motto[] = "floe";
 short grid[2][3] = {{1, 2, 3}, {4, 5, 6}};
+_Thread_local int before_it = 1;
 _Thread_local long long per_thread = 41;
 lanes_t lanes = {1, 2, 3, 4};
 
