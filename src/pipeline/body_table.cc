@@ -10,12 +10,12 @@ namespace floe {
 namespace {
 
 // The IR of all the functions, as they are read, may be this much larger than their bitcode.
-constexpr int64_t kSizeForEachByte = 16;
+constexpr int64_t kSizeForEachByte = 32;
 
 }  // namespace
 
 BodyTable::BodyTable(const ModuleSource& source)
-    : module_(source.module()), max_size_(module_.limits.function_size) {
+    : module_(source.module()), max_size_(2 * int64_t{module_.limits.function_size}) {
   facts_.Resize(module_.globals.size());
   for (const GlobalId id : module_.globals.ids()) {
     bodies_.Add(nullptr);
@@ -41,7 +41,7 @@ void BodyTable::Read(FunctionCompiler& worker, GlobalId function) {
 }
 
 void BodyTable::MakeRoomFor(GlobalId function) {
-  max_size_ += InlinePolicy::MaxGrowth(bodies_[function]->cfg.size());
+  max_size_ += 2 * InlinePolicy::MaxGrowth(bodies_[function]->cfg.size());
 }
 
 void BodyTable::Finish(FunctionCompiler& worker, GlobalId function) {

@@ -40,7 +40,9 @@ class BodyTable {
   void Publish(GlobalId function) { bodies_[function]->is_finished = facts_[function].status.ok(); }
   // As if it had never been read.
   void Forget(GlobalId function);
-  // An error once the bodies have outgrown their limit, after which nothing is read or finished.
+  // Whether they have grown so much that no more should be finished.
+  bool is_full() const { return size_ > max_size_ / 2; }
+  // An error once they have outgrown their limit, after which nothing is read or finished.
   absl::Status CheckSize() const;
 
   // A depth-first search from `root`, through the functions that `enters` accepts, which must then

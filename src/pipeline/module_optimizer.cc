@@ -115,7 +115,7 @@ class OptimizedModule final : public ModuleSource {
     for (const GlobalId id : module().globals.ids()) table_.Search(id, has_body, add);
     const auto level_of = [&](GlobalId id) { return levels[id]; };
     std::ranges::sort(order, {}, [&](GlobalId id) { return std::pair(levels[id], id); });
-    for (std::span<const GlobalId> rest = order; !rest.empty();) {
+    for (std::span<const GlobalId> rest = order; !rest.empty() && !table_.is_full();) {
       const std::span<const GlobalId> level =
           std::ranges::equal_range(rest, level_of(rest.front()), {}, level_of);
       RunOnEach(level, &BodyTable::Finish);

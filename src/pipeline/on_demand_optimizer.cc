@@ -34,7 +34,7 @@ class OnDemandReader final : public FunctionReader {
       return false;
     };
     table_.Search(function, enters, [&](GlobalId id) {
-      if (!table_.CheckSize().ok()) return;
+      if (table_.is_full()) return;
       table_.MakeRoomFor(id);
       table_.Finish(*worker, id);
       table_.Publish(id);

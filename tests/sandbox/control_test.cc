@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 using testing::StartsWith;
 
 using ControlTest = GuestTest;
-FLOE_AT_BOTH_LEVELS(ControlTest);
+FLOE_AT_EVERY_LEVEL(ControlTest);
 
 TEST_P(ControlTest, ACallChecksItsIndex) {
   Start(GuestFromC(R"(
@@ -34,7 +34,7 @@ TEST_P(ControlTest, ACallChecksItsIndex) {
   }
 }
 
-TEST_P(ControlTest, DirectAndIndirectCallsCheckTheSignature) {
+TEST_P(BackEndTest, DirectAndIndirectCallsCheckTheSignature) {
   const std::string calls[] = {
       "i32 CALLEE(i32 1, ptr byval([8 x i32]) @bytes)",  // The only right one.
       "i32 CALLEE(i32 1, ptr byval([4 x i32]) @bytes)",
@@ -196,7 +196,7 @@ TEST_P(ControlTest, LongjmpTrapsUnlessItsFrameIsLiveOnThisSideOfTheHost) {
   EXPECT_EQ(Run("flood"), "stack-overflow in flood");
 }
 
-TEST_P(ControlTest, ASwitchIsBoundedEvenIfItsDefaultIsUnreachable) {
+TEST_P(BackEndTest, ASwitchIsBoundedEvenIfItsDefaultIsUnreachable) {
   std::string cases, arms;
   for (int i = 0; i < 12; ++i) {
     AppendTo(cases, " i8 ", i, ", label %c", i);

@@ -71,7 +71,7 @@ class HostTest : public GuestTest {
 
   std::string output_;
 };
-FLOE_AT_BOTH_LEVELS(HostTest);
+FLOE_AT_EVERY_LEVEL(HostTest);
 
 TEST_P(HostTest, ValuesOfEachTypeCrossBothWays) {
   StartWith({{"mix", {kF64, {kI32, kI64, kF32, kF64, kI32}}, [](SandboxInstance&, auto args) {

@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using LinkingTest = GuestTest;
-FLOE_AT_BOTH_LEVELS(LinkingTest);
+FLOE_AT_EVERY_LEVEL(LinkingTest);
 
 TEST_P(LinkingTest, ConstructorsThatAHostRunsHaveNoArguments) {
   Start(GuestFromC(R"(

@@ -17,7 +17,7 @@ using testing::AnyOf;
 using testing::StartsWith;
 
 using MemoryTest = GuestTest;
-FLOE_AT_BOTH_LEVELS(MemoryTest);
+FLOE_AT_EVERY_LEVEL(MemoryTest);
 
 // Each function reaches memory through %p in its own way, and returns what it has read.
 constexpr char kAccesses[] = R"(

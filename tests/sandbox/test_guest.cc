@@ -100,7 +100,7 @@ std::vector<GuestAddress> Canaries::Baits() const {
 
 absl::StatusOr<SandboxModule> GuestTest::Compile(const std::string& bitcode) const {
   return SandboxModule::Compile(bitcode,
-                                {.compile = {.optimize = GetParam(), .flags = {"--verify"}},
+                                {.compile = {.flags = {"-" + GetParam(), "--verify"}},
                                  .max_memory_bytes = kMemoryBytes});
 }
 

@@ -43,7 +43,7 @@ class Canaries {
 };
 
 // The parameter says whether to optimise.
-class GuestTest : public testing::TestWithParam<bool> {
+class GuestTest : public testing::TestWithParam<std::string> {
  protected:
   static constexpr uint64_t kMemoryBytes = 16 << 20;
 
@@ -69,9 +69,13 @@ class GuestTest : public testing::TestWithParam<bool> {
   std::optional<Canaries> canaries_;
 };
 
-#define FLOE_AT_BOTH_LEVELS(suite)                         \
-  INSTANTIATE_TEST_SUITE_P(Levels, suite, testing::Bool(), \
-                           [](const auto& info) { return info.param ? "O2" : "O0"; })
+#define FLOE_AT_LEVELS(suite, ...)                                     \
+  INSTANTIATE_TEST_SUITE_P(Levels, suite, testing::Values(__VA_ARGS__), \
+                           [](const auto& info) { return info.param; })
+#define FLOE_AT_EVERY_LEVEL(suite) FLOE_AT_LEVELS(suite, "O0", "O1", "O2")
+
+// For what the back end makes of undefined behaviour, which an optimiser may remove first.
+class BackEndTest : public GuestTest {};
 
 }  // namespace floe
 

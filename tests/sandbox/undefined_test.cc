@@ -18,9 +18,31 @@ using testing::AnyOf;
 using testing::HasSubstr;
 
 using UndefinedTest = GuestTest;
-FLOE_AT_BOTH_LEVELS(UndefinedTest);
+FLOE_AT_EVERY_LEVEL(UndefinedTest);
+FLOE_AT_LEVELS(BackEndTest, "O0", "O1");
 
-TEST_P(UndefinedTest, UnreachableAndReturningFromNoReturnTrap) {
+TEST_P(UndefinedTest, TheOptimizerHidesNoTrapAndNoRefusal) {
+  Start(GuestFromIr(R"(
+    define void @named() { call void @llvm.trap() "trap-func-name"="getpid"
+      ret void }
+    define i32 @pick(i32 %x) {
+      switch i32 %x, label %never [i32 0, label %a i32 1, label %b i32 2, label %c i32 3, label %d]
+    a: ret i32 5
+    b: ret i32 9
+    c: ret i32 2
+    d: ret i32 7
+    never: unreachable })"));
+  EXPECT_EQ(Run("named"), "unreachable in named");
+  EXPECT_EQ(Run("pick", {Int(3)}), "7");
+  EXPECT_EQ(Run("pick", {Int(1 << 28)}), "unreachable in pick");
+  for (const char* name : {"frameaddress.p0(i32 0)", "returnaddress(i32 0)", "thread.pointer()"}) {
+    EXPECT_THAT(RefusalOf(GuestFromIr(Concat("define internal ptr @inner() alwaysinline {\n%p = call ptr @llvm.", name,
+         "\nret ptr %p }\ndefine ptr @f() { %p = call ptr @inner()\nret ptr %p }"))),
+                HasSubstr("llvm."));
+  }
+}
+
+TEST_P(BackEndTest, UnreachableAndReturningFromNoReturnTrap) {
   Start(GuestFromIr(R"(
     define void @nothing() { ret void }
     define void @dead_end() { unreachable }
@@ -72,7 +94,7 @@ TEST_P(UndefinedTest, DivisionByZeroAndItsOverflowTrapAtEveryWidth) {
   }
 }
 
-TEST_P(UndefinedTest, ADivisionTrapsIfItIsUnusedOrConstantOrInOneLane) {
+TEST_P(BackEndTest, ADivisionTrapsIfItIsUnusedOrConstantOrInOneLane) {
   Start(GuestFromIr(R"(
     define void @unused(i32 %y) { %q = udiv i32 1, %y
       ret void }
@@ -93,7 +115,7 @@ TEST_P(UndefinedTest, ADivisionTrapsIfItIsUnusedOrConstantOrInOneLane) {
 }
 
 // Each has a value in a register, which one that was left undefined might show.
-TEST_P(UndefinedTest, UndefinedValuesAreZero) {
+TEST_P(BackEndTest, UndefinedValuesAreZero) {
   Start(GuestFromIr(R"(
     define i32 @same(i32 %x) { ret i32 %x }
     define i32 @result(i32 %x) { ret i32 poison }
@@ -190,15 +212,14 @@ TEST_P(UndefinedTest, AssemblyWithoutInstructionsPassesItsValuesThrough) {
 
 TEST_P(UndefinedTest, LowerLimitsBindTheGuestAndNotItsLibrary) {
   const SandboxOptions options = {
-      .compile = {.optimize = GetParam(),
-                  .flags = {"--limit=function-size=50", "--limit=lanes=2"}}};
+      .compile = {.flags = {"-" + GetParam(), "--limit=function-size=50", "--limit=lanes=2"}}};
   EXPECT_TRUE(SandboxModule::Compile(GuestFromIr("define void @f() { ret void }"), options).ok());
   const auto wide = SandboxModule::Compile(
       GuestFromIr("define void @f(ptr %p) { store <4 x i8> undef, ptr %p\n ret void }"), options);
   EXPECT_THAT(wide.status().ToString(), testing::HasSubstr("more than 2 lanes"));
 }
 
-TEST_P(UndefinedTest, WhatCannotBeConfinedIsRefusedByName) {
+TEST_P(BackEndTest, WhatCannotBeConfinedIsRefusedByName) {
   const auto body = [](std::string_view lines) {
     return Concat("define void @f(ptr %p) personality ptr @f {\n", lines, "\n ret void }");
   };

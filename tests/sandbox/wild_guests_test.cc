@@ -241,7 +241,7 @@ class WildGuestsTest : public GuestTest {
 
   std::set<std::string_view> endings_;
 };
-FLOE_AT_BOTH_LEVELS(WildGuestsTest);
+FLOE_AT_EVERY_LEVEL(WildGuestsTest);
 
 // FLOE_WILD_MODULES asks for a longer run.
 TEST_P(WildGuestsTest, EachFinishesOrTrapsAndTheCanariesStayWhole) {

@@ -9,6 +9,7 @@ namespace {
 
 // Codes of a body's records.
 constexpr uint64_t kDeclareBlocks = 1, kAlloca = 19, kStore = 44;
+constexpr uint32_t kFastConvention = 8;  // LLVM gives it to local functions.
 
 bool IsMarked(const Symbol& symbol) {
   if (symbol.global == kNo<GlobalId>) return false;
@@ -16,34 +17,44 @@ bool IsMarked(const Symbol& symbol) {
          (symbol.attributes != nullptr && symbol.attributes->is_inferred);
 }
 
-// That is how a front end keeps its parameters. It takes only the first few records.
-bool StartsWithAllocaAndStore(const Stream& stream, const Block& body, Record& record) {
+// A front end starts by storing the parameters in variables, and LLVM leaves few functions that ask
+// to be inlined. This takes only a body's first few records.
+bool IsSuspect(const Stream& stream, const Symbol& function, Record& record) {
+  if (IsMarked(function) || function.convention == kFastConvention) return false;
+  const bool is_hinted = function.attributes->function.inlining == Inlining::kHinted;
   FirstError errors;
-  Cursor cursor(stream, body, errors);
+  Cursor cursor(stream, function.body, errors);
   bool has_alloca = false;
   while (cursor.NextRecord(record)) {
     if (record.code() != kAlloca && record.code() != kDeclareBlocks)
-      return has_alloca && record.code() == kStore;
+      return has_alloca && (is_hinted || record.code() == kStore);
     has_alloca |= record.code() == kAlloca;
   }
   return false;
 }
 
-// Whether the first store is to a slot that is only ever loaded and stored.
-bool FirstVariableIsPromotable(const Cfg& cfg) {
-  const auto entry = cfg.body(NodeId::kEntry);
-  const auto store = std::ranges::find(entry, Op::kStore, [&](Value it) { return cfg[it].op(); });
-  if (store == entry.end() || cfg[cfg[*store].a()].op() != Op::kSlot) return false;
-  const Value slot = cfg[*store].a();
-  int64_t other_uses = 0;
+// Whether some slot is loaded, and its address serves for nothing but loads and stores.
+bool HasPromotableSlot(const Cfg& cfg) {
+  struct Uses {
+    int others = 0;
+    bool is_loaded = false;
+  };
+  IdVector<SlotId, Uses> slots;
+  slots.Resize(cfg.slots().size());
+  const auto count = [&](Value value) {
+    if (cfg[value].op() == Op::kSlot) ++slots[cfg[value].a<SlotId>()].others;
+  };
   for (const Value value : cfg.values()) {
     const Inst inst = cfg[value];
-    cfg.ForEachOperand(inst, [&](Value operand) { other_uses += operand == slot; });
-    other_uses -= inst.is_plain_load_or_store() && inst.a() == slot;
+    cfg.ForEachOperand(inst, count);
+    if (!inst.is_plain_load_or_store() || cfg[inst.a()].op() != Op::kSlot) continue;
+    Uses& uses = slots[cfg[inst.a()].a<SlotId>()];
+    --uses.others;
+    uses.is_loaded |= inst.op() == Op::kLoad;
   }
   for (const EdgeId edge : cfg.all_edges())
-    other_uses += std::ranges::count(cfg.list(cfg.edge(edge).args), slot);
-  return other_uses == 0;
+    std::ranges::for_each(cfg.list(cfg.edge(edge).args), count);
+  return std::ranges::any_of(slots, [](Uses uses) { return uses.is_loaded && uses.others == 0; });
 }
 
 bool IsOptimizable(const Global& global) {
@@ -56,12 +67,10 @@ bool IsUnoptimized(const Module& module, const ModuleTables& tables) {
   std::optional<BodyReader> reader;
   Cfg cfg;
   for (const GlobalId id : module.globals.ids()) {
-    if (!IsOptimizable(module.globals[id]) || IsMarked(tables.symbol(id)) ||
-        !StartsWithAllocaAndStore(tables.stream, tables.symbol(id).body, record)) {
+    if (!IsOptimizable(module.globals[id]) || !IsSuspect(tables.stream, tables.symbol(id), record))
       continue;
-    }
     if (!reader) reader.emplace(module, tables);
-    if (reader->Read(id, cfg).ok() && FirstVariableIsPromotable(cfg)) return true;
+    if (reader->Read(id, cfg).ok() && HasPromotableSlot(cfg)) return true;
   }
   return false;
 }

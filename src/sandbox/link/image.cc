@@ -223,6 +223,9 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   auto library = OpenToRun(host::target(), GuestLibraryBitcode(), {}, OptimizerUse::kNever);
   if (!library.ok()) return library.status();
   ChooseProcessor((*guest)->module(), options);
+  for (ModuleFile* file : {guest->get(), library->get()}) {
+    if (absl::Status status = Admit(file->mutable_module()); !status.ok()) return status;
+  }
   Timings timings;
   Compiler optimizer(host::target(), {}, options);
   auto optimized = OptimizeModule(**guest, optimizer, timings);

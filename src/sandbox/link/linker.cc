@@ -139,6 +139,25 @@ uint32_t SignedValuesOf(const Signature& signature) {
 
 }  // namespace
 
+absl::Status Admit(Module& module) {
+  module.flags = {};
+  for (Global& global : module.globals) {
+    if (absl::Status status = CheckSupported(global); !status.ok()) return status;
+    if (global.function == nullptr) continue;
+    const FunctionAttributes& own = *global.function;
+    const FunctionAttributes kept = {.cpu = {},
+                                     .features = {},
+                                     .optimizes_for_size = own.optimizes_for_size,
+                                     .forbids_optimizing = own.forbids_optimizing,
+                                     .forbids_builtins = own.forbids_builtins,
+                                     .inlining = own.inlining,
+                                     .effects = own.effects,
+                                     .pointees = own.pointees};
+    global.function = module.arena.Copy(std::span(&kept, 1)).data();
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Linker::Link(Unit guest, Unit library, std::span<const std::string> library_exports) {
   guest_ = std::move(guest);
   library_ = std::move(library);
@@ -225,7 +244,6 @@ absl::Status Linker::BindDefinitions(Unit& unit, Origin origin) {
   Vector<GlobalId> in_sections;
   for (const GlobalId id : globals.ids()) {
     const Global& global = globals[id];
-    if (absl::Status status = CheckSupported(global); !status.ok()) return status;
     if (global.kind == GlobalKind::kLabel) unit.bindings[id].address = ++num_labels[global.target];
     if (global.kind != GlobalKind::kFunction || !global.is_defined) continue;
     if (global.section.empty()) {
@@ -249,17 +267,8 @@ void Linker::AddBoundary(std::string_view name, uint64_t address) {
   externals_.Add(program_.arena.CopyText(name), {address});
 }
 
-// A guest's frames need no canary or frame pointer, all its code is for one processor, and the
-// sandbox's own checks take the place of any hardening that it asks for.
 void Linker::BindFunction(Unit& unit, GlobalId id, Origin origin) {
-  Module& module = unit.file->mutable_module();
-  Global& global = module.globals[id];
-  module.flags = {};
-  const FunctionAttributes plain = {.cpu = {},
-                                    .features = {},
-                                    .optimizes_for_size = global.function->optimizes_for_size,
-                                    .forbids_optimizing = global.function->forbids_optimizing};
-  global.function = module.arena.Copy(std::span(&plain, 1)).data();
+  const Global& global = unit.file->module().globals[id];
   const FunctionId function = AddFunction({.name = global.name, .origin = origin, .body = id});
   unit.bindings[id] = {IndexOf(function), function};
 }

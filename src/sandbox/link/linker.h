@@ -36,6 +36,11 @@ struct Unit {
   IdVector<GlobalId, Binding> bindings = {};
 };
 
+// Comes before any body is read. It refuses what a guest can't have, and strips what it may not ask
+// for: its frames need no canary or frame pointer, all its code is for one processor, and the
+// sandbox's own checks take the place of any hardening.
+absl::Status Admit(Module& module);
+
 class Linker {
  public:
   // The variables must end below `max_address`.

@@ -19,21 +19,33 @@ const Linker& LinkerOf(const Workspace& w) {
 const Unit* UnitOf(const Workspace& w) { return LinkerOf(w).UnitOf(w.cfg.module()); }
 
 // Every later pass relies on these checks, so they run whatever the flags say. A use that its
-// definition doesn't dominate would read whatever a register or a slot had held. A guest that is
-// optimised is read twice: before it is linked, and again as the optimiser has left it.
-absl::Status ReadAndVerify(Workspace& w) {
-  absl::Status status = w.reader->Read(w.function, w.cfg);
-  if (!status.ok() || (w.options.pass_context.has_value() && UnitOf(w) == nullptr)) return status;
-  status = w.verifier.Run(w.cfg);
+// definition doesn't dominate would read whatever a register or a slot had held.
+absl::Status Verify(Workspace& w) {
+  const absl::Status status = w.verifier.Run(w.cfg);
   return status.ok() ? status
                      : absl::InvalidArgumentError(Concat("invalid IR: ", status.message()));
+}
+
+bool IsOptimized(const Workspace& w) { return w.cfg.module().optimization != Optimization::kNone; }
+
+// The optimiser reads a guest before it is linked.
+absl::Status ReadAndVerify(Workspace& w) {
+  const absl::Status status = w.reader->Read(w.function, w.cfg);
+  const bool is_linked = w.options.pass_context.has_value();
+  return !status.ok() || (is_linked && (IsOptimized(w) || UnitOf(w) == nullptr)) ? status : Verify(w);
+}
+
+// The optimiser is trusted no more than the guest.
+absl::Status VerifyAndConfine(Workspace& w) {
+  const absl::Status status = IsOptimized(w) ? Verify(w) : absl::OkStatus();
+  return status.ok() ? Confine(w.cfg, LinkerOf(w), *UnitOf(w)) : status;
 }
 
 constexpr PassEdit kEdits[] = {
     {{}, {"read", kIr, Pass::kRequired, [](Workspace& w) { return ReadAndVerify(w); }}},
     {"expand-intrinsics",
      {"confine", kIr, Pass::kSpoilsOrder,
-      [](Workspace& w) { return Confine(w.cfg, LinkerOf(w), *UnitOf(w)); },
+      [](Workspace& w) { return VerifyAndConfine(w); },
       [](const Workspace& w) { return UnitOf(w) != nullptr; }}},
     {"legalize",
      {"guest-stack", kIr, Pass::kSpoilsOrder,
