@@ -267,7 +267,9 @@ void MarkPrivateSlots::Run(Cfg& cfg, const BlockOrder& order) {
   }
   cfg.set_uncaptured_params(uncaptured);
   if (cfg.slots().empty() && uncaptured == 0) return;
-  for (Slot& slot : cfg.slots()) slot.is_private = slot.is_uncaptured = true;
+  // A longjmp in any call may lead back to a load of any slot.
+  const bool is_resumed = std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice);
+  for (Slot& slot : cfg.slots()) slot.is_private = slot.is_uncaptured = !is_resumed;
   objects_.Assign(cfg.values().size(), kNo<Value>);
   const auto object_of = [&](Value value) {
     return cfg[value].op() == kSlot || cfg[value].op() == kParam ? value : objects_[value];

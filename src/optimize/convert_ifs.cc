@@ -26,7 +26,9 @@ struct Diamond {
   Edge arrivals[2];
 };
 
-std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId head, size_t budget) {
+std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId head,
+                             IfConversion limits) {
+  const size_t budget = limits.budget;
   const Inst branch = cfg[cfg.terminator(head)];
   if (branch.op() != Op::kBranch) return std::nullopt;
   Diamond diamond = {branch.a(), {kNo<NodeId>, kNo<NodeId>}, {}};
@@ -46,8 +48,12 @@ std::optional<Diamond> Match(const Cfg& cfg, const BlockOrder& order, NodeId hea
   }
   if (diamond.arrivals[0].to != diamond.arrivals[1].to) return std::nullopt;
   const std::span<const Value> others = cfg.list(diamond.arrivals[1].args);
-  for (size_t i = 0; i < others.size() && cost <= budget; ++i)
-    cost += cfg.list(diamond.arrivals[0].args)[i] != others[i] ? 1 : 0;
+  for (size_t i = 0; i < others.size() && cost <= budget; ++i) {
+    const Value own = cfg.list(diamond.arrivals[0].args)[i];
+    if (own == others[i]) continue;
+    if (limits.keeps_constants && (cfg.AsConst(own) || cfg.AsConst(others[i]))) return std::nullopt;
+    ++cost;
+  }
   return cost <= budget ? std::optional(diamond) : std::nullopt;
 }
 
@@ -78,7 +84,7 @@ ValueList Flatten(Editor& editor, const Diamond& diamond, Vector<NodeId>& emptie
 
 // A join that has no other way in becomes part of the head, and may start the next diamond.
 void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<Diamond> diamond,
-                  size_t budget, Vector<NodeId>& emptied) {
+                  IfConversion limits, Vector<NodeId>& emptied) {
   Editor editor(cfg);
   editor.Reopen(head);
   NodeId join;
@@ -91,7 +97,7 @@ void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<
     TakeIn(editor, join, /*speculates=*/false);
     editor.StampLike(cfg.terminator(join));
     emptied.push_back(join);
-    diamond = Match(cfg, order, join, budget);
+    diamond = Match(cfg, order, join, limits);
   } while (diamond.has_value());
   editor.PlaceWithOwnStamp(cfg.terminator(join));
   cfg.AdoptEdges(head, cfg.edges(join));
@@ -99,14 +105,14 @@ void ConvertChain(Cfg& cfg, const BlockOrder& order, NodeId head, std::optional<
 
 }  // namespace
 
-bool ConvertIfs(Cfg& cfg, const BlockOrder& order, size_t budget) {
+bool ConvertIfs(Cfg& cfg, const BlockOrder& order, IfConversion limits) {
   if (!cfg.labels().empty()) return false;  // Such a node must stay, though no edge says so.
   bool has_changed = false;
   Vector<NodeId> emptied;
   for (const NodeId head : order.nodes()) {
-    const std::optional<Diamond> diamond = Match(cfg, order, head, budget);
+    const std::optional<Diamond> diamond = Match(cfg, order, head, limits);
     if (!diamond.has_value()) continue;
-    ConvertChain(cfg, order, head, diamond, budget, emptied);
+    ConvertChain(cfg, order, head, diamond, limits, emptied);
     for (const NodeId node : emptied) Editor(cfg).MakeUnreachable(node);
     emptied.clear();
     has_changed = true;

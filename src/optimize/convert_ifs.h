@@ -13,10 +13,16 @@
 
 namespace floe {
 
-// `budget` bounds the instructions of both sides and the selects, together. The default is about
-// what a misprediction wastes. Returns whether it changed anything, which leaves the order out of
-// date.
-bool ConvertIfs(Cfg& cfg, const BlockOrder& order, size_t budget = 6);
+struct IfConversion {
+  // For the instructions of both sides and the selects, together. The default is about what a
+  // misprediction wastes.
+  size_t budget = 6;
+  // A side that gives a constant stays, so that a caller's jumps can be threaded through it.
+  bool keeps_constants = false;
+};
+
+// Returns whether it changed anything, which leaves the order out of date.
+bool ConvertIfs(Cfg& cfg, const BlockOrder& order, IfConversion limits = {});
 
 }  // namespace floe
 

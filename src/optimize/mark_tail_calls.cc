@@ -26,7 +26,9 @@ void MarkTailCalls::Run(Cfg& cfg, const BlockOrder& order) {
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {
       const Inst inst = cfg[value];
-      if (inst.op() != Op::kCall || cfg.BuiltinCalled(inst) != nullptr) continue;
+      if (inst.op() != Op::kCall || cfg.BuiltinCalled(inst) != nullptr ||
+          cfg[inst.a()].op() == Op::kHelper)
+        continue;
       CallSite& site = cfg.call_site(inst);
       if (site.tail == TailKind::kNone && !site.unwinds && !site.forbids_tail_call &&
           !HasByValue(site.signature))

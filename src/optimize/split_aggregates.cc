@@ -20,6 +20,8 @@ using enum Op;
 constexpr uint32_t kMaxPieces = 32;
 constexpr uint32_t kMaxJoinedBytes = 8;
 constexpr int kMaxRounds = 8;
+// What is only ever copied is held in words, up to this size.
+constexpr uint32_t kMaxBlobBytes = 48;
 
 Value Reinterpret(Editor& editor, Value value, Type type) {
   return editor.TypeOf(value) == type ? value : editor.Bitcast(value, type);
@@ -35,6 +37,7 @@ bool SplitAggregates::Run(Cfg& cfg, const BlockOrder& order) {
   cfg_ = &cfg;
   FindAccesses(order);
   SpreadCuts();
+  if (CutBlobs()) SpreadCuts();
   MakePieces();
   ChooseTypes();
   if (cfg.debug() != nullptr) {
@@ -158,6 +161,28 @@ void SplitAggregates::SpreadCuts() {
     if (CanSplit(to) && CanSplit(from) && cuts_in(to, bytes) != cuts_in(from, bytes))
       variables_[to.slot].can_split = false;
   }
+}
+
+// A stretch that a load or a store takes whole, such as a vector, is left as it is.
+bool SplitAggregates::CutBlobs() {
+  for (const auto& [address, type] : slices_)
+    variables_[address.slot].has_wide_access |= type.bytes() > kMaxJoinedBytes;
+  bool has_changed = false;
+  for (const SlotId slot : variables_.ids()) {
+    Variable& variable = variables_[slot];
+    if (!variable.can_split || variable.is_scalar || variable.has_wide_access ||
+        variable.cuts.none())
+      continue;
+    for (uint32_t begin = 0, end = 1; end <= cfg_->slots()[slot].size; ++end) {
+      if (!variable.cuts[end]) continue;
+      const uint32_t bytes = end - std::exchange(begin, end);
+      if (bytes <= 2 * kMaxJoinedBytes || bytes > kMaxBlobBytes) continue;
+      for (uint32_t at = (end - 1) & -kMaxJoinedBytes; at > end - bytes; at -= kMaxJoinedBytes)
+        variable.cuts.set(at);
+      has_changed = true;
+    }
+  }
+  return has_changed;
 }
 
 void SplitAggregates::MakePieces() {

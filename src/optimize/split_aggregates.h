@@ -33,6 +33,7 @@ class SplitAggregates {
     Cuts cuts = {};  // The offsets at which an access begins or ends.
     bool can_split = true;
     bool is_scalar = true;  // Every access is a load or a store of the slot itself, of `type`.
+    bool has_wide_access = false;
     Type type = kVoid;
     uint32_t first_piece = 0;
     uint32_t num_pieces = 0;
@@ -65,6 +66,7 @@ class SplitAggregates {
   void Escape(Value value);
   bool Cut(Address address, uint64_t bytes);
   void SpreadCuts();
+  bool CutBlobs();
   void MakePieces();
   void ChooseTypes();
   std::span<Piece> PiecesAt(Address address, uint32_t bytes);

@@ -89,14 +89,34 @@ class OptimizedModule final : public ModuleSource {
   }
 
   void CountReferences(const IdVector<GlobalId, bool>& is_read) {
+    num_uses_.Assign(module().globals.size(), 0);
     const auto count = [this](GlobalId id) {
-      if (id != kNo<GlobalId> && table_.body(id) != nullptr) ++table_.body(id)->num_references;
+      if (id != kNo<GlobalId>) ++num_uses_[id];
     };
     for (const GlobalId id : module().globals.ids()) {
       if (!is_read[id]) continue;
+      const Global& global = module().globals[id];
       std::ranges::for_each(table_.references(id), count);
-      for (const DataFixup& fixup : module().globals[id].fixups) count(fixup.target);
-      count(module().globals[id].target);
+      for (const DataFixup& fixup : global.fixups) count(fixup.target);
+      count(global.target);
+    }
+    for (const GlobalId id : module().globals.ids()) {
+      if (Body* body = table_.body(id)) body->num_references = num_uses_[id];
+    }
+    ForEachPinned(module(), count);
+  }
+
+  // The level's functions used to have these references. What nothing uses any more is freed.
+  void Recount(std::span<const GlobalId> level, Vector<GlobalId>& lost) {
+    for (const GlobalId id : level) {
+      for (const GlobalId used : table_.references(id)) ++num_uses_[used];
+    }
+    while (!lost.empty()) {
+      const GlobalId id = lost.pop_back_val();
+      if (--num_uses_[id] != 0 || table_.body(id) == nullptr || !table_.body(id)->is_finished)
+        continue;
+      lost.append(table_.references(id).begin(), table_.references(id).end());
+      table_.Forget(id);
     }
   }
 
@@ -115,12 +135,16 @@ class OptimizedModule final : public ModuleSource {
     for (const GlobalId id : module().globals.ids()) table_.Search(id, has_body, add);
     const auto level_of = [&](GlobalId id) { return levels[id]; };
     std::ranges::sort(order, {}, [&](GlobalId id) { return std::pair(levels[id], id); });
+    Vector<GlobalId> lost;
     for (std::span<const GlobalId> rest = order; !rest.empty() && !table_.is_full();) {
       const std::span<const GlobalId> level =
           std::ranges::equal_range(rest, level_of(rest.front()), {}, level_of);
+      for (const GlobalId id : level)
+        lost.append(table_.references(id).begin(), table_.references(id).end());
       RunOnEach(level, &BodyTable::Finish);
       if (absl::Status status = table_.CheckSize(); !status.ok()) return status;
       for (const GlobalId id : level) table_.Publish(id);
+      Recount(level, lost);
       rest = rest.subspan(level.size());
     }
     return absl::OkStatus();
@@ -141,6 +165,7 @@ class OptimizedModule final : public ModuleSource {
   Compiler& compiler_;
   std::vector<Worker> workers_;
   BodyTable table_;
+  IdVector<GlobalId, uint32_t> num_uses_;
 };
 
 }  // namespace

@@ -77,8 +77,10 @@ constexpr Pass ThreadJumpsIn(unsigned stage) {
   });
 }
 constexpr Pass FormSelectsIn(unsigned stage) {
-  return Row("form-selects", stage | kSpoilsOrder | kKeepsDominance,
-             [](Workspace& w) { return Unsettles(w, ConvertIfs(w.cfg, w.order, kSelectBudget)); });
+  return Row("form-selects", stage | kSpoilsOrder | kKeepsDominance, [](Workspace& w) {
+    const IfConversion limits = {kSelectBudget, /*keeps_constants=*/w.has_inlined};
+    return Unsettles(w, ConvertIfs(w.cfg, w.order, limits));
+  });
 }
 constexpr Pass SimplifyIn(unsigned stage, bool (*applies)(const Workspace&) = IsUnsettled) {
   constexpr auto kRun = [](Workspace& w) {

@@ -1,9 +1,9 @@
 // Finds out whether a module needs the optimiser, at a cost that optimised input doesn't notice.
 //
 // LLVM's optimiser leaves marks that no front end does: `local_unnamed_addr`, `nofree` and
-// `nosync`. A module without any is unoptimised. One with some may still have been linked from both
-// kinds, so its unmarked functions are checked for a local variable that LLVM would have put in a
-// register.
+// `nosync`. A module without any is unoptimised. One with some may have been linked from both
+// kinds, as rustc's are with LTO. So the likeliest of its unmarked functions are read, in search of
+// a local variable that LLVM would have put in a register.
 
 #ifndef FLOE_SRC_INPUT_BITCODE_CHOOSE_OPTIMIZATION_H_
 #define FLOE_SRC_INPUT_BITCODE_CHOOSE_OPTIMIZATION_H_

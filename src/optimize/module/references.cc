@@ -14,6 +14,18 @@ bool IsRoot(const Global& global) {
   return !global.is_discardable || !global.section.empty() || global.associated != kNo<GlobalId>;
 }
 
+void ForEachRoot(const Module& module, absl::FunctionRef<void(GlobalId)> visit) {
+  for (const GlobalId id : module.globals.ids()) {
+    if (IsRoot(module.globals[id])) visit(id);
+  }
+  for (const Vector<Structor>* structors : {&module.constructors, &module.destructors}) {
+    for (const Structor& structor : *structors) {
+      visit(structor.function);
+      visit(structor.key);
+    }
+  }
+}
+
 // Links the members of each comdat in a ring, since the linker keeps all of them or none.
 IdVector<GlobalId, GlobalId> LinkComdats(const Module& module) {
   IdVector<GlobalId, GlobalId> next;
@@ -54,6 +66,16 @@ void ListReferences(const Cfg& cfg, Vector<GlobalId>& references) {
     references.push_back(cfg.exceptions().personality);
 }
 
+void ForEachPinned(const Module& module, absl::FunctionRef<void(GlobalId)> visit) {
+  ForEachRoot(module, visit);
+  const IdVector<GlobalId, GlobalId> next_in_comdat = LinkComdats(module);
+  for (const GlobalId id : module.globals.ids()) {
+    if (next_in_comdat[id] != id) visit(id);
+    visit(module.globals[id].associated);
+    for (const DataFixup& fixup : module.globals[id].fixups) visit(fixup.base);
+  }
+}
+
 IdVector<GlobalId, bool> FindReached(
     const Module& module, absl::FunctionRef<void(std::span<const GlobalId>)> read,
     absl::FunctionRef<std::span<const GlobalId>(GlobalId)> references_of) {
@@ -63,15 +85,7 @@ IdVector<GlobalId, bool> FindReached(
   const auto reach = [&](GlobalId id) {
     if (id != kNo<GlobalId> && !std::exchange(is_reached[id], true)) queue.push_back(id);
   };
-  for (const GlobalId id : module.globals.ids()) {
-    if (IsRoot(module.globals[id])) reach(id);
-  }
-  for (const Vector<Structor>* structors : {&module.constructors, &module.destructors}) {
-    for (const Structor& structor : *structors) {
-      reach(structor.function);
-      reach(structor.key);
-    }
-  }
+  ForEachRoot(module, reach);
   const IdVector<GlobalId, GlobalId> next_in_comdat = LinkComdats(module);
   Vector<GlobalId> wave;
   for (size_t i = 0; i < queue.size(); ++i) {

@@ -14,6 +14,10 @@ namespace floe {
 // Once for each use.
 void ListReferences(const Cfg& cfg, Vector<GlobalId>& references);
 
+// Visits each global that may be needed though no body, initialiser or alias names it. It
+// also passes ids that are none.
+void ForEachPinned(const Module& module, absl::FunctionRef<void(GlobalId)> visit);
+
 // The search goes in waves. It shows `read` the functions of each that have bodies, and then asks
 // for their references.
 IdVector<GlobalId, bool> FindReached(

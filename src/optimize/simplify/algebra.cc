@@ -142,6 +142,9 @@ Value Simplifier::RewriteWithConstant(Inst inst, int64_t number) {
     case kURem: return is_power ? And(x, number - 1) : kNone;
     case kAnd:
       if ((PossibleOnes(x) & bits) == 0) return cfg_.Zero(type);
+      for (unsigned i = 0; i < 2 && inner.op() == kOr; ++i) {
+        if ((PossibleOnes(inner.operand(i)) & bits) == 0) return And(inner.operand(1 - i), number);
+      }
       return (PossibleOnes(x) & ~bits) == 0 ? x : kNone;
     case kXor:
       if (type != kI1) return kNone;
@@ -320,10 +323,18 @@ Value Simplifier::RewriteSelect(Inst inst) {
       EvaluateComparison(test.c<IntPredicate>(), *if_true, *cfg_.AsConst(inner.b()))) {
     return Binary(*ExtremeFor(Swapped(test.c<IntPredicate>())), inst.c(), inst.b());
   }
+  const auto chooses = [&](Value x, Value y) {
+    return cfg_.AreSame(x, inst.b()) && cfg_.AreSame(y, inst.c());
+  };
+  // Equal addresses may lie in different objects, but none lies at a constant.
+  if (IsEquality(test.c<IntPredicate>()) && cfg_[test.b()].op() == kConst &&
+      (chooses(test.a(), test.b()) || chooses(test.b(), test.a()))) {
+    return test.c<IntPredicate>() == kEq ? inst.c() : inst.b();
+  }
   std::optional<Op> extreme;
-  if (cfg_.AreSame(test.a(), inst.b()) && cfg_.AreSame(test.b(), inst.c())) {
+  if (chooses(test.a(), test.b())) {
     extreme = ExtremeFor(test.c<IntPredicate>());
-  } else if (cfg_.AreSame(test.a(), inst.c()) && cfg_.AreSame(test.b(), inst.b())) {
+  } else if (chooses(test.b(), test.a())) {
     extreme = ExtremeFor(Swapped(test.c<IntPredicate>()));
   }
   return extreme ? Binary(*extreme, inst.b(), inst.c()) : kNone;

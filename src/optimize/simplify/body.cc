@@ -83,6 +83,12 @@ void FindTrends(const Cfg& cfg, const BlockOrder& order, const Loop& loop,
   }
 }
 
+bool IsDefinedIn(const Cfg& cfg, std::span<const NodeId> nodes, Value value) {
+  return !cfg[value].is_floating() && std::ranges::any_of(nodes, [&](NodeId node) {
+    return std::ranges::count(cfg.body(node), value) != 0;
+  });
+}
+
 Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
   Summary summary = {.can_be_inlined = cfg.labels().empty() && !cfg.signature().is_variadic};
   for (const Slot& slot : cfg.slots()) summary.frame_bytes += slot.size;
@@ -123,7 +129,7 @@ void CopyOrder::Compute(const Cfg& cfg, const BlockOrder& order) {
                               : 0;
     if (size == 0 || size > kMaxUnrolledSize) continue;
     const std::optional<CountedLoop> count = AsCountedLoop(cfg, order, loop);
-    if (count && cfg[count->counter.next].op() == kAdd)
+    if (count && !IsDefinedIn(cfg, NodesOf(order, loop), count->bound))
       small_loops.push_back({loop.begin, loop.end, size, *count});
   }
   std::ranges::sort(small_loops, {}, &SmallLoop::begin);

@@ -17,7 +17,7 @@ inline constexpr uint32_t kMaxUnrolledSize = 200;
 
 // What copying needs of a BlockOrder.
 struct CopyOrder {
-  // A short counted loop without calls, which may be unrolled.
+  // A short counted loop with an invariant bound and no calls, which may be unrolled.
   struct SmallLoop {
     uint32_t begin;  // In `nodes`.
     uint32_t end;

@@ -7,8 +7,31 @@
 #include "src/support/check.h"
 
 namespace floe {
+namespace {
 
 using enum Op;
+
+// The simplifier can decide each turn's test if it compares numbers, or addresses a known way
+// apart.
+std::optional<uint32_t> CountTurns(const Cfg& cfg, const CountedLoop& count, Op step, Value start,
+                                   Value end, uint32_t limit) {
+  constexpr unsigned kOffsetBits = 16;
+  const Type type = cfg.type(start);
+  if (step == kAdd) {
+    if (!cfg.AsConst(start) || !cfg.AsConst(end)) return std::nullopt;
+    return count.CountTurns(type, *cfg.AsConst(start), *cfg.AsConst(end), limit);
+  }
+  const MemoryLocation first = Locate(cfg, start, 1);
+  const MemoryLocation last = Locate(cfg, end, 1);
+  if (!IsEquality(count.predicate) || !ShareAnchor(cfg, first, last) ||
+      IsLiteral(cfg[first.anchor].op()) || !FitsSigned(first.offset, kOffsetBits) ||
+      !FitsSigned(count.counter.step, kOffsetBits)) {
+    return std::nullopt;
+  }
+  return count.CountTurns(type, first.offset, last.offset, limit);
+}
+
+}  // namespace
 
 void Copier::Run(Cfg& cfg, const BlockOrder& order, InlinePolicy* policy) {
   mark_private_slots_.Run(cfg, order);
@@ -145,19 +168,15 @@ bool Copier::StartLoop(Frame& frame, const CopyOrder& order, NodeId header, bool
   return true;
 }
 
-// The header has been entered. The counter is a constant in each turn, so the one exit is taken in
+// The header has been entered. The test is decided in each turn, so the one exit is taken in
 // the last, and what follows the loop sees that turn's values.
 bool Copier::TryUnrolling(Frame& frame, const CopyOrder& order, const CopyOrder::SmallLoop& loop) {
   const Cfg& source = *frame.source;
   const CountedLoop& count = loop.count;
   const NodeId header = order.nodes[loop.begin];
-  const std::optional<int64_t> start = out_->AsConst(frame.values[count.counter.phi]);
-  // A parameter may be an argument that is constant. Any other value might be a stale turn's.
-  if (!start || !source[count.bound].is_floating()) return false;
-  const std::optional<int64_t> end = out_->AsConst(Map(frame, count.bound));
-  const uint32_t limit = std::min(kMaxUnrolledSize, unrolling_budget_) / loop.size;
-  const std::optional<uint32_t> turns =
-      end ? count.CountTurns(source.type(count.bound), *start, *end, limit) : std::nullopt;
+  const std::optional<uint32_t> turns = CountTurns(
+      *out_, count, source[count.counter.next].op(), frame.values[count.counter.phi],
+      Map(frame, count.bound), std::min(kMaxUnrolledSize, unrolling_budget_) / loop.size);
   if (!turns) return false;
   unrolling_budget_ -= *turns * loop.size;
   uint32_t turn = 0;

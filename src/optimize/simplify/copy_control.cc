@@ -20,6 +20,10 @@ void Copier::CopyTerminator(Frame& frame, NodeId node, Inst terminator) {
   if (op == kJump || op == kInvoke) return Follow(frame, edges[0]);
   if (op == kReturn && depth_ != 0) return GoTo(*frame.exit, MapList(frame, terminator.list()));
 
+  if (op == kBranch && source.edge(edges[0]).to == source.edge(edges[1]).to &&
+      source.edge(edges[0]).args == source.edge(edges[1]).args) {
+    return Follow(frame, edges[0]);
+  }
   if (op == kBranch || op == kSwitch) {
     const Value key = Map(frame, terminator.a());
     if (const std::optional<int64_t> constant = out_->AsConst(editor_->Decide(key))) {

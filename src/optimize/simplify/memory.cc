@@ -91,6 +91,7 @@ Value Simplifier::EmitLoad(Inst load) {
   }
   const MemoryLocation location = Locate(cfg_, load);
   if (const Value constant = LoadConstant(location, type); constant != kNone) return constant;
+  if (const Value chosen = LoadBoth(load, location); chosen != kNone) return chosen;
   int budget = kMaxWritesPassed;
   const MemoryId last = LastWrite(location, memory_, kNo<MemoryId>, budget);
   if (const Value write = s_.memories[last].write; write != kNone) {
@@ -108,11 +109,50 @@ Value Simplifier::EmitLoad(Inst load) {
   if (entry.value == kNone || !s_.dominators.Holds(entry.node)) {
     entry.value = Append(load);
     entry.node = node();
-  } else if (Inst& earlier = cfg_[entry.value];
-             earlier.access().alias_tag() != load.access().alias_tag()) {
-    earlier.set_field(2, earlier.access().WithAliasTag(0));
+  } else {
+    ShareAliasTag(entry.value, load);
   }
   return entry.value;
+}
+
+// std::max chooses between two addresses. This chooses between their values instead, if each has
+// just been loaded or can't fault, so that their variables can stay in registers.
+Value Simplifier::LoadBoth(Inst load, const MemoryLocation& location) {
+  const Inst choice = cfg_[location.anchor];
+  if (choice.op() != kSelect || !IsSmallScalar(load.type()) || depth_ >= kMaxCopiesPassed)
+    return kNone;
+  Value values[2] = {kNone, kNone};
+  Access access = load.access().WithAliasTag(0);
+  for (const unsigned i : {0, 1}) {
+    load.set_field(0, choice.operand(1 + i));
+    MemoryLocation side = Locate(cfg_, load);
+    side.offset += location.offset;
+    if (side.object != kNone && cfg_[side.object].op() == kSlot && IsDereferenceable(cfg_, side)) {
+      access.align_log2 = std::min<unsigned>(access.align_log2, AlignLog2Of(cfg_, side));
+      continue;
+    }
+    if (location.offset != 0) return kNone;
+    int budget = kMaxWritesPassed;
+    const MemoryId last = LastWrite(side, memory_, kNo<MemoryId>, budget);
+    const ValueTable::Entry& entry = s_.values.Peek(cfg_, {kLoad, load.type(), load.a(), last});
+    if (entry.value == kNone || !s_.dominators.Holds(entry.node)) return kNone;
+    values[i] = entry.value;
+    ShareAliasTag(entry.value, load);
+  }
+  ++depth_;
+  for (const unsigned i : {0, 1}) {
+    if (values[i] == kNone)
+      values[i] = Load(load.type(), Offset(choice.operand(1 + i), location.offset), access);
+  }
+  --depth_;
+  return Select(choice.a(), values[0], values[1]);
+}
+
+// An earlier load that serves for this one keeps its tag only if they agree.
+void Simplifier::ShareAliasTag(Value earlier, Inst load) {
+  const Access access = cfg_[earlier].access();
+  if (access.alias_tag() != load.access().alias_tag())
+    cfg_[earlier].set_field(2, access.WithAliasTag(0));
 }
 
 Value Simplifier::LoadConstant(const MemoryLocation& location, Type type) {

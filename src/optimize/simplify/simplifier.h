@@ -113,6 +113,8 @@ class Simplifier final : public Editor {
   Value EmitLoad(Inst load);
   Value EmitStore(Inst store);
   Value EmitCopy(Inst copy);
+  Value LoadBoth(Inst load, const MemoryLocation& location);
+  void ShareAliasTag(Value earlier, Inst load);
   Value LoadConstant(const MemoryLocation& location, Type type);
   Value Forward(Inst write, const MemoryLocation& location, Type type);
   MemoryId LastWrite(const MemoryLocation& location, MemoryId from, MemoryId limit,
