@@ -28,7 +28,10 @@ def _variables(frame: Any) -> Iterator[tuple[str, str]]:
     while block is not None:
         for symbol in block:
             if symbol.is_argument or (symbol.is_variable and symbol.line < line):
-                yield from _scalars(symbol.name, symbol.value(frame))
+                try:
+                    yield from _scalars(symbol.name, symbol.value(frame))
+                except gdb.error:
+                    yield symbol.name, "unreadable"
         block = block.superblock if block.function is None else None
 
 
@@ -45,6 +48,7 @@ class _Stop(gdb.Breakpoint):  # type: ignore
 gdb.execute("tbreak main")
 gdb.execute("continue")
 _main = int(gdb.parse_and_eval("(long)&main"))
+# At an internal breakpoint, GDB would hide an inlined call that starts there.
 for _offset in json.loads(Path("stops.json").read_text()):
     _Stop(f"*{_main + _offset}")
 gdb.execute("continue")
