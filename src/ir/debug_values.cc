@@ -60,6 +60,12 @@ bool IsSalvageable(Inst inst) {
   }
 }
 
+void ForgetStates(Cfg& cfg, uint32_t first) {
+  if (cfg.debug() == nullptr) return;
+  IdVector<Value, Stamp>& stamps = cfg.debug()->stamps;
+  for (uint32_t i = first; i < stamps.size(); ++i) stamps[Value{i}].state = StateId::kRoot;
+}
+
 std::pair<Value, int64_t> SplitDebugAddress(const Cfg& cfg, Value address) {
   int64_t offset = 0;
   address = DebugResolve(cfg, address);

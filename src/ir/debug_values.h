@@ -30,8 +30,13 @@ bool IsSalvageable(Inst inst);
 // For a pass that deletes a store, or puts it off. The variable there no longer has the values that
 // the source gives it.
 inline void NoteDroppedStore(Cfg& cfg, Value address) {
-  if (cfg.debug() != nullptr) cfg.debug()->stale_addresses.push_back(address);
+  if (cfg.debug() != nullptr && address != kNo<Value>)
+    cfg.debug()->stale_addresses.push_back(address);
 }
+
+// For instructions that each do the work of several turns of a loop: all from `first` on. They keep
+// their lines, but no variable has one value there.
+void ForgetStates(Cfg& cfg, uint32_t first);
 
 // An address as a base, and the sum of the constant offsets from that.
 std::pair<Value, int64_t> SplitDebugAddress(const Cfg& cfg, Value address);

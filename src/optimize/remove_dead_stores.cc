@@ -10,6 +10,7 @@
 #include <span>
 #include <utility>
 
+#include "src/ir/debug_values.h"
 #include "src/ir/editor.h"
 
 namespace floe {
@@ -61,6 +62,7 @@ void RemoveDeadStores::Run(Cfg& cfg, const BlockOrder& order) {
     if (removed_.empty()) continue;
     for (const Value value : editor.Walk(node)) {
       if (removed_.empty() || value != removed_.back()) continue;
+      NoteDroppedStore(cfg, TargetOf(cfg, cfg[value])->object);
       editor.Remove();
       removed_.pop_back();
     }

@@ -114,6 +114,7 @@ bool Tabulate(Cfg& cfg, NodeId node) {
   Editor editor(cfg);
   const bool is_total = cfg[cfg.body(otherwise.to)[0]].op() == kUnreachable;
   const Value choice = editor.Reopen(node);
+  editor.StampLike(choice);
   const Value row = editor.Sub(cfg[choice].a(), table->least_key);
   if (is_total) {
     editor.Jump({inside});

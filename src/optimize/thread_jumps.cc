@@ -142,7 +142,7 @@ void ThreadJumps::LeadThroughCopy(Cfg& cfg, const BlockOrder& order, EdgeId id) 
   }
   if (copies_[onward] == kNo<NodeId>) {
     const NodeId copy = copies_[onward] = cfg.AddNode();
-    cloner_.Clone({&node, 1}, copy, node, LoopCloner::Exits::kKept);
+    cloner_.Clone({&node, 1}, id, copy, node, LoopCloner::Exits::kKept);
     const Edge out = cfg.edge(cfg.edges(copy)[IndexOf(onward) - IndexOf(cfg.edges(node)[0])]);
     Editor editor(cfg);
     editor.Reopen(copy);

@@ -133,7 +133,7 @@ constexpr Pass kPasses[] = {
 
     Row("inline", kBottomUp | kSpoilsOrder | kKeepsDominance,
         [](Workspace& w) { return Inline(w, InlinePolicy::Scope::kAll); }),
-    {"always-inline", kIr, kBottomUp | kNeedsOrder | kSpoilsOrder,
+    {"always-inline", kIr, kBottomUp | kNeedsOrder | kSpoilsOrder | kKeepsDominance,
      [](Workspace& w) { return Inline(w, InlinePolicy::Scope::kOnlyForced); },
      [](const Workspace& w) { return !w.has_inlined; }},
     SplitAggregatesIn(kBottomUp),

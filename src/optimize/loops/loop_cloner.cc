@@ -40,7 +40,8 @@ Value LoopCloner::CopyOf(Value value) const {
   return is_inside ? originals_[value].copy : value;
 }
 
-void LoopCloner::Clone(std::span<const NodeId> nodes, NodeId first, NodeId next, Exits exits) {
+void LoopCloner::Clone(std::span<const NodeId> nodes, EdgeId entry, NodeId first, NodeId next,
+                       Exits exits) {
   Adopt(nodes);
   Cfg& cfg = *cfg_;
   llvm::SmallVector<NodeId, 8> copies = {first};
@@ -70,6 +71,13 @@ void LoopCloner::Clone(std::span<const NodeId> nodes, NodeId first, NodeId next,
       editor.Jump({successors[0].to, successors[0].args});
     }
   }
+  if (cfg.debug() == nullptr) return;
+  stamps_.StartWithin(cfg, cfg.terminator(cfg.edge(entry).from));
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (size_t k = cfg.phis(nodes[i]).size(); k < cfg.body(nodes[i]).size(); ++k)
+      stamps_.Copy(cfg.body(nodes[i])[k], cfg.body(copies[i])[k]);
+  }
+  stamps_.Settle(copy_of);
 }
 
 void LoopCloner::Redefine(std::span<const NodeId> nodes, Value original, NodeId node, Value value) {
@@ -86,6 +94,8 @@ void LoopCloner::RepairSsa(const BlockOrder& order) {
   for (uint32_t i = num_old_nodes_; i < cfg_->nodes().size(); ++i) LoadAtUses(editor, NodeId{i});
   for (const auto& [original, node, value] : definitions_) {
     if (originals_[original].slot == kNo<Value>) continue;
+    if (cfg_->debug() != nullptr)
+      cfg_->debug()->stand_ins.emplace_back(original, originals_[original].slot);
     editor.OpenAtEnd(node);
     editor.Store(value, originals_[original].slot, Access());
     editor.Close();

@@ -9,6 +9,7 @@
 #include <span>
 #include "src/analysis/block_order.h"
 #include "src/ir/editor.h"
+#include "src/optimize/debug/stamp_copier.h"
 
 namespace floe {
 
@@ -21,8 +22,9 @@ class LoopCloner {
 
   void Start(Cfg& cfg);
   // The copy starts in `first`, an empty node, and its edges to the header lead to `next`. `nodes`
-  // are in block order, and none may belong to two different originals.
-  void Clone(std::span<const NodeId> nodes, NodeId first, NodeId next, Exits exits);
+  // are in block order, and none may belong to two different originals. `entry` is an edge that has
+  // led to them from outside.
+  void Clone(std::span<const NodeId> nodes, EdgeId entry, NodeId first, NodeId next, Exits exits);
   // In the latest copy. For a value from outside that, the value itself.
   Value CopyOf(Value value) const;
   // On the paths through the end of `node`, `value` stands for `original`, which is in `nodes`.
@@ -53,6 +55,7 @@ class LoopCloner {
   IdVector<Value, Original> originals_;
   IdVector<NodeId, NodeId> headers_;  // Of the original that each node is in.
   Vector<Definition> definitions_;
+  StampCopier stamps_;
 };
 
 }  // namespace floe

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <optional>
 #include "src/analysis/alias.h"
+#include "src/ir/debug_values.h"
 
 namespace floe {
 namespace {
@@ -99,6 +100,7 @@ class Promoter {
     e_.OpenAtEnd(cfg_.SplitEdge(loop_.entry()));
     for (Promotion& promotion : promotions_) {
       const Type type = ElementOf(cfg_, promotion.store);
+      if (promotion.sinks_stores) NoteDroppedStore(cfg_, Locate(cfg_, promotion.store).object);
       promotion.slot = cfg_.AddSlot({type.bytes(), 0});
       if (promotion.loads)
         e_.Store(e_.Load(type, promotion.store.a(), AccessOf(promotion)), promotion.slot, Access());

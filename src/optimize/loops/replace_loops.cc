@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 #include "src/analysis/alias.h"
+#include "src/ir/debug_values.h"
 #include "src/optimize/loops/main_loop.h"
 
 namespace floe {
@@ -98,9 +99,12 @@ bool Replace(InnerLoop& loop) {
   MainLoop main(loop, *inductions, e, MainLoop::Goal::kAllTurns);
   if (!main.is_exact()) main.Require(e.Compare(IntPredicate::kNe, main.turns(), 0));
   const Value last_turn = e.Sub(main.turns(), 1);
+  const uint32_t first = cfg.values().size();
+  e.StampLike(idiom ? store->value : cfg.terminator(loop.nodes().back()));
   if (idiom) WriteCall(e, main, *idiom, *inductions->StrideOf(idiom->store.a()), last_turn);
   main.Leave([&](Value value) { return main.At(value, last_turn); }, false);
   main.Finish();
+  ForgetStates(cfg, first);
   return true;
 }
 

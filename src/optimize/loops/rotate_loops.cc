@@ -41,7 +41,7 @@ bool RotateLoops::Run(Cfg& cfg, const BlockOrder& order) {
   for (const EdgeId entry : std::views::reverse(entries_)) {
     const NodeId header = cfg.edge(entry).to;
     const NodeId copy = cfg.AddNode();
-    cloner_.Clone({&header, 1}, copy, header, LoopCloner::Exits::kKept);
+    cloner_.Clone({&header, 1}, entry, copy, header, LoopCloner::Exits::kKept);
     cfg.Repoint(entry, copy, cfg.edge(entry).args);
   }
   cloner_.RepairSsa(order);

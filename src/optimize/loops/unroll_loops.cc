@@ -44,7 +44,7 @@ void Unroll(InnerLoop& loop, const Inductions& inductions, int64_t factor) {
   NodeId node = header;
   for (int64_t i = 0; i < factor; ++i) {
     const NodeId first = std::exchange(node, cfg.AddNode());
-    cloner.Clone(loop.nodes(), first, node, LoopCloner::Exits::kDropped);
+    cloner.Clone(loop.nodes(), loop.entry(), first, node, LoopCloner::Exits::kDropped);
   }
   e.Start(node);
   Values nexts;

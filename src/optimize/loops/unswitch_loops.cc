@@ -30,7 +30,7 @@ Successor Specialize(InnerLoop& loop, std::span<const Value> conditions, bool ta
   if (conditions.empty() && takes_original) return {loop.nodes().front(), starts};
   const NodeId node = cfg.AddNode();
   if (conditions.empty()) {
-    loop.cloner().Clone(loop.nodes(), node, node, LoopCloner::Exits::kKept);
+    loop.cloner().Clone(loop.nodes(), loop.entry(), node, node, LoopCloner::Exits::kKept);
     return {node, starts};
   }
   const Successor if_true = Specialize(loop, conditions.subspan(1), takes_original);

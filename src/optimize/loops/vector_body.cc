@@ -153,6 +153,7 @@ class VectorLoopWriter {
       const Value value = body_[place].value;
       const Inst inst = cfg_[value];
       if (plan_.roles[place].is_vector && !inductions_.StrideOf(value)) {
+        e_.StampLike(value);
         if (inst.op() == kStore) {
           Store(*access);
         } else {
@@ -163,6 +164,7 @@ class VectorLoopWriter {
       }
       if (inst.is_plain_load_or_store()) ++access;
     }
+    e_.StampLike(cfg_.terminator(loop_.nodes().back()));
   }
 
   // A partial sum may wrap where the whole did not, so no flag is kept.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <optional>
+#include "src/ir/debug_values.h"
 #include "src/optimize/loops/main_loop.h"
 #include "src/optimize/loops/vector_body.h"
 #include "src/optimize/loops/vector_plan.h"
@@ -56,6 +57,7 @@ bool VectorizeOne(InnerLoop& loop, const Legality& legality) {
   const std::optional<VectorPlan> plan =
       inductions ? PlanVectors(loop, *inductions, legality) : std::nullopt;
   if (!plan) return false;
+  const uint32_t first = loop.cfg().values().size();
   Editor e(loop.cfg());
   MainLoop main(loop, *inductions, e, MainLoop::Goal::kMostTurns);
   const auto write = [&](uint32_t lanes) {
@@ -68,6 +70,7 @@ bool VectorizeOne(InnerLoop& loop, const Legality& legality) {
     write(plan->epilogue_lanes);
   }
   main.Finish();
+  ForgetStates(loop.cfg(), first);
   return true;
 }
 
