@@ -3,6 +3,7 @@
 #ifndef FLOE_SRC_OPTIMIZE_OPTIMIZER_H_
 #define FLOE_SRC_OPTIMIZE_OPTIMIZER_H_
 
+#include "src/optimize/coalesce_slots.h"
 #include "src/optimize/loops/hoist_invariants.h"
 #include "src/optimize/loops/inner_loop.h"
 #include "src/optimize/loops/rotate_loops.h"
@@ -21,6 +22,7 @@ struct Optimizer {
   ThreadJumps thread_jumps;
   Copier copier;
   RemoveDeadCode remove_dead_code;
+  CoalesceSlots coalesce_slots;
   RemoveDeadStores remove_dead_stores;
   RotateLoops rotate_loops;
   WidenCounters widen_counters;

@@ -160,6 +160,9 @@ constexpr Pass kPasses[] = {
     PromoteAllocasIn(kWithBackEnd),
     FormSelectsIn(kWithBackEnd),
     SimplifyIn(kWithBackEnd),
+    Row(
+        "coalesce-slots", kWithBackEnd,
+        [](Workspace& w) { OptimizerOf(w).coalesce_slots.Run(w.cfg, w.order); }, HasSlots),
     Row("remove-dead-stores", kWithBackEnd,
         [](Workspace& w) { OptimizerOf(w).remove_dead_stores.Run(w.cfg, w.order); }),
     RemoveDeadCodeIn(kWithBackEnd),

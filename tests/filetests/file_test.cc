@@ -67,7 +67,7 @@ class Runner {
  public:
   Runner(const Target& target, const CompileOptions& options)
       : target_(target),
- table_(options.passes),
+        table_(options.passes),
         w_{.options = options,
            .assembly_names = nullptr,
            .reader = &reader_,
@@ -112,7 +112,9 @@ class Runner {
   }
 
   absl::Status Run(const Pass& pass) {
-    if (pass.applies != nullptr && !pass.applies(w_)) return absl::OkStatus();
+    // The optimiser's rows may wait for passes that a test doesn't name.
+    if (!pass.has(Pass::kStages) && pass.applies != nullptr && !pass.applies(w_))
+      return absl::OkStatus();
     const absl::Status status = w_.Run(pass);
     return status.ok() && pass.output.verify != nullptr ? pass.output.verify(w_) : status;
   }

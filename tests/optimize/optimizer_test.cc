@@ -33,6 +33,7 @@ void Optimize(Cfg& cfg) {
     SplitAggregates().Run(cfg, OrderOf(cfg));
     PromoteAllocas().Run(cfg);
     ThreadJumps().Run(cfg, OrderOf(cfg));
+    PromoteAllocas().Run(cfg);
     ConvertIfs(cfg, OrderOf(cfg));
     Simplify(cfg);
     if (round != 0) break;
@@ -92,6 +93,40 @@ TEST(SimplifyTest, ABranchDecidesTheSameTestBelowIt) {
     out:
       return 0)");
   EXPECT_EQ(f.Count(kCall), 0);
+}
+
+// Integers of three bits are few enough to try them all.
+TEST(SimplifyTest, ConditionsDecideOnlyWhatFollowsFromThem) {
+  constexpr const char* kPredicates[] = {"eq",  "ne",  "ult", "uge", "ugt",
+                                         "ule", "slt", "sge", "sgt", "sle"};
+  constexpr const char* kOps[] = {"add", "add", "add", "sub", "and", "or", "umin", "smax"};
+  constexpr const char* kTerms[] = {"%a", "%b", "%c", "%d", "%a", "0", "1", "-1", "3", "-4"};
+  for (int seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    const auto term = [&](size_t among) { return kTerms[random() % among]; };
+    std::string text = R"(function @f(%all: i32) -> i32 {
+        %second = lshr %all, 3
+        %third = lshr %all, 6
+        %a: i3 = trunc %all
+        %b: i3 = trunc %second
+        %c: i3 = trunc %third
+        %d = )";
+    AppendTo(text, kOps[random() % std::size(kOps)], " %a, ");
+    AppendTo(text, random() % 2 == 0 ? "%b" : kTerms[5 + random() % 5], "\n");
+    for (int i = 0; i < 4; ++i) {
+      AppendTo(text, " %t", i, " = icmp ", kPredicates[random() % std::size(kPredicates)], " ");
+      AppendTo(text, term(4), ", ");
+      AppendTo(text, term(std::size(kTerms)), "\n branch %t", i, ", on", i, ", off", i, "\n");
+      AppendTo(text, "off", i, ":\n return ", i, "\non", i, ":\n");
+    }
+    text += " return 4\n}";
+    TestFunction before(text);
+    TestFunction after(text);
+    Simplify(after.cfg());
+    for (uint64_t n = 0; n < 512; ++n) {
+      ASSERT_EQ(Evaluate(after.cfg(), n).result, Evaluate(before.cfg(), n).result) << text << n;
+    }
+  }
 }
 
 TEST(SplitAggregatesTest, FieldsBecomeValuesThroughCopiesUnlessTheAddressEscapes) {

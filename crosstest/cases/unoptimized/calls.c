@@ -85,6 +85,33 @@ NI static int bodies(void) {
   return 0;
 }
 
+struct row {
+  int cells[20];
+};
+NI static void number(struct row *row, int first) {
+  for (int i = 0; i < 20; ++i) row->cells[i] = first + i;
+}
+
+// Each copy is still needed when the next turn writes its original.
+NI static int copies(int turns) {
+  struct row now, before, moved;
+  int sum = 0;
+  number(&before, 0);
+  for (int i = 1; i <= turns; ++i) {
+    number(&now, i);
+    sum += get(&before.cells[1]);
+    moved = now;
+    before = moved;
+  }
+  return sum;
+}
+
+NI static int shortens(char *word) {
+  int turns = 0;
+  for (size_t i = 0; i < strlen(word); ++i, ++turns) word[6 - i] = 0;
+  return turns;
+}
+
 NI static int restricted_and_kept(int *restrict p) {
   keep(p);
   *p = 1;
@@ -98,5 +125,6 @@ int main(void) {
   if (line == 0) line = errors();
   if (line == 0) line = bodies();
   CHECK(compared_before_a_write(a, b) == 1 && restricted_and_kept(&global) == 2);
+  CHECK(copies(3 + zero) == 6 && shortens(b) == 4);
   return line;
 }

@@ -15,7 +15,8 @@ constexpr int kMaxLevels = 4;
 // In a larger loop, such as an interpreter's, what seldom runs would only take up registers.
 constexpr uint32_t kMaxSizeToSpeculate = 200;
 
-bool IsMovable(Inst inst) {
+bool IsMovable(const Cfg& cfg, Inst inst) {
+  if (inst.op() == kCall) return IsRemovable(cfg, inst) && !cfg.call_site(inst).returns_new_object;
   if (inst.op() == kLoad) return inst.access().is_plain();
   const OpInfo info = inst.info();
   return info.is_pure() && inst.op() != kPhi && inst.op() != kResult && inst.type() != kTuple &&
@@ -76,7 +77,7 @@ void HoistInvariants::HoistFrom(Editor& editor, NodeId node) {
   LoopFacts& facts = loops_[order_->loop_of(node)];
   for (const Value value : editor.Walk(node)) {
     const Inst inst = (*cfg_)[value];
-    if (!IsMovable(inst)) {
+    if (!IsMovable(*cfg_, inst)) {
       const bool is_silent =
           inst.op() == kLifetime || (inst.op() == kStore && inst.access().is_plain());
       facts.may_have_left |= inst.has_effect() && !inst.is_terminator() && !is_silent;
@@ -122,8 +123,16 @@ bool HoistInvariants::IsSafe(Inst inst, const LoopFacts& loop, bool surely_runs)
     const int64_t divisor = cfg_->AsConst(inst.b()).value_or(0);
     return surely_runs || (divisor != 0 && divisor != -1);
   }
-  if (inst.op() != kLoad) return true;
+  if (inst.op() != kLoad && inst.op() != kCall) return true;
+  if (IsPureCall(*cfg_, inst)) return surely_runs;
   if (cfg_->module().may_poll_memory) return false;
+  if (inst.op() == kCall) {
+    return surely_runs && loop.writes.size() <= kMaxWrites &&
+           std::ranges::all_of(loop.writes, [&](Value value) {
+             const Inst write = (*cfg_)[value];
+             return write.is_plain_load_or_store() && !MayRead(*cfg_, inst, Locate(*cfg_, write));
+           });
+  }
   const MemoryLocation location = Locate(*cfg_, inst);
   // A load that may not run might also claim an alignment that its address lacks.
   if (!surely_runs && !(IsDereferenceable(*cfg_, location) &&
