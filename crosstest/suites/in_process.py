@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -130,6 +131,13 @@ def _only_a_known_function_is_drawn(folder: _Folder) -> None:
            ["main.cfg.dot", "other.cfg.dot"], "the pictures")
 
 
+def remove_jitdumps(process: str) -> int:
+    dumps = list(Path("/tmp").glob(f"floe-perf-*/jit-{process}.dump"))
+    for dump in dumps:
+        shutil.rmtree(dump.parent)
+    return len(dumps)
+
+
 def _perf_gets_a_map_only_if_asked(folder: _Folder) -> None:
     folder.add("a.bc", r"""int printf(const char *, ...), getpid(void), odd(void) __asm__("a\nb");
                            int odd(void) { return 1; }
@@ -138,6 +146,7 @@ def _perf_gets_a_map_only_if_asked(folder: _Folder) -> None:
         process, address = folder.run(0, *flags, "a.bc").stdout.split()
         path = Path(f"/tmp/perf-{process}.map")
         expect(path.exists(), bool(flags), "whether there is a map")
+        expect(remove_jitdumps(process), len(flags), "the number of jitdump files")
     text = path.read_text()
     os.unlink(path)
     expect_match(text, rf"^{address} [0-9a-f]+ a\\nb\n[0-9a-f]+ [0-9a-f]+ main\n$")

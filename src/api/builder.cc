@@ -285,6 +285,14 @@ floe_block floe_new_block_n(floe_function* f, floe_text name) {
   return Build(f, builder::BuildNewBlock, ViewOf(name)).id;
 }
 
+void floe_set_location(floe_function* f, const char* file, uint32_t line, uint32_t column) {
+  floe_set_location_n(f, TextOf(file), line, column);
+}
+
+void floe_set_location_n(floe_function* f, floe_text file, uint32_t line, uint32_t column) {
+  Build(f, builder::BuildSetLocation, ViewOf(file), line, column);
+}
+
 void floe_set_block(floe_function* f, floe_block block) {
   Build(f, builder::BuildSetBlock, {block});
 }

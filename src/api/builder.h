@@ -114,6 +114,9 @@ class FunctionBuilder {
   BlockRef NewBlock(std::string_view name = {});
   BlockRef CurrentBlock() const;
   void SetBlock(BlockRef block);
+  // Where the instructions that follow come from, in whichever block, for GDB and perf. Lines and
+  // columns count from 1, and 0 means none. The first call also places the function itself.
+  void SetLocation(std::string_view file, uint32_t line, uint32_t column = 0);
   // Goes at the top of the current block. It needs one value from each block that leads there.
   ValueRef Phi(ValueType type);
   void AddIncoming(ValueRef phi, BlockRef from, ValueRef value);

@@ -84,6 +84,13 @@ const char* floe_error_trap_function(const floe_error* error) {
   return function.data;
 }
 
+size_t floe_error_backtrace(const floe_error* error, const floe_frame** frames,
+                            bool* is_truncated) {
+  if (frames != nullptr) *frames = error != nullptr ? error->frames.data() : nullptr;
+  if (is_truncated != nullptr) *is_truncated = error != nullptr && error->has_more_frames;
+  return error != nullptr ? error->frames.size() : 0;
+}
+
 bool floe_error_exit_code(const floe_error* error, int* code) {
   if (error == nullptr || !error->exit_code) return false;
   if (code != nullptr) *code = *error->exit_code;

@@ -6,8 +6,10 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <memory>
 #include <new>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -27,6 +29,8 @@ struct floe_error {  // NOLINT(readability-identifier-naming)
   std::string_view message;  // A zero byte follows this text, and the trap's.
   std::optional<Trap> trap = {};
   std::optional<int> exit_code = {};
+  std::span<const floe_frame> frames = {};
+  bool has_more_frames = false;
 };
 
 namespace floe::api {
@@ -37,6 +41,7 @@ struct OwnedError : floe_error {
 
   absl::Status status;
   std::string trap_function;
+  std::shared_ptr<const void> frame_storage;
 };
 
 floe_error* OutOfMemory();

@@ -176,6 +176,7 @@ floe_value floe_call_indirect(floe_function* f, floe_type result, const floe_typ
 floe_block floe_new_block(floe_function* f, const char* name);
 floe_block floe_current_block(const floe_function* f);
 void floe_set_block(floe_function* f, floe_block block);
+void floe_set_location(floe_function* f, const char* file, uint32_t line, uint32_t column);
 floe_value floe_phi(floe_function* f, floe_type type);
 void floe_add_incoming(floe_function* f, floe_value phi, floe_block from, floe_value value);
 

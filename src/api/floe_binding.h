@@ -63,6 +63,7 @@ floe_symbol floe_module_declare_function_n(floe_module* module, floe_text name,
                                            floe_function_type type);
 floe_symbol floe_module_declare_data_n(floe_module* module, floe_text name);
 floe_block floe_new_block_n(floe_function* f, floe_text name);
+void floe_set_location_n(floe_function* f, floe_text file, uint32_t line, uint32_t column);
 void floe_switch_n(floe_function* f, floe_value value, const floe_switch_case* cases,
                    size_t num_cases, floe_block otherwise);
 

@@ -40,6 +40,21 @@ const char* floe_error_trap_kind(const floe_error* error); /* Such as "out-of-bo
 const char* floe_error_trap_function(const floe_error* error);
 bool floe_error_exit_code(const floe_error* error, int* code);
 
+/* A call that the guest was in. The strings are the module's own bytes, so escape them to print. */
+typedef struct floe_frame {
+  const char* function;
+  const char* file; /* Empty, and the numbers 0, where the module doesn't say. */
+  uint32_t line;
+  uint32_t column;
+  bool is_inlined; /* Into the next frame. */
+} floe_frame;
+
+/* For a trap, or an import's error as the guest's call returns it. Gives the number of frames,
+ * which go outwards from the innermost and last as long as the error. Either pointer may be NULL.
+ */
+enum { FLOE_MAX_FRAMES = 64 };
+size_t floe_error_backtrace(const floe_error* error, const floe_frame** frames, bool* is_truncated);
+
 /* For an import to return. */
 floe_error* floe_error_new(int code, const char* message);
 

@@ -9,6 +9,7 @@
 #include "src/api/options_access.h"
 #include "src/jit/passes.h"
 #include "src/jit/runtime/gdb_support.h"
+#include "src/jit/runtime/perf_support.h"
 #include "src/pipeline/host.h"
 #include "src/pipeline/targets.h"
 
@@ -79,6 +80,10 @@ floe_error* Find(const char* call, const floe_jit* jit, floe_text name, Pointer*
 
 void floe_options_set_gdb(floe_options* options, bool gdb) {
   if (IsMade(options)) options->gdb = gdb ? &floe::kGdbSupport : nullptr;
+}
+
+void floe_options_set_perf(floe_options* options, bool perf) {
+  if (IsMade(options)) options->perf = perf ? &floe::kPerfSupport : nullptr;
 }
 
 floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {

@@ -47,7 +47,7 @@ struct JitOptions {
   bool search_process = true;
   // Tells GDB of each function, and of its lines and variables if its module has them.
   bool gdb = false;
-  // Lists each function in /tmp/perf-PID.map, for perf.
+  // Lists each function in /tmp/perf-PID.map, and its code and lines in a jitdump file, for perf.
   bool perf = false;
   // What constructors receive, as the C library gives them main's arguments. Rust reads its own
   // there. It ends with a null, and must outlive the JIT.
@@ -103,7 +103,8 @@ class Jit {
 
  private:
   struct State;
-  static absl::StatusOr<Jit> Make(JitOptions&& options, void (*set_gdb)(floe_options*, bool));
+  static absl::StatusOr<Jit> Make(JitOptions&& options, void (*set_gdb)(floe_options*, bool),
+                                  void (*set_perf)(floe_options*, bool));
   explicit Jit(std::unique_ptr<State> state);
   floe_jit* get() const;
 

@@ -112,10 +112,6 @@ void floe_options_set_search_process(floe_options* options, bool search_process)
   if (IsMade(options)) options->search_process = search_process;
 }
 
-void floe_options_set_perf(floe_options* options, bool perf) {
-  if (IsMade(options)) options->perf = perf;
-}
-
 void floe_options_set_argv(floe_options* options, char** argv) {
   if (IsMade(options)) options->argv = argv;
 }

@@ -18,6 +18,7 @@
 
 namespace floe {
 struct GdbSupport;
+struct PerfSupport;
 }  // namespace floe
 
 struct floe_options {  // NOLINT(readability-identifier-naming)
@@ -26,7 +27,7 @@ struct floe_options {  // NOLINT(readability-identifier-naming)
   bool lazy = false;
   bool search_process = true;
   const floe::GdbSupport* gdb = nullptr;
-  bool perf = false;
+  const floe::PerfSupport* perf = nullptr;
   char** argv = nullptr;
   std::function<void*(std::string_view, const absl::Status&)> on_lazy_failure;
 

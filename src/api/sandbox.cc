@@ -18,12 +18,14 @@
 namespace floe::api {
 namespace {
 
+using sandbox::CallStack;
 using sandbox::Fault;
 using sandbox::FunctionId;
 using sandbox::Image;
 using sandbox::kMaxCrossingArguments;
 
 static_assert(kMaxCrossingArguments == FLOE_MAX_GUEST_PARAMS);
+static_assert(sandbox::kMaxFrames == FLOE_MAX_FRAMES);
 
 // By the public numbers of the kinds of trap, which are in the order of sandbox.h's TrapKind.
 constexpr Fault kTraps[] = {Fault::kBadCall,       Fault::kOutOfBounds, Fault::kStackOverflow,
@@ -42,6 +44,20 @@ floe_error* ToOutcome(const absl::Status& status) {
   }
   error->exit_code = sandbox::ReadExit(status);
   return error.release();
+}
+
+void AddBacktrace(const Image& image, const CallStack& calls, OwnedError& error) {
+  struct Storage {
+    sandbox::Backtrace trace;
+    std::vector<floe_frame> frames;
+  };
+  const auto storage = std::make_shared<Storage>();
+  storage->trace = Symbolize(image, calls);
+  for (const auto& [function, file, line, column, is_inlined] : storage->trace.frames)
+    storage->frames.push_back({function.c_str(), file.c_str(), line, column, is_inlined});
+  error.frame_storage = storage;
+  error.frames = storage->frames;
+  error.has_more_frames = storage->trace.is_truncated;
 }
 
 floe_type GuestTypeOf(Type type) {
@@ -99,30 +115,30 @@ class GrantedInstance : public sandbox::Instance {
         imports_(std::move(options.grants)) {}
 
   // Makes the memory and runs the guest's constructors.
-  absl::Status Instantiate() {
+  absl::Status Instantiate(CallStack& stopped) {
     absl::Status status = BindImports();
     if (status.ok()) status = Prepare();
     for (const FunctionId constructor : image().program.constructors) {
       if (status.ok()) status = CheckCallable(image(), IndexOf(constructor));
       const uint64_t zeros[kMaxCrossingArguments] = {};
       uint64_t ignored = 0;
-      if (status.ok()) status = Call(constructor, zeros, ignored);
+      if (status.ok()) status = Call(constructor, zeros, ignored, stopped);
     }
     return status;
   }
 
   absl::Status CallName(std::string_view name, std::span<const floe_guest_value> args,
-                        floe_guest_value* result) {
+                        floe_guest_value* result, CallStack& stopped) {
     const absl::StatusOr<sandbox::Binding> binding = LookUp(image(), name);
     if (!binding.ok()) return binding.status();
     if (binding->function == FunctionId::kNull) {
       return absl::InvalidArgumentError(Concat(Quoted(name), " is not a function"));
     }
-    return CallAddress(binding->address, args, result);
+    return CallAddress(binding->address, args, result, stopped);
   }
 
   absl::Status CallAddress(floe_guest_address function, std::span<const floe_guest_value> args,
-                           floe_guest_value* result) {
+                           floe_guest_value* result, CallStack& stopped) {
     if (absl::Status status = CheckCallable(image(), function); !status.ok()) return status;
     const auto id = static_cast<FunctionId>(function);
     const std::span<const Type> types = TypesOf(image(), id);
@@ -132,15 +148,16 @@ class GrantedInstance : public sandbox::Instance {
     uint64_t bits[kMaxCrossingArguments];
     std::ranges::transform(args, bits, BitsOf);
     uint64_t returned = 0;
-    absl::Status status = Call(id, bits, returned);
+    absl::Status status = Call(id, bits, returned, stopped);
     if (status.ok() && result != nullptr) *result = ValueOf(GuestTypeOf(types[0]), returned);
     return status;
   }
 
-  absl::Status CopyIn(std::string_view bytes, floe_guest_address& address) {
+  absl::Status CopyIn(std::string_view bytes, floe_guest_address& address, CallStack& stopped) {
     const floe_guest_value size = ValueOf(FLOE_PTR, bytes.size() + 1);
     floe_guest_value block = {};
-    if (absl::Status status = CallName("malloc", {&size, 1}, &block); !status.ok()) return status;
+    if (absl::Status status = CallName("malloc", {&size, 1}, &block, stopped); !status.ok())
+      return status;
     const auto start = static_cast<floe_guest_address>(BitsOf(block));
     if (start == 0) return absl::ResourceExhaustedError("the guest is out of memory");
     const auto view = memory().View(start, bytes.size() + 1);
@@ -150,12 +167,24 @@ class GrantedInstance : public sandbox::Instance {
     return absl::OkStatus();
   }
 
-  // For the status of a call that has run the guest.
-  floe_error* Outcome(const absl::Status& status) {
-    return absl::IsUnknown(status) && import_error_ ? import_error_.release() : ToOutcome(status);
+  // `call` runs the guest, and takes a place for where that stops.
+  template <typename Call>
+  floe_error* Outcome(Call call) {
+    CallStack stopped;
+    const absl::Status status = call(stopped);
+    if (status.ok()) return nullptr;
+    Error error(
+        absl::IsUnknown(status) && import_error_ ? import_error_.release() : ToOutcome(status),
+        floe_error_free);
+    // An error that has come from a nested call keeps the backtrace that it has.
+    if (error.get() != OutOfMemory() && error->frames.empty() && !stopped.pcs.empty())
+      AddBacktrace(image(), stopped, static_cast<OwnedError&>(*error));
+    return error.release();
   }
 
  private:
+  using Error = std::unique_ptr<floe_error, void (*)(floe_error*)>;
+
   absl::Status BindImports() {
     const sandbox::Program& program = image().program;
     for (const Grant& import : imports_) {
@@ -177,7 +206,7 @@ class GrantedInstance : public sandbox::Instance {
   const std::vector<Grant> imports_;
   IdVector<FunctionId, const Grant*> grants_;
   // It waits here while a kUnknown status, which nothing else gives, ends the guest's call.
-  std::unique_ptr<floe_error, void (*)(floe_error*)> import_error_ = {nullptr, floe_error_free};
+  Error import_error_ = {nullptr, floe_error_free};
 };
 
 }  // namespace floe::api
@@ -240,7 +269,10 @@ floe_error* RunCall(const char* call, floe_instance* instance, const floe_guest_
   if (instance == nullptr || !has_args) {
     return CheckArguments(call, {{"instance", instance != nullptr}, {"args", has_args}});
   }
-  return AtEdge([&] { return instance->Outcome(body(std::span(args, num_args))); });
+  return AtEdge([&] {
+    return instance->Outcome(
+        [&](CallStack& stopped) { return body(std::span(args, num_args), stopped); });
+  });
 }
 
 floe_error* OutOfBounds(const floe_instance& instance) {
@@ -340,7 +372,7 @@ floe_error* floe_instance_new(const floe_sandbox* sandbox, const floe_instance_o
   return AtEdge([&] {
     auto made = std::make_unique<floe_instance>(
         sandbox->image, options != nullptr ? *options : floe_instance_options());
-    floe_error* error = made->Outcome(made->Instantiate());
+    floe_error* error = made->Outcome([&](auto& stopped) { return made->Instantiate(stopped); });
     if (error == nullptr) *instance = made.release();
     return error;
   });
@@ -351,23 +383,25 @@ void floe_instance_free(floe_instance* instance) { delete instance; }
 floe_error* floe_instance_call(floe_instance* instance, const char* name,
                                const floe_guest_value* args, size_t num_args,
                                floe_guest_value* result) {
-  return api::RunCall(__func__, instance, args, num_args, [&](auto list) {
-    return instance->CallName(ViewOf(api::TextOf(name)), list, result);
+  return api::RunCall(__func__, instance, args, num_args, [&](auto list, auto& stopped) {
+    return instance->CallName(ViewOf(api::TextOf(name)), list, result, stopped);
   });
 }
 
 floe_error* floe_instance_call_n(floe_instance* instance, floe_text name,
                                  const floe_guest_value* args, size_t num_args,
                                  floe_guest_value* result) {
-  return api::RunCall(__func__, instance, args, num_args,
-                      [&](auto list) { return instance->CallName(ViewOf(name), list, result); });
+  return api::RunCall(__func__, instance, args, num_args, [&](auto list, auto& stopped) {
+    return instance->CallName(ViewOf(name), list, result, stopped);
+  });
 }
 
 floe_error* floe_instance_call_address(floe_instance* instance, floe_guest_address function,
                                        const floe_guest_value* args, size_t num_args,
                                        floe_guest_value* result) {
-  return api::RunCall(__func__, instance, args, num_args,
-                      [&](auto list) { return instance->CallAddress(function, list, result); });
+  return api::RunCall(__func__, instance, args, num_args, [&](auto list, auto& stopped) {
+    return instance->CallAddress(function, list, result, stopped);
+  });
 }
 
 void floe_instance_interrupt(floe_instance* instance) {
@@ -406,5 +440,8 @@ floe_error* floe_instance_copy_in(floe_instance* instance, const void* bytes, si
           __func__, {{"instance", instance != nullptr}, {"address", address != nullptr}})) {
     return error;
   }
-  return AtEdge([&] { return instance->Outcome(instance->CopyIn(ViewOf(bytes, size), *address)); });
+  return AtEdge([&] {
+    return instance->Outcome(
+        [&](auto& stopped) { return instance->CopyIn(ViewOf(bytes, size), *address, stopped); });
+  });
 }

@@ -94,6 +94,22 @@ struct Trap {
 
 // A trap is a kAborted status that reads "trap: KIND in FUNCTION". None for any other status.
 std::optional<Trap> TrapOf(const absl::Status& status);
+// A call that the guest was in. The text is the module's own bytes, so escape it to print it.
+struct GuestFrame {
+  std::string function;
+  std::string file;  // Empty, and the numbers 0, where the module doesn't say.
+  uint32_t line = 0;
+  uint32_t column = 0;
+  bool is_inlined = false;  // Into the next frame.
+};
+
+struct Backtrace {
+  std::vector<GuestFrame> frames;  // From the innermost, and at most FLOE_MAX_FRAMES.
+  bool is_truncated = false;
+};
+
+// Of the call that a trap has ended. Empty for any other status.
+Backtrace BacktraceOf(const absl::Status& status);
 // What the guest passed to exit, which ends the call with a kCancelled status.
 std::optional<int> ExitCodeOf(const absl::Status& status);
 

@@ -2,6 +2,8 @@
 
 #include <cassert>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
 #include "src/code/bytes.h"
 
@@ -65,6 +67,41 @@ void EncodeCfiAdvance(uint32_t code_bytes, Vector<uint8_t>& program) {
   const unsigned size = delta <= UINT8_MAX ? 1 : delta <= UINT16_MAX ? 2 : 4;
   program.push_back(size == 1 ? kAdvance1 : size == 2 ? kAdvance2 : kAdvance4);
   AppendNumber(delta, size, program);
+}
+
+std::optional<uint32_t> CfaOffsetAt(std::span<const uint8_t> program, uint32_t at_entry,
+                                    uint32_t code_offset) {
+  const uint8_t* at = program.data();
+  const auto take_number = [&](size_t size) {
+    uint32_t number = 0;
+    std::memcpy(&number, std::exchange(at, at + size), size);
+    return number * kCfiCodeFactor;
+  };
+  const auto take_uleb128 = [&] {
+    uint32_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+      number |= uint32_t{*at & 0x7fU} << shift;
+      if (*at++ < 0x80) return number;
+    }
+  };
+  uint32_t offset = at_entry;
+  uint32_t remembered = at_entry;  // Floe never nests them.
+  for (uint32_t reached = 0; at != program.data() + program.size() && reached <= code_offset;) {
+    const uint8_t byte = *at++;
+    switch (byte > kMaxPackedOperand ? byte & ~kMaxPackedOperand : byte) {
+      case kAdvance: reached += (byte & kMaxPackedOperand) * kCfiCodeFactor; break;
+      case kAdvance1: reached += take_number(1); break;
+      case kAdvance2: reached += take_number(2); break;
+      case kAdvance4: reached += take_number(4); break;
+      case kDefCfaOffset: offset = take_uleb128(); break;
+      case kRememberState: remembered = offset; break;
+      case kRestoreState: offset = remembered; break;
+      case kOffset: take_uleb128(); break;
+      case kRestore: break;
+      default: return std::nullopt;
+    }
+  }
+  return offset;
 }
 
 }  // namespace floe

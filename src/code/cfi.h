@@ -4,6 +4,8 @@
 #define FLOE_SRC_CODE_CFI_H_
 
 #include <cstdint>
+#include <optional>
+#include <span>
 
 #include "src/support/id.h"
 
@@ -43,6 +45,11 @@ inline constexpr int kCfiDataFactor = -4;
 // Each appends a DWARF call-frame instruction.
 void EncodeCfi(Cfi directive, Vector<uint8_t>& program);
 void EncodeCfiAdvance(uint32_t code_bytes, Vector<uint8_t>& program);
+
+// Reads such a program, as far as `code_offset`. None if the CFA has come to count from another
+// register than at the entry.
+std::optional<uint32_t> CfaOffsetAt(std::span<const uint8_t> program, uint32_t at_entry,
+                                    uint32_t code_offset);
 
 }  // namespace floe
 

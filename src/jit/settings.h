@@ -11,12 +11,13 @@
 namespace floe {
 
 struct GdbSupport;
+struct PerfSupport;
 
 struct JitSettings {
   bool lazy;
   bool search_process;
-  const GdbSupport* gdb;  // May be null.
-  bool perf;
+  const GdbSupport* gdb;  // Either may be null.
+  const PerfSupport* perf;
   char** argv;
   std::function<void*(std::string_view, const absl::Status&)> on_lazy_failure;
 };

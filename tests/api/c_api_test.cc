@@ -139,6 +139,7 @@ TEST_F(CApiTest, WithoutTheProcessOnlyDefinedSymbolsAreFound) {
 
 TEST_F(CApiTest, AFunctionFindsItsOwnAddressAndPerfIsToldItsName) {
   floe_function* f = floe_module_add_function(module, "own_address", FLOE_PTR, nullptr, 0);
+  floe_set_location(f, "own.calc", 1, 0);
   floe_return(f, floe_address(f, floe_function_symbol(f)));
   floe_options_set_threads(options, 2);
   floe_options_set_gdb(options, true);
@@ -149,6 +150,9 @@ TEST_F(CApiTest, AFunctionFindsItsOwnAddressAndPerfIsToldItsName) {
   EXPECT_EQ(own_address(), reinterpret_cast<void*>(own_address));
   const std::string map = "/tmp/perf-" + std::to_string(getpid()) + ".map";
   EXPECT_THAT(floe::Shell("cat " + map + " && rm " + map), HasSubstr(" own_address\n"));
+  const std::string dump = "/tmp/floe-perf-*/jit-" + std::to_string(getpid()) + ".dump";
+  EXPECT_THAT(floe::Shell("cat " + dump + " && rm -r $(dirname " + dump + ")"),
+              HasSubstr("own.calc"));
 }
 
 TEST_F(CApiTest, TheVersionHasThreeNumbers) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "src/api/floe_sandbox.h"
 #include "tests/api/c_errors.h"
@@ -96,6 +97,21 @@ TEST_F(CSandboxTest, ValuesOfEachTypeCrossBothWays) {
   EXPECT_EQ(result.as.i64, -(int64_t{1} << 40));
   ASSERT_EQ(MessageOf(Call("strlen", {Text("four")})), "");
   EXPECT_EQ(result.as.pointer, 4u);
+}
+
+TEST_F(CSandboxTest, ABacktraceOutlivesItsGuest) {
+  floe_error* trap = Call("answer", {{FLOE_PTR, {}}, {FLOE_F32, {}}});
+  floe_instance_free(std::exchange(instance, nullptr));
+  floe_sandbox_free(std::exchange(sandbox, nullptr));
+  const floe_frame* frames = nullptr;
+  bool is_truncated = true;
+  ASSERT_EQ(floe_error_backtrace(trap, &frames, &is_truncated), 2u);
+  EXPECT_STREQ(frames[0].function, "ask");
+  EXPECT_STREQ(frames[1].function, "answer");
+  EXPECT_STREQ(frames[1].file, "");
+  EXPECT_FALSE(is_truncated);
+  EXPECT_EQ(floe_error_backtrace(nullptr, nullptr, nullptr), 0u);
+  floe_error_free(trap);
 }
 
 TEST_F(CSandboxTest, AViewIsChecked) {

@@ -84,7 +84,7 @@ constexpr Flag<Request> kRunFlags[] = {
     {"--load=LIB.so", AddFile<&CommandLine::libraries>, "Use a shared library's symbols"},
     {"--lazy", SetSwitch<&CommandLine::lazy>, "Compile each function at its first call"},
     {"--gdb", SetSwitch<&CommandLine::gdb>, "Tell GDB of the functions"},
-    {"--perf", SetSwitch<&CommandLine::perf>, "List them in /tmp/perf-PID.map"},
+    {"--perf", SetSwitch<&CommandLine::perf>, "Tell perf of them, in a map and a jitdump file"},
 };
 constexpr Flag<Request> kSandboxFlags[] = {
     {"--sandbox", SetSwitch<&CommandLine::sandbox>, "Run the program as an untrusted guest"},

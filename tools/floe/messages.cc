@@ -10,9 +10,9 @@ namespace floe {
 
 void PrintToStderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-void Fail(std::string_view message, int status) {
-  std::string line = "floe: ";
-  for (const char c : message) {
+void PrintLine(std::string_view text) {
+  std::string line;
+  for (const char c : text) {
     if (absl::ascii_iscntrl(c)) {
       line += absl::CHexEscape({&c, 1});
     } else {
@@ -20,6 +20,10 @@ void Fail(std::string_view message, int status) {
     }
   }
   PrintToStderr(line + '\n');
+}
+
+void Fail(std::string_view message, int status) {
+  PrintLine(Concat("floe: ", message));
   std::_Exit(status);
 }
 

@@ -14,7 +14,9 @@ void PrintToStderr(std::string_view text);
 
 // Prints one line, whatever bytes the message and the path in it hold, and exits.
 [[noreturn]] void Fail(std::string_view message, int status = 1);
-// Likewise, and allocates nothing.
+// Only prints such a line, without the command's name.
+void PrintLine(std::string_view text);
+// Fails, and allocates nothing.
 [[noreturn]] void ExitOutOfMemory();
 // Fails unless the status is OK.
 void Require(const absl::Status& status, std::string_view file = {});

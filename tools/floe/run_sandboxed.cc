@@ -7,6 +7,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -69,6 +70,20 @@ void Print(int stream, std::string_view text) {
     const bool is_written = std::fwrite(piece.data(), 1, piece.size(), file) == piece.size();
     if (!is_written && (file == stdout || errno == EINTR)) FailToWrite(errno);
   }
+}
+
+[[noreturn]] void ReportTrap(const absl::Status& trap) {
+  PrintLine(Concat("floe: ", trap.message()));
+  const Backtrace trace = BacktraceOf(trap);
+  for (const GuestFrame& frame : trace.frames) {
+    std::string line = Concat("  in ", frame.function, frame.is_inlined ? " (inlined)" : "");
+    if (!frame.file.empty()) AppendTo(line, " at ", frame.file);
+    if (frame.line != 0) AppendTo(line, ":", frame.line);
+    if (frame.line != 0 && frame.column != 0) AppendTo(line, ":", frame.column);
+    PrintLine(line);
+  }
+  if (trace.is_truncated) PrintLine("  and more");
+  std::_Exit(kTrapStatus);
 }
 
 // ----- Running -----
@@ -155,7 +170,7 @@ int RunSandboxed(const CommandLine& command) {
   const absl::Status ending = RunMain(command, *module);
   // If the guest trapped, report that, and not that the flush timed out.
   if (std::fflush(stdout) != 0 && (errno != EINTR || !TrapOf(ending))) FailToWrite(errno);
-  if (TrapOf(ending)) Fail(std::string(ending.message()), kTrapStatus);
+  if (TrapOf(ending)) ReportTrap(ending);
   const std::optional<int> code = ExitCodeOf(ending);
   if (!code) Require(ending, name);
   return code.value_or(EXIT_FAILURE);

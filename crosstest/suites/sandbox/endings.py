@@ -40,7 +40,7 @@ def _trap(trap: str, body: str, *flags: str, errors: str = "") -> Ending:
     """What the guest printed before its fault must not be lost."""
     return Ending(f"__attribute__((noinline)) int faulty(int n) {{ {body}; return n; }}\n"
                   'int main(void) { printf("before"); return faulty(zero); }',
-                  134, "before", f"{errors}floe: trap: {trap}\n", flags)
+                  134, "before", f"{errors}floe: trap: {trap}\n(  .+\n)+", flags)
 
 
 _COUNTS_MEBIBYTES = """int main(void) {
@@ -73,7 +73,7 @@ _ENDINGS = {
     "no-clock": _trap("missing-import in time", "n = time(0)"),
     "no-environment": _trap("missing-import in getenv", 'n = !getenv("HOME")'),
     "timeout": Ending("int main(void) { while (!zero); }", 134,
-                      errors="floe: trap: timeout in .+\n", flags=["--timeout-ms=50"]),
+                      errors="floe: trap: timeout in .+\n(  in .+\n)*", flags=["--timeout-ms=50"]),
     "much-output": Ending('int main(void) { for (int i = 0; i < 9999; ++i) printf("%d", i % 7); }',
                           0, "".join(str(i % 7) for i in range(9999))),
     "threads": Ending("int main(void) { pthread_t t; return pthread_create(&t, 0, malloc, 0); }",

@@ -8,8 +8,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from crosstest.runner.suite import Test, Translate, directly, through_assembler
+from crosstest.runner.suite import CannotRun, Test, Translate, directly, through_assembler
 from crosstest.suites.command import Shell, expect, expect_match, shell_test
+from crosstest.suites.in_process import remove_jitdumps
 from crosstest.suites.requests import suite as requests
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
@@ -82,6 +83,45 @@ def _ubsan_names_the_function(version: int, translate: Translate, floe: Floe, wo
     reports = re.findall("runtime error: (.*)", attempt(["./a"], cwd=work).stderr)
     expect(reports, ["call to function callee through pointer to incorrect function type "
                      "'int (*)(char)'"], "the reports")
+
+
+def _perf_annotates_jit_code(mode: Sequence[str], floe: Floe, work: Path) -> None:
+    packages.require("linux-perf")
+    record = ["perf", "record", "-k", "mono", "-e", "cpu-clock:u", "--no-buildid-cache",
+              "-o", "perf.data", "--"]
+    if attempt([*record, "true"], cwd=work).returncode != 0:
+        raise CannotRun("perf may not record here")
+    (work / "a.c").write_text("""int printf(const char*, ...), getpid(void);
+        __attribute__((noinline)) unsigned hot(volatile unsigned x) {
+          for (int i = 0; i < 30000000; ++i) x = x / 3 + i;
+          return x;
+        }
+        int main(void) { printf("%d", getpid()); return hot(1) == 0; }""")
+    run([toolchain.CLANG, "-O1", "-g", "-emit-llvm", "-c", "a.c"], cwd=work)
+    process = run([*record, *floe.run_command("--perf", *mode, "a.bc")], cwd=work)
+    try:
+        perf = ["perf", "--buildid-dir", work / "ids"]
+        run([*perf, "inject", "--jit", "-i", "perf.data", "-o", "jit.data"], cwd=work)
+        lines = run([*perf, "report", "-i", "jit.data", "--stdio", "-q", "-s", "sym,srcline",
+                     "--symbols=hot"], cwd=work)
+        listing = run([*perf, "annotate", "-i", "jit.data", "--stdio", "-s", "hot"], cwd=work)
+    finally:
+        remove_jitdumps(process)
+        Path(f"/tmp/perf-{process}.map").unlink()
+    expect_match(lines, r"\A(#.*\n)* *[\d.]+% .*a\.c:3\b")
+    expect_match(listing, r"(?s)x = x / 3 \+ i;.*\bi?mul")
+
+
+def a_trap_is_printed_with_its_backtrace_as_text(shell: Shell) -> None:
+    shell.write("b.c", """#line 1 "/a\\033b.c"
+        volatile int zero;
+        __attribute__((noinline)) int inner(void) __asm__("in\\nner");
+        int inner(void) { return 1 / zero + 8 / zero; }
+        int main(void) { return inner() + 1; }""")
+    run([toolchain.CLANG, "-g", "-emit-llvm", "-c", "b.c"], cwd=shell.work)
+    errors = attempt(shell.floe.run_command("--sandbox", "b.bc"), cwd=shell.work).stderr
+    expect(errors.splitlines(), [r"floe: trap: division in in\nner", r"  in in\nner at /a\x1bb.c:3:36",
+                                 r"  in main at /a\x1bb.c:4:33"], "the message")
 
 
 def _function(attributes: str) -> str:
@@ -162,6 +202,9 @@ def tests(target: Target) -> Iterator[Test]:
                        partial(_ubsan_names_the_function, version, translate), levels=(2,))
     checks = [what_cannot_be_honoured_is_refused, only_the_optimiser_decides_which_calls_are_traced]
     if is_x86:
-        checks += [the_sandbox_refuses_instrumentation_by_name,
+        yield Test("perf/eager", partial(_perf_annotates_jit_code, ()), levels=(2,))
+        yield Test("perf/lazy", partial(_perf_annotates_jit_code, ("--lazy",)), levels=(0,))
+        checks += [a_trap_is_printed_with_its_backtrace_as_text,
+                   the_sandbox_refuses_instrumentation_by_name,
                    a_hook_is_found_in_another_module_or_named_as_missing]
     yield from map(shell_test, checks)

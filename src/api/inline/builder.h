@@ -158,6 +158,10 @@ inline BlockRef FunctionBuilder::CurrentBlock() const {
 
 inline void FunctionBuilder::SetBlock(BlockRef block) { floe_set_block(function_.get(), block.id); }
 
+inline void FunctionBuilder::SetLocation(std::string_view file, uint32_t line, uint32_t column) {
+  floe_set_location_n(function_.get(), binding::TextOf(file), line, column);
+}
+
 inline ValueRef FunctionBuilder::Phi(ValueType type) {
   return {floe_phi(function_.get(), static_cast<floe_type>(type))};
 }

@@ -49,13 +49,15 @@ absl::StatusOr<ModuleHandle> Added(Add add) {
 
 }  // namespace binding
 
-// Where the compiler sees that GDB isn't wanted, the host links nothing that writes DWARF.
+// Where the compiler sees that GDB or perf isn't wanted, the host links nothing for it.
 [[gnu::always_inline]] inline absl::StatusOr<Jit> Jit::Create(JitOptions options) {
   const auto set_gdb = options.gdb ? floe_options_set_gdb : nullptr;
-  return Make(std::move(options), set_gdb);
+  const auto set_perf = options.perf ? floe_options_set_perf : nullptr;
+  return Make(std::move(options), set_gdb, set_perf);
 }
 
-inline absl::StatusOr<Jit> Jit::Make(JitOptions&& options, void (*set_gdb)(floe_options*, bool)) {
+inline absl::StatusOr<Jit> Jit::Make(JitOptions&& options, void (*set_gdb)(floe_options*, bool),
+                                     void (*set_perf)(floe_options*, bool)) {
   std::unique_ptr<State> state;
   if (!binding::Fits([&] { state = std::make_unique<State>(std::move(options)); })) {
     return binding::OutOfMemory();
@@ -65,7 +67,7 @@ inline absl::StatusOr<Jit> Jit::Make(JitOptions&& options, void (*set_gdb)(floe_
   floe_options_set_lazy(chosen.get(), kept.lazy);
   floe_options_set_search_process(chosen.get(), kept.search_process);
   if (set_gdb != nullptr) set_gdb(chosen.get(), true);
-  floe_options_set_perf(chosen.get(), kept.perf);
+  if (set_perf != nullptr) set_perf(chosen.get(), true);
   floe_options_set_argv(chosen.get(), kept.argv);
   if (kept.on_lazy_failure) {
     floe_options_set_lazy_failure_handler_n(chosen.get(), State::OnLazyFailure, state.get());

@@ -50,6 +50,29 @@ inline GuestValue GuestValueOf(const floe_guest_value& value) {
 
 inline constexpr char kTrapPayload[] = "floe/trap";  // The kind's byte, and then the function.
 inline constexpr char kExitPayload[] = "floe/exit";  // The code's bytes.
+// Whether it is truncated. Then for each frame, a PackedFrame and its two strings.
+inline constexpr char kBacktracePayload[] = "floe/backtrace";
+
+struct PackedFrame {
+  uint32_t function_size, file_size, line, column, is_inlined;
+};
+
+inline void AddBacktrace(const floe_error* error, absl::Status& status) {
+  const floe_frame* frames = nullptr;
+  bool is_truncated = false;
+  const size_t count = floe_error_backtrace(error, &frames, &is_truncated);
+  if (count == 0 || !status.GetPayload(kTrapPayload) || status.GetPayload(kBacktracePayload))
+    return;
+  std::string bytes(1, is_truncated ? '\1' : '\0');
+  for (const floe_frame& frame : std::span(frames, count)) {
+    const PackedFrame packed = {static_cast<uint32_t>(std::strlen(frame.function)),
+                                static_cast<uint32_t>(std::strlen(frame.file)), frame.line,
+                                frame.column, frame.is_inlined};
+    bytes.append(reinterpret_cast<const char*>(&packed), sizeof packed);
+    bytes.append(frame.function).append(frame.file);
+  }
+  status.SetPayload(kBacktracePayload, absl::Cord(absl::string_view(bytes.data(), bytes.size())));
+}
 
 // Frees the error.
 inline absl::Status TakeOutcome(floe_error* failure) {
@@ -61,6 +84,7 @@ inline absl::Status TakeOutcome(floe_error* failure) {
     if (floe_text function = {}; floe_error_trap(failure, &number, &function)) {
       const std::string text = static_cast<char>(number) + std::string(ViewOf(function));
       status.SetPayload(kTrapPayload, absl::Cord(absl::string_view(text.data(), text.size())));
+      AddBacktrace(failure, status);
     } else if (floe_error_exit_code(failure, &number)) {
       const absl::string_view bytes(reinterpret_cast<const char*>(&number), sizeof number);
       status.SetPayload(kExitPayload, absl::Cord(bytes));
@@ -85,6 +109,24 @@ inline std::optional<Trap> TrapOf(const absl::Status& status) {
   const std::string payload = binding::PayloadOf(status, binding::kTrapPayload);
   if (payload.empty()) return std::nullopt;
   return Trap{static_cast<TrapKind>(payload[0]), payload.substr(1)};
+}
+
+inline Backtrace BacktraceOf(const absl::Status& status) {
+  const std::string payload = binding::PayloadOf(status, binding::kBacktracePayload);
+  std::string_view rest = payload;
+  const auto take = [&](size_t size) {
+    const std::string_view piece = rest.substr(0, size);
+    rest.remove_prefix(piece.size());
+    return piece;
+  };
+  Backtrace trace = {{}, take(1) == "\1"};
+  for (binding::PackedFrame packed; rest.size() >= sizeof packed;) {
+    std::memcpy(&packed, take(sizeof packed).data(), sizeof packed);
+    trace.frames.push_back({std::string(take(packed.function_size)),
+                            std::string(take(packed.file_size)), packed.line, packed.column,
+                            packed.is_inlined != 0});
+  }
+  return trace;
 }
 
 inline std::optional<int> ExitCodeOf(const absl::Status& status) {
@@ -177,8 +219,11 @@ struct SandboxInstance::State {
   // Frees the error of a call that has run the guest.
   absl::Status Outcome(floe_error* error) {
     if (floe_error_code(error) != FLOE_UNKNOWN) return binding::TakeOutcome(error);
-    floe_error_free(error);
-    return std::exchange(import_failure, absl::UnknownError(""));
+    const binding::Error owned_error(error);
+    absl::Status status = std::exchange(import_failure, absl::UnknownError(""));
+    // It may be the trap of a view that was refused.
+    return binding::Fits([&] { binding::AddBacktrace(error, status); }) ? status
+                                                                        : binding::OutOfMemory();
   }
 
   const InstanceOptions options;

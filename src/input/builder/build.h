@@ -43,6 +43,7 @@ ValueRef BuildCallIndirect(FunctionDraft& draft, const FunctionTypeView& type, V
                            std::span<const ValueRef> args);
 BlockRef BuildNewBlock(FunctionDraft& draft, std::string_view name);
 void BuildSetBlock(FunctionDraft& draft, BlockRef block);
+void BuildSetLocation(FunctionDraft& draft, std::string_view file, uint32_t line, uint32_t column);
 ValueRef BuildPhi(FunctionDraft& draft, ValueType type);
 void BuildAddIncoming(FunctionDraft& draft, ValueRef phi, BlockRef from, ValueRef value);
 void BuildJump(FunctionDraft& draft, BlockRef target);

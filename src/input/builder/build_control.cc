@@ -108,6 +108,15 @@ void BuildSetBlock(FunctionDraft& draft, BlockRef block) {
   if (draft.Begin("SetBlock")) draft.set_current(draft.Use(block, "the block"));
 }
 
+void BuildSetLocation(FunctionDraft& draft, std::string_view file, uint32_t line, uint32_t column) {
+  if (!draft.Begin("SetLocation")) return;
+  if (file.empty() || file.find('\0') != file.npos) {
+    draft.Fail("the file's name is empty, or holds a zero byte");
+  } else {
+    draft.SetLocation(file, line, column);
+  }
+}
+
 ValueRef BuildPhi(FunctionDraft& draft, ValueType type) {
   return draft.Begin("Phi") && draft.Expect(type) ? draft.NewPhi(type) : ValueRef();
 }

@@ -3,6 +3,7 @@
 #include "src/input/builder/built_module.h"
 
 #include "src/input/builder/function_draft.h"
+#include "src/ir/debug_info.h"
 
 namespace floe::builder {
 namespace {
@@ -34,6 +35,7 @@ class DraftReader final : public FunctionReader {
     cfg.set_result_type(body.cfg().result_type());
     CopyValues(body.cfg(), cfg);
     CopyGraph(body.cfg(), cfg);
+    if (const DebugInfo* debug = body.cfg().debug()) cfg.AddDebugInfo() = *debug;
     if (body.has_variables()) cfg.set_has_variables();
     return absl::OkStatus();
   }

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "src/input/builder/handles.h"
+#include "src/input/builder/source_draft.h"
+#include "src/ir/debug_info.h"
 #include "src/support/bits.h"
 
 namespace floe::builder {
@@ -124,6 +126,7 @@ Value FunctionDraft::Emit(Inst inst) {
   Block& block = blocks_[current_];
   (block.last_inst == kNo<Value> ? block.first_inst : next_inst_[block.last_inst]) = value;
   block.last_inst = value;
+  if (location_ != kNo<LocationId>) cfg_.debug()->SetStamp(value, {location_});
   return value;
 }
 
@@ -142,6 +145,16 @@ void FunctionDraft::AddEdge(BlockRef target, const char* role) {
 BlockRef FunctionDraft::NewBlock(std::string_view name) {
   blocks_.Add({.name = module_.arena().CopyText(name)});
   return {HandleOf(block_tag_, cfg_.AddNode())};
+}
+
+void FunctionDraft::SetLocation(std::string_view file, uint32_t line, uint32_t column) {
+  SourceDraft& source = module_.source();
+  if (cfg_.debug() == nullptr) {
+    const std::string_view name = module_.module().globals[cfg_.function()].name;
+    cfg_.AddDebugInfo().subprogram = source.AddFunction(name, file, line);
+  }
+  DebugInfo& debug = *cfg_.debug();
+  location_ = debug.locations.Add({line, column, source.ScopeOf(debug.subprogram, file)});
 }
 
 VariableRef FunctionDraft::NewVariable(ValueType type) {

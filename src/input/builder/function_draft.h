@@ -19,6 +19,7 @@
 #include "src/input/builder/module_draft.h"
 #include "src/input/builder/types.h"
 #include "src/ir/cfg.h"
+#include "src/ir/source_location.h"
 #include "src/support/strings.h"
 
 namespace floe::builder {
@@ -85,6 +86,7 @@ class FunctionDraft {
   BlockRef NewBlock(std::string_view name);
   BlockRef current_block() const { return {HandleOf(block_tag_, current_)}; }
   void set_current(NodeId node) { current_ = node; }
+  void SetLocation(std::string_view file, uint32_t line, uint32_t column);
   VariableRef NewVariable(ValueType type);
   ValueRef NewPhi(ValueType type);
   void AddIncoming(ValueRef phi, BlockRef from, ValueRef value);
@@ -170,6 +172,7 @@ class FunctionDraft {
   Cfg cfg_;
   NodeId current_ = NodeId::kEntry;
   Place place_ = {};
+  LocationId location_ = kNo<LocationId>;  // In the source.
 
   IdVector<DefinitionId, Definition> definitions_;
   IdVector<NodeId, Block> blocks_;

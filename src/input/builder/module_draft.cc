@@ -7,6 +7,7 @@
 
 #include "src/abi/host.h"
 #include "src/input/builder/function_draft.h"
+#include "src/input/builder/source_draft.h"
 #include "src/ir/limits.h"
 #include "src/support/bits.h"
 #include "src/support/strings.h"
@@ -44,11 +45,16 @@ const char* CheckExtent(uint64_t size, uint64_t alignment, uint64_t max_size) {
 }
 
 ModuleDraft::ModuleDraft() : tag_(UniqueTag(this)), last_tag_(tag_) {
- module_.SetAbi(kHostAbi);
- module_.may_poll_memory = true;
+  module_.SetAbi(kHostAbi);
+  module_.may_poll_memory = true;
 }
 
 ModuleDraft::~ModuleDraft() = default;
+
+SourceDraft& ModuleDraft::source() {
+  if (source_ == nullptr) source_ = std::make_unique<SourceDraft>();
+  return *source_;
+}
 
 absl::Status ModuleDraft::status() const {
   return is_open_ || !misuse_.ok() ? misuse_ : AlreadyAdded();
@@ -193,6 +199,7 @@ absl::Status ModuleDraft::Finish() {
     for (const Symbol& symbol : symbols_) {
       if (is_open_ && symbol.body != nullptr) symbol.body->Finish(scratch);
     }
+    if (is_open_ && source_ != nullptr) module_.debug = source_->Finish();
   } catch (const std::bad_alloc&) {
     FailForMemory();
   }

@@ -19,6 +19,7 @@
 namespace floe::builder {
 
 class FunctionDraft;
+class SourceDraft;
 
 // Its builders and the JIT share it, so a builder that outlives its module is closed, and never
 // dangles.
@@ -49,6 +50,7 @@ class ModuleDraft : public llvm::ThreadSafeRefCountedBase<ModuleDraft> {
 
   const Module& module() const { return module_; }
   Arena& arena() { return module_.arena; }
+  SourceDraft& source();  // Made on first use.
   const Prototype& prototype(GlobalId function) const { return symbols_[function].prototype; }
   const FunctionDraft& body(GlobalId function) const { return *symbols_[function].body; }
   // As messages call it.
@@ -74,6 +76,7 @@ class ModuleDraft : public llvm::ThreadSafeRefCountedBase<ModuleDraft> {
   Module module_;
   IdVector<GlobalId, Symbol> symbols_;
   HashMap<std::string_view, GlobalId> names_;
+  std::unique_ptr<SourceDraft> source_;
   const uint32_t tag_;
   uint32_t last_tag_;
   bool is_open_ = true;

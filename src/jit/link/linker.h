@@ -21,6 +21,7 @@
 #include "src/jit/link/unit.h"
 #include "src/jit/runtime/gdb_support.h"
 #include "src/jit/runtime/lazy_functions.h"
+#include "src/jit/runtime/perf_support.h"
 #include "src/jit/settings.h"
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/options.h"
@@ -42,7 +43,9 @@ class Linker {
   const CompileOptions& options() const { return options_; }
   // Null unless something wants modules' debug information.
   const bitcode::DebugReader* debug_reader() const {
-    return settings_.gdb != nullptr && !options_.strips_debug ? settings_.gdb->reader : nullptr;
+    if (options_.strips_debug) return nullptr;
+    if (settings_.gdb != nullptr) return settings_.gdb->reader;
+    return settings_.perf != nullptr ? settings_.perf->reader : nullptr;
   }
 
   absl::Status Define(std::string_view name, const void* address);

@@ -1,6 +1,6 @@
 #include "src/jit/runtime/live_code.h"
 
-#include "src/jit/runtime/perf_map.h"
+#include "src/jit/runtime/perf_support.h"
 #include "src/link/memory/pages.h"
 
 namespace floe {
@@ -16,7 +16,7 @@ absl::Status LiveCode::Start(const LinkedBlock& linked, std::span<uint8_t> pages
   }
   if (block.code().empty()) return absl::OkStatus();
   unwinder_entry_.emplace(block);
-  return settings.perf ? AddToPerfMap(block) : absl::OkStatus();
+  return settings.perf != nullptr ? settings.perf->add(block) : absl::OkStatus();
 }
 
 }  // namespace floe

@@ -154,6 +154,7 @@ class ImageBuilder {
     for (size_t i = 0; i < functions_.size(); ++i) {
       image_.code[FunctionId{IndexOf(functions_[i].symbol)}] = {start + block.offset_of(i),
                                                                 functions_[i].code.bytes.size()};
+      Describe(functions_[i]);
     }
     FillTable(reinterpret_cast<FunctionTableEntry*>(table.data()));
     const auto function = [&](GlobalId id, bool /*is_call*/) {
@@ -169,6 +170,20 @@ class ImageBuilder {
     image_.constants = block.constants();
     if (status.ok()) status = MakeReadOnly(table);
     return status.ok() ? MakeExecutable(block.bytes()) : status;
+  }
+
+  void Describe(const FunctionCode& function) {
+    Arena& arena = program_.arena;
+    FunctionDebugInfo* lines = nullptr;
+    if (function.debug != nullptr) {
+      lines = arena.Copy(std::span(function.debug, 1)).data();
+      lines->offsets = arena.Copy(lines->offsets);
+      lines->locations = arena.Copy(lines->locations);
+      lines->rows = arena.Copy(lines->rows);
+      lines->variables = {};
+    }
+    image_.placed.push_back(
+        {FunctionId{IndexOf(function.symbol)}, arena.Copy(function.frame_program), lines});
   }
 
   // It lists all the functions once for each view, so a call adds a constant to its pointer. The
@@ -199,13 +214,17 @@ class ImageBuilder {
 
 }  // namespace
 
+const Image::Placed* Image::Find(uintptr_t pc) const {
+  const auto* function = std::ranges::upper_bound(placed, pc, {}, [&](const Placed& it) {
+    return AddressOf(code[it.id].data()) + code[it.id].size();
+  });
+  return function != placed.end() && pc >= AddressOf(code[function->id].data()) ? function
+                                                                                : nullptr;
+}
+
 std::string_view Image::FunctionAt(uintptr_t pc) const {
-  for (const FunctionId id : code.ids()) {
-    if (pc - AddressOf(code[id].data()) < code[id].size()) {
-      return program.functions[id].name;
-    }
-  }
-  return {};
+  const Placed* function = Find(pc);
+  return function != nullptr ? program.functions[function->id].name : "";
 }
 
 absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
@@ -216,13 +235,15 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   image.region_bits =
       std::clamp<unsigned>(wanted_bits, kHostAbi.min_region_bits, kHostAbi.max_region_bits);
   if (absl::Status status = CheckCpu(host::target(), options.cpu); !status.ok()) return status;
-  auto guest = OpenToRun(host::target(), bitcode, options.limits, options.optimizer_use());
+  auto guest = OpenToRun(host::target(), bitcode, options.limits, options.optimizer_use(),
+                         options.strips_debug ? nullptr : &bitcode::kDebugReader);
   if (!guest.ok()) return guest.status();
   if (absl::Status status = CheckDrawnFunctions({{&(*guest)->module()}}, options); !status.ok())
     return status;
   auto library = OpenToRun(host::target(), GuestLibraryBitcode(), {}, OptimizerUse::kNever);
   if (!library.ok()) return library.status();
   ChooseProcessor((*guest)->module(), options);
+  image.debug = (*guest)->module().debug;
   for (ModuleFile* file : {guest->get(), library->get()}) {
     if (absl::Status status = Admit(file->mutable_module()); !status.ok()) return status;
   }

@@ -33,6 +33,8 @@ class Confiner {
   absl::Status Run() {
     const IdRange<Value> values = cfg_.values();
     const IdRange<NodeId> nodes = cfg_.nodes();
+    // Equal traps and calls of abort stay apart, so that a backtrace can tell their lines.
+    if (cfg_.debug() != nullptr) cfg_.set_keeps_duplicates();
     NumberLabels();
     for (const NodeId node : nodes) RewriteNode(node);
     e_.WriteTrapNodes();

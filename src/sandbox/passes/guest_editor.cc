@@ -36,20 +36,26 @@ NodeId GuestEditor::TrapNode(Fault fault) {
   return node;
 }
 
+void GuestEditor::WriteTrapNode(NodeId node, Fault fault) {
+  Start(node);
+  Trap(fault);
+  Append({Op::kUnreachable, kVoid});
+}
+
 void GuestEditor::WriteTrapNodes() {
   for (size_t fault = 0; fault < traps_.size(); ++fault) {
-    if (traps_[fault] == kNo<NodeId>) continue;
-    Start(traps_[fault]);
-    Trap(static_cast<Fault>(fault));
-    Append({Op::kUnreachable, kVoid});
+    if (traps_[fault] != kNo<NodeId>) WriteTrapNode(traps_[fault], static_cast<Fault>(fault));
   }
 }
 
 void GuestEditor::TrapIf(Value condition, Fault fault) {
   if (TypeOf(condition).is_vector()) condition = Append({Op::kReduce, kI1, condition, {}, Op::kOr});
-  const NodeId trap = TrapNode(fault);
+  // A trap of its own keeps the check's line, for a backtrace.
+  const bool has_lines = cfg_.debug() != nullptr;
+  const NodeId trap = has_lines ? cfg_.AddNode() : TrapNode(fault);
   const NodeId next = cfg_.AddNode();
   Branch(condition, {.to = trap, .weight = 1}, {.to = next, .weight = kPassingWeight});
+  if (has_lines) WriteTrapNode(trap, fault);
   Start(next);
 }
 

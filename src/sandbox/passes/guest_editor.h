@@ -44,6 +44,8 @@ class GuestEditor final : public Editor {
   void WriteTrapNodes();
 
  private:
+  void WriteTrapNode(NodeId node, Fault fault);
+
   std::array<NodeId, kNumFaults> traps_;
 };
 

@@ -57,7 +57,6 @@ struct Instance::Activation : GuardedTransfer {
   struct Request {
     FunctionId import;
     uintptr_t cells;
-    uintptr_t return_address;
   };
 
   // Forgets the points of the frames whose native stack pointer is below `sp`.
@@ -66,6 +65,8 @@ struct Instance::Activation : GuardedTransfer {
   }
 
   Instance* instance;
+  CallStack* stopped;
+  uintptr_t return_address = 0;  // Of the last call of the gate that has left the guest.
   const Activation* outer;
   std::optional<std::fenv_t> float_state;  // The guest's, once it has run.
   std::vector<JumpPoint> jump_points;      // From the outermost frame inwards.
@@ -128,7 +129,8 @@ absl::Status Instance::OutOfBounds() const {
 
 // ----- From the host to the guest -----
 
-absl::Status Instance::Call(FunctionId function, const uint64_t* args, uint64_t& result) {
+absl::Status Instance::Call(FunctionId function, const uint64_t* args, uint64_t& result,
+                            CallStack& stopped) {
   const std::string_view name = program_.functions[function].name;
   const Watch::Start start = watch_.Begin(limits_.time);
   if (start == Watch::Start::kInterrupted) return TrapStatus(Fault::kTimeout, name);
@@ -142,6 +144,7 @@ absl::Status Instance::Call(FunctionId function, const uint64_t* args, uint64_t&
     memory_.Write(kStackPointerWord, guest_stack_top_);
   }
   Activation activation;
+  activation.stopped = &stopped;
   activation.outer = std::exchange(innermost_, &activation);
   const absl::Cleanup end = [&] {
     if (activation.is_abandoned) return;
@@ -179,7 +182,8 @@ absl::Status Instance::Enter(FunctionId function, const uint64_t* args, uint64_t
     memory_.Write(kFaultWord, Fault::kBadCall);
   };
 
-  if (absl::Status status = Run(callee, activation); !status.ok()) return status;
+  if (absl::Status status = Run(callee, activation); !status.ok())
+    return NoteStop(std::move(status), activation);
   memory_.Read(cells, result);
   result = Cleaned(result, types[0], callee.IsSigned(0));
   return absl::OkStatus();
@@ -216,7 +220,7 @@ absl::Status Instance::Run(const Function& callee, Activation& activation) {
     place = program_.functions[request.import].name;
     status = CallImport(request.import, request.cells, activation);
     if (!status.ok()) return status;
-    activation.guest.pc = request.return_address;
+    activation.guest.pc = activation.return_address;
   }
 }
 
@@ -242,6 +246,20 @@ void Instance::Resume(Activation& activation) {
   watch_.LeaveGuest();
   if (activation.request) std::fegetenv(&activation.float_state.emplace());
   std::fesetenv(&host_float_state);
+}
+
+// The guest's frames are still as it left them, unless it has been abandoned.
+absl::Status Instance::NoteStop(absl::Status status, Activation& activation) const {
+  if (activation.is_abandoned || absl::IsCancelled(status)) return status;
+  StopPoint point = {activation.return_address - 1, activation.guest.sp};
+  if (activation.signal != 0) {
+    // All of a target's own checks in a function lead to one trap.
+    point = {activation.signal_pc, activation.signal_sp, activation.signal_link,
+             FaultOf(activation) != Fault::kBadCall};
+  }
+  *activation.stopped =
+      Unwind(image_, point, {native_stack_.base(), PointerTo<uint8_t>(native_stack_top_)});
+  return status;
 }
 
 Fault Instance::FaultOf(const Activation& activation) const {
@@ -271,7 +289,7 @@ uint32_t Instance::Serve(Service service, uintptr_t first, uintptr_t second, Tra
     activation.exception = std::current_exception();
   }
   if (!activation.status.ok() || activation.request || activation.exception) {
-    activation.guest.pc = LeaveAddress();
+    activation.return_address = std::exchange(activation.guest.pc, LeaveAddress());
   }
   return service == Service::kLongJump ? std::max<uint32_t>(second, 1) : 0;
 }
@@ -287,7 +305,7 @@ absl::Status Instance::Perform(Service service, uintptr_t first, uintptr_t secon
     case Service::kImport:
       const auto import = static_cast<FunctionId>(first);
       if (!RunsHostCode(import)) return CallImport(import, second, activation);
-      activation.request = {import, second, activation.guest.pc};
+      activation.request = {import, second};
       break;
   }
   return absl::OkStatus();

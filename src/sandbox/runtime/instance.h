@@ -20,6 +20,7 @@
 
 #include "absl/status/status.h"
 #include "src/sandbox/link/image.h"
+#include "src/sandbox/runtime/backtrace.h"
 #include "src/sandbox/runtime/host_call.h"
 #include "src/sandbox/runtime/host_stack.h"
 #include "src/sandbox/runtime/reservation.h"
@@ -42,8 +43,10 @@ class Instance {
 
   // Maps the memory, and gives the variables their first values.
   absl::Status Prepare();
-  // The function's values must be able to cross, and it must have code.
-  absl::Status Call(FunctionId function, const uint64_t* args, uint64_t& result);
+  // The function's values must be able to cross, and it must have code. A trap, or an import's
+  // error, fills in `stopped`.
+  absl::Status Call(FunctionId function, const uint64_t* args, uint64_t& result,
+                    CallStack& stopped);
   void Interrupt() { watch_.Interrupt(); }
 
   const Image& image() const { return image_; }
@@ -63,6 +66,7 @@ class Instance {
   absl::Status Run(const Function& callee, Activation& activation);
   absl::Status Continue(Activation& activation, std::string_view place);
   void Resume(Activation& activation);
+  absl::Status NoteStop(absl::Status status, Activation& activation) const;
   Fault FaultOf(const Activation& activation) const;
 
   static uint32_t Serve(Service service, uintptr_t first, uintptr_t second, Transfer& transfer);

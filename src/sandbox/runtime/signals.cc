@@ -124,6 +124,8 @@ void PassOn(const Action& action, int signal, siginfo_t* info, ucontext_t* conte
   if (is_in_guest && (is_fault || (signal == kInterruptionSignal && transfer->watch->is_due()))) {
     transfer->signal = signal;
     transfer->signal_pc = pc;
+    transfer->signal_sp = InterruptedSp(context);
+    transfer->signal_link = InterruptedLink(context);
     transfer->signal_address = AddressOf(info->si_addr);
     LeaveFromSignal(context);
   }

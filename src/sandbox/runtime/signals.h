@@ -36,6 +36,8 @@ struct GuardedTransfer : Transfer {
   int signal = 0;
   uintptr_t signal_pc = 0;
   uintptr_t signal_address = 0;
+  uintptr_t signal_sp;  // These two have values only then.
+  uintptr_t signal_link;
 };
 
 // While it lives, the transfer is this thread's, and kSignals reach the sandbox's handlers.

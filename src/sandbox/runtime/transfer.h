@@ -45,6 +45,8 @@ uintptr_t LeaveAddress();
 
 // These take a signal handler's context.
 uintptr_t InterruptedPc(const void* context);
+uintptr_t InterruptedSp(const void* context);
+uintptr_t InterruptedLink(const void* context);  // 0 if there is no such register.
 // Has RunGuest return once the handler does.
 void LeaveFromSignal(void* context);
 

@@ -121,6 +121,14 @@ uintptr_t InterruptedPc(const void* context) {
   return static_cast<const ucontext_t*>(context)->uc_mcontext.arm_pc;
 }
 
+uintptr_t InterruptedSp(const void* context) {
+  return static_cast<const ucontext_t*>(context)->uc_mcontext.arm_sp;
+}
+
+uintptr_t InterruptedLink(const void* context) {
+  return static_cast<const ucontext_t*>(context)->uc_mcontext.arm_lr;
+}
+
 // A guest's code is never Thumb, so the processor is in the right state already.
 void LeaveFromSignal(void* context) {
   static_cast<ucontext_t*>(context)->uc_mcontext.arm_pc = LeaveAddress();

@@ -158,6 +158,12 @@ uintptr_t InterruptedPc(const void* context) {
   return static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
 }
 
+uintptr_t InterruptedSp(const void* context) {
+  return static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RSP];
+}
+
+uintptr_t InterruptedLink(const void* /*context*/) { return 0; }
+
 void LeaveFromSignal(void* context) {
   static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP] = AddressOf(FloeSandboxAbandon);
 }
