@@ -36,7 +36,7 @@ class _Kernel:
 
     def __init__(self, rng: Random, element: Int | str) -> None:
         self.rng, self.element = rng, element
-        self.is_plain = rng.random() < 0.6
+        self.is_plain = rng.random() < 0.7
         others = INTS if isinstance(element, Int) else [element]
         self.arrays = [_Array(name, rng.choice(others if name != "a" and self._rarely()
                                                else [element]),

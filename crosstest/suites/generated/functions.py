@@ -55,7 +55,7 @@ class _Function:
         self.roots = [] if signature.is_restricted else [*case.globals]
         self.roots += [Place(f"v{i}", kind, 1, f"v{i}") for i, kind in enumerate(signature.values)]
         self.roots += [Place(f"(*p{i})", kind, 1, None)
-                       for i, kind in enumerate(signature.pointees)]
+                       for i, kind in enumerate(signature.pointees)] * 2
         self.pointers: list[Place] = []
         self.counters = [Value("w", 0, 1)]
         self.conditions: list[str] = []
@@ -152,10 +152,6 @@ class _Function:
             lines = self.statements(self.rng.randint(1, 5 - self.depth + 1))
             return "".join(["{", *(f"\n{'  ' * self.depth}{line}" for line in lines), " }"])
 
-    def _in_reach_of_all(self) -> None:
-        if self.signature.is_restricted:
-            raise _NoSuchPlace
-
     # ----- Statements -----
 
     def declare(self) -> str:
@@ -171,11 +167,38 @@ class _Function:
         place = self._integer()
         return f"{place} {self.rng.choice(['=', '=', '^='])} {self._value(place.type)};"
 
+    def _see(self, place: Place) -> str:
+        """Mostly without a call, which might make the optimiser forget what it knows."""
+        return f"mix({place});" if self._chance(0.2) else f"seen = seen * 31 + {place};"
+
     def observe(self) -> str:
         if not self._chance(0.2):
-            return f"mix({self._integer()});"
+            return self._see(self._integer())
         place = self._dense()
         return f"mix_bytes(&{place}, {size_of(place.type)});"
+
+    def _likely_alias(self, place: Place) -> Place:
+        return self._place(lambda other: other.type == place.type and other.text != place.text
+                           and (not other.variable or not place.variable
+                                or other.variable == place.variable))
+
+    def interfere(self) -> str:
+        """Two accesses of one place, around one that may be of the same."""
+        rng, place = self.rng, self._integer()
+
+        def access(of: Place, writes: float) -> str:
+            assignment = f"{of} {rng.choice(['=', '=', '^='])} {self._value(of.type)};"
+            return assignment if self._chance(writes) else self._see(of)
+
+        start = ""
+        if place.is_addressable and self._may_escape(place) and self._chance(0.4):
+            start, between = self._escape(place), self._use_escaped()
+        else:
+            between = access(self._likely_alias(place), 0.7)
+        if self._chance(0.3):
+            return (f"{start} for (int turn = 0; turn < 9 * w; ++turn) "
+                    f"{{ {access(place, 0.5)} {between} }} {self._see(place)}")
+        return f"{start} {access(place, 0.6)} {between} {access(place, 0.3)} {self._see(place)}"
 
     def overwrite(self) -> str:
         """The first store is dead, unless what comes between can see it."""
@@ -226,15 +249,22 @@ class _Function:
         place = self._place(lambda place: place.is_addressable)
         return f"mix(&{place} == &{self._of_type(place.type)});"
 
-    def escape(self) -> str:
-        self._in_reach_of_all()
-        if not self._chance(0.4):
-            return self.rng.choice(["poke();", "poke_here();", "mix(peek());"])
-        place = self._dense()
-        if place.depth > self.is_outermost:
-            raise _NoSuchPlace
+    def _may_escape(self, place: Place) -> bool:
+        return not self.signature.is_restricted and place.depth <= self.is_outermost
+
+    def _escape(self, place: Place) -> str:
         address = self._bytes(place, 1)
         return self.rng.choice([f"escape({address});", f"escaped = (unsigned char*)({address});"])
+
+    def _use_escaped(self) -> str:
+        return self.rng.choice(["poke();", "poke_here();", "seen += peek();"])
+
+    def escape(self) -> str:
+        if self.signature.is_restricted:
+            raise _NoSuchPlace
+        place = self._dense()
+        escapes = self._may_escape(place) and self._chance(0.4)
+        return self._escape(place) if escapes else self._use_escaped()
 
     def branch(self) -> str:
         text = f"if {self._condition()} {self._block()}"
@@ -269,7 +299,8 @@ class _Function:
             return f"if {self._condition()} {self.rng.choice(['break', 'continue'])};"
         if self.is_outermost:
             raise _NoSuchPlace
-        return f"if {self._condition()} return {self._value(self.signature.result)};"
+        result = self._value(self.signature.result)
+        return f"if {self._condition()} return {result};"
 
     def call(self) -> str:
         rng, own = self.rng, self.signature
@@ -280,6 +311,8 @@ class _Function:
             raise _NoSuchPlace
         callee = own if recurs else rng.choice(callees)
         pointees = [self._of_type(kind) for kind in callee.pointees]
+        if not callee.is_restricted and len({*callee.pointees}) == 1 and self._chance(0.5):
+            pointees = pointees[:1] * len(pointees)
         variables = [place.variable for place in pointees]
         if callee.is_restricted and (None in variables or len({*variables}) < len(variables)):
             raise _NoSuchPlace
@@ -326,9 +359,12 @@ def _definition(case: _Case, signature: _Signature, is_outermost: bool) -> str:
     pointer = "* __restrict" if signature.is_restricted else "*"
     parameters = ["int w", *(f"{kind} v{i}" for i, kind in enumerate(signature.values)),
                   *(f"{kind}{pointer} p{i}" for i, kind in enumerate(signature.pointees))]
-    lines = function.statements(rng.randint(6, 14) if is_outermost else rng.randint(1, 5))
+    lines = ["uint64_t seen = 0;"]
+    lines += function.statements(rng.randint(6, 14) if is_outermost else rng.randint(1, 5))
     # What is left unobserved may be dead.
     lines += function.statements(4 if is_outermost else rng.randrange(2), only="observe")
+    if any("seen" in line for line in lines[1:]):  # Some functions are free of effects.
+        lines.append("mix(seen);")
     lines.append("return v0;")
     is_recursive = any("--fuel" in line for line in lines)
     attribute = rng.choice(["static", "static", "static NOINLINE", "", "OPAQUE",
@@ -345,9 +381,11 @@ def _signature(case: _Case, name: str, is_outermost: bool) -> _Signature:
         return _Signature(name, scalar, [kind for kind in case.types if isinstance(kind, Int)],
                           [], False)
     values = [rng.choice(case.types), scalar]
-    pointees = rng.choices(case.types, k=rng.randrange(3)) if "point" in case.weights else []
-    pointees = pointees[:1] * 2 if rng.random() < 0.3 else pointees
-    return _Signature(name, values[0], values, pointees, bool(pointees) and rng.random() < 0.35)
+    pointees: list[Type] = []
+    if "point" in case.weights:
+        pointees = rng.choice([rng.choices(case.types, k=rng.randrange(3)), [scalar] * 2,
+                               [rng.choice(case.types)] * 2])
+    return _Signature(name, values[0], values, pointees, bool(pointees) and rng.random() < 0.25)
 
 
 def _attempt(case: _Case, call: str) -> str:
@@ -397,13 +435,13 @@ def _aimed(depth: int = 1, **weights: int) -> Callable[[Random, str], str]:
 
 
 branches = _aimed(depth=3, branch=6, flag=2, switch=1, loop=2, leave=1, call=1)
-aliasing = _aimed(point=6, touch_byte=2, escape=3, compare_addresses=1, copy=1,
-                  copy_bytes=1, branch=2, loop=4, leave=1, call=4)
-dead_stores = _aimed(overwrite=8, point=2, touch_byte=1, escape=2, copy=2, copy_bytes=3,
-                     branch=2, loop=1, leave=1, call=3)
-pieces = _aimed(declare=8, copy=6, copy_bytes=7, touch_byte=2, point=1, branch=2, loop=1,
-                call=4)
-long_jumps = _aimed(jump=3, overwrite=3, point=2, escape=1, copy=1, allocate=1, branch=1,
-                    loop=3, leave=1, call=6)
-exceptions = _aimed(guard=4, throw=3, catch=3, overwrite=2, point=1, copy=2, allocate=1,
-                    branch=1, loop=2, leave=1, call=7)
+aliasing = _aimed(interfere=12, point=6, touch_byte=2, escape=2, compare_addresses=1, copy=1,
+                  copy_bytes=1, branch=2, loop=3, leave=1, call=9)
+dead_stores = _aimed(overwrite=8, interfere=6, point=2, touch_byte=1, escape=2, copy=2,
+                     copy_bytes=3, branch=2, loop=1, leave=1, call=5)
+pieces = _aimed(declare=8, copy=6, copy_bytes=7, interfere=2, touch_byte=2, point=1, branch=2,
+                loop=1, call=4)
+long_jumps = _aimed(jump=3, overwrite=3, interfere=1, point=2, escape=1, copy=1, allocate=1,
+                    branch=1, loop=3, leave=1, call=6)
+exceptions = _aimed(guard=4, throw=3, catch=3, overwrite=2, interfere=1, point=1, copy=2,
+                    allocate=1, branch=1, loop=2, leave=1, call=7)

@@ -79,7 +79,7 @@ class Expressions:
         kind = self.lanes or rng.choice(_PROMOTED)
         forms = [self._arithmetic] * 3 + [self._bitwise] * 2 + [self._shift, self._choice]
         if self.lanes is None:
-            forms += [self._division, self._builtin]
+            forms += [self._division, self._builtin, self._round_trip]
         result = rng.choice(forms)(kind, self.value(rng.randrange(depth)).to(kind), depth - 1)
         return result.to(rng.choice(INTS)) if rng.random() < 0.15 else result
 
@@ -90,6 +90,8 @@ class Expressions:
             return f"({rng.choice(['', '!'])}{first} {rng.choice(['&&', '||', '&', '|'])} {second})"
         kind = self.lanes or rng.choice(_PROMOTED)
         left = self.value(rng.randint(0, depth)).to(kind)
+        if rng.random() < 0.15:  # Its outcome depends on whether the operation wraps.
+            return f"({self._arithmetic(kind, left, 0)} {rng.choice(RELATIONS)} {left})"
         near = kind.wrap(rng.choice([left.least, left.most]) + rng.randint(-1, 1))
         right = kind.literal(near) if rng.random() < 0.2 else self._operand(kind, depth - 1)
         return f"({left} {rng.choice(RELATIONS)} {right})"
@@ -137,6 +139,15 @@ class Expressions:
             b = self.value(depth).to(kind)
             text = f"({b}>0 ? {a} {sign} {b} : 0)"
         return Value(text, min(a.least, 0), max(a.most, 0))
+
+    def _round_trip(self, kind: Int, a: Value, _: int) -> Value:
+        """It gives `a` back, unless the first step wraps or loses bits."""
+        there, back = self.rng.choice([("*", "/"), ("<<", ">>"), ("+", "-"), (">>", "<<")])
+        step, wide = self.rng.choice([1, 2, 3, 4, 8, 24]), self.rng.choice([kind, *_PROMOTED])
+        text = f"({wide})({kind})(({Int(kind.bits, False)}){a} {there} {step})"
+        if back in ("-", "<<"):
+            text = f"({Int(wide.bits, False)}){text}"
+        return any_of(wide, f"({wide})({text} {back} {step})")
 
     def _builtin(self, kind: Int, a: Value, depth: int) -> Value:
         rng, bits = self.rng, kind.bits
