@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from crosstest.runner.suite import Test, directly
+from crosstest.runner.suite import Test, directly, require_host_feature
 from crosstest.suites.generated import arrays, counters, functions, strings
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
@@ -17,8 +17,9 @@ from devkit.system.process import Failure, attempt, describe_exit, run
 _PRELUDE = Path(__file__).with_name("prelude.h")
 _SEEDS = 100
 _QUICK_SEEDS = 2
-# Whether a product and a sum are fused is each code generator's own choice.
-_FLAGS = (*toolchain.UNOPTIMIZED, "-w", "-ffp-contract=off")
+# Seeds take turns with these. The last has neither lifetimes nor types for aliasing.
+_FLAVOURS = (toolchain.UNOPTIMIZED, toolchain.UNOPTIMIZED, toolchain.UNOPTIMIZED,
+             (*toolchain.UNOPTIMIZED, "-g"), ("-O0", "-Xclang", "-disable-O0-optnone"))
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,18 @@ def _expected(bitcode: Path, target: Target) -> list[str]:
     return cached("reference", "hashes", [target.name, bitcode], record).read_text().splitlines()
 
 
+def _flags(seed: int, target: Target) -> list[str]:
+    # Whether a product and a sum are fused is each code generator's own choice.
+    flags = [*_FLAVOURS[seed % len(_FLAVOURS)], "-w", "-ffp-contract=off"]
+    if target.architecture == "x86_64" and seed % 2 == 0:
+        require_host_feature("avx2")
+        flags.append("-march=x86-64-v3")
+    return flags
+
+
 def _check(name: str, seed: int, floe: Floe, work: Path) -> None:
     target, file = floe.target, source(name, seed)
-    bitcode = toolchain.compile_c(file, target, _FLAGS)
+    bitcode = toolchain.compile_c(file, target, _flags(seed, target))
     expected = _expected(bitcode, target)
     executable = toolchain.link([directly(floe, bitcode, work)], target, work / "program")
     result = attempt([*target.runner, executable], timeout=toolchain.TIMEOUT_SECONDS)
