@@ -74,6 +74,12 @@ TEST(RecordsTest, EncodingWhatWasDecodedKeepsTheModule) {
   EXPECT_EQ(Try("bitcode", Shell("cat again.bc")), absl::OkStatus());
 }
 
+TEST(RecordsTest, MetadataKeepsItsStrings) {
+  const std::string bitcode = Assemble(R"(!llvm.module.flags = !{!0}
+                                          !0 = !{i32 1, !"kcfi", i32 1})");
+  EXPECT_THAT(Try("bitcode", Encode(Decode(bitcode).value())).ToString(), HasSubstr("kcfi"));
+}
+
 TEST(MutatorTest, MutantsDifferAndManyStillCompile) {
   const std::string bitcode = Assemble(kModule);
   std::set<std::string> compiled;
@@ -142,14 +148,14 @@ TEST(DebugMetadataTest, MutantsAreCompiledOrRefused) {
     int Outer(int i, ...) { for (int k = 0; k < i; ++k) i ^= Inner(t, k); return i; })");
   const std::string bitcode = Shell("clang-19 -O1 -g -emit-llvm -c input.cc -o -");
   int compiled = 0;
-  for (uint32_t seed = 0; seed < 400; ++seed) {
-    std::string mutant = bitcode;
+  for (uint32_t seed = 0; seed < 256; ++seed) {
+    std::string mutant = WithChoices(bitcode, seed);
     MutateBitcode(mutant, seed, [](std::string&) {});
-    const absl::Status status = Try("bitcode", mutant);
+    const absl::Status status = Try(seed % 3 == 0 ? "optimizer" : "bitcode", mutant);
     EXPECT_FALSE(IsFinding(status)) << seed << ": " << status;
     compiled += status.ok() ? 1 : 0;
   }
-  EXPECT_GT(compiled, 40);
+  EXPECT_GT(compiled, 64);
 }
 
 }  // namespace

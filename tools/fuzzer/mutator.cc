@@ -19,6 +19,8 @@ unsigned WeightOf(const Entry& block) {
     case BlockId::kTypes: return 12;
     case BlockId::kConstants: return 8;
     case BlockId::kModule: return 6;
+    // Only debug information makes it long.
+    case BlockId::kMetadata: return std::clamp<size_t>(block.entries.size() / 4, 1, 24);
     case BlockId::kIdentification: return 0;
     default: return 1;
   }

@@ -17,7 +17,7 @@ constexpr unsigned kMaxDepth = 3;
 constexpr BlockId kKeptBlocks[] = {
     BlockId::kModule,      BlockId::kAttributeLists, BlockId::kAttributeGroups, BlockId::kConstants,
     BlockId::kFunction,    BlockId::kIdentification, BlockId::kMetadata,        BlockId::kTypes,
-    BlockId::kAttachments, BlockId::kStringTable,
+    BlockId::kAttachments, BlockId::kStringTable,    BlockId::kAttachmentKinds,
 };
 
 class Decoder {
@@ -65,7 +65,7 @@ class Encoder {
   std::string Finish() { return std::move(bytes_); }
 
  private:
-  enum Id : uint8_t { kEndBlock, kEnterBlock, kDefine, kUnabbreviated, kBlobAbbreviation };
+  enum Id : uint8_t { kEndBlock, kEnterBlock, kDefine, kUnabbreviated, kBlob, kPairAndBlob };
   static constexpr unsigned kIdWidth = 3;
 
   void Fixed(uint64_t value, unsigned width) {
@@ -91,7 +91,8 @@ class Encoder {
     Fixed(0, 32);
     const size_t start = bytes_.size();
     if (std::ranges::any_of(block.entries, [](const Entry& e) { return !e.blob.empty(); })) {
-      DefineBlobAbbreviation();
+      DefineBlobAbbreviation(1);
+      DefineBlobAbbreviation(3);
     }
     for (const Entry& entry : block.entries) Write(entry, kIdWidth);
     Fixed(kEndBlock, kIdWidth);
@@ -100,19 +101,25 @@ class Encoder {
     std::memcpy(&bytes_[start - sizeof words], &words, sizeof words);
   }
 
-  // A code in 6-bit chunks, and a blob. Each field opens with a zero bit, as it is no literal.
-  void DefineBlobAbbreviation() {
+  // Numbers in 6-bit chunks, and a blob. Each field opens with a zero bit, as it is no literal.
+  void DefineBlobAbbreviation(unsigned numbers) {
     using Encoding = bitcode::Abbreviation::Encoding;
     Fixed(kDefine, kIdWidth);
-    Vbr(2, 5);
-    Fixed(IndexOf(Encoding::kVbr) << 1, 4);
-    Vbr(6, 5);
+    Vbr(numbers + 1, 5);
+    for (unsigned i = 0; i < numbers; ++i) {
+      Fixed(IndexOf(Encoding::kVbr) << 1, 4);
+      Vbr(6, 5);
+    }
     Fixed(IndexOf(Encoding::kBlob) << 1, 4);
   }
 
   void WriteBlob(const Entry& record, unsigned id_width) {
-    Fixed(kBlobAbbreviation, id_width);
+    const bool has_pair = record.operands.size() == 2;
+    Fixed(has_pair ? kPairAndBlob : kBlob, id_width);
     Vbr(record.code, 6);
+    if (has_pair) {
+      for (const uint64_t operand : record.operands) Vbr(operand, 6);
+    }
     Vbr(record.blob.size(), 6);
     AlignToWord();
     bytes_ += record.blob;

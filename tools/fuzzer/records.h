@@ -23,7 +23,7 @@ struct Entry {
 
   uint64_t code = 0;  // Or the block's id.
   std::vector<uint64_t> operands = {};
-  std::string blob = {};  // If there is one, it takes the place of the operands.
+  std::string blob = {};  // It follows two operands, as metadata's strings do, or none.
   bool is_block = false;
   std::vector<Entry> entries = {};
 };
