@@ -95,6 +95,7 @@ class Copier {
   // ----- copy_control.cc -----
 
   void CopyTerminator(Frame& frame, NodeId node, Inst terminator);
+  void DropDeadCases(const Cfg& source, Inst& copy);
   void Follow(Frame& frame, EdgeId edge);
   void GoTo(Join& join, std::span<const Value> args);
   void FlushJump();
@@ -136,6 +137,7 @@ class Copier {
   Simplifier::Storage storage_;
   Vector<EdgeId> edges_;  // Of the join at hand.
   Vector<NodeId> predecessors_;
+  Vector<EdgeId> ways_;  // The source's edges that the terminator at hand keeps.
   Vector<Successor> successors_;
   HashMap<GlobalId, uint32_t> type_numbers_;
 };

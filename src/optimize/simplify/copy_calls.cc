@@ -76,7 +76,7 @@ bool Copier::InlineCall(const Body& callee, const CallSite& site, std::span<cons
     editor_->Emit({kLifetime, kVoid, slot, {}, 1U});
     frame.unmarked_slots.push_back(slot);
   };
-  for (uint32_t i = 0; i < args.size(); ++i) {
+  for (uint32_t i = 0; i < source.params().size(); ++i) {
     Value& param = frame.values[source.params()[i]] = args[i];
     const ArgAttributes& attributes = source.signature().arg(i);
     if (!attributes.is_byval) continue;

@@ -9,8 +9,24 @@
 #include "src/optimize/simplify/copier.h"
 
 namespace floe {
+namespace {
 
 using enum Op;
+
+bool IsDeadEnd(const Cfg& cfg, EdgeId edge) {
+  return cfg[cfg.body(cfg.edge(edge).to).front()].op() == kUnreachable;
+}
+
+// None if the branch has two.
+EdgeId OnlyWayOn(const Cfg& cfg, IdRange<EdgeId> edges) {
+  const Edge& first = cfg.edge(edges[0]);
+  const Edge& second = cfg.edge(edges[1]);
+  if (IsDeadEnd(cfg, edges[1]) || (first.to == second.to && first.args == second.args))
+    return edges[0];
+  return IsDeadEnd(cfg, edges[0]) ? edges[1] : kNo<EdgeId>;
+}
+
+}  // namespace
 
 void Copier::CopyTerminator(Frame& frame, NodeId node, Inst terminator) {
   const Cfg& source = *frame.source;
@@ -20,39 +36,52 @@ void Copier::CopyTerminator(Frame& frame, NodeId node, Inst terminator) {
   if (op == kJump || op == kInvoke) return Follow(frame, edges[0]);
   if (op == kReturn && depth_ != 0) return GoTo(*frame.exit, MapList(frame, terminator.list()));
 
-  if (op == kBranch && source.edge(edges[0]).to == source.edge(edges[1]).to &&
-      source.edge(edges[0]).args == source.edge(edges[1]).args) {
-    return Follow(frame, edges[0]);
-  }
   if (op == kBranch || op == kSwitch) {
     const Value key = Map(frame, terminator.a());
     if (const std::optional<int64_t> constant = out_->AsConst(editor_->Decide(key))) {
       return Follow(frame, edges[TakenEdge(source, terminator, *constant)]);
     }
   }
+  if (const EdgeId only = op == kBranch ? OnlyWayOn(source, edges) : kNo<EdgeId>;
+      only != kNo<EdgeId>)
+    return Follow(frame, only);
+
   terminator = CopyFields(frame, terminator);
+  ways_.clear();
+  for (const EdgeId id : edges) ways_.push_back(id);
+  if (op == kSwitch && IsDeadEnd(source, edges[0])) DropDeadCases(source, terminator);
   successors_.clear();
-  for (const EdgeId id : edges) {
+  for (const EdgeId id : ways_) {
     const Edge& edge = source.edge(id);
     Join& join = frame.joins[edge.to];
     const bool repeats = op == kSwitch && std::exchange(join.last_source, node) == node;
     if (!repeats) join.last_args = out_->AddList(MapList(frame, edge.args));
     successors_.push_back({NodeOf(join), join.last_args, edge.weight});
   }
-  bool is_swapped = false;
   if (op == kBranch) {
     const Inst condition = (*out_)[terminator.a()];
-    is_swapped = condition.op() == kXor && out_->AsConst(condition.b()) == -1;
-    if (is_swapped) {
+    if (condition.op() == kXor && out_->AsConst(condition.b()) == -1) {
       terminator.set_field(0, condition.a());
       std::swap(successors_[0], successors_[1]);
+      std::swap(ways_[0], ways_[1]);
     }
   }
   editor_->Terminate(terminator, successors_);
-  for (uint32_t i = 0; i < edges.size(); ++i) {
-    Link(out_->edges(editor_->node())[i],
-         frame.joins[source.edge(edges[is_swapped ? 1 - i : i]).to]);
+  for (uint32_t i = 0; i < ways_.size(); ++i)
+    Link(out_->edges(editor_->node())[i], frame.joins[source.edge(ways_[i]).to]);
+}
+
+// They are left to the default, which can't be reached either.
+void Copier::DropDeadCases(const Cfg& source, Inst& copy) {
+  Values cases;
+  for (size_t i = 1; i < ways_.size(); ++i) {
+    if (IsDeadEnd(source, ways_[i])) continue;
+    cases.push_back(out_->list(copy.list())[i - 1]);
+    ways_[cases.size()] = ways_[i];
   }
+  if (cases.size() + 1 == ways_.size()) return;
+  ways_.truncate(cases.size() + 1);
+  copy.set_field(1, out_->AddList(cases));
 }
 
 void Copier::Follow(Frame& frame, EdgeId id) {

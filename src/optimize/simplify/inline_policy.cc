@@ -26,11 +26,13 @@ constexpr int64_t kTinyGrowth = 160;
 // A call through a cast, as old C makes, may not.
 bool FitsPrototype(const Cfg& cfg, const Signature& signature, Type result,
                    std::span<const Value> args, const Cfg& callee) {
-  if (result != callee.result_type() || args.size() != callee.params().size() ||
-      signature.is_variadic || signature.convention != callee.signature().convention) {
+  const size_t num_params = callee.params().size();
+  if (result != callee.result_type() || signature.convention != callee.signature().convention ||
+      signature.is_variadic != callee.signature().is_variadic ||
+      (signature.is_variadic ? args.size() < num_params : args.size() != num_params)) {
     return false;
   }
-  for (uint32_t i = 0; i < args.size(); ++i) {
+  for (uint32_t i = 0; i < num_params; ++i) {
     if (cfg.type(args[i]) != callee.type(callee.params()[i]) ||
         signature.arg(i).is_byval != callee.signature().arg(i).is_byval)
       return false;
