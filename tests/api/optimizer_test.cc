@@ -152,6 +152,46 @@ TEST(OptimizerTest, ALongChainOfRewritesNeedsNoDeepStack) {
   EXPECT_THAT(Assembly(ir + "\n%r = trunc i32 %x1500 to i16\nret i16 %r\n}"), HasSubstr("f:"));
 }
 
+// Each turn runs `body`, with %at the next i32 of an array.
+std::string Looping(const char* body, const char* attributes = "", const char* hint = "") {
+  return Assembly(absl::Substitute(R"(
+    define void @f(ptr %p, i64 %n) $1 {
+    entry:
+      br label %loop
+    loop:
+      %i = phi i64 [0, %entry], [%next, %loop]
+      %at = getelementptr i32, ptr %p, i64 %i
+      $0
+      %next = add i64 %i, 1
+      %more = icmp slt i64 %next, %n
+      br i1 %more, label %loop, label %out, !llvm.loop !0
+    out:
+      ret void
+    }
+    !0 = distinct !{!0, !1}
+    !1 = !{$2})",
+                                   body, attributes, hint));
+}
+
+TEST(OptimizerTest, ALoopThatFillsCallsMemsetUnlessBuiltinsAreForbidden) {
+  constexpr char kFill[] = "store i32 0, ptr %at";
+  EXPECT_THAT(Looping(kFill), HasSubstr("memset"));
+  EXPECT_THAT(Looping(kFill, R"("no-builtins")"), Not(HasSubstr("memset")));
+  EXPECT_THAT(Looping(kFill, R"("no-builtin-memset")"), Not(HasSubstr("memset")));
+  EXPECT_THAT(Looping("store i32 1, ptr %at"), Not(HasSubstr("memset")));
+}
+
+TEST(OptimizerTest, ALoopsMetadataCanForbidVectorisingAndUnrolling) {
+  constexpr char kBump[] = "%x = load i32, ptr %at\n %y = add i32 %x, 5\n store i32 %y, ptr %at";
+  EXPECT_THAT(Looping(kBump, "", R"(!"llvm.loop.vectorize.width", i32 4)"), HasSubstr("paddd"));
+  for (const char* hint :
+       {R"(!"llvm.loop.vectorize.width", i32 1)", R"(!"llvm.loop.vectorize.enable", i1 false)"}) {
+    EXPECT_THAT(Looping(kBump, "", hint), Not(HasSubstr("paddd"))) << hint;
+  }
+  EXPECT_LT(Looping(kBump, "noimplicitfloat", R"(!"llvm.loop.unroll.disable")").size(),
+            Looping(kBump, "noimplicitfloat").size());
+}
+
 TEST(OptimizerTest, ALoopIsVectorisedUnlessATurnNeedsTheOneBefore) {
   const auto storing_at = [](int distance) {
     return Assembly(absl::Substitute(R"(

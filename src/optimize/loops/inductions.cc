@@ -37,6 +37,8 @@ std::optional<Inductions> Inductions::Of(const InnerLoop& loop, Loads loads) {
       const bool is_safe =
           follows_store ? step.surely_runs() && !loop.PlaceOf(inst.a()) : !step.is_conditional;
       if (loads == Loads::kMayBeInvariant && is_safe && result.StrideOf(inst.a()) == 0) stride = 0;
+    } else if (inst.op() == kPrefetch) {
+      return std::nullopt;  // A main loop might drop it.
     } else if (inst.op() == kStore) {
       follows_store = true;
     } else if (inst.op() != kPhi) {

@@ -49,7 +49,8 @@ bool InnerLoop::Describe(LoopId id) {
       const Inst inst = cfg[value];
       if (!LoopCloner::CanClone(inst)) return false;
       if (inst.is_terminator()) break;
-      if (!inst.info().is_pure() && !inst.is_plain_load_or_store()) return false;
+      if (!inst.info().is_pure() && !inst.is_plain_load_or_store() && inst.op() != Op::kPrefetch)
+        return false;
       places_[value] = body_.size();
       body_.push_back({value, static_cast<uint8_t>(i), IsConditional(i), !exits_.empty()});
     }

@@ -1,5 +1,5 @@
 // The loops that are worth rewriting: small innermost ones with one way in and one way round, whose
-// only effects are plain stores.
+// only effects are plain stores and prefetches.
 
 #ifndef FLOE_SRC_OPTIMIZE_LOOPS_INNER_LOOP_H_
 #define FLOE_SRC_OPTIMIZE_LOOPS_INNER_LOOP_H_

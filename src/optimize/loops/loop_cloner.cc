@@ -9,8 +9,8 @@ using enum Op;
 bool LoopCloner::CanClone(Inst inst) {
   const Op op = inst.op();
   return !inst.type().is_aggregate() &&
-         (inst.info().is_pure() || op == kLoad || op == kStore || op == kLifetime || op == kJump ||
-          op == kBranch || op == kSwitch);
+         (inst.info().is_pure() || op == kLoad || op == kStore || op == kLifetime ||
+          op == kPrefetch || op == kJump || op == kBranch || op == kSwitch);
 }
 
 void LoopCloner::Start(Cfg& cfg) {

@@ -11,7 +11,7 @@ using enum Op;
 using Step = InnerLoop::Step;
 
 constexpr size_t kMaxAccesses = 48;
-constexpr size_t kMaxPromotions = 6;  // Each takes a register.
+constexpr size_t kMaxPromotions = 8;  // Each takes a register.
 
 struct Promotion {
   Inst store;  // One of them.

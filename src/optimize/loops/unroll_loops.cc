@@ -11,21 +11,27 @@ namespace {
 using enum Op;
 
 // Of the work in an unrolled loop. A function's may add this, and an eighth of its size.
-constexpr size_t kMaxGrowth = 32;
+constexpr size_t kMaxGrowth = 24;
+// A longer loop gains only if it sheds exits.
+constexpr size_t kMaxWork = 8;
 constexpr size_t kMaxFactor = 4;
 
-// The instructions that each copy would keep. There is nothing to gain from a loop with branches,
-// a division or vectors, beside which its own test costs little.
+// The instructions that each copy would keep. None if the loop's own test costs little beside the
+// rest: branches, divisions, vectors, or the latency of floats from turn to turn.
 std::optional<size_t> WorkOf(const InnerLoop& loop, const Inductions& inductions) {
   size_t work = 1;
-  for (const InnerLoop::Step& step : loop.body().subspan(loop.num_phis())) {
+  for (const InnerLoop::Step& step : loop.body()) {
     const Inst inst = loop.cfg()[step.value];
-    if (step.is_conditional || inst.op() == kPhi || IsDivision(inst.op()) || inst.op() == kFDiv ||
-        inst.type().is_vector())
+    const Op op = inst.op();
+    if (step.is_conditional || (op == kPhi && (step.node != 0 || inst.type().is_float())) ||
+        IsDivision(op) || op == kFDiv || inst.type().is_vector())
       return std::nullopt;
-    work += inductions.StrideOf(step.value) || inst.info().family == OpInfo::kAddress ? 0 : 1;
+    const bool is_free =
+        op == kPhi || inductions.StrideOf(step.value) || inst.info().family == OpInfo::kAddress;
+    work += is_free ? 0 : 1;
   }
-  return work - std::min(work - 1, loop.exits().size());
+  work -= std::min(work - 1, loop.exits().size());
+  return work <= kMaxWork || loop.exits().size() > 1 ? std::optional(work) : std::nullopt;
 }
 
 void Unroll(InnerLoop& loop, const Inductions& inductions, int64_t factor) {

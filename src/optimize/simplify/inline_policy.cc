@@ -58,6 +58,7 @@ bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& c
   return caller.cpu == callee.cpu && caller.features == callee.features &&
          caller.has_strict_floats == callee.has_strict_floats &&
          caller.protection >= callee.protection &&
+         (caller.forbids_builtins || !callee.forbids_builtins) &&
          caller.forbids_implicit_floats == callee.forbids_implicit_floats &&
          caller.forbids_jump_tables == callee.forbids_jump_tables && !callee.forbids_optimizing &&
          !caller.forbids_optimizing && !callee.zeroed.any && !callee.realigns_stack &&
