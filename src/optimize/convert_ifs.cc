@@ -15,8 +15,8 @@ constexpr uint64_t kBias = 8;
 // These are quick, and neither trap nor raise a floating-point exception.
 bool IsCheap(Inst inst) {
   using enum Op;
-  constexpr Op kCheap[] = {kAdd, kSub,   kAnd,  kOr,   kXor,    kShl,   kLShr, kAShr,
-                           kMul, kTrunc, kZExt, kSExt, kOffset, kIndex, kFNeg, kFAbs};
+  constexpr Op kCheap[] = {kAdd,  kSub,  kAnd,    kOr,    kXor,  kShl,  kLShr, kAShr, kMul,  kTrunc,
+                           kZExt, kSExt, kOffset, kIndex, kFNeg, kFAbs, kSMin, kSMax, kUMin, kUMax};
   return std::ranges::count(kCheap, inst.op()) != 0;
 }
 

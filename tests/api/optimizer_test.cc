@@ -192,6 +192,33 @@ TEST(OptimizerTest, ALoopsMetadataCanForbidVectorisingAndUnrolling) {
             Looping(kBump, "noimplicitfloat").size());
 }
 
+TEST(OptimizerTest, ACallLeavesALoopUnlessItMayReadWhatTheLoopWrites) {
+  const auto calls_in_loop = [](const char* effects) {
+    const std::string text = Assembly(absl::Substitute(R"(
+      declare i64 @size(ptr) nounwind willreturn $0
+      define void @f(ptr %p, ptr %q) optsize {
+      entry:
+        br label %loop
+      loop:
+        %i = phi i64 [0, %entry], [%next, %loop]
+        %n = call i64 @size(ptr %q)
+        %at = getelementptr i64, ptr %p, i64 %i
+        store i64 %i, ptr %at
+        %next = add i64 %i, 1
+        %more = icmp ult i64 %next, %n
+        br i1 %more, label %loop, label %out
+      out:
+        ret void
+      })",
+                                                       effects));
+    const size_t header = text.find("_1:");
+    EXPECT_NE(header, std::string::npos);
+    return text.find("call") > header;
+  };
+  EXPECT_FALSE(calls_in_loop("memory(none)"));
+  EXPECT_TRUE(calls_in_loop("memory(argmem: read)"));
+}
+
 TEST(OptimizerTest, ALoopIsVectorisedUnlessATurnNeedsTheOneBefore) {
   const auto storing_at = [](int distance) {
     return Assembly(absl::Substitute(R"(

@@ -2,6 +2,7 @@
 // that can't be read, or lies in one that can't be written.
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -62,6 +63,23 @@ LOOP void StoreTwoTypes(int *one, float *each, int n) {
   }
 }
 
+// The length changes as the loop runs.
+LOOP size_t CutAtSpace(char *text) {
+  size_t i = 0;
+  for (; i < strlen(text); ++i) {
+    if (text[i + 1] == ' ') text[i + 1] = 0;
+  }
+  return i;
+}
+
+LOOP size_t SumLengths(const char *text, const int *chosen, int n) {
+  size_t sum = 0;
+  for (int i = 0; i < n; ++i) {
+    if (chosen[i]) sum += strlen(text);
+  }
+  return sum;
+}
+
 LOOP float Dot(const float *a, const float *b, int n) {
 #pragma clang fp reassociate(on)
   float sum = 2;
@@ -95,6 +113,7 @@ int main(void) {
     CHECK(SumEvens(end - (2 * n - 1), n) == 3 * n);
     CHECK(SumChecked(end - n, n, chosen, 100) == ~(2 * n));
     CHECK(SumChecked(end, 0, end, n) == ~0);
+    CHECK(SumLengths((const char *)end, chosen + n, 100 - n) == 0);
     CountLarge(end, small, n);
     Highest(read_only, small, n);
     AddUntilZero(end, small + n);
@@ -107,5 +126,7 @@ int main(void) {
     CHECK(SumInOrder(ones, n) == 0x1p24F);
   }
   free(retyped);
+  char words[] = "two words";
+  CHECK(CutAtSpace(words) == 3);
   return 0;
 }

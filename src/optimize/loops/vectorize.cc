@@ -21,12 +21,13 @@ int64_t DriftOf(const Inductions& inductions, const OverlapCheck& check) {
 
 // Streams that don't keep pace must be apart over all their turns.
 Value AreApart(Editor& e, const Inductions& inductions, const MainLoop& main,
-               const OverlapCheck& check, Value last_turn) {
+               const OverlapCheck& check, Value turns) {
   Value lead = e.Sub(e.Sub(main.First(check.second), main.First(check.first)), check.low + 1);
   Value width = e.Constant(e.TypeOf(lead), check.high - check.low - 1);
   if (const int64_t drift = DriftOf(inductions, check); drift != 0) {
     const int64_t downwards = std::max<int64_t>(*inductions.StrideOf(check.second), 0) -
                               std::min<int64_t>(*inductions.StrideOf(check.first), 0);
+    const Value last_turn = e.Sub(turns, 1);
     lead = e.Add(lead, e.Mul(last_turn, downwards));
     width = e.Add(e.Mul(last_turn, drift), width);
   }
@@ -44,9 +45,8 @@ Value Guard(Editor& e, const Inductions& inductions, const VectorPlan& plan, Mai
   // So that the checks' own arithmetic doesn't wrap.
   if (drift != 0)
     main.Require(e.Compare(kUle, turns, LowMask(e.TypeOf(turns).bits() - 1) >> Log2(2 * drift)));
-  const Value last_turn = e.Sub(turns, 1);
   for (const OverlapCheck& check : plan.checks)
-    main.Require(AreApart(e, inductions, main, check, last_turn));
+    main.Require(AreApart(e, inductions, main, check, turns));
   return turns;
 }
 

@@ -179,7 +179,8 @@ void BodyReader::ReadAliasTag(Value access) {
 void BodyReader::ReadLoopHints() {
   constexpr size_t kMaxProperties = 16;
   LoopHints& hints = cfg_->loop_hints();
-  for (uint32_t i = 0; i + 1 < record_.remaining(); i += 2) {
+  for (uint32_t i = 1; i < record_.remaining();
+       i += 2) {  // The instruction's number has been taken.
     const Verdict* kind = tables_.attachment_kinds.Find(record_[i]);
     if (kind == nullptr || kind->request != Request::kLoopHints) continue;
     const std::span<const uint32_t> properties = metadata_.TupleAt(record_[i + 1]);
