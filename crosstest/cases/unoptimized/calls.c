@@ -17,15 +17,21 @@ static int global, *kept;
 static inline const char *text(const char *literal) { return literal; }
 static const char padded[8] = "ab";
 
+// It builds only if the condition folds, to true.
+__attribute__((error("a call has not been folded"))) void refuse(void);
+#define FOLDS(condition) \
+  if (!(condition)) refuse()
+
 NI static int literals(const char *empty, const char *word) {
-  CHECK(strlen(text("four") + 1) == 3 && strlen(text(padded)) == 2 && strlen(padded + 5) == 0);
-  CHECK(strcmp(text("a\xff"), "ab") > 0 && strcmp(text("ab"), "abc") < 0);
-  CHECK(strncmp(text("abc"), "abd", 2) == 0 && strncmp(text("ab"), "abd", 9) < 0);
-  CHECK(memcmp(text("a\0b"), "a\0c", 3) < 0 && memcmp(text(padded), "ab\0\0", 5) == 0);
+  FOLDS(strlen(text("four") + 1) == 3 && strlen(text(padded)) == 2 && strlen(padded + 5) == 0);
+  FOLDS(strcmp(text("a\xff"), "ab") > 0 && strcmp(text("ab"), "abc") < 0);
+  FOLDS(strncmp(text("abc"), "abd", 2) == 0 && strncmp(text("ab"), "abd", 9) < 0);
+  FOLDS(memcmp(text("a\0b"), "a\0c", 3) < 0);
+  CHECK(memcmp(text(padded), "ab\0\0", 5) == 0);
   CHECK(strcmp(empty, text("")) == 0 && strcmp(text(""), word) < 0 && memcmp(word, "x", 1) < 0);
   const char *path = text("a/b/c");
-  CHECK(strchr(path, '/') == path + 1 && strrchr(path, '/' + 256) == path + 3);
-  CHECK(strchr(path, 0) == path + 5 && !strchr(path, 'z') && !memchr(path, 'c', 4));
+  FOLDS(strchr(path, '/') == path + 1 && strrchr(path, '/' + 256) == path + 3);
+  FOLDS(strchr(path, 0) == path + 5 && !strchr(path, 'z') && !memchr(path, 'c', 4));
   char buffer[8] = "-------";
   CHECK(stpcpy(buffer, text("abc")) == buffer + 3 && buffer[3] == 0 && buffer[4] == '-');
   CHECK(abs(zero - 3) == 3 && llabs(zero - (1LL << 40)) == 1LL << 40 && pow(zero + 3, 2) == 9);
@@ -64,6 +70,8 @@ NI static void rotate(int *p, int *q, int *r, int turns) {
 }
 
 NI static int bodies(void) {
+  int unseen = 0;
+  FOLDS(get(&unseen) == get(&unseen) && unseen == 0);
   int a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, *inner = &d;
   CHECK(get(&a) == 1);
   a = 2;

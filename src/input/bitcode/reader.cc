@@ -5,6 +5,7 @@
 #include "src/input/bitcode/body/body_reader.h"
 #include "src/input/bitcode/choose_optimization.h"
 #include "src/input/bitcode/module/module_tables.h"
+#include "src/ir/library.h"
 
 namespace floe {
 namespace {
@@ -34,6 +35,7 @@ class BitcodeFile final : public ModuleFile {
     if (!errors.ok()) return errors.status();
     module_.optimization = ChooseOptimization(module_, tables_, options.optimizer);
     tables_.keeps_hints = module_.optimization != Optimization::kNone;
+    if (tables_.keeps_hints) FindLibraryFunctions();
     return absl::OkStatus();
   }
 
@@ -59,6 +61,14 @@ class BitcodeFile final : public ModuleFile {
   }
 
  private:
+  // Not one that has a body to inline, as a fortified header gives it.
+  void FindLibraryFunctions() {
+    for (bitcode::Symbol& symbol : tables_.symbols) {
+      if (symbol.global != kNo<GlobalId> && module_.globals[symbol.global].function == nullptr)
+        symbol.library = FindLibraryFunction(symbol.name);
+    }
+  }
+
   Module module_;
   bitcode::ModuleTables tables_;
 };

@@ -132,6 +132,8 @@ Value Simplifier::RewriteWithConstant(Inst inst, int64_t number) {
   const auto log2 = [&] { return cfg_.Const(type, Log2(bits)); };
   switch (op) {
     case kSub: {
+      // A three-way comparison subtracts lengths, which a branch may have found equal.
+      if (Holds(kEq, x, inst.b()) == true) return cfg_.Zero(type);
       const bool is_least = bits == uint64_t{1} << (type.bits() - 1);
       return Emit({kAdd, type, x, cfg_.Const(type, -bits), is_least ? 0 : flags & kNoSignedWrap});
     }
@@ -273,6 +275,11 @@ Value Simplifier::RewriteComparison(IntPredicate predicate, Value value, Inst co
     const std::optional<bool> if_false = Holds(predicate, x.c(), other);
     if (if_true && if_false)
       return *if_true == *if_false ? truth(*if_true) : *if_true ? x.a() : Not(x.a());
+    // It then goes on to memcmp's result, whose own test is cheaper.
+    if (if_true && cfg_[x.c()].op() == kCall && IsEquality(predicate)) {
+      const Value otherwise = Compare(predicate, x.c(), other);
+      return Select(x.a(), truth(*if_true), otherwise == x.a() ? truth(false) : otherwise);
+    }
   }
   if (x.op() == kSCmp || x.op() == kUCmp) {
     // By the sum of 1 if it holds for less, 2 if for equal, and 4 if for greater.

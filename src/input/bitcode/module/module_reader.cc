@@ -10,7 +10,6 @@
 #include "src/input/bitcode/module/module_tables.h"
 #include "src/input/bitcode/stream/container.h"
 #include "src/ir/inline_asm.h"
-#include "src/ir/library.h"
 #include "src/support/bits.h"
 
 namespace floe::bitcode {
@@ -341,7 +340,6 @@ class ModuleReader {
     global.avoids_plt = symbol.attributes->avoids_plt;
     if (record[kIsDeclaration] != 0) {
       global.is_defined = false;
-      if (tables_.keeps_hints) symbol.library = FindLibraryFunction(global.name);
       if (!global.name.starts_with("llvm.")) return;
       const Intrinsic* intrinsic = FindIntrinsic(global.name);
       if (intrinsic != nullptr && intrinsic->Accepts(*symbol.type, module_.pointer_type)) {
