@@ -1,5 +1,7 @@
 // A seed with blocks, inlining, pieces of variables and a global that is split.
-struct pair { long first, second; };
+struct pair {
+  long first, second;
+};
 static struct pair kept;
 _Thread_local int counter;
 void use(long);

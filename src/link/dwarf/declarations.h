@@ -11,13 +11,13 @@
 #define FLOE_SRC_LINK_DWARF_DECLARATIONS_H_
 
 #include <cstdint>
+#include "absl/functional/function_ref.h"
 #include "src/link/dwarf/context.h"
 #include "src/link/dwarf/entry_tree.h"
 #include "src/link/dwarf/global_locations.h"
 #include "src/link/dwarf/line_table.h"
 #include "src/support/hash_map.h"
 #include "src/support/id.h"
-#include "absl/functional/function_ref.h"
 
 namespace floe::dwarf {
 

@@ -195,7 +195,8 @@ void Instances::DescribeVariable(const Variable& variable, const Scope& scope) {
   const EntryId entry = StartInstance(scope.entry, node.tag, variable.id);
   if (variable.locations == nullptr) return;
   if (!lengths_.empty()) {
-    if (const auto length = lengths_.find({variable.id, scope.key.second}); length != lengths_.end())
+    if (const auto length = lengths_.find({variable.id, scope.key.second});
+        length != lengths_.end())
       length->second = entry;
     if (declarations_.IsVariablyModified(node.type)) {
       type_copies_.push_back({node.type, tree_.NewChild(scope.entry), &scope});

@@ -96,7 +96,8 @@ def with_debug_info(program: Program) -> Program:
 def rust_debug_bitcode(source: Path, target: Target) -> Path:
     """One crate, unoptimised, which needs nothing of Rust's libraries."""
     command = [*(word for word in _rustc(target) if word != "-O"), "-g", "--edition=2021",
-               "-Cpanic=abort", "-Cdebug-assertions=off", "-Ccodegen-units=1", "--emit=llvm-bc", source]
+               "-Cpanic=abort", "-Cdebug-assertions=off", "-Ccodegen-units=1", "--emit=llvm-bc",
+               source]
     return cached("bitcode", f"{source.stem}.bc", [tool_stamp(_RUSTC), *command],
                   lambda output: run([*command, "-o", output]))
 

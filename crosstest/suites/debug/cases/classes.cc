@@ -99,14 +99,14 @@ int main() {
   std::unique_ptr<Shape> owner = std::make_unique<Square>(2.5);
   Shape* shape = owner.get();
   Box<long, 2> box = {{10, 20}};
-  Mode mode = Mode::kFast;
+  [[maybe_unused]] Mode mode = Mode::kFast;
   int Local::* member = &Local::b;
   int& reference = hidden;
   auto add = [local](int x) { return x + local.a; };
   std::vector<int> numbers = {3, 1, 4};
   std::map<std::string, int> ages = {{"ice", 2}, {"sea", 4}};
-  std::string text = "a string too long to be stored inline";
-  std::optional<int> maybe = 6;
+  [[maybe_unused]] std::string text = "a string too long to be stored inline";
+  [[maybe_unused]] std::optional<int> maybe = 6;
   double area = shape->Area();
   stop();
   return add(area) + box.Get(0) + local.*member + reference + kImported == 26 ? 0 : 1;

@@ -77,7 +77,7 @@ int walk(const struct node* list, int count) {
     int total = 77;
     int squares[count];
     for (int i = 0; i < count; ++i) squares[i] = i * i;
-    const int (*rows)[count] = &squares;
+    const int(*rows)[count] = &squares;
     stop();
   }
   return total;
