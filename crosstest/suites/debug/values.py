@@ -122,7 +122,9 @@ def _check_values(seed: int, translate: Translate, floe: Floe, work: Path) -> No
     def is_stop(line: int, is_statement: bool) -> bool:
         if is_from_llvm:
             return is_statement and lines[line] == random_programs.PROBE
-        return is_statement and lines[line].endswith((";", random_programs.CALL))
+        # At -O0, a jump to what follows has no code.
+        return (is_statement and lines[line].endswith((";", random_programs.CALL)) and
+                lines[line] != "break;")
 
     def is_visit(line: int, is_statement: bool) -> bool:
         return is_stop(line, is_statement or lines[line].endswith(random_programs.CALL))

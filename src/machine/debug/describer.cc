@@ -192,7 +192,7 @@ void Describer::DescribeNode(NodeId node, NodeId next) {
   if (node == NodeId::kEntry) {
     while (code[body[i]].opcode != Opcode::kPrologueEnd) ++i;
     if (has_lists_) {
-      variables_.EnterState(sources_[i].stamp.state);
+      variables_.MoveTo(sources_[i].stamp);
       variables_.Record([] { return CodePoint(); });
     }
     ++i;
@@ -208,7 +208,7 @@ void Describer::DescribeNode(NodeId node, NodeId next) {
 
     if (sources_[i].node != origin) variables_.EnterNode(origin = sources_[i].node);
     if (has_code) {
-      variables_.EnterState(sources_[i].stamp.state);
+      variables_.MoveTo(sources_[i].stamp);
       variables_.Record([&] { return CodePoint{LabelAt(body[i])}; });
     }
     if (i + 1 == body.size()) break;

@@ -56,7 +56,7 @@ DwarfOperation OperationFor(IntPredicate predicate) {
 
 }  // namespace
 
-void LocationEncoder::Reset(const MachineCfg& code, const ValueTracker& tracker) {
+void LocationEncoder::Reset(const MachineCfg& code, ValueTracker& tracker) {
   code_ = &code;
   cfg_ = &code.cfg();
   tracker_ = &tracker;
@@ -248,8 +248,8 @@ std::optional<LocationEncoder::Place> LocationEncoder::PlaceOf(Value value) {
   const VReg vreg = VRegOf(value);
   if (vreg == kNo<VReg>) return std::nullopt;
   dependences_.push_back(vreg);
-  const ValueTracker::Holding* holding = tracker_->Find(vreg, has_frame_);
-  if (holding == nullptr) return std::nullopt;
+  const std::optional<ValueTracker::Holding> holding = tracker_->Find(vreg);
+  if (!holding) return std::nullopt;
   if (!holding->is_in_slot()) return Place{holding->reg()};
   return InFrame(Anchor::kSlot, IndexOf(holding->slot()), 0);
 }

@@ -19,8 +19,9 @@ class LocationEncoder {
   VReg frame() const { return VReg{tracker_->num_vregs()}; }
 
   // The frame must be laid out.
-  void Reset(const MachineCfg& code, const ValueTracker& tracker);
+  void Reset(const MachineCfg& code, ValueTracker& tracker);
   // Whether the frame has been made, and not yet removed.
+  bool has_frame() const { return has_frame_; }
   void set_has_frame(bool has_frame) { has_frame_ = has_frame; }
 
   // One variable is Begin, Add for each fragment in order, and End. That gives nothing if the
@@ -65,7 +66,7 @@ class LocationEncoder {
 
   const MachineCfg* code_ = nullptr;
   const Cfg* cfg_ = nullptr;
-  const ValueTracker* tracker_ = nullptr;
+  ValueTracker* tracker_ = nullptr;
   uint32_t word_bits_ = 0;
   IdVector<SlotId, uint32_t> num_addresses_;
   bool has_frame_ = false;

@@ -9,9 +9,8 @@
 
 #include <compare>
 #include <cstdint>
-#include <span>
+#include <optional>
 
-#include "absl/functional/function_ref.h"
 #include "src/analysis/block_order.h"
 #include "src/machine/ir/machine_cfg.h"
 
@@ -26,13 +25,13 @@ class ValueTracker {
     bool is_in_slot() const { return place >= kFirstSlot; }
     Reg reg() const { return static_cast<Reg>(place); }
     SlotId slot() const { return SlotId{place - kFirstSlot}; }
-    auto operator<=>(const Holding&) const = default;
+    bool operator==(const Holding&) const = default;
+    auto operator<=>(const Holding& other) const { return key() <=> other.key(); }
+    uint64_t key() const { return uint64_t{place} << 32 | IndexOf(vreg); }
 
     uint32_t place;
     VReg vreg;
   };
-  // Is told of each value that gains or loses a place.
-  using Observer = absl::FunctionRef<void(VReg)>;
 
   void Run(MachineCfg& code);
 
@@ -41,23 +40,29 @@ class ValueTracker {
 
   // ----- Replaying -----
 
-  void Start() {
-    held_.clear();
-    occupied_ = 0;
-  }
+  void Start();
   // Nothing is known at the start of no node.
-  void Enter(NodeId node, Observer observe);
+  void Enter(NodeId node);
   // What a call overwrites before its callee runs.
-  void BeginCall(Observer observe) { Clobber(~code_->registers().callee_saved, observe); }
-  void Step(const MachineInst& inst, Observer observe);
-  void Clobber(Units units, Observer observe);
-  // A slot if there is one, as that lasts longer. Null if the value is nowhere.
-  const Holding* Find(VReg vreg, bool has_frame) const;
+  void BeginCall() { Clobber(~code_->registers().callee_saved); }
+  void Step(const MachineInst& inst);
+  void Clobber(Units units);
+  void ForgetSlots();
+
+  // Gives the same place for as long as that holds the value. Once the answer would differ, the
+  // value is listed among those that have moved, which the caller empties.
+  std::optional<Holding> Find(VReg vreg);
+  Vector<VReg>& moved() { return moved_; }
 
  private:
+  // In place of the place that Find has given.
+  static constexpr uint32_t kNowhere = ~uint32_t{0};
+  static constexpr uint32_t kNotAsked = kNowhere - 1;
+
   struct NodeFacts {
     uint32_t first = 0;  // In pool_.
     uint32_t size = 0;
+    Units occupied = 0;
     bool is_reached = false;
     bool is_pending = false;
   };
@@ -66,9 +71,11 @@ class ValueTracker {
   void Want(Value value, int depth);
   void Solve();
   void Flow(EdgeId edge, uint32_t& next);
-  void Add(Holding holding, Observer observe);
-  void Overwrite(uint32_t place, Observer observe);
-  void Carry(uint32_t to, uint32_t from, const MachineInst& inst, Observer observe);
+  void Add(Holding holding);
+  void Insert(Holding holding);
+  void NoteMove(VReg vreg, uint32_t from);
+  void Overwrite(uint32_t place);
+  void Carry(uint32_t to, uint32_t from, const MachineInst& inst);
 
   const MachineCfg* code_ = nullptr;
   bool tracks_any_ = false;
@@ -79,7 +86,8 @@ class ValueTracker {
   Vector<Holding> pool_;
   Vector<Holding> held_;  // In order.
   Units occupied_ = 0;    // At least those that hold something.
-  Vector<Holding> scratch_;
+  IdVector<VReg, uint32_t> answers_;
+  Vector<VReg> moved_;
 };
 
 }  // namespace floe

@@ -23,6 +23,8 @@ bool VariableRanges::Start(const MachineCfg& code) {
   if (debug_->variables.empty()) return false;
 
   budget_ = kBudgetForEach * (int64_t{code.insts().size()} + debug_->states.size());
+  has_given_up_ = false;
+  stamp_ = {};
   tracker_.Start();
   encoder_.Reset(code, tracker_);
   walker_.Reset(*debug_);
@@ -39,6 +41,8 @@ bool VariableRanges::Start(const MachineCfg& code) {
   encoder_.set_has_frame(false);
   first_watches_.Assign(IndexOf(encoder_.frame()) + 1, kNo<WatchId>);
   watches_.Clear();
+  instances_.Assign(debug_->locations.size(), {});
+  site_ = kNo<LocationId>;
   return true;
 }
 
@@ -55,7 +59,7 @@ void VariableRanges::FormGroups() {
     const DebugVariable& variable = debug_->variables[fragments_[i]];
     if (last == nullptr || last->metadata != variable.metadata ||
         last->inlined_at != variable.inlined_at) {
-      groups_.Add({.first = i});
+      groups_.Add({.first = i, .site = variable.inlined_at});
     }
     last = &variable;
     ++groups_[group_of_[fragments_[i]] = GroupId{groups_.size() - 1}].size;
@@ -102,21 +106,38 @@ void VariableRanges::Notify(VReg vreg) {
   }
 }
 
-void VariableRanges::EnterNode(NodeId node) {
-  tracker_.Enter(node, [this](VReg vreg) { Notify(vreg); });
+// What has waited for an inlined instance is described once the code is in that.
+void VariableRanges::EnterInstance(LocationId site) {
+  for (LocationId left = std::exchange(site_, site); left != site && budget_ >= 0; --budget_) {
+    const bool leaves = site == kNo<LocationId> || (left != kNo<LocationId> && left > site);
+    LocationId& next = leaves ? left : site;
+    Instance& instance = instances_[next];
+    instance.is_entered = !leaves;
+    while (!leaves && instance.waiting != kNo<GroupId>) {
+      const GroupId id = instance.waiting;
+      instance.waiting = groups_[id].next_waiting;
+      groups_[id].has_changed = false;
+      Touch(id);
+    }
+    next = debug_->locations[next].inlined_at;
+  }
 }
 
-void VariableRanges::EnterState(StateId state) {
-  if (state == walker_.state() || budget_ == INT64_MIN) return;
+void VariableRanges::EnterStamp(Stamp stamp) {
+  if (has_given_up_) return;
+  const bool has_line = IndexOf(stamp.location) < debug_->locations.size();
+  EnterInstance(has_line ? debug_->locations[stamp.location].inlined_at : kNo<LocationId>);
   if (budget_ < 0 || walker_.IsExhausted(code_->insts().size())) {
-    budget_ = INT64_MIN;
+    has_given_up_ = true;
+    budget_ = -1;
     for (const GroupId id : groups_.ids()) Touch(id);
     return;
   }
-  walker_.MoveTo(state, [this](VariableId id) { Touch(group_of_[id]); });
+  walker_.MoveTo(stamp.state, [this](VariableId id) { Touch(group_of_[id]); });
 }
 
 void VariableRanges::MakeFrame() {
+  if (encoder_.has_frame()) return;
   encoder_.set_has_frame(true);
   Notify(encoder_.frame());
 }
@@ -126,24 +147,19 @@ void VariableRanges::RemoveFrame() {
   encoder_.set_has_frame(false);
   Notify(encoder_.frame());
   const bool zeroes = code_->cfg().attributes().zeroed.any;
-  tracker_.Clobber(zeroes ? ~Units{0} : code_->registers().callee_saved,
-                   [this](VReg vreg) { Notify(vreg); });
-}
-
-void VariableRanges::BeginCall() {
-  tracker_.BeginCall([this](VReg vreg) { Notify(vreg); });
-}
-
-void VariableRanges::Step(const MachineInst& inst) {
-  tracker_.Step(inst, [this](VReg vreg) { Notify(vreg); });
+  tracker_.Clobber(zeroes ? ~Units{0} : code_->registers().callee_saved);
+  tracker_.ForgetSlots();
 }
 
 void VariableRanges::RecordChanges(absl::FunctionRef<CodePoint()> here) {
+  while (!tracker_.moved().empty()) Notify(tracker_.moved().pop_back_val());
   for (const GroupId id : changed_) {
     Group& group = groups_[id];
-    group.has_changed = false;
     std::span<const uint8_t> description;
-    if (budget_ >= 0) {
+    group.has_changed = group.site != kNo<LocationId> && !instances_[group.site].is_entered;
+    if (group.has_changed) {
+      group.next_waiting = std::exchange(instances_[group.site].waiting, id);
+    } else if (budget_ >= 0) {
       description = Describe(group);
       for (const VReg vreg : encoder_.dependences()) {
         WatchId& first = first_watches_[vreg];

@@ -1,13 +1,15 @@
 // Makes the location lists, on a walk through the finished code.
 //
 // The walk says which state of the source each instruction has, and the ValueTracker where the
-// values are. A variable is described again only when it is assigned, or a value of its own moves.
+// values are. A variable is described again only when it is assigned, or a value of its own moves,
+// and an inlined one only while the code is in its instance.
 
 #ifndef FLOE_SRC_MACHINE_DEBUG_VARIABLE_RANGES_H_
 #define FLOE_SRC_MACHINE_DEBUG_VARIABLE_RANGES_H_
 
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "src/code/function_debug_info.h"
@@ -29,15 +31,17 @@ class VariableRanges {
 
   // ----- The walk -----
 
-  void EnterNode(NodeId node);
-  void EnterState(StateId state);
+  void EnterNode(NodeId node) { tracker_.Enter(node); }
+  void MoveTo(Stamp stamp) {
+    if (std::exchange(stamp_, stamp) != stamp) EnterStamp(stamp);
+  }
   void MakeFrame();
   void RemoveFrame();
-  void BeginCall();
-  void Step(const MachineInst& inst);
+  void BeginCall() { tracker_.BeginCall(); }
+  void Step(const MachineInst& inst) { tracker_.Step(inst); }
   // Begins and ends the ranges of what has changed. It asks for the point only if it needs one.
   void Record(absl::FunctionRef<CodePoint()> here) {
-    if (!changed_.empty()) RecordChanges(here);
+    if (!changed_.empty() || !tracker_.moved().empty()) RecordChanges(here);
   }
 
  private:
@@ -49,11 +53,17 @@ class VariableRanges {
   struct Group {
     uint32_t first = 0;  // In fragments_.
     uint32_t size = 0;
+    LocationId site = kNo<LocationId>;
+    GroupId next_waiting = kNo<GroupId>;
     RangeId last = kNo<RangeId>;
     uint32_t num_ranges = 0;
     bool is_open = false;  // The last range has not ended.
     bool is_fixed = false;
-    bool has_changed = false;
+    bool has_changed = false;  // It is in changed_, or waits for its instance.
+  };
+  struct Instance {
+    GroupId waiting = kNo<GroupId>;
+    bool is_entered = false;
   };
   struct Range {
     CodePoint begin;
@@ -71,6 +81,8 @@ class VariableRanges {
   void FormGroups();
   bool TryFixing(Group& group);
   std::span<const uint8_t> Describe(const Group& group);
+  void EnterStamp(Stamp stamp);
+  void EnterInstance(LocationId site);
   void Touch(GroupId group);
   void Notify(VReg vreg);
   void RecordChanges(absl::FunctionRef<CodePoint()> here);
@@ -82,6 +94,10 @@ class VariableRanges {
   LocationEncoder encoder_;
   StateWalker walker_;
   int64_t budget_ = 0;
+  bool has_given_up_ = false;
+  Stamp stamp_;
+  LocationId site_ = kNo<LocationId>;
+  IdVector<LocationId, Instance> instances_;
 
   Vector<VariableId> fragments_;
   IdVector<VariableId, GroupId> group_of_;

@@ -130,8 +130,8 @@ void LocationReader::Finish(const BodyValues& values) {
   DebugInfo& debug = cfg_->AddDebugInfo();
   debug.subprogram = subprogram_;
   stamps_.Resize(cfg_->values().size());
-  std::swap(debug.stamps, stamps_);
-  std::swap(debug.locations, locations_);
+  debug.stamps = stamps_;
+  debug.locations = locations_;
   if (records_.empty()) return;
   std::ranges::sort(attachments_);
   variables_.Run(*cfg_, {values, starts_, records_, attachments_});
