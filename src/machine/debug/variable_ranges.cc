@@ -9,7 +9,8 @@ namespace {
 
 // Of descriptions' bytes and fragments, for each instruction and state. Once it is spent, the
 // variables are optimised out in the rest of the function.
-constexpr int64_t kBudgetForEach = 512;
+constexpr int64_t kBudgetForEach = 128;
+constexpr int64_t kBudgetForAny = 1 << 16;
 
 }  // namespace
 
@@ -22,7 +23,7 @@ bool VariableRanges::Start(const MachineCfg& code) {
   changed_.clear();
   if (debug_->variables.empty()) return false;
 
-  budget_ = kBudgetForEach * (int64_t{code.insts().size()} + debug_->states.size());
+  budget_ = kBudgetForAny + kBudgetForEach * (int64_t{code.insts().size()} + debug_->states.size());
   has_given_up_ = false;
   stamp_ = {};
   tracker_.Start();
