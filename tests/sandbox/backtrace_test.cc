@@ -64,7 +64,7 @@ class BacktraceTest : public GuestTest {
 
   Backtrace trace_;
 };
-FLOE_AT_BOTH_LEVELS(BacktraceTest);
+FLOE_AT_LEVELS(BacktraceTest);
 
 TEST_P(BacktraceTest, EveryKindOfTrapNamesItsCallers) {
   Load("-O1");

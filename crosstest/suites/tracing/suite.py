@@ -32,10 +32,10 @@ def _run_case(source: Path, mode: Sequence[str], floe: Floe, work: Path) -> None
 def _traced_objects(clang: str, flags: str, translate: Translate, floe: Floe,
                     work: Path) -> list[Path]:
     objects = []
-    for name, half in ("main", []), ("other", ["-DOTHER"]):
+    for name, half in ("main", "-UOTHER"), ("other", "-DOTHER"):
         (work / name).mkdir()
         bitcode = toolchain.compile_c(_FOLDER / "traced.cc", floe.target,
-                                      ["-O2", *flags.split(), *half], clang)
+                                      ["-O2", *flags.split(), half], clang)
         objects.append(translate(floe, bitcode, work / name))
     return objects
 
@@ -65,8 +65,8 @@ def _xray_logs_the_calls(version: int, linker: str, translate: Translate, floe: 
                "--instr_map=traced", *work.glob("xray-log.*")], cwd=work)
     events = re.findall(r"function: '?(\w+).*kind: function-([-\w]+)", log)
     expected = Counter({(name, "enter"): count for name, count in {**_CALLS, "main": 1}.items()})
-    expected += {(name, "tail-exit" if name == "jumps" else "exit"): count
-                 for (name, _), count in expected.items()}
+    expected += Counter({(name, "tail-exit" if name == "jumps" else "exit"): count
+                         for (name, _), count in expected.items()})
     expect(Counter(events), expected, "the events")
     if linker == "lld":
         expect_match(run(["nm", "traced"], cwd=work), r"\bunused\b", matches=False)
@@ -100,7 +100,7 @@ def _perf_annotates_jit_code(mode: Sequence[str], floe: Floe, work: Path) -> Non
     run([toolchain.CLANG, "-O1", "-g", "-emit-llvm", "-c", "a.c"], cwd=work)
     process = run([*record, *floe.run_command("--perf", *mode, "a.bc")], cwd=work)
     try:
-        perf = ["perf", "--buildid-dir", work / "ids"]
+        perf = ["perf", "--buildid-dir", str(work / "ids")]
         run([*perf, "inject", "--jit", "-i", "perf.data", "-o", "jit.data"], cwd=work)
         lines = run([*perf, "report", "-i", "jit.data", "--stdio", "-q", "-s", "sym,srcline",
                      "--symbols=hot"], cwd=work)
@@ -120,7 +120,8 @@ def a_trap_is_printed_with_its_backtrace_as_text(shell: Shell) -> None:
         int main(void) { return inner() + 1; }""")
     run([toolchain.CLANG, "-g", "-emit-llvm", "-c", "b.c"], cwd=shell.work)
     errors = attempt(shell.floe.run_command("--sandbox", "b.bc"), cwd=shell.work).stderr
-    expect(errors.splitlines(), [r"floe: trap: division in in\nner", r"  in in\nner at /a\x1bb.c:3:36",
+    expect(errors.splitlines(), [r"floe: trap: division in in\nner",
+                                 r"  in in\nner at /a\x1bb.c:3:36",
                                  r"  in main at /a\x1bb.c:4:33"], "the message")
 
 
@@ -138,7 +139,8 @@ def what_cannot_be_honoured_is_refused(shell: Shell) -> None:
             ('"patchable-function-entry"="65536"', "no-ops"),
             ('"xray-instruction-threshold"="many"', "number in an attribute"),
             ("prefix [100000000 x i8] zeroinitializer", "limit"),
-            ("prefix i8 1" if is_arm else "prefix i16 ptrtoint (ptr @x to i16)", "data .*of main"),
+            ("prefix i8 1" if is_arm else "prefix i16 ptrtoint (ptr @x to i16)",
+             "data .*of main"),
             ("!func_sanitize !{i32 1, i32 2}", "func_sanitize")):
         shell.add_module("b.bc", _function(attributes))
         shell.fails(naming, "b.bc")

@@ -5,7 +5,10 @@
 static volatile int sink;
 
 extern "C" {
-KEPT inline int leaf(int x) { return sink = x + sink; }
+KEPT inline int leaf(int x) {
+  sink = x + sink;
+  return sink;
+}
 KEPT inline int shared(int x) { return x % 2 != 0 ? leaf(x) + 1 : sink; }
 int other(int x);
 

@@ -13,6 +13,7 @@
 #include <initializer_list>
 #include <span>
 #include <string_view>
+#include <tuple>
 
 #include "src/code/bytes.h"
 #include "src/code/source_frames.h"
@@ -135,8 +136,7 @@ bool Append(std::span<const uint8_t> bytes, bool is_new) {
   const int file = open(dump_file.path, flags, 0600);
   if (file < 0) return false;
   // It stays, for a perf that attaches later. Where /tmp allows no such mapping, perf has the map.
-  if (is_new)
-    static_cast<void>(mmap(nullptr, PageSize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0));
+  if (is_new) std::ignore = mmap(nullptr, PageSize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, file, 0);
   errno = ENOSPC;  // The cause of a short write.
   const bool is_written = write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
   const int error = errno;

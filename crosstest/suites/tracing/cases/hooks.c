@@ -1,5 +1,5 @@
-// A front end leaves -finstrument-functions to the optimiser, which must add the hooks' calls before
-// it inlines. A callee that is gone is still reported.
+// A front end leaves -finstrument-functions to the optimiser, which must add the hooks' calls
+// before it inlines. A callee that is gone is still reported.
 // Flags: -finstrument-functions -Xclang -disable-llvm-passes
 #define UNTRACED __attribute__((no_instrument_function))
 

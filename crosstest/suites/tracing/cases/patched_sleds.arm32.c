@@ -21,11 +21,19 @@ extern const int32_t __start_xray_instr_map[], __stop_xray_instr_map[];
 
 ALWAYS int chooses(int x, int y) { return x < y ? 7 : x * y; }
 // They save two, three and four registers, with lr.
-ALWAYS int one(int x) { __asm__ volatile("" ::: "r4"); return x + 1; }
-ALWAYS int two(int x) { __asm__ volatile("" ::: "r4", "r5"); return x + 2; }
+ALWAYS int one(int x) {
+  __asm__ volatile("" ::: "r4");
+  return x + 1;
+}
+ALWAYS int two(int x) {
+  __asm__ volatile("" ::: "r4", "r5");
+  return x + 2;
+}
 ALWAYS int sum(int a, int b, int c, int d) { return a + b + c + d; }
 int (*volatile chosen)(int, int, int, int) = sum;
-ALWAYS int jumps(int a, int b, int c, int d) { __attribute__((musttail)) return chosen(a, b, c, d); }
+ALWAYS int jumps(int a, int b, int c, int d) {
+  __attribute__((musttail)) return chosen(a, b, c, d);
+}
 
 static uint32_t half(uint32_t opcode, uint32_t bits) {
   return opcode | (bits & 0xfff) | (bits & 0xf000) << 4;
@@ -38,8 +46,13 @@ __attribute__((xray_never_instrument)) int main(int argc, char** argv) {
     mprotect((void*)((uint32_t)code & -4096), (uint32_t)code % 4096 + 28,
              PROT_READ | PROT_WRITE | PROT_EXEC);
     // push {r0, lr}; movw and movt of r0 and of ip; blx ip; pop {r0, lr}
-    const uint32_t patch[] = {0xe92d4001, 0xe3000000, 0xe3400000, half(0xe300c000, target),
-                              half(0xe340c000, target >> 16), 0xe12fff3c, 0xe8bd4001};
+    const uint32_t patch[] = {0xe92d4001,
+                              0xe3000000,
+                              0xe3400000,
+                              half(0xe300c000, target),
+                              half(0xe340c000, target >> 16),
+                              0xe12fff3c,
+                              0xe8bd4001};
     __builtin_memcpy(code, patch, sizeof patch);
     mprotect((void*)((uint32_t)code & -4096), (uint32_t)code % 4096 + 28, PROT_READ | PROT_EXEC);
   }

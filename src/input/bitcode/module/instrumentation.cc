@@ -280,8 +280,8 @@ class InstrumentationReader {
   // A few bits of the file can ask for these bytes in every function.
   void Count(uint64_t bytes) {
     const uint64_t limit = std::min<uint64_t>(module_.limits.data_bytes, kMaxBytes);
-    if ((total_bytes_ += bytes) > limit)
-      errors_.PastLimit("the data and no-ops in the code", limit);
+    total_bytes_ += bytes;
+    if (total_bytes_ > limit) errors_.PastLimit("the data and no-ops in the code", limit);
   }
 
   static constexpr uint64_t kMaxBytes = 1 << 26;
