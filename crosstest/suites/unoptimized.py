@@ -13,7 +13,7 @@ from crosstest.suites.sandbox import suite as sandbox
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
 from devkit.compilers.toolchain import Floe
-from devkit.programs.applications import APPLICATIONS, RustProgram
+from devkit.programs.applications import APPLICATIONS
 from devkit.programs.catalog import LIBRARIES, PROGRAMS, Program
 from devkit.programs.guests import GUESTS
 from devkit.system.process import Failure
@@ -55,10 +55,7 @@ def _check_default(program: Program, floe: Floe, work: Path, optimized: bool) ->
 
 def _defaults() -> Iterator[Test]:
     for program in (PROGRAMS | LIBRARIES | APPLICATIONS).values():
-        kinds = {"before-llvm": False, "after-llvm": True}
-        if isinstance(program, RustProgram):  # With its library it is a mixture, which needs -O3.
-            del kinds["before-llvm"]
-        for name, optimized in kinds.items():
+        for name, optimized in ("before-llvm", False), ("after-llvm", True):
             yield Test(f"{program.name}/{name}",
                        partial(_check_default, program, optimized=optimized),
                        is_long=program.name not in _QUICK_PROGRAMS)

@@ -21,9 +21,9 @@ from devkit.system.process import Command, Failure, attempt, note, run
 BASELINE = "llc-O2"
 _TPDE = "tpde-llc"
 COMPILERS = ("floe-O2", "floe-O0", BASELINE, "llc-O0", _TPDE)
-# From bitcode that LLVM has not optimised. Rust's library has been, which would mislead -O2.
+# From bitcode that LLVM has not optimised.
 WHOLE_BASELINE = "clang-O2"
-WHOLE_COMPILERS = ("floe-O3", WHOLE_BASELINE)
+WHOLE_COMPILERS = ("floe-O2", WHOLE_BASELINE)
 # A process that takes a millisecond needs many more tries to show its best.
 _START_UP_ROUNDS = 7
 _SHORT_MILLISECONDS = 1000
