@@ -72,8 +72,9 @@ class _FaultyPass(Saboteur):
     passes = ["inline", "hoist-invariants"]
 
     def compile(self, bitcode: Path, output: Path, filetype: str = "obj") -> Path:
-        is_off = any(f"--disable-pass={name}" in self.flags for name in self.passes)
-        return (Floe if is_off else Saboteur).compile(self, bitcode, output, filetype)
+        if any(f"--disable-pass={name}" in self.flags for name in self.passes):
+            return Floe.compile(self, bitcode, output, filetype)
+        return super().compile(bitcode, output, filetype)
 
 
 def _search(floe: Floe, work: Path, argument: str) -> Search:

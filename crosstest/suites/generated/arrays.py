@@ -3,13 +3,14 @@
 Every array ends at an unmapped page, so an access that the source doesn't make can fault.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
 from crosstest.suites.generated.integers import INT, INTS, UNSIGNED, Expressions, Int, Value, any_of
 
 _MOST_TURNS = 70
+_ELEMENTS: Sequence[Int | str] = (*INTS, INT, UNSIGNED, "float", "double")
 _COUNTERS = ("int", "int", "unsigned", "size_t", "size_t", "int64_t", "uint8_t", "int16_t")
 _HEADERS = (
     *["for (I i = 0; i < n; ++i)"] * 6, "for (I i = 0; i != n; i++)", "for (I i = 1; i < n; ++i)",
@@ -37,7 +38,7 @@ class _Kernel:
     def __init__(self, rng: Random, element: Int | str) -> None:
         self.rng, self.element = rng, element
         self.is_plain = rng.random() < 0.7
-        others = INTS if isinstance(element, Int) else [element]
+        others: Sequence[Int | str] = INTS if isinstance(element, Int) else [element]
         self.arrays = [_Array(name, rng.choice(others if name != "a" and self._rarely()
                                                else [element]),
                               rng.choice([2, 3]) if self._rarely() else 1) for name in "abc"]
@@ -184,7 +185,7 @@ static void {name}(void) {{
 
 
 def _case(rng: Random, name: str, write: Callable[[_Kernel], str]) -> str:
-    element = rng.choice([*INTS, INT, UNSIGNED, "float", "double"])
+    element = rng.choice(_ELEMENTS)
     kernel = _Kernel(rng, element)
     body, counter = write(kernel), rng.choice(_COUNTERS)
     is_restricted = rng.random() < 0.3

@@ -140,7 +140,7 @@ class Expressions:
             text = f"({b}>0 ? {a} {sign} {b} : 0)"
         return Value(text, min(a.least, 0), max(a.most, 0))
 
-    def _round_trip(self, kind: Int, a: Value, _: int) -> Value:
+    def _round_trip(self, kind: Int, a: Value, depth: int) -> Value:
         """It gives `a` back, unless the first step wraps or loses bits."""
         there, back = self.rng.choice([("*", "/"), ("<<", ">>"), ("+", "-"), (">>", "<<")])
         step, wide = self.rng.choice([1, 2, 3, 4, 8, 24]), self.rng.choice([kind, *_PROMOTED])

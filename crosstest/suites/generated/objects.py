@@ -62,6 +62,7 @@ def _aggregate(name: str, kind: str, members: list[Type]) -> Aggregate:
 def aggregates(rng: Random, prefix: str, scalars: list[Int]) -> list[Aggregate]:
     """A few, each after those that it contains."""
     made: list[Aggregate] = []
+    plain: list[Type] = [*scalars, *_FLOATS]
 
     def add(kind: str, members: list[Type]) -> Aggregate:
         made.append(_aggregate(f"{prefix}_{kind}{len(made)}", kind, members))
@@ -75,7 +76,7 @@ def aggregates(rng: Random, prefix: str, scalars: list[Int]) -> list[Aggregate]:
             add(form, [rng.choice(parts)] * rng.choice([2, 3, 4, 5, 8]))
         elif form == "union":  # Its members are of one size, so no store leaves bytes unspecified.
             size = rng.choice([8, 8, 16])
-            lanes: list[Type] = [*rng.sample(INTS, 2), rng.choice([*scalars, *_FLOATS])]
+            lanes: list[Type] = [*rng.sample(INTS, 2), rng.choice(plain)]
             add(form, [add("array", [lane] * (size // size_of(lane))) for lane in lanes])
         elif form == "bits":
             fields = [rng.choice([INT, UNSIGNED]) for _ in range(3)]

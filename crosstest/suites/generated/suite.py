@@ -14,7 +14,7 @@ from devkit.compilers.toolchain import Floe
 from devkit.system.cache import cached
 from devkit.system.process import Failure, attempt, describe_exit, run
 
-_PRELUDE = Path(__file__).with_name("prelude.h")
+_PRELUDE = Path(__file__).with_name("prelude.c")
 _SEEDS = 100
 _QUICK_SEEDS = 2
 # Seeds take turns with these. The last has neither lifetimes nor types for aliasing.
