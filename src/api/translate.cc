@@ -58,11 +58,11 @@ absl::Status WriteFile(std::string_view bytes, floe_format format, const Compile
   const Module& module = (*file)->module();
   const absl::StatusOr<const Target*> target = ChooseTarget(module, chosen);
   if (!target.ok()) return target.status();
-  if (absl::Status status = CheckDrawnFunctions({{&module}}, chosen); !status.ok()) return status;
   stopwatch.Lap(timings.read_module);
   Compiler compiler(**target, PolicyFor(module, chosen), chosen);
   auto optimized = OptimizeModule(**file, compiler, timings);
   if (!optimized.ok()) return optimized.status();
+  if (absl::Status status = CheckDrawnFunctions({{&module}}, chosen); !status.ok()) return status;
   const ModuleSource& source = *optimized != nullptr ? **optimized : **file;
 
   stopwatch.Restart();

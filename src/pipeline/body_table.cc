@@ -34,14 +34,14 @@ void BodyTable::Read(FunctionCompiler& worker, GlobalId function) {
   if (size_ > max_size_ || std::exchange(facts.is_read, true)) return;
   facts.status = worker.RunStage(function, Pass::kOnArrival);
   const Cfg& cfg = worker.workspace().cfg;
-  Charge(cfg.size());
+  Charge(TotalSize(cfg));
   if (!facts.status.ok()) return;
   bodies_[function] = std::make_unique<Body>(Body{cfg});
   ListReferences(cfg, facts.references);
 }
 
 void BodyTable::MakeRoomFor(GlobalId function) {
-  max_size_ += 2 * InlinePolicy::MaxGrowth(bodies_[function]->cfg.size());
+  max_size_ += 2 * InlinePolicy::MaxGrowth(TotalSize(bodies_[function]->cfg));
 }
 
 void BodyTable::Finish(FunctionCompiler& worker, GlobalId function) {
@@ -52,7 +52,7 @@ void BodyTable::Finish(FunctionCompiler& worker, GlobalId function) {
   w.bodies = &bodies_;
   w.cfg = body.cfg;
   facts.status = worker.RunStage(function, Pass::kBottomUp);
-  Charge(static_cast<int64_t>(w.cfg.size()) - static_cast<int64_t>(body.cfg.size()));
+  Charge(TotalSize(w.cfg) - TotalSize(body.cfg));
   if (!facts.status.ok()) return;
   w.UpdateOrder();
   body.Finish(w.cfg, w.order);
@@ -60,7 +60,7 @@ void BodyTable::Finish(FunctionCompiler& worker, GlobalId function) {
 }
 
 void BodyTable::Forget(GlobalId function) {
-  if (bodies_[function] != nullptr) size_ -= static_cast<int64_t>(bodies_[function]->cfg.size());
+  if (bodies_[function] != nullptr) size_ -= TotalSize(bodies_[function]->cfg);
   bodies_[function].reset();
   facts_[function] = {};
 }

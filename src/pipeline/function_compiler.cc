@@ -51,13 +51,7 @@ const FunctionText& FunctionCompiler::text() const { return workspace_->text; }
 
 const std::string& FunctionCompiler::warnings() const { return workspace_->warnings; }
 
-size_t FunctionCompiler::size() const {
-  size_t size = workspace_->cfg.size();
-  for (const Builtin& builtin : workspace_->cfg.builtins()) {
-    if (builtin.kind != Builtin::Kind::kIntrinsic) size += builtin.text.size();
-  }
-  return size;
-}
+size_t FunctionCompiler::size() const { return TotalSize(workspace_->cfg); }
 
 absl::Status FunctionCompiler::Compile(GlobalId function) {
   const Global& global = module_->globals[function];

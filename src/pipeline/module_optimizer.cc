@@ -44,7 +44,8 @@ class OptimizedModule final : public ModuleSource {
   const Module& module() const override { return source_.module(); }
   uint64_t body_bytes(GlobalId function) const override {
     const Body* body = table_.body(function);
-    return body != nullptr ? std::max<uint64_t>(source_.body_bytes(function), body->cfg.size()) : 0;
+    return body != nullptr ? std::max<uint64_t>(source_.body_bytes(function), TotalSize(body->cfg))
+                           : 0;
   }
   std::unique_ptr<FunctionReader> NewReader() const override {
     return std::make_unique<Reader>(table_);

@@ -23,10 +23,19 @@ absl::Status CheckDrawnFunctions(std::span<const Module* const> modules,
     const auto is_named = [&](const Global& global) {
       return global.kind == GlobalKind::kFunction && global.is_defined && global.name == name;
     };
-    const auto has_it = [&](const Module* module) {
-      return std::ranges::any_of(module->globals, is_named);
+    const auto was_named = [&](const Global& global) {
+      return global.is_discarded && global.name == name;
     };
-    if (name.empty() || std::ranges::any_of(modules, has_it)) continue;
+    const auto has = [&](auto predicate) {
+      return std::ranges::any_of(modules, [&](const Module* module) {
+        return std::ranges::any_of(module->globals, predicate);
+      });
+    };
+    if (name.empty() || has(is_named)) continue;
+    if (has(was_named)) {
+      return absl::NotFoundError(
+          Concat("can't draw ", Quoted(name), ": it was inlined or is unused; mark it 'used'"));
+    }
     return absl::NotFoundError(Concat("can't draw ", Quoted(name),
                                       ": the module defines no such function; use its symbol's "
                                       "name, as nm shows it"));

@@ -90,7 +90,7 @@ bool IsDefinedIn(const Cfg& cfg, std::span<const NodeId> nodes, Value value) {
 }
 
 Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
-  Summary summary = {.can_be_inlined = cfg.labels().empty()};
+  Summary summary = {.total_size = TotalSize(cfg), .can_be_inlined = cfg.labels().empty()};
   for (const Slot& slot : cfg.slots()) summary.frame_bytes += slot.size;
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {

@@ -3,8 +3,10 @@
 #ifndef FLOE_SRC_OPTIMIZE_SIMPLIFY_BODY_H_
 #define FLOE_SRC_OPTIMIZE_SIMPLIFY_BODY_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
@@ -40,9 +42,23 @@ struct CopyOrder {
   bool is_irreducible = false;
 };
 
+// What counts towards the limits: Cfg::size, the bytes of inline assembly and the clauses of pads.
+inline int64_t TotalSize(const Cfg& cfg) {
+  size_t size = cfg.size();
+  for (const Builtin& builtin : cfg.builtins()) {
+    if (builtin.kind != Builtin::Kind::kIntrinsic)
+      size += builtin.text.size() + builtin.constraints.size();
+  }
+  for (const std::span<const Clause> clauses : cfg.exceptions().handlers) {
+    for (const Clause& clause : clauses) size += std::max<size_t>(clause.types.size(), 1);
+  }
+  return static_cast<int64_t>(size);
+}
+
 // What a function's callers may know of it.
 struct Summary {
   uint32_t cost = 0;  // About the number of machine instructions.
+  int64_t total_size = 0;
   uint64_t frame_bytes = 0;
   bool can_be_inlined = true;
   bool uses_frame = false;  // It is inlined only if it must be, as that changes what it sees.

@@ -249,6 +249,8 @@ Value Copier::CopyLeaf(const Cfg& source, Value value) {
     }
     case kBuiltin: {
       const auto& [kind, text, constraints] = source.builtins()[inst.a<BuiltinId>()];
+      if (kind == Builtin::Kind::kIntrinsic)
+        return out_->AddBuiltin({kind, text});  // The module's.
       return out_->AddBuiltin(
           {kind, out_->arena().CopyText(text), out_->arena().CopyText(constraints)});
     }

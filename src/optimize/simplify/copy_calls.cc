@@ -17,6 +17,13 @@ bool CatchesAll(const ExceptionTable& table, const Clause& clause) {
   return clause.kind == Clause::Kind::kCatch && table.types[clause.types[0] - 1] == kNo<GlobalId>;
 }
 
+// Each of the callee's pads gets the clauses of the caller's.
+int64_t SizeOfCopy(const Body& callee, const ExceptionTable& table, HandlerId outer) {
+  const int64_t num_pads = callee.cfg.exceptions().handlers.size();
+  const int64_t num_clauses = outer != kNo<HandlerId> ? table.handlers[outer].size() : 0;
+  return callee.summary.total_size + num_pads * num_clauses;
+}
+
 }  // namespace
 
 bool Copier::CopyCall(Frame& frame, NodeId node, Value value) {
@@ -43,9 +50,12 @@ bool Copier::CopyCall(Frame& frame, NodeId node, Value value) {
     catcher = is_invoked ? CatcherOf(frame, node) : frame.catcher;
 
   const bool is_new = depth_ == 0 || source[call.a()].op() != kSymbol;
-  if (body != nullptr && is_new && depth_ + 1 < kMaxDepth &&
-      policy_->Wants(*out_, site, call.type(), args, *body, is_cold_)) {
-    return InlineCall(*body, site, args, catcher, frame.values[value]);
+  if (body != nullptr && is_new && depth_ + 1 < kMaxDepth) {
+    const int64_t size = SizeOfCopy(*body, out_->exceptions(), catcher.handler);
+    if (policy_->Wants(*out_, site, call.type(), args, *body, size, is_cold_)) {
+      policy_->Charge(size);
+      return InlineCall(*body, site, args, catcher, frame.values[value]);
+    }
   }
   site.signature = CopyOf(site.signature);
   site.unwinds = catcher.pad != nullptr;
@@ -59,7 +69,6 @@ bool Copier::CopyCall(Frame& frame, NodeId node, Value value) {
 
 bool Copier::InlineCall(const Body& callee, const CallSite& site, std::span<const Value> args,
                         Catcher catcher, Value& result) {
-  policy_->Charge(callee);
   const Cfg& source = callee.cfg;
   Join exit;
   Frame& frame = frames_[++depth_];

@@ -60,6 +60,7 @@ bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& c
          caller.protection >= callee.protection &&
          (caller.forbids_builtins || !callee.forbids_builtins) &&
          caller.forbids_implicit_floats == callee.forbids_implicit_floats &&
+         caller.forbids_builtins >= callee.forbids_builtins &&
          caller.forbids_jump_tables == callee.forbids_jump_tables && !callee.forbids_optimizing &&
          !caller.forbids_optimizing && !callee.zeroed.any && !callee.realigns_stack &&
          !callee.saves_all_registers && !NeedsOwnEntry(callee.instrumentation);
@@ -74,7 +75,7 @@ int64_t InlinePolicy::MaxGrowth(int64_t size) {
 // The optimised function must stay within the limit, with room to be legalised.
 InlinePolicy::InlinePolicy(const Cfg& caller, const Bodies& bodies, Scope scope)
     : bodies_(bodies), only_forced_(scope == Scope::kOnlyForced) {
-  const int64_t size = caller.size();
+  const int64_t size = TotalSize(caller);
   const int64_t room = caller.module().limits.function_size / 4 - size;
   budget_ = std::min(MaxGrowth(size), room);
   // A variable that lives in a register may be stale after a longjmp.
@@ -100,9 +101,9 @@ const Body* InlinePolicy::BodyOf(const Cfg& cfg, Value callee) const {
 }
 
 bool InlinePolicy::Wants(const Cfg& cfg, const CallSite& site, Type result,
-                         std::span<const Value> args, const Body& callee, bool is_cold) const {
+                         std::span<const Value> args, const Body& callee, int64_t size,
+                         bool is_cold) const {
   const Inlining inlining = std::max(site.inlining, callee.cfg.attributes().inlining);
-  const auto size = static_cast<int64_t>(callee.cfg.size());
   if (inlining == Inlining::kNever || !callee.summary.can_be_inlined ||
       site.tail == TailKind::kMust || site.notice != nullptr || site.returns_twice ||
       !FitsPrototype(cfg, site.signature, result, args, callee.cfg) ||

@@ -16,7 +16,7 @@ class InlinePolicy {
 
   InlinePolicy(const Cfg& caller, const Bodies& bodies, Scope scope);
 
-  // How much a function of that Cfg::size may grow, but for the calls that must be inlined.
+  // How much a function of that TotalSize may grow, but for the calls that must be inlined.
   static int64_t MaxGrowth(int64_t size);
 
   bool only_forced() const { return only_forced_; }
@@ -27,14 +27,15 @@ class InlinePolicy {
   const Body* BodyOf(const Cfg& cfg, Value callee) const;
 
   // The call's operands are values of `cfg`. It is cold if an exception or an end is all but sure.
+  // Inlining it would add `size`.
   bool Wants(const Cfg& cfg, const CallSite& site, Type result, std::span<const Value> args,
-             const Body& callee, bool is_cold) const;
-  void Charge(const Body& callee) { budget_ -= callee.cfg.size(); }
+             const Body& callee, int64_t size, bool is_cold) const;
+  void Charge(int64_t size) { budget_ -= size; }
 
  private:
   const Bodies& bodies_;
   const bool only_forced_;
-  int64_t budget_;     // In the units of Cfg::size.
+  int64_t budget_;     // In the units of TotalSize.
   int64_t overdraft_;  // For the calls that must be inlined.
 };
 

@@ -238,8 +238,6 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   auto guest = OpenToRun(host::target(), bitcode, options.limits, options.optimizer_use(),
                          options.strips_debug ? nullptr : &bitcode::kDebugReader);
   if (!guest.ok()) return guest.status();
-  if (absl::Status status = CheckDrawnFunctions({{&(*guest)->module()}}, options); !status.ok())
-    return status;
   auto library = OpenToRun(host::target(), GuestLibraryBitcode(), {}, OptimizerUse::kNever);
   if (!library.ok()) return library.status();
   ChooseProcessor((*guest)->module(), options);
@@ -251,6 +249,8 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
   Compiler optimizer(host::target(), {}, options);
   auto optimized = OptimizeModule(**guest, optimizer, timings);
   if (!optimized.ok()) return optimized.status();
+  if (absl::Status status = CheckDrawnFunctions({{&(*guest)->module()}}, options); !status.ok())
+    return status;
 
   Linker linker(image.program, (uint64_t{1} << image.region_bits) - 2 * kNullBytes);
   const auto link = [&] {
