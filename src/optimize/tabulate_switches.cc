@@ -67,7 +67,7 @@ std::optional<Table> TableOf(const Cfg& cfg, NodeId node) {
 std::optional<Column> ColumnOf(const Cfg& cfg, const Table& table, uint32_t index) {
   Values cells;
   for (const ValueList row : table.rows) cells.push_back(cfg.list(row)[index]);
-  const Value first = cells[0];
+  const Value first = cfg.list(table.rows[0])[index];
   if (std::ranges::all_of(cells, [&](Value cell) { return cfg.AreSame(cell, first); }))
     return Column{Column::Kind::kSame, first, 0};
   if (!cfg.type(first).is_int() ||

@@ -32,8 +32,7 @@ class LinearSum {
   void Add(Value value, uint64_t scale, int depth) {
     const Inst inst = (*cfg_)[value];
     const Op op = inst.op();
-    const std::optional<int64_t> number =
-        op == kMul || op == kShl ? cfg_->AsConst(inst.b()) : std::nullopt;
+    const int64_t number = op == kMul || op == kShl ? cfg_->AsConst(inst.b()).value_or(-1) : -1;
     if (op == kConst) {
       constant_ += scale * inst.signed_value();
     } else if (op == kSymbol || (op == kOffset && depth < 2 * kMaxDepth)) {
@@ -46,8 +45,8 @@ class LinearSum {
           : op == kIndex ? scale * inst.c<uint32_t>()
                          : scale,
           depth + 1);
-    } else if (depth < kMaxDepth && number && FitsUnsigned(*number, op == kMul ? 32 : 5)) {
-      Add(inst.a(), op == kMul ? scale * *number : scale << *number, depth + 1);
+    } else if (depth < kMaxDepth && FitsUnsigned(number, op == kMul ? 32 : 5)) {
+      Add(inst.a(), op == kMul ? scale * number : scale << number, depth + 1);
     } else {
       AddTerm(value, scale);
     }

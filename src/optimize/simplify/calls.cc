@@ -170,16 +170,19 @@ Value Simplifier::FoldCopy(LibraryFunction function, std::span<const Value> args
       is_any(kMemcpyChk, kMempcpyChk, kMemmoveChk, kMemsetChk, kStrcpyChk, kStpcpyChk);
   if (!is_string && !is_checked && !is_any(kMemcpy, kMempcpy, kMemmove, kMemset)) return kNone;
 
-  const std::optional<std::string_view> text =
-      is_string ? LiteralAt(cfg_, args[1]).AsString() : std::nullopt;
-  if (is_string && !text) return kNone;
-  const Value size = is_string ? cfg_.Const(cfg_.pointer_type(), text->size() + 1) : args[2];
+  size_t length = 0;
+  if (is_string) {
+    const std::optional<std::string_view> text = LiteralAt(cfg_, args[1]).AsString();
+    if (!text) return kNone;
+    length = text->size();
+  }
+  const Value size = is_string ? cfg_.Const(cfg_.pointer_type(), length + 1) : args[2];
   if (is_checked && Holds(IntPredicate::kUle, size, args.back()) != true) return kNone;
 
   const bool fills = is_any(kMemset, kMemsetChk);
   const Op op = fills ? Op::kMemSet : is_any(kMemmove, kMemmoveChk) ? Op::kMemMove : Op::kMemCopy;
   EmitList(op, kVoid, {{args[0], fills ? Trunc(args[1], kI8) : args[1], size}}, Access());
-  if (is_any(kStpcpy, kStpcpyChk)) return Offset(args[0], text->size());
+  if (is_any(kStpcpy, kStpcpyChk)) return Offset(args[0], length);
   return is_any(kMempcpy, kMempcpyChk) ? Emit({Op::kIndex, TypeOf(size), args[0], size, 1U})
                                        : args[0];
 }

@@ -61,7 +61,7 @@ std::optional<FrameRule> Arm32FrameRule(std::span<const uint8_t> code, uint32_t 
   };
   const uint32_t num_done = offset / kWordBytes;
   uint32_t depth = 0;
-  std::optional<uint32_t> lr_depth;  // Below the caller's stack pointer.
+  uint32_t lr_depth = 0;  // Below the caller's stack pointer, or 0 while it is not saved.
   for (uint32_t i = 0; i < num_done; ++i) {
     if (IsOfProbe(word_at(i))) continue;
     const std::optional<Step> step = Decode(word_at(i), kPrologue);
@@ -74,12 +74,12 @@ std::optional<FrameRule> Arm32FrameRule(std::span<const uint8_t> code, uint32_t 
     const std::optional<Step> step = Decode(word_at(i), kEpilogue);
     if (!step) break;
     if (IsConditional(word_at(i)) || step->bytes > depth) return std::nullopt;
-    if (step->moves_lr) lr_depth.reset();
+    if (step->moves_lr) lr_depth = 0;
     depth -= step->bytes;
   }
-  if (!lr_depth) return FrameRule{depth};
-  if (*lr_depth > depth) return std::nullopt;
-  return FrameRule{depth, depth - *lr_depth};
+  if (lr_depth == 0) return FrameRule{depth};
+  if (lr_depth > depth) return std::nullopt;
+  return FrameRule{depth, depth - lr_depth};
 }
 
 }  // namespace floe::sandbox
