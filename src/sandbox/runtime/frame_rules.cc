@@ -77,9 +77,10 @@ std::optional<FrameRule> Arm32FrameRule(std::span<const uint8_t> code, uint32_t 
     if (step->moves_lr) lr_depth = 0;
     depth -= step->bytes;
   }
-  if (lr_depth == 0) return FrameRule{depth};
   if (lr_depth > depth) return std::nullopt;
-  return FrameRule{depth, depth - lr_depth};
+  FrameRule rule = {depth};
+  if (lr_depth != 0) rule.return_slot = depth - lr_depth;
+  return rule;
 }
 
 }  // namespace floe::sandbox
