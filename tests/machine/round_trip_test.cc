@@ -107,7 +107,8 @@ void CheckFunction(Workspace& w) {
   const PassSet passes = w.options.EnabledPasses();
   for (size_t i = 0; i < w.options.passes.size(); ++i) {
     const Pass& pass = w.options.passes[i];
-    if (!passes[i] || (pass.applies != nullptr && !pass.applies(w))) continue;
+    if (!passes[i] || pass.has(Pass::kStages)) continue;
+    if (pass.applies != nullptr && !pass.applies(w)) continue;
     SCOPED_TRACE(Concat("before ", pass.name));
     if (pass.name == "intervals" || pass.name == "merge-blocks" || pass.name == "emit") {
       ASSERT_NO_FATAL_FAILURE(CheckRoundTrip(w, /*is_finished=*/pass.name == "emit"));

@@ -64,7 +64,7 @@ class BacktraceTest : public GuestTest {
 
   Backtrace trace_;
 };
-FLOE_AT_LEVELS(BacktraceTest);
+FLOE_AT_EVERY_LEVEL(BacktraceTest);
 
 TEST_P(BacktraceTest, EveryKindOfTrapNamesItsCallers) {
   Load("-O1");

@@ -69,7 +69,7 @@ class GuestTest : public testing::TestWithParam<std::string> {
   std::optional<Canaries> canaries_;
 };
 
-#define FLOE_AT_LEVELS(suite, ...)                                     \
+#define FLOE_AT_LEVELS(suite, ...)                                      \
   INSTANTIATE_TEST_SUITE_P(Levels, suite, testing::Values(__VA_ARGS__), \
                            [](const auto& info) { return info.param; })
 #define FLOE_AT_EVERY_LEVEL(suite) FLOE_AT_LEVELS(suite, "O0", "O1", "O2")

@@ -4,7 +4,9 @@
 #define FLOE_SRC_API_INLINE_SANDBOX_H_
 
 #include <algorithm>
+#include <cfenv>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "absl/strings/cord.h"
@@ -57,6 +59,14 @@ struct PackedFrame {
   uint32_t function_size, file_size, line, column, is_inlined;
 };
 
+// Abseil samples its cords by float arithmetic, which must raise no flag or signal of the host's.
+inline absl::Cord CordOf(const std::string& bytes) {
+  std::fenv_t state;
+  std::feholdexcept(&state);
+  const std::unique_ptr<const std::fenv_t, int (*)(const std::fenv_t*)> held(&state, std::fesetenv);
+  return absl::Cord(absl::string_view(bytes.data(), bytes.size()));
+}
+
 inline void AddBacktrace(const floe_error* error, absl::Status& status) {
   const floe_frame* frames = nullptr;
   bool is_truncated = false;
@@ -71,7 +81,7 @@ inline void AddBacktrace(const floe_error* error, absl::Status& status) {
     bytes.append(reinterpret_cast<const char*>(&packed), sizeof packed);
     bytes.append(frame.function).append(frame.file);
   }
-  status.SetPayload(kBacktracePayload, absl::Cord(absl::string_view(bytes.data(), bytes.size())));
+  status.SetPayload(kBacktracePayload, CordOf(bytes));
 }
 
 // Frees the error.
@@ -83,7 +93,7 @@ inline absl::Status TakeOutcome(floe_error* failure) {
     int number = 0;
     if (floe_text function = {}; floe_error_trap(failure, &number, &function)) {
       const std::string text = static_cast<char>(number) + std::string(ViewOf(function));
-      status.SetPayload(kTrapPayload, absl::Cord(absl::string_view(text.data(), text.size())));
+      status.SetPayload(kTrapPayload, CordOf(text));
       AddBacktrace(failure, status);
     } else if (floe_error_exit_code(failure, &number)) {
       const absl::string_view bytes(reinterpret_cast<const char*>(&number), sizeof number);
