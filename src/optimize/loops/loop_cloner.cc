@@ -92,12 +92,15 @@ void LoopCloner::RepairSsa(const BlockOrder& order) {
   Editor editor(*cfg_);
   for (const NodeId node : order.nodes()) LoadAtUses(editor, node);
   for (uint32_t i = num_old_nodes_; i < cfg_->nodes().size(); ++i) LoadAtUses(editor, NodeId{i});
-  for (const auto& [original, node, value] : definitions_) {
-    if (originals_[original].slot == kNo<Value>) continue;
-    if (cfg_->debug() != nullptr)
-      cfg_->debug()->stand_ins.emplace_back(original, originals_[original].slot);
-    editor.OpenAtEnd(node);
-    editor.Store(value, originals_[original].slot, Access());
+  // Each opening of a node copies its body, so a run of its definitions shares one.
+  for (const Definition* next = definitions_.begin(); next != definitions_.end();) {
+    editor.OpenAtEnd(next->node);
+    for (; next != definitions_.end() && next->node == editor.node(); ++next) {
+      const Value slot = originals_[next->original].slot;
+      if (slot == kNo<Value>) continue;
+      if (cfg_->debug() != nullptr) cfg_->debug()->stand_ins.emplace_back(next->original, slot);
+      editor.Store(next->value, slot, Access());
+    }
     editor.Close();
   }
 }

@@ -145,6 +145,15 @@ def counted_nest(n: int) -> Lines:
     yield "ret i32 0 }"
 
 
+def carried_values(n: int) -> Lines:
+    """One loop with many phis, each of which is used in its body."""
+    yield f"{OPEN}\nentry:\nbr label %h\nh:\n%i = phi i32 [0, %entry], [%n, %l]"
+    yield from (f"%v{i} = phi i32 [%x, %entry], [%w{i}, %l]" for i in range(n))
+    yield "%c = icmp slt i32 %i, %x\nbr i1 %c, label %l, label %out\nl:"
+    yield from (f"%w{i} = add i32 %v{(i + 1) % n}, %i" for i in range(n))
+    yield "%n = add i32 %i, 1\nbr label %h\nout:\nret i32 %v0 }"
+
+
 def decided_branches(n: int) -> Lines:
     """The way into each join decides the way out, and each test implies something of the next."""
     yield f"declare void @g()\n{OPEN}\nbr label %b0"
@@ -161,5 +170,5 @@ OPTIMIZER_SHAPES = {shape.name: shape for shape in [
     Shape(many_callees, 50_000), Shape(many_calls, 50_000), Shape(call_cycle, 30_000),
     Shape(inlined_invokes, 20_000), Shape(huge_variable, 50_000), Shape(copied_structs, 20_000),
     Shape(disjoint_accesses, 50_000), Shape(huge_loop, 50_000), Shape(counted_loops, 10_000),
-    Shape(counted_nest, 10_000), Shape(decided_branches, 30_000),
+    Shape(counted_nest, 10_000), Shape(carried_values, 20_000), Shape(decided_branches, 30_000),
 ]}
