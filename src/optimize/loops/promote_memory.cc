@@ -75,7 +75,8 @@ class Promoter {
     }
     if (promotion.loads && !is_readable) return;
 
-    promotion.sinks_stores = sure_store != nullptr;
+    // All that shows of a loop without exits is its stores.
+    promotion.sinks_stores = sure_store != nullptr && !loop_.exits().empty();
     for (const Step& step : accesses_) {
       if (std::ranges::count(promotion.accesses, step.value) != 0) continue;
       const Inst other = cfg_[step.value];
