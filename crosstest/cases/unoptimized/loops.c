@@ -215,6 +215,23 @@ NI static int scan(const char *text) {
   }
 }
 
+// The second inner loop is rewritten first, and is the only way in which the array escapes.
+NI static int copies_from_itself(char *from, long n, long steps, int rounds) {
+  char bytes[64];
+  for (int i = 0; i < 64; ++i) bytes[i] = i;
+  do {
+    long i = 0;
+    do bytes[i + 1] = from[i];
+    while (++i < n);
+    from = bytes;
+    i = 0;
+    do ++from;
+    while (++i < steps);
+    from -= steps;
+  } while (--rounds != 0);
+  return bytes[n];
+}
+
 int main(void) {
   const int none = opaque(0), five = 5, flags[4] = {1, 1, 0, 1};
   const int *const null = none ? &five : NULL;
@@ -248,5 +265,7 @@ int main(void) {
   CHECK(enters_both_ways(opaque(3)) == 123234);
   CHECK(duff(1) == 1000 && duff(4) == 1111 && duff(7) == 2221);
   CHECK(scan("") == 0 && scan("101 + 1x1 - 10") == 6);
+  char letters[] = "abcdefghijklmnopqrstuvwxyz";
+  CHECK(copies_from_itself(letters, opaque(20), opaque(3), opaque(2)) == 0);
   return 0;
 }

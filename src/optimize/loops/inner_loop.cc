@@ -1,4 +1,5 @@
 #include "src/optimize/loops/inner_loop.h"
+#include <cassert>
 #include <ranges>
 #include <utility>
 #include "src/optimize/loops/loop_shape.h"
@@ -19,15 +20,15 @@ bool InnerLoop::TransformEach(Cfg& cfg, const BlockOrder& order,
   has_marked_slots_ = false;
   if (places_.size() < cfg.values().size()) places_.Resize(cfg.values().size());
   cloner_.Start(cfg);
-  bool has_changed = false;
+  has_changed_ = false;
   // A loop's exit may be the entry of a later one, which must have moved before it is copied.
   for (const NodeId node : std::views::reverse(order.nodes())) {
     // A vector may take many registers.
     if (cfg.size() > cfg.module().limits.function_size / 4) break;
-    if (order.IsHeader(node) && Describe(order.loop_of(node))) has_changed |= transform();
+    if (order.IsHeader(node) && Describe(order.loop_of(node))) has_changed_ |= transform();
   }
   cloner_.RepairSsa(order);
-  return has_changed;
+  return has_changed_;
 }
 
 bool InnerLoop::Describe(LoopId id) {
@@ -51,6 +52,7 @@ bool InnerLoop::Describe(LoopId id) {
       if (inst.is_terminator()) break;
       if (!inst.info().is_pure() && !inst.is_plain_load_or_store() && inst.op() != Op::kPrefetch)
         return false;
+      if (inst.op() == Op::kStore && ElementOf(cfg, inst).is_aggregate()) return false;
       places_[value] = body_.size();
       body_.push_back({value, static_cast<uint8_t>(i), IsConditional(i), !exits_.empty()});
     }
@@ -88,6 +90,7 @@ void InnerLoop::MarkFewTurns() {
 
 void InnerLoop::FindUsesOutside() {
   if (!uses_.empty()) return;
+  assert(!has_changed_);
   const Cfg& cfg = *cfg_;
   uses_.Resize(cfg.values().size());
   LoopId loop = kNo<LoopId>;
@@ -106,7 +109,9 @@ void InnerLoop::FindUsesOutside() {
 }
 
 void InnerLoop::PrepareAliasAnalysis() {
-  if (!std::exchange(has_marked_slots_, true)) mark_private_slots_.Run(*cfg_, *order_);
+  if (std::exchange(has_marked_slots_, true)) return;
+  assert(!has_changed_);
+  mark_private_slots_.Run(*cfg_, *order_);
 }
 
 }  // namespace floe

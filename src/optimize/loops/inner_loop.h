@@ -95,6 +95,7 @@ class InnerLoop {
   Vector<Step> body_;
   IdVector<Value, uint32_t> places_;  // Never cleared: body_ tells which are current.
   IdVector<Value, Use> uses_;
+  bool has_changed_ = false;
   bool has_marked_slots_ = false;
   MarkPrivateSlots mark_private_slots_;
   LoopCloner cloner_;

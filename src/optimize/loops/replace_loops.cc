@@ -94,6 +94,7 @@ bool Replace(InnerLoop& loop) {
         return loop.IsUsedOutside(step.value) && !has_stride(step.value);
       }))
     return false;
+  loop.PrepareAliasAnalysis();  // For the loops that are still to come.
 
   Editor e(cfg);
   MainLoop main(loop, *inductions, e, MainLoop::Goal::kAllTurns);
