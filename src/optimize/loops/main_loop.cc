@@ -38,7 +38,8 @@ void MainLoop::CountTurns() {
       EvaluateFirst(place);
     const Value passes = e_.Compare(test.predicate, First(test.low), First(test.high));
     if (node != latch) {
-      Require(passes);
+      // A test that the loop may skip may be of poison, from which nothing must be inferred.
+      Require(loop_.IsConditional(index) ? e_.Unary(kFreeze, passes) : passes);
       if (test.speed != 0) Limit(CountPasses(test));
       continue;
     }

@@ -23,6 +23,30 @@ Values InvariantConditions(const InnerLoop& loop) {
   return conditions;
 }
 
+bool IsSurelyTested(const InnerLoop& loop, Value condition) {
+  const Cfg& cfg = loop.cfg();
+  for (uint32_t i = 0; i < loop.nodes().size(); ++i) {
+    const NodeId node = loop.nodes()[i];
+    if (loop.BranchesInside(node) && !loop.IsConditional(i) &&
+        cfg[cfg.terminator(node)].a() == condition)
+      return true;
+    if (!loop.exits().empty() && cfg.edge(loop.exits().front()).from == node) break;
+  }
+  return false;
+}
+
+// A condition that the loop doesn't test may be poison, and what the simplifier would infer of its
+// operands may then be false. So the loop and the test before it share a frozen copy.
+Value Freeze(InnerLoop& loop, Value condition) {
+  Cfg& cfg = loop.cfg();
+  const Value frozen = cfg.New({Op::kFreeze, kI1, condition});
+  const auto map = [&](Value operand) { return operand == condition ? frozen : operand; };
+  for (const NodeId node : loop.nodes()) {
+    for (const Value value : cfg.body(node)) cfg[value] = MapOperands(cfg, cfg[value], map);
+  }
+  return frozen;
+}
+
 // Returns the way into a tree of tests, which has a loop at each leaf.
 Successor Specialize(InnerLoop& loop, std::span<const Value> conditions, bool takes_original) {
   Cfg& cfg = loop.cfg();
@@ -41,6 +65,20 @@ Successor Specialize(InnerLoop& loop, std::span<const Value> conditions, bool ta
   return {node};
 }
 
+void Unswitch(InnerLoop& loop, std::span<Value> conditions) {
+  Cfg& cfg = loop.cfg();
+  Values frozen;
+  for (Value& condition : conditions) {
+    if (!IsSurelyTested(loop, condition)) frozen.push_back(condition = Freeze(loop, condition));
+  }
+  const Successor tests = Specialize(loop, conditions, true);
+  Editor editor(cfg);
+  editor.Start(cfg.AddNode());
+  for (const Value value : frozen) editor.Place(value);
+  editor.Jump(tests);
+  cfg.Repoint(loop.entry(), editor.node());
+}
+
 }  // namespace
 
 bool UnswitchLoops(Cfg& cfg, const BlockOrder& order, InnerLoop& loop) {
@@ -52,7 +90,7 @@ bool UnswitchLoops(Cfg& cfg, const BlockOrder& order, InnerLoop& loop) {
     while (growth() > std::min(budget, kMaxGrowth)) conditions.pop_back();
     if (conditions.empty() || loop.HasFewTurns()) return false;
     budget -= growth();
-    cfg.Repoint(loop.entry(), Specialize(loop, conditions, true).to);
+    Unswitch(loop, conditions);
     return true;
   });
 }
