@@ -96,7 +96,7 @@ TEST(JitDumpTest, HasTheLinesOfABuiltFunction) {
     f.SetLocation("a.calc", 3);
     f.SetLocation("a.calc", 4, 7);
     f.Store(f.Param(0), f.Int(ValueType::kI32, 5));
-    f.SetLocation("b.calc", 9, 2);
+    f.SetLocation("b's.calc", 9, 2);
     f.Return(f.Int(ValueType::kI32, 6));
     Jit jit = Jit::Create({.lazy = lazy, .perf = true}).value();
     ASSERT_TRUE(jit.Add(std::move(module)).ok());
@@ -104,7 +104,7 @@ TEST(JitDumpTest, HasTheLinesOfABuiltFunction) {
     EXPECT_EQ(jit.Function<int(int*)>("f\n").value()(&stored), 6);
     std::vector<std::string> entries = Dump().entries;
     std::erase(entries, "a.calc:3:0");  // The prologue's, if there is one.
-    EXPECT_THAT(entries, ElementsAre("a.calc:4:7", "b.calc:9:2", "f\\n"));
+    EXPECT_THAT(entries, ElementsAre("a.calc:4:7", "b's.calc:9:2", "f\\n"));
   }
 }
 

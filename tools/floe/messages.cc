@@ -3,24 +3,14 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "absl/strings/ascii.h"
+#include "src/support/escape.h"
 #include "src/support/strings.h"
 
 namespace floe {
 
 void PrintToStderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-void PrintLine(std::string_view text) {
-  std::string line;
-  for (const char c : text) {
-    if (absl::ascii_iscntrl(c)) {
-      line += absl::CHexEscape({&c, 1});
-    } else {
-      line += c;
-    }
-  }
-  PrintToStderr(line + '\n');
-}
+void PrintLine(std::string_view text) { PrintToStderr(EscapeControls(text) + '\n'); }
 
 void Fail(std::string_view message, int status) {
   PrintLine(Concat("floe: ", message));

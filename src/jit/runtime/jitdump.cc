@@ -18,6 +18,7 @@
 #include "src/code/bytes.h"
 #include "src/code/source_frames.h"
 #include "src/link/memory/pages.h"
+#include "src/support/escape.h"
 #include "src/support/process/process_lock.h"
 #include "src/support/strings.h"
 
@@ -114,7 +115,7 @@ class Records {
   }
   // perf prints it as it is.
   void AddText(std::string_view text) {
-    const std::string escaped = absl::Utf8SafeCHexEscape(ForAbseil(text));
+    const std::string escaped = EscapeControls(text);
     bytes_.append(escaped.c_str(), escaped.c_str() + escaped.size() + 1);
   }
 

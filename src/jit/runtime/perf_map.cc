@@ -7,6 +7,7 @@
 #include <cstring>
 #include <string>
 
+#include "src/support/escape.h"
 #include "src/support/strings.h"
 
 namespace floe {
@@ -16,7 +17,7 @@ absl::Status AddToPerfMap(const CodeBlock& block) {
   for (size_t i = 0; i < block.functions().size(); ++i) {
     AppendTo(lines, absl::Hex(block.address_of(i)), " ",
              absl::Hex(block.functions()[i].code.bytes.size()), " ",
-             absl::Utf8SafeCHexEscape(ForAbseil(block.name_of(i))), "\n");
+             EscapeControls(block.name_of(i)), "\n");
   }
   // One write keeps the lines whole when other JITs in the process append too.
   const std::string path = Concat("/tmp/perf-", getpid(), ".map");
