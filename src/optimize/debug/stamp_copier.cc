@@ -10,12 +10,12 @@ namespace {
 // For one instruction that is copied within its function, which may happen any number of times.
 constexpr size_t kMaxNewStates = 256;
 
-// A callee is inlined for its size, so its variables come along only while they are in proportion.
-bool HasFewVariables(const Cfg& cfg) {
+// A callee is inlined for its size, so each of its tables comes along only while it is in
+// proportion to that.
+bool IsInProportion(size_t num_entries, const Cfg& callee) {
   constexpr size_t kForEachValue = 16;
-  constexpr size_t kForAny = 1024;
-  const DebugInfo& debug = *cfg.debug();
-  return debug.variables.size() + debug.states.size() <= kForAny + kForEachValue * cfg.size();
+  constexpr size_t kForAny = 32;
+  return num_entries <= kForAny + kForEachValue * callee.size();
 }
 
 }  // namespace
@@ -23,13 +23,17 @@ bool HasFewVariables(const Cfg& cfg) {
 void StampCopier::Start(const Cfg& source, Cfg& target, std::optional<Stamp> call) {
   source_cfg_ = &source;
   source_ = source.debug();
+  if (call && source_ != nullptr && !IsInProportion(source_->locations.size(), source))
+    source_ = nullptr;
   target_ = target.debug();
   call_ = call.value_or(Stamp());
   outside_ = StateId::kRoot;
   for (const StateId state : copied_) states_[state] = kNo<StateId>;
   copied_.clear();
   num_settled_ = 0;
-  copies_variables_ = source_ != nullptr && (!call || HasFewVariables(source));
+  copies_variables_ =
+      source_ != nullptr &&
+      (!call || IsInProportion(source_->variables.size() + source_->states.size(), source));
   if (source_ == nullptr) return;
   if (call) {
     // Each instance has a location of its own.
