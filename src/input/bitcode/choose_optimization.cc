@@ -75,6 +75,10 @@ bool IsUnoptimized(const Module& module, const ModuleTables& tables) {
   return false;
 }
 
+bool IsForced(const Global& global) {
+  return global.function != nullptr && global.function->inlining == Inlining::kAlways;
+}
+
 // LLVM leaves an alwaysinline function behind only for other modules, or for its address.
 bool HasForcedInlining(const Module& module, const ModuleTables& tables) {
   const auto is_forced = [](const FunctionAttributes& function) {
@@ -83,7 +87,7 @@ bool HasForcedInlining(const Module& module, const ModuleTables& tables) {
   if (std::ranges::none_of(tables.attributes.lists(), is_forced, &AttributeList::function))
     return false;
   const auto has_no_other_definition = [&](const Global& global) {
-    return !global.is_defined && global.function != nullptr && is_forced(*global.function);
+    return !global.is_defined && IsForced(global);
   };
   return std::ranges::any_of(module.globals, has_no_other_definition) ||
          IsUnoptimized(module, tables);
@@ -100,6 +104,10 @@ Optimization ChooseOptimization(const Module& module, const ModuleTables& tables
     return Optimization::kFull;
   }
   return HasForcedInlining(module, tables) ? Optimization::kForcedInlining : Optimization::kNone;
+}
+
+void KeepAllButForced(Module& module) {
+  for (Global& global : module.globals) global.is_discardable &= IsForced(global);
 }
 
 }  // namespace floe::bitcode

@@ -16,6 +16,9 @@ namespace floe::bitcode {
 
 Optimization ChooseOptimization(const Module& module, const ModuleTables& tables, OptimizerUse use);
 
+// For kForcedInlining, which leaves a module as it is but for its alwaysinline functions.
+void KeepAllButForced(Module& module);
+
 }  // namespace floe::bitcode
 
 #endif  // FLOE_SRC_INPUT_BITCODE_CHOOSE_OPTIMIZATION_H_

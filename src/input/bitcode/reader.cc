@@ -36,6 +36,7 @@ class BitcodeFile final : public ModuleFile {
     module_.optimization = ChooseOptimization(module_, tables_, options.optimizer);
     tables_.keeps_hints = module_.optimization != Optimization::kNone;
     if (tables_.keeps_hints) FindLibraryFunctions();
+    if (module_.optimization == Optimization::kForcedInlining) bitcode::KeepAllButForced(module_);
     return absl::OkStatus();
   }
 
