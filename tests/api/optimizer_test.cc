@@ -4,7 +4,10 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "src/api/translate.h"
 #include "src/support/strings.h"
@@ -16,12 +19,17 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-std::string Assembly(const std::string& ir) {
+std::string Assembly(const std::string& ir, const char* flag = "-O3") {
   Save("optimized.ll", "target triple = \"x86_64-linux-gnu\"\n" + ir);
-  const absl::StatusOr<std::string> text = Translate(
-      Shell("llvm-as-19 optimized.ll -o -"), FileFormat::kAssembly, {.flags = {"-O3", "--verify"}});
+  const absl::StatusOr<std::string> text =
+      Translate(Shell("llvm-as-19 optimized.ll -o -"), FileFormat::kAssembly,
+                {.flags = {"-O3", flag, "--verify"}});
   EXPECT_EQ(text.status(), absl::OkStatus());
   return text.value_or("");
+}
+
+size_t Count(const std::string& text, const char* word) {
+  return std::vector<std::string>(absl::StrSplit(text, word)).size() - 1;
 }
 
 // The caller gives 42 at once if it has taken the callee in.
@@ -44,8 +52,8 @@ TEST(OptimizerTest, ACalleeIsInlinedUnlessItSaysOtherwiseOrCanBeReplaced) {
   }
   for (const char* linkage : {"weak", "linkonce"})
     EXPECT_THAT(Calling(linkage), Not(HasSubstr("$42"))) << linkage;
-  for (const char* attributes :
-       {"noinline", "noinline optnone", "sspreq", R"("target-features"="+avx2")"}) {
+  for (const char* attributes : {"noinline", "noinline optnone", "sspreq", R"("no-builtins")",
+                                 R"("target-features"="+avx2")"}) {
     EXPECT_THAT(Calling("internal", attributes), Not(HasSubstr("$42"))) << attributes;
   }
   const char* interposition =
@@ -71,6 +79,22 @@ TEST(OptimizerTest, ADefinitionGoesOnlyIfNothingCanNeedIt) {
   EXPECT_THAT(Calling("linkonce_odr", "comdat($pair)",
                       "$pair = comdat any\n@pair = weak_odr global i32 0, comdat"),
               HasSubstr("callee:"));
+}
+
+TEST(OptimizerTest, TheLowerLevelsDropOnlyWhatIsAlwaysInline) {
+  for (const char* level : {"-O0", "-O1"}) {
+    const std::string text = Assembly(R"(
+      define linkonce_odr void @forced() alwaysinline {
+        ret void
+      }
+      define linkonce_odr void @shared() {
+        call void @forced()
+        ret void
+      })",
+                                      level);
+    EXPECT_THAT(text, HasSubstr("shared:")) << level;
+    EXPECT_THAT(text, Not(HasSubstr("forced"))) << level;
+  }
 }
 
 TEST(OptimizerTest, TypesSayWhichAccessesAreApart) {
@@ -108,8 +132,8 @@ TEST(OptimizerTest, TypesSayWhichAccessesAreApart) {
 }
 
 TEST(OptimizerTest, AlwaysInlineHoldsAcrossAttributesAndCycles) {
-  for (const char* attributes :
-       {"alwaysinline sspreq", R"(alwaysinline "target-features"="+sse3")"}) {
+  for (const char* attributes : {"alwaysinline sspreq", R"(alwaysinline "target-features"="+sse3")",
+                                 R"(alwaysinline "dontcall-warn"="old")"}) {
     EXPECT_THAT(Calling("available_externally", attributes), Not(HasSubstr("callee")))
         << attributes;
   }
@@ -150,6 +174,29 @@ TEST(OptimizerTest, ALongChainOfRewritesNeedsNoDeepStack) {
                            i, i + 1);
   }
   EXPECT_THAT(Assembly(ir + "\n%r = trunc i32 %x1500 to i16\nret i16 %r\n}"), HasSubstr("f:"));
+}
+
+// Alias analysis follows only so many steps, and the counter's next value is one step further.
+TEST(OptimizerTest, AnUnrolledLoopEndsWhetherOrNotItsTestFolds) {
+  std::string steps;
+  for (int i = 0; i < 16; ++i) {
+    steps += absl::Substitute("%a$1 = getelementptr [3 x i8], ptr %a$0, i64 %i\n", i, i + 1);
+    const std::string text = Assembly(absl::Substitute(R"(
+      define void @f(ptr %a0, i64 %i) {
+        $0
+        br label %loop
+      loop:
+        %p = phi ptr [%a$1, %0], [%next, %loop]
+        store volatile i32 42, ptr %p
+        %next = getelementptr i8, ptr %p, i64 4
+        %more = icmp eq ptr %next, %a$1
+        br i1 %more, label %loop, label %out
+      out:
+        ret void
+      })",
+                                                       steps, i + 1));
+    EXPECT_EQ(Count(text, "$42"), 1) << i;
+  }
 }
 
 // Each turn runs `body`, with %at the next i32 of an array.
@@ -274,6 +321,67 @@ TEST(OptimizerTest, DoublingAtEachLevelOfAlwaysInlineStaysWithinTheLimits) {
                       {.flags = {"-O3", "--limit=function-size=20000"}})
                 .status(),
             absl::OkStatus());
+}
+
+TEST(OptimizerTest, AssemblyTextCountsTowardsTheInlinersLimit) {
+  const std::string comment(1000, 'x');
+  std::string ir = Concat("define internal void @noted() alwaysinline {\n",
+                          "call void asm sideeffect \"lfence #", comment,
+                          "\", \"\"()\nret void\n}\ndefine void @f() {\n");
+  for (int i = 0; i < 100; ++i) ir += "call void @noted()\n";
+  const std::string text = Assembly(ir + "ret void\n}", "--limit=function-size=40000");
+  EXPECT_THAT(Count(text, "lfence"), testing::AllOf(testing::Gt(5), testing::Le(11)));
+}
+
+TEST(OptimizerTest, TheClausesThatAnInlinedPadTakesOnCountAsItsSize) {
+  const auto calls_left = [](const std::string& clauses) {
+    std::string ir = R"(
+      declare void @work()
+      declare i32 @__gxx_personality_v0(...)
+      @type = external global i8
+      define void @guarded() personality ptr @__gxx_personality_v0 {
+        invoke void @work() to label %out unwind label %pad
+      out:
+        ret void
+      pad:
+        %both = landingpad {ptr, i32} cleanup
+        call void @work()
+        resume {ptr, i32} %both
+      }
+      define void @f() personality ptr @__gxx_personality_v0 {
+    )";
+    for (int i = 0; i < 40; ++i)
+      ir += absl::Substitute("invoke void @guarded() to label %n$0 unwind label %pad\nn$0:\n", i);
+    AppendTo(ir, "ret void\npad:\nlandingpad {ptr, i32} ", clauses, "\nret void\n}");
+    return Count(Assembly(ir), "call guarded");
+  };
+  const std::vector<std::string> types(1000, "ptr @type");
+  EXPECT_EQ(calls_left("catch ptr @type"), 0);
+  EXPECT_GT(calls_left("catch " + absl::StrJoin(types, " catch ")), 20);
+  EXPECT_GT(calls_left("filter [1000 x ptr] [" + absl::StrJoin(types, ", ") + "]"), 20);
+}
+
+// Each wrapper would otherwise have an inlined call for each one below it.
+TEST(OptimizerTest, AChainOfWrappersHasDebugInformationInProportion) {
+  std::string ir = R"(
+      !llvm.dbg.cu = !{!0}
+      !llvm.module.flags = !{!1}
+      !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !2, emissionKind: LineTablesOnly)
+      !1 = !{i32 2, !"Debug Info Version", i32 3}
+      !2 = !DIFile(filename: "f.c", directory: "")
+      declare void @f3()
+  )";
+  constexpr int kDepth = 600;
+  for (int i = 4; i <= kDepth; ++i) {
+    ir += absl::Substitute(R"(
+      !$0 = distinct !DISubprogram(name: "f$0", file: !2, unit: !0, spFlags: DISPFlagDefinition)
+      define void @f$0() !dbg !$0 {
+        call void @f$1(), !dbg !DILocation(line: $0, scope: !$0)
+        ret void
+      })",
+                           i, i - 1);
+  }
+  EXPECT_LT(Assembly(ir).size(), kDepth * 10000);
 }
 
 }  // namespace

@@ -129,8 +129,9 @@ void CopyOrder::Compute(const Cfg& cfg, const BlockOrder& order) {
                               : 0;
     if (size == 0 || size > kMaxUnrolledSize) continue;
     const std::optional<CountedLoop> count = AsCountedLoop(cfg, order, loop);
-    if (count && !IsDefinedIn(cfg, NodesOf(order, loop), count->bound))
-      small_loops.push_back({loop.begin, loop.end, size, *count});
+    if (!count || IsDefinedIn(cfg, NodesOf(order, loop), count->bound)) continue;
+    const uint32_t exit = Contains(order, loop, cfg.Successor(count->exiting, 0)) ? 1 : 0;
+    small_loops.push_back({loop.begin, loop.end, size, exit, *count});
   }
   std::ranges::sort(small_loops, {}, &SmallLoop::begin);
   std::ranges::sort(trends, {}, [](const Trend& it) { return std::pair(it.phi, it.predicate); });

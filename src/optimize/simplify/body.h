@@ -24,6 +24,7 @@ struct CopyOrder {
     uint32_t begin;  // In `nodes`.
     uint32_t end;
     uint32_t size;
+    uint32_t exit;  // Among the edges of the exiting node.
     CountedLoop count;
   };
 
@@ -42,6 +43,12 @@ struct CopyOrder {
   bool is_irreducible = false;
 };
 
+inline int64_t TotalSize(std::span<const Clause> clauses) {
+  size_t size = 0;
+  for (const Clause& clause : clauses) size += std::max<size_t>(clause.types.size(), 1);
+  return static_cast<int64_t>(size);
+}
+
 // What counts towards the limits: Cfg::size, the bytes of inline assembly and the clauses of pads.
 inline int64_t TotalSize(const Cfg& cfg) {
   size_t size = cfg.size();
@@ -49,9 +56,8 @@ inline int64_t TotalSize(const Cfg& cfg) {
     if (builtin.kind != Builtin::Kind::kIntrinsic)
       size += builtin.text.size() + builtin.constraints.size();
   }
-  for (const std::span<const Clause> clauses : cfg.exceptions().handlers) {
-    for (const Clause& clause : clauses) size += std::max<size_t>(clause.types.size(), 1);
-  }
+  for (const std::span<const Clause> clauses : cfg.exceptions().handlers)
+    size += TotalSize(clauses);
   return static_cast<int64_t>(size);
 }
 

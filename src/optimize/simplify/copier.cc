@@ -4,15 +4,12 @@
 #include <optional>
 #include <utility>
 
-#include "src/support/check.h"
-
 namespace floe {
 namespace {
 
 using enum Op;
 
-// The simplifier can decide each turn's test if it compares numbers, or addresses a known way
-// apart.
+// The test must compare numbers, or addresses that are a known way apart.
 std::optional<uint32_t> CountTurns(const Cfg& cfg, const CountedLoop& count, Op step, Value start,
                                    Value end, uint32_t limit) {
   constexpr unsigned kOffsetBits = 16;
@@ -51,7 +48,7 @@ void Copier::Run(Cfg& cfg, const BlockOrder& order, InlinePolicy* policy) {
   previous_edges_.Clear();
   type_numbers_.clear();
 
-  cfg.signature() = CopyOf(source_.signature());
+  cfg.signature() = CopyOf(source_.signature(), source_.params().size());
   cfg.set_result_type(source_.result_type());
   if (policy == nullptr) cfg.set_uncaptured_params(source_.uncaptured_params());
   Frame& frame = frames_[0];
@@ -168,8 +165,8 @@ bool Copier::StartLoop(Frame& frame, const CopyOrder& order, NodeId header, bool
   return true;
 }
 
-// The header has been entered. The test is decided in each turn, so the one exit is taken in
-// the last, and what follows the loop sees that turn's values.
+// The header has been entered. The one exit is taken in the last turn and no other, so what follows
+// the loop sees that turn's values.
 bool Copier::TryUnrolling(Frame& frame, const CopyOrder& order, const CopyOrder::SmallLoop& loop) {
   const Cfg& source = *frame.source;
   const CountedLoop& count = loop.count;
@@ -179,11 +176,12 @@ bool Copier::TryUnrolling(Frame& frame, const CopyOrder& order, const CopyOrder:
       Map(frame, count.bound), std::min(kMaxUnrolledSize, unrolling_budget_) / loop.size);
   if (!turns) return false;
   unrolling_budget_ -= *turns * loop.size;
+  const IdRange<EdgeId> ways = source.edges(count.exiting);
   uint32_t turn = 0;
   const uint32_t mark = frame.stamps.Mark();
   do {
-    Check(turn++ <= *turns, "an unrolled loop runs on");
     for (uint32_t i = loop.begin; i < loop.end; ++i) frame.joins[order.nodes[i]] = {};
+    frame.joins[count.exiting].way_out = ways[turn++ == *turns ? loop.exit : 1 - loop.exit];
     CopyBody(frame, header);
     CopyRange(frame, order, loop.begin + 1, loop.end);
     if (HasStamps()) frame.stamps.Repeat(mark, CopiesIn(frame));
@@ -249,8 +247,8 @@ Value Copier::CopyLeaf(const Cfg& source, Value value) {
     }
     case kBuiltin: {
       const auto& [kind, text, constraints] = source.builtins()[inst.a<BuiltinId>()];
-      if (kind == Builtin::Kind::kIntrinsic)
-        return out_->AddBuiltin({kind, text});  // The module's.
+      // An intrinsic's name lasts as long as the module.
+      if (kind == Builtin::Kind::kIntrinsic) return out_->AddBuiltin({kind, text});
       return out_->AddBuiltin(
           {kind, out_->arena().CopyText(text), out_->arena().CopyText(constraints)});
     }
@@ -259,7 +257,9 @@ Value Copier::CopyLeaf(const Cfg& source, Value value) {
   }
 }
 
-Signature Copier::CopyOf(Signature signature) {
+// Any number of calls may share a long list of attributes for arguments that they lack.
+Signature Copier::CopyOf(Signature signature, size_t num_args) {
+  signature.args = signature.args.first(std::min(signature.args.size(), num_args));
   if (!signature.args.empty()) signature.args = out_->arena().Copy(signature.args);
   if (!signature.result_parts.empty())
     signature.result_parts = out_->arena().Copy(signature.result_parts);

@@ -44,6 +44,7 @@ class Copier {
     // The last switch that has led here, whose edges share their arguments.
     NodeId last_source = kNo<NodeId>;
     ValueList last_args = ValueList::kEmpty;
+    EdgeId way_out = kNo<EdgeId>;  // If the node has the test of a loop that is being unrolled.
   };
 
   // Where the exceptions of a call go. Each arrival has the exception and the selector.
@@ -84,7 +85,7 @@ class Copier {
   }
   Values MapList(Frame& frame, ValueList list);
   Value CopyLeaf(const Cfg& source, Value value);
-  Signature CopyOf(Signature signature);
+  Signature CopyOf(Signature signature, size_t num_args);
   // What is written from now on gets this stamp. Only for a function with debug information.
   void StampWith(Stamp stamp);
   bool HasStamps() const { return out_->debug() != nullptr; }

@@ -20,8 +20,8 @@ bool CatchesAll(const ExceptionTable& table, const Clause& clause) {
 // Each of the callee's pads gets the clauses of the caller's.
 int64_t SizeOfCopy(const Body& callee, const ExceptionTable& table, HandlerId outer) {
   const int64_t num_pads = callee.cfg.exceptions().handlers.size();
-  const int64_t num_clauses = outer != kNo<HandlerId> ? table.handlers[outer].size() : 0;
-  return callee.summary.total_size + num_pads * num_clauses;
+  if (num_pads == 0 || outer == kNo<HandlerId>) return callee.summary.total_size;
+  return callee.summary.total_size + num_pads * TotalSize(table.handlers[outer]);
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ bool Copier::CopyCall(Frame& frame, NodeId node, Value value) {
       return InlineCall(*body, site, args, catcher, frame.values[value]);
     }
   }
-  site.signature = CopyOf(site.signature);
+  site.signature = CopyOf(site.signature, args.size());
   site.unwinds = catcher.pad != nullptr;
   frame.values[value] =
       editor_->Emit({kCall, call.type(), callee, out_->AddList(args), out_->AddCallSite(site)});

@@ -36,6 +36,7 @@ void Copier::CopyTerminator(Frame& frame, NodeId node, Inst terminator) {
   if (op == kJump || op == kInvoke) return Follow(frame, edges[0]);
   if (op == kReturn && depth_ != 0) return GoTo(*frame.exit, MapList(frame, terminator.list()));
 
+  if (const EdgeId way = frame.joins[node].way_out; way != kNo<EdgeId>) return Follow(frame, way);
   if (op == kBranch || op == kSwitch) {
     const Value key = Map(frame, terminator.a());
     if (const std::optional<int64_t> constant = out_->AsConst(editor_->Decide(key))) {

@@ -60,7 +60,6 @@ bool AreCompatible(const FunctionAttributes& caller, const FunctionAttributes& c
          caller.protection >= callee.protection &&
          (caller.forbids_builtins || !callee.forbids_builtins) &&
          caller.forbids_implicit_floats == callee.forbids_implicit_floats &&
-         caller.forbids_builtins >= callee.forbids_builtins &&
          caller.forbids_jump_tables == callee.forbids_jump_tables && !callee.forbids_optimizing &&
          !caller.forbids_optimizing && !callee.zeroed.any && !callee.realigns_stack &&
          !callee.saves_all_registers && !NeedsOwnEntry(callee.instrumentation);
@@ -105,7 +104,7 @@ bool InlinePolicy::Wants(const Cfg& cfg, const CallSite& site, Type result,
                          bool is_cold) const {
   const Inlining inlining = std::max(site.inlining, callee.cfg.attributes().inlining);
   if (inlining == Inlining::kNever || !callee.summary.can_be_inlined ||
-      site.tail == TailKind::kMust || site.notice != nullptr || site.returns_twice ||
+      site.tail == TailKind::kMust || site.returns_twice ||
       !FitsPrototype(cfg, site.signature, result, args, callee.cfg) ||
       !SharePersonality(cfg, callee.cfg)) {
     return false;
@@ -117,7 +116,7 @@ bool InlinePolicy::Wants(const Cfg& cfg, const CallSite& site, Type result,
     return size <= budget_ + overdraft_;
   }
   if (only_forced_ || size > budget_ || callee.summary.frame_bytes > kMaxInlinedFrame ||
-      callee.summary.uses_frame || !is_compatible)
+      callee.summary.uses_frame || !is_compatible || site.notice != nullptr)
     return false;
 
   const Global& global = cfg.module().globals[callee.cfg.function()];
