@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include "src/ir/debug_values.h"
 #include "src/ir/editor.h"
 
 namespace floe {
@@ -164,7 +165,7 @@ CoalesceSlots::Set CoalesceSlots::Merge(Cfg& cfg) {
   return merged;
 }
 
-// A group's first slot serves for all. It has no one lifetime, and no one type.
+// A group's first slot serves for all. It has no one lifetime, no one type, and no one variable.
 void CoalesceSlots::Rewrite(Cfg& cfg, const BlockOrder& order, Set merged) {
   const auto group_of = [&](Value address) {
     const Set own = SetOf(cfg, address) & merged;
@@ -186,7 +187,7 @@ void CoalesceSlots::Rewrite(Cfg& cfg, const BlockOrder& order, Set merged) {
   }
   ForEachMember(merged, [&](int i) {
     const Value first = members_[std::countr_zero(groups_[i])];
-    if (members_[i] == first) return;
+    if (members_[i] == first) return NoteDroppedStore(cfg, first);
     const Slot own = cfg.slots()[cfg[members_[i]].a<SlotId>()];
     Slot& shared = cfg.slots()[cfg[first].a<SlotId>()];
     shared.align_log2 = std::max(shared.align_log2, own.align_log2);

@@ -8,7 +8,7 @@ namespace {
 void UpdateVariables(Workspace& w, const Pass& pass) {
   VariableUpdater* const updater = w.UpdaterIfNeeded();
   if (updater == nullptr) return;
-  if (!w.cfg.debug()->stale_addresses.empty()) updater->ForgetStaleSlots(w.cfg);
+  if (!w.cfg.debug()->stale_addresses.empty()) updater->ForgetStaleObjects(w.cfg);
   if (pass.has(Pass::kStages) && pass.has(Pass::kSpoilsOrder) && !pass.has(Pass::kKeepsDominance))
     updater->Repair(w.cfg);
 }

@@ -52,8 +52,8 @@ declare void @stop() noreturn
 !9 = !DILocalVariable(name: "Y", scope: !4, type: !5)
 )";
 
-// In the text, "; 7" gives an instruction its line, and "X = i32 %a" or "X in ptr %p" is a record of
-// a variable, which an expression in braces may follow.
+// In the text, "; 7" gives an instruction its line, and "X = i32 %a" or "X in ptr %p" is a record
+// of a variable, which an expression in braces may follow.
 std::string Expand(std::string_view text) {
   std::string result;
   std::string scope;
@@ -344,6 +344,37 @@ TEST(DebugInfoTest, AValueThatAThreadedJumpPassesByIsGivenUp) {
   })",
                     kX86, OptimizerUse::kAlways);
   EXPECT_THAT(f.At("X", 4), IsEmpty());
+}
+
+TEST(DebugInfoTest, AVariableInItsCallersMemoryIsGivenUpIfAStoreToItIsRemoved) {
+  constexpr std::string_view kText = R"(define void @f(ptr byval(i64) %w) {
+    W in ptr %w
+    store i64 1, ptr %w ; 1
+    store i32 0, ptr @v ; 2
+    store i64 2, ptr %w ; 3
+    call void @call(ptr %w) ; 4
+    ret void ; 5
+  })";
+  EXPECT_THAT(Described(kText).At("W", 2), Not(IsEmpty()));
+  EXPECT_THAT(Described(kText, kX86, OptimizerUse::kAlways).At("W", 2), IsEmpty());
+}
+
+TEST(DebugInfoTest, AVariableIsGivenUpIfItsCopyTakesItsSlot) {
+  constexpr std::string_view kText = R"(define void @f(i64 %i) {
+    %w = alloca [40 x i64]
+    %copy = alloca [40 x i64]
+    W in ptr %w
+    %first = getelementptr i64, ptr %w, i64 %i ; 1
+    store i64 1, ptr %first ; 1
+    call void @llvm.memcpy.p0.p0.i64(ptr %copy, ptr %w, i64 320, i1 false) ; 2
+    store i64 2, ptr %copy ; 3
+    %second = getelementptr i32, ptr %copy, i64 %i ; 4
+    %half = load i32, ptr %second ; 4
+    store volatile i32 %half, ptr @v ; 5
+    ret void ; 6
+  })";
+  EXPECT_THAT(Described(kText).At("W", 5), Not(IsEmpty()));
+  EXPECT_THAT(Described(kText, kX86, OptimizerUse::kAlways).At("W", 5), IsEmpty());
 }
 
 TEST(DebugInfoTest, ACounterIsKnownInItsRotatedLoop) {

@@ -21,6 +21,27 @@ volatile uint32_t ticks, input = 2463534242u, output;
 uint32_t table[64];
 __attribute__((noinline)) void escape(uint32_t *p) {{ *p += input; }}
 """.splitlines()
+_CELLS = 72  # Too many to be split into scalars.
+_IDIOMS_PRELUDE = f"""\
+struct grid {{ uint32_t cells[{_CELLS}]; }};
+static void put(uint32_t *p, uint32_t x) {{
+*p = x;
+{PROBE}
+*p = x + 1;
+}}
+__attribute__((noinline)) static struct grid bump(struct grid g, uint32_t k) {{
+struct grid h = {{{{k}}}};
+g.cells[3] = k;
+h.cells[5] = k;
+table[60] = k;
+g.cells[3] = k + 1;
+h.cells[5] = g.cells[k & 7];
+{PROBE}
+g.cells[4] = 9;
+{PROBE}
+return h;
+}}
+""".splitlines()
 
 
 @dataclass
@@ -30,10 +51,11 @@ class _Scope:
     counters: list[str] = field(default_factory=list)
     arrays: list[str] = field(default_factory=list)
     pairs: list[str] = field(default_factory=list)
+    grids: list[str] = field(default_factory=list)
 
     def inner(self) -> "_Scope":
         return _Scope(self.integers[:], self.floats[:], self.counters[:], self.arrays[:],
-                      self.pairs[:])
+                      self.pairs[:], self.grids[:])
 
 
 class _Generator:
@@ -181,5 +203,75 @@ class _Generator:
         return "\n".join([*self.lines, "return 0;", "}", ""])
 
 
-def program(seed: int) -> str:
-    return _Generator(seed).program()
+class _IdiomGenerator(_Generator):
+    """Adds the shapes that the passes over memory, loops and switches look for."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(seed)
+        self.lines += _IDIOMS_PRELUDE
+
+    def _cell(self, scope: _Scope) -> str:
+        index = self.random.choice(["1", "2", f"{self._leaf(scope)} & 7"])
+        return f"{self.random.choice(scope.grids)}.cells[{index}]"
+
+    def _new_grid(self, scope: _Scope) -> list[str]:
+        value = self._expression(scope, 1)
+        firsts = [f"{{{{{value}, 2}}}};"]
+        for other in scope.grids[-1:]:
+            firsts += [f"{other};", f"{other};", f"bump({other}, {value}); {CALL}"]
+        scope.grids.append(self._name("g"))
+        return [f"struct grid {scope.grids[-1]} = {self.random.choice(firsts)}"]
+
+    def _stores(self, scope: _Scope) -> list[str]:
+        cell, value = self._cell(scope), self._expression(scope, 1)
+        first, second = self.random.choices(scope.grids, k=2)
+        return [self.random.choice([f"{cell} = {value};", f"{cell} = {value};",
+                                    f"{first} = {second};", f"put(&{cell}, {value}); {CALL}"]),
+                PROBE, f"output = {self._cell(scope)};"]
+
+    def _tight_loop(self, scope: _Scope) -> list[str]:
+        i, total, step = self._name("i"), self.random.choice(scope.integers), self._leaf(scope)
+        to, source = (f"{grid}.cells" for grid in self.random.choices(scope.grids, k=2))
+        body = self.random.choice([
+            [f"{to}[{i}] = 0;"],
+            [f"{to}[{i}] = {source}[{i} + 1];"],
+            [f"{to}[{i}] += (uint32_t){step} + {i};"],
+            [f"{to}[{i}] += 3;", f"{source}[{i} + 30] ^= {i};"],
+            [f"{to}[40] += table[{i}] + {i};"],
+            [f"{total} = (uint32_t){total} + {source}[{i}];"],
+            [f"{total} = (uint32_t){total} * 3 + {source}[{i}];"],
+            [f"{total} = (uint32_t){total} + 5;"],
+            [f"uint32_t t{i} = {source}[{i}] + 1;", f"if (t{i} > 2)", f"t{i} = {i};",
+             f"table[{i}] = t{i};"],
+            [f"if ({step} & 1)", f"table[{i}] += {i};", "else", f"{total} = {total} ^ table[{i}];"],
+            [f"if ({source}[{i}] == 2)", "break;", f"{total} = {total} ^ {i};"]])
+        self.work += 40
+        return [f"for (int {i} = 0, n{i} = (input & 7) + 18; {i} < n{i}; {i}++) {{", *body, "}",
+                PROBE, f"output = {self._cell(scope)};"]
+
+    def _lookup(self, scope: _Scope) -> list[str]:
+        lines = [f"switch ({self._leaf(scope)} & 7) {{"]
+        targets = self.random.sample(scope.integers, min(2, len(scope.integers)))
+        for label in *(f"case {case}:" for case in range(5)), "default:":
+            lines += [label, *(f"{each} = {self.random.randrange(99)};" for each in targets), "break;"]
+        return [*lines, "}", PROBE, f"output = {targets[0]};"]
+
+    def _flag(self, scope: _Scope) -> list[str]:
+        flag, target = self._name("v"), self.random.choice(scope.integers)
+        return [f"int {flag} = 0;", f"if ({self._condition(scope)}) {{", f"{flag} = 1;", PROBE, "}",
+                f"{target} = {self._expression(scope, 1)};",
+                f"if ({flag})", PROBE, "else", f"output = {target};"]
+
+    def _block(self, scope: _Scope, size: int, depth: int, turns: int) -> None:
+        for _ in range((size + 1) // 2):
+            super()._block(scope, 1, depth, turns)
+            if not scope.grids:
+                self.lines += self._new_grid(scope)
+            idioms = {self._new_grid: 2, self._lookup: 1, self._flag: 1, self._stores: 2,
+                      self._tight_loop: 6 if turns == 1 else 0}
+            self.work += 4 * turns
+            self.lines += self.random.choices([*idioms], [*idioms.values()])[0](scope)
+
+
+def program(seed: int, has_idioms: bool) -> str:
+    return (_IdiomGenerator if has_idioms else _Generator)(seed).program()

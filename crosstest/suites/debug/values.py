@@ -23,7 +23,8 @@ from devkit.system.process import Failure, run
 
 _RECORDER = Path(__file__).with_name("record_stops.py")
 _DWARFDUMP = "llvm-dwarfdump-22"
-_NUM_SEEDS, _NUM_QUICK_SEEDS = 60, 2
+_NUM_SEEDS, _NUM_PLAIN_SEEDS = 60, 30
+_QUICK_SEEDS = (0, 1, 30)
 # LLVM's whole pipeline makes mistakes of its own. Most show in llc's code too; these are in the
 # bitcode of the seeds that go through it, where llc shows no value at all.
 _NUM_LLVM_SEEDS = 10
@@ -111,7 +112,7 @@ def _check_values(seed: int, translate: Translate, floe: Floe, work: Path) -> No
     target, llvm = floe.target, _PRODUCERS[seed % len(_PRODUCERS)]
     packages.require("llvm-22", f"clang-{llvm}", f"llvm-{llvm}")
     source = work / f"random{seed}.c"
-    source.write_text(random_programs.program(seed))
+    source.write_text(random_programs.program(seed, has_idioms=seed >= _NUM_PLAIN_SEEDS))
     lines = ["", *source.read_text().splitlines()]
     is_from_llvm = floe.level == 2
 
@@ -171,7 +172,8 @@ def tests(target: Target) -> Iterator[Test]:
     for seed in range(_NUM_SEEDS):
         translate = through_assembler if seed % 4 == 1 else directly
         yield Test(f"values/{seed}", partial(_check_values, seed, translate),
-                   is_long=seed >= _NUM_QUICK_SEEDS, levels=(1, 2, 3) if seed < _NUM_LLVM_SEEDS else (1, 3))
+                   is_long=seed not in _QUICK_SEEDS,
+                   levels=(1, 2, 3) if seed < _NUM_LLVM_SEEDS else (1, 3))
     for name, program in PROGRAMS.items():
         is_long = name not in _QUICK_PROGRAMS
         yield Test(f"same-code/{name}", partial(_check_same_code, program), is_long, (0, 2, 3))

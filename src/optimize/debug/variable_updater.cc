@@ -12,15 +12,21 @@ using enum Op;
 // Of changes to variables, for each value and state. Past that, they are all optimised out.
 constexpr int64_t kBudgetForEach = 64;
 
+// What an address is at some offset or index from.
+Value ObjectUnder(const Cfg& cfg, Value address) {
+  address = DebugResolve(cfg, address);
+  for (int i = 0; i < kMaxDebugOperations; ++i) {
+    const Inst inst = DebugInstOf(cfg, address);
+    if (inst.op() != kOffset && inst.op() != kIndex) break;
+    address = DebugResolve(cfg, inst.a());
+  }
+  return address;
+}
+
 // The slot that an address points into, or none.
 SlotId SlotUnder(const Cfg& cfg, Value address) {
-  for (int i = 0; i < kMaxDebugOperations; ++i) {
-    const Inst inst = DebugInstOf(cfg, DebugResolve(cfg, address));
-    if (inst.op() == kSlot) return inst.a<SlotId>();
-    if (inst.op() != kOffset && inst.op() != kIndex) break;
-    address = inst.a();
-  }
-  return kNo<SlotId>;
+  const Inst object = DebugInstOf(cfg, ObjectUnder(cfg, address));
+  return object.op() == kSlot ? object.a<SlotId>() : kNo<SlotId>;
 }
 
 void ForEachSlotRead(const Cfg& cfg, Value value, int& budget, auto visit) {
@@ -43,16 +49,23 @@ void VariableUpdater::Repair(Cfg& cfg) {
   Finish(own_order_, own_dominators_);
 }
 
-void VariableUpdater::ForgetStaleSlots(Cfg& cfg) {
+// Not all variables are in slots: a large parameter or result is in its caller's memory.
+void VariableUpdater::ForgetStaleObjects(Cfg& cfg) {
   DebugInfo& debug = *cfg.debug();
-  IdVector<SlotId, bool> is_stale;
-  is_stale.Assign(cfg.slots().size(), false);
-  for (const Value address : std::exchange(debug.stale_addresses, {})) {
-    if (const SlotId slot = SlotUnder(cfg, address); slot != kNo<SlotId>) is_stale[slot] = true;
-  }
+  // One slot or global may have several values.
+  const auto identity_of = [&](Value address) {
+    const Value object = ObjectUnder(cfg, address);
+    const Inst inst = DebugInstOf(cfg, object);
+    return inst.op() == kSlot || inst.op() == kSymbol ? std::pair(inst.op(), inst.a())
+                                                      : std::pair(kCopy, object);
+  };
+  Vector<std::pair<Op, Value>> stale;
+  for (const Value address : std::exchange(debug.stale_addresses, {}))
+    stale.push_back(identity_of(address));
+  std::ranges::sort(stale);
   for (Inst& ghost : debug.ghosts) {
-    const SlotId slot = ghost.op() == kLoad ? SlotUnder(cfg, ghost.a()) : kNo<SlotId>;
-    if (slot != kNo<SlotId> && is_stale[slot]) ghost = {kUndef, ghost.type()};
+    if (ghost.op() == kLoad && std::ranges::binary_search(stale, identity_of(ghost.a())))
+      ghost = {kUndef, ghost.type()};
   }
 }
 

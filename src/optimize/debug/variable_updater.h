@@ -23,7 +23,7 @@ class VariableUpdater {
   // After a pass that may have led edges around definitions.
   void Repair(Cfg& cfg);
   // After one that has dropped stores. The variables that they were for are optimised out.
-  void ForgetStaleSlots(Cfg& cfg);
+  void ForgetStaleObjects(Cfg& cfg);
 
   // ----- For promote-allocas -----
 

@@ -50,6 +50,18 @@ Value Guard(Editor& e, const Inductions& inductions, const VectorPlan& plan, Mai
   return turns;
 }
 
+// With one store, memory is always as some turn of the source leaves it. With more, it isn't.
+void NoteReorderedStores(InnerLoop& loop) {
+  Cfg& cfg = loop.cfg();
+  const auto stores = [&](const InnerLoop::Step& step) {
+    return cfg[step.value].op() == Op::kStore;
+  };
+  if (std::ranges::count_if(loop.body(), stores) < 2) return;
+  for (const InnerLoop::Step& step : loop.body()) {
+    if (stores(step)) NoteDroppedStore(cfg, cfg[step.value].a());
+  }
+}
+
 bool VectorizeOne(InnerLoop& loop, const Legality& legality) {
   if (loop.HasFewTurns()) return false;
   const std::optional<Inductions> inductions =
@@ -57,6 +69,7 @@ bool VectorizeOne(InnerLoop& loop, const Legality& legality) {
   const std::optional<VectorPlan> plan =
       inductions ? PlanVectors(loop, *inductions, legality) : std::nullopt;
   if (!plan) return false;
+  NoteReorderedStores(loop);
   const uint32_t first = loop.cfg().values().size();
   Editor e(loop.cfg());
   MainLoop main(loop, *inductions, e, MainLoop::Goal::kMostTurns);
