@@ -69,7 +69,7 @@ bool HasDebugInfo(const Workspace& w) { return w.cfg.debug() != nullptr; }
 
 void TrackValues(Workspace& w) {
   if (w.describer == nullptr) w.describer = std::make_shared<Describer>();
-  w.describer->Survey(w.machine);
+  w.describer->Survey(w.machine, /*is_scheduled=*/w.options.optimize);
 }
 
 void ChooseLayout(Workspace& w) {

@@ -1,6 +1,6 @@
 #include "src/link/dwarf/instances.h"
 #include <algorithm>
-#include <tuple>
+#include <functional>
 #include "src/ir/dwarf.h"
 #include "src/link/dwarf/range_lists.h"
 
@@ -125,9 +125,9 @@ void Instances::FindVariables() {
       AddVariable(scope, id, nullptr);
     }
   }
-  std::ranges::sort(variables_, {}, [](const Variable& variable) {
-    return std::tuple(variable.order, variable.id, variable.locations == nullptr,
-                      variable.locations);
+  std::sort(variables_.begin(), variables_.end(), [](const Variable& a, const Variable& b) {
+    if (a.order != b.order) return a.order < b.order;
+    return a.id != b.id ? a.id < b.id : std::greater()(a.locations, b.locations);  // Null is last.
   });
   const auto is_repeat = [](const Variable& a, const Variable& b) {
     return a.order == b.order && a.id == b.id;

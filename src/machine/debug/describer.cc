@@ -27,13 +27,13 @@ bool ComesToNoCode(const MachineCfg& code, const MachineInst& inst, NodeId node,
 
 // ----- In SSA form -----
 
-void Describer::Survey(MachineCfg& code) {
+void Describer::Survey(MachineCfg& code, bool is_scheduled) {
   code_ = &code;
   machine_ = code.debug();
   insts_.Assign(code.insts().size(), {});
   for (const NodeId node : code.nodes()) {
     for (const MachineInstId id : code.body(node)) insts_[id].node = node;
-    FindDisplaced(node);
+    if (is_scheduled) FindDisplaced(node);
   }
   variables_.TrackValues(code);
 }
@@ -68,8 +68,7 @@ void Describer::FindDisplaced(NodeId node) {
 
 // ----- Stamps -----
 
-MachineInstId Describer::SelectedOrigin(MachineInstId id) const {
-  if (IndexOf(id) < machine_->stamps.size()) return id;
+MachineInstId Describer::OriginOfLater(MachineInstId id) const {
   using Model = std::pair<MachineInstId, MachineInstId>;
   const Model* model = std::ranges::lower_bound(machine_->models, id, {}, &Model::first);
   id = model != machine_->models.end() && model->first == id ? model->second : code_->OriginOf(id);

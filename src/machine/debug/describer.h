@@ -10,6 +10,7 @@
 #include "src/ir/debug_info.h"
 #include "src/machine/debug/variable_ranges.h"
 #include "src/machine/ir/machine_cfg.h"
+#include "src/machine/ir/machine_debug_info.h"
 #include "src/support/arena.h"
 
 namespace floe {
@@ -17,7 +18,7 @@ namespace floe {
 class Describer {
  public:
   // Comes last of the passes over code in SSA form.
-  void Survey(MachineCfg& code);
+  void Survey(MachineCfg& code, bool is_scheduled);
   // Comes just before the emitter. The result has no offsets yet.
   FunctionDebugInfo& Describe(MachineCfg& code, Arena& arena);
 
@@ -38,7 +39,10 @@ class Describer {
   void FindDisplaced(NodeId node);
   void FindPredecessors();
   Stamp StampOnEntry(NodeId node) const;
-  MachineInstId SelectedOrigin(MachineInstId id) const;
+  MachineInstId SelectedOrigin(MachineInstId id) const {
+    return IndexOf(id) < machine_->stamps.size() ? id : OriginOfLater(id);
+  }
+  MachineInstId OriginOfLater(MachineInstId id) const;
   void FindSources(NodeId node);
   void DescribeNode(NodeId node, NodeId next);
   void AddRow(MachineInstId id, const Source& source);

@@ -7,9 +7,9 @@
 #ifndef FLOE_SRC_MACHINE_DEBUG_VALUE_TRACKER_H_
 #define FLOE_SRC_MACHINE_DEBUG_VALUE_TRACKER_H_
 
-#include <compare>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "src/analysis/block_order.h"
 #include "src/machine/ir/machine_cfg.h"
@@ -20,17 +20,20 @@ class ValueTracker {
  public:
   // That a register or a slot holds a value.
   struct Holding {
-    static constexpr uint32_t kFirstSlot = kMaxRegs;
+    // Registers change most often, so they come last. The higher ones tend to be callee-saved.
+    static constexpr uint32_t kLastPlace = uint32_t{1} << 31;
+    static constexpr uint32_t kFirstRegister = kLastPlace - kMaxRegs;
 
-    bool is_in_slot() const { return place >= kFirstSlot; }
-    Reg reg() const { return static_cast<Reg>(place); }
-    SlotId slot() const { return SlotId{place - kFirstSlot}; }
-    bool operator==(const Holding&) const = default;
-    auto operator<=>(const Holding& other) const { return key() <=> other.key(); }
+    static uint32_t PlaceOf(SlotId slot) { return IndexOf(slot); }
+    static uint32_t PlaceOf(Reg reg) { return kLastPlace - IndexOf(reg); }
+
+    bool is_in_slot() const { return place < kFirstRegister; }
+    Reg reg() const { return static_cast<Reg>(kLastPlace - place); }
+    SlotId slot() const { return SlotId{place}; }
     uint64_t key() const { return uint64_t{place} << 32 | IndexOf(vreg); }
 
+    VReg vreg;  // In this order, the key is one load.
     uint32_t place;
-    VReg vreg;
   };
 
   void Run(MachineCfg& code);
@@ -70,7 +73,12 @@ class ValueTracker {
   bool ChooseValues(MachineCfg& code);
   void Want(Value value, int depth);
   void Solve();
-  void Flow(EdgeId edge, uint32_t& next);
+  void Flow(EdgeId edge);
+  void Load(const NodeFacts& facts);
+  bool MayHold(uint32_t place) const;
+  Holding* FirstIn(uint32_t place);
+  std::span<Holding> AllIn(uint32_t place);
+  void Forget(std::span<Holding> lost);
   void Add(Holding holding);
   void Insert(Holding holding);
   void NoteMove(VReg vreg, uint32_t from);
@@ -83,9 +91,11 @@ class ValueTracker {
   IdVector<Value, bool> is_wanted_;
   BlockOrder order_;
   IdVector<NodeId, NodeFacts> nodes_;
+  uint32_t num_pending_ = 0;
   Vector<Holding> pool_;
-  Vector<Holding> held_;  // In order.
-  Units occupied_ = 0;    // At least those that hold something.
+  IdVector<SlotId, bool> has_held_;  // Most slots never do, and need no search.
+  Vector<Holding> held_;             // In order.
+  Units occupied_ = 0;               // At least those that hold something.
   IdVector<VReg, uint32_t> answers_;
   Vector<VReg> moved_;
 };

@@ -42,7 +42,9 @@ void BodyReader::Start(GlobalId function, Cfg& cfg) {
   module_values_used_.clear();
   next_number_ = tables_.constants.end();
   values_.truncate(next_number_);
-  metadata_.Reset(&tables_.metadata);
+  own_metadata_.Reset(&tables_.metadata);
+  metadata_ = tables_.symbol(function).own_metadata;
+  if (metadata_ == nullptr) metadata_ = &own_metadata_;
   alias_tags_.StartFunction(tables_.metadata.size());
   accesses_.clear();
   nonnull_loads_.clear();
@@ -102,8 +104,8 @@ void BodyReader::ReadNestedBlock(const Block& block) {
     constants_.Read(tables_.stream, block, tables_.types, record_, errors_);
     next_number_ = constants_.end();
     values_.resize(next_number_, kNo<Value>);
-  } else if (block.id == BlockId::kMetadata && (tables_.may_have_weights || tables_.keeps_hints)) {
-    metadata_.Read(tables_.stream, block, record_, errors_);
+  } else if (block.id == BlockId::kMetadata && tables_.bodies_need_metadata()) {
+    if (metadata_ == &own_metadata_) own_metadata_.Read(tables_.stream, block, record_, errors_);
   } else if (block.id == BlockId::kAttachments) {
     ReadAttachments(block);
   }
@@ -113,8 +115,8 @@ void BodyReader::ReadNestedBlock(const Block& block) {
 // function's own record comes first, and lacks the number.
 void BodyReader::ReadAttachments(const Block& block) {
   const bool wants_weights =
-      nodes_.size() > 1 && metadata_.has_weights() && !tables_.ignores_weights;
-  const bool wants_loop_hints = tables_.keeps_hints && metadata_.has_loop_hints();
+      nodes_.size() > 1 && metadata_->has_weights() && !tables_.ignores_weights;
+  const bool wants_loop_hints = tables_.keeps_hints && metadata_->has_loop_hints();
   uint32_t node = 0;
   const auto* access = accesses_.begin();
   for (Cursor cursor(tables_.stream, block, errors_); cursor.NextRecord(record_);) {
@@ -169,7 +171,7 @@ void BodyReader::ReadAliasTag(Value access) {
       promise = kind;
     }
     if (kind == nullptr || kind->request != Request::kAliasTag) continue;
-    if (const auto tag = alias_tags_.Read(metadata_, tables_.constants, constants_, number)) {
+    if (const auto tag = alias_tags_.Read(*metadata_, tables_.constants, constants_, number)) {
       (*cfg_)[access].set_field(2, InstOf(access).access().WithAliasTag(cfg_->AddAliasTag(*tag)));
     }
   }
@@ -183,12 +185,12 @@ void BodyReader::ReadLoopHints() {
        i += 2) {  // The instruction's number has been taken.
     const Verdict* kind = tables_.attachment_kinds.Find(record_[i]);
     if (kind == nullptr || kind->request != Request::kLoopHints) continue;
-    const std::span<const uint32_t> properties = metadata_.TupleAt(record_[i + 1]);
+    const std::span<const uint32_t> properties = metadata_->TupleAt(record_[i + 1]);
     for (const uint32_t property : properties.first(std::min(properties.size(), kMaxProperties))) {
-      const std::span<const uint32_t> tuple = metadata_.TupleAt(property);
+      const std::span<const uint32_t> tuple = metadata_->TupleAt(property);
       if (tuple.empty()) continue;
-      const std::string_view name = metadata_.StringAt(tuple.front());
-      const std::optional<uint64_t> number = metadata_.IntegerAt(tuple.back(), tables_.constants);
+      const std::string_view name = metadata_->StringAt(tuple.front());
+      const std::optional<uint64_t> number = metadata_->IntegerAt(tuple.back(), tables_.constants);
       hints.forbids_vectorizing |= name == "llvm.loop.isvectorized" ||
                                    (name == "llvm.loop.vectorize.width" && number == 1U) ||
                                    (name == "llvm.loop.vectorize.enable" && number == 0U);
@@ -201,10 +203,10 @@ void BodyReader::ReadLoopHints() {
 void BodyReader::ReadWeights(IdRange<EdgeId> edges) {
   while (record_.remaining() != 0) {
     const Verdict* kind = tables_.attachment_kinds.Find(record_.Take());
-    const std::span<const uint32_t> weights = metadata_.FindWeights(record_.Take(), edges.size());
+    const std::span<const uint32_t> weights = metadata_->FindWeights(record_.Take(), edges.size());
     if (kind == nullptr || kind->request != Request::kWeights || weights.empty()) continue;
     for (uint32_t i = 0; i < edges.size(); ++i)
-      cfg_->edge(edges[i]).weight = metadata_.IntegerAt(weights[i], tables_.constants).value_or(0);
+      cfg_->edge(edges[i]).weight = metadata_->IntegerAt(weights[i], tables_.constants).value_or(0);
     return;
   }
 }

@@ -298,7 +298,8 @@ class BodyReader {
   uint32_t max_number_ = 0;
   Vector<uint32_t> module_values_used_;
   ConstantPool constants_;
-  Metadata metadata_;
+  Metadata own_metadata_;
+  const Metadata* metadata_ = nullptr;  // That, or what the debug reader has kept.
   AliasTagReader alias_tags_;
   std::optional<LocationReader> locations_;      // If the module has debug information.
   Vector<std::pair<uint32_t, Value>> accesses_;  // With their numbers, if hints are kept.

@@ -54,7 +54,7 @@ void BodyReader::ReadConstrainedCall(const LlvmType& type, const IntrinsicCall& 
 
 // The predicate is a metadata string, which follows the operands.
 Value BodyReader::LowerConstrainedCompare() {
-  const std::optional<FloatPredicate> predicate = metadata_.FindPredicate(TakeValueNumber());
+  const std::optional<FloatPredicate> predicate = metadata_->FindPredicate(TakeValueNumber());
   if (!predicate.has_value()) return Fail("bad constrained comparison");
   return Compare(IndexOf(*predicate), operands_[0], operands_[1]);
 }

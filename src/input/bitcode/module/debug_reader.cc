@@ -67,13 +67,16 @@ class NodeReader {
     if (!has_units_ || !ReadFlags()) return nullptr;
     ReadOperands(0);
     ReadAttachments();
-    Metadata own;
-    metadata_ = &own;
+    Metadata scratch;
     first_local_ = tables_.metadata.size();
     for (Symbol& symbol : tables_.symbols) {
       if (symbol.global == kNo<GlobalId> || module.globals[symbol.global].function == nullptr)
         continue;
-      own.Reset(&tables_.metadata);
+      // Keeping it spares the body's reader a second pass over all the nodes.
+      metadata_ = &scratch;
+      if (tables_.bodies_need_metadata())
+        symbol.own_metadata = metadata_ = &tables_.bodies_metadata.emplace_front();
+      metadata_->Reset(&tables_.metadata);
       ReadBody(symbol);
     }
     if (errors_.ok()) errors_.Expect(debug_->Link(), "a debug scope is within itself");

@@ -4,6 +4,7 @@
 #define FLOE_SRC_INPUT_BITCODE_MODULE_MODULE_TABLES_H_
 
 #include <cstdint>
+#include <forward_list>
 #include <map>
 #include <span>
 #include <string_view>
@@ -47,7 +48,9 @@ struct Symbol {
   uint32_t prologue = kNoDefinition;
   bool has_type_check = false;  // Its !func_sanitize has been honoured.
   Block body;
-  IdRange<MetadataId> metadata;  // What its body defines.
+  // What its body defines, if the debug reader has been through that.
+  IdRange<MetadataId> metadata;
+  const Metadata* own_metadata = nullptr;  // Null unless bodies need theirs.
 
   static constexpr uint32_t kNoDefinition = ~uint32_t{0};
 };
@@ -67,6 +70,7 @@ struct ModuleTables {
     number -= metadata.size();
     return number < function.metadata.size() ? function.metadata[number] : kNoMetadata;
   }
+  bool bodies_need_metadata() const { return may_have_weights || keeps_hints; }
 
   Stream stream;
   DataLayout layout;
@@ -81,6 +85,7 @@ struct ModuleTables {
   const DebugReader* debug_reader = nullptr;
   AttachmentKinds attachment_kinds;
   Metadata metadata;
+  std::forward_list<Metadata> bodies_metadata;
   // The globals that name blocks, by function and block number.
   std::map<std::pair<GlobalId, uint64_t>, GlobalId> labels;
 };

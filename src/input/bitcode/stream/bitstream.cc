@@ -32,6 +32,11 @@ inline bool Cursor::HasRoom(uint64_t position, uint64_t count, uint32_t width) {
                         "a record runs past the end of its block");
 }
 
+inline Cursor::Entry Cursor::EndAbbreviated(const Abbreviation& abbreviation, Record& record) {
+  if (abbreviation.tail != Encoding::kLiteral) return ReadTail(abbreviation, record);
+  return HasRoom(position_, 0, 0) ? Entry::kRecord : Entry::kEnd;
+}
+
 // Only chooses among functions that it jumps to, so that each of those has all the registers.
 Cursor::Entry Cursor::Next(Record& record) {
   if (record.is_too_short_ || !errors_.ok()) [[unlikely]]
@@ -68,6 +73,7 @@ Cursor::Entry Cursor::Next(Record& record) {
 // Decodes all the scalars from the bits at hand, and checks afterwards that those were enough.
 [[gnu::noinline]] Cursor::Entry Cursor::ReadAbbreviated(const Abbreviation& abbreviation,
                                                         uint64_t window, Record& record) {
+  if (abbreviation.is_read_one_by_one) return ReadOneByOne(abbreviation, record);
   uint64_t* fields = record.Resize(abbreviation.scalars.size());
   uint32_t used = 0;
   uint32_t unfinished = 0;
@@ -82,22 +88,33 @@ Cursor::Entry Cursor::Next(Record& record) {
     window >>= width;
     used += width;
   }
-  if (unfinished == 0 && used + id_width_ <= BitReader::kWindowBits && !abbreviation.has_char6)
-      [[likely]] {
-    position_ += used;
-  } else {
-    ReadScalarsOneByOne(abbreviation, record);
-  }
-  if (abbreviation.tail != Encoding::kLiteral) return ReadTail(abbreviation, record);
-  return HasRoom(position_, 0, 0) ? Entry::kRecord : Entry::kEnd;
+  if (unfinished != 0 || used + id_width_ > BitReader::kWindowBits) [[unlikely]]
+    return ReadOneByOne(abbreviation, record);
+  position_ += used;
+  return EndAbbreviated(abbreviation, record);
 }
 
-[[gnu::noinline]] void Cursor::ReadScalarsOneByOne(const Abbreviation& abbreviation,
-                                                   Record& record) {
+[[gnu::noinline]] Cursor::Entry Cursor::ReadOneByOne(const Abbreviation& abbreviation,
+                                                     Record& record) {
   BitReader bits(bytes_, position_);
-  uint64_t* fields = record.fields_.data();
-  for (const Abbreviation::Field& field : abbreviation.scalars) *fields++ = ReadScalar(bits, field);
+  uint64_t* fields = record.Resize(abbreviation.scalars.size());
+  for (const Abbreviation::Field& field : abbreviation.scalars) {
+    const uint64_t window = bits.Peek();
+    uint32_t width = field.width;
+    const bool is_short = field.encoding != Encoding::kChar6 && (window & field.more) == 0;
+    if (is_short) {
+      *fields++ = field.literal | (window & field.mask);
+    } else if (const uint64_t number = BitReader::ShortVbr6(window, width);
+               field.is_vbr6() && width <= BitReader::kWindowBits) {
+      *fields++ = number;
+    } else {
+      *fields++ = ReadScalar(bits, field);
+      width = 0;
+    }
+    bits.Skip(width);
+  }
   position_ = bits.position();
+  return EndAbbreviated(abbreviation, record);
 }
 
 Cursor::Entry Cursor::ReadTail(const Abbreviation& abbreviation, Record& record) {
@@ -206,7 +223,8 @@ Abbreviation Assemble(Vector<Abbreviation::Field> fields) {
     abbreviation.tail = Encoding::kArray;
     return abbreviation;
   }
-  abbreviation.has_char6 = count_of(Encoding::kChar6) != 0;
+  // Debug locations and records have so many numbers.
+  abbreviation.is_read_one_by_one = count_of(Encoding::kChar6) != 0 || count_of(Encoding::kVbr) > 3;
   abbreviation.scalars = std::move(fields);
   return abbreviation;
 }

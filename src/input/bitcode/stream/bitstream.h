@@ -63,8 +63,8 @@ struct Abbreviation {
   Vector<Field> scalars;
   Encoding tail = Encoding::kLiteral;  // kArray or kBlob, if one follows them.
   Field element;
-  bool has_char6 = false;    // Among the scalars.
-  uint64_t shared_from = 0;  // If it is shared, where the block that defines it ends.
+  bool is_read_one_by_one = false;  // The scalars would seldom all come from one load.
+  uint64_t shared_from = 0;         // If it is shared, where the block that defines it ends.
 };
 
 struct Stream {
@@ -161,7 +161,8 @@ class Cursor {
   Entry ReadUnabbreviated(Record& record);
   Entry ReadAbbreviated(const Abbreviation& abbreviation, uint64_t window, Record& record);
   Entry ReadOtherEntry(uint32_t id, Record& record);
-  void ReadScalarsOneByOne(const Abbreviation& abbreviation, Record& record);
+  Entry ReadOneByOne(const Abbreviation& abbreviation, Record& record);
+  Entry EndAbbreviated(const Abbreviation& abbreviation, Record& record);
   void ReadBlockHeader(BitReader& bits);
   void DefineAbbreviation(BitReader& bits);
   Entry ReadTail(const Abbreviation& abbreviation, Record& record);

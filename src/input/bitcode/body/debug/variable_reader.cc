@@ -4,7 +4,7 @@
 #include "src/input/bitcode/body/debug/variable_reader.h"
 
 #include <algorithm>
-#include <tuple>
+#include <numeric>
 #include <utility>
 
 #include "src/ir/debug_values.h"
@@ -35,16 +35,16 @@ void VariableReader::Run(Cfg& cfg, const Input& input) {
   pending_.clear();
   by_variable_.clear();
   for (const VariableRecord& record : input.records) {
-    if (!IsLifetime(record)) by_variable_.push_back(&record);
+    if (IsLifetime(record)) continue;
+    by_variable_.push_back(
+        {uint64_t{IndexOf(record.inlined_at)} << 32 | IndexOf(record.variable), &record});
   }
-  const auto key = [](const VariableRecord* record) {
-    return uint64_t{IndexOf(record->inlined_at)} << 32 | IndexOf(record->variable);
-  };
-  std::ranges::sort(by_variable_, {},
-                    [&](const VariableRecord* record) { return std::pair(key(record), record); });
-  for (std::span<const VariableRecord* const> rest = by_variable_; !rest.empty();) {
+  std::sort(by_variable_.begin(), by_variable_.end(), [](const Keyed& a, const Keyed& b) {
+    return a.key != b.key ? a.key < b.key : a.record < b.record;
+  });
+  for (std::span<const Keyed> rest = by_variable_; !rest.empty();) {
     size_t count = 1;
-    while (count < rest.size() && key(rest[count]) == key(rest[0])) ++count;
+    while (count < rest.size() && rest[count].key == rest[0].key) ++count;
     ReadVariable(rest.first(count));
     rest = rest.subspan(count);
   }
@@ -52,24 +52,32 @@ void VariableReader::Run(Cfg& cfg, const Input& input) {
     return debug_->variables.Clear();
   if (pending_.empty()) return;
 
-  std::ranges::sort(pending_, {}, &PendingMark::order);
-  marks_.clear();
-  for (const PendingMark& mark : pending_) {
-    const InstructionStart start = input.starts[mark.order >> 32];
-    marks_.push_back({start.node, start.first, mark.variable, mark.value});
-  }
+  SortMarks();
   if (!states_.Run(cfg, marks_)) debug_->variables.Clear();
 }
 
-void VariableReader::ReadVariable(std::span<const VariableRecord* const> records) {
-  const DiVariable* variable = metadata_.Find<DiVariable>(records[0]->variable);
+// A counting sort, by instruction.
+void VariableReader::SortMarks() {
+  places_.assign(input_->starts.size(), 0);
+  for (const PendingMark& mark : pending_) ++places_[mark.instruction];
+  std::exclusive_scan(places_.begin(), places_.end(), places_.begin(), uint32_t{0});
+  marks_.resize_for_overwrite(pending_.size());
+  for (const auto& [instruction, variable, value] : pending_) {
+    const InstructionStart start = input_->starts[instruction];
+    marks_[places_[instruction]++] = {start.node, start.first, variable, value};
+  }
+}
+
+void VariableReader::ReadVariable(std::span<const Keyed> records) {
+  const VariableRecord& first = *records[0].record;
+  const DiVariable* variable = metadata_.Find<DiVariable>(first.variable);
   if (variable == nullptr || metadata_.EmissionOf(variable->scope) != DiUnit::Emission::kFull)
     return;
-  const DebugVariable whole = {.metadata = records[0]->variable,
-                               .inlined_at = records[0]->inlined_at,
+  const DebugVariable whole = {.metadata = first.variable,
+                               .inlined_at = first.inlined_at,
                                .whole_bits = BitsOf(variable->type)};
   claims_.clear();
-  for (const VariableRecord* record : records) AddClaims(*record, whole.whole_bits);
+  for (const Keyed& each : records) AddClaims(*each.record, whole.whole_bits);
   if (!TryHomes(whole)) AddFragments(whole);
 }
 
@@ -208,6 +216,14 @@ bool VariableReader::TryHomes(DebugVariable whole) {
 }
 
 void VariableReader::AddFragments(DebugVariable whole) {
+  const auto has_same_bits = [this](const Claim& claim) {
+    return claim.begin == claims_[0].begin && claim.end == claims_[0].end;
+  };
+  if (std::ranges::all_of(claims_, has_same_bits)) {
+    const VariableId id = AddFragment(whole, claims_[0].begin, claims_[0].end);
+    for (const Claim& claim : claims_) pending_.push_back({claim.instruction, id, claim.value});
+    return;
+  }
   cuts_.clear();
   for (const Claim& claim : claims_) {
     for (const uint32_t cut : {claim.begin, claim.end}) {
@@ -228,7 +244,8 @@ void VariableReader::AddFragments(DebugVariable whole) {
   for (size_t i = 0; i + 1 < cuts_.size(); ++i) AddFragment(whole, cuts_[i], cuts_[i + 1]);
   for (const Claim& claim : claims_) {
     for (uint32_t i = index_of(claim.begin); cuts_[i] < claim.end; ++i)
-      AddMark(claim.instruction, VariableId{first + i}, Slice(claim, cuts_[i], cuts_[i + 1]));
+      pending_.push_back(
+          {claim.instruction, VariableId{first + i}, Slice(claim, cuts_[i], cuts_[i + 1])});
   }
 }
 
@@ -252,10 +269,6 @@ Value VariableReader::Slice(const Claim& claim, uint32_t begin, uint32_t end) {
   return debug_->AddGhost({Op::kLShr, inst.type(), claim.value, count});
 }
 
-void VariableReader::AddMark(uint32_t instruction, VariableId variable, Value value) {
-  pending_.push_back({uint64_t{instruction} << 32 | pending_.size(), variable, value});
-}
-
 // Once a slot's life has ended, another variable may have its place. Returns false if the budget
 // runs out.
 bool VariableReader::AddLifetimes() {
@@ -271,8 +284,9 @@ bool VariableReader::AddLifetimes() {
     for (const auto& [slot, id] : std::ranges::equal_range(
              residents_, Value{record.value_number}, {}, &std::pair<Value, VariableId>::first)) {
       if (--budget_ < 0) return false;
-      AddMark(record.instruction, id,
-              record.kind == Kind::kLifeBegins ? debug_->variables[id].home : kNo<Value>);
+      pending_.push_back(
+          {record.instruction, id,
+           record.kind == Kind::kLifeBegins ? debug_->variables[id].home : kNo<Value>});
     }
   }
   return true;

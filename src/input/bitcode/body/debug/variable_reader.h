@@ -79,20 +79,24 @@ class VariableReader {
     Value value;
     bool is_home = false;  // The variable is in this memory, before the instruction too.
   };
+  struct Keyed {
+    uint64_t key;  // The variable and its instance.
+    const VariableRecord* record;
+  };
   struct PendingMark {
-    uint64_t order;  // The instruction, and then the place among those of its variable.
+    uint32_t instruction;
     VariableId variable;
     Value value;
   };
 
-  void ReadVariable(std::span<const VariableRecord* const> records);
+  void ReadVariable(std::span<const Keyed> records);
   uint32_t BitsOf(MetadataId type) const;
   void AddClaims(const VariableRecord& record, uint32_t whole_bits);
   bool TryHomes(DebugVariable whole);
   void AddFragments(DebugVariable whole);
   VariableId AddFragment(DebugVariable whole, uint32_t begin, uint32_t end);
-  void AddMark(uint32_t instruction, VariableId variable, Value value);
   bool AddLifetimes();
+  void SortMarks();
 
   Value ValueOf(const VariableRecord& record, Elements elements);
   Value OperandOf(MetadataId value);
@@ -105,10 +109,11 @@ class VariableReader {
   const Input* input_ = nullptr;
   int64_t budget_ = 0;
 
-  Vector<const VariableRecord*> by_variable_;
+  Vector<Keyed> by_variable_;
   Vector<Claim> claims_;
   Vector<uint32_t> cuts_;
   Vector<PendingMark> pending_;
+  Vector<uint32_t> places_;  // In marks_, for each instruction.
   Vector<DebugMark> marks_;
   Vector<std::pair<Value, VariableId>> residents_;  // Of the slots, in order.
   StateBuilder states_;
