@@ -333,6 +333,18 @@ TEST(OptimizerTest, AssemblyTextCountsTowardsTheInlinersLimit) {
   EXPECT_THAT(Count(text, "lfence"), testing::AllOf(testing::Gt(5), testing::Le(11)));
 }
 
+TEST(OptimizerTest, InliningAddsOnlySoMuchToAFrame) {
+  const auto calls_left = [](const char* argument, const char* body, int num_calls) {
+    std::string ir = Concat("declare void @use(ptr)\ndefine void @callee(ptr ", argument,
+                            " %p) {\n", body, "\nret void\n}\ndefine void @f(ptr %p) {\n");
+    for (int i = 0; i < num_calls; ++i) AppendTo(ir, "call void @callee(ptr ", argument, " %p)\n");
+    return Count(Assembly(ir + "unreachable\n}"), "call callee");
+  };
+  EXPECT_EQ(calls_left("byval([100 x i8])", "call void @use(ptr %p)", 1), 0);
+  EXPECT_EQ(calls_left("byval([60000 x i8])", "call void @use(ptr %p)", 1), 1);
+  EXPECT_EQ(calls_left("", "%own = alloca [1024 x i8]\ncall void @use(ptr %own)", 100), 100 - 64);
+}
+
 TEST(OptimizerTest, TheClausesThatAnInlinedPadTakesOnCountAsItsSize) {
   const auto calls_left = [](const std::string& clauses) {
     std::string ir = R"(

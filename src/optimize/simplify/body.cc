@@ -92,6 +92,8 @@ bool IsDefinedIn(const Cfg& cfg, std::span<const NodeId> nodes, Value value) {
 Summary Summarize(const Cfg& cfg, const BlockOrder& order) {
   Summary summary = {.total_size = TotalSize(cfg), .can_be_inlined = cfg.labels().empty()};
   for (const Slot& slot : cfg.slots()) summary.frame_bytes += slot.size;
+  for (const ArgAttributes& arg : cfg.signature().args)
+    summary.frame_bytes += arg.is_byval ? arg.byval_size : 0;
   for (const NodeId node : order.nodes()) {
     for (const Value value : cfg.body(node)) {
       const Inst inst = cfg[value];

@@ -65,7 +65,7 @@ inline int64_t TotalSize(const Cfg& cfg) {
 struct Summary {
   uint32_t cost = 0;  // About the number of machine instructions.
   int64_t total_size = 0;
-  uint64_t frame_bytes = 0;
+  uint64_t frame_bytes = 0;  // Its slots, and the copies of its byval arguments.
   bool can_be_inlined = true;
   bool uses_frame = false;  // It is inlined only if it must be, as that changes what it sees.
   bool has_allocas = false;

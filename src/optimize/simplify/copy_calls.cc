@@ -53,7 +53,7 @@ bool Copier::CopyCall(Frame& frame, NodeId node, Value value) {
   if (body != nullptr && is_new && depth_ + 1 < kMaxDepth) {
     const int64_t size = SizeOfCopy(*body, out_->exceptions(), catcher.handler);
     if (policy_->Wants(*out_, site, call.type(), args, *body, size, is_cold_)) {
-      policy_->Charge(size);
+      policy_->Charge(*body, size);
       return InlineCall(*body, site, args, catcher, frame.values[value]);
     }
   }

@@ -17,6 +17,8 @@ constexpr uint32_t kOnlyCallThreshold = 500;
 constexpr uint32_t kFoldableArgumentBonus = 8;
 // A recursion would take this much more stack at each level.
 constexpr uint64_t kMaxInlinedFrame = 1024;
+// Of all of a function's callees, since ShareSlots overlays only so many variables.
+constexpr uint64_t kMaxInlinedFrames = 64 << 10;
 
 // A function may grow by this factor, and by this much besides; a tiny one by the second factor.
 constexpr int64_t kGrowth = 8;
@@ -115,8 +117,10 @@ bool InlinePolicy::Wants(const Cfg& cfg, const CallSite& site, Type result,
       (is_compatible || callee.cfg.attributes().inlining == inlining)) {
     return size <= budget_ + overdraft_;
   }
-  if (only_forced_ || size > budget_ || callee.summary.frame_bytes > kMaxInlinedFrame ||
-      callee.summary.uses_frame || !is_compatible || site.notice != nullptr)
+  if (only_forced_ || size > budget_ || !is_compatible || site.notice != nullptr) return false;
+  const uint64_t frame_room = kMaxInlinedFrames - std::min(frame_bytes_, kMaxInlinedFrames);
+  if (callee.summary.uses_frame ||
+      callee.summary.frame_bytes > std::min(kMaxInlinedFrame, frame_room))
     return false;
 
   const Global& global = cfg.module().globals[callee.cfg.function()];

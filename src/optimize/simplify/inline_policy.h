@@ -30,13 +30,17 @@ class InlinePolicy {
   // Inlining it would add `size`.
   bool Wants(const Cfg& cfg, const CallSite& site, Type result, std::span<const Value> args,
              const Body& callee, int64_t size, bool is_cold) const;
-  void Charge(int64_t size) { budget_ -= size; }
+  void Charge(const Body& callee, int64_t size) {
+    budget_ -= size;
+    frame_bytes_ += callee.summary.frame_bytes;
+  }
 
  private:
   const Bodies& bodies_;
   const bool only_forced_;
-  int64_t budget_;     // In the units of TotalSize.
-  int64_t overdraft_;  // For the calls that must be inlined.
+  int64_t budget_;            // In the units of TotalSize.
+  int64_t overdraft_;         // For the calls that must be inlined.
+  uint64_t frame_bytes_ = 0;  // Of the callees so far.
 };
 
 }  // namespace floe
