@@ -316,7 +316,8 @@ def a_function_is_drawn_whatever_its_name(shell: Shell) -> None:
         expect_match(picture, text)
     shell.fails("can't draw 'head': the module defines no such function", "b.bc", "--dot-cfg=head")
     shell.add_module("b.bc", "define internal void @unused() {\nret void\n}")
-    shell.fails("can't draw 'unused': it was inlined or is unused", "b.bc", "--dot-cfg=unused")
+    shell.fails("can't draw 'unused': it was inlined or is unused", "b.bc", "-O2",
+                "--dot-cfg=unused")
     (shell.work / "main.cfg.dot").mkdir()
     shell.fails("main.cfg.dot: ", "a.bc", "--dot-cfg=main")
 
