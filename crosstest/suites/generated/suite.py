@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from crosstest.runner.suite import Test, directly, require_host_feature
-from crosstest.suites.generated import arrays, counters, functions, strings
+from crosstest.suites.generated import arrays, counters, functions, sequences, strings
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
 from devkit.compilers.toolchain import Floe
@@ -40,6 +40,7 @@ FAMILIES = {
     "counters": Family(counters.case, 60),
     "vectors": Family(arrays.computation, 50),
     "idioms": Family(arrays.idiom, 30),
+    "sequences": Family(sequences.case, 30),
     "strings": Family(strings.case),
 }
 
