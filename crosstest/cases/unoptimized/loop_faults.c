@@ -39,6 +39,17 @@ LOOP int SumChecked(const int *a, size_t size, const int *factor, size_t n) {
   return sum;
 }
 
+// A store lowers the bound, so the turn after the last whole one doesn't reach its load.
+LOOP int SumEvensUntilCut(const int *a, int *marks, const int *bound, int n) {
+  int sum = 0;
+  for (int i = 0; i < n; ++i) {
+    marks[i] = i;
+    if (i >= *bound) break;
+    sum += (a[2 * i] << 1 | 1) - (a[2 * i] >> 4);
+  }
+  return sum;
+}
+
 LOOP void CountLarge(int *count, const short *a, int n) {
   for (int i = 0; i < n; ++i) {
     if (a[i] > 100) ++*count;
@@ -111,6 +122,9 @@ int main(void) {
     Clamp(read_only, n);
     CHECK(SumChosen(chosen, end - n, 100) == n);
     CHECK(SumEvens(end - (2 * n - 1), n) == 3 * n);
+    int marks[100];
+    marks[n] = 100;
+    CHECK(SumEvensUntilCut(end - (2 * n - 1), marks, marks + n, n + 1) == 3 * n);
     CHECK(SumChecked(end - n, n, chosen, 100) == ~(2 * n));
     CHECK(SumChecked(end, 0, end, n) == ~0);
     CHECK(SumLengths((const char *)end, chosen + n, 100 - n) == 0);

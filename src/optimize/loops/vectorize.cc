@@ -45,8 +45,10 @@ Value Guard(Editor& e, const Inductions& inductions, const VectorPlan& plan, Mai
   // So that the checks' own arithmetic doesn't wrap.
   if (drift != 0)
     main.Require(e.Compare(kUle, turns, LowMask(e.TypeOf(turns).bits() - 1) >> Log2(2 * drift)));
+  // A store in the spared turn could change a bound, and end that turn before its loads.
+  const Value checked = e.Add(turns, spared);
   for (const OverlapCheck& check : plan.checks)
-    main.Require(AreApart(e, inductions, main, check, turns));
+    main.Require(AreApart(e, inductions, main, check, checked));
   return turns;
 }
 
