@@ -72,6 +72,19 @@ TEST_P(JitTest, AnUnusedDeclarationNeedsNoDefinition) {
   EXPECT_EQ(Get<int()>("f")(), 3);
 }
 
+TEST_P(JitTest, AUseThatALatePassRemovesNeedsNoDefinition) {
+  Add(Ir(R"(declare void @absent()
+            define i32 @f(i32 %x) {
+              %is_known = call i1 @llvm.is.constant.i32(i32 %x)
+              br i1 %is_known, label %never, label %out
+            never:
+              call void @absent()
+              br label %out
+            out:
+              ret i32 %x })"));
+  EXPECT_EQ(Get<int(int)>("f")(3), 3);
+}
+
 TEST_P(JitTest, TheProcessIsSearchedOnlyIfThatIsAllowedOrForHelpers) {
   Jit closed = NewJit({.search_process = false});
   const std::string& calls_getpid = C("int getpid(void); int f(void) { return getpid(); }");

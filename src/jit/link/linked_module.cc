@@ -297,7 +297,7 @@ bool LinkedModule::Provides(GlobalId id) const {
 // body.
 absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) {
   if (missing.empty()) return absl::OkStatus();
-  UsedGlobals used(module());
+  UsedGlobals used(module(), missing);
   if (lazy_) {
     lazy_->SetMissing(missing);
     const auto is_inlined = [&](GlobalId id) {
@@ -305,10 +305,10 @@ absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) {
       return body != nullptr && body->inlining == Inlining::kAlways;
     };
     if (!std::ranges::all_of(missing, is_inlined)) {
-      used.AddBodies(source(), linking_->lazy);
+      used.AddBodies(source(), linking_->lazy, context_.compiler);
     }
   }
-  return used.RefuseAnyOf(missing);
+  return used.RefuseMissing();
 }
 
 absl::Status LinkedModule::Link() {
