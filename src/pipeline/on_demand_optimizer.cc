@@ -25,7 +25,7 @@ class OnDemandReader final : public FunctionReader {
     std::unique_ptr<FunctionCompiler> worker = compiler_.Borrow();
     worker->Start(source_.module(), *reader_);
     const auto enters = [&](GlobalId id) {
-      if (id != function && !MayBeInlined(id)) return false;
+      if (id != function && !ServesCallers(id)) return false;
       table_.Read(*worker, id);
       if (table_.body(id) == nullptr) return false;
       is_too_large_[id] = !IsForced(id) && table_.body(id)->cfg.size() > kMaxCalleeSize;
@@ -45,7 +45,7 @@ class OnDemandReader final : public FunctionReader {
     absl::Status status = table_.CheckSize();
     if (!status.ok()) return status;
     status = table_.CopyTo(function, cfg);
-    if (!MayBeInlined(function)) table_.Forget(function);
+    if (!ServesCallers(function)) table_.Forget(function);
     return status;
   }
 
@@ -56,10 +56,11 @@ class OnDemandReader final : public FunctionReader {
     return source_.module().globals[id].function->inlining == Inlining::kAlways;
   }
 
-  bool MayBeInlined(GlobalId id) const {
+  // Whether they may inline it, or learn what it touches.
+  bool ServesCallers(GlobalId id) const {
     const Module& module = source_.module();
     const Global& global = module.globals[id];
-    if (global.function->inlining == Inlining::kNever || module.IsReplaceable(global)) return false;
+    if (global.function->forbids_optimizing || module.IsReplaceable(global)) return false;
     return IsForced(id) || (module.optimization == Optimization::kFull && !is_too_large_[id] &&
                             source_.body_bytes(id) <= kMaxCalleeBytes);
   }
