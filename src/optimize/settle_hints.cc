@@ -86,7 +86,7 @@ class Settler {
           extents_[value] = MakeExtent(value);
         }
       }
-      if (has_sizes) PassExtents(node);
+      if (!extents_.empty()) PassExtents(node);
     }
     cfg_.RemoveCopies();
     return has_answered;
@@ -202,11 +202,12 @@ class Settler {
 
   // Gives the companions of the successors' phis their arguments.
   void PassExtents(NodeId node) {
-    HashMap<NodeId, ValueList> lists;  // The edges to one node must agree.
+    const bool is_branch = cfg_[cfg_.terminator(node)].op() == kBranch;
+    HashMap<NodeId, ValueList> lists;  // Edges to one node agree, unless they are a branch's.
     for (const EdgeId edge : cfg_.edges(node)) {
       const NodeId to = cfg_.edge(edge).to;
-      const auto [entry, is_new] = lists.try_emplace(to, cfg_.edge(edge).args);
-      if (is_new) entry->second = WithExtents(to, entry->second);
+      const auto [entry, is_new] = lists.try_emplace(to);
+      if (is_new || is_branch) entry->second = WithExtents(to, cfg_.edge(edge).args);
       cfg_.edge(edge).args = entry->second;
     }
   }

@@ -54,6 +54,14 @@ NI static int dynamic_sizes(size_t n, int which) {
   return 0;
 }
 
+// Both edges of the branch come to lead to the join, with arguments of their own.
+NI static size_t beside_a_join(int which, size_t n) {
+  size_t a = 1, b = 2, c = 3, d = 4;
+  char *p = malloc(n);
+  if (which) a = 5, b = 6, c = 7, d = 8, p = global;
+  return exact(p) * 10000 + a * 1000 + b * 100 + c * 10 + d;
+}
+
 // ----- Constants -----
 
 __attribute__((error("this call should be gone"))) void refuse(void);
@@ -102,6 +110,7 @@ int main(void) {
     if (line == 0) line = dynamic_sizes(6 + zero, which + zero);
     if (line != 0) return line;
   }
+  CHECK(beside_a_join(0, 9) == 91234 && beside_a_join(1, 9) == 405678);
   if (constants() != 0) return constants();
   signal(SIGABRT, on_abort);
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
