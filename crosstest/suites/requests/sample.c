@@ -23,6 +23,7 @@ size_t (*volatile measure)(const char*) = strlen;
 APART void copy(Block* a, const Block* b) { *a = *b; }
 APART int unpack(const Packed* p) { return p->value; }
 APART size_t forward(const char* text) { return strlen(text); }
+APART int load_then_test(const int* p) { return *p + (p ? 0 : 4321); }
 APART void check(int holds) {
   if (!holds) __builtin_trap();
 }
