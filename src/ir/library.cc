@@ -58,6 +58,10 @@ void NoteLibraryCall(Cfg& cfg, Inst call, LibraryFunction function) {
   site.library = function;
   site.never_unwinds = true;
   site.effects.Narrow(row.effects);
+  // Clang 14 leaves these sizes unsaid.
+  if (function == LibraryFunction::kMalloc) site.size_arguments = {1, 0};
+  if (function == LibraryFunction::kCalloc) site.size_arguments = {1, 2};
+  if (function == LibraryFunction::kRealloc) site.size_arguments = {2, 0};
 }
 
 }  // namespace floe
