@@ -12,8 +12,9 @@ namespace {
 
 using enum Op;
 
-constexpr size_t kMaxSize = 24;       // In instructions and edges.
-constexpr size_t kMaxCopiedSize = 6;  // In instructions that cost something.
+constexpr size_t kMaxSize = 24;           // In instructions and edges.
+constexpr size_t kMaxCopiedSize = 6;      // In instructions that cost something.
+constexpr size_t kMaxEdgeArguments = 64;  // Each edge that is led onward gets its own.
 constexpr int kMaxSteps = 8;
 
 // Leaving out the end of a life only keeps its slot for longer.
@@ -156,6 +157,7 @@ bool ThreadJumps::Bypass(Cfg& cfg, const BlockOrder& order, EdgeId id) {
   const EdgeId way = passages_[edge.to] == Passage::kFree ? WayOut(cfg, order, id) : kNo<EdgeId>;
   if (way == kNo<EdgeId>) return false;
   const Edge onward = cfg.edge(way);
+  if (cfg.list(onward.args).size() > kMaxEdgeArguments) return false;
   // A switch's edges to one node must agree.
   if (onward.args != ValueList::kEmpty && cfg[cfg.terminator(edge.from)].op() == kSwitch)
     return false;
