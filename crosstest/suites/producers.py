@@ -22,7 +22,7 @@ _BEYOND_CLANG_14 = ("i128_args.x86_64.c", "half_and_quad.x86_64.c")
 _UNSPLIT_COROUTINES = "coroutines.cc/clang-22-O2-flto=thin"
 
 
-def _bitcode(source: Path, target: Target, clang: str, flags: Sequence[str]) -> Path:
+def compile_case(source: Path, target: Target, clang: str, flags: Sequence[str]) -> Path:
     packages.require(clang)
     return whole_programs.compile_case(source, target, flags, clang)
 
@@ -34,7 +34,7 @@ def tests(target: Target) -> Iterator[Test]:
             if source.suffix == ".ll" or (clang == "clang-14" and source.name in _BEYOND_CLANG_14):
                 continue
             for flags in _FLAGS + (_X86_FLAGS if target.architecture == "x86_64" else []):
-                bitcode = partial(_bitcode, source, target, clang, flags)
+                bitcode = partial(compile_case, source, target, clang, flags)
                 name = f"{source.name}/{clang}{''.join(flags)}"
                 is_long = rng.random() > _QUICK_SHARE
                 if name != _UNSPLIT_COROUTINES:

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from crosstest.runner.suite import Test, directly
-from crosstest.suites import (conformance, in_process, libraries, random_ir, self_hosting,
-                              whole_programs)
+from crosstest.suites import (conformance, in_process, libraries, producers, random_ir,
+                              self_hosting, whole_programs)
 from crosstest.suites.generated import suite as generated
 from crosstest.suites.sandbox import suite as sandbox
 from devkit.compilers import toolchain
@@ -37,6 +37,16 @@ def _case_modules(target: Target) -> Iterator[tuple[Path, Callable[[], Path]]]:
 def _cases(target: Target) -> Iterator[Test]:
     for source, bitcode in _case_modules(target):
         yield Test(source.name, partial(whole_programs.check_case, source, bitcode, directly))
+
+
+def _producers(target: Target) -> Iterator[Test]:
+    """Each version of LLVM writes the attributes that the optimiser trusts in its own way."""
+    for source in whole_programs.case_sources(target, "unoptimized"):
+        for clang in ("clang-14", "clang-22") if source.suffix != ".ll" else ():
+            bitcode = partial(producers.compile_case, source, target, clang, toolchain.UNOPTIMIZED)
+            yield Test(f"{source.name}/{clang}",
+                       partial(whole_programs.check_case, source, bitcode, directly),
+                       is_long=source.name != "calls.c")
 
 
 def _program(program: Program, check: Callable[..., None], *arguments: object) -> Test:
@@ -79,6 +89,7 @@ def _guests(target: Target) -> Iterator[Test]:
 def tests(target: Target) -> Iterator[Test]:
     groups = {
         "cases": _cases(target),
+        "producers": _producers(target),
         "programs": (_program(program, whole_programs.check_program, directly)
                      for program in (PROGRAMS | APPLICATIONS).values()),
         "libraries": libraries.tests(target, optimized=False),

@@ -74,14 +74,15 @@ bool IsConstant(const Cfg& cfg, Value object) {
          (cfg.attributes().effects.written & ArgumentBit(inst.a<uint32_t>())) == 0;
 }
 
-// Whether one of these arguments of the call may point into the object.
+// Whether one of these arguments of the call may point into the object. No variable lies in the
+// first page, though a program may map something there.
 bool MayPass(const Cfg& cfg, Inst call, ArgumentSet among, Value object) {
-  constexpr uint64_t kFirstAddress = 4096;
+  const uint64_t first_address = KindOf(cfg, object) < ObjectKind::kDistinct ? 0 : 4096;
   const std::span<const Value> args = cfg.list(call.list());
   if (args.size() > kMaxArgumentsToSearch) return true;
   for (uint32_t i = 0; i < args.size(); ++i) {
     const Inst arg = cfg[args[i]];
-    const bool is_address = arg.op() == kConst ? arg.unsigned_value() >= kFirstAddress
+    const bool is_address = arg.op() == kConst ? arg.unsigned_value() >= first_address
                                                : arg.type().lane() == cfg.pointer_type();
     if ((among & ArgumentBit(i)) != 0 && is_address &&
         MayBeSameObject(cfg, Locate(cfg, args[i], 0).object, object))
@@ -181,8 +182,7 @@ bool MayWrite(const Cfg& cfg, Inst inst) {
 bool MayWrite(const Cfg& cfg, Inst inst, const MemoryLocation& location) {
   if (!MayWrite(cfg, inst) || IsConstant(cfg, location.object)) return false;
   switch (inst.op()) {
-    case kLifetime:
-      return location.object == kNo<Value> || IsSameObject(cfg, inst.a(), location.object);
+    case kLifetime: return MayBeSameObject(cfg, inst.a(), location.object);
     case kStore:
       if (!inst.access().is_plain()) break;
       return MayAlias(cfg, location, Locate(cfg, inst));
@@ -267,8 +267,9 @@ void MarkPrivateSlots::Run(Cfg& cfg, const BlockOrder& order) {
   }
   cfg.set_uncaptured_params(uncaptured);
   if (cfg.slots().empty() && uncaptured == 0) return;
-  // A longjmp in any call may lead back to a load of any slot.
+  // A longjmp in any call may lead back to a load of any object.
   const bool is_resumed = std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice);
+  if (is_resumed) uncaptured = 0;
   for (Slot& slot : cfg.slots()) slot.is_private = slot.is_uncaptured = !is_resumed;
   objects_.Assign(cfg.values().size(), kNo<Value>);
   const auto object_of = [&](Value value) {

@@ -124,6 +124,9 @@ class EffectFinder {
     if (read_ != 0 || (kinds & Effects::kReadsElsewhere) != 0) kinds |= Effects::kReadsArguments;
     const bool writes_elsewhere = (kinds & Effects::kWritesElsewhere) != 0;
     if (written_ != 0 || writes_elsewhere) kinds |= Effects::kWritesArguments;
+    // While a loop polls, the thread that it waits for may do anything.
+    if (cfg_.module().may_poll_memory && !order_.loops().empty() && (kinds & Effects::kReads) != 0)
+      return {};
     return {static_cast<uint8_t>(kinds), captured,
             static_cast<ArgumentSet>(written_ | (writes_elsewhere ? captured : 0))};
   }

@@ -42,7 +42,8 @@ enum class Request : uint8_t {
   // For the optimiser.
   kAliasTag, kAlwaysInline, kInlineHint, kInterposition, kMemoryEffects, kNoInline, kNoOptimizing,
   kNoUnwind, kNoWrites, kStrictFloats, kAllocationSize, kArgumentMemory, kCaptures,
-  kDereferenceable, kInferred, kNoAccess, kNonNull, kWillReturn, kLoopHints, kVectorWidth,
+  kDereferenceable, kInferred, kNoAccess, kNonNull, kNullIsValid, kWillReturn, kLoopHints,
+  kVectorWidth,
   // For debug information.
   kDebug, kDebugVersion, kDwarfVersion,
   // clang-format on

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "src/analysis/effects.h"
 #include "src/optimize/convert_ifs.h"
 #include "src/optimize/optimizer.h"
 #include "src/optimize/promote_allocas.h"
@@ -160,6 +161,37 @@ TEST(ThreadJumpsTest, AnEdgeGoesStraightToWhereItsConstantLeads) {
     no:
       return 0)");
   EXPECT_EQ(f.Count(kPhi), 0);
+}
+
+TEST(ThreadJumpsTest, ALongListOfArgumentsIsNotCopiedToEachEdge) {
+  const auto threads = [](int num_phis) {
+    std::string args = "%x";
+    std::string phis = "%p0: i32";
+    for (int i = 1; i < num_phis; ++i) {
+      args += ", %x";
+      AppendTo(phis, ", %p", i, ": i32");
+    }
+    TestFunction f(Concat("function @f(%c: i1, %x: i32) {\n branch %c, on, on\n on:\n jump end(",
+                          args, ")\n end(", phis, "):\n return\n}"));
+    return ThreadJumps().Run(f.cfg(), OrderOf(f.cfg()));
+  };
+  EXPECT_TRUE(threads(10));
+  EXPECT_FALSE(threads(100));
+}
+
+TEST(EffectsTest, ALoopThatMayPollHidesWhatAnotherThreadWrites) {
+  TestFunction f(R"(function @wait(%flag: ptr) {
+      jump loop
+    loop:
+      %is_set: i1 = load %flag
+      branch %is_set, done, loop
+    done:
+      return
+    })");
+  for (const bool polls : {false, true}) {
+    f.module().may_poll_memory = polls;
+    EXPECT_EQ(EffectsOfBody(f.cfg(), OrderOf(f.cfg())).has_any(Effects::kWritesElsewhere), polls);
+  }
 }
 
 // `while (i < x) { body }`, which adds %v to the result.

@@ -93,6 +93,14 @@ NI static int bodies(void) {
   return 0;
 }
 
+// Another definition may replace it, so only its attribute speaks for it.
+__attribute__((weak, const)) int square(int x) { return x * x; }
+NI static void declared_constant(int x) {
+  const int before = square(x);
+  global = before;
+  FOLDS(square(x) == before);
+}
+
 struct row {
   int cells[20];
 };
@@ -132,6 +140,7 @@ int main(void) {
   int line = literals(a + 7, b);
   if (line == 0) line = errors();
   if (line == 0) line = bodies();
+  declared_constant(zero);
   CHECK(compared_before_a_write(a, b) == 1 && restricted_and_kept(&global) == 2);
   CHECK(copies(3 + zero) == 6 && shortens(b) == 4);
   return line;

@@ -1,6 +1,7 @@
 // Checks that the optimiser keeps what memory holds, however it is named, copied or shared.
 #include <setjmp.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define NI __attribute__((noinline))
@@ -57,6 +58,16 @@ NI static int written_on_one_path(int *p, int *q, int writes) {
   const int before = *p;
   if (writes) *q = 5;
   return before * 10 + *p;
+}
+
+// The last store leaves the same bytes, but of another type.
+NI static long long retyped(long long *p, double *q) {
+  *p = 1;
+  *q = 2;
+  long long bits;
+  memcpy(&bits, p, sizeof bits);
+  *p = bits;
+  return *p;
 }
 
 // ----- Parts of values -----
@@ -172,6 +183,18 @@ NI static int shared_slots(int turns) {
   }
   return sum + scoped(30, outer);
 }
+NI static int outlives_original(int which) {
+  struct {
+    int items[80];
+  } copy;
+  {
+    __typeof__(copy) first, second, *both[] = {&first, &second};
+    first.items[3] = 5;
+    second.items[3] = 7;
+    copy = *both[which];
+  }
+  return copy.items[3];
+}
 // The last call can't be a jump, since it reads this frame.
 NI static int reads_kept(void) {
   int items[8];
@@ -196,6 +219,8 @@ int main(void) {
   CHECK(escapes_later(3) == 32);
   CHECK(through_integer() == 2);
   CHECK(written_on_one_path(&x, &x, 0) == 11 && written_on_one_path(&x, &x, 1) == 15);
+  void *untyped = malloc(8);
+  CHECK(retyped(untyped, untyped) == 0x4000000000000000);
 
   union Word word;
   CHECK(mixed_widths(0x8877665544332211) == 0x3f800000bbcc8811);
@@ -217,6 +242,7 @@ int main(void) {
 
   CHECK(volatile_after_longjmp() == 43);
   CHECK(shared_slots(3) == 2 * (124 + 34 + 100) + 44);
+  CHECK(outlives_original(0) == 5 && outlives_original(1) == 7);
   CHECK(lends_frame() == 85);
   CHECK(has_one_frame());
   return 0;

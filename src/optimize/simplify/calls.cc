@@ -78,6 +78,9 @@ Value Simplifier::NumberCall(Inst call) {
       !std::ranges::equal(cfg_.list(call.list()), cfg_.list(cfg_[entry.value].list()), are_same)) {
     entry.value = Append(call);
     entry.node = node();
+  } else {
+    // A null would make only the earlier result poison.
+    cfg_.call_site(cfg_[entry.value]).returns_nonnull &= cfg_.call_site(call).returns_nonnull;
   }
   return entry.value;
 }

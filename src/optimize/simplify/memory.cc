@@ -202,8 +202,10 @@ Value Simplifier::EmitStore(Inst store) {
   const Type type = TypeOf(store.b());
   if (!store.access().is_plain()) return AppendWithFacts(store);
   if (cfg_[store.b()].op() == kUndef) return kNone;
-  // Putting back what was loaded changes nothing. Types say nothing here: a store may change those.
-  if (const Inst load = cfg_[store.b()]; load.op() == kLoad && cfg_.AreSame(load.a(), store.a())) {
+  // Putting back what was loaded changes nothing, unless it gives the bytes another type. So may
+  // any store between, whose tag therefore says nothing here.
+  if (const Inst load = cfg_[store.b()]; load.op() == kLoad && cfg_.AreSame(load.a(), store.a()) &&
+                                         load.access().alias_tag() == store.access().alias_tag()) {
     int budget = kMaxWritesPassed;
     const MemoryId last =
         LastWrite(Locate(cfg_, store.a(), BytesOf(cfg_, type)), memory_, kNo<MemoryId>, budget);

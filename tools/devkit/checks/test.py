@@ -22,7 +22,8 @@ from devkit.system.process import Command, exit_with
 # cache, and need no build for an ARM32 host. SQLite's and Duktape's references take longest.
 _CROSS_TESTS = {
     "x86_64": "^(cases|strict|abi|requests|gc-sections|torture|random|schedules|command|limits"
-              "|unoptimized/(cases|random|generated/.*/1/|sandbox|.*/(lua|bzip2|stencil))"
+              "|unoptimized/(cases|producers/calls|random|generated/.*/1/|sandbox)"
+              "|unoptimized/.*/(lua|bzip2|stencil)"
               "|tracing|debug/(gdb/structs|addr2line|strip|values/0/|same-code)"
               "|(programs|asm)/(lua|bzip2)|orders/.*[.]|run/(command|lua|[^/]*[.](ll|cc?/clang-O2))"
               "|sandbox/(programs|audit|command|library|cases)"

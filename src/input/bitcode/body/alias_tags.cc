@@ -70,10 +70,13 @@ AliasTag AliasTagReader::ReadPath(uint32_t number) {
     if (operands.size() == 1)
       return {offset == 0 ? arena_.Copy(path) : std::span<AliasTag::Step>()};
     if (operands.size() % 2 == 0) break;
-    const auto offset_of = [&](size_t field) { return IntegerAt(operands[field + 1]).value_or(0); };
-    size_t field = 1;
-    while (field + 2 < operands.size() && offset_of(field + 2) <= offset) field += 2;
-    type = operands[field];
+    // After the name come a type and an offset for each field, in order. The last that fits counts.
+    const auto offset_of = [&](size_t i) { return IntegerAt(operands[2 * i + 2]).value_or(0); };
+    size_t field = 0;
+    for (size_t step = std::bit_floor(operands.size()); step != 0; step /= 2) {
+      if (field + step < operands.size() / 2 && offset_of(field + step) <= offset) field += step;
+    }
+    type = operands[2 * field + 1];
     offset -= offset_of(field);
   }
   return {};

@@ -198,21 +198,13 @@ void BodyReader::ReadInsertValue() {
 // ----- Memory -----
 
 inline void BodyReader::ReadGep() {
-  constexpr uint64_t kNeverWraps = 1 << 2;
-  const uint64_t flags = record_.Take();
+  record_.Take();  // Its flags make only this result poison, and equal addresses share one value.
   const LlvmType& source = TakeType();
   operands_.clear();
   do {
     operands_.push_back(TakeValue());
   } while (record_.remaining() != 0);
-  const Value base = operands_[0];
-  const Value address = Gep(source, operands_);
-  // So an element of an array that isn't null isn't null, which Rust's Option<&T> goes on to test.
-  if ((flags & kNeverWraps) != 0 && tables_.keeps_hints && InstOf(address).op() == Op::kIndex &&
-      InstOf(address).a() == base) {
-    Emit({Op::kAssume, kVoid, address, base, IntPredicate::kUge});
-  }
-  Define(address);
+  Define(Gep(source, operands_));
 }
 
 void BodyReader::ReadAlloca() {

@@ -19,14 +19,16 @@ constexpr uint32_t kResultPosition = 0;  // The arguments follow it.
 constexpr uint32_t kFunctionPosition = ~uint32_t{0};
 
 // The attribute `memory` has two bits for each kind of place: it may be read, and written. The
-// arguments' objects come first, and then what the module can't name.
+// arguments' objects come first, and then what the module can't name. What an integer argument
+// points at is elsewhere to LLVM, but an argument's object here.
 uint8_t EffectsOfMemory(uint64_t bits) {
   constexpr uint64_t kRead = 0x5555555555555555;
+  bits &= LowMask(56);  // Since LLVM 21, the top byte is the encoding's version.
   unsigned kinds = Effects::kNeverEnds;
   if ((bits & 1) != 0) kinds |= Effects::kReadsArguments;
   if ((bits & 2) != 0) kinds |= Effects::kWritesArguments;
-  if ((bits & 12) == 4 || (bits >> 4 & kRead) != 0) kinds |= Effects::kReadsElsewhere;
-  if ((bits >> 4 & ~kRead) != 0) kinds |= Effects::kWritesElsewhere;
+  if ((bits & 12) == 4 || (bits >> 4 & kRead) != 0) kinds |= Effects::kReads;
+  if ((bits >> 4 & ~kRead) != 0) kinds |= Effects::kWrites;
   if ((bits >> 2 & ~kRead) != 0) kinds |= Effects::kChangesLibrary;
   return kinds;
 }
@@ -183,6 +185,7 @@ class GroupReader {
       case kAllocationSize: own.size_arguments = SizeArguments(value); break;
       case kDereferenceable: group_.pointee.bytes = std::min<uint64_t>(value, INT32_MAX); break;
       case kNonNull: group_.pointee.is_nonnull = true; break;
+      case kNullIsValid: group_.is_null_valid = true; break;
       case kInferred: own.is_inferred = true; break;
       case kNoMerge: own.forbids_merging = true; break;
       case kNoPlt: own.avoids_plt = true; break;
@@ -302,11 +305,12 @@ class Promises {
  public:
   void Add(const Group& group) {
     if (group.position == kResultPosition) result_ = &group;
+    is_null_valid_ |= group.is_null_valid;
+    copies_argument_ |= group.arg.is_byval;
     const uint32_t i = group.position - 1;
     if (i >= pointees_.size()) return;
     if (!group.is_captured) effects_.captured &= ~ArgumentBit(i);
     if (!group.own.function.effects.has_any(Effects::kWrites)) effects_.written &= ~ArgumentBit(i);
-    if (group.arg.is_byval) copies_argument_ = true;
     if (group.pointee.bytes == 0 && !group.pointee.is_nonnull) return;
     pointees_[i] = group.pointee;
     num_pointees_ = std::max(num_pointees_, i + 1);
@@ -315,7 +319,9 @@ class Promises {
   void WriteTo(AttributeList& list, Arena& arena) const {
     list.function.effects.Narrow(effects_);
     if (copies_argument_) list.function.effects.kinds |= Effects::kReadsArguments;
-    list.function.pointees = arena.Copy(std::span(pointees_).first(num_pointees_));
+    // The optimiser takes it that what can be read is not at null.
+    if (!is_null_valid_)
+      list.function.pointees = arena.Copy(std::span(pointees_).first(num_pointees_));
     list.returns_nonnull = result_ != nullptr && result_->pointee.is_nonnull;
     list.returns_new_object = result_ != nullptr && result_->arg.is_noalias;
   }
@@ -324,6 +330,7 @@ class Promises {
   const Group* result_ = nullptr;
   Effects effects_;
   bool copies_argument_ = false;
+  bool is_null_valid_ = false;
   std::array<Pointee, std::numeric_limits<ArgumentSet>::digits - 1> pointees_ = {};
   uint32_t num_pointees_ = 0;
 };

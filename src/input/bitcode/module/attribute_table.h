@@ -86,6 +86,7 @@ class AttributeTable {
     uint32_t pointee_size = 0;
     Pointee pointee;
     bool is_captured = true;
+    bool is_null_valid = false;
     OwnAttributes own;
     std::string_view refusal;
   };
