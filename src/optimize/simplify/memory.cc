@@ -132,6 +132,12 @@ Value Simplifier::LoadBoth(Inst load, const MemoryLocation& location) {
       continue;
     }
     if (location.offset != 0) return kNone;
+    if (side.offset == 0) {  // As in std::min(std::max(x, low), high).
+      ++depth_;
+      values[i] = LoadBoth(load, side);
+      --depth_;
+      if (values[i] != kNone) continue;
+    }
     int budget = kMaxWritesPassed;
     const MemoryId last = LastWrite(side, memory_, kNo<MemoryId>, budget);
     const ValueTable::Entry& entry = s_.values.Peek(cfg_, {kLoad, load.type(), load.a(), last});
