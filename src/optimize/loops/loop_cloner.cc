@@ -13,8 +13,9 @@ bool LoopCloner::CanClone(Inst inst) {
           op == kPrefetch || op == kJump || op == kBranch || op == kSwitch);
 }
 
-void LoopCloner::Start(Cfg& cfg) {
+void LoopCloner::Start(Cfg& cfg, bool rematerializes) {
   cfg_ = &cfg;
+  rematerializes_ = rematerializes;
   num_old_nodes_ = cfg.nodes().size();
   originals_.Clear();
   headers_.Clear();
@@ -108,17 +109,42 @@ void LoopCloner::RepairSsa(const BlockOrder& order) {
 void LoopCloner::LoadAtUses(Editor& editor, NodeId node) {
   Cfg& cfg = *cfg_;
   const auto reload = [&](Value value) {
-    Original& original = originals_[value];
-    if (original.header == kNo<NodeId> || original.header == headers_[node]) return value;
-    if (original.slot == kNo<Value>) original.slot = cfg.AddSlot({cfg.type(value).bytes(), 0});
-    if (std::exchange(original.last_user, node) != node)
-      original.load = editor.Load(cfg.type(value), original.slot, Access());
-    return original.load;
+    const NodeId header = originals_[value].header;
+    return header == kNo<NodeId> || header == headers_[node] ? value : Reload(editor, value);
   };
   for (const Value value : editor.Walk(node)) {
     editor.Redefine(MapOperands(cfg, cfg[value], reload));
     if (editor.is_at_terminator()) MapEdgeArguments(cfg, editor.edges(), reload);
   }
+}
+
+Value LoopCloner::Reload(Editor& editor, Value value) {
+  Original& original = originals_[value];
+  if (std::exchange(original.last_user, editor.node()) == editor.node()) return original.load;
+  Inst inst = (*cfg_)[value];
+  if (rematerializes_ && FollowsFromPhi(value)) {
+    inst.set_field(0, Reload(editor, inst.a()));
+    return original.load = editor.Append(inst);
+  }
+  if (original.slot == kNo<Value>) original.slot = cfg_->AddSlot({inst.type().bytes(), 0});
+  return original.load = editor.Load(inst.type(), original.slot, Access());
+}
+
+// Whether a few cheap steps give it from a phi of its own loop.
+bool LoopCloner::FollowsFromPhi(Value value) const {
+  constexpr int kMaxSteps = 3;
+  const NodeId header = originals_[value].header;
+  for (int step = 0; step < kMaxSteps; ++step) {
+    const Inst inst = (*cfg_)[value];
+    const Op op = inst.op();
+    const bool is_cheap = op == kAdd ? (*cfg_)[inst.b()].is_floating()
+                                     : op == kTrunc || op == kZExt || op == kSExt || op == kOffset;
+    if (!is_cheap) return false;
+    value = inst.a();
+    if (IndexOf(value) >= originals_.size() || originals_[value].header != header) return false;
+    if ((*cfg_)[value].op() == kPhi) return true;
+  }
+  return false;
 }
 
 }  // namespace floe

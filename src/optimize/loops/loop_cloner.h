@@ -20,7 +20,9 @@ class LoopCloner {
   // Whether the instruction can stand in a node that is copied, or given other definitions.
   static bool CanClone(Inst inst);
 
-  void Start(Cfg& cfg);
+  // A pass that never calls Redefine may ask for rematerialisation: a value that follows from a phi
+  // is then computed again where it is used. A phi of its own would hide that it is a counter's.
+  void Start(Cfg& cfg, bool rematerializes = false);
   // The copy starts in `first`, an empty node, and its edges to the header lead to `next`. `nodes`
   // are in block order, and none may belong to two different originals. `entry` is an edge that has
   // led to them from outside.
@@ -48,8 +50,11 @@ class LoopCloner {
 
   void Adopt(std::span<const NodeId> nodes);
   void LoadAtUses(Editor& editor, NodeId node);
+  Value Reload(Editor& editor, Value value);
+  bool FollowsFromPhi(Value value) const;
 
   Cfg* cfg_ = nullptr;
+  bool rematerializes_ = false;
   uint32_t num_old_nodes_ = 0;
   NodeId header_ = kNo<NodeId>;  // Of the latest original.
   IdVector<Value, Original> originals_;

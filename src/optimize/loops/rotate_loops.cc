@@ -36,7 +36,7 @@ bool RotateLoops::Run(Cfg& cfg, const BlockOrder& order) {
     const EdgeId entry = EntryOf(cfg, order, loop);
     if (entry != kNo<EdgeId> && IsWorthRotating(cfg, order, loop)) entries_.push_back(entry);
   }
-  cloner_.Start(cfg);
+  cloner_.Start(cfg, /*rematerializes=*/true);
   // A header may hold the entry of a later loop, which must have moved before it is copied.
   for (const EdgeId entry : std::views::reverse(entries_)) {
     const NodeId header = cfg.edge(entry).to;

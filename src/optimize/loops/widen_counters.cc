@@ -37,7 +37,6 @@ bool WidenCounters::Run(Cfg& cfg, const BlockOrder& order) {
   }
   if (!has_changed) return false;
 
-  const auto narrow = [&](Value operand) { return Narrow(editor, operand); };
   for (const NodeId node : order.nodes()) {
     for (const Value value : editor.Walk(node)) {
       Inst inst = cfg[value];
@@ -47,9 +46,6 @@ bool WidenCounters::Run(Cfg& cfg, const BlockOrder& order) {
         // Sign extension keeps the unsigned order too.
         for (const unsigned i : {0, 1}) inst.set_field(i, Widen(editor, inst.operand(i)));
         editor.Redefine(inst);
-      } else {
-        editor.Redefine(MapOperands(cfg, inst, narrow));
-        if (editor.is_at_terminator()) MapEdgeArguments(cfg, editor.edges(), narrow);
       }
     }
   }
@@ -127,16 +123,6 @@ void WidenCounters::AddWidePhi(Editor& editor, const BlockOrder& order, EdgeId b
 bool WidenCounters::IsWidened(Value value) const {
   if (IndexOf(value) >= facts_.size() || facts_[value].counter == kNo<Value>) return false;
   return facts_[facts_[value].counter].wide != kNo<Value>;
-}
-
-// Each use of a counter takes the low part anew. Rotation would make a phi of the one in the
-// header, and that phi would be no counter.
-Value WidenCounters::Narrow(Editor& editor, Value value) {
-  if (IndexOf(value) >= facts_.size() || facts_[value].wide == kNo<Value>) return value;
-  const Value low = editor.Trunc(facts_[value].wide, editor.TypeOf(value));
-  facts_.Resize(editor.cfg().values().size());
-  facts_[low] = facts_[value];
-  return low;
 }
 
 // Where the narrow value would have wrapped it was poison, so any wide one will do.

@@ -33,7 +33,6 @@ class WidenCounters {
   void AddWidePhi(Editor& editor, const BlockOrder& order, EdgeId back_edge,
                   const Counter& counter);
   bool IsWidened(Value value) const;
-  Value Narrow(Editor& editor, Value value);
   Value Widen(Editor& editor, Value value);
 
   IdVector<Value, Facts> facts_;
