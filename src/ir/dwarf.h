@@ -91,7 +91,7 @@ enum DwarfCode : uint8_t {
   DW_UT_compile = 0x01, DW_CC_pass_by_reference = 0x04, DW_CC_pass_by_value = 0x05,
   DW_INL_inlined = 0x01,
   DW_RLE_end_of_list = 0x00, DW_RLE_offset_pair = 0x04,  // Location lists have the same two.
-  DW_RLE_base_address = 0x05, DW_LLE_base_addressx = 0x01,
+  DW_RLE_base_address = 0x05, DW_RLE_start_end = 0x06, DW_LLE_base_addressx = 0x01,
 };
 // NOLINTEND(readability-identifier-naming)
 // clang-format on

@@ -7,8 +7,6 @@ from typing import Any
 
 import gdb  # type: ignore
 
-_MOST_SPLIT = 255  # In bytes. A longer array is all in memory, or nowhere.
-
 _stops: list[object] = []
 
 
@@ -17,9 +15,10 @@ def _scalars(name: str, value: Any) -> Iterator[tuple[str, str]]:
     if kind.code == gdb.TYPE_CODE_STRUCT:
         for member in kind.fields():
             yield from _scalars(f"{name}.{member.name}", value[member])
-    elif kind.code == gdb.TYPE_CODE_ARRAY and kind.sizeof > _MOST_SPLIT:
-        if not value.is_optimized_out:
-            yield name, gdb.selected_inferior().read_memory(value.address, kind.sizeof).hex()
+    elif kind.code == gdb.TYPE_CODE_ARRAY and value.address is not None:
+        # All arrays are of uint32_t, and one read is far quicker than many.
+        words = bytes(gdb.selected_inferior().read_memory(value.address, kind.sizeof))
+        yield from ((f"{name}[{i}]", str(x)) for i, x in enumerate(memoryview(words).cast("I")))
     elif kind.code == gdb.TYPE_CODE_ARRAY:
         for i in range(kind.range()[1] + 1):
             yield from _scalars(f"{name}[{i}]", value[i])

@@ -104,6 +104,24 @@ def _check_comdats(flags: Sequence[str], translate: Translate, floe: Floe, work:
     expect(where, f"{source.name}:{line}\n", "the function's place")
 
 
+def _check_discarded(dwarf: int, translate: Translate, floe: Floe, work: Path) -> None:
+    """The linker puts it at about zero, from where its length reaches the next object's code."""
+    sources = {"long": "volatile int v; void discarded(void) {" + "v += 3;\n" * 2000 + "}\n"
+                       "int kept(void) { return 0; }",
+               "short": "int kept(void);\nint main(void) { return kept(); }"}
+    objects = []
+    for name, text in sources.items():
+        (work / name).mkdir()
+        source = work / name / f"{name}.c"
+        source.write_text(text)
+        bitcode = toolchain.compile_c(source, floe.target, ["-O0", "-fPIC", f"-gdwarf-{dwarf}"])
+        objects.append(translate(_with_flags(floe, "-function-sections"), bitcode, work / name))
+    executable = toolchain.link(objects, floe.target, work / "case", flags=["-Wl,--gc-sections"])
+    address = re.findall(r"(?m)^(\w+) T main$", run([floe.target.tool("nm"), executable]))[0]
+    expect(run([floe.target.tool("addr2line"), "-s", "-e", executable, address]), "short.c:2\n",
+           "main's place")
+
+
 def _check_stripping(floe: Floe, work: Path) -> None:
     def sections(*flags: str) -> set[str]:
         code = directly(_with_flags(floe, *flags), _inlined_bitcode(floe, "-g"), work)
@@ -121,6 +139,9 @@ def tests(target: Target) -> Iterator[Test]:
         for flag, linker in ("-gdwarf-4", "bfd"), ("-g", "gold"), ("-gline-tables-only", "bfd"):
             yield Test(f"addr2line/{flag[1:]}/{form}",
                        partial(_check_addr2line, flag, linker, translate), levels=(2, 3))
+        for dwarf in 4, 5:
+            yield Test(f"discarded/dwarf-{dwarf}/{form}",
+                       partial(_check_discarded, dwarf, translate), levels=(0,))
         yield Test(f"comdats/{form}", partial(_check_comdats, ["-g"], translate),
                    is_long=form == "asm", levels=(0,))
     yield Test("strip-debug", _check_stripping, levels=(2,))

@@ -101,7 +101,9 @@ def _mistakes(stops: Sequence[_Stop], truths: Sequence[_Stop]) -> Iterator[str]:
 
 
 def _mean_shown(stops: Sequence[_Stop]) -> float:
-    return sum(len(stop.frames[0].values) for stop in stops) / max(len(stops), 1)
+    """An array counts as one value."""
+    return sum(len({name.partition("[")[0] for name in stop.frames[0].values})
+               for stop in stops) / max(len(stops), 1)
 
 
 def _check_values(seed: int, translate: Translate, floe: Floe, work: Path) -> None:

@@ -60,6 +60,14 @@ class RangeList {
     out_.bytes.append(expression.begin(), expression.end());
   }
 
+  // A linker gives all addresses in a discarded function one value near zero. That leaves this
+  // range empty, where one that counts from a base would cover other code.
+  void AddWhole(GlobalId function, uint32_t end) {
+    if (context_.version >= 5) out_.AddByte(DW_RLE_start_end);
+    context_.AddAddress(function, 0, out_);
+    context_.AddAddress(function, end, out_);
+  }
+
   void End() {
     out_.bytes.append(context_.version >= 5 ? 1 : 2 * context_.address_bytes, DW_RLE_end_of_list);
   }

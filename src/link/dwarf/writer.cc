@@ -116,10 +116,8 @@ void Writer::DescribeUnit(UnitId id) {
 
   // A range for each function, since the linker may move or discard any.
   RangeList list(context_, Section::kRanges);
-  for (const uint32_t index : unit.functions) {
-    list.SetBase(functions_[index].symbol, index);
-    list.Add(0, functions_[index].end());
-  }
+  for (const uint32_t index : unit.functions)
+    list.AddWhole(functions_[index].symbol, functions_[index].end());
   list.End();
   tree_.Add(DW_AT_low_pc, DW_FORM_addr).AddNumber(0, context_.address_bytes);
   tree_.AddOffset(DW_AT_ranges, Section::kRanges, list.offset());
