@@ -241,7 +241,7 @@ class _IdiomGenerator(_Generator):
             [f"{total} = (uint32_t){total} + {source}[{i}];"],
             [f"{total} = (uint32_t){total} * 3 + {source}[{i}];"],
             [f"{total} = (uint32_t){total} + 5;"],
-            [f"uint32_t t{i} = {source}[{i}] + 1;", f"if (t{i} > 2)", f"t{i} = {i};",
+            [f"uint32_t t{i} = {source}[{i}] + 1;", f"if (t{i} > 2) {{", f"t{i} = {i};", "}",
              f"table[{i}] = t{i};"],
             [f"if ({step} & 1)", f"table[{i}] += {i};", "else", f"{total} = {total} ^ table[{i}];"],
             [f"if ({source}[{i}] == 2)", "break;", f"{total} = {total} ^ {i};"]])
