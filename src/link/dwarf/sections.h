@@ -58,7 +58,8 @@ struct Bytes {
   void AddUleb(uint64_t value) { AppendUleb128(value, bytes); }
   void AddSleb(int64_t value) { AppendSleb128(value, bytes); }
   void AddString(std::string_view text) {
-    bytes.append(text.begin(), text.end());
+    const std::span<const uint8_t> characters = AsBytes(text);
+    bytes.append(characters.data(), characters.data() + characters.size());
     bytes.push_back(0);
   }
   void AddField(Field field) {
