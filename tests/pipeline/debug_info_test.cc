@@ -308,6 +308,34 @@ TEST(DebugInfoTest, EachInlinedCallHasItsOwnSiteAndItsOwnVariables) {
   }
 }
 
+TEST(DebugInfoTest, AFunctionLosesItsLinesIfItSharesALongChainOfInlinedCalls) {
+  const auto has_lines = [](int length) {
+    std::string text = "!10 = !DILocation(scope: !3)\n";
+    for (int i = 10; i < 10 + length; ++i)
+      AppendTo(text, "!", i + 1, " = !DILocation(scope: !3, inlinedAt: !", i, ")\n");
+    AppendTo(text, "!chain = !{!", 10 + length, "}\n");
+    AppendTo(text, "define void @f() {\n ret void, !dbg !", 10 + length, "\n}");
+    return Described(text).code().debug != nullptr;
+  };
+  EXPECT_TRUE(has_lines(50));
+  EXPECT_FALSE(has_lines(1000));
+}
+
+TEST(DebugInfoTest, AnOverlongExpressionEndsTheValueBeforeIt) {
+  std::string operations;
+  for (int i = 0; i < 200; ++i) operations += "DW_OP_not, ";
+  const Described f(Concat(R"(define void @f(i32 %a) {
+    X = i32 %a
+    store volatile i32 0, ptr @v ; 1
+    X = i32 %a {)",
+                           operations, R"(DW_OP_stack_value}
+    store volatile i32 %a, ptr @v ; 2
+    ret void ; 3
+  })"));
+  EXPECT_THAT(f.At("X", 1), ElementsAre(kRdi));
+  EXPECT_THAT(f.At("X", 2), IsEmpty());
+}
+
 TEST(DebugInfoTest, AVariableFollowsItsPiecesOutOfMemory) {
   const Described f(R"(define void @f(i32 %a) {
     %w = alloca i64

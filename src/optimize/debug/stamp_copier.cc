@@ -18,6 +18,14 @@ bool IsInProportion(size_t num_entries, const Cfg& callee) {
   return num_entries <= kForAny + kForEachValue * callee.size();
 }
 
+bool HasFewVariables(const Cfg& callee) {
+  constexpr size_t kGhostsForEachEntry = 4;
+  const DebugInfo& debug = *callee.debug();
+  return IsInProportion(
+      debug.variables.size() + debug.states.size() + debug.ghosts.size() / kGhostsForEachEntry,
+      callee);
+}
+
 }  // namespace
 
 void StampCopier::Start(const Cfg& source, Cfg& target, std::optional<Stamp> call) {
@@ -31,9 +39,7 @@ void StampCopier::Start(const Cfg& source, Cfg& target, std::optional<Stamp> cal
   for (const StateId state : copied_) states_[state] = kNo<StateId>;
   copied_.clear();
   num_settled_ = 0;
-  copies_variables_ =
-      source_ != nullptr &&
-      (!call || IsInProportion(source_->variables.size() + source_->states.size(), source));
+  copies_variables_ = source_ != nullptr && (!call || HasFewVariables(source));
   if (source_ == nullptr) return;
   if (call) {
     // Each instance has a location of its own.

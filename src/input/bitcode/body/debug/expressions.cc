@@ -12,8 +12,6 @@ namespace {
 
 using enum Op;
 
-constexpr size_t kMaxElements = 128;
-
 size_t NumOperands(uint64_t operation) {
   switch (operation) {
     case DW_OP_constu:
@@ -64,7 +62,6 @@ class Evaluator {
   Evaluator(Cfg& cfg, std::span<const Value> operands) : cfg_(cfg), operands_(operands) {}
 
   Value Run(Elements elements) {
-    if (elements.size() > kMaxElements) return kNo<Value>;
     if (Find(elements, DW_OP_LLVM_arg) == elements.size() && !operands_.empty())
       stack_.push_back({operands_[0]});
     while (!elements.empty()) {

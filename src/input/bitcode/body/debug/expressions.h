@@ -11,6 +11,8 @@
 namespace floe::bitcode {
 
 using Elements = std::span<const uint64_t>;
+// Any number of records may share an expression, so a longer one is not looked at.
+inline constexpr size_t kMaxElements = 128;
 
 struct Fragment {
   uint64_t offset_bits = 0;

@@ -8,6 +8,10 @@ namespace {
 
 using Kind = VariableRecord::Kind;
 
+// A body's sites are in its own block, unless it shares them. All could share one long chain.
+constexpr uint64_t kSitesForAny = 64;
+constexpr uint64_t kBitsForEachSite = 8;
+
 enum class Code : uint64_t { kValue = 61, kDeclare = 62, kAssign = 63, kSimpleValue = 64 };
 
 }  // namespace
@@ -21,6 +25,7 @@ void LocationReader::Start(Cfg& cfg) {
   last_location_ = kNo<LocationId>;
   for (const MetadataId site : used_sites_) sites_[site] = kNo<LocationId>;
   used_sites_.clear();
+  max_sites_ = kSitesForAny + symbol_->body.bits() / kBitsForEachSite;
   starts_.clear();
   records_.clear();
   attachments_.clear();
@@ -30,7 +35,7 @@ void LocationReader::Start(Cfg& cfg) {
 // ----- Locations -----
 
 LocationId LocationReader::SiteOf(MetadataId inlined_at) {
-  if (inlined_at == kNo<MetadataId>) return kNo<LocationId>;
+  if (inlined_at == kNo<MetadataId> || HasTooManySites()) return kNo<LocationId>;
   if (sites_.empty()) sites_.Assign(metadata_.ids().size(), kNo<LocationId>);
   const size_t first = used_sites_.size();
   const DiLocation* site = nullptr;
@@ -38,6 +43,7 @@ LocationId LocationReader::SiteOf(MetadataId inlined_at) {
          sites_[inlined_at] == kNo<LocationId>;
        inlined_at = site->inlined_at) {
     used_sites_.push_back(inlined_at);
+    if (HasTooManySites()) return kNo<LocationId>;
   }
   LocationId outer = site != nullptr ? sites_[inlined_at] : kNo<LocationId>;
   for (size_t i = used_sites_.size(); i-- > first;) {
@@ -123,7 +129,7 @@ void LocationReader::ReadAttachments(const Record& record) {
 }
 
 void LocationReader::Finish(const BodyValues& values) {
-  if (metadata_.Find<DiSubprogram>(subprogram_) == nullptr ||
+  if (HasTooManySites() || metadata_.Find<DiSubprogram>(subprogram_) == nullptr ||
       metadata_.EmissionOf(subprogram_) == DiUnit::Emission::kNothing) {
     return;
   }

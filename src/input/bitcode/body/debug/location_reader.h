@@ -36,13 +36,14 @@ class LocationReader {
   bool has_assignments() const { return has_assignments_; }
   void ReadAttachments(const Record& record);
 
-  // Gives the function its debug information, if it has a subprogram.
+  // Gives the function its debug information, if it has a subprogram and not too many sites.
   void Finish(const BodyValues& values);
 
  private:
   Value NextValue() const { return Value{cfg_->values().size()}; }
   MetadataId IdOf(uint64_t number) const { return tables_.MetadataIdOf(*symbol_, number); }
   LocationId SiteOf(MetadataId inlined_at);
+  bool HasTooManySites() const { return used_sites_.size() > max_sites_; }
   VariableRecord& AddRecord(VariableRecord::Kind kind);
 
   const DebugMetadata& metadata_;
@@ -56,6 +57,7 @@ class LocationReader {
   LocationId last_location_ = kNo<LocationId>;
   IdVector<MetadataId, LocationId> sites_;  // Each is none, unless it is in used_sites_.
   Vector<MetadataId> used_sites_;
+  uint64_t max_sites_ = 0;
 
   Vector<InstructionStart> starts_;
   Vector<VariableRecord> records_;

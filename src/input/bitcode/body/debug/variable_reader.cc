@@ -105,7 +105,10 @@ uint32_t VariableReader::BitsOf(MetadataId id) const {
 
 void VariableReader::AddClaims(const VariableRecord& record, uint32_t whole_bits) {
   Elements elements = metadata_.Get<DiExpression>(record.expression).elements;
+  const Elements to_address = metadata_.Get<DiExpression>(record.address_expression).elements;
   const uint32_t limit = whole_bits != 0 ? whole_bits : kMaxBits;
+  if (std::max(elements.size(), to_address.size()) > kMaxElements)
+    return claims_.push_back({record.instruction, 0, limit, kNo<Value>});
   const auto [offset, size] = TakeFragment(elements);
   if (offset >= limit) return;
   Claim claim = {record.instruction, static_cast<uint32_t>(offset),
@@ -128,14 +131,15 @@ void VariableReader::AddClaims(const VariableRecord& record, uint32_t whole_bits
   const auto stores =
       std::ranges::equal_range(input_->attachments, record.link, {}, &Attachment::node);
   if (stores.empty()) return claims_.push_back(claim);
-  const Value memory = ReadAddressExpression(
-      *cfg_, metadata_.Get<DiExpression>(record.address_expression).elements, address);
+  const Value memory = ReadAddressExpression(*cfg_, to_address, address);
   claim.is_home = stores.front().instruction < record.instruction;
+  if (!claim.is_home && std::ssize(stores) > budget_) return claims_.push_back(claim);
   claim.value = claim.is_home ? memory : ValueOf(record, elements);
   claims_.push_back(claim);
   if (claim.is_home) return;
+  budget_ -= stores.size();
   for (const Attachment& store : stores) {
-    if (store.instruction + 1 < input_->starts.size() && --budget_ >= 0)
+    if (store.instruction + 1 < input_->starts.size())
       claims_.push_back({store.instruction + 1, claim.begin, claim.end, memory});
   }
 }
