@@ -82,8 +82,8 @@ bool MayPass(const Cfg& cfg, Inst call, ArgumentSet among, Value object) {
   if (args.size() > kMaxArgumentsToSearch) return true;
   for (uint32_t i = 0; i < args.size(); ++i) {
     const Inst arg = cfg[args[i]];
-    const bool is_address = arg.op() == kConst ? arg.unsigned_value() >= first_address
-                                               : arg.type().lane() == cfg.pointer_type();
+    const bool is_address = arg.type().lane() == cfg.pointer_type() &&
+                            (arg.op() != kConst || arg.unsigned_value() >= first_address);
     if ((among & ArgumentBit(i)) != 0 && is_address &&
         MayBeSameObject(cfg, Locate(cfg, args[i], 0).object, object))
       return true;
