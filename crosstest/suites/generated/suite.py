@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from crosstest.runner.suite import Test, directly, require_host_feature
-from crosstest.suites.generated import arrays, counters, functions, sequences, strings
+from crosstest.suites.generated import arrays, counters, functions, scopes, sequences, strings
 from devkit.compilers import toolchain
 from devkit.compilers.targets import Target
 from devkit.compilers.toolchain import Floe
@@ -35,6 +35,7 @@ FAMILIES = {
     "aliasing": Family(functions.aliasing),
     "dead-stores": Family(functions.dead_stores),
     "pieces": Family(functions.pieces),
+    "scopes": Family(scopes.case),
     "long-jumps": Family(functions.long_jumps),
     "exceptions": Family(functions.exceptions, suffix=".cc"),
     "counters": Family(counters.case, 60),
