@@ -1,6 +1,7 @@
 #include "src/link/dwarf/entry_tree.h"
 #include <algorithm>
 #include <cassert>
+#include <cstring>
 #include <utility>
 
 namespace floe::dwarf {
@@ -14,6 +15,15 @@ constexpr uint32_t kNumRoots = 64;
 EntryTree::EntryTree(Context& context) : context_(context) {
   shapes_.Resize(kNumRoots);
   strings_.Resize(context.debug.ids().size());
+}
+
+void EntryTree::Reserve() {
+  constexpr size_t kBytesForEach = 8;
+  const uint32_t count = context_.debug.ids().size();
+  entries_.Reserve(count);
+  runs_.reserve(count);
+  references_.reserve(count);
+  values_.bytes.reserve(kBytesForEach * count);
 }
 
 UnitId EntryTree::AddUnit() {
@@ -38,7 +48,12 @@ void EntryTree::Start(EntryId id, uint16_t tag) {
   current_ = id;
   entries_[id].shape = Extend(ShapeId{tag % kNumRoots}, tag);
   entries_[id].run = runs_.size();
-  runs_.push_back({values_.size(), static_cast<uint32_t>(values_.fields.size())});
+  StartRun();
+}
+
+void EntryTree::StartRun() {
+  runs_.push_back({values_.size(), static_cast<uint32_t>(values_.fields.size()),
+                   static_cast<uint32_t>(references_.size())});
 }
 
 EntryTree::ShapeId EntryTree::AddShape(ShapeId prefix, uint32_t key) {
@@ -68,7 +83,11 @@ void EntryTree::AddString(DwarfAttribute attribute, MetadataId string) {
 
 void EntryTree::AddReference(DwarfAttribute attribute, EntryId target) {
   if (target == kNo<EntryId>) return;
-  Add(attribute, unit(target) == unit(current_) ? DW_FORM_ref4 : DW_FORM_ref_addr)
+  if (unit(target) == unit(current_)) {
+    references_.push_back(values_.size());
+    return Add(attribute, DW_FORM_ref4).AddNumber(IndexOf(target), 4);
+  }
+  Add(attribute, DW_FORM_ref_addr)
       .AddField({.kind = Field::Kind::kEntry, .size = 4, .to = IndexOf(target)});
 }
 
@@ -79,9 +98,11 @@ void EntryTree::AddExpression(DwarfAttribute attribute, const Bytes& expression)
 }
 
 void EntryTree::Write() {
-  runs_.push_back({values_.size(), static_cast<uint32_t>(values_.fields.size())});
+  StartRun();
   Bytes& info = context_.sections[Section::kInfo];
   info.bytes.reserve(values_.size() + 3 * size_t{entries_.size()});
+  info.fields.reserve(values_.fields.size() + 2 * size_t{roots_.size()});
+  unfilled_.reserve(references_.size());
   for (const UnitId unit : roots_.ids()) WriteUnit(unit);
   context_.sections[Section::kAbbreviations].AddByte(0);
   for (Field& field : info.fields) {
@@ -101,7 +122,7 @@ void EntryTree::WriteUnit(UnitId unit) {
   info.AddOffset(Section::kAbbreviations, 0);
   if (context_.version < 5) info.AddByte(context_.address_bytes);
 
-  references_.clear();
+  unfilled_.clear();
   EntryId id = root(unit);
   do {
     WriteEntry(entries_[id]);
@@ -114,8 +135,11 @@ void EntryTree::WriteUnit(UnitId unit) {
     id = entries_[before].next;
   } while (id != kNo<EntryId>);
   info.EndLength(length);
-  for (const auto [offset, target] : references_)
+  for (const uint32_t offset : unfilled_) {
+    EntryId target;
+    std::memcpy(&target, &info.bytes[offset], sizeof target);
     StoreNumber(&info.bytes[offset], entries_[target].run - start, 4);
+  }
 }
 
 void EntryTree::WriteEntry(Entry& entry) {
@@ -123,15 +147,11 @@ void EntryTree::WriteEntry(Entry& entry) {
   Bytes& info = context_.sections[Section::kInfo];
   const Run* run = &runs_[std::exchange(entry.run, info.size())];
   info.AddUleb(CodeOf(entry.shape, entry.last_child != kNo<EntryId>));
-  for (uint32_t i = run[0].first_field; i < run[1].first_field; ++i) {
-    Field field = values_.fields[i];
-    field.offset += info.size() - run->first_byte;
-    if (field.kind == Field::Kind::kEntry && unit(EntryId{field.to}) == entry.unit) {
-      references_.push_back({field.offset, EntryId{field.to}});
-    } else {
-      info.fields.push_back(field);
-    }
-  }
+  const uint32_t shift = info.size() - run->first_byte;
+  for (uint32_t i = run[0].first_field; i < run[1].first_field; ++i)
+    info.fields.emplace_back(values_.fields[i]).offset += shift;
+  for (uint32_t i = run[0].first_reference; i < run[1].first_reference; ++i)
+    unfilled_.push_back(references_[i] + shift);
   info.bytes.append(values_.bytes.data() + run[0].first_byte,
                     values_.bytes.data() + run[1].first_byte);
 }

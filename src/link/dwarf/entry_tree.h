@@ -22,6 +22,9 @@ class EntryTree {
  public:
   explicit EntryTree(Context& context);
 
+  // For a whole module. Growing by doubling would touch twice the memory.
+  void Reserve();
+
   // ----- The tree -----
 
   UnitId AddUnit();
@@ -90,6 +93,7 @@ class EntryTree {
   struct Run {
     uint32_t first_byte;
     uint32_t first_field;
+    uint32_t first_reference;
   };
 
   ShapeId Extend(ShapeId prefix, uint32_t key) {
@@ -98,6 +102,7 @@ class EntryTree {
       shape = shapes_[shape].next_extension;
     return shape != kNo<ShapeId> ? shape : AddShape(prefix, key);
   }
+  void StartRun();
   ShapeId AddShape(ShapeId prefix, uint32_t key);
   uint32_t CodeOf(ShapeId shape, bool has_children);
   void WriteUnit(UnitId unit);
@@ -108,6 +113,8 @@ class EntryTree {
   IdVector<EntryId, Entry> entries_;
   EntryId current_ = kNo<EntryId>;
   Bytes values_;
+  // Where in the values an entry names another of its unit. Those bytes hold that one's id.
+  Vector<uint32_t> references_;
   Vector<Run> runs_;
 
   IdVector<ShapeId, Shape> shapes_;
@@ -115,11 +122,7 @@ class EntryTree {
   IdVector<MetadataId, uint32_t> strings_;  // Each one's index or offset, plus one.
   uint32_t num_strings_ = 0;
 
-  struct Reference {
-    uint32_t offset;
-    EntryId target;
-  };
-  Vector<Reference> references_;  // Within the unit that is being written.
+  Vector<uint32_t> unfilled_;  // Where the references are, in the unit that is being written.
 };
 
 }  // namespace floe::dwarf

@@ -12,6 +12,7 @@ void Instances::Describe(const CompiledFunction& function, UnitId unit, uint32_t
   address_index_ = address_index;
   scopes_.Clear();
   if (!scope_ids_.empty()) scope_ids_ = decltype(scope_ids_)();  // clear() visits every bucket.
+  firsts_.Assign(function.info.locations.size(), kNo<ScopeId>);
   ranges_.Clear();
   scopes_.Add({.key = {function.info.subprogram, kNo<LocationId>}});
   FindRanges();
@@ -48,6 +49,10 @@ Instances::ScopeId Instances::Find(Key key) const {
       (inlined_at == kNo<LocationId> && debug_.Find<DiBlock>(scope) == nullptr)) {
     return ScopeId::kFunction;
   }
+  if (inlined_at != kNo<LocationId>) {
+    const ScopeId first = firsts_[inlined_at];
+    if (first == kNo<ScopeId> || scopes_[first].key == key) return first;
+  }
   const auto known = scope_ids_.find(key);
   return known != scope_ids_.end() ? known->second : kNo<ScopeId>;
 }
@@ -65,7 +70,9 @@ Instances::ScopeId Instances::FindOrAdd(Key key) {
   }
   for (; !chain_.empty(); chain_.pop_back()) {
     scope = scopes_.Add({.key = chain_.back(), .parent = scope, .depth = scopes_[scope].depth + 1});
-    scope_ids_[chain_.back()] = scope;
+    const LocationId site = chain_.back().second;
+    const bool is_first = site != kNo<LocationId> && firsts_[site] == kNo<ScopeId>;
+    (is_first ? firsts_[site] : scope_ids_[chain_.back()]) = scope;
   }
   return scope;
 }

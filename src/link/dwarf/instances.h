@@ -82,8 +82,9 @@ class Instances {
   const CompiledFunction* function_ = nullptr;
   UnitId unit_ = kNo<UnitId>;
   uint32_t address_index_ = 0;
-  IdVector<ScopeId, Scope> scopes_;  // Each follows its parent.
-  HashMap<Key, ScopeId> scope_ids_;
+  IdVector<ScopeId, Scope> scopes_;       // Each follows its parent.
+  IdVector<LocationId, ScopeId> firsts_;  // The first scope that is inlined at each site.
+  HashMap<Key, ScopeId> scope_ids_;       // The others.
   Vector<Key> chain_;
   IdVector<RangeId, Range> ranges_;
   Vector<Variable> variables_;

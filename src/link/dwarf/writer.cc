@@ -33,6 +33,7 @@ Writer::Writer(const ModuleSymbols& module, const ElfTarget& target, Output outp
       instances_(context_, tree_, declarations_) {
   context_.budget = kFreeSteps + kStepsForEachNode * static_cast<int64_t>(module.debug->size());
   if (context_.version >= 5) StartTables();
+  if (output != Output::kMemory) tree_.Reserve();
 }
 
 void Writer::StartTables() {

@@ -50,10 +50,12 @@ bool VariableRanges::Start(const MachineCfg& code) {
 void VariableRanges::FormGroups() {
   fragments_.clear();
   for (const VariableId id : debug_->variables.ids()) fragments_.push_back(id);
-  std::ranges::sort(fragments_, {}, [this](VariableId id) {
+  const auto key = [this](VariableId id) {
     const DebugVariable& variable = debug_->variables[id];
     return std::tuple(variable.inlined_at, variable.metadata, variable.offset_bits, id);
-  });
+  };
+  // The reader leaves them so.
+  if (!std::ranges::is_sorted(fragments_, {}, key)) std::ranges::sort(fragments_, {}, key);
   group_of_.Resize(fragments_.size());
   const DebugVariable* last = nullptr;
   for (uint32_t i = 0; i < fragments_.size(); ++i) {
