@@ -14,12 +14,12 @@ _INTEGERS = ("uint8_t", "int8_t", "uint16_t", "int16_t", "uint32_t", "int32_t", 
              "int64_t", "_Bool", "uint32_t", "int32_t")
 _FLOATS = ("float", "double")
 _LENGTH = 8
-_PRELUDE = f"""\
+_PRELUDE = """\
 #include <stdint.h>
-struct pair {{ int32_t a; uint16_t b; int64_t c; }};
+struct pair { int32_t a; uint16_t b; int64_t c; };
 volatile uint32_t ticks, input = 2463534242u, output;
 uint32_t table[64];
-__attribute__((noinline)) void escape(uint32_t *p) {{ *p += input; }}
+__attribute__((noinline)) void escape(uint32_t *p) { *p += input; }
 """.splitlines()
 _CELLS = 72  # Too many to be split into scalars.
 _IDIOMS_PRELUDE = f"""\
@@ -99,7 +99,8 @@ class _Generator:
         def test() -> str:
             return f"({self._leaf(scope)} & {1 << self.random.randrange(3)})"
 
-        return self.random.choice([test(), test(), f"{test()} && {test()}", f"{test()} || {test()}"])
+        return self.random.choice([test(), test(), f"{test()} && {test()}",
+                                   f"{test()} || {test()}"])
 
     def _declare(self, scope: _Scope) -> str:
         name, value, choice = self._name("v"), self._expression(scope), self.random.random()
@@ -253,7 +254,8 @@ class _IdiomGenerator(_Generator):
         lines = [f"switch ({self._leaf(scope)} & 7) {{"]
         targets = self.random.sample(scope.integers, min(2, len(scope.integers)))
         for label in *(f"case {case}:" for case in range(5)), "default:":
-            lines += [label, *(f"{each} = {self.random.randrange(99)};" for each in targets), "break;"]
+            lines += [label, *(f"{each} = {self.random.randrange(99)};" for each in targets),
+                      "break;"]
         return [*lines, "}", PROBE, f"output = {targets[0]};"]
 
     def _flag(self, scope: _Scope) -> list[str]:

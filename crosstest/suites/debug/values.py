@@ -114,7 +114,7 @@ def _check_values(seed: int, translate: Translate, floe: Floe, work: Path) -> No
     target, llvm = floe.target, _PRODUCERS[seed % len(_PRODUCERS)]
     packages.require("llvm-22", f"clang-{llvm}", f"llvm-{llvm}")
     source = work / f"random{seed}.c"
-    # The stub of QEMU 7.2 swaps the halves of NEON's registers at a stop, which spoils a vector loop.
+    # QEMU 7.2's stub swaps the halves of NEON's registers at a stop, which spoils a vector loop.
     can_stop_in_vectors = not (target.runner and target.has_vector_registers)
     has_idioms = seed >= _NUM_PLAIN_SEEDS and can_stop_in_vectors
     source.write_text(random_programs.program(seed, has_idioms))
