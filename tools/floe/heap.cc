@@ -18,11 +18,8 @@ constexpr size_t kHugePageBytes = size_t{2} << 20;
 constexpr size_t kMargin = 256;
 // A smaller input touches too few pages to be worth zeroing a huge one.
 constexpr size_t kMinInputBytes = size_t{32} << 10;
-// Debug information needs this much. What isn't touched costs nothing.
-constexpr size_t kHeapBytesForEachByte = 12;
-constexpr size_t kMaxHeapBytes = size_t{144} << 20;
-// The heap later grows by this much, and a larger block is mapped on its own.
-constexpr size_t kMaxStepBytes = size_t{16} << 20;
+constexpr size_t kHeapBytesForEachByte = 8;
+constexpr size_t kMaxHeapBytes = size_t{16} << 20;
 
 }  // namespace
 
@@ -33,7 +30,7 @@ void PrepareHeap(size_t input_bytes) {
       2 * kHugePageBytes +
       std::min(input_bytes, kMaxHeapBytes / kHeapBytesForEachByte) * kHeapBytesForEachByte;
   mallopt(M_ARENA_MAX, 1);
-  mallopt(M_MMAP_THRESHOLD, kMaxStepBytes);
+  mallopt(M_MMAP_THRESHOLD, kMaxHeapBytes);
   mallopt(M_TRIM_THRESHOLD, 2 * size);
   mallopt(M_TOP_PAD, size);
 
@@ -42,7 +39,6 @@ void PrepareHeap(size_t input_bytes) {
   const uintptr_t start = AlignUp(old_end + 2 * kMargin, kHugePageBytes);
   [[maybe_unused]] static void* volatile filler;
   filler = std::malloc(start - kMargin - old_end + mallinfo2().keepcost);
-  mallopt(M_TOP_PAD, std::min(size, kMaxStepBytes));
   const auto end = reinterpret_cast<uintptr_t>(sbrk(0));
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   if (end > start) madvise(reinterpret_cast<void*>(start), end - start, MADV_HUGEPAGE);
