@@ -61,7 +61,8 @@ struct JitOptions {
 // Several threads may use one at once. Destroying it removes its modules, the newest first.
 class Jit {
  public:
-  static absl::StatusOr<Jit> Create(JitOptions options = {});
+  static absl::StatusOr<Jit> Create();
+  static absl::StatusOr<Jit> Create(JitOptions options);
   Jit(Jit&&) noexcept;
   Jit& operator=(Jit&&) noexcept;
   ~Jit();

@@ -9,9 +9,10 @@
 #include "src/pipeline/flags.h"
 
 namespace floe {
+namespace {
 
-absl::StatusOr<CompileOptions> ResolveOptions(const Options& options,
-                                              std::span<const PassEdit> passes) {
+absl::StatusOr<CompileOptions> Resolve(const Options& options, std::span<const PassEdit> passes,
+                                       decltype(ApplyFlag)* apply_flag) {
   CompileOptions resolved;
   resolved.passes = PassTable(passes);
   resolved.optimize = options.optimize;
@@ -19,16 +20,22 @@ absl::StatusOr<CompileOptions> ResolveOptions(const Options& options,
   resolved.print = options.log ? options.log : [](std::string_view) {};
   resolved.save = options.save;
   for (const std::string& flag : options.flags) {
-    if (absl::Status status = ApplyFlag(flag, resolved); !status.ok()) return status;
+    if (absl::Status status = apply_flag(flag, resolved); !status.ok()) return status;
   }
   return resolved;
+}
+
+}  // namespace
+
+absl::StatusOr<CompileOptions> ResolveOptions(const Options& options) {
+  return Resolve(options, {}, ApplyFlag);
 }
 
 floe_error* api::AtEdge(const floe_options* options, std::span<const PassEdit> passes,
                         absl::FunctionRef<floe_error*(const floe_options&, CompileOptions&)> body) {
   if (options != nullptr && (!IsMade(options) || options->is_incomplete)) return OutOfMemory();
   const auto run = [&](const floe_options& chosen) {
-    absl::StatusOr<CompileOptions> resolved = ResolveOptions(chosen.compile, passes);
+    absl::StatusOr<CompileOptions> resolved = Resolve(chosen.compile, passes, chosen.apply_flag);
     return resolved.ok() ? body(chosen, *resolved) : ToError(resolved.status());
   };
   return AtEdge([&] { return options != nullptr ? run(*options) : run({}); });
@@ -84,7 +91,9 @@ void floe_options_add_flag(floe_options* options, const char* flag) {
 }
 
 void floe_options_add_flag_n(floe_options* options, floe_text flag) {
-  if (IsMade(options)) Append(*options, options->compile.flags, flag);
+  if (!IsMade(options)) return;
+  options->apply_flag = floe::ApplyFlag;
+  Append(*options, options->compile.flags, flag);
 }
 
 void floe_options_set_log(floe_options* options, floe_writer log, void* context) {

@@ -23,6 +23,8 @@ struct PerfSupport;
 
 struct floe_options {  // NOLINT(readability-identifier-naming)
   floe::Options compile;
+  // Null until there is a flag, so that a host that gives none links nothing for them.
+  absl::Status (*apply_flag)(std::string_view, floe::CompileOptions&) = nullptr;
 
   bool lazy = false;
   bool search_process = true;
@@ -40,13 +42,12 @@ struct floe_options {  // NOLINT(readability-identifier-naming)
 
 namespace floe {
 
-// `passes` are the client's edits to the standard table.
-absl::StatusOr<CompileOptions> ResolveOptions(const Options& options,
-                                              std::span<const PassEdit> passes = {});
+absl::StatusOr<CompileOptions> ResolveOptions(const Options& options);
 
 namespace api {
 
 // Runs the body of a call that takes options, which may be null, unless they are unfit.
+// `passes` are the client's edits to the standard table.
 floe_error* AtEdge(const floe_options* options, std::span<const PassEdit> passes,
                    absl::FunctionRef<floe_error*(const floe_options&, CompileOptions&)> body);
 

@@ -8,7 +8,7 @@ namespace {
 // The builder's variables are slots until they are promoted, so that happens at -O0 too.
 constexpr PassEdit kEdits[] = {
     {{},
-     {"promote-allocas", kIr, Pass::kOptional | Pass::kSpoilsOrder,
+     {"promote-allocas", PassOutput::kIr, Pass::kOptional | Pass::kSpoilsOrder,
       [](Workspace& w) { w.promote_allocas.Run(w.cfg, w.UpdaterIfNeeded()); },
       [](const Workspace& w) { return w.options.optimize || w.cfg.has_variables(); }}},
 };

@@ -13,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "src/code/elf_target.h"
 #include "src/pipeline/function_compiler.h"
+#include "src/pipeline/inspector.h"
 #include "src/pipeline/threads.h"
 #include "src/support/process/mappings.h"
 #include "src/support/process/own_stack.h"
@@ -180,7 +181,7 @@ absl::StatusOr<FunctionCode> Compiler::CompileOne(const Module& module, Function
 
 void Compiler::Report(const Timings& timings) const {
   if (!options_.time_passes) return;
-  options_.print(timings.Report(options_.passes));
+  options_.print(options_.inspector->report(timings, options_.passes));
 }
 
 FunctionCode Compiler::CodeOf(const FunctionCompiler& worker, const Module& module,

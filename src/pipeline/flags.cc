@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "src/pipeline/inspector.h"
 #include "src/pipeline/pass_table.h"
 #include "src/support/strings.h"
 
@@ -185,6 +186,7 @@ absl::Status FlagUse::Judge(const FlagFault& fault) const {
 std::span<const Flag<CompileOptions>> CompileFlags() { return kFlags; }
 
 absl::Status ApplyFlag(std::string_view argument, CompileOptions& options) {
+  options.inspector = &kInspector;
   if (argument.starts_with('-')) {
     const FlagUse use(argument);
     if (const auto* flag = FindFlag(CompileFlags(), use.name)) return flag->Apply(use, options);

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "src/ir/verdicts.h"
+#include "src/pipeline/inspector.h"
 #include "src/pipeline/workspace.h"
 #include "src/support/strings.h"
 
@@ -116,11 +117,12 @@ absl::Status FunctionCompiler::Inspect(size_t pass, Stopwatch& stopwatch) {
   const Pass& facts = options_.passes[pass];
   if (options_.print_after[pass]) {
     options_.print(Concat("; ", Quoted(module_->globals[workspace_->function].name), " after ",
-                          facts.name, "\n", facts.output.print(*workspace_), "\n"));
+                          facts.name, "\n", options_.inspector->print(facts.output, *workspace_),
+                          "\n"));
     stopwatch.Restart();
   }
-  if (!options_.verify || facts.output.verify == nullptr) return absl::OkStatus();
-  const absl::Status status = facts.output.verify(*workspace_);
+  if (!options_.verify) return absl::OkStatus();
+  const absl::Status status = options_.inspector->verify(facts.output, *workspace_);
   stopwatch.Lap(timings_.verify);
   return status.ok() ? status
                      : WithContext(Concat("verification failed after ", facts.name), status);

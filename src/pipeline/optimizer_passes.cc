@@ -19,6 +19,7 @@
 namespace floe {
 namespace {
 
+using enum PassOutput;
 using enum Pass::Trait;
 
 // Of the instructions and selects that take a branch's place.

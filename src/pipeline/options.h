@@ -18,6 +18,8 @@
 
 namespace floe {
 
+struct Inspector;
+
 // The default is by frequency when optimising, and otherwise close to the input's order.
 enum class BlockOrdering : uint8_t { kDefault, kDominator, kStructured, kFrequency };
 
@@ -51,10 +53,12 @@ struct CompileOptions {
   // 0 means one for each available core, or fewer for a small module. The output is the same.
   unsigned threads = 0;
 
-  Limits limits;  // For bitcode.
+  Limits limits;     // For bitcode.
+  PassSet disabled;  // Only optional passes.
+
+  const Inspector* inspector = nullptr;  // What follows needs it.
   bool verify = false;
   bool time_passes = false;
-  PassSet disabled;  // Only optional passes.
   // Any of these makes the compilation use one thread, so that dumps come in the module's order.
   PassSet print_after;
   std::function<void(std::string_view)> print;

@@ -12,7 +12,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -51,12 +50,18 @@ class PassFunction {
   bool (*call_)(Workspace&, absl::Status&);
 };
 
-// What a pass leaves behind: how --print-after shows it, and how --verify checks it.
-struct PassOutput {
-  std::string (*print)(const Workspace&);
-  absl::Status (*verify)(const Workspace&) = nullptr;
+// What a pass leaves behind, which decides how --print-after shows it and how --verify checks it.
+enum class PassOutput : uint8_t {
+  kIr,
+  kOrder,
+  kFrequencies,
+  kSelectedCode,
+  kMachineCode,
+  kAllocatedCode,
+  kLateCode,  // It has left SSA form behind.
+  kLayout,
+  kOutput,
 };
-extern const PassOutput kIr;
 
 struct Pass {
   enum Trait : uint16_t {
@@ -82,7 +87,7 @@ struct Pass {
   bool has(Trait trait) const { return (traits & trait) != 0; }
 
   std::string_view name;
-  const PassOutput& output;
+  PassOutput output;
   unsigned traits;
   PassFunction run;
   // A function for which this is false skips the pass.

@@ -1,23 +1,16 @@
 // The standard passes.
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "src/analysis/verifier.h"
-#include "src/ir/text/text.h"
 #include "src/lower/call_hooks.h"
 #include "src/lower/call_notices.h"
 #include "src/lower/protect_stack.h"
 #include "src/machine/debug/describer.h"
-#include "src/machine/ir/cfg_picture.h"
-#include "src/machine/ir/printer.h"
-#include "src/machine/ir/verifier.h"
 #include "src/machine/passes/instrument.h"
 #include "src/machine/select/asm_statement.h"
 #include "src/optimize/combine.h"
@@ -25,17 +18,13 @@
 #include "src/optimize/inline_roots.h"
 #include "src/optimize/narrow_lanes.h"
 #include "src/optimize/shape_branches.h"
+#include "src/pipeline/inspector.h"
 #include "src/pipeline/pass_table.h"
 #include "src/pipeline/pictures.h"
 #include "src/pipeline/workspace.h"
-#include "src/regalloc/checker.h"
-#include "src/schedule/dag_picture.h"
-#include "src/support/strings.h"
 
 namespace floe {
 namespace {
-
-// ----- Running -----
 
 absl::Status Read(Workspace& w) {
   absl::Status status = w.reader->Read(w.function, w.cfg);
@@ -58,11 +47,12 @@ absl::Status Select(Workspace& w) {
 void Schedule(Workspace& w, Phase phase, std::string_view picture) {
   const std::optional<uint32_t> seed = w.options.random_schedule_seed;
   RandomStrategy random(seed.value_or(0));
-  std::optional<DagPicture> dags;
-  if (IsDrawn(w.cfg, w.options.dot_dag)) dags.emplace(w.options.dot_dag);
-  w.scheduler.Run(phase, w.machine, w.order, w.backend->subtarget(),
-                  {seed.has_value() ? &random : nullptr, dags.has_value() ? &*dags : nullptr});
-  if (dags.has_value() && !dags->empty()) SavePicture(w.options, w.cfg, picture, dags->Finish());
+  const auto run = [&](ScheduleObserver* observer) {
+    w.scheduler.Run(phase, w.machine, w.order, w.backend->subtarget(),
+                    {seed.has_value() ? &random : nullptr, observer});
+  };
+  if (!IsDrawn(w.cfg, w.options.dot_dag)) return run(nullptr);
+  w.options.inspector->draw_dags(w, picture, run);
 }
 
 bool HasDebugInfo(const Workspace& w) { return w.cfg.debug() != nullptr; }
@@ -90,9 +80,7 @@ void ChooseLayout(Workspace& w) {
 
 void PlaceBlocks(Workspace& w) {
   ChooseLayout(w);
-  if (IsDrawn(w.cfg, w.options.dot_cfg)) {
-    SavePicture(w.options, w.cfg, "cfg", DrawCfg(w.machine, w.frequencies_if_any()));
-  }
+  if (IsDrawn(w.cfg, w.options.dot_cfg)) w.options.inspector->draw_cfg(w);
 }
 
 absl::Status LayOutFrame(Workspace& w) {
@@ -133,82 +121,6 @@ absl::Status Emit(Workspace& w) {
   return status;
 }
 
-// ----- Printing -----
-
-std::string PrintMachine(const Workspace& w) { return PrintMachineCfg(w.machine); }
-
-std::string PrintOrder(const Workspace& w) {
-  std::string text;
-  for (const NodeId node : w.order.nodes()) {
-    const LoopId loop = w.order.loop_of(node);
-    AppendTo(text, "n", IndexOf(node), loop == kNo<LoopId> ? "" : Concat(" loop ", IndexOf(loop)),
-             "\n");
-  }
-  return text;
-}
-
-std::string PrintFrequencies(const Workspace& w) {
-  std::string text;
-  for (const NodeId node : w.order.nodes()) {
-    AppendTo(text, "n", IndexOf(node), " ", w.frequencies.of(node), "\n");
-  }
-  return text;
-}
-
-std::string PrintLayout(const Workspace& w) {
-  std::string text;
-  for (const Placement& placement : w.machine.layout()) {
-    AppendTo(text, "n", IndexOf(placement.node), placement.is_aligned ? " aligned\n" : "\n");
-  }
-  return text;
-}
-
-std::string PrintOutput(const Workspace& w) {
-  if (w.assembly_names != nullptr) return Concat(w.text.code, w.text.data);
-  return Concat(w.code.code.bytes.size(), " bytes of code, ", w.code.data.bytes.size(),
-                " of data\n");
-}
-
-// ----- Verifying -----
-
-absl::Status VerifyIr(const Workspace& w) {
-  if (absl::Status status = Verify(w.cfg); !status.ok() || !w.has_order) return status;
-  // A fresh order may differ, as it prefers some nodes for their contents.
-  BlockOrder fresh;
-  fresh.Compute(w.cfg);
-  const auto has_same_edges = [&](NodeId node) {
-    return std::ranges::is_permutation(fresh.in_edges(node), w.order.in_edges(node));
-  };
-  if (fresh.nodes().size() == w.order.nodes().size() &&
-      std::ranges::all_of(w.order.nodes(), has_same_edges)) {
-    return absl::OkStatus();
-  }
-  return absl::InternalError("the pass spoils the order of the nodes, and doesn't say so");
-}
-
-absl::Status VerifySelection(const Workspace& w) {
-  return w.flags_checker.Start(w.machine, *w.backend->subtarget().rules);
-}
-absl::Status VerifyFlags(const Workspace& w) {
-  return w.flags_checker.Check(w.machine, *w.backend->subtarget().rules, FlagsChecker::Form::kSsa);
-}
-absl::Status VerifyAllocation(const Workspace& w) {
-  const absl::Status status = CheckAllocation(w.machine, w.order);
-  return status.ok() ? VerifyFlags(w) : status;
-}
-// For the passes that leave SSA form behind.
-absl::Status VerifyLateCode(const Workspace& w) {
-  return w.flags_checker.Check(w.machine, *w.backend->subtarget().rules,
-                               FlagsChecker::Form::kAfterSsa);
-}
-
-// The other checks take the code's structure for granted.
-template <absl::Status (*Check)(const Workspace&)>
-absl::Status VerifyMachine(const Workspace& w) {
-  const absl::Status status = VerifyMachineCfg(w.machine);
-  return status.ok() ? Check(w) : status;
-}
-
 // ----- The table -----
 
 template <Backend::TargetPass kPass>
@@ -218,15 +130,7 @@ bool TargetHas(const Workspace& w) {
 
 bool IsInstrumented(const Workspace& w) { return w.cfg.attributes().instrumentation != nullptr; }
 
-constexpr PassOutput kSelectedCode = {PrintMachine, VerifyMachine<VerifySelection>};
-constexpr PassOutput kMachineCode = {PrintMachine, VerifyMachine<VerifyFlags>};
-constexpr PassOutput kAllocatedCode = {PrintMachine, VerifyMachine<VerifyAllocation>};
-constexpr PassOutput kLateCode = {PrintMachine, VerifyMachine<VerifyLateCode>};
-constexpr PassOutput kOrder = {PrintOrder};
-constexpr PassOutput kFrequencies = {PrintFrequencies};
-constexpr PassOutput kLayout = {PrintLayout, VerifyMachine<VerifyLateCode>};
-constexpr PassOutput kOutput = {PrintOutput};
-
+using enum PassOutput;
 using enum Pass::Trait;
 constexpr unsigned kOptimization = kOptimizing | kOptional;
 
@@ -333,8 +237,6 @@ constexpr Pass kPasses[] = {
 };
 
 }  // namespace
-
-constexpr PassOutput kIr = {[](const Workspace& w) { return PrintCfg(w.cfg); }, VerifyIr};
 
 std::span<const Pass> StandardPasses() { return kPasses; }
 

@@ -21,6 +21,7 @@
 #include "src/ir/text/tokens.h"
 #include "src/machine/ir/parser.h"
 #include "src/pipeline/flags.h"
+#include "src/pipeline/inspector.h"
 #include "src/pipeline/targets.h"
 #include "src/pipeline/workspace.h"
 #include "src/support/strings.h"
@@ -88,7 +89,7 @@ class Runner {
     if (!status.ok()) return status;
     w_.assembly_names = &names_.emplace(module_->module, target_.elf);
 
-    status = kIr.verify(w_);
+    status = kInspector.verify(PassOutput::kIr, w_);
     if (table_[first_pass].has(Pass::kStages)) {
       module_->module.optimization = Optimization::kFull;
       w_.is_simplified = false;
@@ -108,7 +109,7 @@ class Runner {
     w_.order.Compute(w_.machine);
     w_.frequencies.Compute(w_.machine, w_.order);
     w_.has_order = w_.has_frequencies = true;
-    return table_[*table_.Find("select")].output.verify(w_);
+    return kInspector.verify(PassOutput::kSelectedCode, w_);
   }
 
   absl::Status Run(const Pass& pass) {
@@ -116,9 +117,9 @@ class Runner {
     if (!pass.has(Pass::kStages) && pass.applies != nullptr && !pass.applies(w_))
       return absl::OkStatus();
     const absl::Status status = w_.Run(pass);
-    return status.ok() && pass.output.verify != nullptr ? pass.output.verify(w_) : status;
+    return status.ok() ? kInspector.verify(pass.output, w_) : status;
   }
-  std::string Print(const Pass& pass) const { return pass.output.print(w_); }
+  std::string Print(const Pass& pass) const { return kInspector.print(pass.output, w_); }
 
  private:
   const Target& target_;

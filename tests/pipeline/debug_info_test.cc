@@ -16,6 +16,7 @@
 #include "src/ir/debug_metadata.h"
 #include "src/ir/dwarf.h"
 #include "src/pipeline/compiler.h"
+#include "src/pipeline/inspector.h"
 #include "src/pipeline/module_optimizer.h"
 #include "src/pipeline/targets.h"
 #include "tests/support/shell.h"
@@ -88,6 +89,7 @@ class Described {
     file_ = OpenModule(bytes_, {triple, {}, true, optimizer, &bitcode::kDebugReader}).value();
     CompileOptions options;
     options.optimize = optimize;
+    options.inspector = &kInspector;
     options.verify = true;
     Compiler compiler(*FindTarget(triple).value(), {.optimize = optimize}, options);
     Timings timings;

@@ -11,6 +11,7 @@
 
 #include "gtest/gtest.h"
 #include "src/ir/text/text.h"
+#include "src/pipeline/inspector.h"
 #include "src/pipeline/pass_table.h"
 #include "src/pipeline/targets.h"
 #include "src/pipeline/threads.h"
@@ -45,10 +46,10 @@ TEST(PassesTest, ARequiredPassAlwaysRunsAtItsLevels) {
 
 TEST(PassesTest, AClientAddsAndReplacesRows) {
   constexpr auto kNothing = [](Workspace& /*w*/) {};
-  const PassEdit edits[] = {{"emit", {"last", kIr, Pass::kRequired, kNothing}},
-                            {"read", {"second", kIr, Pass::kRequired, kNothing}},
-                            {"read", {"third", kIr, Pass::kRequired, kNothing}},
-                            {{}, {"fold", kIr, Pass::kRequired, kNothing}}};
+  const PassEdit edits[] = {{"emit", {"last", PassOutput::kIr, Pass::kRequired, kNothing}},
+                            {"read", {"second", PassOutput::kIr, Pass::kRequired, kNothing}},
+                            {"read", {"third", PassOutput::kIr, Pass::kRequired, kNothing}},
+                            {{}, {"fold", PassOutput::kIr, Pass::kRequired, kNothing}}};
   const PassTable standard;
   const PassTable table(edits);
   ASSERT_EQ(table.size(), standard.size() + 3);
@@ -100,23 +101,25 @@ class AnalysesTest : public testing::Test {
 };
 
 TEST_F(AnalysesTest, ASpoiledOneIsComputedAgainForThePassThatNeedsIt) {
-  ASSERT_TRUE(w_.Run({"edit", kIr, Pass::kSpoilsOrder, kJumpToSecondNode}).ok());
+  ASSERT_TRUE(w_.Run({"edit", PassOutput::kIr, Pass::kSpoilsOrder, kJumpToSecondNode}).ok());
   EXPECT_EQ(w_.order.nodes().size(), 1);
-  ASSERT_TRUE(w_.Run({"use", kIr, Pass::kNeedsFrequencies, [](Workspace& /*w*/) {}}).ok());
+  ASSERT_TRUE(
+      w_.Run({"use", PassOutput::kIr, Pass::kNeedsFrequencies, [](Workspace& /*w*/) {}}).ok());
   EXPECT_EQ(w_.order.nodes().size(), 2);
   EXPECT_EQ(w_.frequencies.of(NodeId{1}), 1);
 }
 
 TEST_F(AnalysesTest, APassThatChangesNothingSpoilsNothing) {
   ASSERT_TRUE(
-      w_.Run({"idle", kIr, Pass::kSpoilsOrder, [](Workspace& /*w*/) { return false; }}).ok());
+      w_.Run({"idle", PassOutput::kIr, Pass::kSpoilsOrder, [](Workspace& /*w*/) { return false; }})
+          .ok());
   EXPECT_TRUE(w_.has_order && w_.has_frequencies);
 }
 
 TEST_F(AnalysesTest, VerifyingFindsAPassThatSpoilsTheOrderSilently) {
-  EXPECT_EQ(kIr.verify(w_), absl::OkStatus());
-  ASSERT_TRUE(w_.Run({"edit", kIr, Pass::kRequired, kJumpToSecondNode}).ok());
-  EXPECT_EQ(kIr.verify(w_).code(), absl::StatusCode::kInternal);
+  EXPECT_EQ(kInspector.verify(PassOutput::kIr, w_), absl::OkStatus());
+  ASSERT_TRUE(w_.Run({"edit", PassOutput::kIr, Pass::kRequired, kJumpToSecondNode}).ok());
+  EXPECT_EQ(kInspector.verify(PassOutput::kIr, w_).code(), absl::StatusCode::kInternal);
 }
 
 TEST(TargetsTest, LinuxAndBareTriplesMatchWhateverTheVendor) {

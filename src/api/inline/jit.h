@@ -49,6 +49,16 @@ absl::StatusOr<ModuleHandle> Added(Add add) {
 
 }  // namespace binding
 
+// It names no option, so the host links nothing that only options need.
+inline absl::StatusOr<Jit> Jit::Create() {
+  std::unique_ptr<State> state;
+  if (!binding::Fits([&] { state = std::make_unique<State>(JitOptions()); })) {
+    return binding::OutOfMemory();
+  }
+  if (floe_error* error = floe_jit_new(nullptr, &state->jit)) return binding::Take(error);
+  return Jit(std::move(state));
+}
+
 // Where the compiler sees that GDB or perf isn't wanted, the host links nothing for it.
 [[gnu::always_inline]] inline absl::StatusOr<Jit> Jit::Create(JitOptions options) {
   const auto set_gdb = options.gdb ? floe_options_set_gdb : nullptr;

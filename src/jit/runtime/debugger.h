@@ -7,12 +7,9 @@
 #include <cstdint>
 #include <string>
 
-#include "src/link/dwarf/sections.h"
-#include "src/link/memory/code_block.h"
-
 namespace floe {
 
-// GDB knows the block's functions, and how to unwind them, for as long as this lasts.
+// GDB knows what the file describes for as long as this lasts.
 class DebuggerEntry {
  public:
   // GDB's struct jit_code_entry.
@@ -23,8 +20,7 @@ class DebuggerEntry {
     uint64_t file_size;
   };
 
-  // The block has been linked.
-  DebuggerEntry(const CodeBlock& block, const dwarf::Sections& debug);
+  explicit DebuggerEntry(std::string symbol_file);
   DebuggerEntry(const DebuggerEntry&) = delete;
   DebuggerEntry& operator=(const DebuggerEntry&) = delete;
   ~DebuggerEntry();

@@ -1,10 +1,11 @@
-// Gives GDB lines and variables. Only a host that asks for GDB links the code for that.
+// Gives GDB symbols, lines and variables. Only a host that asks for GDB links the code for that.
 
 #ifndef FLOE_SRC_JIT_RUNTIME_GDB_SUPPORT_H_
 #define FLOE_SRC_JIT_RUNTIME_GDB_SUPPORT_H_
 
+#include <string>
+
 #include "src/input/module_file.h"
-#include "src/link/dwarf/sections.h"
 #include "src/link/memory/code_block.h"
 
 namespace floe {
@@ -18,8 +19,7 @@ struct LinkedBlock {
 
 struct GdbSupport {
   const bitcode::DebugReader* reader;
-  // Its module has debug metadata. The result's fields are filled in.
-  dwarf::Sections (*describe)(const LinkedBlock& linked);
+  std::string (*symbol_file_of)(const LinkedBlock& linked);
 };
 
 extern const GdbSupport kGdbSupport;

@@ -32,7 +32,8 @@ bool IsOptimized(const Workspace& w) { return w.cfg.module().optimization != Opt
 absl::Status ReadAndVerify(Workspace& w) {
   const absl::Status status = w.reader->Read(w.function, w.cfg);
   const bool is_linked = w.options.pass_context.has_value();
-  return !status.ok() || (is_linked && (IsOptimized(w) || UnitOf(w) == nullptr)) ? status : Verify(w);
+  return !status.ok() || (is_linked && (IsOptimized(w) || UnitOf(w) == nullptr)) ? status
+                                                                                 : Verify(w);
 }
 
 // The optimiser is trusted no more than the guest.
@@ -42,16 +43,16 @@ absl::Status VerifyAndConfine(Workspace& w) {
 }
 
 constexpr PassEdit kEdits[] = {
-    {{}, {"read", kIr, Pass::kRequired, [](Workspace& w) { return ReadAndVerify(w); }}},
+    {{}, {"read", PassOutput::kIr, Pass::kRequired, [](Workspace& w) { return ReadAndVerify(w); }}},
     {"expand-intrinsics",
-     {"confine", kIr, Pass::kSpoilsOrder,
+     {"confine", PassOutput::kIr, Pass::kSpoilsOrder,
       [](Workspace& w) { return VerifyAndConfine(w); },
       [](const Workspace& w) { return UnitOf(w) != nullptr; }}},
     {"legalize",
-     {"guest-stack", kIr, Pass::kSpoilsOrder,
+     {"guest-stack", PassOutput::kIr, Pass::kSpoilsOrder,
       [](Workspace& w) { MoveSlotsToGuestStack(w.cfg, LinkerOf(w).program().stack_floor); }}},
     {"legalize",
-     {"check-helpers", kIr, Pass::kRequired,
+     {"check-helpers", PassOutput::kIr, Pass::kRequired,
       [](Workspace& w) { return CheckHelperCalls(w.cfg, LinkerOf(w)); }}},
 };
 
