@@ -10,6 +10,7 @@
 #include "src/jit/passes.h"
 #include "src/jit/runtime/gdb_support.h"
 #include "src/jit/runtime/perf_support.h"
+#include "src/machine/debug/describer.h"
 #include "src/pipeline/host.h"
 #include "src/pipeline/targets.h"
 
@@ -79,11 +80,15 @@ floe_error* Find(const char* call, const floe_jit* jit, floe_text name, Pointer*
 }  // namespace floe
 
 void floe_options_set_gdb(floe_options* options, bool gdb) {
-  if (IsMade(options)) options->gdb = gdb ? &floe::kGdbSupport : nullptr;
+  if (!IsMade(options)) return;
+  options->new_describer = floe::Describer::New;
+  options->gdb = gdb ? &floe::kGdbSupport : nullptr;
 }
 
 void floe_options_set_perf(floe_options* options, bool perf) {
-  if (IsMade(options)) options->perf = perf ? &floe::kPerfSupport : nullptr;
+  if (!IsMade(options)) return;
+  options->new_describer = floe::Describer::New;
+  options->perf = perf ? &floe::kPerfSupport : nullptr;
 }
 
 floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {
@@ -93,6 +98,7 @@ floe_error* floe_jit_new(const floe_options* options, floe_jit** jit) {
                   if (floe_error* error = ToError(CheckCpu(floe::host::core_target(), compile.cpu)))
                     return error;
                   compile.default_cpu = "native";
+                  compile.new_describer = chosen.new_describer;
                   *jit = new floe_jit(compile, {.lazy = chosen.lazy,
                                                 .search_process = chosen.search_process,
                                                 .gdb = chosen.gdb,

@@ -19,7 +19,8 @@ floe_error* floe_jit_add_module(floe_jit* jit, floe_module* module, floe_handle*
   }
   if (!api::IsMade(module)) return api::OutOfMemory();
   return api::AtEdge([&] {
-    auto source = FinishModule(api::DraftOf(module));
+    auto source =
+        FinishModule(api::DraftOf(module), /*keeps_lines=*/jit->debug_reader() != nullptr);
     if (!source.ok()) return api::ToError(source.status());
     if (jit->options().optimizer_use() != floe::OptimizerUse::kOnlyForcedInlining)
       (*source)->mutable_module().optimization = floe::Optimization::kFull;

@@ -30,6 +30,7 @@ struct floe_options {  // NOLINT(readability-identifier-naming)
   bool search_process = true;
   const floe::GdbSupport* gdb = nullptr;
   const floe::PerfSupport* perf = nullptr;
+  decltype(floe::CompileOptions::new_describer) new_describer = nullptr;  // For either.
   char** argv = nullptr;
   std::function<void*(std::string_view, const absl::Status&)> on_lazy_failure;
 

@@ -12,6 +12,7 @@
 #include "src/link/elf/assembly_writer.h"
 #include "src/link/elf/elf_writer.h"
 #include "src/link/elf/object_plan.h"
+#include "src/machine/debug/describer.h"
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/module_optimizer.h"
 #include "src/pipeline/pictures.h"
@@ -115,7 +116,8 @@ floe_error* floe_translate(const void* bitcode, size_t size, floe_format format,
                            const floe_options* options, floe_writer write, void* context) {
   if (floe_error* error = api::CheckArguments(__func__, {{"write", write != nullptr}}))
     return error;
-  return api::AtEdge(options, {}, [&](const floe_options&, const floe::CompileOptions& chosen) {
+  return api::AtEdge(options, {}, [&](const floe_options&, floe::CompileOptions& chosen) {
+    chosen.new_describer = floe::Describer::New;
     if (format != FLOE_OBJECT && format != FLOE_ASSEMBLY) {
       return api::ToError(absl::InvalidArgumentError(floe::Concat("there is no format ", format)));
     }

@@ -6,6 +6,7 @@
 #include <any>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@
 
 namespace floe {
 
+class Describer;
 struct Inspector;
 
 // The default is by frequency when optimising, and otherwise close to the input's order.
@@ -39,6 +41,7 @@ struct CompileOptions {
   Policy::Relocation relocation = Policy::Relocation::kPic;
   SectionOptions sections;
   bool strips_debug = false;
+  std::shared_ptr<Describer> (*new_describer)() = nullptr;  // Debug information needs it.
 
   // Each is empty to follow the module. A cpu replaces a function's own cpu and features;
   // `features` are applied last.

@@ -58,7 +58,7 @@ void Schedule(Workspace& w, Phase phase, std::string_view picture) {
 bool HasDebugInfo(const Workspace& w) { return w.cfg.debug() != nullptr; }
 
 void TrackValues(Workspace& w) {
-  if (w.describer == nullptr) w.describer = std::make_shared<Describer>();
+  if (w.describer == nullptr) w.describer = w.options.new_describer();
   w.describer->Survey(w.machine, /*is_scheduled=*/w.options.optimize);
 }
 

@@ -15,6 +15,7 @@
 #include "src/input/module_file.h"
 #include "src/ir/debug_metadata.h"
 #include "src/ir/dwarf.h"
+#include "src/machine/debug/describer.h"
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/inspector.h"
 #include "src/pipeline/module_optimizer.h"
@@ -89,6 +90,7 @@ class Described {
     file_ = OpenModule(bytes_, {triple, {}, true, optimizer, &bitcode::kDebugReader}).value();
     CompileOptions options;
     options.optimize = optimize;
+    options.new_describer = Describer::New;
     options.inspector = &kInspector;
     options.verify = true;
     Compiler compiler(*FindTarget(triple).value(), {.optimize = optimize}, options);

@@ -35,7 +35,8 @@ class DraftReader final : public FunctionReader {
     cfg.set_result_type(body.cfg().result_type());
     CopyValues(body.cfg(), cfg);
     CopyGraph(body.cfg(), cfg);
-    if (const DebugInfo* debug = body.cfg().debug()) cfg.AddDebugInfo() = *debug;
+    if (const DebugInfo* debug = body.cfg().debug(); debug && draft_.module().debug)
+      cfg.AddDebugInfo() = *debug;
     if (body.has_variables()) cfg.set_has_variables();
     return absl::OkStatus();
   }
@@ -93,8 +94,8 @@ class BuiltModule final : public ModuleSource {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft) {
-  if (absl::Status status = draft.Finish(); !status.ok()) return status;
+absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft, bool keeps_lines) {
+  if (absl::Status status = draft.Finish(keeps_lines); !status.ok()) return status;
   return std::make_unique<BuiltModule>(draft);
 }
 

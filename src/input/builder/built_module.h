@@ -12,7 +12,8 @@
 namespace floe::builder {
 
 // The result shares the draft. It is laid out for the host, and its bodies hold no faults.
-absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft);
+absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft,
+                                                           bool keeps_lines = false);
 
 }  // namespace floe::builder
 

@@ -192,14 +192,14 @@ void ModuleDraft::SetContents(GlobalId variable, const DataView& data) {
   global.fixups = fixups;
 }
 
-absl::Status ModuleDraft::Finish() {
+absl::Status ModuleDraft::Finish(bool keeps_lines) {
   if (std::exchange(is_finished_, true)) return AlreadyAdded();
   try {
     DominanceScratch scratch;
     for (const Symbol& symbol : symbols_) {
       if (is_open_ && symbol.body != nullptr) symbol.body->Finish(scratch);
     }
-    if (is_open_ && source_ != nullptr) module_.debug = source_->Finish();
+    if (is_open_ && keeps_lines && source_ != nullptr) module_.debug = source_->Finish();
   } catch (const std::bad_alloc&) {
     FailForMemory();
   }

@@ -43,7 +43,7 @@ class ModuleDraft : public llvm::ThreadSafeRefCountedBase<ModuleDraft> {
   GlobalId DeclareData(std::string_view name);
 
   // Checks that each function is whole, and closes the module. Only the first call can succeed.
-  absl::Status Finish();
+  absl::Status Finish(bool keeps_lines);
 
   // Returns what is wrong with the type, or null.
   const char* MakePrototype(const FunctionTypeView& type, Prototype& prototype);

@@ -4,6 +4,7 @@
 #define FLOE_SRC_MACHINE_DEBUG_DESCRIBER_H_
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "src/code/function_debug_info.h"
@@ -15,12 +16,16 @@
 
 namespace floe {
 
+// Its methods are virtual so that only a host that makes one links them.
 class Describer {
  public:
+  static std::shared_ptr<Describer> New() { return std::make_shared<Describer>(); }
+  virtual ~Describer() = default;
+
   // Comes last of the passes over code in SSA form.
-  void Survey(MachineCfg& code, bool is_scheduled);
+  virtual void Survey(MachineCfg& code, bool is_scheduled);
   // Comes just before the emitter. The result has no offsets yet.
-  FunctionDebugInfo& Describe(MachineCfg& code, Arena& arena);
+  virtual FunctionDebugInfo& Describe(MachineCfg& code, Arena& arena);
 
  private:
   // What is known of an instruction that was there in SSA form.

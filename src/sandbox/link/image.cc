@@ -9,6 +9,7 @@
 #include "src/code/compiled_module.h"
 #include "src/link/memory/code_block.h"
 #include "src/machine/confinement.h"
+#include "src/machine/debug/describer.h"
 #include "src/pipeline/compiler.h"
 #include "src/pipeline/host.h"
 #include "src/pipeline/module_optimizer.h"
@@ -231,6 +232,7 @@ absl::Status CompileImage(std::string_view bitcode, CompileOptions options,
                           uint64_t max_memory_bytes, std::span<const std::string> library_exports,
                           Image& image) {
   Check(options.passes.Find("confine").has_value(), "a guest needs the sandbox's passes");
+  options.new_describer = Describer::New;
   const unsigned wanted_bits = std::bit_width(std::max<uint64_t>(max_memory_bytes, 1) - 1);
   image.region_bits =
       std::clamp<unsigned>(wanted_bits, kHostAbi.min_region_bits, kHostAbi.max_region_bits);
