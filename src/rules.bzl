@@ -23,7 +23,11 @@ _COPTS = [
     "-fdata-sections",
     "-falign-functions=1",
     "-falign-jumps=1",
-    "-Wno-ignored-optimization-argument",  # clang lacks the flag before this one.
+    "-falign-loops=1",
+    "-fno-tree-vectorize",  # It finds only loops over a few lanes, which it makes long.
+    "--param=max-inline-insns-single=35",  # Past that, a call costs little beside its callee.
+    "-Wno-ignored-optimization-argument",  # clang lacks some of those.
+    "-Wno-unused-command-line-argument",
 
     # Crash handlers, profilers and exceptions walk through the library by its unwind tables.
     "-fomit-frame-pointer",
