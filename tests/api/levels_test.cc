@@ -97,13 +97,15 @@ TEST(LevelsTest, TheJitInlinesAndCompilesOnlyWhatIsLeft) {
   }
 }
 
-TEST(LevelsTest, AFirstCallReadsOnlyTheCalleesThatItMightInline) {
+TEST(LevelsTest, AFirstCallReadsNothingBehindALargeCallee) {
   std::string log;
   Jit jit = Jit::Create({.compile = Showing("read", log), .lazy = true}).value();
   const std::string bitcode = Bitcode(R"(
       static int behind(int x) { return x + 1; }
-      __attribute__((noinline)) static int apart(int x) { return behind(x); }
-      static int near(int x) { return x > 0 ? apart(x) : 7; }
+      #define TEN(step) step step step step step step step step step step
+      static volatile int count;
+      static int large(int x) { TEN(TEN(TEN(++count;))) return behind(x); }
+      static int near(int x) { return x > 0 ? large(x) : 7; }
       int entry(int x) { return near(x); })");
   ASSERT_EQ(jit.AddBitcode(bitcode).status(), absl::OkStatus());
   EXPECT_EQ(log, "");
