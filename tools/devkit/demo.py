@@ -1,4 +1,4 @@
-"""Translates a real program's bitcode with Floe, runs it, and prints the compile time."""
+"""Compiles a real program's unoptimised bitcode with Floe, runs it, and prints the compile time."""
 
 import argparse
 
@@ -19,21 +19,22 @@ def main() -> int:
     program, target = arguments.program, X86_64
     toolchain.prepare(target)
     floe = options.floe(arguments, target, 2)
-    note(f"Compiling {program.name} to bitcode with {toolchain.CLANG} -O2")
-    bitcode = program.bitcode(target)
+    note(f"Compiling {program.name} to bitcode with {toolchain.CLANG}, as a front end only")
+    bitcode = program.bitcode(target, optimized=False)
 
     with scratch_folder() as work:
-        note("Translating it with Floe, and running its workload\n")
+        note("Compiling that with Floe, and running its workload\n")
         ours = cpu_milliseconds(floe.command(bitcode, work / "floe.o"))
         output = program.output([work / "floe.o"], target, target.scale, work)
         print(output, flush=True)
-        note(f"Translating it with {toolchain.LLC}, to compare\n")
-        theirs = cpu_milliseconds(toolchain.llc_command(bitcode, work / "llc.o", target, 2))
-        if output != program.output([work / "llc.o"], target, target.scale, work):
-            raise Failure("llc's build prints something else")
+        note(f"Compiling it with {toolchain.CLANG} -O2, to compare\n")
+        theirs = cpu_milliseconds(
+            [*toolchain.clang_command(target, 2, program.llvm), bitcode, "-o", work / "clang.o"])
+        if output != program.output([work / "clang.o"], target, target.scale, work):
+            raise Failure("clang's build prints something else")
 
     print(f"{bitcode.name}, {bitcode.stat().st_size // 1024} KiB: both builds print the same.")
-    print(f"Compile time (CPU): floe -O2 {ours:.1f} ms, llc -O2 {theirs:.0f} ms, "
+    print(f"Compile time (CPU): floe -O2 {ours:.1f} ms, clang -O2 {theirs:.0f} ms, "
           f"a ratio of {theirs / ours:.1f}.")
     return 0
 
