@@ -40,8 +40,9 @@ uint64_t SortRecords() {
   std::sort(records.begin(), records.end(), [](const Record& a, const Record& b) {
     return std::tie(a.group, a.key) < std::tie(b.group, b.key);
   });
-  std::stable_sort(records.begin(), records.end(),
-                   [](const Record& a, const Record& b) { return a.weight > b.weight; });
+  std::sort(records.begin(), records.end(), [](const Record& a, const Record& b) {
+    return std::tie(b.weight, a.key) < std::tie(a.weight, b.key);
+  });
   return std::accumulate(records.begin(), records.end(), uint64_t{0},
                          [](uint64_t hash, const Record& r) { return hash * 31 + r.key; });
 }
@@ -170,7 +171,7 @@ uint64_t EvaluateTrees() {
 }
 
 constexpr struct {
-  std::string_view name;
+  const char* name;
   uint64_t (*run)();
   int repeats;  // At a scale of 100.
 } kKernels[] = {
@@ -182,11 +183,11 @@ constexpr struct {
 
 int main(int argc, char** argv) {
   for (const auto& kernel : kKernels) {
-    if (argc > 2 && kernel.name != argv[2]) continue;
+    if (argc > 2 && kernel.name != std::string_view(argv[2])) continue;
     unsigned long long total = 0;
     for (int round = kernel.repeats * std::stoi(argv[1]) / 100; round >= 0; --round) {
       total += kernel.run();
     }
-    std::printf("%s %llx\n", kernel.name.data(), total);
+    std::printf("%s %llx\n", kernel.name, total);
   }
 }

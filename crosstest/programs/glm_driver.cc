@@ -9,6 +9,7 @@
 
 int main(int, char** argv) {
   std::vector<glm::vec3> points;
+  points.reserve(500);
   for (int i = 0; i < 500; ++i) points.emplace_back(i % 7 - 3, i % 11 - 5, i % 13 - 6.5F);
   const glm::mat4 lens = glm::perspective(1.0F, 1.5F, 0.1F, 100.0F);
   const glm::vec3 up(0, 1, 0), axis = glm::normalize(glm::vec3(1, 2, 2));

@@ -186,7 +186,7 @@ double Springs(int side, int steps) {
 }
 
 constexpr struct {
-  std::string_view name;
+  const char* name;
   double (*run)(int side, int steps);
   int steps;  // For each unit of the scale.
 } kKernels[] = {
@@ -199,9 +199,9 @@ volatile int grid_side = 130;
 
 int main(int argc, char** argv) {
   for (const auto& kernel : kKernels) {
-    if (argc > 2 && kernel.name != argv[2]) continue;
+    if (argc > 2 && kernel.name != std::string_view(argv[2])) continue;
     // Few enough digits that fusing a product with a sum doesn't show.
-    std::printf("%s %.4g\n", kernel.name.data(),
+    std::printf("%s %.4g\n", kernel.name,
                 kernel.run(grid_side, kernel.steps * std::stoi(argv[1])));
   }
 }

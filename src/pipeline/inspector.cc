@@ -105,10 +105,10 @@ void DrawDags(const Workspace& w, std::string_view kind,
   if (!dags.empty()) SavePicture(w.options, w.cfg, kind, dags.Finish());
 }
 
+std::string Report(const Timings& timings, const PassTable& table) { return timings.Report(table); }
+
 }  // namespace
 
-constinit const Inspector kInspector = {
-    Print, VerifyOutput, DrawBlocks, DrawDags,
-    [](const Timings& timings, const PassTable& table) { return timings.Report(table); }};
+constinit const Inspector kInspector = {Print, VerifyOutput, DrawBlocks, DrawDags, Report};
 
 }  // namespace floe

@@ -57,6 +57,7 @@ class BacktraceTest : public GuestTest {
                                  std::initializer_list<GuestValue> args = {}) {
     trace_ = BacktraceOf(instance_->Call(name, args).status());
     std::vector<std::string> frames;
+    frames.reserve(trace_.frames.size());
     for (const GuestFrame& frame : trace_.frames)
       frames.push_back(frame.line != 0 ? Concat(frame.function, ":", frame.line) : frame.function);
     return frames;

@@ -99,9 +99,8 @@ std::vector<GuestAddress> Canaries::Baits() const {
 }
 
 absl::StatusOr<SandboxModule> GuestTest::Compile(const std::string& bitcode) const {
-  return SandboxModule::Compile(bitcode,
-                                {.compile = {.flags = {"-" + GetParam(), "--verify"}},
-                                 .max_memory_bytes = kMemoryBytes});
+  return SandboxModule::Compile(bitcode, {.compile = {.flags = {"-" + GetParam(), "--verify"}},
+                                          .max_memory_bytes = kMemoryBytes});
 }
 
 void GuestTest::Start(const std::string& bitcode, InstanceOptions options) {

@@ -36,8 +36,9 @@ TEST_P(UndefinedTest, TheOptimizerHidesNoTrapAndNoRefusal) {
   EXPECT_EQ(Run("pick", {Int(3)}), "7");
   EXPECT_EQ(Run("pick", {Int(1 << 28)}), "unreachable in pick");
   for (const char* name : {"frameaddress.p0(i32 0)", "returnaddress(i32 0)", "thread.pointer()"}) {
-    EXPECT_THAT(RefusalOf(GuestFromIr(Concat("define internal ptr @inner() alwaysinline {\n%p = call ptr @llvm.", name,
-         "\nret ptr %p }\ndefine ptr @f() { %p = call ptr @inner()\nret ptr %p }"))),
+    EXPECT_THAT(RefusalOf(GuestFromIr(Concat(
+                    "define internal ptr @inner() alwaysinline {\n%p = call ptr @llvm.", name,
+                    "\nret ptr %p }\ndefine ptr @f() { %p = call ptr @inner()\nret ptr %p }"))),
                 HasSubstr("llvm."));
   }
 }

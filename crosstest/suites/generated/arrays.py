@@ -38,9 +38,9 @@ class _Kernel:
     def __init__(self, rng: Random, element: Int | str) -> None:
         self.rng, self.element = rng, element
         self.is_plain = rng.random() < 0.7
-        others: Sequence[Int | str] = INTS if isinstance(element, Int) else [element]
-        self.arrays = [_Array(name, rng.choice(others if name != "a" and self._rarely()
-                                               else [element]),
+        own: Sequence[Int | str] = [element]
+        others = INTS if isinstance(element, Int) else own
+        self.arrays = [_Array(name, rng.choice(others if name != "a" and self._rarely() else own),
                               rng.choice([2, 3]) if self._rarely() else 1) for name in "abc"]
         self.total: Int | str = rng.choice([element, rng.choice(others)])
         self.pragma = ""

@@ -135,7 +135,8 @@ def what_cannot_be_honoured_is_refused(shell: Shell) -> None:
             ('"instrument-function-entry-inlined"="other"', "instrumentation function other"),
             ('"instrument-function-exit"="__fentry__"', "instrumentation function"),
             ('"fentry-call"="true"' if is_arm else
-             '"instrument-function-entry-inlined"="llvm.arm.gnu.eabi.mcount"', "instrumentation function"),
+             '"instrument-function-entry-inlined"="llvm.arm.gnu.eabi.mcount"',
+             "instrumentation function"),
             ('"patchable-function-entry"="65536"', "no-ops"),
             ('"xray-instruction-threshold"="many"', "number in an attribute"),
             ("prefix [100000000 x i8] zeroinitializer", "limit"),

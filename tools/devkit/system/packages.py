@@ -16,8 +16,8 @@ BUILD = ("bazel-bootstrap", "clang-19", "g++", "libabsl-dev", "libgmock-dev", "l
 REFERENCE = ("binutils", "clang-19", "g++", "libc6-dev", "llvm-19")
 UNIT_TESTS = ("clang-14", "clang-22", "llvm-14", "llvm-22", "g++-arm-linux-gnueabihf", "qemu-user",
               "graphviz", "libstb-dev", *REFERENCE)
-LINT = ("clang-format-19", "clang-tidy-22", "flake8", "git", "libbenchmark-dev", "libeigen3-dev", "libfmt-dev", "libglm-dev",
-        "libpugixml-dev", "mypy", "nlohmann-json3-dev", "shellcheck")
+LINT = ("clang-format-19", "clang-tidy-22", "flake8", "git", "libbenchmark-dev", "libeigen3-dev",
+        "libfmt-dev", "libglm-dev", "libpugixml-dev", "mypy", "nlohmann-json3-dev", "shellcheck")
 
 _APT = threading.Lock()
 
