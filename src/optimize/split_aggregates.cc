@@ -1,6 +1,6 @@
 // A slot is cut wherever an access begins or ends, and a copy carries the cuts of each side to the
 // other. So every access covers whole pieces. One that covers several, as when a struct is passed
-// in a register, joins or parts them with shifts, which the simplifier mostly cancels.
+// in a register, joins or parts them by lanes or with shifts, which the simplifier mostly cancels.
 
 #include "src/optimize/split_aggregates.h"
 
@@ -25,6 +25,13 @@ constexpr uint32_t kMaxBlobBytes = 48;
 
 Value Reinterpret(Editor& editor, Value value, Type type) {
   return editor.TypeOf(value) == type ? value : editor.Bitcast(value, type);
+}
+
+// As when two floats are passed in one register.
+bool AreLanesOf(Type type, const auto& pieces) {
+  return pieces.size() > 1 && pieces.size() == type.lanes() &&
+         std::ranges::all_of(
+             pieces, [&](const auto& piece) { return 8 * piece.bytes == type.lane_bits(); });
 }
 
 Access AccessOf(uint32_t bytes) { return Access::Aligned(std::min(std::bit_floor(bytes), 16U)); }
@@ -176,7 +183,9 @@ bool SplitAggregates::CutBlobs() {
     for (uint32_t begin = 0, end = 1; end <= cfg_->slots()[slot].size; ++end) {
       if (!variable.cuts[end]) continue;
       const uint32_t bytes = end - std::exchange(begin, end);
-      if (bytes <= 2 * kMaxJoinedBytes || bytes > kMaxBlobBytes) continue;
+      // Two whole words move as a vector.
+      if (bytes <= kMaxJoinedBytes || bytes == 2 * kMaxJoinedBytes || bytes > kMaxBlobBytes)
+        continue;
       for (uint32_t at = (end - 1) & -kMaxJoinedBytes; at > end - bytes; at -= kMaxJoinedBytes)
         variable.cuts.set(at);
       has_changed = true;
@@ -272,9 +281,18 @@ void SplitAggregates::Rewrite(Editor& editor) {
 
 Value SplitAggregates::LoadPieces(Editor& editor, Address address, Type type) {
   const std::span<const Piece> pieces = PiecesAt(address, type.bytes());
+  const auto load = [&](const Piece& piece) {
+    return editor.Load(piece.type, piece.slot, AccessOf(piece.bytes));
+  };
+  if (AreLanesOf(type, pieces)) {
+    Value vector = cfg_->Undef(type);
+    for (uint32_t i = 0; i < pieces.size(); ++i)
+      vector = editor.WithLane(vector, i, Reinterpret(editor, load(pieces[i]), type.lane()));
+    return vector;
+  }
   Value whole = kNo<Value>;
   for (const Piece& piece : pieces) {
-    Value part = editor.Load(piece.type, piece.slot, AccessOf(piece.bytes));
+    Value part = load(piece);
     if (pieces.size() == 1) return Reinterpret(editor, part, type);
     part =
         editor.ZExt(Reinterpret(editor, part, Type::Int(8 * piece.bytes)), Type::Int(type.bits()));
@@ -287,10 +305,12 @@ Value SplitAggregates::LoadPieces(Editor& editor, Address address, Type type) {
 void SplitAggregates::StorePieces(Editor& editor, Address address, Value value) {
   const Type type = cfg_->type(value);
   const std::span<const Piece> pieces = PiecesAt(address, type.bytes());
-  if (pieces.size() > 1) value = Reinterpret(editor, value, Type::Int(type.bits()));
+  const bool is_by_lanes = AreLanesOf(type, pieces);
+  const bool is_by_shifts = !is_by_lanes && pieces.size() > 1;
+  if (is_by_shifts) value = Reinterpret(editor, value, Type::Int(type.bits()));
   for (const Piece& piece : pieces) {
-    Value part = value;
-    if (pieces.size() > 1)
+    Value part = is_by_lanes ? editor.Lane(value, &piece - pieces.data()) : value;
+    if (is_by_shifts)
       part = editor.Trunc(editor.LShr(value, 8 * (piece.offset - address.offset)),
                           Type::Int(8 * piece.bytes));
     editor.Store(Reinterpret(editor, part, piece.type), piece.slot, AccessOf(piece.bytes));

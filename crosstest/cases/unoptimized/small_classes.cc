@@ -48,6 +48,17 @@ Tagged Retagged(Tagged from, int tag) {
   return *(maybe_null != nullptr ? maybe_null : &fallback);
 }
 
+// On x86-64 it travels as a vector of two floats, and a third.
+struct Ray {
+  float x, y, z;
+};
+Ray Stretched(Ray ray, float factor) { return {ray.x * factor, ray.y, ray.z * factor}; }
+Ray Swapped(Ray ray) { return Stretched({ray.y, ray.x, ray.z}, 2); }
+[[gnu::noinline]] Ray Lifted(Ray ray) {
+  ray.z += ray.x + ray.y;
+  return ray;
+}
+
 }  // namespace
 
 int main() {
@@ -65,5 +76,7 @@ int main() {
   if (Greater(&low, &high) != 100) return 4;
   high = 0;
   if (Greater(&low, &high) != 2) return 5;
+  const Ray ray = Swapped(Lifted(Swapped({static_cast<float>(one), 3, 5})));
+  if (ray.x != 2 || ray.y != 6 || ray.z != 34) return 7;
   return Either(nullptr) == 7 && Either(&low) == 1 ? 0 : 6;
 }

@@ -49,11 +49,42 @@ uint64_t EvaluateUnary(Op op, Inst x) {
   }
 }
 
+bool IsLane(const Cfg& cfg, Value index, uint64_t lane) {
+  return cfg[index].op() == kConst && cfg[index].unsigned_value() == lane;
+}
+
+// What has been put in the lane that is extracted, if that is known.
+Value InsertedLane(const Cfg& cfg, Inst extraction) {
+  constexpr int kMaxInsertions = 8;
+  if (cfg[extraction.b()].op() != kConst) return kNone;
+  Inst whole = cfg[extraction.a()];
+  for (int i = 0; i < kMaxInsertions && whole.op() == kInsertLane && cfg[whole.c()].op() == kConst;
+       ++i) {
+    if (IsLane(cfg, whole.c(), cfg[extraction.b()].unsigned_value())) return whole.b();
+    whole = cfg[whole.a()];
+  }
+  return kNone;
+}
+
+// The vector of two lanes that has been taken apart, if this puts it together again.
+Value RejoinedPair(const Cfg& cfg, Inst second) {
+  const auto source_of = [&](Inst insertion, uint64_t lane) {
+    if (insertion.op() != kInsertLane || !IsLane(cfg, insertion.c(), lane)) return kNone;
+    const Inst part = cfg[insertion.b()];
+    return part.op() == kExtractLane && IsLane(cfg, part.b(), lane) ? part.a() : kNone;
+  };
+  const Value pair = second.type().lanes() == 2 ? source_of(second, 1) : kNone;
+  if (pair == kNone || cfg.type(pair) != second.type()) return kNone;
+  return source_of(cfg[second.a()], 0) == pair ? pair : kNone;
+}
+
 }  // namespace
 
 Value Simplifier::Rewrite(Inst inst) {
   const Op op = inst.op();
   if (op == kExtractField) return RewriteField(inst);
+  if (op == kExtractLane) return InsertedLane(cfg_, inst);
+  if (op == kInsertLane) return RejoinedPair(cfg_, inst);
   if (op == kBitcast) {
     const Inst inner = cfg_[inst.a()];
     return inner.op() == kBitcast ? Bitcast(inner.a(), inst.type()) : kNone;
