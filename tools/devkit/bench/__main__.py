@@ -24,7 +24,7 @@ from devkit.system.process import exit_with
 _BENCHMARKS = PROGRAMS | LIBRARIES | {name: APPLICATIONS[name]
                                       for name in ("json", "eigen", "rust")}
 _WHOLE_BENCHMARKS = _BENCHMARKS | {name: APPLICATIONS[name]
-                                   for name in ("containers", "stencil", "iterators")}
+                                   for name in ("containers", "stencil", "glm", "iterators")}
 _SHAPES = SHAPES | OPTIMIZER_SHAPES
 _MEASURES = (*peers.COMPARISONS, *peers.REPORTS)
 

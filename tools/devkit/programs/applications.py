@@ -113,5 +113,6 @@ APPLICATIONS = {program.name: program for program in [
     # These are made of small functions, so they show most of what an optimiser does.
     CxxProgram("containers", list),
     CxxProgram("stencil", list),
+    CxxProgram("glm", list, package="libglm-dev"),
     RustProgram("iterators", list),
 ]}

@@ -33,5 +33,4 @@ UNTUNED = {program.name: program for program in [
 # For the optimiser, whose work is greatest on templates.
 WHOLE_UNTUNED = UNTUNED | {program.name: program for program in [
     CxxProgram("fmt", list, defines=("-DFMT_HEADER_ONLY",), package="libfmt-dev"),
-    CxxProgram("glm", list, package="libglm-dev"),
 ]}
