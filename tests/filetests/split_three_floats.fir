@@ -14,3 +14,13 @@ function @f(%from: i64, %k: f32) -> <2 x f32> {
   return %result
 }
 ; ----- expected -----
+function @f(%0: i64, %1: f32) -> <2 x f32> {
+n0:
+  %2: <2 x f32> = load %0
+  %3: f32 = extractlane %2, 0
+  %4: f32 = extractlane %2, 1
+  %5: f32 = fmul %3, %1
+  %6: <2 x f32> = insertlane <2 x f32> undef, %5, 0
+  %7: <2 x f32> = insertlane %6, %4, 1
+  return %7
+}
