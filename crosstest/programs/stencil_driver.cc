@@ -201,7 +201,6 @@ int main(int argc, char** argv) {
   for (const auto& kernel : kKernels) {
     if (argc > 2 && kernel.name != std::string_view(argv[2])) continue;
     // Few enough digits that fusing a product with a sum doesn't show.
-    std::printf("%s %.4g\n", kernel.name,
-                kernel.run(grid_side, kernel.steps * std::stoi(argv[1])));
+    std::printf("%s %.4g\n", kernel.name, kernel.run(grid_side, kernel.steps * std::stoi(argv[1])));
   }
 }
