@@ -268,7 +268,7 @@ void MarkPrivateSlots::Run(Cfg& cfg, const BlockOrder& order) {
   cfg.set_uncaptured_params(uncaptured);
   if (cfg.slots().empty() && uncaptured == 0) return;
   // A longjmp in any call may lead back to a load of any object.
-  const bool is_resumed = std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice);
+  const bool is_resumed = cfg.CallsReturnsTwice();
   if (is_resumed) uncaptured = 0;
   for (Slot& slot : cfg.slots()) slot.is_private = slot.is_uncaptured = !is_resumed;
   objects_.Assign(cfg.values().size(), kNo<Value>);

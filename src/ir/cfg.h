@@ -7,6 +7,7 @@
 #ifndef FLOE_SRC_IR_CFG_H_
 #define FLOE_SRC_IR_CFG_H_
 
+#include <algorithm>
 #include <cassert>
 #include <cstdint>
 #include <memory>
@@ -240,6 +241,10 @@ class Cfg : public FlowGraph {
   CallSite& call_site(Inst call) { return call_sites_[call.c<CallSiteId>()]; }
   const CallSite& call_site(Inst call) const { return call_sites_[call.c<CallSiteId>()]; }
   const IdVector<CallSiteId, CallSite>& call_sites() const { return call_sites_; }
+  // A second return from setjmp takes a path that the graph doesn't show.
+  bool CallsReturnsTwice() const {
+    return std::ranges::any_of(call_sites_, &CallSite::returns_twice);
+  }
   // Its text must last as long as the function does.
   Value AddBuiltin(const Builtin& builtin) {
     return New({Op::kBuiltin, pointer_type(), builtins_.Add(builtin)});

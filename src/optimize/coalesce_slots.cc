@@ -52,9 +52,7 @@ bool CoalesceSlots::FindCopies(Cfg& cfg, const BlockOrder& order) {
       if (IsWholeCopy(cfg, cfg[value])) copies_.push_back(value);
     }
   }
-  // A second return from setjmp takes a path that the graph doesn't show.
-  if (copies_.empty() || std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice))
-    return false;
+  if (copies_.empty() || cfg.CallsReturnsTwice()) return false;
   mark_private_slots_.Run(cfg, order);
   members_.clear();
   bits_.Assign(cfg.slots().size(), 0);

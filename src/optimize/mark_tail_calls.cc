@@ -14,8 +14,7 @@ bool HasByValue(const Signature& signature) {
 // Whether a marked call is in a place to jump is for the selector to find.
 void MarkTailCalls::Run(Cfg& cfg, const BlockOrder& order) {
   if (cfg.call_sites().empty() || cfg.attributes().forbids_tail_calls ||
-      HasByValue(cfg.signature()) ||
-      std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice)) {
+      HasByValue(cfg.signature()) || cfg.CallsReturnsTwice()) {
     return;
   }
   mark_private_slots_.Run(cfg, order);

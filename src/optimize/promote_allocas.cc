@@ -35,12 +35,7 @@ Value Original(Cfg& cfg, Value value) {
 
 bool PromoteAllocas::Run(Cfg& cfg, VariableUpdater* updater) {
   updater_ = updater;
-  if (cfg.slots().empty()) return false;
-  // A second return from setjmp takes a path that the graph doesn't show.
-  for (const CallSite& site : cfg.call_sites()) {
-    if (site.returns_twice) return false;
-  }
-  if (!FindVariables(cfg)) return false;
+  if (cfg.slots().empty() || cfg.CallsReturnsTwice() || !FindVariables(cfg)) return false;
 
   order_.Compute(cfg);
   dominators_.Compute(cfg, order_);

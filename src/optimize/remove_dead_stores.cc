@@ -42,8 +42,7 @@ bool IsAmong(const Cfg& cfg, const MemoryLocation& location, std::span<const Mem
 }  // namespace
 
 void RemoveDeadStores::Run(Cfg& cfg, const BlockOrder& order) {
-  // A second return from setjmp takes a path that the graph doesn't show.
-  if (std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice)) return;
+  if (cfg.CallsReturnsTwice()) return;
   mark_private_slots_.Run(cfg, order);
   FindReadSlots(cfg, order);
   dead_on_entry_.Assign(cfg.nodes().size(), {});

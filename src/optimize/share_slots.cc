@@ -18,9 +18,7 @@ SlotId SlotOf(const Cfg& cfg, Value address) { return cfg[address].a<SlotId>(); 
 }  // namespace
 
 void ShareSlots::Run(Cfg& cfg) {
-  // A second return from setjmp takes a path that the graph doesn't show.
-  if (cfg.lifetime_marks().empty() ||
-      std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice) || !ChooseVariables(cfg)) {
+  if (cfg.lifetime_marks().empty() || cfg.CallsReturnsTwice() || !ChooseVariables(cfg)) {
     return;
   }
   FindRivals(cfg);

@@ -39,8 +39,7 @@ Access AccessOf(uint32_t bytes) { return Access::Aligned(std::min(std::bit_floor
 }  // namespace
 
 bool SplitAggregates::Run(Cfg& cfg, const BlockOrder& order) {
-  // A second return from setjmp takes a path that the graph doesn't show.
-  if (std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice)) return false;
+  if (cfg.CallsReturnsTwice()) return false;
   cfg_ = &cfg;
   FindAccesses(order);
   SpreadCuts();

@@ -134,9 +134,7 @@ void ThreadJumps::LeadThroughCopy(Cfg& cfg, const BlockOrder& order, EdgeId id) 
   const EdgeId onward = WayOut(cfg, order, id);
   if (onward == kNo<EdgeId>) return;
   if (!has_copied_) {
-    // A second return from setjmp takes a path that the graph doesn't show.
-    if (std::ranges::any_of(cfg.call_sites(), &CallSite::returns_twice))
-      return passages_.Assign(passages_.size(), Passage::kNone);
+    if (cfg.CallsReturnsTwice()) return passages_.Assign(passages_.size(), Passage::kNone);
     has_copied_ = true;
     cloner_.Start(cfg);
     copies_.Assign(cfg.all_edges().size(), kNo<NodeId>);

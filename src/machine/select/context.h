@@ -105,7 +105,7 @@ class SelectionContext {
     keeps_arguments_ =
         std::ranges::count(cfg_->call_sites(), TailKind::kMust, &CallSite::tail) == 0;
     FrameNeeds& frame = code.frame();
-    frame.calls_returns_twice = std::ranges::any_of(cfg_->call_sites(), &CallSite::returns_twice);
+    frame.calls_returns_twice = cfg_->CallsReturnsTwice();
     for (const Slot& slot : cfg_->slots())
       frame.align_log2 = std::max(frame.align_log2, slot.align_log2);
     const FunctionAttributes& attributes = cfg_->attributes();

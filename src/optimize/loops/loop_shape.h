@@ -3,7 +3,6 @@
 #ifndef FLOE_SRC_OPTIMIZE_LOOPS_LOOP_SHAPE_H_
 #define FLOE_SRC_OPTIMIZE_LOOPS_LOOP_SHAPE_H_
 
-#include <algorithm>
 #include <span>
 
 #include "src/analysis/block_order.h"
@@ -14,7 +13,7 @@ namespace floe {
 // Whether it has loops, and every way into or round them is an edge that can be moved.
 inline bool HasPlainLoops(const Cfg& cfg, const BlockOrder& order) {
   return !order.loops().empty() && cfg.labels().empty() && !order.IsIrreducible(cfg) &&
-         std::ranges::none_of(cfg.call_sites(), &CallSite::returns_twice);
+         !cfg.CallsReturnsTwice();
 }
 
 inline std::span<const NodeId> NodesOf(const BlockOrder& order, const Loop& loop) {

@@ -80,7 +80,7 @@ InlinePolicy::InlinePolicy(const Cfg& caller, const Bodies& bodies, Scope scope)
   const int64_t room = caller.module().limits.function_size / 4 - size;
   budget_ = std::min(MaxGrowth(size), room);
   // A variable that lives in a register may be stale after a longjmp.
-  if (std::ranges::any_of(caller.call_sites(), &CallSite::returns_twice)) budget_ = 0;
+  if (caller.CallsReturnsTwice()) budget_ = 0;
   overdraft_ = room - budget_;
 }
 
