@@ -130,6 +130,9 @@ struct Comdat {
 
 struct Global {
   bool is_local() const { return linkage >= Linkage::kInternal; }
+  bool is_always_inlined() const {
+    return function != nullptr && function->inlining == Inlining::kAlways;
+  }
 
   std::string_view name;  // Empty for some private globals, and for labels.
   std::string_view section;

@@ -78,12 +78,11 @@ absl::Status BodyTable::CheckSize() const {
 void BodyTable::Search(GlobalId root, absl::FunctionRef<bool(GlobalId)> enters,
                        absl::FunctionRef<void(GlobalId)> leave) {
   const auto visit = [&](GlobalId id, bool only_if_forced) {
-    const FunctionAttributes* attributes = module_.globals[id].function;
+    const Global& global = module_.globals[id];
     Facts& facts = facts_[id];
-    if (attributes == nullptr || facts.is_left) return;
-    const bool is_due = attributes->inlining == Inlining::kAlways
-                            ? facts.num_visits < 2
-                            : facts.num_visits == 0 && !only_if_forced;
+    if (global.function == nullptr || facts.is_left) return;
+    const bool is_due = global.is_always_inlined() ? facts.num_visits < 2
+                                                   : facts.num_visits == 0 && !only_if_forced;
     if (is_due && enters(id)) path_.push_back({id, facts.num_visits++ != 0 || only_if_forced});
   };
   for (visit(root, false); !path_.empty();) {

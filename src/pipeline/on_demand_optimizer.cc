@@ -28,7 +28,8 @@ class OnDemandReader final : public FunctionReader {
       if (id != function && !ServesCallers(id)) return false;
       table_.Read(*worker, id);
       if (table_.body(id) == nullptr) return false;
-      is_too_large_[id] = !IsForced(id) && table_.body(id)->cfg.size() > kMaxCalleeSize;
+      is_too_large_[id] = !source_.module().globals[id].is_always_inlined() &&
+                          table_.body(id)->cfg.size() > kMaxCalleeSize;
       if (id == function || !is_too_large_[id]) return true;
       table_.Forget(id);
       return false;
@@ -52,17 +53,14 @@ class OnDemandReader final : public FunctionReader {
   uint32_t num_instructions() const override { return num_instructions_; }
 
  private:
-  bool IsForced(GlobalId id) const {
-    return source_.module().globals[id].function->inlining == Inlining::kAlways;
-  }
-
   // Whether they may inline it, or learn what it touches.
   bool ServesCallers(GlobalId id) const {
     const Module& module = source_.module();
     const Global& global = module.globals[id];
     if (global.function->forbids_optimizing || module.IsReplaceable(global)) return false;
-    return IsForced(id) || (module.optimization == Optimization::kFull && !is_too_large_[id] &&
-                            source_.body_bytes(id) <= kMaxCalleeBytes);
+    return global.is_always_inlined() ||
+           (module.optimization == Optimization::kFull && !is_too_large_[id] &&
+            source_.body_bytes(id) <= kMaxCalleeBytes);
   }
 
   const ModuleSource& source_;

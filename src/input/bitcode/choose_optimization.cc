@@ -75,10 +75,6 @@ bool IsUnoptimized(const Module& module, const ModuleTables& tables) {
   return false;
 }
 
-bool IsForced(const Global& global) {
-  return global.function != nullptr && global.function->inlining == Inlining::kAlways;
-}
-
 // LLVM leaves an alwaysinline function behind only for other modules, or for its address.
 bool HasForcedInlining(const Module& module, const ModuleTables& tables) {
   const auto is_forced = [](const FunctionAttributes& function) {
@@ -87,7 +83,7 @@ bool HasForcedInlining(const Module& module, const ModuleTables& tables) {
   if (std::ranges::none_of(tables.attributes.lists(), is_forced, &AttributeList::function))
     return false;
   const auto has_no_other_definition = [&](const Global& global) {
-    return !global.is_defined && IsForced(global);
+    return !global.is_defined && global.is_always_inlined();
   };
   return std::ranges::any_of(module.globals, has_no_other_definition) ||
          IsUnoptimized(module, tables);
@@ -107,7 +103,7 @@ Optimization ChooseOptimization(const Module& module, const ModuleTables& tables
 }
 
 void KeepAllButForced(Module& module) {
-  for (Global& global : module.globals) global.is_discardable &= IsForced(global);
+  for (Global& global : module.globals) global.is_discardable &= global.is_always_inlined();
 }
 
 }  // namespace floe::bitcode

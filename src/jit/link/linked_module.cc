@@ -301,8 +301,7 @@ absl::Status LinkedModule::RefuseIfUsed(std::span<const GlobalId> missing) {
   if (lazy_) {
     lazy_->SetMissing(missing);
     const auto is_inlined = [&](GlobalId id) {
-      const FunctionAttributes* body = source().module().globals[id].function;
-      return body != nullptr && body->inlining == Inlining::kAlways;
+      return source().module().globals[id].is_always_inlined();
     };
     if (!std::ranges::all_of(missing, is_inlined)) {
       used.AddBodies(source(), linking_->lazy, context_.compiler);
