@@ -75,18 +75,14 @@ bool IsUnoptimized(const Module& module, const ModuleTables& tables) {
   return false;
 }
 
-// LLVM leaves an alwaysinline function behind only for other modules, or for its address.
-bool HasForcedInlining(const Module& module, const ModuleTables& tables) {
-  const auto is_forced = [](const FunctionAttributes& function) {
-    return function.inlining == Inlining::kAlways;
-  };
-  if (std::ranges::none_of(tables.attributes.lists(), is_forced, &AttributeList::function))
-    return false;
-  const auto has_no_other_definition = [&](const Global& global) {
-    return !global.is_defined && global.is_always_inlined();
-  };
-  return std::ranges::any_of(module.globals, has_no_other_definition) ||
-         IsUnoptimized(module, tables);
+bool MentionsForcedInlining(const ModuleTables& tables) {
+  return std::ranges::any_of(tables.attributes.lists(), [](const AttributeList& list) {
+    return list.function.inlining == Inlining::kAlways;
+  });
+}
+
+bool MustBeInlined(const Global& global) {
+  return !global.is_defined && global.is_always_inlined();
 }
 
 }  // namespace
@@ -94,12 +90,15 @@ bool HasForcedInlining(const Module& module, const ModuleTables& tables) {
 Optimization ChooseOptimization(const Module& module, const ModuleTables& tables,
                                 OptimizerUse use) {
   if (use == OptimizerUse::kNever) return Optimization::kNone;
-  if (use != OptimizerUse::kOnlyForcedInlining &&
-      std::ranges::any_of(module.globals, IsOptimizable) &&
-      (use == OptimizerUse::kAlways || IsUnoptimized(module, tables))) {
+  const bool may_optimize = use != OptimizerUse::kOnlyForcedInlining &&
+                            std::ranges::any_of(module.globals, IsOptimizable);
+  if (may_optimize && (use == OptimizerUse::kAlways || IsUnoptimized(module, tables)))
     return Optimization::kFull;
-  }
-  return HasForcedInlining(module, tables) ? Optimization::kForcedInlining : Optimization::kNone;
+  if (!MentionsForcedInlining(tables)) return Optimization::kNone;
+  // LLVM leaves an alwaysinline function behind only for other modules, or for its address.
+  const bool has_calls_to_inline = std::ranges::any_of(module.globals, MustBeInlined) ||
+                                   (!may_optimize && IsUnoptimized(module, tables));
+  return has_calls_to_inline ? Optimization::kForcedInlining : Optimization::kNone;
 }
 
 void KeepAllButForced(Module& module) {
