@@ -14,6 +14,7 @@ layer(
     ],
     deps = [
         "//src/link",
+        "//src/optimize",
         "//src/pipeline",
     ],
 )

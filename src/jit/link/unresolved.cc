@@ -1,13 +1,13 @@
 #include "src/jit/link/unresolved.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
-
-#include <algorithm>
 #include <utility>
+
 #include "src/analysis/block_order.h"
 #include "src/ir/cfg.h"
-#include "src/ir/instrumentation.h"
+#include "src/optimize/module/references.h"
 #include "src/pipeline/function_compiler.h"
 #include "src/support/strings.h"
 
@@ -15,29 +15,6 @@ namespace floe {
 namespace {
 
 constexpr size_t kMaxNamesShown = 8;
-
-// Unreachable nodes get no code, so what they name doesn't count.
-void ListUses(const Cfg& cfg, const BlockOrder& order, Vector<GlobalId>& uses) {
-  uses.clear();
-  const auto mark = [&](Value value) {
-    const Inst inst = cfg[value];
-    if (inst.op() == Op::kSymbol || inst.op() == Op::kTlsAddress)
-      uses.push_back(inst.a<GlobalId>());
-  };
-  for (const NodeId node : order.nodes()) {
-    for (const Value value : cfg.body(node)) {
-      mark(value);
-      cfg.ForEachOperand(cfg[value], mark);
-    }
-    for (const EdgeId edge : cfg.edges(node)) {
-      for (const Value arg : cfg.list(cfg.edge(edge).args)) mark(arg);
-    }
-  }
-  if (const Instrumentation* added = cfg.attributes().instrumentation)
-    added->ForEachReference([&](GlobalId id) { uses.push_back(id); });
-  uses.push_back(cfg.exceptions().personality);
-  for (const GlobalId type : cfg.exceptions().types) uses.push_back(type);
-}
 
 }  // namespace
 
@@ -90,7 +67,7 @@ void UsedGlobals::AddBodies(const ModuleSource& source, std::span<const GlobalId
     // A faulty one will never run.
     if (!std::ranges::binary_search(functions, id) || !reader->Read(id, cfg).ok()) continue;
     order.Compute(cfg);
-    ListUses(cfg, order, uses);
+    ListReferences(cfg, order.nodes(), uses);  // Unreachable nodes get no code.
     if (std::ranges::any_of(uses, is_missing) && worker->Compile(id).ok()) {
       AddCode(worker->code());
     } else {

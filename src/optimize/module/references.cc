@@ -41,14 +41,12 @@ IdVector<GlobalId, GlobalId> LinkComdats(const Module& module) {
   return next;
 }
 
-}  // namespace
-
-void ListReferences(const Cfg& cfg, Vector<GlobalId>& references) {
+void ListReferencesIn(const Cfg& cfg, const auto& nodes, Vector<GlobalId>& references) {
   references.clear();
   const auto note = [&](Value value) {
     if (cfg[value].op() == Op::kSymbol) references.push_back(cfg[value].a<GlobalId>());
   };
-  for (const NodeId node : cfg.nodes()) {
+  for (const NodeId node : nodes) {
     for (const Value value : cfg.body(node)) {
       if (cfg[value].op() == Op::kTlsAddress) references.push_back(cfg[value].a<GlobalId>());
       cfg.ForEachOperand(cfg[value], note);
@@ -64,6 +62,16 @@ void ListReferences(const Cfg& cfg, Vector<GlobalId>& references) {
   }
   if (cfg.exceptions().personality != kNo<GlobalId>)
     references.push_back(cfg.exceptions().personality);
+}
+
+}  // namespace
+
+void ListReferences(const Cfg& cfg, Vector<GlobalId>& references) {
+  ListReferencesIn(cfg, cfg.nodes(), references);
+}
+
+void ListReferences(const Cfg& cfg, std::span<const NodeId> nodes, Vector<GlobalId>& references) {
+  ListReferencesIn(cfg, nodes, references);
 }
 
 void ForEachPinned(const Module& module, absl::FunctionRef<void(GlobalId)> visit) {

@@ -13,6 +13,8 @@ namespace floe {
 
 // Once for each use.
 void ListReferences(const Cfg& cfg, Vector<GlobalId>& references);
+// Likewise, as if the function had no other nodes.
+void ListReferences(const Cfg& cfg, std::span<const NodeId> nodes, Vector<GlobalId>& references);
 
 // Visits each global that may be needed though no body, initialiser or alias names it. It
 // also passes ids that are none.
