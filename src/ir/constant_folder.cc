@@ -1,6 +1,7 @@
 #include "src/ir/constant_folder.h"
 
 #include <algorithm>
+#include <bit>
 #include <type_traits>
 #include <utility>
 
@@ -167,6 +168,18 @@ void OrderOperands(const Cfg& cfg, Inst& inst) {
     return;
   }
   inst = {op, inst.type(), inst.b(), inst.a(), inst.c()};
+}
+
+uint64_t EvaluateUnary(Op op, Inst x) {
+  const uint64_t bits = x.unsigned_value();
+  const uint32_t width = x.type().bits();
+  switch (op) {
+    case kAbs: return x.signed_value() < 0 ? -bits : bits;
+    case kCtpop: return std::popcount(bits);
+    case kCtlz: return width - std::bit_width(bits);
+    case kCttz: return std::min<uint32_t>(std::countr_zero(bits), width);
+    default: return __builtin_bswap64(bits) >> (64 - width);
+  }
 }
 
 Value FoldConstants(Cfg& cfg, Inst inst) {

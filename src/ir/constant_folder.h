@@ -19,6 +19,8 @@ template <typename Int>
 std::optional<Int> EvaluateBinary(Op op, Int x, Int y, uint32_t bits);
 template <typename Int>
 bool EvaluateComparison(IntPredicate predicate, Int x, Int y);
+// kAbs, kCtpop, kCtlz, kCttz or kBswap of a kConst.
+uint64_t EvaluateUnary(Op op, Inst x);
 
 // A constant or an operand that can stand for the instruction, or none. A vector counts as a
 // constant if its lanes are equal. No rule looks through a freeze or makes an undef. No operand may

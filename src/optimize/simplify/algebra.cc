@@ -37,18 +37,6 @@ std::optional<Op> ExtremeFor(IntPredicate predicate) {
   return IsSigned(predicate) ? (is_least ? kSMin : kSMax) : (is_least ? kUMin : kUMax);
 }
 
-uint64_t EvaluateUnary(Op op, Inst x) {
-  const uint64_t bits = x.unsigned_value();
-  const uint32_t width = x.type().bits();
-  switch (op) {
-    case kAbs: return x.signed_value() < 0 ? -bits : bits;
-    case kCtpop: return std::popcount(bits);
-    case kCtlz: return width - std::bit_width(bits);
-    case kCttz: return std::min<uint32_t>(std::countr_zero(bits), width);
-    default: return __builtin_bswap64(bits) >> (64 - width);
-  }
-}
-
 bool IsLane(const Cfg& cfg, Value index, uint64_t lane) {
   return cfg[index].op() == kConst && cfg[index].unsigned_value() == lane;
 }
@@ -347,13 +335,6 @@ Value Simplifier::RewriteSelect(Inst inst) {
   if (if_true == 0 && if_false == one) return Resize(Not(inst.a()), inst.type());
   const Inst test = cfg_[inst.a()];
   if (test.op() != kICmp) return kNone;
-  // `x == y ? y : x` is x.
-  if (IsEquality(test.c<IntPredicate>()) && cfg_[test.b()].op() == kConst) {
-    const bool is_equal = test.c<IntPredicate>() == kEq;
-    if (cfg_.AreSame(is_equal ? inst.b() : inst.c(), test.b()) &&
-        (is_equal ? inst.c() : inst.b()) == test.a())
-      return test.a();
-  }
   // The second half of a clamp, whose test is of the value before the first.
   if (const Inst inner = cfg_[inst.c()];
       if_true && cfg_.AreSame(test.b(), inst.b()) && inner.a() == test.a() &&
@@ -364,7 +345,7 @@ Value Simplifier::RewriteSelect(Inst inst) {
   const auto chooses = [&](Value x, Value y) {
     return cfg_.AreSame(x, inst.b()) && cfg_.AreSame(y, inst.c());
   };
-  // Equal addresses may lie in different objects, but none lies at a constant.
+  // `x == y ? y : x` is x. Equal addresses may lie in different objects, but none at a constant.
   if (IsEquality(test.c<IntPredicate>()) && cfg_[test.b()].op() == kConst &&
       (chooses(test.a(), test.b()) || chooses(test.b(), test.a()))) {
     return test.c<IntPredicate>() == kEq ? inst.c() : inst.b();
