@@ -18,11 +18,11 @@ enum DwarfTag : uint16_t {
   DW_TAG_variant = 0x19, DW_TAG_inheritance = 0x1c, DW_TAG_inlined_subroutine = 0x1d,
   DW_TAG_module = 0x1e, DW_TAG_ptr_to_member_type = 0x1f, DW_TAG_subrange_type = 0x21,
   DW_TAG_base_type = 0x24, DW_TAG_const_type = 0x26, DW_TAG_enumerator = 0x28, DW_TAG_friend = 0x2a,
-  DW_TAG_subprogram = 0x2e, DW_TAG_template_type_parameter = 0x2f,
-  DW_TAG_template_value_parameter = 0x30, DW_TAG_variant_part = 0x33, DW_TAG_variable = 0x34,
-  DW_TAG_volatile_type = 0x35, DW_TAG_restrict_type = 0x37, DW_TAG_namespace = 0x39,
-  DW_TAG_unspecified_type = 0x3b, DW_TAG_rvalue_reference_type = 0x42, DW_TAG_atomic_type = 0x47,
-  DW_TAG_GNU_template_template_param = 0x4106, DW_TAG_GNU_template_parameter_pack = 0x4107,
+  DW_TAG_subprogram = 0x2e, DW_TAG_template_type_parameter = 0x2f, DW_TAG_variant_part = 0x33,
+  DW_TAG_variable = 0x34, DW_TAG_volatile_type = 0x35, DW_TAG_restrict_type = 0x37,
+  DW_TAG_namespace = 0x39, DW_TAG_unspecified_type = 0x3b, DW_TAG_rvalue_reference_type = 0x42,
+  DW_TAG_atomic_type = 0x47, DW_TAG_GNU_template_template_param = 0x4106,
+  DW_TAG_GNU_template_parameter_pack = 0x4107,
 };
 
 enum DwarfAttribute : uint16_t {
@@ -46,43 +46,39 @@ enum DwarfAttribute : uint16_t {
 };
 
 enum DwarfForm : uint8_t {
-  DW_FORM_addr = 0x01, DW_FORM_data2 = 0x05, DW_FORM_data4 = 0x06, DW_FORM_data8 = 0x07,
-  DW_FORM_string = 0x08, DW_FORM_block1 = 0x0a, DW_FORM_data1 = 0x0b, DW_FORM_sdata = 0x0d,
-  DW_FORM_strp = 0x0e, DW_FORM_udata = 0x0f, DW_FORM_ref_addr = 0x10, DW_FORM_ref4 = 0x13,
-  DW_FORM_sec_offset = 0x17, DW_FORM_exprloc = 0x18, DW_FORM_flag_present = 0x19,
-  DW_FORM_strx = 0x1a, DW_FORM_addrx = 0x1b, DW_FORM_data16 = 0x1e,
+  DW_FORM_addr = 0x01, DW_FORM_data2 = 0x05, DW_FORM_data4 = 0x06, DW_FORM_string = 0x08,
+  DW_FORM_block1 = 0x0a, DW_FORM_sdata = 0x0d, DW_FORM_strp = 0x0e, DW_FORM_udata = 0x0f,
+  DW_FORM_ref_addr = 0x10, DW_FORM_ref4 = 0x13, DW_FORM_sec_offset = 0x17, DW_FORM_exprloc = 0x18,
+  DW_FORM_flag_present = 0x19, DW_FORM_strx = 0x1a, DW_FORM_addrx = 0x1b, DW_FORM_data16 = 0x1e,
 };
 
 enum DwarfOperation : uint16_t {
   DW_OP_addr = 0x03, DW_OP_deref = 0x06, DW_OP_const4u = 0x0c, DW_OP_const8u = 0x0e,
-  DW_OP_constu = 0x10, DW_OP_consts = 0x11, DW_OP_dup = 0x12, DW_OP_drop = 0x13, DW_OP_over = 0x14,
-  DW_OP_swap = 0x16, DW_OP_rot = 0x17, DW_OP_abs = 0x19, DW_OP_and = 0x1a, DW_OP_div = 0x1b,
-  DW_OP_minus = 0x1c, DW_OP_mod = 0x1d, DW_OP_mul = 0x1e, DW_OP_neg = 0x1f, DW_OP_not = 0x20,
-  DW_OP_or = 0x21, DW_OP_plus = 0x22, DW_OP_plus_uconst = 0x23, DW_OP_shl = 0x24, DW_OP_shr = 0x25,
-  DW_OP_shra = 0x26, DW_OP_xor = 0x27, DW_OP_eq = 0x29, DW_OP_ge = 0x2a, DW_OP_gt = 0x2b,
-  DW_OP_le = 0x2c, DW_OP_lt = 0x2d, DW_OP_ne = 0x2e, DW_OP_lit0 = 0x30, DW_OP_lit31 = 0x4f,
-  DW_OP_reg0 = 0x50, DW_OP_breg0 = 0x70, DW_OP_regx = 0x90, DW_OP_fbreg = 0x91, DW_OP_bregx = 0x92,
-  DW_OP_piece = 0x93, DW_OP_deref_size = 0x94, DW_OP_push_object_address = 0x97,
-  DW_OP_form_tls_address = 0x9b, DW_OP_call_frame_cfa = 0x9c, DW_OP_bit_piece = 0x9d,
-  DW_OP_implicit_value = 0x9e, DW_OP_stack_value = 0x9f,
+  DW_OP_constu = 0x10, DW_OP_consts = 0x11, DW_OP_dup = 0x12, DW_OP_over = 0x14, DW_OP_and = 0x1a,
+  DW_OP_div = 0x1b, DW_OP_minus = 0x1c, DW_OP_mod = 0x1d, DW_OP_mul = 0x1e, DW_OP_neg = 0x1f,
+  DW_OP_not = 0x20, DW_OP_or = 0x21, DW_OP_plus = 0x22, DW_OP_plus_uconst = 0x23, DW_OP_shl = 0x24,
+  DW_OP_shr = 0x25, DW_OP_shra = 0x26, DW_OP_xor = 0x27, DW_OP_eq = 0x29, DW_OP_ge = 0x2a,
+  DW_OP_gt = 0x2b, DW_OP_le = 0x2c, DW_OP_lt = 0x2d, DW_OP_ne = 0x2e, DW_OP_lit0 = 0x30,
+  DW_OP_lit31 = 0x4f, DW_OP_reg0 = 0x50, DW_OP_breg0 = 0x70, DW_OP_regx = 0x90, DW_OP_fbreg = 0x91,
+  DW_OP_piece = 0x93, DW_OP_deref_size = 0x94, DW_OP_form_tls_address = 0x9b,
+  DW_OP_bit_piece = 0x9d, DW_OP_implicit_value = 0x9e, DW_OP_stack_value = 0x9f,
   // Only in metadata.
   DW_OP_LLVM_fragment = 0x1000, DW_OP_LLVM_convert = 0x1001, DW_OP_LLVM_tag_offset = 0x1002,
-  DW_OP_LLVM_entry_value = 0x1003, DW_OP_LLVM_implicit_pointer = 0x1004, DW_OP_LLVM_arg = 0x1005,
-  DW_OP_LLVM_extract_bits_sext = 0x1006, DW_OP_LLVM_extract_bits_zext = 0x1007,
+  DW_OP_LLVM_entry_value = 0x1003, DW_OP_LLVM_arg = 0x1005, DW_OP_LLVM_extract_bits_sext = 0x1006,
+  DW_OP_LLVM_extract_bits_zext = 0x1007,
 };
 
 enum DwarfEncoding : uint8_t {
-  DW_ATE_float = 0x04, DW_ATE_signed = 0x05, DW_ATE_signed_char = 0x06, DW_ATE_unsigned = 0x07,
+  DW_ATE_signed = 0x05, DW_ATE_signed_char = 0x06,
 };
 
 enum DwarfLanguage : uint16_t {
-  DW_LANG_Rust = 0x1c, DW_LANG_C11 = 0x1d, DW_LANG_C_plus_plus_14 = 0x21,
+  DW_LANG_C99 = 0x0c, DW_LANG_Rust = 0x1c, DW_LANG_C11 = 0x1d, DW_LANG_C_plus_plus_14 = 0x21,
 };
 
 enum DwarfLineCode : uint8_t {
-  DW_LNS_copy = 0x01, DW_LNS_advance_pc = 0x02, DW_LNS_advance_line = 0x03, DW_LNS_set_file = 0x04,
+  DW_LNS_advance_pc = 0x02, DW_LNS_advance_line = 0x03, DW_LNS_set_file = 0x04,
   DW_LNS_set_column = 0x05, DW_LNS_negate_stmt = 0x06, DW_LNS_set_prologue_end = 0x0a,
-  DW_LNS_set_epilogue_begin = 0x0b,
   DW_LNE_end_sequence = 0x01, DW_LNE_set_address = 0x02,
   DW_LNCT_path = 0x01, DW_LNCT_directory_index = 0x02, DW_LNCT_MD5 = 0x05,
 };

@@ -12,8 +12,7 @@
 namespace floe::builder {
 
 // The result shares the draft. It is laid out for the host, and its bodies hold no faults.
-absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft,
-                                                           bool keeps_lines = false);
+absl::StatusOr<std::unique_ptr<ModuleSource>> FinishModule(ModuleDraft& draft, bool keeps_lines);
 
 }  // namespace floe::builder
 

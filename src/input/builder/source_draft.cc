@@ -1,13 +1,8 @@
 #include "src/input/builder/source_draft.h"
 
+#include "src/ir/dwarf.h"
+
 namespace floe::builder {
-namespace {
-
-// From DWARF. A debugger then takes expressions as C's.
-constexpr uint16_t kLanguageC99 = 0x0c;
-constexpr uint16_t kSubprogramTag = 0x2e;
-
-}  // namespace
 
 MetadataId SourceDraft::AddString(std::string_view text) {
   const MetadataId id = metadata_->next_id();
@@ -27,13 +22,13 @@ MetadataId SourceDraft::AddFunction(std::string_view name, std::string_view file
   const MetadataId file_id = FileNamed(file);
   if (unit_ == kNoMetadata) {
     auto& unit = metadata_->Define<DiUnit>(unit_ = metadata_->next_id());
-    unit.language = kLanguageC99;
+    unit.language = DW_LANG_C99;  // A debugger then takes expressions as C's.
     unit.file = file_id;
   }
   const MetadataId text = AddString(name);
   const MetadataId id = metadata_->next_id();
   auto& function = metadata_->Define<DiSubprogram>(id);
-  function.tag = kSubprogramTag;
+  function.tag = DW_TAG_subprogram;
   function.name = text;
   function.file = file_id;
   function.line = function.scope_line = line;

@@ -13,7 +13,7 @@ namespace floe {
 
 inline absl::StatusOr<std::unique_ptr<ModuleSource>> Finished(ModuleBuilder module) {
   if (ModuleOf(module) == nullptr) return module.status();
-  return FinishModule(api::DraftOf(ModuleOf(module)));
+  return FinishModule(api::DraftOf(ModuleOf(module)), /*keeps_lines=*/false);
 }
 
 }  // namespace floe
