@@ -276,8 +276,8 @@ class Planner {
   uint32_t widest_ = 1;
   bool has_records_ = false;
   uint32_t scalar_cost_ = 0;
-  llvm::SmallVector<std::pair<uint32_t, uint32_t>, 32>
-      costs_;  // For a register, and its lanes' bits.
+  // For a register, and its lanes' bits.
+  llvm::SmallVector<std::pair<uint32_t, uint32_t>, 32> costs_;
 };
 
 }  // namespace

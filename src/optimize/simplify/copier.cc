@@ -241,8 +241,8 @@ Value Copier::CopyLeaf(const Cfg& source, Value value) {
     case kHelper: return out_->Helper(source.helper_name(inst));
     case kSlot: {
       Slot slot = source.slots()[inst.a<SlotId>()];
-      slot.is_uncaptured &=
-          policy_ == nullptr;  // A callee's body may do more with it than its call.
+      // A callee's body may do more with it than its call.
+      slot.is_uncaptured &= policy_ == nullptr;
       return out_->AddSlot(slot);
     }
     case kBuiltin: {

@@ -29,8 +29,8 @@ struct Unit {
   const ModuleSource& source() const { return optimized ? *optimized : *file; }
 
   std::unique_ptr<ModuleFile> file;
-  std::unique_ptr<ModuleSource> optimized =
-      {};  // Its bodies, if it has been through the optimiser.
+  // Its bodies, if it has been through the optimiser.
+  std::unique_ptr<ModuleSource> optimized = {};
   SignatureSpeller speller = {};
   // A label's address is its number among those of its function, from 1.
   IdVector<GlobalId, Binding> bindings = {};

@@ -181,8 +181,8 @@ void BodyReader::ReadAliasTag(Value access) {
 void BodyReader::ReadLoopHints() {
   constexpr size_t kMaxProperties = 16;
   LoopHints& hints = cfg_->loop_hints();
-  for (uint32_t i = 1; i < record_.remaining();
-       i += 2) {  // The instruction's number has been taken.
+  // The instruction's number has been taken.
+  for (uint32_t i = 1; i < record_.remaining(); i += 2) {
     const Verdict* kind = tables_.attachment_kinds.Find(record_[i]);
     if (kind == nullptr || kind->request != Request::kLoopHints) continue;
     const std::span<const uint32_t> properties = metadata_->TupleAt(record_[i + 1]);

@@ -89,8 +89,8 @@ Value BodyReader::Lower(const IntrinsicCall& call) {
   const Type type = call.type;
   switch (call.intrinsic.lowering) {
     case Lowering::kDirect: {
-      if (op == Op::kFMulAdd && call.may_reassociate &&
-          tables_.keeps_hints)  // It has no room for that.
+      // A kFMulAdd has no room for the hint.
+      if (op == Op::kFMulAdd && call.may_reassociate && tables_.keeps_hints)
         return Emit(
             {Op::kFAdd, type, Emit({Op::kFMul, type, args[0], args[1]}), args[2], kReassociates});
       Inst inst(op, type, {}, {}, call.intrinsic.detail);
